@@ -1,0 +1,162 @@
+"""What a front end provides. The layers above know a language only through this."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence, Set
+from typing import Literal, NamedTuple, Protocol
+
+from auditor.model.facts import FileFacts, ImportKind
+from auditor.model.findings import Severity
+
+HOLE = "\x00"
+"""Stands in a string for a part that could not be worked out."""
+
+ROOT = "/\x01"
+"""Stands in a string for the absolute path of the project's root, as in `ROOT + "/src/app.py"`."""
+
+FileRole = Literal["test", "support", "source"]
+
+
+class Files(Protocol):
+    """A resolver's view of the project. Whatever it reads, every result then depends on."""
+
+    @property
+    def paths(self) -> Set[str]: ...
+
+    def text(self, path: str) -> str:
+        """The decoded text; empty if the file is absent or unreadable."""
+
+    def facts(self, path: str) -> FileFacts: ...
+
+    def note(self, message: str) -> None:
+        """Tell the user of something that was skipped, such as a manifest that does not parse."""
+
+
+class Module(NamedTuple):
+    """Files that share one top-level scope. `key` is the file, or the folder of a package.
+
+    `files` is empty for a folder that only holds other modules. `name` is what users call it
+    (`shop.billing`, `billing`, `shop_core::billing`, `src/ledger.ts`).
+    """
+
+    key: str
+    files: tuple[str, ...]
+    name: str
+
+
+class Breach(NamedTuple):
+    """How an import goes past a published surface.
+
+    `reason` completes "`<what was imported>` …", as in "is not among the exports of `@acme/cart`". Unless
+    it is `absolute`, a handler in the test's own package, `allow` and `helpers` excuse it. It counts only
+    where the target is product code, which the linker decides.
+    """
+
+    reason: str
+    help: str
+    severity: Severity = "blocking"
+    absolute: bool = False
+
+
+class Resolution(NamedTuple):
+    """Where a specifier leads: to a `module`, to an `external` library, or, with neither, nowhere.
+
+    `external` is the library's canonical name, which idioms are written against. Data files and generated
+    code that is known to be absent are external too, so that they are no finding.
+    """
+
+    module: Module | None = None
+    external: str = ""
+    breach: Breach | None = None
+
+
+class Launch(NamedTuple):
+    """A first-party program: the file where it starts and, if known, the function.
+
+    `builds` says that the command only builds it, to be run later.
+    """
+
+    path: str
+    symbol: str | None = None
+    builds: bool = False
+
+
+class Resolver(ABC):
+    """Answers questions about one project from its manifests and layout. It must start up lazily."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+
+    @abstractmethod
+    def resolve(self, importer: str, specifier: str, kind: ImportKind = "module") -> Resolution:
+        """Follow an import. A `path` specifier is relative to the importer or starts with `ROOT`."""
+
+    @abstractmethod
+    def module_of(self, path: str) -> Module:
+        """The module whose top-level names the file sees without an import."""
+
+    @abstractmethod
+    def role(self, path: str) -> FileRole:
+        """By the language's own conventions: collected by a runner, there only for tests, or neither."""
+
+    @abstractmethod
+    def package_of(self, path: str) -> str:
+        """The folder of the manifest that owns the file; empty for the root."""
+
+    @abstractmethod
+    def launches(self, words: Sequence[str], caller: str) -> list[Launch]:
+        """The first-party programs that a command line starts or builds.
+
+        `words` may hold `HOLE` and `ROOT`. `caller` is the file that runs it, in any language.
+        """
+
+    def submodule(self, module: Module, name: str) -> Module | None:
+        """A module that is a member of another by the layout alone, with nothing declaring it."""
+        return None
+
+    def conceals(self, module: Module, name: str, hidden: bool) -> Breach | None:
+        """Why importing this member goes past the surface. `hidden`: it is in `FileFacts.hidden`."""
+        return None
+
+    def ambient(self, path: str) -> list[str]:
+        """Files whose fixtures, hooks or macros apply to this one without an import, nearest first."""
+        return []
+
+    def integration_reason(self, path: str) -> str:
+        """Why the manifests make the file's tests integration tests, as in "in a Cargo test target"."""
+        return ""
+
+    def is_published(self, path: str) -> bool:
+        """Whether the file is source of a package that has a published surface."""
+        return False
+
+    def public_files(self, manifest: str) -> list[str]:
+        """The source files that a manifest, named as a `library` handler, publishes."""
+        return []
+
+    def may_be_first_party(self, importer: str, pattern: str) -> bool:
+        """Whether a computed specifier, with `HOLE` for its unknown parts, may name project code."""
+        return False
+
+
+class Language(NamedTuple):
+    """A front end.
+
+    `extract` takes UTF-8 text and the file's ending (the dialect). `looks_private` says whether a name
+    is private by its spelling; with `private_to_package` such a name can only be the package's own.
+    `inline_tests` are byte strings of which a source file holds one if it has tests inside it.
+    `path_names` maps the names of the file's own location (`__file__`, `import.meta.url`) to `file`,
+    `folder` or `package`. `test_folder` is where a test's relative paths start. `manifests` are the
+    patterns of the file names that the resolver reads.
+    """
+
+    name: str
+    extract: Callable[[bytes, str], FileFacts]
+    resolver: Callable[[Files], Resolver]
+    looks_private: Callable[[str], bool]
+    manifests: tuple[str, ...]
+    private_to_package: bool = False
+    inline_tests: tuple[bytes, ...] = ()
+    path_names: Mapping[str, Literal["file", "folder", "package"]] = {}
+    test_folder: Literal["folder", "package"] = "package"

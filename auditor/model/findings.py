@@ -1,0 +1,52 @@
+"""What a check says about a project."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+Severity = Literal["blocking", "uncertain", "advisory"]
+RANK: dict[Severity, int] = {"advisory": 0, "uncertain": 1, "blocking": 2}
+
+
+class Place(NamedTuple):
+    """Lines and columns count from 1, in characters. The end column is one past the last character."""
+
+    path: str
+    line: int
+    column: int = 1
+    end_line: int = 0
+    end_column: int = 0
+
+    @classmethod
+    def on_line(cls, path: str, line: int, column: int = 1, width: int = 0) -> Place:
+        return cls(path, line, column, line, column + width)
+
+
+class Related(NamedTuple):
+    place: Place
+    message: str
+
+
+class Finding(NamedTuple):
+    """One fault, with the places that explain it.
+
+    `subject` names what it stands on (a test, an import, a claim) and `cause` what is wrong with it (the
+    module imported, the symbol called). Neither holds a line number: with the rule and the path they are
+    the finding's identity. Findings of one rule with one `cause` can be shown together. `users` are the
+    ids of the tests that it concerns.
+    """
+
+    rule: str
+    severity: Severity
+    place: Place
+    message: str
+    help: str = ""
+    subject: str = ""
+    cause: str = ""
+    test: str | None = None
+    entrypoint: str | None = None
+    claims: tuple[str, ...] = ()
+    related: tuple[Related, ...] = ()
+    users: tuple[str, ...] = ()
+    fingerprint: str = ""
+    commit: str | None = None

@@ -1,0 +1,106 @@
+"""What one run of the engine is asked, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
+
+from auditor.model.documents import Citation, Claim, Entrypoint, Level
+from auditor.model.findings import Finding, Place, Severity
+
+Verdict = Literal["through", "bypass", "unverified"]
+State = Literal["met", "broken", "not provable", "absent"]
+
+
+class Request(NamedTuple):
+    """`paths` (files or folders below the root) choose what is reported; None is the whole project.
+
+    `overlays` replace files in memory, and None in one deletes the file. `progress` is told how many
+    test files are done, of how many.
+    """
+
+    paths: tuple[str, ...] | None = None
+    select: tuple[str, ...] | None = None
+    ignore: tuple[str, ...] = ()
+    overlays: Mapping[str, bytes | None] = {}
+    use_baseline: bool = True
+    allow_empty: bool = False
+    progress: Callable[[int, int], None] | None = None
+
+
+class ContractResult(NamedTuple):
+    """How one test stands to the contract of the claim with this key."""
+
+    claim: str
+    entry: State
+    through: State
+    exit: State
+
+
+class TestReport(NamedTuple):
+    """One test as written. A unit test has no `reason` and no `verdict`.
+
+    `id` is unique in the project and holds no line number. `place` is that of the name and `extent` that
+    of the whole test. `tagged` is the level that its own comments give it. `touches` are the in-scope
+    symbols that it calls, as `path:symbol`. `claims` are the keys of the claims that it cites.
+    """
+
+    id: str
+    name: str
+    language: str
+    place: Place
+    extent: Place
+    reason: str = ""
+    verdict: Verdict | None = None
+    entrypoints: tuple[str, ...] = ()
+    touches: tuple[str, ...] = ()
+    citations: tuple[Citation, ...] = ()
+    claims: tuple[str, ...] = ()
+    contracts: tuple[ContractResult, ...] = ()
+    tagged: Level | None = None
+    skipped: bool = False
+    probe: bool = False
+    acts: bool = False
+
+
+class ClaimReport(NamedTuple):
+    claim: Claim
+    tests: tuple[TestReport, ...]
+    entry: State
+    through: State
+    exit: State
+
+
+class Summary(NamedTuple):
+    files: int = 0
+    tests: int = 0
+    through: int = 0
+    bypass: int = 0
+    unverified: int = 0
+    blocking: int = 0
+    uncertain: int = 0
+    advisory: int = 0
+    suppressed: int = 0
+    baselined: int = 0
+
+
+class Report(NamedTuple):
+    """`findings` are sorted, and leave out the `suppressed` and the `baselined`.
+
+    `tests` are the integration tests. `judged` holds the files that a partial run reports on, and is
+    None for a whole-project run. `text_of` gives a file's decoded text as it was audited, or "".
+    """
+
+    root: str
+    findings: tuple[Finding, ...]
+    summary: Summary
+    notes: tuple[str, ...]
+    fail_on: Severity
+    text_of: Callable[[str], str]
+    tests: tuple[TestReport, ...] = ()
+    claims: tuple[ClaimReport, ...] = ()
+    entrypoints: tuple[Entrypoint, ...] = ()
+    suppressed: tuple[Finding, ...] = ()
+    baselined: tuple[Finding, ...] = ()
+    rules: tuple[str, ...] = ()
+    judged: frozenset[str] | None = None
