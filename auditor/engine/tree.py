@@ -1,0 +1,125 @@
+"""The audited files on disk, in memory, or on disk with some of them replaced."""
+
+from __future__ import annotations
+
+import errno
+import hashlib
+import os
+import stat
+from collections.abc import Mapping, Set
+from functools import cached_property
+from pathlib import Path
+
+from auditor.engine.listing import is_foreign, list_files
+from auditor.model.tree import MAX_BYTES, Tree
+
+_KEPT_BYTES = 64 * 1024 * 1024
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _absent(path: str) -> OSError:
+    return FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+
+
+class DiskTree:
+    """One look at a folder. The listing and the digests are taken once, so make a new tree for each run."""
+
+    def __init__(self, root: Path, tracked_only: bool = False) -> None:
+        self.root = Path(os.path.realpath(root))
+        self._tracked_only = tracked_only
+        self._digests: dict[str, str] = {}
+        self._folders: dict[str, bool] = {}
+        # Bytes that were hashed are served again, so that an edit during a run cannot be cached under the old key.
+        self._kept: dict[str, bytes] = {}
+        self._room = _KEPT_BYTES
+
+    @cached_property
+    def paths(self) -> Set[str]:
+        return list_files(self.root, self._tracked_only)
+
+    def read(self, path: str) -> bytes:
+        """Serves any regular file below the root, listed or not."""
+        if path in self._kept:
+            return self._kept[path]
+        try:
+            full, size = self._locate(path)
+        except ValueError:  # A name that no file can have.
+            raise _absent(path) from None
+        with open(full, "rb") as file:
+            return file.read() if size <= MAX_BYTES else file.read(MAX_BYTES + 1)
+
+    def digest(self, path: str) -> str:
+        if path not in self._digests:
+            try:
+                data = self.read(path)
+            except OSError:
+                self._digests[path] = ""
+                return ""
+            self._digests[path] = _hash(data)
+            if len(data) <= self._room:
+                self._kept[path] = data
+                self._room -= len(data)
+        return self._digests[path]
+
+    def _locate(self, path: str) -> tuple[str, int]:
+        """The file's full name and size."""
+        full = os.path.join(self.root, path)
+        status = os.lstat(full)
+        is_link = stat.S_ISLNK(status.st_mode)
+        if not (self._holds(full) if is_link else self._holds_folder(os.path.dirname(full))):
+            raise PermissionError(errno.EACCES, "it lies outside the root", path)
+        if is_link:
+            status = os.stat(full)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(errno.EINVAL, "it is not a regular file", path)
+        return full, status.st_size
+
+    def _holds(self, full: str) -> bool:
+        return Path(os.path.realpath(full)).is_relative_to(self.root)
+
+    def _holds_folder(self, folder: str) -> bool:
+        if folder not in self._folders:
+            self._folders[folder] = self._holds(folder)
+        return self._folders[folder]
+
+
+class MemoryTree:
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files
+
+    @cached_property
+    def paths(self) -> Set[str]:
+        return {path for path in self._files if not is_foreign(path)}
+
+    def read(self, path: str) -> bytes:
+        if path not in self._files:
+            raise _absent(path)
+        return self._files[path][: MAX_BYTES + 1]
+
+    def digest(self, path: str) -> str:
+        return _hash(self.read(path)) if path in self._files else ""
+
+
+class OverlayTree:
+    """A tree with some files replaced or added. An overlay of None deletes its file."""
+
+    def __init__(self, base: Tree, overlays: Mapping[str, bytes | None]) -> None:
+        self._base = base
+        self._covered = frozenset(overlays)
+        self._top = MemoryTree({path: data for path, data in overlays.items() if data is not None})
+
+    @cached_property
+    def paths(self) -> Set[str]:
+        return (self._base.paths - self._covered) | self._top.paths
+
+    def read(self, path: str) -> bytes:
+        return self._holder(path).read(path)
+
+    def digest(self, path: str) -> str:
+        return self._holder(path).digest(path)
+
+    def _holder(self, path: str) -> Tree:
+        return self._top if path in self._covered else self._base
