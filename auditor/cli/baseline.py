@@ -1,0 +1,29 @@
+"""`audit baseline`: accept today's findings."""
+
+import argparse
+
+from auditor.cli import options
+from auditor.engine.baseline import BASELINE, update_baseline
+from auditor.model.report import Request
+from auditor.output.words import counted
+
+EXAMPLES = """\
+examples:
+  audit baseline                record every finding
+  audit baseline tests/legacy   record one folder anew, and keep the other entries
+  audit baseline --prune        drop the entries of findings that were fixed"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_paths(parser)
+    options.add_rule_options(parser)
+    parser.add_argument("--prune", action="store_true", help="only remove stale entries, and add none")
+    parser.add_argument("--allow-empty", action="store_true", help="go on even if there is no integration test")
+    options.add_project_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    request = options.with_rules(Request(use_baseline=False, allow_empty=args.allow_empty), args)
+    added, removed, held = update_baseline(options.audit_paths(args, request), prune=args.prune)
+    print(f"{BASELINE} holds {counted(held, 'finding')}: {added} added, {removed} removed")
+    return 0

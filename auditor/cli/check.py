@@ -1,0 +1,89 @@
+"""`audit check`: the audit."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from auditor import output
+from auditor.cli import options
+from auditor.cli.terminal import wants_colour
+from auditor.model.errors import AuditError
+from auditor.model.findings import RANK
+from auditor.model.report import Report, Request
+from auditor.model.tree import MAX_BYTES
+from auditor.output.words import closing_lines
+
+EXAMPLES = """\
+examples:
+  audit check
+  audit check tests/integration/test_orders.py
+  audit check --select internal-import,source-import --format concise
+  audit check --changed-since origin/main --format github
+  audit check --format sarif --output audit.sarif
+
+exit status: 0 passed, 1 a finding at or above --fail-on, 2 the audit could not be done"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_paths(parser)
+    options.add_rule_options(parser)
+    add = parser.add_argument
+    add("--fail-on", choices=list(reversed(RANK)), help="the least severity that fails (default: blocking)")
+    add("--format", choices=output.FORMATS, default="text", metavar="FORMAT", help="%(choices)s (default: text)")
+    add("--output", "-o", type=Path, metavar="FILE", help="write the result to this file")
+    add("--changed-since", metavar="REV", help="report on what changed since the merge base with REV")
+    add("--stdin-filename", metavar="PATH", help="report on this file, with its text read from stdin")
+    add("--tracked-only", action="store_true", help="leave out files that git does not track, as a commit does")
+    add("--no-baseline", action="store_true", help="also report the findings that the baseline holds")
+    add("--allow-empty", action="store_true", help="pass even if there is no integration test")
+    options.add_project_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    root = options.project_root(args, [args.stdin_filename] if args.stdin_filename else args.paths)
+    engine = options.make_engine(args, root, tracked_only=args.tracked_only)
+    report = options.run_engine(engine, _request(args, root))
+    if args.fail_on:
+        report = report._replace(fail_on=args.fail_on)
+    _deliver(report, args.format, args.output)
+    return int(any(output.fails(finding, report) for finding in report.findings))
+
+
+def _request(args: argparse.Namespace, root: Path) -> Request:
+    request = options.with_rules(Request(use_baseline=not args.no_baseline, allow_empty=args.allow_empty), args)
+    if args.stdin_filename is not None:
+        path = _stdin_path(args, root)
+        return request._replace(paths=(path,), overlays={path: sys.stdin.buffer.read(MAX_BYTES + 1)})
+    if "-" in args.paths:
+        raise AuditError("text from stdin needs a file name", "add `--stdin-filename PATH`")
+    paths = options.chosen_paths(root, args.paths)
+    if args.changed_since is not None:
+        from auditor.engine.git import changed_since
+
+        prefixes = ("",) if paths is None else tuple(f"{path}/" for path in paths)
+        paths = tuple(path for path in changed_since(root, args.changed_since) if f"{path}/".startswith(prefixes))
+    return request._replace(paths=paths)
+
+
+def _stdin_path(args: argparse.Namespace, root: Path) -> str:
+    if args.changed_since is not None or set(args.paths) - {"-", args.stdin_filename}:
+        raise AuditError("`--stdin-filename` reports on one file", "drop the other paths and `--changed-since`")
+    if Path(args.stdin_filename).is_dir():
+        raise AuditError("`--stdin-filename` names a folder", "name the file that the text stands for")
+    return options.below_root(root, args.stdin_filename)
+
+
+def _deliver(report: Report, form: str, file: Path | None) -> None:
+    text = output.render(report, form, colour=file is None and wants_colour(sys.stdout))
+    if file is None:
+        sys.stdout.write(text)
+    else:
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(text.encode("utf-8", "backslashreplace"))
+        except OSError as error:
+            raise AuditError(f"cannot be written ({error.strerror})", "choose another `--output`", str(file)) from None
+    if file is not None or form in output.WITHOUT_SUMMARY:
+        print(*closing_lines(report), sep="\n", file=sys.stderr)
