@@ -1,0 +1,71 @@
+"""Resolves Go imports to packages."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Sequence
+
+from auditor.languages.base import Breach, FileRole, Files, Launch, Module, Resolution, Resolver
+from auditor.languages.go.header import read_header
+from auditor.languages.go.layout import Layout, Place, is_test
+from auditor.languages.go.names import without_version
+from auditor.languages.go.programs import Programs
+from auditor.model.facts import ImportKind
+
+_LINKED = Breach(
+    "is bound with `go:linkname`, past what its package exports",
+    "remove the directive and reach the behaviour through an exported name or an entrypoint",
+)
+
+
+class GoResolver(Resolver):
+    def __init__(self, files: Files) -> None:
+        super().__init__(files)
+        self._layout = Layout(files)
+        self._programs = Programs(self._layout)
+        self._resolved: dict[tuple[str, str, ImportKind], Resolution] = {}
+        self._modules: dict[str, Module] = {}
+
+    def resolve(self, importer: str, specifier: str, kind: ImportKind = "module") -> Resolution:
+        key = (posixpath.dirname(importer), specifier, kind)
+        if key not in self._resolved:
+            self._resolved[key] = self._resolve(*key)
+        return self._resolved[key]
+
+    def _resolve(self, folder: str, specifier: str, kind: ImportKind) -> Resolution:
+        # The linker calls a program's own package `main`, whatever its import path.
+        is_own_main = kind == "link" and specifier == "main" and "main" in self._layout.packages(folder)
+        place = Place(folder, True) if is_own_main else self._layout.locate(folder, specifier)
+        if not place.first_party:
+            return Resolution(external=without_version(specifier))
+        if place.folder is None or (name := self._layout.importable(place.folder)) is None:
+            return Resolution()
+        module = self._module(place.folder, name, with_tests=place.folder == folder)
+        return Resolution(module, breach=_LINKED if kind == "link" else None) if module.files else Resolution()
+
+    def _module(self, folder: str, name: str, with_tests: bool) -> Module:
+        """The folder alone is the key of the package as others import it."""
+        files = tuple(path for path in self._layout.packages(folder)[name] if with_tests or not is_test(path))
+        key = folder or "."
+        if any(map(is_test, files)) or name != self._layout.importable(folder):
+            key = f"{key} [{name}]"
+        return Module(key, files, name)
+
+    def module_of(self, path: str) -> Module:
+        if path not in self._modules:
+            folder = posixpath.dirname(path)
+            for name in self._layout.packages(folder):
+                module = self._module(folder, name, with_tests=True)
+                self._modules.update(dict.fromkeys(module.files, module))
+        if path not in self._modules:
+            self._modules[path] = Module(path, (path,), read_header(self.files.text(path)).package or path)
+        return self._modules[path]
+
+    def role(self, path: str) -> FileRole:
+        return "test" if is_test(path) else "source"
+
+    def package_of(self, path: str) -> str:
+        return self._layout.nearest(posixpath.dirname(path))
+
+    def launches(self, words: Sequence[str], caller: str) -> list[Launch]:
+        return self._programs.launches(words, caller)
