@@ -62,7 +62,8 @@ def apply_baseline(
 ) -> tuple[list[Finding], list[Finding], list[str]]:
     """The new findings, the baselined ones, and notes on stale entries of the `rules` run and files `judged`."""
     if BASELINE not in tree.paths:
-        return list(findings), [], []
+        unused = f"{BASELINE} is not used, because git ignores it or does not track it yet"
+        return list(findings), [], [unused] if tree.digest(BASELINE) else []
 
     def text_of(path: str) -> str:
         try:

@@ -1,0 +1,21 @@
+"""The lines of the audited files, as places count them."""
+
+import re
+from collections.abc import Callable
+
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Lines:
+    """Splits each file once. A form feed or a Unicode separator ends no line, unlike in `str.splitlines`."""
+
+    def __init__(self, text_of: Callable[[str], str]) -> None:
+        self._text_of = text_of
+        self._files: dict[str, list[str]] = {}
+
+    def at(self, path: str, number: int) -> str:
+        """The line without its ending, or "" if there is none."""
+        if path not in self._files:
+            self._files[path] = _LINE_END.split(self._text_of(path))
+        lines = self._files[path]
+        return lines[number - 1] if 0 < number <= len(lines) else ""
