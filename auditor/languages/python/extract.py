@@ -1,0 +1,58 @@
+"""From the bytes of a Python file to its facts."""
+
+from __future__ import annotations
+
+import re
+
+from tree_sitter import Node as Syntax
+
+from auditor.languages.python.declarations import Lowering
+from auditor.languages.python.grammar import import_lines, interpreter_accepts, mend, parse, sections
+from auditor.languages.python.surface import describe
+from auditor.languages.syntax import find_comments, syntax_problem, too_deep
+from auditor.model.facts import FileFacts, Import, Problem, walk
+
+_BARE_RETURN = re.compile(rb"\r(?!\n)")
+
+
+def extract(source: bytes, dialect: str) -> FileFacts:
+    """The dialect is `__init__.py` for the file of a package, whose imports are also its exports."""
+    if b"\r" in source:
+        source = _BARE_RETURN.sub(b"\n", source)
+    written = root = parse(source)
+    if root.has_error and not (mended := parse(mend(source))).has_error:
+        root = mended
+    if problem := too_deep(root):
+        return FileFacts(problem=problem)
+    lowering = Lowering(source, is_package=dialect == "__init__.py")
+    facts = FileFacts()
+    if root.has_error:
+        _recover(facts, lowering, root)
+    else:
+        facts.body = lowering.documented(root)
+    if facts.problem is None and lowering.obsolete is not None:
+        facts.problem = Problem(lowering.obsolete, lowering.obsolete, "its syntax is that of Python 2")
+    comments = find_comments(written, source, (b"#",), ("comment",), ("decorator",))
+    facts.comments = sorted(comments + lowering.docstrings, key=lambda comment: comment.start)
+    facts.private = frozenset(lowering.private)
+    describe(facts, lowering.is_package, lowering.republished)
+    return facts
+
+
+def _recover(facts: FileFacts, lowering: Lowering, root: Syntax) -> None:
+    """Lower a file with syntax errors one declaration at a time, then fetch the imports that errors swallowed."""
+    source = lowering.source
+    mended = mend(source)
+    for span in sections(source):
+        section = parse(source, span)
+        if section.has_error and not (retried := parse(mended, span)).has_error:
+            section = retried
+        if too_deep(section):
+            continue
+        facts.body += lowering.documented(section) if span[0] == 0 else lowering.block(section)
+        facts.problem = facts.problem or syntax_problem(section)
+    seen = {node.start for node in walk(*facts.body) if isinstance(node, Import)}
+    for span in import_lines(source):
+        if span[0] not in seen and not (line := parse(source, span)).has_error and not too_deep(line):
+            facts.body += lowering.block(line)
+    facts.problem = None if interpreter_accepts(source) else facts.problem or syntax_problem(root)

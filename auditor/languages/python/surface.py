@@ -1,0 +1,111 @@
+"""What a module defines, publishes and keeps private, read from its lowered body."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+
+from auditor.model.facts import (
+    STAR,
+    Assign,
+    Attr,
+    Call,
+    Class,
+    Const,
+    FileFacts,
+    Function,
+    If,
+    Import,
+    Items,
+    Loop,
+    Name,
+    Node,
+    Op,
+    Try,
+    With,
+    walk,
+)
+
+
+def _is_dunder(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__")
+
+
+def is_private(name: str) -> bool:
+    return name.startswith("_") and name != "_" and not _is_dunder(name)
+
+
+def flatten(body: list[Node]) -> Iterator[Node]:
+    """The statements of one scope, with those inside its compound statements."""
+    pending = body[::-1]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, If):
+            pending += reversed([*node.then, *node.otherwise])
+        elif isinstance(node, Try):
+            pending += reversed([*node.body, *(one for handler in node.handlers for one in handler.body), *node.after])
+        elif isinstance(node, (With, Loop)):
+            pending += reversed(node.body)
+        else:
+            yield node
+
+
+def bound_names(target: Node) -> list[str]:
+    if isinstance(target, Name):
+        return [target.id]
+    inner = target.items if isinstance(target, Items) else target.operands if isinstance(target, Op) else []
+    return [name for one in inner for name in bound_names(one)]
+
+
+def defined_names(body: list[Node]) -> Iterator[str]:
+    """The functions, classes and variables of one scope."""
+    for node in flatten(body):
+        if isinstance(node, Assign):
+            yield from bound_names(node.target)
+        elif isinstance(node, (Function, Class)) and node.name:
+            yield node.name.id
+
+
+def strings_in(*roots: Node) -> list[str]:
+    return [node.value for node in walk(*roots) if isinstance(node, Const) and isinstance(node.value, str)]
+
+
+def _is_all(node: Node) -> bool:
+    return isinstance(node, Name) and node.id == "__all__"
+
+
+def _listed(body: list[Node]) -> tuple[list[str], bool]:
+    """The names in `__all__`, and whether the module has one that is spelled out in full."""
+    values: list[Node] = []
+    for node in flatten(body):
+        if isinstance(node, Assign) and node.value and _is_all(node.target):
+            values.append(node.value)
+        elif isinstance(node, Call) and isinstance(node.callee, Attr) and _is_all(node.callee.target):
+            values += node.args if node.callee.name in ("append", "extend") else []
+    literal = all(
+        isinstance(node, (Items, Const)) or _is_all(node) or (isinstance(node, Op) and node.operator == "+")
+        for node in walk(*values)
+    )
+    return strings_in(*values), literal and bool(values)
+
+
+def describe(facts: FileFacts, is_package: bool, republished: Container[int]) -> None:
+    """Fill in `exports` and `hidden`, and add the top-level names to `private`.
+
+    `republished` holds the starts of the bindings that are written `x as x`.
+    """
+    defined = list(defined_names(facts.body))
+    public = [name for name in defined if not name.startswith("_")]
+    listed, literal = _listed(facts.body)
+    exported = [*public, *listed, *(name for name in defined if _is_dunder(name) and name != "__all__")]
+    for binding in (one for node in flatten(facts.body) if isinstance(node, Import) for one in node.bindings):
+        local = binding.local
+        if local is None or local == STAR or binding.head:
+            continue
+        if not is_private(local):
+            if is_package or binding.start in republished:
+                exported.append(local)
+        elif not binding.steps or binding.steps[-1].id != local:
+            defined.append(local)
+    facts.exports = {name: name for name in exported}
+    facts.hidden = frozenset(public).difference(listed) if literal else frozenset()
+    facts.private = facts.private.union(filter(is_private, defined))
