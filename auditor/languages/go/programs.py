@@ -35,7 +35,8 @@ def _read_command(words: Sequence[str]) -> tuple[str, str, list[str]]:
             # What follows the package of `go run` belongs to the program, but for more of its files.
             if plain[0] == "run" and len(plain) > 1 and not word.endswith(".go"):
                 return "run", folder, plain[1:-1] or [word]
-    return (plain[0] if plain else ""), folder, plain[1:] or ["."]
+    verb, *targets = plain or [""]
+    return verb, folder, targets if targets or verb == "run" else ["."]
 
 
 class Programs:
