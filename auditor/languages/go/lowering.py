@@ -113,8 +113,9 @@ class Lowering:
         return self.name(core) if core.type == "type_identifier" else None
 
     def mentioned(self, *nodes: Syntax | None) -> list[Node]:
-        """Every name in the types, and the lengths of their arrays, but for the predeclared types."""
+        """Every name in the types and in the lengths of their arrays, but for the predeclared types."""
         found: list[Node] = []
+        lengths: set[int] = set()
         pending = [node for node in reversed(nodes) if node]
         while pending:
             node = pending.pop()
@@ -123,10 +124,13 @@ class Lowering:
                 name = self.named_type(node)
                 if name and not is_builtin(name):
                     found.append(name)
+            elif kind in ("identifier", "selector_expression") and node.id in lengths:
+                found.append(self.lower(node))
             elif not node.is_error:
-                pending.extend(reversed(node.named_children))
-                if kind == "array_type" and isinstance(length := self.field(node, "length"), (Name, Attr)):
-                    found.append(length)
+                children = node.named_children
+                pending.extend(reversed(children))
+                if kind == "array_type" or node.id in lengths:
+                    lengths.update(child.id for child in children if not child.type.endswith("_type"))
         return found
 
     def type_use(self, node: Syntax) -> TypeUse:

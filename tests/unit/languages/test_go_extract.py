@@ -49,6 +49,7 @@ def show(item):
         ("x := []*T{{a: 1}}", "x := Block([<? T>, Items([Record([['a', 1]], T)])])"),
         ("x := []struct{ a, b int }{{1, 2}}", "x := Items([Record([['a', 1], ['b', 2]])])"),
         ("x := map[string]int{k: 1}", "x := Record([[k, 1]])"),
+        ("var x [2 * p.N]func(a T)", "x <? p.N T> := ?"),
         ("go f(); defer g()", "Call(f); Call(g)"),
         ("c <- 1; x = <-c", "Index(c, 0) = 1; x = Index(c, 0)"),
         ("if e := f(); !e { a() } else { b() }", "e := Call(f); If(Op(not, [e]), [Call(a)], [Call(b)])"),
