@@ -1,1 +1,90 @@
-"""Documents."""
+"""What a project's documents promise: its entrypoints, claims and contracts."""
+
+from __future__ import annotations
+
+from auditor.documents.entrypoints import read_entrypoints
+from auditor.documents.reading import read_text
+from auditor.documents.registries import SUFFIXES, read_registry
+from auditor.documents.specs import read_spec
+from auditor.model.config import Config
+from auditor.model.documents import Claim, Documents, Entrypoint
+from auditor.model.errors import AuditError
+from auditor.model.globs import Globs
+from auditor.model.tree import Tree
+
+_ARCHITECTURE_FOLDERS = ("", ".correctless", "docs")
+_DEFAULT_SPECS = (".correctless/specs/", "specs/", "docs/specs/", "CLAIMS.md")
+_MARKDOWN = (".md", ".markdown", ".mdx")
+
+
+def load_documents(tree: Tree, config: Config) -> Documents:
+    candidates = _architecture_files(tree, config)
+    architecture = candidates[0] if candidates else None
+    entrypoints: tuple[Entrypoint, ...] = ()
+    read: list[str] = []
+    for path in candidates:
+        read.append(path)
+        if entrypoints := read_entrypoints(read_text(tree, path), path, tree.paths):
+            architecture = path
+            break
+
+    notes: list[str] = []
+    claims: list[Claim] = []
+    registries = _registry_files(tree, config)
+    for path in sorted({*_spec_files(tree, config, architecture, notes), *registries}):
+        read.append(path)
+        text = read_text(tree, path)
+        if path not in registries:
+            claims += read_spec(text, path)
+            continue
+        found = read_spec(text, path) if path.lower().endswith(_MARKDOWN) else read_registry(text, path)
+        claims += (claim._replace(in_registry=True) for claim in found)
+        if not found:
+            notes.append(f"the registry {path} holds no claim: each needs an `id`")
+    return Documents(architecture, entrypoints, tuple(claims), tuple(sorted(set(read))), tuple(notes))
+
+
+def _architecture_files(tree: Tree, config: Config) -> list[str]:
+    """The files to try for entrypoints, in order."""
+    if config.architecture is None:
+        names = [f"{folder}/architecture.md".lstrip("/") for folder in _ARCHITECTURE_FOLDERS]
+        found = [path for path in tree.paths if path[-15:].lower() == names[0] and path.lower() in names]
+        return sorted(found, key=lambda path: (names.index(path.lower()), path))
+    if config.architecture not in tree.paths and not tree.digest(config.architecture):
+        cause = f"the architecture file `{config.architecture}` does not exist"
+        raise AuditError(cause, "correct `architecture`: it is a path from the root", config.path)
+    return [config.architecture]
+
+
+def _matching(tree: Tree, globs: tuple[str, ...], glob: str, suffixes: tuple[str, ...]) -> list[str]:
+    """The files that one of a setting's globs names. A file named in full is read even if git ignores it."""
+    if tree.digest(glob):
+        return [glob]
+    matcher = Globs([glob, *(other for other in globs if other.startswith("!"))])
+    return [path for path in filter(matcher.match, tree.paths) if path.lower().endswith(suffixes)]
+
+
+def _spec_files(tree: Tree, config: Config, architecture: str | None, notes: list[str]) -> list[str]:
+    excluded = Globs(config.exclude).match
+    if config.specs is None:
+        found = [path for path in filter(Globs(_DEFAULT_SPECS).match, tree.paths) if path.lower().endswith(_MARKDOWN)]
+        return [path for path in (*found, architecture) if path and not excluded(path)]
+    paths: list[str] = []
+    for glob in config.specs:
+        found = _matching(tree, config.specs, glob, _MARKDOWN)
+        # `exclude` narrows a glob. It cannot be meant to cancel one.
+        paths += [path for path in found if not excluded(path)] or found
+        if not found and not glob.startswith("!"):
+            notes.append(f"`{glob}` in `specs` matches no Markdown file")
+    return paths
+
+
+def _registry_files(tree: Tree, config: Config) -> set[str]:
+    paths: set[str] = set()
+    for glob in config.claims:
+        found = _matching(tree, config.claims, glob, (*SUFFIXES, *_MARKDOWN))
+        if not found and not glob.startswith("!"):
+            cause = f"`{glob}` in `claims` matches no registry"
+            raise AuditError(cause, "name a YAML, JSON, TOML, JS or TS file by its path from the root", config.path)
+        paths.update(found)
+    return paths

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from auditor.model.errors import AuditError
+from auditor.model.findings import Place
 from auditor.model.text import decode
 from auditor.model.tree import MAX_BYTES, Tree
 
@@ -65,3 +66,11 @@ def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
 
     nearest = get_close_matches(word[:80].lower().replace("_", "-"), sorted(known), n=1)
     return f"did you mean `{nearest[0]}`?" if nearest else otherwise
+
+
+def place_of(path: str, lines: Sequence[str], line: int, written: str) -> Place:
+    """Where some text stands on a line; the whole line, less its indent, if it is spelt otherwise there."""
+    text = lines[line - 1] if line <= len(lines) else ""
+    if not written or written not in text:
+        written = text.strip()
+    return Place.on_line(path, line, text.find(written) + 1, len(written))

@@ -1,0 +1,102 @@
+"""Reading a contract's Entry."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from auditor.documents.prose import CODE, DASH, NAME, NEGATION, SENTENCE_END, Prose, is_dotted, symbol_in
+from auditor.model.documents import Entrypoint, EntryTerms, Route
+
+_METHOD = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS"
+_ROUTE = re.compile(
+    rf"(?<![\w/|])({_METHOD})(?: request)?(?: (?:to|on))? (?:https?://[^\s/]+|\$?\{{\w+\}})?(/(?:[^\s,;()\"'?#\u2014])*)"
+    r"(?:[?#][^\s,;]*)?"
+)
+# What is ruled out, or given only as an example, is not asked for.
+_DISCLAIMED = re.compile(
+    rf"(?:{NEGATION}|\be\.g\.,?|\bsuch as\b|\bfor example,?)(?:(?!{DASH}| but )[^,;()])*", re.IGNORECASE
+)
+_ITEM_END = re.compile(rf"{SENTENCE_END}|{DASH}|[,()\u2192]|: |->| (?:and|or|then|with|via|through|using|over|on) ")
+_AROUND_NAME = re.compile(
+    r"^(?:(?:via|through|using|use|run|call|invoke|the|real|documented|entry ?point) )*"
+    r"|(?: (?:entry ?point|endpoint|command|binary|only))*$"
+)
+
+
+def entry_terms(text: str, entrypoints: Sequence[Entrypoint]) -> EntryTerms:
+    prose = Prose(text)
+    asked = _DISCLAIMED.sub(" ", prose.text)
+    plain = prose.restore(asked)
+    spans = [prose.restore(span) for span in re.findall(CODE, asked)]
+    items = {_plain(prose.restore(item)) for item in _ITEM_END.split(_ROUTE.sub(",", asked))} | set(map(_plain, spans))
+    items |= {_plain(item) for item in _ITEM_END.split(_ROUTE.sub(",", plain))} if spans else set()
+    names = [entrypoint.name for entrypoint in entrypoints if _is_named(entrypoint, _plain(plain), items, spans)]
+    if not names:
+        matched = {entrypoint.name: _via_length(entrypoint, text, plain, items) for entrypoint in entrypoints}
+        names = [name for name, length in matched.items() if length and length == max(matched.values())]
+    return EntryTerms(tuple(names), () if names else _terms(prose, asked), _routes(plain))
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.sub(r"[`\"'\u201c\u201d]", "", text).lower().split()).strip(" .")
+
+
+def _holds(text: str, part: str) -> bool:
+    return bool(part) and part in text and re.search(rf"(?<![\w./-]){re.escape(part)}(?![\w/-]|\.\w)", text) is not None
+
+
+def _is_named(entrypoint: Entrypoint, text: str, items: set[str], spans: list[str]) -> bool:
+    name = _plain(entrypoint.name)
+    if name in items or name in (_AROUND_NAME.sub("", item) for item in items):
+        return True
+    if entrypoint.type == "cli" and any(span.startswith(f"{entrypoint.name} ") for span in spans):
+        return True
+    handlers = (
+        f"{handler.path}:{handler.symbol}" if handler.symbol else handler.path for handler in entrypoint.handlers
+    )
+    wordings = [f"{name} entrypoint", f"{name} entry point", f"entrypoint {name}"]
+    if re.search(r"\w[-_]\w", name):  # A compound name cannot be a chance word.
+        wordings.append(name)
+    return any(_plain(handler) in items for handler in handlers) or any(_holds(text, words) for words in wordings)
+
+
+def _via_length(entrypoint: Entrypoint, written: str, asked: str, items: set[str]) -> int:
+    """How much of the entrypoint's `test_via` the Entry repeats, so that the fullest match can win."""
+    via = _plain(entrypoint.test_via)
+    if via == _plain(written) or via in items or (not via.isalpha() and _holds(_plain(asked), via)):
+        return len(via)
+    # Either text may go on, after a dash or a comma, in words of its own.
+    opening, via_opening = (
+        re.split(rf"{DASH}|[;,] (?![^()]*\))| \(", text)[0].strip() for text in (_plain(asked), via)
+    )
+    if opening == via_opening or ("(" in opening and _holds(via, opening)):
+        return len(opening)
+    return 0
+
+
+def _routes(text: str) -> tuple[Route, ...]:
+    """Every route must be requested, so a choice among routes gives none."""
+    matches = list(_ROUTE.finditer(text))
+    if any(re.match(rf",? or (?:an? )?(?:{_METHOD}|/)", text[match.end() :]) for match in matches):
+        return ()
+    if re.search(rf"(?:{_METHOD}) or (?:{_METHOD})", text):
+        return ()
+    routes = (Route(match[1], match[2].rstrip(".:")) for match in matches if not re.search(r"\*|\.\.|\u2026", match[2]))
+    return tuple(dict.fromkeys(routes))
+
+
+def _terms(prose: Prose, asked: str) -> tuple[str, ...]:
+    """The names that the test must use. What follows a dash or "with" explains them and demands nothing."""
+    demand = re.split(rf"{DASH}|;| \(| (?:with|which|that|where|when|as|so) ", _ROUTE.sub(" ", asked))[0]
+    if " or " in demand or _ROUTE.search(prose.restore(asked)):
+        return ()
+    terms = []
+    for span, word, arguments in re.findall(rf"({CODE})|(?<![\w./-])({NAME})(?![\w/-])(\((?!s\))[^ ]*\)?)?", demand):
+        if span or arguments or is_dotted(word):
+            code = prose.restore(span or word)
+            is_file = re.search(r"\.(?:py|[cm]?[jt]sx?|go|rs)$", code)
+            terms.append(
+                None if is_file else symbol_in(code.rpartition(":")[2] if "/" in code.partition("(")[0] else code)
+            )
+    return tuple(dict.fromkeys(filter(None, terms)))

@@ -1,0 +1,166 @@
+"""Reading a contract's Exit: the statuses, exit codes, exceptions and texts that it names."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from http import HTTPStatus
+
+from auditor.documents.prose import CODE, DASH, HELD, NAME, NEGATION, QUOTE, SENTENCE_END, Prose, symbol_in
+from auditor.model.documents import ExitTerms
+
+_STATUS = r"[1-5](?:\d\d|xx)\b(?![.,]\d|%)"
+_CHOICE = r"(?:,? or |, | ?[/|] ?)(?:an? |with )?"
+_IS = r"(?:[ :=]|\b(?:is|of|be|must|should|equals?|either|an?|with)\b){0,12}"
+_UNIT = (
+    r"(?! ?(?:ms|s|secs?|\w*seconds?|minutes?|times|bytes|[kmg]i?b|rows?|items?|records?|lines?|chars?|characters)\b)"
+)
+_ENDS = r"(?=\s*$|\s*[^\w\s]| (?:with|and|or|for|on|to|then|in|within|whose|response|reply|status|error|is|plus|containing)\b)"
+_STATUSES = rf"((?:{_STATUS}{_CHOICE}){{0,8}}{_STATUS})"
+_STATED_STATUS = re.compile(
+    rf"\b(?:status(?:[ _]?code)?|http(?:/[\d.]+)?|response code){_IS}{_STATUSES}{_UNIT}", re.IGNORECASE
+)
+_IMPLIED_STATUS = re.compile(
+    r"(?:^\s*(?:an? |then )?|\b(?:respon(?:ds?|se)|returns?|repl(?:y|ies)|answer(?:s|ed)?|gets?|receives?|gives?|yields?"
+    rf"|rejected|refused|denied|fails|redirect(?:s|ed)?){_IS}|(?:->|\u2192) ?){_STATUSES}{_ENDS}",
+    re.IGNORECASE,
+)
+_EXIT = r"\b(?:exit(?:s|ed)?(?: with)?(?: an?)?(?:[ _-]?(?:code|status))?|return[ _]?code|rc|^code)"
+_EXIT_CODES = re.compile(rf"{_EXIT}{_IS}((?:\d{{1,3}}{_CHOICE}){{0,8}}\d{{1,3}})\b(?![.,]\d){_UNIT}", re.IGNORECASE)
+_NON_ZERO = r"(?:non[ -]?zero|(?:not|!=|\u2260|>|other than) ?(?:be )?(?:0|zero))\b"
+_FAILS = re.compile(
+    rf"{_EXIT}{_IS}{_NON_ZERO}|\bnon[ -]?zero(?: (?:exit|return|status|code)\w*|(?=\s*$|\s*[,;.]| (?:when|if|on|otherwise)\b))",
+    re.IGNORECASE,
+)
+_CLASS = rf"(?:{CODE}|(?:[a-z_]\w*(?:\.|::))*[A-Z]\w*[a-z]\w*(?:(?:\.|::)\w+)*)"
+_RAISED = re.compile(
+    rf"\b(?i:rais(?:es?|ing)|throw(?:s|ing)?|rejects with)(?: (?:an?|the|exception|either))* ((?:{_CLASS}{_CHOICE}){{0,8}}{_CLASS})"
+    rf"|({_CLASS})(?: exception| error)? (?:is|must be|should be|gets) (?:raised|thrown)"
+)
+_ERROR_VALUE = re.compile(rf"(?:^\s*|\b(?i:returns|fails with|errors with|error is) )(?:an? )?({_CLASS})\s*$")
+_SHOWN = re.compile(
+    rf"\b(?:contains?|containing|prints?|says|includes?|mentions?|shows?|outputs?)(?: the)?(?: text| string)? ({CODE})",
+    re.IGNORECASE,
+)
+_CONDITION = re.compile(
+    r"\b(?:when(?:ever)?|if|unless|given|because|despite|although|e\.g\.,?|such as)(?!\w)[^,;]*", re.IGNORECASE
+)
+_FRAGMENT_END = re.compile(
+    rf"{SENTENCE_END}|{DASH}|[()]|,(?! (?:or )?(?:\d|{CODE}))|\b(?:and|but|then)\b", re.IGNORECASE
+)
+_NEGATED = re.compile(rf"{NEGATION}|!=|\u2260|\b(?:anything|except|lacks?|omits?|excludes?)\b", re.IGNORECASE)
+_DENIED = re.compile(
+    r"(?:\b(?:not|never)|n't)(?: be)? (?:in|appears?|present|raised|thrown|returned|shown|printed|logged|sent|occurs?|leaks?\w*)\b"
+    r"|\b(?:is|are|be) (?:absent|gone|missing|hidden|removed|redacted)\b",
+    re.IGNORECASE,
+)
+
+
+@cache
+def _status_names() -> dict[str, int]:
+    """Statuses by their letters alone, under both the old and the new names."""
+    names = {re.sub(r"[^a-z]", "", name.lower()): int(status) for name, status in HTTPStatus.__members__.items()}
+    return names | {"unprocessablecontent": 422, "contenttoolarge": 413, "payloadtoolarge": 413}
+
+
+def exit_terms(text: str) -> ExitTerms:
+    prose = Prose(text)
+    plain = _with_numbers(re.sub(CODE, lambda span: _opened(prose, span[0]), prose.text))
+    plain = _FAILS.sub(lambda match: "exit code \u2717", plain)
+    fragments = [_affirmed(fragment) for fragment in _FRAGMENT_END.split(_CONDITION.sub(" ", plain))]
+    statuses: list[int] = []
+    codes: list[int] = [int(plain)] if re.fullmatch(r"[0-9]{1,2}", plain) else []
+    exceptions: list[str | None] = []
+    texts: list[str] = []
+    for fragment in fragments:
+        codes += [int(code) for listed in _EXIT_CODES.findall(fragment) for code in re.findall(r"\d+", listed)]
+        statuses += _statuses(_EXIT_CODES.sub(" ; ", fragment))
+        exceptions += _exceptions(prose, fragment)
+        texts += _texts(prose, fragment)
+    return ExitTerms(
+        statuses=tuple(dict.fromkeys(statuses)),
+        exit_codes=tuple(dict.fromkeys(codes)),
+        fails=any("exit code \u2717" in fragment for fragment in fragments),
+        exceptions=tuple(dict.fromkeys(filter(None, exceptions))),
+        texts=tuple(dict.fromkeys(texts)),
+    )
+
+
+def _opened(prose: Prose, span: str) -> str:
+    """A code span that spells a status or an exit code is read as words. Any other stays set aside."""
+    code = prose.restore(span)
+    spells = r"\d{1,3}(?: [A-Za-z ]+)?|[1-5]xx|(?:\w+(?:\.|::))*(?:\w*Status\w*(?:\.|::)?[A-Z]\w+|HTTP_\d\w+)"
+    if re.fullmatch(spells, code):
+        return code
+    compares = re.fullmatch(r"(?:\w+\.)*((?i:status|exit|return|http)[\w ]{0,8}?[ :=!]{1,4}\d{1,3})", code)
+    return compares[1] if compares else span
+
+
+def _with_numbers(text: str) -> str:
+    """Each named status as "status 404", so that the "Not" of "404 Not Found" is not read as a negation."""
+
+    def constant(match: re.Match[str]) -> str:
+        number = match[1] or _status_names().get(re.sub(r"[^a-z]", "", match[2].lower()))
+        return f"status {number}" if number else match[0]
+
+    def phrase(match: re.Match[str]) -> str:
+        words = match[2].split()
+        for count in range(len(words), 0, -1):
+            number = _status_names().get("".join(words[:count]).lower())
+            if number and (
+                match[1].isdigit() and int(match[1]) == number or not match[1].isdigit() and words[0][0].isupper()
+            ):
+                return " ".join([f"status {number}", *words[count:]])
+        return match[0]
+
+    text = re.sub(
+        r"\b(?:status\.)?HTTP_(\d{3})_\w+|\b(?:\w+(?:\.|::))?(?:(?i:httpstatus|statuscodes?)(?:\.|::)|(?<=http\.)Status)(\w+)",
+        constant,
+        text,
+    )
+    return re.sub(
+        r"\b(\d{3}|(?<![Ee]xit )HTTP(?: status)?|[Ss]tatus code) \(?((?:[A-Za-z]+ ){0,3}[A-Za-z]+)\b", phrase, text
+    )
+
+
+def _affirmed(fragment: str) -> str:
+    """The part of a fragment that says what does happen."""
+    negation = _NEGATED.search(fragment)
+    if _DENIED.search(fragment):
+        return re.split(r"\bwith\b", fragment)[0] if " with " in fragment else ""
+    return fragment[: negation.start()] if negation else fragment
+
+
+def _statuses(fragment: str) -> list[int]:
+    known = sorted(set(_status_names().values()))
+    found: list[int] = []
+    for pattern in (_STATED_STATUS, _IMPLIED_STATUS):
+        for written in re.findall(_STATUS, " ".join(pattern.findall(fragment)).lower()):
+            if written.endswith("xx"):
+                found += [status for status in known if status // 100 == int(written[0])]
+            elif pattern is _STATED_STATUS or int(written) in known:
+                found.append(int(written))
+    return found
+
+
+def _exceptions(prose: Prose, fragment: str) -> list[str | None]:
+    listed = " ".join(first or second for first, second in _RAISED.findall(fragment))
+    names = [symbol_in(prose.restore(name)) for name in re.findall(_CLASS, listed)]
+    if (value := _ERROR_VALUE.search(fragment)) and (name := symbol_in(prose.restore(value[1]))):
+        names.append(name if re.search(r"\w(?:Error|Exception)\b|\bErr[A-Z]", name) else None)
+    return [
+        name for name in names if name not in ("Error", "Exception", "An", "The") and re.search("[A-Z]", name or "")
+    ]
+
+
+def _texts(prose: Prose, fragment: str) -> list[str]:
+    """Every text must be asserted, so a choice among texts gives none."""
+    if re.search(rf"{HELD.pattern},? or {HELD.pattern}", fragment):
+        return []
+    spans = [prose.restore(span) for span in re.findall(CODE, fragment)]
+    shown = [prose.restore(span) for span in _SHOWN.findall(fragment)]
+    return [
+        *map(prose.restore, re.findall(QUOTE, fragment)),
+        *(span[1:-1] for span in spans if re.fullmatch(r"\"[^\"]+\"|'[^']+'", span)),
+        *(span for span in shown if re.fullmatch(rf"{NAME}|\w[\w .:!-]*", span)),
+    ]
