@@ -62,6 +62,8 @@ class Project:
         )
 
     def git(self, *arguments):
+        if not shutil.which("git"):
+            pytest.skip("git is not installed")
         result = self.run("git", *arguments)
         result.check_returncode()
         return result.stdout.strip()
@@ -95,8 +97,10 @@ def make_project(tmp_path_factory):
         project = Project(tmp_path_factory.mktemp("project"), tmp_path_factory.mktemp("cache"))
         if clean:
             project.copy(f"fixtures/{clean}/clean")
-        if git:
+        if git and shutil.which("git"):
             project.git("init", "-q", "-b", "main")
+        elif git:
+            (project.root / ".git").mkdir()  # It still marks the root.
         return project.write(files or {})
 
     return make
@@ -106,6 +110,29 @@ def make_project(tmp_path_factory):
 def project(make_project):
     """An empty git repository."""
     return make_project()
+
+
+@pytest.fixture
+def lending(project):
+    """The shipped example without its faults: one entrypoint, `cli`, and one honest test."""
+    honest = """
+        from lending.cli import main
+
+
+        def test_return():
+            assert main(["return"]) == 0
+        """
+    return project.copy("examples/lending").write(
+        {"specs/returns.md": None, "tests/integration/test_returns.py": honest}
+    )
+
+
+@pytest.fixture
+def bypass():
+    """`bypass(name)`: the text of a test file for `lending` whose one test, on line 4, skips the entrypoint."""
+    return lambda name="test_fine": (
+        f"from lending.fines import fine_for\n\n\ndef {name}():\n    assert fine_for(1) == 25\n"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,65 @@
+name: audit
+description: Checks that integration tests use the product only through its documented entrypoints.
+branding:
+  icon: box
+  color: gray-dark
+
+inputs:
+  root:
+    description: The project's root.
+    default: .
+  fail-on:
+    description: The least severity that fails the job (blocking, uncertain or advisory). By default the config decides.
+    default: ""
+  changed-since:
+    description: Report only on what changed since the merge base with this revision. Needs the full history.
+    default: ""
+  sarif-file:
+    description: Also write the findings to this file as SARIF, for upload to code scanning.
+    default: ""
+  args:
+    description: More arguments for `audit check`, separated by spaces.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: "3.13"
+        update-environment: false
+
+    # -I keeps the audited checkout, which is the current folder, off Python's import path.
+    - name: Install audit
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -I -m venv "$RUNNER_TEMP/audit"
+        python=$RUNNER_TEMP/audit/bin/python
+        [ -e "$python" ] || python=$RUNNER_TEMP/audit/Scripts/python
+        "$python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        echo "AUDIT_PYTHON=$python" >> "$GITHUB_ENV"
+
+    # Inputs arrive as variables, so that the shell never reads one as code.
+    - name: Run audit
+      shell: bash
+      env:
+        ROOT: ${{ inputs.root }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        CHANGED_SINCE: ${{ inputs.changed-since }}
+        SARIF_FILE: ${{ inputs.sarif-file }}
+        ARGS: ${{ inputs.args }}
+      run: |
+        read -ra options <<< "${ARGS//$'\n'/ }"
+        options+=("--root=$ROOT")
+        [ -z "$FAIL_ON" ] || options+=("--fail-on=$FAIL_ON")
+        [ -z "$CHANGED_SINCE" ] || options+=("--changed-since=$CHANGED_SINCE")
+        check() { "$AUDIT_PYTHON" -I -m auditor check "${options[@]}" "$@"; }
+        status=0
+        check --format github || status=$?
+        [ "$status" -le 1 ] || exit "$status"
+        check --format markdown >> "$GITHUB_STEP_SUMMARY" || [ $? -eq 1 ]
+        [ -z "$SARIF_FILE" ] || check --format sarif "--output=$SARIF_FILE" || [ $? -eq 1 ]
+        exit "$status"

@@ -1,0 +1,66 @@
+"""`audit check --changed-since`."""
+
+import pytest
+
+
+def reported(project, *arguments, **options):
+    found = project.findings("--changed-since", "main", *arguments, **options)
+    return [path.removeprefix("tests/integration/") for _, _, path, _ in found]
+
+
+@pytest.fixture
+def branch(lending, bypass):
+    """On a branch of a `main` that has one old bypass, and has changed that file since."""
+    lending.write({"tests/integration/test_old.py": bypass()}).commit()
+    lending.git("branch", "work")
+    lending.write({"tests/integration/test_old.py": bypass("test_renamed")}).commit()
+    lending.git("switch", "-q", "work")
+    return lending
+
+
+def test_nothing_changed_since_the_merge_base(branch):
+    assert reported(branch) == []
+
+
+def test_committed_uncommitted_and_untracked_changes_count(branch, bypass):
+    branch.write({"tests/integration/test_committed.py": bypass()}).commit()
+    branch.write({"tests/integration/test_returns.py": bypass(), "tests/integration/test_untracked é.py": bypass()})
+    assert reported(branch) == ["test_committed.py", "test_returns.py", "test_untracked é.py"]
+    assert reported(branch, "tests/integration/test_returns.py") == ["test_returns.py"]
+
+
+def test_a_changed_architecture_file_reports_on_its_tests(branch):
+    branch.write({"ARCHITECTURE.md": branch.read("ARCHITECTURE.md") + "\nMore.\n"})
+    assert reported(branch) == ["test_old.py"]
+
+
+def test_a_root_below_the_top_of_the_repository(project, bypass):
+    project.copy("examples").commit()
+    project.write({"lending/tests/integration/test_new.py": bypass(), "elsewhere.py": ""})
+    assert reported(project, cwd="lending") == ["test_new.py"]
+
+
+@pytest.mark.parametrize("revision", ["nowhere", "--output=written", ""])
+def test_an_unknown_revision_is_refused_and_never_an_option(branch, revision):
+    result = branch.audit("check", f"--changed-since={revision}")
+    assert result.returncode == 2
+    assert f"unknown revision `{revision}`" in result.stderr
+    assert not (branch.root / "written").exists()
+
+
+@pytest.mark.parametrize("fetched", ["--single-branch", "--no-single-branch"])
+def test_a_shallow_clone_is_told_to_fetch(branch, make_project, fetched):
+    branch.commit()
+    clone = make_project(git=False)
+    clone.git("clone", "-q", "--depth=1", fetched, branch.root.as_uri(), ".")
+    result = clone.audit("check", "--changed-since", "origin/main")
+    assert result.returncode == 2
+    assert "git fetch --unshallow" in result.stderr
+
+
+def test_the_repository_gets_to_run_no_program(branch):
+    branch.git("config", "filter.mark.clean", "touch ran; cat")
+    branch.git("config", "core.fsmonitor", "touch ran")
+    branch.write({".gitattributes": "*.py filter=mark\n", "src/lending/fines.py": branch.read("src/lending/fines.py")})
+    assert reported(branch) == []
+    assert not (branch.root / "ran").exists()

@@ -1,0 +1,62 @@
+"""Cases of the baseline that are awkward to provoke from real source."""
+
+import json
+import stat
+
+from auditor.engine.atomic import replace_file
+from auditor.engine.baseline import BASELINE, apply_baseline, fingerprinted
+from auditor.engine.tree import MemoryTree
+from auditor.model.findings import Finding, Place
+
+RULE = "internal-import"
+
+
+def finding(line=1, severity="blocking", path="test_a.py"):
+    return Finding(RULE, severity, Place(path, line), "imports", subject="shop.db", cause="shop.db")
+
+
+def apply(findings, *severities, files=None, landmarks=None, rules=(RULE,), judged=None):
+    entry = {"path": "test_a.py", "rule": RULE, "subject": "shop.db", "cause": "shop.db"}
+    baseline = {"version": 1, "findings": [entry | {"severity": s} for s in severities], "landmarks": landmarks or {}}
+    tree = MemoryTree({BASELINE: json.dumps(baseline).encode(), **(files or {"test_a.py": b""})})
+    return apply_baseline(tree, findings, rules, judged)
+
+
+def test_repeats_get_distinct_fingerprints_that_survive_a_move():
+    before = [found.fingerprint for found in fingerprinted([finding(1), finding(5)])]
+    after = [found.fingerprint for found in fingerprinted([finding(9), finding(3)])]
+    assert len(set(before)) == 2
+    assert after == before[::-1]
+
+
+def test_an_entry_excuses_one_finding():
+    assert apply([finding(1), finding(2)], "blocking") == ([finding(2)], [finding(1)], [])
+
+
+def test_a_finding_is_new_when_it_is_worse_than_its_entry():
+    assert apply([finding()], "advisory")[0] == [finding()]
+    assert apply([finding(severity="advisory")], "blocking")[0] == []
+    assert apply([finding(1, "advisory"), finding(2)], "blocking", "advisory")[0] == []
+
+
+def test_only_entries_that_were_judged_can_be_stale():
+    assert "1 stale entry" in apply([], "blocking")[2][0]
+    assert apply([], "blocking", rules=("no-action",))[2] == []
+    assert apply([], "blocking", judged={"test_b.py"})[2] == []
+
+
+def test_a_file_that_is_gone_lends_its_entries_to_one_file_with_its_landmark():
+    files = {"b.py": b"def test_paying(): ...", "c.py": b"def test_pay(): ...", "d.py": b"def test_pay(): ..."}
+    new, _, _ = apply(
+        [finding(path=path) for path in files], "blocking", files=files, landmarks={"test_a.py": "test_pay"}
+    )
+    assert [found.place.path for found in new] == ["b.py", "d.py"]
+
+
+def test_replacing_a_file_keeps_its_mode_and_leaves_no_draft(tmp_path):
+    script = tmp_path / "run"
+    script.write_bytes(b"old")
+    script.chmod(0o750)
+    replace_file(script, b"new")
+    assert (script.read_bytes(), stat.S_IMODE(script.stat().st_mode)) == (b"new", 0o750)
+    assert list(tmp_path.iterdir()) == [script]
