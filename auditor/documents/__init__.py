@@ -1,11 +1,13 @@
-"""What a project's documents promise: its entrypoints, claims and contracts."""
+"""What a project's documents promise: its entrypoints, claims and contracts.
+
+The readers are imported at first need: compiling their expressions is a good part of a short run.
+"""
 
 from __future__ import annotations
 
-from auditor.documents.entrypoints import read_entrypoints
+import re
+
 from auditor.documents.reading import read_text
-from auditor.documents.registries import SUFFIXES, read_registry
-from auditor.documents.specs import read_spec
 from auditor.model.config import Config
 from auditor.model.documents import Claim, Documents, Entrypoint
 from auditor.model.errors import AuditError
@@ -14,10 +16,13 @@ from auditor.model.tree import Tree
 
 _ARCHITECTURE_FOLDERS = ("", ".correctless", "docs")
 _DEFAULT_SPECS = (".correctless/specs/", "specs/", "docs/specs/", "CLAIMS.md")
+_ANY_ID = re.compile(r"[A-Z0-9]-\d")
 _MARKDOWN = (".md", ".markdown", ".mdx")
 
 
 def load_documents(tree: Tree, config: Config) -> Documents:
+    from auditor.documents.entrypoints import read_entrypoints
+
     candidates = _architecture_files(tree, config)
     architecture = candidates[0] if candidates else None
     entrypoints: tuple[Entrypoint, ...] = ()
@@ -33,15 +38,23 @@ def load_documents(tree: Tree, config: Config) -> Documents:
     registries = _registry_files(tree, config)
     for path in sorted({*_spec_files(tree, config, architecture, notes), *registries}):
         read.append(path)
-        text = read_text(tree, path)
-        if path not in registries:
-            claims += read_spec(text, path)
-            continue
-        found = read_spec(text, path) if path.lower().endswith(_MARKDOWN) else read_registry(text, path)
-        claims += (claim._replace(in_registry=True) for claim in found)
-        if not found:
+        found = _read_claims(read_text(tree, path), path, path in registries)
+        claims += found
+        if path in registries and not found:
             notes.append(f"the registry {path} holds no claim: each needs an `id`")
     return Documents(architecture, entrypoints, tuple(claims), tuple(sorted(set(read))), tuple(notes))
+
+
+def _read_claims(text: str, path: str, is_registry: bool) -> list[Claim]:
+    if is_registry and not path.lower().endswith(_MARKDOWN):
+        from auditor.documents.registries import read_registry
+
+        return read_registry(text, path)
+    if not _ANY_ID.search(text):
+        return []
+    from auditor.documents.specs import read_spec
+
+    return [claim._replace(in_registry=is_registry) for claim in read_spec(text, path)]
 
 
 def _architecture_files(tree: Tree, config: Config) -> list[str]:
@@ -82,6 +95,8 @@ def _spec_files(tree: Tree, config: Config, architecture: str | None, notes: lis
 def _registry_files(tree: Tree, config: Config) -> set[str]:
     paths: set[str] = set()
     for glob in config.claims:
+        from auditor.documents.registries import SUFFIXES
+
         found = _matching(tree, config.claims, glob, (*SUFFIXES, *_MARKDOWN))
         if not found and not glob.startswith("!"):
             cause = f"`{glob}` in `claims` matches no registry"

@@ -54,7 +54,8 @@ class ClaimIndex:
         self._by_id: dict[str, tuple[Claim, ...]] = {}
         for claim in claims:
             self._by_id[claim.id] = (*self._by_id.get(claim.id, ()), claim)
-        self._by_words = {_words(name): name for name in self._by_id if _DIGIT.search(name)}
+        # `A11Y` and `a11y` fall into different words.
+        self._by_words = {_words(spelling): name for name in self._by_id for spelling in (name.lower(), name)}
 
     def __bool__(self) -> bool:
         return bool(self._by_id)

@@ -1,19 +1,17 @@
-"""What a claim's contract holds a test to. Wording that could be read two ways yields no term."""
+"""What a claim's contract holds a test to. Wording that could be read two ways yields no term.
+
+The three readers are imported at first need, since most runs meet no contract.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
 
-from auditor.documents.entry import entry_terms
-from auditor.documents.outcome import exit_terms
-from auditor.documents.through import through_terms
 from auditor.model.documents import Claim, Clause, Entrypoint, EntryTerms, ExitTerms, ThroughTerms
 
 # Bounded, because the language server reads every edit of a spec.
-_entry = lru_cache(maxsize=4096)(entry_terms)
-_through = lru_cache(maxsize=4096)(through_terms)
-_exit = lru_cache(maxsize=4096)(exit_terms)
+_REMEMBERED = 4096
 
 
 def _text(clause: Clause | None) -> str:
@@ -21,12 +19,25 @@ def _text(clause: Clause | None) -> str:
 
 
 def read_entry(claim: Claim, entrypoints: Sequence[Entrypoint]) -> EntryTerms:
-    return _entry(_text(claim.entry), tuple(entrypoints))
+    return _read_entry(claim, tuple(entrypoints))
 
 
+@lru_cache(_REMEMBERED)
+def _read_entry(claim: Claim, entrypoints: tuple[Entrypoint, ...]) -> EntryTerms:
+    from auditor.documents.entry import entry_terms
+
+    return entry_terms(_text(claim.entry), entrypoints)
+
+
+@lru_cache(_REMEMBERED)
 def read_through(claim: Claim) -> ThroughTerms:
-    return _through(_text(claim.through), _text(claim.exit))
+    from auditor.documents.through import through_terms
+
+    return through_terms(_text(claim.through), _text(claim.exit))
 
 
+@lru_cache(_REMEMBERED)
 def read_exit(claim: Claim) -> ExitTerms:
-    return _exit(_text(claim.exit))
+    from auditor.documents.outcome import exit_terms
+
+    return exit_terms(_text(claim.exit))

@@ -125,6 +125,8 @@ def _explain(error: yaml.YAMLError, lines: list[str], path: str, first_line: int
     remedy = "check the indentation and brackets, and quote a value that holds `: ` or starts with a symbol"
     if "escape" in problem or "hex" in problem:
         remedy = "write paths with forward slashes, or put text with backslashes in single quotes"
+    elif "nesting" in problem:
+        remedy = "flatten it"
     elif re.search(r"[\s\[,]\*", lines[near[0]]):
         remedy = "put a glob that starts with `*` in quotes"
     return AuditError(f"invalid YAML: {problem}", remedy, path, first_line + near[0])

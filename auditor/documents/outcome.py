@@ -12,29 +12,36 @@ from auditor.model.documents import ExitTerms
 _STATUS = r"[1-5](?:\d\d|xx)\b(?![.,]\d|%)"
 _CHOICE = r"(?:,? or |, | ?[/|] ?)(?:an? |with )?"
 _IS = r"(?:[ :=]|\b(?:is|of|be|must|should|equals?|either|an?|with)\b){0,12}"
+# After a number, these make it a quantity or one end of a range.
 _UNIT = (
-    r"(?! ?(?:ms|s|secs?|\w*seconds?|minutes?|times|bytes|[kmg]i?b|rows?|items?|records?|lines?|chars?|characters)\b)"
+    r"(?! ?(?:ms|s|secs?|\w*seconds?|minutes?|times|bytes|[kmg]i?b|rows?|items?|records?|lines?|chars?|characters)\b"
+    r"|\+|(?:[-\u2013]|\.\.| to | through )\d| (?:or|and) (?:above|higher|greater|more|up|below|lower|less|similar)\b)"
 )
-_ENDS = r"(?=\s*$|\s*[^\w\s]| (?:with|and|or|for|on|to|then|in|within|whose|response|reply|status|error|is|plus|containing)\b)"
+_ENDS = (
+    r"(?=\s*$|\s*[^\w\s]"
+    r"| (?:with|and|or|for|on|to|then|in|within|whose|response|reply|status|error|is|plus|containing|otherwise)\b)"
+)
 _STATUSES = rf"((?:{_STATUS}{_CHOICE}){{0,8}}{_STATUS})"
 _STATED_STATUS = re.compile(
     rf"\b(?:status(?:[ _]?code)?|http(?:/[\d.]+)?|response code){_IS}{_STATUSES}{_UNIT}", re.IGNORECASE
 )
 _IMPLIED_STATUS = re.compile(
-    r"(?:^\s*(?:an? |then )?|\b(?:respon(?:ds?|se)|returns?|repl(?:y|ies)|answer(?:s|ed)?|gets?|receives?|gives?|yields?"
-    rf"|rejected|refused|denied|fails|redirect(?:s|ed)?){_IS}|(?:->|\u2192) ?){_STATUSES}{_ENDS}",
+    r"(?:^\s*(?:an? |then )?|\b(?:respon(?:ds?|se)|returns?|repl(?:y|ies)|answer(?:s|ed)?|gets?|receives?|gives?"
+    rf"|yields?|rejected|refused|denied|fails|redirect(?:s|ed)?){_IS}|(?:->|\u2192) ?){_STATUSES}{_UNIT}{_ENDS}",
     re.IGNORECASE,
 )
 _EXIT = r"\b(?:exit(?:s|ed)?(?: with)?(?: an?)?(?:[ _-]?(?:code|status))?|return[ _]?code|rc|^code)"
 _EXIT_CODES = re.compile(rf"{_EXIT}{_IS}((?:\d{{1,3}}{_CHOICE}){{0,8}}\d{{1,3}})\b(?![.,]\d){_UNIT}", re.IGNORECASE)
 _NON_ZERO = r"(?:non[ -]?zero|(?:not|!=|\u2260|>|other than) ?(?:be )?(?:0|zero))\b"
 _FAILS = re.compile(
-    rf"{_EXIT}{_IS}{_NON_ZERO}|\bnon[ -]?zero(?: (?:exit|return|status|code)\w*|(?=\s*$|\s*[,;.]| (?:when|if|on|otherwise)\b))",
+    rf"{_EXIT}{_IS}{_NON_ZERO}"
+    r"|\bnon[ -]?zero(?: (?:exit|return|status|code)\w*|(?=\s*$|\s*[,;.]| (?:when|if|on|otherwise)\b))",
     re.IGNORECASE,
 )
 _CLASS = rf"(?:{CODE}|(?:[a-z_]\w*(?:\.|::))*[A-Z]\w*[a-z]\w*(?:(?:\.|::)\w+)*)"
 _RAISED = re.compile(
-    rf"\b(?i:rais(?:es?|ing)|throw(?:s|ing)?|rejects with)(?: (?:an?|the|exception|either))* ((?:{_CLASS}{_CHOICE}){{0,8}}{_CLASS})"
+    rf"\b(?i:rais(?:es?|ing)|throw(?:s|ing)?|rejects with)(?: (?:an?|the|exception|either))*"
+    rf" ((?:{_CLASS}{_CHOICE}){{0,8}}{_CLASS})"
     rf"|({_CLASS})(?: exception| error)? (?:is|must be|should be|gets) (?:raised|thrown)"
 )
 _ERROR_VALUE = re.compile(rf"(?:^\s*|\b(?i:returns|fails with|errors with|error is) )(?:an? )?({_CLASS})\s*$")
@@ -45,12 +52,20 @@ _SHOWN = re.compile(
 _CONDITION = re.compile(
     r"\b(?:when(?:ever)?|if|unless|given|because|despite|although|e\.g\.,?|such as)(?!\w)[^,;]*", re.IGNORECASE
 )
+_OTHER_CASE = re.compile(
+    r"(?:[,;]|,? (?:and|or|but)) (?:an? |with )?(\d{1,3})(?= (?:for|on|when|if|otherwise|after|without)\b)"
+    r"|\b(?:otherwise|else|then) (?:an? |with )?(\d{1,3})(?=\s*$|[,;.] )"
+    r"|,? (?:and|or|but) (?=(?:status|exit code) )"
+)
+_FAILURE = "exit code \u2717"
 _FRAGMENT_END = re.compile(
-    rf"{SENTENCE_END}|{DASH}|[()]|,(?! (?:or )?(?:\d|{CODE}))|\b(?:and|but|then)\b", re.IGNORECASE
+    rf"{SENTENCE_END}|(?<!\d)(?:{DASH})|(?:{DASH})(?!\d)|[()]|,(?! (?:or )?(?:\d|{CODE}|{QUOTE}))|\b(?:and|but|then)\b",
+    re.IGNORECASE,
 )
 _NEGATED = re.compile(rf"{NEGATION}|!=|\u2260|\b(?:anything|except|lacks?|omits?|excludes?)\b", re.IGNORECASE)
 _DENIED = re.compile(
-    r"(?:\b(?:not|never)|n't)(?: be)? (?:in|appears?|present|raised|thrown|returned|shown|printed|logged|sent|occurs?|leaks?\w*)\b"
+    r"(?:\b(?:not|never)|n't)(?: be)?"
+    r" (?:in|appears?|present|raised|thrown|returned|shown|printed|logged|sent|occurs?|leaks?\w*)\b"
     r"|\b(?:is|are|be) (?:absent|gone|missing|hidden|removed|redacted)\b",
     re.IGNORECASE,
 )
@@ -66,7 +81,7 @@ def _status_names() -> dict[str, int]:
 def exit_terms(text: str) -> ExitTerms:
     prose = Prose(text)
     plain = _with_numbers(re.sub(CODE, lambda span: _opened(prose, span[0]), prose.text))
-    plain = _FAILS.sub(lambda match: "exit code \u2717", plain)
+    plain = _with_cases_apart(_FAILS.sub(_FAILURE, plain))
     fragments = [_affirmed(fragment) for fragment in _FRAGMENT_END.split(_CONDITION.sub(" ", plain))]
     statuses: list[int] = []
     codes: list[int] = [int(plain)] if re.fullmatch(r"[0-9]{1,2}", plain) else []
@@ -80,7 +95,7 @@ def exit_terms(text: str) -> ExitTerms:
     return ExitTerms(
         statuses=tuple(dict.fromkeys(statuses)),
         exit_codes=tuple(dict.fromkeys(codes)),
-        fails=any("exit code \u2717" in fragment for fragment in fragments),
+        fails=any(_FAILURE in fragment for fragment in fragments),
         exceptions=tuple(dict.fromkeys(filter(None, exceptions))),
         texts=tuple(dict.fromkeys(texts)),
     )
@@ -107,20 +122,34 @@ def _with_numbers(text: str) -> str:
         words = match[2].split()
         for count in range(len(words), 0, -1):
             number = _status_names().get("".join(words[:count]).lower())
-            if number and (
-                match[1].isdigit() and int(match[1]) == number or not match[1].isdigit() and words[0][0].isupper()
-            ):
+            agrees = int(match[1]) == number if match[1].isdigit() else words[0][0].isupper()
+            if number and agrees:
                 return " ".join([f"status {number}", *words[count:]])
         return match[0]
 
     text = re.sub(
-        r"\b(?:status\.)?HTTP_(\d{3})_\w+|\b(?:\w+(?:\.|::))?(?:(?i:httpstatus|statuscodes?)(?:\.|::)|(?<=http\.)Status)(\w+)",
+        r"\b(?:status\.)?HTTP_(\d{3})_\w+"
+        r"|\b(?:\w+(?:\.|::))?(?:(?i:httpstatus|statuscodes?)(?:\.|::)|(?<=http\.)Status)(\w+)",
         constant,
         text,
     )
     return re.sub(
         r"\b(\d{3}|(?<![Ee]xit )HTTP(?: status)?|[Ss]tatus code) \(?((?:[A-Za-z]+ ){0,3}[A-Za-z]+)\b", phrase, text
     )
+
+
+def _with_cases_apart(text: str) -> str:
+    """Each later case of "exit code 0 if valid and 2 otherwise" as a statement of its own."""
+    kind = "exit code" if _EXIT_CODES.search(text) else "status" if _statuses(_CONDITION.sub(";", text)) else None
+
+    def apart(match: re.Match[str]) -> str:
+        statement = re.split(r"[;,]", text[: match.start()])[-1]
+        if _NEGATED.search(_CONDITION.sub("", statement)) and " or" in match[0]:
+            return match[0]  # "Never 500 or 503 on a retry" rules out both.
+        number = match[1] or match[2]
+        return f"; {kind} {number}" if number else "; "
+
+    return _OTHER_CASE.sub(apart, text) if kind else text
 
 
 def _affirmed(fragment: str) -> str:

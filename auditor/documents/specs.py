@@ -10,7 +10,6 @@ from auditor.documents.ids import ID, TAG, is_standard, level_named, level_of_ap
 from auditor.documents.reading import place_of
 from auditor.model.documents import Claim, Clause, Level
 
-_ANY_ID = re.compile(r"[A-Z0-9]-\d")
 _OPENING = re.compile(
     r"(?:\[[ xX]\]\s+|\d[\d.]{0,8}\s+|(?:Claim|Rule|Invariant|Requirement)\s+)?(?:<a [^<>]{0,200}>(?:</a>)?\s*)?"
     rf"(?P<open>[~*_`\[]{{0,5}})(?P<id>{ID})[~*_`\]]{{0,5}}"
@@ -18,7 +17,7 @@ _OPENING = re.compile(
 _QUALIFIERS = re.compile(r"(?:[\s*_`:]{0,8}(?:\[[^\[\]]{1,80}\]|\([^()]{1,200}\)))*")
 _SEPARATOR = re.compile(r"[\s*_`~]*(?:[:.\u2014\u2013]|--?\s)")
 _MENTION = re.compile(
-    rf"\s*(?:[,/&+\u2013'\u2019]|\.\.|-\w|\([#.\w/-]*[#./][\w-]+\))|\s+(?:and|or|to|through|vs\.?|-)\s+[*_`]*{ID}"
+    rf"['\u2019]s|,|\.\.|[-/]\w|(?<=\])\(|\s*(?:[/&+\u2013-]|and|or|to|through|vs\.?)\s*[*_`]*{ID}"
     r"|\s+(?:is|was|are|were|has|had|and|covers|depends|applies|requires|says|needs|does|also|already|above|below)\b"
 )
 _LABEL = r"[*_]{0,2}(?P<name>%s)(?: \([^()]{1,80}\))?[*_]{0,2} ?:(?!:)[*_]{0,2}"
@@ -31,6 +30,7 @@ _LATER_FIELD = re.compile(
 )
 _NEXT_FIELD = re.compile(" " + _LABEL % "Entry|Through|Exit|Test approach")
 _OTHER_FIELD = re.compile(r"\s*(?:\*\*[^*]{1,60}(?:\*\*:|:\*\*)|[A-Z][a-z]+(?: [a-z]+)?: )")
+_CONTRACT_LINE = re.compile(r"[*_]*(?:(?:integration|test) )?contract[*_: ]*$", re.IGNORECASE)
 _STANCE_LABEL = re.compile(r"\W*(?:must|may|can|not|never|no|real|mock|do)", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--.{0,2000}?-->")
 _TITLE_COLUMNS = ("title", "claim", "statement", "promise", "rule", "invariant", "requirement", "description")
@@ -65,8 +65,6 @@ class _Draft:
 
 
 def read_spec(text: str, path: str) -> list[Claim]:
-    if not _ANY_ID.search(text):
-        return []
     chosen: dict[str, _Draft] = {}
     for draft in _Reader().read(text):
         first = chosen.setdefault(draft.id, draft)
@@ -154,11 +152,11 @@ class _Reader:
         draft = _definition(lines[0], line, heading, is_item)
         if heading:
             self.parent = None
-            is_contract = lines[0].lower().strip("*: ").endswith("contract") and not draft
+            is_contract = _CONTRACT_LINE.match(lines[0])
             self.open = [
                 outer for outer in self.open if "" < outer.heading < heading or (is_contract and not outer.heading)
             ]
-        elif draft or not (_FIELD.match(lines[0]) or _OTHER_FIELD.match(lines[0]) or "contract" in lines[0].lower()):
+        elif draft or not (_FIELD.match(lines[0]) or _OTHER_FIELD.match(lines[0]) or _CONTRACT_LINE.match(lines[0])):
             self.open = [outer for outer in self.open if outer.heading or self._is_inside(outer, is_item, draft)]
         if draft:
             draft.depth = self.depth

@@ -23,12 +23,20 @@ _MOCK = (
 _MOCK_WORD = re.compile(_MOCK)
 _MOCK_LIST = re.compile(rf"({_MOCK})(?:(?:,? (?:or|and|nor) |, |/)(?:be )?{_MOCK}(?=$|[,;.:)/]| (?:or|and|nor|of)\b))+")
 _STAND_IN = re.compile(rf"(?<=ed)(?: out)? (?:with|by) (?:(?!{DASH}| and | but )[^,;()])+")
-_NEGATED = re.compile(NEGATION, re.IGNORECASE)
+_NEGATED = re.compile(rf"{NEGATION}|\bavoid\b", re.IGNORECASE)
+_FORBIDDEN = re.compile(
+    r"\b(?:forbidden|prohibited|disallowed|banned|(?:not|never) (?:allowed|permitted))\b", re.IGNORECASE
+)
+_PERMITTED = re.compile(r"\b(?:may|can|is|are)(?: be)? $")
+_NONE_OF = re.compile(r"\s*(?:none|neither|no|nothing)\b", re.IGNORECASE)
+_PRONOUN = re.compile(r"[;.] (?=(?:it|they|these|both) (?:may|can|is|are)\b)", re.IGNORECASE)
+_BRACKETS = re.compile(r"(?<!\S)\(([^()]*)\)")
 _REAL = re.compile(r"\b(?:real|actual|unmocked|live|genuine|exercised)\b", re.IGNORECASE)
 _VERB = re.compile(r"\b(?:must|may|can|cannot|could|should|shall|will|is|are|stays?|remains?)\b", re.IGNORECASE)
 _ELLIPSIS = re.compile(r"\b(?:must|may|can|should)(?: ?not|n't)?(?: be)?\W*$|\b(?:optional|allowed)\W*$", re.IGNORECASE)
 _CLAUSE_END = re.compile(
-    rf"{DASH}|(?<!\S)\(|\)(?<!\(\))|,? \b(?:but|while|whereas|although|though|with|so|because|(?=only |without ))\b",
+    rf"{DASH}|,? (?:but|while|whereas|although|though|so|because|since"
+    rf"|(?=only |without )|with(?![^,]*{_VERB.pattern}))\b",
     re.IGNORECASE,
 )
 _EXCEPT = re.compile(
@@ -42,6 +50,7 @@ _FILLER = re.compile(
     r"|don|doesn|mustn|shouldn|isn|aren|t|s|not|no|none|never|nothing|neither|without|cannot|real|actual|unmocked|live|genuine"
     r"|exercised?|used?|uses|using|called|calls?|runs?|go|goes|pass|passes|requests?|tests?|out|allowed|optional|ok|fine"
     r"|class|module|function|method|components?|implementations?|instance|object|full|whole|entire|either|e|g|i|etc"
+    r"|avoid|forbidden|prohibited|disallowed|banned|permitted"
 )
 
 
@@ -59,7 +68,7 @@ def through_terms(through: str, outcome: str) -> ThroughTerms:
     for text, default in ((through, "real"), (outcome, "unnamed")):
         prose = Prose(text)
         masked = _STAND_IN.sub("", _MOCK_LIST.sub(r"\1", prose.text)) if _MOCK_WORD.search(prose.text) else prose.text
-        for statement in re.split(SENTENCE_END, masked):
+        for statement in re.split(SENTENCE_END, _PRONOUN.sub(", ", masked)):
             for item, stance in _stances(statement, default == "real"):
                 found[stance].append(_components(prose, item))
     mockable = _merged(found["mockable"], Components())
@@ -92,14 +101,28 @@ def _stances(statement: str, is_through: bool) -> Iterator[tuple[str, _Stance]]:
 
 
 def _clauses(statement: str) -> list[str]:
-    """A remark such as "(not mocked)" stays with the item before it. One that names something stands alone."""
+    """A verdict that names nothing, as in "A and B - not mocked", goes with what stands before it."""
     clauses: list[str] = []
-    for part in filter(str.strip, _CLAUSE_END.split(statement)):
-        if clauses and not _names_something(part) and _item(part).stance:
-            clauses[-1] += f" {part}"
-        else:
-            clauses.append(part)
-    return clauses
+    asides: list[str] = []
+
+    def unbracket(brackets: re.Match[str]) -> str:
+        if not _has_stance(brackets[1]):
+            return f", {brackets[1]}, "
+        if not _names_something(brackets[1]):
+            return brackets[0]
+        asides.append(brackets[1])
+        return " "
+
+    for part in filter(str.strip, _CLAUSE_END.split(_BRACKETS.sub(unbracket, statement))):
+        if _has_stance(part) and not _names_something(part):
+            while clauses and not _has_stance(clauses[-1]):
+                part = f"{clauses.pop()}, {part}"
+        clauses.append(part)
+    return clauses + asides
+
+
+def _has_stance(text: str) -> bool:
+    return bool(_MOCK_WORD.search(text) or _REAL.search(text) or _ELLIPSIS.search(text))
 
 
 def _names_something(text: str) -> bool:
@@ -108,23 +131,28 @@ def _names_something(text: str) -> bool:
 
 
 def _item(text: str) -> _Item:
-    negated = _NEGATED.search(text)
     mock = _MOCK_WORD.search(text) or _ELLIPSIS.search(text)
     marker = mock or _REAL.search(text)
     if marker is None:
-        return _Item(text, "unnamed", "after") if negated else _Item(text, None, "none")
-    stance: _Stance = "real" if bool(mock) == bool(negated) else "mockable"
+        return _Item(text, "unnamed", "after") if _NEGATED.search(text) else _Item(text, None, "none")
     before, after = text[: marker.start()], text[marker.end() :]
+    # A negation elsewhere in the item, as in "may be mocked as it sends no mail", is about something else.
+    negated = _NEGATED.search(before if _MOCK_WORD.search(text) or not mock else text) or _FORBIDDEN.search(text)
+    if _PERMITTED.search(before) and not _NONE_OF.match(before):
+        negated = None
+    stance: _Stance = "real" if bool(mock) == bool(negated) else "mockable"
     if mock and not negated and _REAL.search(before) and _names_something(after):
         return _Item(text, "unnamed", "none")  # "The real A talks to a fake B" holds both stances.
-    if text.rstrip().endswith(":") or (_names_something(after) and not _names_something(before)):
+    is_passive = re.search(r"\b(?:be|is|are) (?:not )?$", before)
+    if text.rstrip().endswith(":") or (_names_something(after) and not _names_something(before) and not is_passive):
         return _Item(text, stance, "after")
-    return _Item(text, stance, "before" if _VERB.search(text) or not _names_something(before) else "none")
+    is_remark = "(" in before and not re.search(r"\b(?:both|all)\b", before)
+    return _Item(text, stance, "none" if is_remark else "before")
 
 
 def _clause_stances(clause: str, is_through: bool) -> Iterator[tuple[str, _Stance]]:
     items = [_item(text) for text in _ITEM_END.split(clause) if text.strip()]
-    if re.match(r"\s*(?:none|neither|no)\b", clause, re.IGNORECASE) and items and items[0].stance == "unnamed":
+    if _NONE_OF.match(clause) and items and items[0].stance == "unnamed":
         # "None of A, B or C may be mocked": the negation at the start belongs to the verdict at the end.
         end = next((at for at, item in enumerate(items) if _MOCK_WORD.search(item.text)), -1)
         items[: end + 1] = [_Item(item.text, "real", "none") for item in items[: end + 1]]
@@ -133,7 +161,7 @@ def _clause_stances(clause: str, is_through: bool) -> Iterator[tuple[str, _Stanc
     verdicts: list[_Stance | None] = []
     for item in reversed(items):
         later = verdicts[-1] if verdicts else None
-        verdicts.append(later if item.stance is None else item.stance if item.reach == "before" else None)
+        verdicts.append(later if item.stance in (None, "unnamed") else item.stance if item.reach == "before" else None)
     heading: _Stance | None = None
     for item, verdict in zip(items, reversed(verdicts), strict=True):
         if item.stance:
@@ -161,7 +189,7 @@ def _components(prose: Prose, item: str) -> Components:
         if span:
             written = prose.restore(span)
             code.append(symbol_in(written) or ("" if " " in written else written))
-        elif path and (path.count("/") > 1 or "." in path or path.islower()):
+        elif path and ("." in path or not path[0].isupper()):
             code.append(path)
         elif is_dotted(word):
             code.append(symbol_in(word) or "")

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 import stat
-import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
-from auditor.model.globs import gitignore_rule
+from auditor.model.globs import any_of, translate
 from auditor.model.tree import MAX_BYTES
 
 _FOREIGN = frozenset({".git", "node_modules", "vendor", "site-packages"})
@@ -17,15 +17,12 @@ _ENVIRONMENT_MARK = "pyvenv.cfg"
 # Git sets these for a hook. They describe the hook's repository, as seen from the hook's folder.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
-_Rule = tuple[int, re.Pattern[str], bool]
-"""A line of a `.gitignore`: the length of its folder's prefix, what it matches, and whether it ignores that."""
-
 
 def list_files(root: Path, tracked_only: bool) -> set[str]:
     """The regular files below a resolved root, and the links to such files, that belong to the project."""
     paths = _from_git(root, tracked_only)
     if paths is None:
-        paths = _walk(root)
+        return _walk(root)
     environments = tuple(path[: -len(_ENVIRONMENT_MARK)] for path in paths if path.endswith(f"/{_ENVIRONMENT_MARK}"))
     return {path for path in paths if not path.startswith(environments) and not is_foreign(path)}
 
@@ -48,6 +45,8 @@ def _is_file(root: Path, path: str) -> bool:
 
 def _git(root: Path, *arguments: str) -> bytes | None:
     """The output, or None if git is absent or refuses. The repository's config gets to run no program."""
+    import subprocess
+
     environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
     command = ["git", "--no-pager", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}", *arguments]
@@ -80,52 +79,79 @@ def _from_git(root: Path, tracked_only: bool) -> set[str] | None:
     return paths - deleted
 
 
+class _Rule(NamedTuple):
+    """A line of a `.gitignore`. One with no slash in it goes `by_name`, in any folder."""
+
+    regex: re.Pattern[str]
+    ignores: bool
+    by_name: bool
+    folders_only: bool
+
+
+class _IgnoreFile:
+    """The `.gitignore` of the folder with this prefix."""
+
+    def __init__(self, prefix: str, text: str) -> None:
+        self._prefix = prefix
+        self._rules: list[_Rule] = []
+        for line in reversed(text.split("\n")):
+            written = (line if line.endswith("\\ ") else line.rstrip()).removeprefix("!")
+            pattern = written.removesuffix("/")
+            by_name = "/" not in pattern
+            if pattern and not line.startswith("#") and (found := translate("/" * by_name + pattern, below=False)):
+                self._rules.append(_Rule(any_of([found]), not line.startswith("!"), by_name, pattern != written))
+        # Most files match no rule, which these two settle at once.
+        self._any_name = any_of(rule.regex.pattern for rule in self._rules if rule.by_name)
+        self._any_path = any_of(rule.regex.pattern for rule in self._rules if not rule.by_name)
+
+    def verdict(self, path: str, name: str, is_folder: bool) -> bool | None:
+        """Whether the path is ignored. None if this file does not say."""
+        relative = path.removeprefix(self._prefix)
+        if self._any_name.match(name) or self._any_path.match(relative):
+            for rule in self._rules:
+                applies = is_folder or not rule.folders_only
+                if applies and rule.regex.match(name if rule.by_name else relative):
+                    return rule.ignores
+        return None
+
+
 def _walk(root: Path) -> set[str]:
     """Links to folders are not entered, as in git: what they hold is listed under its own name."""
     paths: set[str] = set()
-    pending: list[tuple[str, list[_Rule]]] = [("", [])]
+    pending: list[tuple[str, tuple[_IgnoreFile, ...]]] = [("", ())]
     while pending:
-        prefix, rules = pending.pop()
+        prefix, ignore_files = pending.pop()
         try:
-            entries = {entry.name: entry for entry in os.scandir(root / prefix)}
+            entries = {entry.name: entry for entry in os.scandir(f"{root}/{prefix}")}
         except OSError:
             continue
         if prefix and _ENVIRONMENT_MARK in entries:
             continue
         if ".gitignore" in entries:
-            rules = _ignore_rules(root, prefix) + rules
+            ignore_files = (_IgnoreFile(prefix, _text(root, f"{prefix}.gitignore")), *ignore_files)
         for name, entry in entries.items():
             path = prefix + name
-            if entry.is_dir(follow_symlinks=False):
-                if name not in _FOREIGN and not _is_ignored(rules, path, "/"):
-                    pending.append((f"{path}/", rules))
-            elif name == ".git" or _is_ignored(rules, path, ""):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if name == ".git" or (ignore_files and _is_ignored(ignore_files, path, name, is_folder)):
                 continue
+            if is_folder:
+                if name not in _FOREIGN:
+                    pending.append((f"{path}/", ignore_files))
             elif entry.is_file(follow_symlinks=False) or _is_file(root, path):
                 paths.add(path)
     return paths
 
 
-def _ignore_rules(root: Path, prefix: str) -> list[_Rule]:
-    """The rules of a folder's `.gitignore`, strongest first."""
-    path = f"{prefix}.gitignore"
+def _text(root: Path, path: str) -> str:
     if not _is_file(root, path):
-        return []
+        return ""
     try:
         with open(root / path, encoding="utf-8-sig", errors="replace") as file:
-            lines = file.read(MAX_BYTES).splitlines()
+            return file.read(MAX_BYTES)
     except OSError:
-        return []
-    # `a/**` matches what is in `a` and not the folder, so that a later `!a/keep` still has an effect.
-    lines = [f"{line}/*" if line.endswith("/**") else line for line in reversed(lines)]
-    return [(len(prefix), *rule) for rule in map(gitignore_rule, lines) if rule]
+        return ""
 
 
-def _is_ignored(rules: list[_Rule], path: str, ending: str) -> bool:
-    for offset, regex, ignores in rules:
-        relative = path[offset:]
-        found = regex.match(relative + ending)
-        # A match that ends at a parent folder was weighed when the walk entered that folder.
-        if found and (found.end() >= len(relative) or not found[0].endswith("/") or found.lastindex is None):
-            return ignores
-    return False
+def _is_ignored(ignore_files: tuple[_IgnoreFile, ...], path: str, name: str, is_folder: bool) -> bool:
+    verdicts = (file.verdict(path, name, is_folder) for file in ignore_files)
+    return next((verdict for verdict in verdicts if verdict is not None), False)

@@ -76,7 +76,7 @@ def _compile(patterns: tuple[str, ...]) -> tuple[tuple[re.Pattern[str], bool], .
             runs.append(([], wanted))
         for glob in expand(pattern.removeprefix("!")):
             runs[-1][0].extend(_expressions(clean(glob)))
-    return tuple((re.compile("|".join(parts), re.DOTALL), wanted) for parts, wanted in runs if parts)
+    return tuple((any_of(parts), wanted) for parts, wanted in runs)
 
 
 def _expressions(glob: str) -> list[str]:
@@ -91,22 +91,28 @@ def _expressions(glob: str) -> list[str]:
     if "[" in glob:
         # File-system routers put brackets in real names, as in `app/[id]/page.ts`.
         readings.append(prefix + re.sub(r"([\[\]])", r"\\\1", glob))
-    return [_NAMED_GROUP.sub("(?:", rule[0].pattern) for rule in map(gitignore_rule, readings) if rule]
+    return [expression for reading in readings if (expression := translate(reading))]
 
 
-def gitignore_rule(line: str) -> tuple[re.Pattern[str], bool] | None:
-    """What a line of a `.gitignore` matches from the start of a path, and whether it ignores that.
+def translate(pattern: str, below: bool = True) -> str | None:
+    """A regular expression for a gitignore pattern, to match from the start of a path.
 
-    None for a comment, and for a malformed line, which git passes over too.
+    With `below`, a folder covers what is in it. None for a malformed pattern, which git passes over too.
     """
     from pathspec import GitIgnoreSpec
 
     try:
         with warnings.catch_warnings(action="ignore"):  # `re` warns of sets such as `[[a]]`.
-            for rule in GitIgnoreSpec.from_lines([line]).patterns:
-                if rule.regex is not None and rule.include is not None:
-                    text = rule.regex.pattern
-                    return re.compile(text if text.startswith("^") else f".*?(?:{text})"), rule.include
+            compiled = [rule.regex for rule in GitIgnoreSpec.from_lines([pattern]).patterns if rule.regex]
     except (ValueError, re.error):
         return None
-    return None
+    if not compiled:
+        return None
+    # The one named group of pathspec is the slash after a folder that matched.
+    text = _NAMED_GROUP.sub("(?:" if below else "(?:(?!)", compiled[0].pattern)
+    return text if text.startswith("^") else f".*?(?:{text})"
+
+
+def any_of(expressions: Iterable[str]) -> re.Pattern[str]:
+    with warnings.catch_warnings(action="ignore"):
+        return re.compile("|".join(expressions) or "(?!)", re.DOTALL)
