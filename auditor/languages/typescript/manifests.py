@@ -1,0 +1,155 @@
+"""package.json, workspaces and tsconfig, read at first need."""
+
+from __future__ import annotations
+
+import json
+import re
+from fnmatch import fnmatchcase
+from functools import cached_property
+from posixpath import dirname, normpath
+from typing import Any, NamedTuple
+
+from auditor.languages.base import Files
+
+Json = dict[str, Any]
+
+_STRING = r'("(?:[^"\\\n]|\\.)*")'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
+_DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
+
+
+def join(*pieces: str) -> str:
+    """A normal path from the root, which is itself empty."""
+    path = normpath("/".join(filter(None, pieces)))
+    return "" if path == "." else path
+
+
+def folders_above(path: str) -> list[str]:
+    """Nearest first, ending with the root."""
+    names = path.split("/")
+    return ["/".join(names[:count]) for count in range(len(names) - 1, -1, -1)]
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(folder + "/")
+
+
+def table(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def strings(value: object) -> list[str]:
+    """A string, or the strings of a list."""
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
+
+
+class Package(NamedTuple):
+    folder: str
+    name: str
+    manifest: Json
+
+    @property
+    def exports(self) -> object:
+        return self.manifest.get("exports")
+
+    def dependency(self, name: str) -> str | None:
+        """The version asked for, if the package depends on that name."""
+        return next((v for kind in _DEPENDENCIES for v in strings(table(self.manifest.get(kind)).get(name))), None)
+
+
+class Manifests:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self._documents: dict[str, Json] = {}
+        self._owners: dict[str, list[Package]] = {}
+
+    def read(self, path: str) -> Json:
+        """JSON with comments and trailing commas, or YAML. Empty if it is absent or broken."""
+        if path not in self._documents:
+            document = self._parse(path) if path in self.files.paths else {}
+            if not isinstance(document, dict):
+                self.files.note(f"`{path}` could not be parsed and was skipped")
+            self._documents[path] = table(document)
+        return self._documents[path]
+
+    def _parse(self, path: str) -> object:
+        text = self.files.text(path)
+        if path.endswith((".yaml", ".yml")):
+            import yaml
+
+            try:
+                return yaml.safe_load(text) or {}
+            except (yaml.YAMLError, ValueError, RecursionError):
+                return None
+        try:
+            return json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
+        except (ValueError, RecursionError):
+            return None
+
+    def package_at(self, folder: str) -> Package | None:
+        """A manifest that only sets the module `type` of a folder makes no package."""
+        manifest = self.read(join(folder, "package.json"))
+        if not manifest.keys() - {"type", "sideEffects"}:
+            return None
+        return Package(folder, next(iter(strings(manifest.get("name"))), ""), manifest)
+
+    def owners(self, path: str) -> list[Package]:
+        """The packages that hold the file, nearest first."""
+        folder = dirname(path)
+        if folder not in self._owners:
+            self._owners[folder] = list(filter(None, map(self.package_at, folders_above(path))))
+        return self._owners[folder]
+
+    @cached_property
+    def packages(self) -> list[Package]:
+        found = sorted(dirname(path) for path in self.files.paths if path.rpartition("/")[2] == "package.json")
+        return list(filter(None, map(self.package_at, found)))
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Package]]:
+        found: dict[str, list[Package]] = {}
+        for package in self.packages:
+            if package.name:
+                found.setdefault(package.name, []).append(package)
+        return found
+
+    def named(self, importer: str, name: str) -> Package | None:
+        """The first-party package that the name means, seen from that file."""
+        owners = self.owners(importer)
+        for owner in owners:
+            version = owner.dependency(name)
+            if owner.name == name and (owner.exports is not None or version is None):
+                return owner
+            protocol, _, place = (version or "").partition(":")
+            is_folder = protocol in ("file", "link", "portal") or (protocol == "workspace" and place.startswith("."))
+            if is_folder and (linked := self.package_at(join(owner.folder, place))):
+                return linked
+            if protocol == "workspace" and (found := self.by_name.get(place.rpartition("@")[0] or name)):
+                return found[0]
+        candidates = self.by_name.get(name, [])
+        for folder in folders_above(importer) if candidates else ():
+            for package in candidates:
+                if self._is_member(folder, package.folder):
+                    return package
+        return None
+
+    def _is_member(self, root: str, folder: str) -> bool:
+        if not is_within(folder, root):
+            return False
+        declared = self.read(join(root, "package.json")).get("workspaces")
+        globs = strings(table(declared).get("packages", declared))
+        for name in ("pnpm-workspace.yaml", "lerna.json"):
+            globs += strings(self.read(join(root, name)).get("packages"))
+        names = folder[len(root) :].strip("/").split("/")
+        matching = [glob for glob in globs if _matches(join(glob.lstrip("!")).split("/"), names)]
+        return bool(matching) and not any(glob.startswith("!") for glob in matching)
+
+
+def _matches(glob: list[str], names: list[str]) -> bool:
+    if not glob:
+        return not names
+    if glob[0] == "**":
+        return any(_matches(glob[1:], names[skip:]) for skip in range(len(names) + 1))
+    choices = glob[0].strip("{}").split(",")
+    return bool(names) and any(fnmatchcase(names[0], choice) for choice in choices) and _matches(glob[1:], names[1:])

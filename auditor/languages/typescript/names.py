@@ -1,0 +1,25 @@
+"""What the spelling of a name or a file name says about it."""
+
+from __future__ import annotations
+
+import re
+
+from auditor.languages.base import FileRole
+
+DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
+
+_NOT_PRIVATE = frozenset({"_", "__dirname", "__filename", "__esModule"})
+_TEST_STEM = re.compile(r"(?:[._-](?:test|spec)|\.cy|\.e2e)$|^test(?:-|$)")
+
+
+def looks_private(name: str) -> bool:
+    return name.startswith("_") and name not in _NOT_PRIVATE and not (name.startswith("__") and name.endswith("__"))
+
+
+def file_role(path: str) -> FileRole:
+    *folders, name = path.split("/")
+    if "__mocks__" in folders:
+        return "support"
+    if name.endswith(DECLARATIONS):
+        return "support" if "__tests__" in folders else "source"
+    return "test" if "__tests__" in folders or _TEST_STEM.search(name.rpartition(".")[0]) else "source"

@@ -1,0 +1,78 @@
+"""Which first-party program a command line starts."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+from functools import cached_property
+from posixpath import basename
+
+from auditor.languages.base import HOLE, ROOT
+from auditor.languages.typescript.manifests import Manifests, folders_above, join, strings, table
+from auditor.languages.typescript.sources import CODE, Sources
+
+_INTERPRETERS = frozenset({"node", "nodejs", "tsx", "ts-node", "bun", "deno", "nodemon", HOLE, "process.execPath"})
+_WRAPPERS = frozenset({"npx", "bunx", "env", "cross-env", "exec", "run", "run-script", "watch"})
+_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
+_TAKES_VALUE = frozenset(
+    {"-r", "--require", "--import", "--loader", "--experimental-loader", "--env-file", "--conditions", "-C"}
+    | {"-p", "-P", "--project", "--package", "--tsconfig", "--config", "--prefix"}
+)
+
+
+class Programs:
+    def __init__(self, manifests: Manifests, sources: Sources) -> None:
+        self._manifests = manifests
+        self._sources = sources
+
+    @cached_property
+    def _bins(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for package in self._manifests.packages:
+            declared = package.manifest.get("bin")
+            for name, paths in (table(declared) or {basename(package.name): declared}).items():
+                found.setdefault(name, []).extend(join(package.folder, path) for path in strings(paths))
+        return found
+
+    def started(self, words: Sequence[str], caller: str, scripts: frozenset[str] = frozenset()) -> list[str]:
+        """`scripts` are the package scripts already being followed."""
+        managed = interpreted = False
+        remaining = iter(words)
+        for word in remaining:
+            name = basename(word).removesuffix(".exe").removesuffix(".cmd")
+            if word in ("-e", "--eval"):
+                break
+            if word in _TAKES_VALUE:
+                next(remaining, None)
+            elif word in _WRAPPERS or word.startswith("-") or "=" in word:
+                continue
+            elif name in _MANAGERS or name in _INTERPRETERS:
+                managed |= name in _MANAGERS
+                interpreted |= name in _INTERPRETERS
+            elif managed and word not in scripts and (found := self._script(word, caller, scripts)):
+                return found
+            elif not interpreted and (name == word or ".bin/" in word) and self._bins.get(name):
+                return list(filter(None, map(self._sources.find, self._bins[name])))
+            else:
+                return self._file(word, caller) if interpreted or "/" in word or word.endswith(CODE) else []
+        return []
+
+    def _script(self, name: str, caller: str, scripts: frozenset[str]) -> list[str]:
+        for package in self._manifests.owners(caller):
+            for line in strings(table(package.manifest.get("scripts")).get(name)):
+                home = join(package.folder, "package.json")
+                try:
+                    commands = [shlex.split(command) for command in line.split("&&")]
+                except ValueError:
+                    return []
+                return [path for words in commands for path in self.started(words, home, scripts | {name})]
+        return []
+
+    def _file(self, word: str, caller: str) -> list[str]:
+        """The working folder is not known, so a relative path is tried from each folder above the caller."""
+        tail = word.removeprefix(ROOT).rpartition(HOLE)[2].lstrip("/")
+        for folder in [""] if word.startswith(ROOT) and HOLE not in word else folders_above(caller):
+            found = self._sources.find(join(folder, tail)) if tail or word == ROOT else None
+            if found and (found.endswith(CODE) or "node" in self._manifests.files.text(found).partition("\n")[0]):
+                return [found]
+        return []
