@@ -1,0 +1,99 @@
+"""What `#[…]` says about the item after it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tree_sitter import Node as Syntax
+
+from auditor.languages.rust.arguments import arguments
+from auditor.languages.rust.grammar import parts
+from auditor.languages.rust.lowering import Lowering
+from auditor.languages.rust.tokens import inside, opener, split
+from auditor.model.facts import Call, Const, Name, Node
+
+_TESTS = frozenset({"test", "rstest", "test_case", "test_matrix", "quickcheck", "proptest", "parameterized", "gtest"})
+_LINTS = frozenset({"allow", "warn", "deny", "forbid", "expect"})
+_INERT = _LINTS | {"derive", "inline", "must_use", "repr", "serde", "deprecated", "track_caller", "skip", "test"}
+_FLAGS = frozenset({"macro_use", "macro_export", "automock", "template"})
+
+
+@dataclass(slots=True)
+class Attributes:
+    """`flags` holds `test`, `cfg(test)`, `hidden` and those of `_FLAGS`. `start` is that of the first."""
+
+    start: int | None = None
+    flags: set[str] = field(default_factory=set)
+    decorators: list[Node] = field(default_factory=list)
+    path: Name | None = None
+
+    def add(self, cx: Lowering, item: Syntax) -> None:
+        if self.start is None:
+            self.start = cx.span(item)[0]
+        for attribute in parts(item):
+            if attribute.type == "attribute":
+                self._read(cx, attribute.children, cx.span(item), conditional=False)
+
+    def _read(self, cx: Lowering, tokens: Sequence[Syntax], span: tuple[int, int], conditional: bool) -> None:
+        cut = next((at for at, token in enumerate(tokens) if token.type == "=" or opener(token)), len(tokens))
+        words = "".join(cx.text(token) for token in tokens[:cut]).split("::")
+        name = "case" if words[0] == "case" else words[-1]
+        given = tokens[cut + 1 :] if cut == len(tokens) or tokens[cut].type == "=" else inside(tokens[cut])
+        if name in _TESTS or (name.endswith("_test") and not name.startswith("$")):
+            self.flags.add("test")
+        if name == "cfg_attr":
+            for piece in split(given, {","})[1:]:
+                self._read(cx, piece, span, conditional=True)
+        elif name == "cfg":
+            if _needs_test(cx, given):
+                self.flags.add("cfg(test)")
+        elif name == "doc":
+            if any(cx.raw(token) == b"hidden" for token in given):
+                self.flags.add("hidden")
+        elif name == "path":
+            value = cx.lower(given[0]) if given else None
+            if isinstance(value, Const) and self.path is None:
+                self.path = Name(value.start, value.end, str(value.value))
+        elif name in _FLAGS:
+            self.flags.add(name)
+        elif name not in _INERT and not (conditional and name == "ignore"):
+            is_value = cut < len(tokens) and tokens[cut].type == "="
+            args, keywords = ([cx.lower(given[0])], {}) if is_value and len(given) == 1 else arguments(cx, given)
+            self.decorators.append(Call(*span, Name(*span, "#" + name), args, tuple(keywords.items())))
+
+
+def _needs_test(cx: Lowering, predicate: Sequence[Syntax]) -> bool:
+    if len(predicate) == 2 and cx.raw(predicate[0]) == b"all":
+        return any(_needs_test(cx, piece) for piece in split(inside(predicate[1])))
+    return len(predicate) == 1 and cx.raw(predicate[0]) == b"test"
+
+
+def attributed(cx: Lowering, node: Syntax) -> list[tuple[Syntax, Attributes]]:
+    """The named children, each with the attributes before it."""
+    entries = []
+    pending = Attributes()
+    for child in node.named_children:
+        kind = child.type
+        if kind == "attribute_item":
+            pending.add(cx, child)
+        elif kind not in (
+            "line_comment",
+            "block_comment",
+            "inner_attribute_item",
+            "empty_statement",
+            "shebang",
+            "label",
+        ):
+            entries.append((child, pending))
+            pending = Attributes()
+    return entries
+
+
+def inner_flags(cx: Lowering, body: Syntax) -> set[str]:
+    """The flags of the `#![…]` at the head of a file or module."""
+    found = Attributes()
+    for child in body.named_children:
+        if child.type == "inner_attribute_item":
+            found.add(cx, child)
+    return found.flags

@@ -1,0 +1,233 @@
+"""Macro invocations. A few well-known macros are syntax and get nodes of their own; the rest are calls."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import pairwise
+
+from tree_sitter import Node as Syntax
+
+from auditor.languages.rust import patterns
+from auditor.languages.rust.arguments import Tokens, arguments, expression, extent, statements, values
+from auditor.languages.rust.grammar import parts
+from auditor.languages.rust.literals import formatted
+from auditor.languages.rust.lowering import Lowering, joined, spliced
+from auditor.languages.rust.macro_rules import invocations
+from auditor.languages.rust.markers import BINARY_PREFIX, MANIFEST_DIR, PACKAGE_NAME
+from auditor.languages.rust.paths import reference, segments
+from auditor.languages.rust.tokens import argument_end, inside, opener, split, without_attributes
+from auditor.model.facts import (
+    STAR,
+    Binding,
+    Block,
+    Call,
+    Class,
+    Const,
+    Function,
+    Import,
+    Items,
+    Name,
+    Node,
+    Op,
+    Record,
+    Return,
+    Text,
+    TypeUse,
+)
+
+Span = tuple[int, int]
+
+_ITEM_WORDS = frozenset(
+    {b"fn", b"pub", b"mod", b"use", b"struct", b"enum", b"impl", b"trait", b"static", b"const", b"type", b"extern"}
+)
+# Their tokens are never run as code.
+_QUOTING = frozenset({"stringify", "cfg", "quote", "quote_spanned", "parse_quote", "compile_error"})
+# The position of the format string, where it may capture variables.
+_TEMPLATES = {
+    **dict.fromkeys(("print", "println", "eprint", "eprintln", "panic", "unreachable", "bail", "anyhow"), 0),
+    **dict.fromkeys(("write", "writeln", "assert", "ensure"), 1),
+    **dict.fromkeys(("assert_eq", "assert_ne"), 2),
+}
+
+
+def invocation(cx: Lowering, node: Syntax) -> Node:
+    span = cx.span(node)
+    names = segments(cx, node.child_by_field_name("macro"))
+    tree = parts(node)[-1]
+    if not names or not opener(tree):
+        return Op(*span, "other", cx.each(node))
+    tokens = inside(tree)
+    word = names[-1].id
+    arms = cx.file.macros.get(word) if len(names) == 1 else None
+    if arms is None and word in _SYNTAX and (special := _SYNTAX[word](cx, span, tokens)) is not None:
+        return special
+    calls = invocations(cx, arms, tokens) if arms else None
+    if calls is None and word not in _QUOTING and _starts_item(cx, tokens) and (items := statements(cx, tokens)):
+        return items
+    if not word.startswith("$"):
+        names[-1].id += "!"
+    callee = reference(cx, names)
+    if calls is not None:
+        return joined(*span, [Call(*span, callee, args) for args in calls])
+    args, keywords = ([], {}) if word in _QUOTING else arguments(cx, tokens)
+    if word in _TEMPLATES and (text := formatted(cx, args[_TEMPLATES[word] :], keywords)):
+        args, keywords = [*args[: _TEMPLATES[word]], text], {}
+    return Call(*span, callee, args, tuple(keywords.items()))
+
+
+def _starts_item(cx: Lowering, tokens: Tokens) -> bool:
+    words = [cx.raw(token) for token in without_attributes(tokens)[:2] if not opener(token)]
+    return len(words) > 0 and (words[0] in _ITEM_WORDS or words[1:] == [b"fn"])
+
+
+def _format(cx: Lowering, span: Span, tokens: Tokens) -> Node:
+    args, keywords = arguments(cx, tokens)
+    text = formatted(cx, args, keywords) or Op(*span, "other", [*args, *keywords.values()])
+    text.start, text.end = span
+    return text
+
+
+def _vec(cx: Lowering, span: Span, tokens: Tokens) -> Node:
+    items = values(cx, tokens)
+    return Op(*span, "other", items) if any(token.type == ";" for token in tokens) else Items(*span, items)
+
+
+def _env(cx: Lowering, span: Span, tokens: Tokens) -> Node | None:
+    variable = cx.text(tokens[0]).strip('"') if tokens else ""
+    if variable == MANIFEST_DIR:
+        return Name(*span, variable)
+    return Const(*span, variable) if variable == PACKAGE_NAME or variable.startswith(BINARY_PREFIX) else None
+
+
+def _include(cx: Lowering, span: Span, tokens: Tokens) -> Node:
+    given = values(cx, tokens)
+    written = []
+    for piece in given[0].parts if given and isinstance(given[0], Text) else given:
+        if isinstance(piece, Const):
+            written.append(str(piece.value))
+        elif isinstance(piece, Name) and piece.id == MANIFEST_DIR:
+            written.append(piece.id)
+        else:
+            return Call(*span, Name(*span, "include!"), given)
+    place = extent(cx, tokens) if tokens else span
+    return Import(*span, Name(*place, "".join(written)), [Binding(*span, STAR, reexport=True)], "path")
+
+
+def _matches(cx: Lowering, span: Span, tokens: Tokens) -> Node | None:
+    comma = argument_end(tokens, 0, {","})
+    rest = tokens[comma + 1 : -1 if tokens and tokens[-1].type == "," else None]
+    parsed = cx.fragment(b"match x{", *extent(cx, rest), b"=>0}") if comma and rest else None
+    body = parsed and parsed[1].child_by_field_name("body")
+    pattern = body and parts(body)[0].child_by_field_name("pattern")
+    if not parsed or not pattern:
+        return None
+    before, holder = patterns.held(expression(cx, tokens[:comma]))
+    bound, test = patterns.guarded(parsed[0], pattern, holder)
+    return Block(*span, [*before, *bound, test or Const(*span, True)])
+
+
+def _assert_matches(cx: Lowering, span: Span, tokens: Tokens) -> Node | None:
+    pieces = split(tokens, {","})
+    test = _matches(cx, span, tokens[: len(pieces[0]) + 1 + len(pieces[1])]) if len(pieces) > 1 else None
+    if test is None:
+        return None
+    return Call(*span, Name(*span, "assert!"), [test, *(expression(cx, piece) for piece in pieces[2:])])
+
+
+def _json(cx: Lowering, span: Span, tokens: Tokens) -> Node:
+    bracket = opener(tokens[0]) if len(tokens) == 1 else ""
+    if bracket not in ("[", "{"):
+        is_null = not tokens or (len(tokens) == 1 and cx.raw(tokens[0]) == b"null")
+        return Const(*span, None) if is_null else expression(cx, tokens)
+    pieces = split(inside(tokens[0]), {","})
+    if bracket == "[":
+        return Items(*span, [_json(cx, extent(cx, piece), piece) for piece in pieces])
+    fields: list[tuple[Node | None, Node]] = []
+    for piece in pieces:
+        colon = argument_end(piece, 0, {":"})
+        value = piece[colon + 1 :]
+        if colon and value:
+            fields.append((expression(cx, piece[:colon]), _json(cx, extent(cx, value), value)))
+        else:
+            fields.append((None, expression(cx, piece)))
+    return Record(*span, fields)
+
+
+def _overwrite(cx: Lowering, tokens: Tokens, text: bytes) -> None:
+    start, end = extent(cx, tokens)
+    cx.file.spelled[start:end] = text.ljust(end - start)
+
+
+def _lazy_static(cx: Lowering, span: Span, tokens: Tokens) -> Node | None:
+    for before, token in pairwise(tokens):
+        if before.type == "static" and cx.raw(token) == b"ref":
+            _overwrite(cx, [token], b"")
+    return statements(cx, tokens)
+
+
+def _proptest(cx: Lowering, span: Span, tokens: Tokens) -> Node | None:
+    """`x in strategy` is read as a parameter with a default."""
+    for before, token in zip(tokens, tokens[2:], strict=False):
+        for piece in split(inside(token), {","}) if before.type == "fn" else []:
+            at = next((at for at, word in enumerate(piece[:-1]) if cx.raw(word) == b"in"), None)
+            if at is not None:
+                cx.file.defaults[cx.span(piece[at])[1]] = expression(cx, piece[at + 1 :])
+                _overwrite(cx, piece[at:], b":!")
+    return statements(cx, tokens)
+
+
+def _cfg_if(cx: Lowering, span: Span, tokens: Tokens) -> Node:
+    branches = [inside(token) for token in tokens if opener(token) == "{"]
+    return Block(*span, [node for branch in branches for node in spliced(statements(cx, branch))])
+
+
+def mock_class(span: Span, mocked: Name, traits: list[Node]) -> Class:
+    """The double that mockall generates for a type or trait."""
+    name = Name(mocked.start, mocked.end, "Mock" + mocked.id)
+    makers: list[Node] = [
+        Function(
+            *span,
+            Name(*span, maker),
+            [],
+            [Return(*span, Record(*span, [], name))],
+            returns=TypeUse(*span, name, []),
+            static=True,
+        )
+        for maker in ("new", "default")
+    ]
+    return Class(*span, name, [], makers, implements=tuple(traits))
+
+
+def _mock(cx: Lowering, span: Span, tokens: Tokens) -> Node | None:
+    mocked = next((token for token in tokens if token.type == "identifier"), None)
+    if mocked is None:
+        return None
+    traits: list[Node] = []
+    start = 0
+    for at, token in enumerate(tokens):
+        if token.type == "impl":
+            start = at
+        elif start and opener(token) == "{":
+            if parsed := cx.fragment(b"", *extent(cx, tokens[start:at]), b"{}"):
+                names = segments(parsed[0], parsed[1].child_by_field_name("trait"))
+                traits += [reference(cx, names)] if names else []
+            start = 0
+    return mock_class(span, cx.name(mocked), traits)
+
+
+_SYNTAX: dict[str, Callable[[Lowering, Span, Tokens], Node | None]] = {
+    "format": _format,
+    "format_args": _format,
+    "concat": lambda cx, span, tokens: Text(*span, values(cx, tokens)),
+    "try": lambda cx, span, tokens: Op(*span, "try", values(cx, tokens)),
+    "vec": _vec,
+    "env": _env,
+    "include": _include,
+    "matches": _matches,
+    "assert_matches": _assert_matches,
+    "json": _json,
+    "lazy_static": _lazy_static,
+    "proptest": _proptest,
+    "cfg_if": _cfg_if,
+    "mock": _mock,
+}

@@ -1,0 +1,13 @@
+"""The spellings by which the facts tell the resolver what they have no field for."""
+
+TEST_ONLY = "#[cfg(test)]"
+"""A `Const` before the `Import` of a module that is built only for tests."""
+
+MACRO_USE = "#[macro_use]"
+"""A `Const` before the `Import` of a module or crate whose macros stay in scope."""
+
+MANIFEST_DIR = "CARGO_MANIFEST_DIR"
+"""The `Name` of the package's folder. It may also head the specifier of an `include!`."""
+
+PACKAGE_NAME = "CARGO_PKG_NAME"
+BINARY_PREFIX = "CARGO_BIN_EXE_"
