@@ -39,7 +39,8 @@ class Aliases:
                 merged |= self.options(self._locate(config, parent))
             own = table(document.get("compilerOptions"))
             for key in _FOLDER_OPTIONS:
-                merged |= {key: join(folder, value.replace("${configDir}", ".")) for value in strings(own.get(key))}
+                for value in strings(own.get(key)):
+                    merged[key] = join(folder, value.replace("${configDir}", "."))
             if "paths" in own:
                 merged |= {"paths": table(own["paths"]), "pathsFolder": folder}
             self._options[config] = merged
@@ -72,7 +73,7 @@ class Aliases:
         found = []
         for options in self.projects(dirname(importer)):
             if match := best_match(options.get("paths", ()), specifier):
-                base = options.get("baseUrl", options["pathsFolder"])
+                base: str = options.get("baseUrl", options["pathsFolder"])
                 for target in strings(options["paths"][match[0]]):
                     path = join(base, target.replace("${configDir}", ".").replace("*", match[1]))
                     found.append(Candidate(path, not match[0].startswith("*") and "node_modules" not in path))

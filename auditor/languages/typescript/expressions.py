@@ -72,9 +72,8 @@ def _call(cx: Lowering, node: Syntax) -> Node:
     start, end = node.start_byte, node.end_byte
     callee = cx.field(node, "function" if node.type == "call_expression" else "constructor")
     written = node.child_by_field_name("arguments")
-    if written is None:
-        arguments = []
-    else:
+    arguments: list[Node] = []
+    if written is not None:
         arguments = cx.values(written) if written.type == "arguments" else [cx.value(written)]
     if node.child_count > 2:
         note_types(cx, node, "type_arguments")

@@ -112,7 +112,8 @@ class Lowering:
 
     def statements(self, nodes: Iterable[Syntax]) -> list[Node]:
         outer = self.before, self.after
-        before, after = self.before, self.after = [], []
+        self.before, self.after = [], []
+        before, after = self.before, self.after
         body: list[Node] = []
         for node in nodes:
             kind = node.type

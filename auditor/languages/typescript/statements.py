@@ -64,9 +64,10 @@ def _also_exported(cx: Lowering, assignment: Assign) -> str | None:
 
 @statement("return_statement", "throw_statement")
 def _leave(cx: Lowering, node: Syntax) -> list[Node]:
-    *skipped, value = cx.values(node) or [None]
+    values = cx.values(node)
+    value = values.pop() if values else None
     kind = Return if node.type == "return_statement" else Raise
-    return [*filter(None, skipped), kind(node.start_byte, node.end_byte, value)]
+    return [*values, kind(node.start_byte, node.end_byte, value)]
 
 
 @statement("if_statement")
@@ -114,9 +115,10 @@ def _for_each(cx: Lowering, node: Syntax) -> list[Node]:
 @statement("for_statement", "while_statement")
 def _while(cx: Lowering, node: Syntax) -> list[Node]:
     start = cx.block(node, "initializer")
-    *first, test = cx.block(node, "condition") or [None]
+    first = cx.block(node, "condition")
+    test = first.pop() if first else None
     body = cx.block(node, "body") + cx.block(node, "increment")
-    return [*start, *filter(None, first), Loop(node.start_byte, node.end_byte, None, test, body)]
+    return [*start, *first, Loop(node.start_byte, node.end_byte, None, test, body)]
 
 
 @statement("do_statement")
