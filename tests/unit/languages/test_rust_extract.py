@@ -72,7 +72,9 @@ ITEMS = {
     '#[tokio::test] #[should_panic(expected = "x")] #[cfg_attr(unix, ignore)] async fn t() {}': (
         "#should_panic(expected='x') test t(){}"
     ),
-    '#[rstest] #[case::one(1)] #[ignore = "slow"] fn t(#[case] n: u8) {}': "#rstest() #case(1) #ignore('slow') test t(n){}",
+    '#[rstest] #[case::one(1)] #[ignore = "slow"] fn t(#[case] n: u8) {}': (
+        "#rstest() #case(1) #ignore('slow') test t(n){}"
+    ),
     "lazy_static! { static ref A: B = b(); }": "A = b()",
     "proptest! { #![proptest_config(c())] #[test] fn t(n in any()) { g(n); } }": "test t(n=any()){g(n)}",
     "cfg_if! { if #[cfg(unix)] { mod a; } else { mod b; } }": "child a<>a>, child b<>b>",
