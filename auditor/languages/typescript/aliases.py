@@ -73,7 +73,7 @@ class Aliases:
         found = []
         for options in self.projects(dirname(importer)):
             if match := best_match(options.get("paths", ()), specifier):
-                base: str = options.get("baseUrl", options["pathsFolder"])
+                base = options["baseUrl" if "baseUrl" in options else "pathsFolder"]
                 for target in strings(options["paths"][match[0]]):
                     path = join(base, target.replace("${configDir}", ".").replace("*", match[1]))
                     found.append(Candidate(path, not match[0].startswith("*") and "node_modules" not in path))

@@ -121,7 +121,7 @@ class Sources:
                     stem = _stem(path)
                     if stem.startswith(prefix) and stem.endswith(suffix):
                         middle = stem[len(prefix) : len(stem) - len(suffix)]
-                        found |= {key.replace("*", middle + ending) for ending in ("", splitext(path)[1])}
+                        found.add(key.replace("*", middle + (splitext(path)[1] if pattern.endswith("*") else "")))
         return found
 
     @cached_property
