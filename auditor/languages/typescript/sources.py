@@ -112,17 +112,22 @@ class Sources:
 
     def _subpaths(self, package: Package, key: str, patterns: list[str]) -> set[str]:
         """The subpaths that a pattern may stand for, going by the files that exist."""
-        found = set()
+        found: set[str] = set()
         for pattern in patterns:
             target = join(package.folder, pattern)
-            for place in (_stem(target), *self._origins(target)):
-                prefix, star, suffix = place.partition("*")
-                for path in self._code.get(package.folder, ()) if star else ():
-                    stem = _stem(path)
-                    if stem.startswith(prefix) and stem.endswith(suffix):
-                        middle = stem[len(prefix) : len(stem) - len(suffix)]
-                        found.add(key.replace("*", middle + (splitext(path)[1] if pattern.endswith("*") else "")))
+            layouts = (self._starred(package, place) for place in (*self._origins(target), _stem(target)))
+            for middle, ending in next(filter(None, layouts), []):
+                found.add(key.replace("*", middle + ending if pattern.endswith("*") else middle))
         return found
+
+    def _starred(self, package: Package, place: str) -> list[tuple[str, str]]:
+        """What the `*` stands for, and the ending, in each source file that matches."""
+        prefix, star, suffix = place.partition("*")
+        return [
+            (stem[len(prefix) : len(stem) - len(suffix)], splitext(path)[1])
+            for path in self._code.get(package.folder, ())
+            if star and (stem := _stem(path)).startswith(prefix) and stem.endswith(suffix)
+        ]
 
     @cached_property
     def _code(self) -> dict[str, list[str]]:
