@@ -98,6 +98,11 @@ def test_accents_survive_the_c_locale(lending, bypass):
     assert "def test_é():" in result.stdout
 
 
+def test_a_module_of_the_audited_project_never_shadows_one_of_ours(lending):
+    lending.write({"argparse.py": "raise SystemExit(9)\n", "yaml.py": "raise SystemExit(9)\n"})
+    assert lending.run(sys.executable, "-m", "auditor", "check").returncode == 0
+
+
 def on_a_terminal(project, *arguments, **env):
     ours, theirs = pty.openpty()
     env = project.env | {"TERM": "xterm", "NO_COLOR": ""} | env
