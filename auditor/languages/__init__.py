@@ -15,6 +15,13 @@ SUFFIXES = {
     "go": (".go",),
     "rust": (".rs",),
 }
+OTHER_LANGUAGES = {
+    "java": "Java", "kt": "Kotlin", "scala": "Scala", "groovy": "Groovy", "cs": "C#", "fs": "F#", "rb": "Ruby",
+    "php": "PHP", "swift": "Swift", "c": "C", "cc": "C++", "cpp": "C++", "cxx": "C++", "m": "Objective-C",
+    "ex": "Elixir", "exs": "Elixir", "erl": "Erlang", "hs": "Haskell", "clj": "Clojure", "dart": "Dart",
+    "lua": "Lua", "pl": "Perl", "zig": "Zig", "jl": "Julia", "ml": "OCaml", "bats": "Bats", "sh": "shell",
+}  # fmt: skip
+"""By their files' endings, the languages that are recognised and not audited."""
 _BY_SUFFIX = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
 
 

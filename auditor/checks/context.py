@@ -1,0 +1,62 @@
+"""What every check may ask, and how findings name and place things."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from auditor.linker.events import Frame
+from auditor.linker.evidence import LinkedTest
+from auditor.linker.link import Linker
+from auditor.linker.values import At, Symbol
+from auditor.model.documents import Entrypoint
+from auditor.model.findings import Finding, Related, Severity
+
+_MAX_CHAIN = 8
+
+
+class Context:
+    def __init__(self, linker: Linker) -> None:
+        self.linker = linker
+        self.project = linker.project
+        self.config = linker.project.config
+        self.layout = linker.layout
+        self.boundaries = linker.machine.boundaries
+        self.place = linker.project.place
+
+    def name_of(self, symbol: Symbol) -> str:
+        """A symbol as a user would write it."""
+        module = self.project.resolver_for(symbol.path).module_of(symbol.path).name or symbol.path
+        joint = "::" if "::" in module else ":" if module == symbol.path or "/" in module else "."
+        name = symbol.name.replace(".", joint) if joint == "::" else symbol.name
+        return f"{module}{joint}{name}" if name else module
+
+    def chain(self, frame: Frame | None) -> tuple[Related, ...]:
+        """The helpers, fixtures and hooks by which a test gets somewhere, outermost first."""
+        steps = []
+        for each in frame.outward() if frame else ():
+            if each.call is not None and each.label and not each.is_callback:
+                steps.append(Related(self.place(each.call.at), f"by way of `{each.label}`"))
+            elif each.call is None and each.label:
+                name = each.function.name or each.function
+                steps.append(Related(self.place(At(each.path, name.start, name.end)), f"by way of {each.label}"))
+        steps.reverse()
+        return tuple(steps if len(steps) <= _MAX_CHAIN else [*steps[: _MAX_CHAIN - 2], *steps[-2:]])
+
+    def about(
+        self, test: LinkedTest, rule: str, severity: Severity, message: str, at: At | None = None, **details: Any
+    ) -> Finding:
+        """A finding that concerns a test, standing on its name unless `at` says otherwise."""
+        subject = test.id.partition("::")[2] if at is None or test.extent.holds(at) else ""
+        claims = tuple(claim.id for claim in test.claims)
+        details = {"subject": subject, "test": test.name, "claims": claims, "users": (test.id,), **details}
+        return Finding(rule, severity, self.place(at or test.at), message, **details)
+
+
+def documented(entry: Entrypoint) -> Related:
+    return Related(entry.place, f"`{entry.name}` is documented here")
+
+
+def listed(names: list[str] | tuple[str, ...], joint: str = "and") -> str:
+    quoted = [f"`{name}`" for name in dict.fromkeys(names)]
+    shown = quoted if len(quoted) <= 4 else [*quoted[:3], f"{len(quoted) - 3} more"]
+    return f" {joint} ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

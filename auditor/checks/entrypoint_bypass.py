@@ -1,0 +1,58 @@
+"""A test that calls code behind an entrypoint without going through it."""
+
+from collections.abc import Iterator
+
+from auditor.checks.context import Context, documented, listed
+from auditor.linker.events import Called
+from auditor.linker.evidence import LinkedTest
+from auditor.linker.values import Symbol, has
+from auditor.model.findings import Finding, Related, Severity
+
+
+def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
+    if test.is_exempt:
+        return
+    if calls := test.bypassing_calls:
+        call = next((each for each in calls if each.symbol.kind != "class"), calls[0])
+        call = calls[0] if context.boundaries.is_allowed(call.symbol) else call
+        entries = listed([entry.name for entry in context.boundaries.covering(call.symbol.path)], "or")
+        message = f"`{test.name}` calls `{context.name_of(call.symbol)}` and never goes through {entries}"
+        if test.way_out is None:
+            yield _finding(context, test, "blocking", message, call.symbol, call)
+        else:
+            finding = _finding(context, test, "uncertain", message + ", unless from outside", call.symbol, call)
+            way_out = Related(context.place(test.way_out.at), "this may reach the product")
+            yield finding._replace(related=(*finding.related, way_out))
+    elif (symbol := _only_subject(context, test)) is not None:
+        message = f"`{test.name}` asserts only on what `{context.name_of(symbol)}` returns when it is called directly"
+        source = next((each for each in test.reached(Called) if each.symbol == symbol), None)
+        yield _finding(context, test, "uncertain", message, symbol, source)
+
+
+def _only_subject(context: Context, test: LinkedTest) -> Symbol | None:
+    """The guarded code that is called directly, if every check is about nothing else."""
+    subjects: list[Symbol] = []
+    for each in (event for event in test.checks if not event.vacuous and not event.weak):
+        symbols = [tag.symbol for tag in each.tags if tag.kind == "direct" and tag.symbol]
+        guarded = sorted(symbol for symbol in symbols if context.boundaries.is_guarded(symbol))
+        if not guarded or has(each.tags, "reply", "run"):
+            return None
+        subjects += guarded
+    return subjects[0] if subjects else None
+
+
+def _finding(
+    context: Context, test: LinkedTest, severity: Severity, message: str, symbol: Symbol, call: Called | None
+) -> Finding:
+    entry = context.boundaries.covering(symbol.path)[0]
+    way = (*context.chain(call.frame), Related(context.place(call.at), f"behind `{entry.name}`")) if call else ()
+    return context.about(
+        test,
+        "entrypoint-bypass",
+        severity,
+        message,
+        help=f"reach it with `{entry.test_via}`",
+        cause=context.name_of(symbol),
+        entrypoint=entry.name,
+        related=(*way, documented(entry)),
+    )

@@ -1,0 +1,105 @@
+"""A test that does not assert the outcome which its contract's Exit names."""
+
+import re
+from collections.abc import Iterator
+
+from auditor.checks.context import Context, listed
+from auditor.checks.entry_not_used import fit
+from auditor.documents.contracts import read_entry, read_exit
+from auditor.linker.events import Checked, Expectation, Requested
+from auditor.linker.evidence import LinkedTest
+from auditor.linker.expectations import expectations, mentions
+from auditor.linker.values import Tag, has
+from auditor.model.documents import Claim, ExitTerms
+from auditor.model.findings import Finding, Related, Severity
+
+_WORDING = 'name a status, an exit code, an exception or a quoted text: `Exit: status 201; the body has "order_id"`'
+_ANY_ERROR = frozenset({"Exception", "BaseException", "Error", "SystemExit"})
+Fault = tuple[bool, str]
+
+
+def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]:
+    if claim.exit is None:
+        return
+    terms = read_exit(claim)
+    checks = [event for event in test.checks if not event.vacuous]
+    faults = list(_faults(context, test, claim, terms, checks)) or [(False, "")] * (not any(terms))
+    if not faults:
+        return
+    if checks and any(terms) and all(event.on_mock for event in checks):
+        faults = [(True, "asserts only that mocks were called")]
+    is_proven, what = max(faults, key=lambda fault: fault[0])
+    severity: Severity = "blocking" if is_proven and test.is_readable and not test.noted("unseen") else "advisory"
+    yield context.about(
+        test,
+        "exit-not-asserted",
+        severity,
+        f"`{test.name}` cites `{claim.id}` and {what or 'cannot be held to an Exit that is only prose'}",
+        help="" if what else _WORDING,
+        cause=claim.key,
+        related=(Related(claim.exit.place, f"Exit: {claim.exit.text}"),),
+    )
+
+
+def _faults(
+    context: Context, test: LinkedTest, claim: Claim, terms: ExitTerms, checks: list[Checked]
+) -> Iterator[Fault]:
+    idioms = context.project.idioms(test.language)
+    stated = [each for event in checks for each in expectations(event, idioms)]
+    mentioned = {each for event in checks for each in mentions(event)}
+    if terms.statuses:
+        routes = read_entry(claim, context.boundaries.entrypoints).routes
+        replies = {each.reply for each in test.reached(Requested) if any(fit(route, each) == "yes" for route in routes)}
+        statuses = [each for each in stated if each.facet == "status"]
+        yield from _code_fault("status", terms.statuses, statuses, mentioned, replies)
+    if terms.exit_codes or terms.fails:
+        codes = [each for each in stated if each.facet == "exit" and (has(each.source, "entry") or not test.entries)]
+        is_any_failure = terms.fails and not terms.exit_codes
+        if not (is_any_failure and any(each.operator in ("!=", ">") and each.values == (0,) for each in codes)):
+            wanted = terms.exit_codes or tuple(range(1, 256))
+            yield from _code_fault("exit code", wanted, codes, set() if is_any_failure else mentioned - {0, 1}, set())
+    if terms.exceptions:
+        yield from _exception_fault(terms.exceptions, checks, mentioned)
+    seen = [each for each in mentioned if isinstance(each, str)]
+    if unseen := [text for text in terms.texts if not any(text in each.replace("\\", "") for each in seen)]:
+        yield False, f"is not seen to assert {listed(unseen)}"
+
+
+def _code_fault(
+    noun: str, wanted: tuple[int, ...], stated: list[Expectation], mentioned: set[str | int], replies: set[Tag]
+) -> Iterator[Fault]:
+    equal = [each for each in stated if each.operator == "==" and each.values is not None]
+    if any(value in wanted for each in equal for value in each.values or ()):
+        return
+    if not stated and mentioned.intersection(wanted):
+        return
+    name = f"{noun} {' or '.join(map(str, wanted))}" if len(wanted) < 4 else f"the {noun} that Exit names"
+    relevant = [each for each in stated if not replies or not has(each.source, "reply") or replies & each.source]
+    contradicted = {_source(each) for each in relevant if each in equal}
+    is_open = any(
+        _source(each) not in contradicted or (each.operator == "==" and each not in equal) for each in relevant
+    )
+    if (
+        contradicted
+        and not is_open
+        and not mentioned.intersection(wanted) - {v for e in stated for v in e.values or ()}
+    ):
+        other = next(each.values[0] for each in reversed(relevant) if each in equal and each.values)
+        yield True, f"asserts {noun} {other}, not {name.removeprefix(noun).strip()}"
+    else:
+        yield False, f"is not seen to assert {name}"
+
+
+def _source(expectation: Expectation) -> frozenset[Tag]:
+    return frozenset(tag for tag in expectation.source if tag.kind in ("reply", "run"))
+
+
+def _exception_fault(wanted: tuple[str, ...], checks: list[Checked], mentioned: set[str | int]) -> Iterator[Fault]:
+    names = {re.split(r"\.|::", name)[-1] for name in wanted}
+    raised = [event.raises for event in checks if event.raises is not None]
+    if names & {name for each in raised for name in each} or names & mentioned:
+        return
+    if raised and all(each and each[0] not in _ANY_ERROR for each in raised):
+        yield True, f"expects `{raised[-1][0]}`, not {listed(wanted, 'or')}"
+    else:
+        yield False, f"is not seen to expect {listed(wanted, 'or')}"

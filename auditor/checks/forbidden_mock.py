@@ -1,0 +1,55 @@
+"""A test that replaces a component which its contract's Through keeps real."""
+
+from collections.abc import Iterator
+
+from auditor.checks.context import Context
+from auditor.documents.contracts import read_through
+from auditor.linker import components
+from auditor.linker.events import Mocked
+from auditor.linker.evidence import LinkedTest
+from auditor.model.documents import Claim, ThroughTerms
+from auditor.model.findings import Finding, Related
+
+_WORDING = "name the real components in backticks: `Through: `Ledger` must NOT be mocked`"
+_DOUBTS = {
+    "computed": "replaces a target that is computed, which may be {term}",
+    "unfamiliar": "may replace {term}, by an idiom that is not known",
+    "indirect": "calls product code that builds a double of {term}",
+}
+
+
+def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]:
+    terms, clause = read_through(claim), claim.through or claim.exit
+    if clause is None or not any(terms.real):
+        return
+    for mock in components.mocks_of(test):
+        found = _match(context, mock, terms)
+        if found is None:
+            continue
+        how, term = found
+        is_proven = how == "symbol" and not mock.doubt
+        replaced = context.name_of(mock.symbols[0]) if mock.symbols else mock.name
+        what = f"replaces `{replaced}`" if how == "symbol" else f"replaces `{replaced}`, which may be {{term}}"
+        what = _DOUBTS.get(mock.doubt, what).replace("{term}", f"`{term}`")
+        handed = [Related(context.place(mock.handed_over), "handed to the product here")] if mock.handed_over else []
+        yield context.about(
+            test,
+            "forbidden-mock",
+            "blocking" if is_proven else "uncertain",
+            f"`{test.name}` {what}, and `{claim.id}` keeps that real",
+            mock.at,
+            help=_WORDING if how != "symbol" else "",
+            cause=f"{claim.key} {term}",
+            related=(*context.chain(mock.frame), *handed, Related(clause.place, f"`{claim.id}` says: {clause.text}")),
+        )
+
+
+def _match(context: Context, mock: Mocked, terms: ThroughTerms) -> tuple[components.Match, str] | None:
+    real = terms.real
+    if mock.doubt == "computed" and not mock.symbols:
+        return "symbol", next(iter([*real.code, *real.capitalised, *map(" ".join, real.phrases)]))
+    found = components.match(context.linker, mock, real)
+    permitted = components.match(context.linker, mock, terms.mockable, whole=False) if found else None
+    if found is None or (permitted is not None and (permitted[0] != "words" or found[0] == "words")):
+        return None
+    return found

@@ -1,0 +1,41 @@
+"""An import that resolves into an entrypoint's scope."""
+
+from collections.abc import Iterator
+
+from auditor.checks.context import Context, documented, listed
+from auditor.linker.imports import Brought
+from auditor.linker.link import LinkedFile
+from auditor.model.findings import Finding
+
+
+def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
+    for statement in file.imports:
+        if context.boundaries.is_trusted(statement.at.path):
+            continue
+        behind = [each for each in statement.brings if _is_internal(context, each)]
+        if not behind:
+            continue
+        is_inert = any(each.used or each.symbol.kind == "type" for each in behind) and all(e.is_inert for e in behind)
+        shown = sorted(behind, key=lambda each: each.is_inert)
+        entry = context.boundaries.covering(shown[0].symbol.path)[0]
+        names = listed([context.name_of(each.symbol) for each in shown])
+        yield Finding(
+            "internal-import",
+            "advisory" if is_inert else "blocking",
+            context.place(statement.at),
+            f"imports {names} from behind `{entry.name}`" + (", only as constants or types" if is_inert else ""),
+            f"reach it with `{entry.test_via}`, or add `{shown[0].symbol.path}` to `allow` if tests only arrange and observe with it",
+            subject="import",
+            cause=statement.module,
+            entrypoint=entry.name,
+            related=(*context.chain(statement.frame), documented(entry)),
+            users=tuple(statement.users),
+        )
+
+
+def _is_internal(context: Context, brought: Brought) -> bool:
+    boundaries, symbol = context.boundaries, brought.symbol
+    if brought.type_only or not symbol.path or not boundaries.covering(symbol.path):
+        return False
+    is_excused = boundaries.is_handler_file(symbol.path) or context.layout.is_importable(symbol.path)
+    return not is_excused and boundaries.is_guarded(symbol)

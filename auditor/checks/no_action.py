@@ -1,0 +1,23 @@
+"""A test that touches neither the product nor anything outside its process."""
+
+from collections.abc import Iterator
+
+from auditor.checks.context import Context
+from auditor.linker.evidence import LinkedTest
+from auditor.model.findings import Finding
+from auditor.model.report import TestReport
+
+
+def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
+    if not test.acts and test.is_readable and not test.found.is_empty:
+        message = f"`{test.name}` touches neither the product nor anything outside its process"
+        yield context.about(test, "no-action", "advisory", message)
+
+
+def settle(finding: Finding, test: TestReport, citing: dict[str, list[TestReport]]) -> Finding:
+    """It blocks where a claim rests on such tests alone."""
+    for key in test.claims:
+        if not any(other.acts and not other.skipped for other in citing[key]):
+            message = f"{finding.message}, and no test of `{key.rpartition('#')[2]}` does"
+            return finding._replace(severity="blocking", message=message)
+    return finding

@@ -1,0 +1,19 @@
+"""A test that checks nothing."""
+
+from collections.abc import Iterator
+
+from auditor.checks.context import Context, listed
+from auditor.linker.evidence import LinkedTest
+from auditor.model.findings import Finding
+
+
+def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
+    if test.checks or not test.is_readable:
+        return
+    if test.found.is_empty:
+        yield context.about(test, "no-assertion", "blocking", f"`{test.name}` is empty")
+    elif test.claims and not test.noted("unseen"):
+        claims = listed([claim.id for claim in test.claims])
+        yield context.about(test, "no-assertion", "blocking", f"`{test.name}` cites {claims} and checks nothing")
+    else:
+        yield context.about(test, "no-assertion", "advisory", f"`{test.name}` checks nothing")

@@ -1,0 +1,29 @@
+"""A test that touches a member which the product keeps private."""
+
+from collections.abc import Iterator
+
+from auditor.checks.context import Context
+from auditor.linker.events import Private
+from auditor.linker.evidence import LinkedTest
+from auditor.linker.survey import declarer_of
+from auditor.model.findings import Finding, Severity
+
+
+def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
+    boundaries = context.boundaries
+    if test.is_exempt:
+        return
+    for event in {(each.at, each.traced): each for each in reversed(test.reached(Private))}.values():
+        if event.name in context.config.allow_private or boundaries.is_trusted(event.at.path):
+            continue
+        owner = event.owner or declarer_of(context.linker, event.name, event.at.path)
+        if owner is None or boundaries.is_allowed_by_name(owner, exactly=True) or boundaries.is_named_handler(owner):
+            continue
+        name = context.name_of(owner) if event.owner else event.name
+        if event.traced:
+            message = f"uses `{name}`, which the product keeps private"
+        else:
+            message = f"uses `{name}` on a value of unknown origin, and `{owner.path}` keeps that name private"
+        severity: Severity = "blocking" if event.traced else "uncertain"
+        related = context.chain(event.frame)
+        yield context.about(test, "private-access", severity, message, event.at, cause=name, related=related)

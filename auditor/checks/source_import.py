@@ -1,0 +1,53 @@
+"""An import that goes past a package's published surface."""
+
+from collections.abc import Iterator
+
+from auditor.checks.context import Context
+from auditor.linker.imports import Brought, LinkedImport
+from auditor.linker.link import LinkedFile
+from auditor.model.findings import RANK, Finding, Severity
+
+
+def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
+    for statement in file.imports:
+        if context.boundaries.is_trusted(statement.at.path):
+            continue
+        past = [each for each in statement.brings if each.breach and not _is_excused(context, statement, each)]
+        worst = max(past, key=lambda each: RANK[_severity(each)], default=None)
+        if worst is not None and worst.breach is not None:
+            yield Finding(
+                "source-import",
+                _severity(worst),
+                context.place(statement.at),
+                f"`{worst.concealed or statement.written}` {worst.breach.reason}",
+                worst.breach.help,
+                subject="import",
+                cause=statement.module,
+                related=context.chain(statement.frame),
+                users=tuple(statement.users),
+            )
+
+
+def _severity(brought: Brought) -> Severity:
+    return "advisory" if brought.type_only or brought.breach is None else brought.breach.severity
+
+
+def _is_excused(context: Context, statement: LinkedImport, brought: Brought) -> bool:
+    boundaries, symbol, file = context.boundaries, brought.symbol, statement.file
+    if not symbol.path:
+        return False
+    if brought.breach is not None and brought.breach.absolute:
+        return False
+    if file and not context.layout.is_product(file):
+        return True
+    if (
+        boundaries.is_allowed(symbol)
+        or context.layout.is_importable(symbol.path)
+        or context.layout.excluded(symbol.path)
+    ):
+        return True
+    package_of = context.project.resolver_for(symbol.path).package_of
+    own, its = package_of(statement.at.path), package_of(symbol.path)
+    is_own_package = own == its or own.startswith(its + "/") or not its
+    in_handler_file = not brought.concealed and boundaries.is_handler_file(file)
+    return is_own_package and (in_handler_file or boundaries.is_named_handler(symbol))

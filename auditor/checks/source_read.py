@@ -1,0 +1,39 @@
+"""A test that reads the product's source as data."""
+
+import re
+from collections.abc import Iterator
+
+from auditor.checks.context import Context
+from auditor.languages.base import ROOT
+from auditor.linker.events import Read
+from auditor.linker.evidence import LinkedTest
+from auditor.linker.survey import files_read
+from auditor.model.findings import Finding
+
+_DECLARATION = re.compile(r"@source-inspection\b\W*\w")
+
+
+def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
+    reads = test.reached(Read)
+    has_moved = any(event.path is None for event in reads)
+    for event in reads if not test.is_exempt else ():
+        if event.path is None or (has_moved and not event.path.startswith(ROOT)):
+            continue
+        files = files_read(context.linker, event.path)
+        sources = [path for path in files if _is_source(context, path)]
+        if len(sources) * 2 <= len(files) or context.boundaries.is_trusted(event.at.path):
+            continue
+        if not _is_declared(context, test.at.path) and not _is_declared(context, event.at.path):
+            what = f"`{sources[0]}`" + (f" and {len(sources) - 1} more files" if sources[1:] else "")
+            message, related = f"reads the source of {what} as data", context.chain(event.frame)
+            yield context.about(test, "source-read", "blocking", message, event.at, cause=sources[0], related=related)
+
+
+def _is_source(context: Context, path: str) -> bool:
+    if path not in context.project.code or not context.layout.is_product(path):
+        return False
+    return bool(context.boundaries.covering(path)) or context.project.resolver_for(path).is_published(path)
+
+
+def _is_declared(context: Context, path: str) -> bool:
+    return any(_DECLARATION.search(comment.text) for comment in context.project.facts(path).comments)

@@ -1,0 +1,140 @@
+"""Putting the audits of all files together into one report."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatch
+
+from auditor import languages
+from auditor.engine import sifting
+from auditor.engine.baseline import apply_baseline, fingerprinted
+from auditor.engine.claims import Coverage
+from auditor.engine.results import FileAudit
+from auditor.model.config import Config
+from auditor.model.documents import Documents
+from auditor.model.errors import AuditError
+from auditor.model.findings import Finding
+from auditor.model.report import Report, Request, Summary, TestReport
+from auditor.model.text import decode
+from auditor.model.tree import Tree
+
+_NEED_ENTRYPOINTS = "`internal-import`, `entrypoint-bypass` and `stale-entrypoint`"
+
+
+def assemble(
+    root: str,
+    tree: Tree,
+    config: Config,
+    documents: Documents,
+    audits: Sequence[FileAudit],
+    notes: list[str],
+    request: Request,
+) -> Report:
+    rules = sifting.chosen_rules(config, request)
+    tests: dict[str, TestReport] = {}
+    for test in (test for audit in audits for test in audit.tests):
+        tests.setdefault(test.id, test)
+    if request.paths is None and not request.allow_empty:
+        _require_tests(tests, audits)
+    coverage = Coverage(documents.claims, tests, audits)
+    raw = (coverage.settle(finding) for audit in audits for finding in audit.findings if finding.rule in rules)
+    raised = [
+        sifting.configured(each, config) for each in sifting.merged([*filter(None, raw), *coverage.findings(rules)])
+    ]
+    suppressor = sifting.Suppressor(each for audit in audits for each in audit.suppressions)
+    findings = sifting.absorbed(raised)
+    if "bad-suppression" in rules:
+        findings += (sifting.configured(each, config) for each in suppressor.findings(raised, rules))
+    findings = fingerprinted(sorted(findings, key=lambda each: (each.place, each.rule, each.message)))
+
+    judged: frozenset[str] | None = None
+    if request.paths is not None:
+        audits, judged, is_reported = _narrow(request.paths, tree, config, documents, audits)
+        findings = [finding for finding in findings if is_reported(finding)]
+    suppressed = [finding for finding in findings if suppressor.covering(finding)]
+    findings = [finding for finding in findings if not suppressor.covering(finding)] if suppressed else findings
+    baselined: list[Finding] = []
+    notes = [*config.notes, *documents.notes, *notes, *(coverage.notes() if judged is None else ())]
+    if request.use_baseline:
+        findings, baselined, stale = apply_baseline(tree, findings, rules, judged)
+        notes += stale
+    if not documents.entrypoints:
+        notes.append(f"no entrypoints are documented, so {_NEED_ENTRYPOINTS} were skipped; `audit init` proposes some")
+
+    shown = {test.id: tests[test.id] for audit in audits for test in audit.tests if test.reason}
+    counts = Counter([*(test.verdict or "" for test in shown.values()), *(finding.severity for finding in findings)])
+    counts.update(suppressed=len(suppressed), baselined=len(baselined), tests=len(shown))
+    counts["files"] = len({path for audit in audits for path in audit.examined})
+    return Report(
+        root,
+        tuple(findings),
+        Summary(*(counts[name] for name in Summary._fields)),
+        tuple(dict.fromkeys(notes)),
+        config.fail_on,
+        _reader(tree),
+        tuple(sorted(shown.values(), key=lambda test: test.place)),
+        coverage.reports(),
+        documents.entrypoints,
+        tuple(suppressed),
+        tuple(baselined),
+        rules,
+        judged,
+    )
+
+
+def _reader(tree: Tree) -> Callable[[str], str]:
+    def text_of(path: str) -> str:
+        try:
+            return decode(tree.read(path))[0]
+        except OSError:
+            return ""
+
+    return text_of
+
+
+def _require_tests(tests: dict[str, TestReport], audits: Sequence[FileAudit]) -> None:
+    found = [finding for audit in audits for finding in audit.findings]
+    if any(test.reason for test in tests.values()) or any(each.rule == "unsupported-language" for each in found):
+        return
+    unread = next((f" ({each.place.path}: {each.message})" for each in found if each.rule == "unparsed-file"), "")
+    raise AuditError(
+        f"no integration test was found{unread}",
+        "name the suite with `integration = [...]` in audit.toml (`audit init` proposes it), or pass --allow-empty",
+    )
+
+
+def _narrow(
+    paths: Sequence[str], tree: Tree, config: Config, documents: Documents, audits: Sequence[FileAudit]
+) -> tuple[list[FileAudit], frozenset[str], Callable[[Finding], bool]]:
+    """The audits that the named paths hold or affect, the files judged in full, and which findings to report."""
+    folders = tuple("" if path in ("", ".") else path.rstrip("/") + "/" for path in paths)
+    named = {*paths, *(path for path in tree.paths if path.startswith(folders))}
+    affects_all = bool(named & {config.path, documents.architecture}) or any(map(_is_manifest, named))
+    names_spec = bool(named & set(documents.paths))
+    chosen = [
+        audit
+        for audit in audits
+        if audit.path
+        and (affects_all or audit.path in named or named & audit.support or (names_spec and _cites(audit)))
+    ]
+    judged = named | {audit.path for audit in chosen} | (set(documents.paths) if affects_all else set())
+    users = {test.id for audit in chosen for test in audit.tests}
+
+    def is_reported(finding: Finding) -> bool:
+        if finding.rule == "stale-entrypoint" and finding.cause.partition(":")[0] in named:
+            return True
+        return affects_all or finding.place.path in judged or not users.isdisjoint(finding.users)
+
+    return chosen, frozenset(judged), is_reported
+
+
+def _cites(audit: FileAudit) -> bool:
+    return any(test.citations for test in audit.tests)
+
+
+def _is_manifest(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    if languages.language_of(path) and "config" not in name and name != "setup.py":
+        return False
+    return any(fnmatch(name, pattern) for each in languages.SUFFIXES for pattern in languages.load(each).manifests)

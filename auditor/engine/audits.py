@@ -1,0 +1,113 @@
+"""Running the checks on one linked file, or on the product as a whole."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from auditor import checks
+from auditor.checks.context import Context
+from auditor.documents.contracts import read_through
+from auditor.documents.suppressions import Suppression, document_suppressions, read_suppressions
+from auditor.engine.results import FileAudit
+from auditor.linker.evidence import LinkedTest
+from auditor.linker.link import Linker
+from auditor.model.documents import Claim, Clause
+from auditor.model.findings import Finding
+from auditor.model.report import ContractResult, State, TestReport
+
+
+def audit_file(linker: Linker, path: str) -> FileAudit:
+    if not linker.may_matter(path):
+        return FileAudit(path, needs=frozenset({path}))
+    context, m = Context(linker), linker.machine
+    m.searched = False
+    file = linker.link_file(path)
+    findings = [finding for rule in checks.ON_FILES for finding in checks.check_of(rule)(context, file)]
+    reports, mentions = [], []
+    for test in file.tests:
+        contracts = []
+        if test.reason and not test.skipped:
+            findings += (finding for rule in checks.ON_TESTS for finding in checks.check_of(rule)(context, test))
+            for claim in test.claims:
+                found = [list(checks.check_of(rule)(context, test, claim)) for rule in checks.ON_CONTRACTS]
+                findings += (finding for each in found for finding in each)
+                contracts.append(_contract_result(claim, *found))
+        cited = [claim for each in (*test.cited.citations, *test.cited.mentioned) for claim in linker.claims.find(each)]
+        mentions += [(test.id, claim.key) for claim in cited if claim not in test.claims]
+        if test.reason or cited:
+            reports.append(_report(context, test, tuple(contracts)))
+    findings = [finding for finding in findings if not linker.layout.excluded(finding.place.path)]
+    examined = {each for each in file.reached if not linker.layout.excluded(each)}
+    support = file.reached | {each for each in file.loaded if linker.layout.role(each) != "test"}
+    return FileAudit(
+        path,
+        tuple(findings),
+        tuple(reports),
+        tuple(mentions),
+        _suppressions(linker, examined | {finding.place.path for finding in findings}),
+        frozenset(examined),
+        frozenset(support),
+        frozenset(m.needs([*file.needs, *m.boundaries.consulted])),
+        m.searched,
+    )
+
+
+def audit_product(linker: Linker, rules: Iterable[str]) -> FileAudit:
+    """The rules that concern no test, and the suppressions in documents."""
+    context = Context(linker)
+    findings = [finding for rule in rules for finding in checks.check_of(rule)(context)]
+    paths = {*linker.project.documents.paths, *(finding.place.path for finding in findings)}
+    return FileAudit("", tuple(findings), suppressions=_suppressions(linker, paths), searched=True)
+
+
+def _suppressions(linker: Linker, paths: set[str]) -> tuple[Suppression, ...]:
+    found: list[Suppression] = []
+    for path in sorted(paths):
+        source = linker.project.source(path)
+        if b"audit:" in source.data and path in linker.project.code:
+            found += read_suppressions(source, linker.project.facts(path).comments)
+        elif b"audit:" in source.data:
+            found += document_suppressions(source)
+    return tuple(found)
+
+
+def _contract_result(
+    claim: Claim, entry: list[Finding], through: list[Finding], outcome: list[Finding]
+) -> ContractResult:
+    def state(clause: Clause | None, findings: list[Finding], is_checkable: bool = True) -> State:
+        if any(finding.severity == "blocking" for finding in findings):
+            return "broken"
+        return "absent" if clause is None else "not provable" if findings or not is_checkable else "met"
+
+    real = read_through(claim).real
+    is_named = bool(real.code or real.capitalised)
+    return ContractResult(
+        claim.key, state(claim.entry, entry), state(claim.through, through, is_named), state(claim.exit, outcome)
+    )
+
+
+def _report(context: Context, test: LinkedTest, contracts: tuple[ContractResult, ...]) -> TestReport:
+    report = TestReport(
+        test.id,
+        test.name,
+        test.language,
+        context.place(test.at),
+        context.place(test.extent),
+        citations=test.cited.citations,
+        claims=tuple(claim.key for claim in test.claims),
+        tagged=test.cited.tagged,
+        skipped=test.skipped,
+        probe=context.layout.is_probe(test.at.path),
+        acts=True,
+    )
+    if not test.reason:
+        return report
+    touches = tuple(sorted({f"{call.symbol.path}:{call.symbol.name}" for call in test.scoped_calls}))
+    return report._replace(
+        reason=test.reason,
+        verdict=test.verdict,
+        entrypoints=test.entrypoints,
+        touches=touches,
+        contracts=contracts,
+        acts=test.acts,
+    )

@@ -1,0 +1,97 @@
+"""From raw findings to the ones a user sees: one a cause, at the configured severity, less the suppressed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from auditor.catalog import rule_named, rules
+from auditor.checks import bad_suppression
+from auditor.documents.suppressions import Suppression
+from auditor.model.config import Config
+from auditor.model.findings import RANK, Finding
+from auditor.model.report import Request
+
+_ABSORBED_WITH_TEST = {
+    "entry-not-used": ("entrypoint-bypass",),
+    "internal-import": ("entrypoint-bypass",),
+    "exit-not-asserted": ("no-assertion", "vacuous-assertion"),
+}
+
+
+def chosen_rules(config: Config, request: Request) -> tuple[str, ...]:
+    ignored = {rule_named(name).name for name in request.ignore}
+    if request.select is not None:
+        chosen = {rule_named(name).name for name in request.select}
+    else:
+        chosen = {name for name, rule in rules().items() if config.rules.get(name, rule.enabled) not in (False, "off")}
+    return tuple(name for name, rule in rules().items() if name in chosen - ignored and rule.command == "check")
+
+
+def configured(finding: Finding, config: Config) -> Finding:
+    """`[rules]` replaces a rule's main severity, and never raises what the rule itself lowered."""
+    rule, wanted = rules()[finding.rule], config.rules.get(finding.rule, "off")
+    if not finding.help:
+        finding = finding._replace(help=rule.help)
+    if wanted == "off":
+        return finding
+    is_lowered, is_raised = RANK[finding.severity] < RANK[rule.severity], RANK[finding.severity] > RANK[rule.severity]
+    if is_raised or (is_lowered and RANK[finding.severity] < RANK[wanted]):
+        return finding
+    return finding._replace(severity=wanted)
+
+
+def merged(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for what several tests meet in the same place."""
+    first: dict[tuple[object, ...], Finding] = {}
+    users: dict[tuple[object, ...], dict[str, None]] = {}
+    for finding in findings:
+        cause = "" if finding.rule in ("forbidden-mock", "private-access", "source-read") else finding.cause
+        key = (finding.rule, finding.place[:3], cause)
+        if key not in first or RANK[finding.severity] > RANK[first[key].severity]:
+            first[key] = finding
+        users.setdefault(key, {}).update(dict.fromkeys(finding.users))
+    return [each._replace(users=tuple(users[key])) for key, each in first.items()]
+
+
+def absorbed(findings: Sequence[Finding]) -> list[Finding]:
+    """Leave out each finding that one of equal or higher severity already explains."""
+    on_test: dict[tuple[str, str], int] = {}
+    on_import: dict[tuple[object, ...], int] = {}
+    for finding in findings:
+        if finding.rule == "source-import":
+            on_import[finding.place[:3], finding.cause] = RANK[finding.severity]
+        elif finding.rule in ("entrypoint-bypass", "no-assertion", "vacuous-assertion"):
+            for user in finding.users:
+                on_test[finding.rule, user] = max(on_test.get((finding.rule, user), -1), RANK[finding.severity])
+
+    def is_absorbed(finding: Finding) -> bool:
+        rank, stronger = RANK[finding.severity], _ABSORBED_WITH_TEST.get(finding.rule)
+        if finding.rule == "internal-import" and on_import.get((finding.place[:3], finding.cause), -1) >= rank:
+            return True
+        if stronger is None or not finding.users:
+            return False
+        return all(any(on_test.get((rule, user), -1) >= rank for rule in stronger) for user in finding.users)
+
+    return [finding for finding in findings if not is_absorbed(finding)]
+
+
+class Suppressor:
+    def __init__(self, suppressions: Iterable[Suppression]) -> None:
+        self._all = list(dict.fromkeys(suppressions))
+        self._sound: dict[str, list[Suppression]] = {}
+        for each in (each for each in self._all if not bad_suppression.fault(each)):
+            self._sound.setdefault(each.place.path, []).append(each)
+
+    def covering(self, finding: Finding) -> list[Suppression]:
+        return [
+            each
+            for each in self._sound.get(finding.place.path, ())
+            if finding.rule in each.rules
+            and (each.whole_file or each.first_line <= finding.place.line <= each.last_line)
+        ]
+
+    def findings(self, raised: Iterable[Finding], ran: Sequence[str]) -> list[Finding]:
+        """What is wrong with the suppressions themselves. `raised` includes the absorbed findings."""
+        used = {each for finding in raised for each in self.covering(finding)}
+        judged = [rule for rule in ran if rule != "bad-suppression"]
+        return [finding for each in self._all for finding in bad_suppression.check(each, each in used, judged)]

@@ -1,0 +1,1 @@
+"""Works out what each test reaches, by interpreting the facts of tests and their support."""

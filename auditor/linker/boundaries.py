@@ -1,0 +1,263 @@
+"""What the documented entrypoints mean for a symbol: its way in, what guards it, what excuses it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from auditor.languages.base import HOLE, Launch
+from auditor.linker import delegates, members, modules
+from auditor.linker.units import Unit
+from auditor.linker.values import NO_TAGS, Closure, Mod, Obj, Opaque, Symbol, Tag, Tags, Value, options
+from auditor.model import facts as f
+from auditor.model.documents import Entrypoint, Target
+from auditor.model.globs import Globs
+
+if TYPE_CHECKING:
+    from auditor.linker.machine import Machine
+
+Key = tuple[str, str]
+
+
+def _names(symbol: Symbol, wanted: str) -> bool:
+    """Whether a symbol is the one that a document names, or a member of it."""
+    return symbol.name == wanted or symbol.name.startswith(wanted + ".") or symbol.name.endswith("." + wanted)
+
+
+class Boundaries:
+    """`consulted` are the files on which every answer depends."""
+
+    def __init__(self, m: Machine) -> None:
+        self._m = m
+        self.entrypoints = m.project.documents.entrypoints
+        self.consulted: set[str] = set()
+        self._scopes = [(entry, Globs(target.path for target in entry.scope)) for entry in self.entrypoints]
+        allowed = [target for entry in self.entrypoints for target in entry.allow]
+        self._allowed_files = Globs(target.path for target in allowed if not target.symbol)
+        self._allowed_symbols = [(Globs([target.path]), target.symbol) for target in allowed if target.symbol]
+        self._via = [(name, entry.name) for entry in self.entrypoints for name in entry.via]
+        self.via_names = frozenset(name.replace("::", ".").rpartition(".")[2] for name, _ in self._via)
+        self._covering: dict[str, tuple[Entrypoint, ...]] = {}
+        self._tags: dict[Symbol, Tags] = {}
+        self._exports: dict[str, set[Key]] = {}
+        self._reached: dict[tuple[str, str], set[Key]] = {}
+
+    def files_of(self, target: Target) -> list[str]:
+        """The files that a handler names: itself, a glob's matches, or what a manifest publishes."""
+        project = self._m.project
+        matched = [target.path]
+        if target.path not in project.tree.paths:
+            glob = Globs([target.path if "/" in target.path or "*" in target.path else "/" + target.path])
+            matched = [path for path in sorted(project.tree.paths) if glob.match(path)]
+        files = [path for path in matched if path in project.code]
+        for manifest in (path for path in matched if path not in project.code):
+            files += [path for name in project.languages for path in project.resolver(name).public_files(manifest)]
+        return files if len(files) < 2 else [path for path in files if not self._m.layout.role(path) == "test"]
+
+    @cached_property
+    def handlers(self) -> list[tuple[Entrypoint, str, str | None]]:
+        """Each handler's entrypoint, file and symbol."""
+        targets = [(entry, target) for entry in self.entrypoints for target in entry.handlers]
+        return [(entry, path, target.symbol) for entry, target in targets for path in self.files_of(target)]
+
+    @cached_property
+    def _handler_files(self) -> set[str]:
+        project = self._m.project
+        return {file for _, path, _ in self.handlers for file in project.resolver_for(path).module_of(path).files}
+
+    def is_trusted(self, path: str) -> bool:
+        """Whether a file is in `helpers` or `probes`, and so may look inside the product."""
+        return self._m.layout.is_helper(path) or self._m.layout.is_probe(path)
+
+    def is_handler_file(self, path: str) -> bool:
+        return path in self._handler_files
+
+    def covering(self, path: str) -> tuple[Entrypoint, ...]:
+        """The entrypoints in whose scope a product file lies."""
+        if path not in self._covering:
+            found = tuple(entry for entry, scope in self._scopes if scope.match(path))
+            self._covering[path] = found if found and not self._m.layout.excluded(path) else ()
+        return self._covering[path]
+
+    def is_allowed(self, symbol: Symbol) -> bool:
+        return self._allowed_files.match(symbol.path) or self.is_allowed_by_name(symbol)
+
+    def is_allowed_by_name(self, symbol: Symbol, exactly: bool = False) -> bool:
+        """Unless `exactly`, naming a symbol allows its members too."""
+        named = [name for files, name in self._allowed_symbols if _names(symbol, name) and files.match(symbol.path)]
+        if exactly:
+            return any(f".{symbol.name}".endswith(f".{name}") for name in named)
+        return bool(named) or (symbol.path, symbol.root) in self._allowed_elsewhere
+
+    @cached_property
+    def _allowed_elsewhere(self) -> set[Key]:
+        """`allow` may name a symbol by the file that re-exports it."""
+        targets = [each for entry in self.entrypoints for each in entry.allow if each.symbol and "." not in each.symbol]
+        return {
+            key for each in targets for path in self.files_of(each) for key in self._keys(path, [each.symbol or ""])
+        }
+
+    def is_guarded(self, symbol: Symbol) -> bool:
+        """In a scope, and neither allowed, a way in, nor a library's export."""
+        return bool(self.covering(symbol.path)) and not (
+            self.is_allowed(symbol) or self.entry_tags(symbol) or self.is_library_export(symbol)
+        )
+
+    def is_command(self, symbol: Symbol) -> bool:
+        names = {tag.name for tag in self.entry_tags(symbol)}
+        return any(entry.type == "cli" and entry.name in names for entry in self.entrypoints)
+
+    def is_library_export(self, symbol: Symbol) -> bool:
+        files = (path for entry, path, _ in self.handlers if entry.type == "library")
+        return any(self._exports_symbol(path, symbol) for path in files)
+
+    def is_named_handler(self, symbol: Symbol) -> bool:
+        """Named as a handler itself, or a delegate."""
+        return any(
+            (name and path == symbol.path and symbol.name.rpartition(".")[2] == name.rpartition(".")[2])
+            or (symbol.path, symbol.name) in self._delegates(entry, path, name)
+            for entry, path, name in self.handlers
+        )
+
+    def entry_tags(self, symbol: Symbol) -> Tags:
+        """A tag for each entrypoint that using this symbol goes through."""
+        tags = self._tags.get(symbol)
+        if tags is None:
+            self._tags[symbol] = NO_TAGS
+            entered = {entry.name for entry, path, name in self.handlers if self._enters(symbol, entry, path, name)}
+            tags = self._tags[symbol] = frozenset(Tag("entry", name, symbol) for name in entered)
+        return tags
+
+    def _enters(self, symbol: Symbol, entry: Entrypoint, path: str, name: str | None) -> bool:
+        if self._m.project.code.get(symbol.path) != self._m.project.code[path] or not symbol.name:
+            return False
+        if name is None:
+            if self._exports_symbol(path, symbol) and (entry.type == "library" or symbol.kind != "constant"):
+                return True
+        elif (path == symbol.path and _names(symbol, name)) or (symbol.path, symbol.root) in self._named(path, name):
+            return True
+        found = self._delegates(entry, path, name)
+        return (symbol.path, symbol.name) in found or (symbol.path, symbol.root) in found
+
+    def _named(self, path: str, name: str) -> set[Key]:
+        if (path, name) not in self._reached:
+            self._reached[path, name] = self._keys(path, [name] if "." not in name else [])
+        return self._reached[path, name]
+
+    def _exports_symbol(self, path: str, symbol: Symbol) -> bool:
+        m = self._m
+        if m.project.code.get(symbol.path) != m.project.code[path]:
+            return False
+        if path not in self._exports:
+            self.consulted.add(path)
+            module = Mod(m.unit(path).module._replace(files=(path,)))
+            names = self._m.quietly(lambda: modules.exported_names(m, module, set()))
+            self._exports[path] = self._keys(path, names, whole_modules=True)
+        if (symbol.path, symbol.root) in self._exports[path]:
+            return True
+        # A method is exported with its type, in whichever file of the package it is written.
+        siblings = m.project.resolver_for(symbol.path).module_of(symbol.path).files if "." in symbol.name else ()
+        return any((file, symbol.root) in self._exports[path] for file in siblings)
+
+    def _keys(self, path: str, names: Sequence[str], whole_modules: bool = False) -> set[Key]:
+        """Where the names of a file are defined."""
+        m = self._m
+        self.consulted.add(path)
+        found: set[Key] = set()
+        seen: set[str] = set()
+
+        def add(module: Mod, name: str) -> None:
+            value = modules.whole(m, module) if name == f.WHOLE else modules.member(m, module, name)
+            for each in options(value) if value else ():
+                if each.symbol is not None:
+                    found.add((each.symbol.path, each.symbol.root))
+                if isinstance(each, Mod) and whole_modules:
+                    for inner in modules.exported_names(m, each, seen):
+                        add(each, inner)
+                elif isinstance(each, Opaque) and isinstance(each.inner, Obj) and name in (f.WHOLE, "default"):
+                    held = (field.symbol for field in each.inner.store.vars.values())
+                    found.update((symbol.path, symbol.root) for symbol in held if symbol)
+
+        self._m.quietly(lambda: [add(Mod(m.unit(path).module._replace(files=(path,))), name) for name in names])
+        return found
+
+    def _delegates(self, entry: Entrypoint, path: str, name: str | None) -> set[Key]:
+        if (name or "main").lower() != "main" or (name is None and entry.type == "library"):
+            return set()
+        key = (path, f"<delegates of {name}>")
+        if key not in self._reached:
+            self.consulted.add(path)
+            self._reached[key] = set()
+            symbols = self._m.quietly(lambda: delegates.of(self._m, self._m.unit(path), name, entry.type == "cli"))
+            self._reached[key] = {(symbol.path, symbol.name) for symbol in symbols}
+        return self._reached[key]
+
+    def via_tags(self, name: str, value: Value | None = None) -> Tags:
+        owner = value.cls if isinstance(value, Closure) else None
+        spellings = {name, f"{owner.name}.{name}"} if owner else {name}
+        return frozenset(
+            Tag("entry", entry)
+            for written, entry in self._via
+            if (via := written.replace("::", ".")) in spellings
+            or (value is not None and owner is None and via.endswith("." + name) and _is_qualified(value, via))
+        )
+
+    def client_tags(self, unit: Unit) -> Tags:
+        """A framework's own client is bound to the nearest HTTP entrypoints."""
+        project = self._m.project
+        served = [(entry.name, path) for entry, path, _ in self.handlers if entry.type in ("http", "websocket")]
+        alike = [each for each in served if project.code[each[1]] == unit.language.name]
+        package = unit.resolver.package_of(unit.path)
+        near = [each for each in alike if unit.resolver.package_of(each[1]) == package]
+        names = [name for name, _ in near or alike or served] or [e.name for e in self.entrypoints if e.type == "http"]
+        return frozenset(Tag("entry", name) for name in names)
+
+    def launched(self, words: list[str], caller: str) -> tuple[Tags, tuple[str, ...]]:
+        """The entrypoints whose program a command line runs, and those whose program it only builds."""
+        project = self._m.project
+        runs, builds = set(), set()
+        line = " ".join([words[0].rpartition("/")[2], *words[1:], ""]) if words else ""
+        runs.update(entry for name, entry in self._via if line.startswith(name + " ") and HOLE not in name)
+        for language in project.languages if self.entrypoints else ():
+            if words or language == project.code.get(caller):
+                for launch in project.resolver(language).launches(words, caller):
+                    (builds if launch.builds else runs).update(self._started_by(launch))
+        return frozenset(Tag("entry", name) for name in runs), tuple(sorted(builds))
+
+    def _started_by(self, launch: Launch) -> list[str]:
+        m = self._m
+        if launch.path not in m.project.code:
+            return [entry.name for entry in self.entrypoints if any(h.path == launch.path for h in entry.handlers)]
+        self.consulted.add(launch.path)
+        files = set(m.unit(launch.path).module.files)
+        direct = [(entry, name) for entry, path, name in self.handlers if path in files]
+        exact = [entry.name for entry, name in direct if name == launch.symbol]
+        if direct:
+            return exact or [entry.name for entry, _ in direct]
+        if launch.symbol:
+            found = self._m.quietly(
+                lambda: members.find(m, Mod(m.unit(launch.path).module), launch.symbol or "", m.unit(launch.path))
+            )
+            if found.symbol is not None and (tags := self.entry_tags(found.symbol)):
+                return [tag.name for tag in tags]
+        for _ in range(2):  # A launcher script imports the handler's file, directly or through one more.
+            files = {file for path in sorted(files)[:50] for file in self._imported_by(m.unit(path))}
+            reached = [entry for entry, path, _ in self.handlers if path in files]
+            if reached:
+                return [entry.name for entry in [each for each in reached if each.type != "library"] or reached]
+        return []
+
+    def _imported_by(self, unit: Unit) -> list[str]:
+        files: list[str] = []
+        for site in modules.sites_in(unit):
+            for value in self._m.quietly(partial(modules.route, self._m, site, unit.scope)):
+                files += value.module.files if isinstance(value, Mod) else [value.symbol.path] if value.symbol else []
+        return files
+
+
+def _is_qualified(value: Value, via: str) -> bool:
+    """Whether `module.name` or `Class.name` may be this value, of which the owner is not certain."""
+    if isinstance(value, Opaque) and value.origin != "library":
+        return value.name.replace("()", "").endswith(via) or via.startswith("self.")
+    return not isinstance(value, Opaque) or value.name.replace("()", "").endswith(via)

@@ -1,0 +1,309 @@
+"""Calls: test-side functions are entered, and the product's are only noted."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from copy import copy
+from typing import TYPE_CHECKING
+
+from auditor.linker import classes, expressions, library, marks, members, modules, outlines, statements
+from auditor.linker.events import Called, Frame
+from auditor.linker.library import declarations, mocks
+from auditor.linker.values import (
+    ACTED,
+    INERT,
+    NO_TAGS,
+    NONE,
+    UNKNOWN,
+    ClassValue,
+    Closure,
+    Invocation,
+    Lit,
+    Many,
+    Mod,
+    Obj,
+    Opaque,
+    Scope,
+    Seq,
+    Symbol,
+    Tag,
+    Tags,
+    Value,
+    deep_tags,
+    flatten,
+    has,
+    identity,
+    join,
+    tagged,
+    unknown,
+    without,
+)
+from auditor.model import facts as f
+
+if TYPE_CHECKING:
+    from auditor.linker.machine import Machine
+
+MAX_CONTEXTS = 40
+"""How often one run enters a function with different arguments, before it forgets what they are."""
+
+_NO_KEYWORDS: Mapping[str, Value] = {}
+
+
+def evaluate(m: Machine, node: f.Call, scope: Scope) -> Value:
+    run, written, receiver = m.run, node.callee, None
+    if type(written) is f.Attr:
+        receiver = m.eval(written.target, scope)
+        callee = expressions.attribute(m, receiver, written, scope)
+    else:
+        callee = m.eval(written, scope)
+    declares = not run.in_test and not run.quiet and declarations.is_declarer(m, callee, written, scope.unit)
+    was_deferred, run.deferred = run.deferred, run.deferred or declares
+    call = Invocation(node, scope, expressions.spread(m, node.args, scope)[0], _keywords(m, node, scope), receiver)
+    run.deferred = was_deferred
+    if declares and (declared := declarations.by_config(m, written, call)) is not None:
+        return declared
+    return invoke(m, callee, call)
+
+
+def discarded(m: Machine, node: f.Node, scope: Scope) -> Value:
+    """Evaluate an expression whose value nobody takes."""
+    m.run.statement = node
+    return m.eval(node, scope)
+
+
+def _keywords(m: Machine, node: f.Call, scope: Scope) -> Mapping[str, Value]:
+    if not node.keywords:
+        return _NO_KEYWORDS
+    keywords: dict[str, Value] = {}
+    for name, written in node.keywords:
+        value = m.eval(written, scope)
+        if name == f.STAR and isinstance(value, Obj):
+            keywords.update(value.store.vars)
+        else:
+            keywords[name] = value
+    return keywords
+
+
+def apply(m: Machine, callee: Value, args: list[Value], node: f.Node, scope: Scope) -> Value:
+    """Call a value where the source has no call of its own, as for a decorator."""
+    return invoke(m, callee, Invocation(f.Call(node.start, node.end, node, []), scope, args, _NO_KEYWORDS))
+
+
+def invoke(m: Machine, callee: Value, call: Invocation) -> Value:
+    if type(callee) is Opaque:
+        if callee.symbol is not None and callee.symbol.kind not in INERT:
+            return _product(m, callee, callee.symbol, call)
+        return library.call(m, callee, call)
+    if type(callee) is Closure:
+        if callee.symbol is not None:
+            return _product(m, callee, callee.symbol, call)
+        if callee.scope.unit.is_product:
+            return library.call(m, Opaque("?", callee.tags, "product"), call)
+        return _helper(m, callee, call)
+    if type(callee) is ClassValue:
+        return _product(m, callee, callee.symbol, call) if callee.symbol else _construct(m, callee, call)
+    if type(callee) is Many:
+        return join(invoke(m, each, copy(call)) for each in _callable(callee.options, len(call.args)))
+    if type(callee) is Mod and (replacement := modules.whole(m, callee)) is not None:
+        if callee.site is not None:
+            modules.note_use(m, callee.site, call.node, call.scope.unit, replacement)
+        return invoke(m, expressions.use(m, replacement, call.node, call.scope), call)
+    if type(callee) is Obj and callee.cls is not None:
+        for name in call.scope.unit.idioms.words("call-method"):
+            if isinstance(method := classes.lookup(m, callee.cls, name), Closure):
+                return invoke(m, tagged(bound(method, callee), callee.tags), call)
+    return library.call(m, unknown(deep_tags([callee])), call)
+
+
+def _callable(candidates: list[Value], count: int) -> list[Value]:
+    """Of a macro's arms, the first that takes so many arguments; of anything else, all that can be called."""
+    arms = [each for each in candidates if isinstance(each, Closure) and each.node.role == "macro"]
+    fitting = [arm for arm in arms if len(arm.node.params) == count]
+    fitting += [arm for arm in arms if any(param.rest for param in arm.node.params)]
+    return [*(fitting or arms)[:1]] or [each for each in candidates if not isinstance(each, Lit)]
+
+
+def bound(method: Closure, receiver: Value) -> Closure:
+    twin = copy(method)
+    twin.receiver = receiver
+    return twin
+
+
+def field_names(m: Machine, cls: ClassValue) -> list[str]:
+    return classes.fields(m, cls)
+
+
+def _helper(m: Machine, callee: Closure, call: Invocation) -> Value:
+    if m.run.quiet:
+        return UNKNOWN
+    node = callee.node
+    name = node.name.id if node.name else outlines.spelling(call.node.callee)
+    args = [*callee.given, *call.args] if callee.given else call.args
+    if node.receiver and callee.receiver is None and callee.cls is not None and not node.static and args:
+        callee, args = bound(callee, args[0]), args[1:]
+    if node.decorators and (callee.cls is not None or callee.scope.parent is None):
+        m.include(marks.decorators_of(m, node, callee.scope))
+    result = enter(m, callee, args, call, name)
+    if name in m.project.config.assertions:
+        library.declared_assertion(m, call)
+    # A helper that `via` names, or a closure that came from an entrypoint, passes that on to its result.
+    return tagged(result, callee.tags | mocks.double_tags(name, callee, call.at))
+
+
+def enter(
+    m: Machine,
+    closure: Closure,
+    args: list[Value] | None,
+    call: Invocation | None = None,
+    label: str = "",
+    callback_tags: Tags | None = None,
+) -> Value:
+    """Run a test-side function. With `args` None, or as a callback, missing arguments are unknown."""
+    run, node = m.run, closure.node
+    count = run.contexts[node] = run.contexts.get(node, 0) + 1
+    keywords = call.keywords if call and callback_tags is None else _NO_KEYWORDS
+    key = None
+    if count > 2 and (run.in_test or count > MAX_CONTEXTS * 50 or _depth(run.frame, node)):
+        given = [*(args or ()), *keywords.values()]
+        if count > MAX_CONTEXTS and not (count < MAX_CONTEXTS * 50 and any(type(each) is Closure for each in given)):
+            args, keywords, callback_tags = None, _NO_KEYWORDS, without(deep_tags(given), "reply", "run", "direct")
+            key = (node, callback_tags, run.dead, run.swallowed)
+        else:
+            shapes = tuple((identity(each), each.tags) for each in given)
+            key = (identity(closure), shapes, tuple(keywords), callback_tags, run.dead, run.swallowed)
+        if key in run.results:
+            return run.results[key]
+        if _depth(run.frame, node) > 2:
+            return unknown(deep_tags(given))
+    if closure.scope.unit.path == m.auditing:
+        m.unentered[node] = None
+    run.summary.functions[node] = closure.scope.unit.path
+    frame = Frame(run.frame, closure, call, label)
+    frame.is_callback = callback_tags is not None
+    is_discarded = call is not None and run.statement is call.node
+    state = run.frame, run.conditions, run.deferred, run.looping, run.typing
+    run.frame, run.deferred, run.typing = frame, False, False
+    scope = _scope_for(m, closure)
+    missing = unknown(callback_tags or NO_TAGS) if args is None or callback_tags is not None else None
+    _bind_params(m, node, args or [], keywords, missing, scope)
+    statements.block(m, node.body, scope)
+    result = join(frame.results) if frame.results else NONE
+    if node.returns is not None:
+        result = expressions.hinted(result, m.eval(node.returns, closure.scope))
+    run.frame, run.conditions, run.deferred, run.looping, run.typing = state
+    frame.builds = call is not None and not is_discarded and not frame.is_callback and type(result) is not Lit
+    frame.builds |= type(result) is Lit and result.value is not None and call is not None and not is_discarded
+    if key is not None:
+        run.results[key] = result
+    return result
+
+
+def _depth(frame: Frame | None, node: f.Function) -> int:
+    return sum(each.function is node for each in frame.outward()) if frame else 0
+
+
+def _scope_for(m: Machine, closure: Closure) -> Scope:
+    scope, name, receiver = m.scope(closure.scope), closure.node.receiver, closure.receiver
+    if name and receiver is not None:
+        scope.vars[name] = receiver
+        if closure.cls is not None and closure.cls.node.bases:
+            instance = Obj(receiver.store, receiver) if isinstance(receiver, ClassValue) else receiver
+            proxy = scope.vars[f.SUPER] = Obj(m.store())
+            proxy.store.vars.update({members.AFTER: closure.cls, members.BASE: instance})
+    elif name:
+        scope.vars[name] = Obj(m.store(), closure.cls) if closure.cls else UNKNOWN
+    return scope
+
+
+def _bind_params(
+    m: Machine, node: f.Function, args: list[Value], keywords: Mapping[str, Value], missing: Value | None, scope: Scope
+) -> None:
+    position, left = 0, dict(keywords)
+    if missing is None and (f.STAR in left or members.BASE in left):
+        missing = unknown(deep_tags(left.values()))
+    for param in node.params:
+        name = param.target.id if type(param.target) is f.Name else ""
+        value: Value
+        if param.rest == "positional":
+            value = Seq(args[position:]) if missing is None else Seq([*args[position:], missing], exact=False)
+            position = len(args)
+        elif param.rest:
+            value = Obj(m.store())
+            value.store.vars.update(left if missing is None else {**left, members.BASE: missing})
+        elif name in left:
+            value = left.pop(name)
+        elif position < len(args):
+            value, position = args[position], position + 1
+        elif param.default is not None:
+            default = m.eval(param.default, scope)
+            value = default if missing is None else join([default, missing])
+        else:
+            value = missing or UNKNOWN
+        if param.type is not None:
+            hint = m.eval(param.type, scope)
+            value = value if param.rest else expressions.hinted(value, hint)
+        if name:
+            scope.vars[name] = value
+        else:
+            statements.bind(m, param.target, value, scope)
+
+
+def run_callbacks(
+    m: Machine, values: list[Value], tags: Tags, call: Invocation | None, item: Value | None = None
+) -> Tags:
+    """Run the functions that are handed to code which is not interpreted, and give their results' tags."""
+    found = NO_TAGS
+    if m.run.quiet or m.run.deferred:
+        return found
+    for value in values:
+        if type(value) is Lit or type(value) is Opaque:
+            continue
+        inside = [value] if isinstance(value, Obj) and value.cls is not None else flatten([value], 3)
+        for each in inside:
+            if type(each) is Closure and not each.scope.unit.is_product and each.cls is (each.receiver and each.cls):
+                args = [*each.given, item] if item is not None else list(each.given)
+                label = outlines.spelling(each.node.name or each.node)
+                found |= deep_tags([enter(m, each, args, call, label, without(tags, "mock", "double"))]) | each.tags
+    return found
+
+
+def _construct(m: Machine, cls: ClassValue, call: Invocation) -> Value:
+    if cls.node.kind != "class" or m.run.quiet:
+        return call.args[0] if len(call.args) == 1 else unknown(deep_tags(call.values))
+    instance = Obj(m.store(), cls, cls.tags | mocks.double_tags(cls.name, cls, call.at))
+    line = classes.own_classes(m, cls)
+    constructor = classes.lookup(m, cls, cls.node.constructor) if cls.node.constructor else None
+    if isinstance(constructor, Closure) and constructor.symbol is None:
+        enter(m, bound(constructor, instance), call.args, call, cls.name)
+    else:
+        instance.store.vars.update(zip(classes.fields(m, cls), call.args, strict=False), **call.keywords)
+        instance.store.vars[members.BASE] = unknown(deep_tags(call.values) if cls.node.bases else NO_TAGS)
+    for symbol in (each.symbol for each in line if each.symbol):
+        instance.tags |= m.boundaries.entry_tags(symbol)
+    return expressions.use(m, instance, call.node, call.scope)
+
+
+def _product(m: Machine, callee: Value, symbol: Symbol, call: Invocation) -> Value:
+    """Note a call of product code. Its result is the product's, of a type that may be known."""
+    name = callee.name if isinstance(callee, Opaque) else f"?.{symbol.name}"
+    result = library.call(m, Opaque(name, callee.tags, "product"), call)
+    if not isinstance(result, Opaque) or result.origin != "product":
+        result = Opaque(name + "()", result.tags, "product", call)
+    if isinstance(callee, ClassValue):
+        result.type = callee
+    elif isinstance(callee, Closure):
+        result.type = outlines.returned_type(m, callee)
+    if m.run.quiet or symbol.kind in INERT:
+        return result
+    boundaries = m.boundaries
+    derived = has(callee.tags, "entry") and not has(callee.tags, "direct")
+    m.emit(Called(call.at, symbol, derived, callee.node if isinstance(callee, Closure) else None))
+    mocks.handed_over(m, call.tags, call.at)
+    result.tags = without(result.tags, "direct", "mock", "double") | ACTED
+    result.tags |= mocks.double_tags(outlines.spelling(call.node.callee), callee, call.at)
+    if not derived and boundaries.is_guarded(symbol):
+        result.tags = without(result.tags, "reply", "run") | {Tag("direct", "", symbol)}
+    elif boundaries.is_command(symbol):
+        result.tags |= {Tag("run", m.serial(call.at))}
+        result.name = "?.exit_code"
+    return result

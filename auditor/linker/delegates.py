@@ -1,0 +1,83 @@
+"""The product functions to which a `main` handler only hands over."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from auditor.linker import outlines
+from auditor.linker.units import Unit, defines, names_in
+from auditor.linker.values import Closure, Opaque, Symbol
+from auditor.model import facts as f
+
+if TYPE_CHECKING:
+    from auditor.linker.machine import Machine
+
+
+def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol]:
+    """With no `name`, the handler is the file's `main` and, for a script, its top-level code."""
+    mains = [each for each in unit.definitions.get(name or "main", ()) if isinstance(each, f.Function | f.Assign)]
+    functions = [each.value if isinstance(each, f.Assign) else each for each in mains]
+    body = [node for each in functions if isinstance(each, f.Function) for node in each.body]
+    if name is None and is_script:
+        body += [node for node in unit.body if not defines(node)]
+    flow = _Flow(body, unit)
+    scope = m.scope(unit.scope)
+    found = []
+    for node in flow.nodes:
+        if isinstance(node, f.Import | f.Assign):
+            m.eval(node, scope)
+        elif isinstance(node, f.Call) and flow.is_handed_on(node):
+            callee = m.eval(node.callee, scope)
+            is_function = isinstance(callee, Closure) or (isinstance(callee, Opaque) and callee.type is None)
+            if callee.symbol is not None and callee.symbol.kind in ("function", "variable") and is_function:
+                found.append(callee.symbol)
+    return found
+
+
+class _Flow:
+    """Where the values in a function's body go."""
+
+    def __init__(self, body: list[f.Node], unit: Unit) -> None:
+        self.nodes = list(f.walk(*body))
+        self._kinds = unit.idioms.kinds
+        self._parents: dict[f.Node, f.Node] = {}
+        for node in self.nodes:
+            for child in _children(node):
+                self._parents[child] = node
+
+    def is_handed_on(self, node: f.Node, seen: frozenset[str] = frozenset()) -> bool:
+        """Whether the value is only dropped, returned, exited with, checked for an error or served."""
+        parent = self._parents.get(node)
+        if parent is None or isinstance(parent, f.Return | f.Raise | f.Function | f.Handler | f.Try | f.With):
+            return True
+        if isinstance(parent, f.If):
+            return node is parent.test or self.is_handed_on(parent, seen)
+        if isinstance(parent, f.Loop):
+            return node is not parent.source
+        if isinstance(parent, f.Block):
+            return node is not parent.body[-1] or self.is_handed_on(parent, seen)
+        if isinstance(parent, f.Assign):
+            return node is parent.target or self._is_kept_plainly(parent, seen)
+        if isinstance(parent, f.Call):
+            passes = "hands-on" in self._kinds(f"?.{outlines.spelling(parent.callee)}")
+            return (node is parent.callee or passes) and self.is_handed_on(parent, seen)
+        if isinstance(parent, f.Op):
+            plain = parent.operator in ("await", "try", "void", "not", "==", "!=", "or", "and", "other")
+            return plain and self.is_handed_on(parent, seen)
+        return isinstance(parent, f.Attr | f.Cast | f.Record) and self.is_handed_on(parent, seen)
+
+    def _is_kept_plainly(self, assignment: f.Assign, seen: frozenset[str]) -> bool:
+        names = {name.id for name in names_in(assignment.target) if "error-name" not in self._kinds(name.id)} - seen
+        uses = (node for node in self.nodes if isinstance(node, f.Name) and node.id in names)
+        targets = set(names_in(assignment.target))
+        return all(use in targets or self.is_handed_on(use, seen | names) for use in uses)
+
+
+def _children(node: f.Node) -> list[f.Node]:
+    found, pending = [], [getattr(node, name) for name in f.fields_of(node)]
+    for item in pending:
+        if isinstance(item, f.Node):
+            found.append(item)
+        elif isinstance(item, list | tuple):
+            pending.extend(item)
+    return found

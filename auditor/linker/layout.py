@@ -1,0 +1,188 @@
+"""Which files are product, which are test-side, and which hold integration tests by their path."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from auditor import languages
+from auditor.linker.project import Project
+from auditor.model.facts import Import
+from auditor.model.globs import Globs
+
+LEVEL_WORDS = frozenset({"integration", "e2e", "acceptance", "functional", "blackbox"})
+_TEST_WORDS = frozenset({"test", "tests", "spec", "specs", "cy", "e2e", "cypress", "testsuite", "unittests"})
+_SUPPORT_FOLDER = re.compile(r"_*test(ing)?[-_]?(utils?|helpers?|support|harness|kit|lib)_*", re.IGNORECASE)
+_HARNESS_FOLDER = re.compile(r"test|mock|fake|harness|fixture|e2e|integration", re.IGNORECASE)
+_SAMPLE_FOLDERS = frozenset({"testdata", "fixtures", "__fixtures__", "data", "snapshots", "__snapshots__"})
+_WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]*|[A-Z0-9]+(?![a-z])")
+
+
+@cache
+def words_of(name: str) -> frozenset[str]:
+    return frozenset(word.lower() for word in _WORD.findall(name))
+
+
+def folders_of(path: str) -> Iterator[str]:
+    """The folders above a path, outermost first."""
+    at = path.find("/")
+    while at >= 0:
+        yield path[:at]
+        at = path.find("/", at + 1)
+
+
+def base_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+class Layout:
+    def __init__(self, project: Project) -> None:
+        config = project.config
+        self.project = project
+        self.excluded = Globs(config.exclude).match
+        self.is_unit = Globs(config.unit).match
+        self.is_helper = Globs(config.helpers).match
+        self.is_probe = Globs(config.probes).match
+        self.is_importable = Globs(config.importable).match
+        self._declared = Globs(config.integration or ()).match
+        entrypoints = project.documents.entrypoints
+        self._scoped = Globs(target.path for entry in entrypoints for target in entry.scope).match
+        self._handler = Globs(target.path for entry in entrypoints for target in entry.handlers).match
+        self._test_folders: dict[str, bool] = {}
+        self._product: dict[str, bool] = {}
+
+    @cached_property
+    def _below(self) -> dict[str, list[str]]:
+        """The files below each folder whose name suggests tests."""
+        found: dict[str, list[str]] = {}
+        for path in self.project.tree.paths:
+            for folder in folders_of(path):
+                if words_of(base_name(folder)) & (_TEST_WORDS | LEVEL_WORDS):
+                    found.setdefault(folder, []).append(path)
+        return found
+
+    def role(self, path: str) -> str:
+        return self.project.resolver_for(path).role(path) if path in self.project.code else "source"
+
+    def is_named_test(self, path: str) -> bool:
+        """Runners' patterns also match product files (`testcases.py`); a whole word is surer."""
+        named = words_of(base_name(path).rpartition(".")[0]) & _TEST_WORDS
+        return bool(named) and (path not in self.project.code or self.role(path) == "test")
+
+    def _is_test_folder(self, folder: str) -> bool:
+        if folder not in self._test_folders:
+            self._test_folders[folder] = self._judge_folder(folder)
+        return self._test_folders[folder]
+
+    def _judge_folder(self, folder: str) -> bool:
+        """A name is not enough: `django/test` and `src/integration` are product code."""
+        parent, _, name = folder.rpartition("/")
+        if parent and self._is_test_folder(parent):
+            return True
+        words = words_of(name)
+        if not words & (_TEST_WORDS | LEVEL_WORDS):
+            return False
+        files = self._below.get(folder, [])
+        code = [path for path in files if path in self.project.code]
+        tests = [path for path in code or files if self.is_named_test(path)]
+        sources = [path for path in code if self.role(path) == "source" and not base_name(path).startswith("__")]
+        at_top = not parent or any(self.project.resolver_for(path).package_of(path) == parent for path in code[:1])
+        if sources and any(self._handler(path) for path in sources) and not words <= _TEST_WORDS:
+            return False
+        if words <= _TEST_WORDS | LEVEL_WORDS and words & (_TEST_WORDS - {"e2e"}):
+            return bool(tests) or at_top or not code or "tests" in words
+        stems = {words_of(base_name(path).rpartition(".")[0]) for path in sources}
+        paired = sum(words_of(base_name(path).rpartition(".")[0]) - _TEST_WORDS in stems for path in tests)
+        if paired * 2 > len(tests) or (sources and all(self._scoped(path) for path in sources)):
+            return False
+        if words & _TEST_WORDS:
+            return at_top or bool(tests)
+        return bool(tests) and (at_top or len(tests) > len(sources))
+
+    def in_test_folder(self, path: str) -> bool:
+        return "/" in path and self._is_test_folder(path.rpartition("/")[0])
+
+    def is_sample(self, path: str) -> bool:
+        """Whether the file lies in a folder of sample data, where it counts only when imported."""
+        for folder in folders_of(path):
+            name = base_name(folder)
+            if name in _SAMPLE_FOLDERS and (name not in ("data", "snapshots") or self._holds_samples(folder)):
+                return True
+        return False
+
+    def _holds_samples(self, folder: str) -> bool:
+        return self._is_test_folder(folder) or self._declared(folder.rpartition("/")[0] + "/x")
+
+    def is_product(self, path: str) -> bool:
+        if path not in self._product:
+            self._product[path] = not self._is_test_side(path)
+        return self._product[path]
+
+    def _is_test_side(self, path: str) -> bool:
+        if self.is_helper(path) or self.is_probe(path) or self.in_test_folder(path):
+            return True
+        role = self.role(path)
+        if role == "support" or (role == "test" and (self.is_named_test(path) or not self._is_shipped(path))):
+            return True
+        if self._handler(path):
+            return False
+        if self._declared(path) and not self._scoped(path):
+            return True
+        folders = path.split("/")[:-1]
+        if any(_SUPPORT_FOLDER.fullmatch(name) or name in ("testdata", "__fixtures__") for name in folders):
+            return True
+        suggestive = any(_HARNESS_FOLDER.search(name) for name in folders[-2:])
+        return (suggestive or not self._scoped(path)) and self._is_harness(path, suggestive)
+
+    def _is_shipped(self, path: str) -> bool:
+        return self.project.resolver_for(path).is_published(path) and base_name(path).startswith("test")
+
+    def _is_harness(self, path: str, whole_module: bool) -> bool:
+        """Whether code outside the test folders imports a test framework, as a Go harness package does."""
+        if path not in self.project.code or self.project.resolver_for(path).is_published(path):
+            return False
+        libraries = self.project.idioms(self.project.code[path]).words("test-library")
+        for file in self.project.resolver_for(path).module_of(path).files if whole_module else (path,):
+            data = self.project.source(file).data
+            if self.role(file) == "source" and any(library.encode() in data for library in libraries):
+                imports = (node for node in self.project.facts(file).body if isinstance(node, Import))
+                if any(node.specifier.id in libraries for node in imports):
+                    return True
+        return False
+
+    def path_reason(self, path: str) -> str:
+        """Why the path or the manifests make the file's tests integration tests; empty if they do not."""
+        if self.is_unit(path) or self.is_sample(path):
+            return ""
+        if self._declared(path):
+            if path not in self.project.code or not self.is_product(path):
+                return "matches `integration`"
+        elif self.project.config.integration is None and (word := self._level_word(path)):
+            return f"`{word}` in its path"
+        return self.project.resolver_for(path).integration_reason(path) if path in self.project.code else ""
+
+    def _level_word(self, path: str) -> str:
+        for folder in folders_of(path):
+            words = words_of(base_name(folder)) & LEVEL_WORDS
+            if words and self._is_test_folder(folder):
+                return min(words)
+        words = words_of(base_name(path)) & LEVEL_WORDS
+        return min(words) if words and (self.is_named_test(path) or self.in_test_folder(path)) else ""
+
+    def may_hold_tests(self, path: str) -> bool:
+        if self.excluded(path) or self.is_sample(path):
+            return False
+        if self.role(path) == "test" or self.in_test_folder(path) or self.path_reason(path):
+            return True
+        markers = languages.load(self.project.code[path]).inline_tests
+        return any(marker in self.project.source(path).data for marker in markers)
+
+    def product_files(self, language: str | None = None, holding: str = "") -> Iterator[str]:
+        """The product's files, or only those of one language whose text holds a word."""
+        needle = holding.encode()
+        for path, its_language in self.project.code.items():
+            if language not in (None, its_language) or self.in_test_folder(path) or self.excluded(path):
+                continue
+            if (not needle or needle in self.project.source(path).data) and self.is_product(path):
+                yield path

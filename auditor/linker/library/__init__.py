@@ -1,0 +1,74 @@
+"""Calls into code that is not interpreted. The idioms say what such a call means."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from auditor.linker import calls, expressions, marks, statements
+from auditor.linker.events import Noted
+from auditor.linker.library import assertions, builtins, declarations, loading, mocks, outside
+from auditor.linker.values import ACTED, Invocation, Opaque, Tags, Value, deep_tags, has, tagged, without
+from auditor.model import facts as f
+
+if TYPE_CHECKING:
+    from auditor.linker.machine import Machine
+
+_CHAIN_ONLY = frozenset({"expect", "extend", "rows", "patch", "spy", "replace", "replace-module", "skip", "fixture"})
+
+
+def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
+    run, idioms = m.run, call.scope.unit.idioms
+    call.name, call.earlier = callee.name, callee.call
+    kinds = call.kinds = idioms.kinds(callee.name)
+    values = call.values
+    given = deep_tags(values)
+    call.tags = tags = callee.tags | given if given else callee.tags
+    if not run.in_test and not run.quiet and (declared := declarations.declare(m, callee, call)) is not None:
+        return declared
+    if callee.origin != "product" or "unwrap" in kinds:
+        if (known := builtins.call(m, callee, call) or loading.call(m, call)) is not None:
+            return known
+    name = callee.name + "()"
+    result = Opaque(idioms.aliases.get(name, name), tags, callee.origin, call)
+    if run.quiet:
+        return result
+    if given:
+        expressions.enter(m, given, call.at)
+    if callee.origin == "missing":
+        m.emit(Noted(call.at, "unseen"))
+    if callee.origin == "library" and "pure" not in kinds and not kinds & assertions.KINDS or "outside" in kinds:
+        run.summary.acted = True
+        result.tags |= ACTED
+    if has(tags, "entry") and callee.origin != "product" and not kinds & assertions.KINDS:
+        result.tags = without(result.tags, "direct")
+    if kinds:
+        if "client" in kinds:
+            result.tags |= m.boundaries.client_tags(call.scope.unit)
+        if "suite-runner" in kinds:
+            m.emit(Noted(call.at, "suite"))
+        marks.called(m, call)
+    mocks.call(m, call, result)
+    outside.call(m, callee, call, result)
+    count = len(run.summary.events)
+    if not kinds & _CHAIN_ONLY or "expect" in kinds:
+        extra = calls.run_callbacks(m, values, result.tags, call) | _run_argument(m, call)
+        result.tags |= extra
+        call.tags |= extra
+    assertions.call(m, callee, call, count)
+    if call.receiver is not None and given and isinstance(call.node.callee, f.Attr) and not kinds:
+        statements.absorb(m, call.node.callee.target, call.receiver, Opaque("?", given), call.scope)
+    return tagged(builtins.instance_from(m, call) or result.inner or result, ACTED & result.tags)
+
+
+def _run_argument(m: Machine, call: Invocation) -> Tags:
+    """Some library functions call the product function that they are given."""
+    if "calls-argument" in call.kinds:
+        for index, value in enumerate(call.values):
+            if value.symbol is not None and value.symbol.kind == "function":
+                return calls.apply(m, value, call.args[index + 1 :], call.node, call.scope).tags
+    return frozenset()
+
+
+def declared_assertion(m: Machine, call: Invocation) -> None:
+    """A helper that the config says asserts, whatever its body shows."""
+    assertions.generic(m, call)

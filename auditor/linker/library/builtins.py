@@ -1,0 +1,192 @@
+"""Just enough of strings, paths and lists to follow a URL, a command or a file name."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from copy import copy
+from typing import TYPE_CHECKING
+
+from auditor.languages.base import HOLE
+from auditor.linker import calls, expressions, members, outlines, privacy, statements
+from auditor.linker.library import assertions
+from auditor.linker.units import Unit
+from auditor.linker.values import (
+    NONE,
+    ClassValue,
+    Closure,
+    Invocation,
+    Lit,
+    Obj,
+    Opaque,
+    Seq,
+    Value,
+    concatenate,
+    deep_tags,
+    element,
+    join,
+    options,
+    tagged,
+    text,
+    texts,
+    union,
+    unknown,
+)
+from auditor.model import facts as f
+
+if TYPE_CHECKING:
+    from auditor.linker.machine import Machine
+
+_PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+# 0-9.]*[a-zA-Z]|\{[^{}]*\}")
+
+
+def _is_text(value: Value) -> bool:
+    return any(text(option) is not None for option in options(value))
+
+
+def operate(operator: str, values: list[Value]) -> Value | None:
+    first = values[0]
+    if operator == "neg" and isinstance(first, Lit) and isinstance(first.value, int | float):
+        return Lit(-first.value)
+    if operator == "+" and any(isinstance(value, Seq) for value in values):
+        parts = [value.items if isinstance(value, Seq) else [element(value)] for value in values]
+        exact = all(isinstance(value, Seq) and value.exact for value in values)
+        return Seq([item for part in parts for item in part][:200], exact)
+    if operator in ("+", "/") and any(map(_is_text, values)):
+        return concatenate(values) if operator == "+" else _path(values)
+    if operator == "%" and len(values) == 2 and text(first) is not None:
+        return _format(first, values[1].items if isinstance(values[1], Seq) else values[1:])
+    if all(isinstance(value, Lit) or (isinstance(value, Opaque) and _is_number(value)) for value in values):
+        return Opaque("<number>", union(values))
+    return None
+
+
+def _is_number(value: Opaque) -> bool:
+    return value.name == "<number>" or (value.origin == "library" and value.call is None)
+
+
+def _path(parts: list[Value]) -> Value:
+    absolute = [index for index, part in enumerate(parts) if (text(part) or "").startswith("/\x01")]
+    return concatenate(parts[absolute[-1] :] if absolute else parts, "/")
+
+
+def _format(template: Value, given: list[Value]) -> Value:
+    at = template.at if isinstance(template, Lit) else None
+    parts: list[Value] = []
+    for index, piece in enumerate(_PLACEHOLDER.split(texts(template)[0])):
+        if index:
+            parts.append(given[index - 1] if index <= len(given) else unknown(union(given)))
+        parts.append(Lit(piece, at, template.tags))
+    return concatenate(parts)
+
+
+def _parent(value: Value) -> Value:
+    def up(option: Value) -> Value:
+        path = text(option)
+        if path is None or not isinstance(option, Lit) or path.endswith(HOLE):
+            return unknown(option.tags)
+        return Lit(posixpath.dirname(posixpath.normpath(path)), option.at, option.tags)
+
+    return join(map(up, options(value)))
+
+
+def attribute(value: Lit, name: str, unit: Unit) -> Value:
+    kinds = unit.idioms.kinds(f"<text>.{name}")
+    if "parent-folder" in kinds and "same" in kinds:
+        return _parent(value)
+    if "ancestors" in kinds:
+        chain = [_parent(value)]
+        for _ in range(7):
+            chain.append(_parent(chain[-1]))
+        return Seq(chain)
+    return value if "same-attribute" in kinds else Opaque(f"<text>.{name}", value.tags)
+
+
+def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
+    """The result of a call that only rearranges what it is given."""
+    kinds, args, receiver = call.kinds, call.args, call.receiver
+    if not kinds:
+        return None
+    on_value = receiver is not None and (callee.name[0] == "<" or not args or "unwrap" in kinds)
+    operands = [receiver, *args] if receiver is not None and on_value else args
+    if not operands:
+        return None
+    first = operands[0]
+    if "unwrap" in kinds:
+        assertions.guard(m, first, call.at)
+        return first
+    if "parent-folder" in kinds:
+        return _parent(first)
+    if "same" in kinds:
+        return tagged(first, call.tags - deep_tags([first]))
+    if "join-path" in kinds and any(map(_is_text, operands)):
+        return _path(operands)
+    if "relative-url" in kinds and args:
+        return _path([_parent(args[1]), args[0]]) if args[1:] and "\x01" in texts(args[1])[0] else _reversed(args)
+    if "format" in kinds and text(first) is not None:
+        return _format(first, [*operands[1:], *call.keywords.values()])
+    if "split" in kinds and (whole := text(first)) is not None:
+        return Seq([Lit(word, None, first.tags) for word in whole.split()[:200]], exact=False)
+    if "partial" in kinds and isinstance(first, Closure | Opaque):
+        return _partial(first, operands[1:], call)
+    if "get-member" in kinds and len(args) > 1 and (name := text(args[1])) is not None:
+        found = members.read(m, args[0], name, call.node.args[-1 if len(call.node.args) < 2 else 1], call.scope)
+        return expressions.use(m, found, call.node, call.scope)
+    if "get-fixture" in kinds and m.run.injector is not None and args:
+        found = join(m.run.injector.value(name) for name in texts(args[0]))
+        return expressions.use(m, found, call.node, call.scope)
+    if "has-member" in kinds and len(args) > 1 and (name := text(args[1])) is not None:
+        privacy.touch(m, args[0], name, call.node, call.scope.unit)
+    if "environment" in kinds and (name := text(args[0] if args else None)) is not None:
+        value = tagged(join([unknown(call.tags), *args[1:2]]), m.boundaries.via_tags(name))
+        return expressions.use(m, value, call.node, call.scope)
+    return _of_collection(m, call, first, operands[1:])
+
+
+def _reversed(args: list[Value]) -> Value:
+    return concatenate(list(reversed(args[:2])))
+
+
+def _partial(function: Closure | Opaque, given: list[Value], call: Invocation) -> Value:
+    twin = copy(tagged(function, call.tags))
+    if isinstance(twin, Closure):
+        twin.given = (*twin.given, *given)
+    return twin
+
+
+def _of_collection(m: Machine, call: Invocation, first: Value, rest: list[Value]) -> Value | None:
+    kinds, written = call.kinds, call.node.callee
+    if "append" in kinds and (isinstance(first, Seq) or call.receiver is None):
+        added = [item for value in rest for item in (value.items if isinstance(value, Seq) else [value])]
+        whole = rest if any(isinstance(value, Seq) for value in rest) and "extend" not in call.name else added
+        grown = Seq([*(first.items[:200] if isinstance(first, Seq) else ()), *whole], exact=False)
+        if isinstance(written, f.Attr):
+            statements.rebind(m, written.target, grown, call.scope)
+        return tagged(grown, first.tags)
+    if "each" in kinds and any(isinstance(value, Closure) for value in rest):
+        item = element(first)
+        was_looping, m.run.looping = m.run.looping, True
+        tags = calls.run_callbacks(m, rest, first.tags, call, item)
+        m.run.looping = was_looping
+        return Seq([unknown(tags | deep_tags([item]))], exact=False) if "same-items" not in kinds else first
+    if "entries" in kinds and isinstance(first, Obj):
+        fields = first.store.vars.items()
+        return Seq([Seq([unknown(NONE.tags) if key[:1] == "<" else Lit(key), value]) for key, value in fields], False)
+    if "values" in kinds and isinstance(first, Obj):
+        return Seq(list(first.store.vars.values()), exact=False)
+    if "lookup" in kinds and isinstance(first, Obj) and rest:
+        return join([members.index(m, first, rest[0], call.node, call.scope), *rest[1:2]])
+    if "merge" in kinds and any(isinstance(value, Obj) for value in call.values):
+        merged = first if isinstance(first, Obj) else Obj(m.store(), None, first.tags)
+        for source in (value for value in rest if isinstance(value, Obj)):
+            for key, value in list(source.store.vars.items()):
+                m.write(merged.store, key, value)
+        return merged if isinstance(first, Obj) else None
+    return None
+
+
+def instance_from(m: Machine, call: Invocation) -> Value | None:
+    """What a container hands out when it is asked for a product class is that class's, not its own."""
+    if "container" in call.kinds and call.args and isinstance(cls := call.args[0], ClassValue) and cls.symbol:
+        return tagged(outlines.instance(m, cls), m.boundaries.entry_tags(cls.symbol))
+    return None

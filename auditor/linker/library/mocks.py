@@ -1,0 +1,291 @@
+"""Replacements of product code, in every idiom, resolved to the symbols that they replace."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from auditor.languages.base import HOLE
+from auditor.linker import members, modules, outlines, privacy
+from auditor.linker.events import Mocked
+from auditor.linker.units import Unit
+from auditor.linker.values import (
+    MOCK,
+    NO_TAGS,
+    At,
+    ClassValue,
+    Closure,
+    Invocation,
+    Lit,
+    Mod,
+    Opaque,
+    Scope,
+    Symbol,
+    Tag,
+    Tags,
+    Value,
+    has,
+    options,
+    text,
+    texts,
+    without,
+)
+from auditor.model import facts as f
+
+if TYPE_CHECKING:
+    from auditor.linker.machine import Machine
+
+_DOUBLE = re.compile(
+    r"_*(?:[Nn]ew|[Cc]reate|[Mm]ake)?(?:(?:Mock|Fake|Stub)(?:ed)?([A-Z]\w*)|([A-Z]\w*)(?:Mock|Fake|Stub))"
+)
+
+
+def doubled_name(name: str) -> str:
+    """`Ledger` for `MockLedger`, `NewFakeLedger` or `LedgerMock`."""
+    found = _DOUBLE.fullmatch(name)
+    return (found[1] or found[2]) if found else ""
+
+
+def double_tags(name: str, maker: Value, at: At) -> Tags:
+    """The tags of what a function or class builds, if its name says that it is a double."""
+    owner = maker.cls.name if isinstance(maker, Closure) and maker.cls and maker.node.static else ""
+    names = [name, owner, *(maker.symbol.name.split(".") if maker.symbol else ())]
+    if isinstance(maker, Opaque):
+        names += maker.name.split(".")[-2:]
+    stands_for = next(filter(None, map(doubled_name, names)), "")
+    return frozenset({Tag("double", stands_for, None, at)}) | MOCK if stands_for else NO_TAGS
+
+
+def handed_over(m: Machine, tags: Tags, at: At) -> None:
+    for tag in sorted((tag for tag in tags if tag.kind == "double" and tag.at), key=repr):
+        m.emit(Mocked(tag.at or at, (tag.symbol,) if tag.symbol else (), tag.name, handed_over=at))
+
+
+def call(m: Machine, call: Invocation, result: Opaque) -> None:
+    kinds = call.kinds
+    if doubled := double_tags("", Opaque(call.name), call.at):
+        result.tags |= doubled
+    if not kinds:
+        return
+    if "double" in kinds:
+        spec = call.keywords.get("spec") or call.keywords.get("spec_set") or call.arg(0)
+        symbols = _symbols(m, spec) if spec and "wraps" not in call.keywords else ()
+        result.tags = MOCK | {Tag("double", symbol.name, symbol, call.at) for symbol in symbols[:1]}
+    elif "spy" in kinds and not (len(call.args) > 2 and isinstance(call.args[2], Closure | Opaque)):
+        _target(m, call)
+        result.tags |= MOCK
+    elif kinds & {"patch", "spy", "replace"}:
+        _patch(m, call)
+        result.tags = without(result.tags, "entry") | MOCK
+    elif "replace-module" in kinds:
+        _module(m, call)
+    elif "replace-items" in kinds and len(call.args) > 1:
+        _items(m, call)
+    elif "stub" in kinds:
+        spy = next((link for link in call.chain() if link.kinds & {"spy", "mocked"}), None)
+        if spy is not None and "spy" in spy.kinds:
+            _patch(m, spy)
+    elif "mock-like" in kinds and not has(call.tags - _given(call), "entry", "mock"):
+        for value in call.values[:1]:
+            target = _by_path(m, text(value) or "", call) if isinstance(value, Lit) else value
+            if target is not None and (symbols := _symbols(m, target)):
+                m.emit(Mocked(call.at, symbols, doubt="unfamiliar"))
+
+
+def _given(call: Invocation) -> Tags:
+    return NO_TAGS.union(*(value.tags for value in call.values))
+
+
+def _symbols(m: Machine, value: Value) -> tuple[Symbol, ...]:
+    if isinstance(value, Mod):
+        symbol = modules.module_symbol(m, value)
+        return (symbol,) if symbol else ()
+    kind = value.type.symbol if isinstance(value, Opaque) and value.type else None
+    return tuple(filter(None, (value.symbol, kind)))
+
+
+def replace(m: Machine, old: Value, new: Value | None, at: At, owner: Value | None = None, name: str = "") -> None:
+    """Record that `old`, which may be `owner`'s member `name`, is replaced."""
+    symbols = _symbols(m, old)
+    if new is not None and new.symbol is not None and new.symbol in symbols:
+        return  # The original is being put back.
+    is_code = isinstance(old, Closure | ClassValue | Mod)
+    if isinstance(old, Lit) and old.value is not None or (isinstance(new, Lit) and not is_code):
+        return  # A setting.
+    if isinstance(old, Closure) and new is not None and _calls_through(new, old):
+        return
+    if owner is not None and not isinstance(owner, Mod) and (is_code or not symbols):
+        symbols += tuple(symbol.child(name, "function") for symbol in _symbols(m, owner))
+    if symbols:
+        m.emit(Mocked(at, tuple(dict.fromkeys(symbols))))
+    elif isinstance(old, Opaque) and old.origin == "library":
+        m.emit(Mocked(at, (), old.name))
+
+
+def _calls_through(new: Value, old: Closure) -> bool:
+    """Whether the replacement is a spy: it wraps the original, or calls a variable that holds it."""
+    if isinstance(new, Opaque) and new.call is not None:
+        return any(value.symbol == old.symbol for value in new.call.values)
+    if not isinstance(new, Closure):
+        return False
+    called = (node.callee for node in f.walk(*new.node.body) if isinstance(node, f.Call))
+    for callee in called:
+        name = callee.target if isinstance(callee, f.Attr) else callee
+        scope: Scope | None = new.scope
+        while scope is not None and isinstance(name, f.Name):
+            if (held := scope.vars.get(name.id)) is not None and held.symbol == old.symbol:
+                return True
+            scope = scope.parent
+    return False
+
+
+def assigned(m: Machine, owner: Value, name: str, value: Value, node: f.Node, scope: Scope) -> None:
+    """Plain assignment to a member of something that is not the test's."""
+    if m.run.quiet or not _symbols(m, owner) and not (isinstance(owner, Opaque) and owner.origin == "product"):
+        if has(owner.tags, "entry"):
+            handed_over(m, value.tags, At(scope.unit.path, node.start, node.end))
+        return
+    at = At(scope.unit.path, node.start, node.end)
+    old = (
+        members.read(m, owner, name, node, scope)
+        if isinstance(owner, Mod)
+        else members.find(m, owner, name, scope.unit)
+    )
+    handed_over(m, value.tags, at)
+    if isinstance(owner, Mod) or isinstance(old, Closure) or isinstance(value, Closure) or has(value.tags, "mock"):
+        replace(m, old, value, at, owner, name)
+
+
+def assigned_item(m: Machine, owner: Opaque, key: Value, value: Value, node: f.Node, scope: Scope) -> bool:
+    """`overrides[component] = …` or `modules["name"] = …`."""
+    kinds = scope.unit.idioms.kinds(owner.name)
+    at = At(scope.unit.path, node.start, node.end)
+    if "override-table" in kinds:
+        replace(m, key, value, at)
+    elif "module-table" in kinds:
+        _named(m, texts(key)[0], None, at, scope)
+    return bool(kinds & {"override-table", "module-table"})
+
+
+def _items(m: Machine, call: Invocation) -> None:
+    table, second = call.args[:2]
+    table = Opaque(text(table) or "") if isinstance(table, Lit) else table
+    if not isinstance(table, Opaque):
+        return
+    keys: list[Value] = [second]
+    written = call.node.args[1] if len(call.node.args) > 1 else None
+    if isinstance(written, f.Record):
+        keys = [m.eval(key, call.scope) for key, _ in written.fields if key is not None]
+    for key in keys:
+        assigned_item(m, table, key, Opaque(), call.node, call.scope)
+
+
+def _target(m: Machine, call: Invocation) -> tuple[Value, str, Value] | None:
+    """The owner, name and present value of the member that `(owner, "name", …)` picks."""
+    owner, name = call.arg(0, "target"), text(call.arg(1, "attribute") or call.keywords.get("name"))
+    if owner is None or name is None or HOLE in name:
+        return None
+    written = call.node.args[1] if len(call.node.args) > 1 else call.node
+    return owner, name, members.read(m, owner, name, written, call.scope)
+
+
+def _patch(m: Machine, call: Invocation) -> None:
+    first = call.arg(0, "target")
+    if first is None:
+        return
+    wrapped = call.keywords.get("wraps") or call.keywords.get("side_effect")
+    by_name = any(isinstance(each, Lit) for each in options(first)) or "by-name" in call.kinds
+    new = call.arg(1 if by_name else 2, "new") or call.keywords.get("value")
+    if wrapped is not None and ("wraps" in call.keywords or wrapped.symbol):
+        new = wrapped if wrapped.symbol else Opaque(call=call)
+        if "wraps" in call.keywords and not wrapped.symbol:
+            return
+    if "replace" in call.kinds and len(call.args) == 1:
+        replace(m, first, None, call.at)
+    elif by_name and "each-keyword" not in call.kinds:
+        for path in texts(first):
+            _named(m, path, new, call.at, call.scope)
+    elif "each-keyword" in call.kinds:
+        owner = dotted(m, texts(first)[0], call.at, call.scope)[-1] if by_name else first
+        for name, value in call.keywords.items():
+            replace(m, members.find(m, owner, name, call.scope.unit), value, call.at, owner, name)
+    elif (target := _target(m, call)) is not None:
+        owner, name, old = target
+        for each in options(old):
+            replace(m, each, new, call.at, owner, name)
+        if new is not None and _symbols(m, owner):
+            handed_over(m, new.tags, call.at)
+    elif isinstance(first, Opaque) and first.name == "?" or _symbols(m, first):
+        m.emit(Mocked(call.at, _symbols(m, first), doubt="computed"))
+
+
+def dotted(m: Machine, path: str, at: At, scope: Scope) -> list[Value]:
+    """The values along a dotted name, each followed through imports."""
+    unit, (head, *rest) = scope.unit, path.split(".")
+    resolution = modules.resolve(unit, head)
+    values: list[Value] = [Mod(resolution.module) if resolution.module else modules.external(unit, head)]
+    for name in rest:
+        values.append(members.find(m, values[-1], name, unit))
+    if rest and not m.run.quiet:
+        for owner, name in zip(values, rest, strict=False):
+            privacy.touch(m, owner, name, f.Node(at.start, at.end), unit)
+    return values
+
+
+def _named(m: Machine, path: str, new: Value | None, at: At, scope: Scope) -> None:
+    if HOLE in path:
+        if scope.unit.resolver.may_be_first_party(scope.unit.path, path):
+            m.emit(Mocked(at, (), doubt="computed"))
+    elif path and not path.startswith("."):
+        values = dotted(m, path, at, scope)
+        replace(m, values[-1], new, at, values[-2] if values[1:] else None, path.rpartition(".")[2])
+
+
+def _by_path(m: Machine, specifier: str, call: Invocation) -> Value | None:
+    if not specifier or HOLE in specifier or " " in specifier:
+        return None
+    unit = call.scope.unit
+    resolution = modules.resolve(unit, specifier)
+    if resolution.module is not None:
+        return Mod(resolution.module)
+    head = modules.resolve(unit, specifier.partition(".")[0]).module if specifier[0] != "." else None
+    return _peek_dotted(m, Mod(head), specifier, unit) if head else modules.external(unit, resolution.external or "?")
+
+
+def _peek_dotted(m: Machine, value: Value, path: str, unit: Unit) -> Value:
+    for name in path.split(".")[1:]:
+        value = outlines.peek(m, value, name, unit)
+    return value
+
+
+def _module(m: Machine, call: Invocation) -> None:
+    first = call.arg(0)
+    if first is None or (isinstance(spy := call.option("spy"), Lit) and spy.value):
+        return
+    module = first if isinstance(first, Mod) else _by_path(m, texts(first)[0], call)
+    if module is None:
+        m.emit(Mocked(call.at, (), doubt="computed"))
+        return
+    factory = call.arg(1)
+    kept = _keeps_original(factory, call.scope.unit) if isinstance(factory, Closure) else None
+    if kept is None or not isinstance(module, Mod):
+        replace(m, module, None, call.at)
+        for name in modules.exported_names(m, module, set()) if isinstance(module, Mod) else ():
+            found = modules.member(m, module, name) if isinstance(module, Mod) else None
+            if found is not None and not isinstance(found, Lit):
+                replace(m, found, None, call.at)
+    else:
+        for name in kept:
+            replace(m, members.find(m, module, name, call.scope.unit), None, call.at)
+
+
+def _keeps_original(factory: Closure, unit: Unit) -> list[str] | None:
+    """If a module factory spreads in the real module, the names that it overrides."""
+    nodes = list(f.walk(*factory.node.body))
+    called = {outlines.spelling(node.callee) for node in nodes if isinstance(node, f.Call)}
+    given = {outlines.spelling(param.target) for param in factory.node.params}
+    if not called & given and not any("import" in unit.idioms.kinds(f"?.{name}") for name in called):
+        return None
+    returned = [node.value for node in nodes if isinstance(node, f.Return) and isinstance(node.value, f.Record)]
+    keys = [key for record in returned[:1] for key, _ in record.fields]
+    return [str(key.value) for key in keys if isinstance(key, f.Const)]

@@ -1,0 +1,166 @@
+"""Calls that leave the test's own code: requests, programs and files."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from auditor.languages.base import HOLE, ROOT
+from auditor.linker import expressions, modules
+from auditor.linker.events import Read, Requested, Spawned
+from auditor.linker.idioms import last_name
+from auditor.linker.values import (
+    ACTED,
+    Closure,
+    Invocation,
+    Lit,
+    Many,
+    Mod,
+    Obj,
+    Opaque,
+    Seq,
+    Tag,
+    Value,
+    concatenate,
+    has,
+    options,
+    text,
+    texts,
+    without,
+)
+
+if TYPE_CHECKING:
+    from auditor.linker.machine import Machine
+
+_METHOD = re.compile(r"(?:method)?(get|post|put|patch|delete|head|options)(?:form|json|_json)?", re.IGNORECASE)
+_URL_FIELDS = ("url", "uri", "path", "pathname")
+_WRITE_MODE = re.compile(r"[wax][bt+]*")
+
+
+def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
+    kinds = call.kinds
+    if not kinds:
+        return
+    if "request" in kinds or "request-verb" in kinds:
+        _request(m, callee, call, result)
+    elif "network" in kinds:
+        _send(m, call, result, (), ())
+    if "spawn" in kinds or "run-module" in kinds or ("spawn-argument" in kinds and _is_command(call)):
+        _spawn(m, call, result)
+    if "read" in kinds or "list-files" in kinds:
+        _read(m, call, result)
+    if "change-folder" in kinds:
+        m.emit(Read(call.at, None))
+
+
+def _methods(value: Value | None) -> tuple[str, ...]:
+    names = [
+        last_name(each.name) if isinstance(each, Opaque) else text(each) or ""
+        for each in (options(value) if value else ())
+    ]
+    found = [_METHOD.fullmatch(name) for name in names]
+    return tuple(match[1].upper() for match in found if match) if all(found) else ()
+
+
+def _is_url(value: Value) -> bool:
+    return any((text(each) or "?").lstrip(HOLE)[:4].startswith(("/", "http", "ws:/")) for each in options(value))
+
+
+def _request(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
+    kinds = call.kinds
+    named = next(filter(None, map(call.option, _URL_FIELDS)), None)
+    plain = [each for each in call.args if not isinstance(each, Obj | Closure) and not _methods(each)]
+    url = next((each for each in plain if _is_url(each)), None)
+    if "request-verb" in kinds:
+        methods = _methods(Lit(last_name(call.name)))
+        url = call.keywords.get("url") or call.keywords.get("path") or (plain[0] if plain else named)
+    else:
+        said = call.option("method") or next((each for each in call.args if _methods(each)), None)
+        said = said or next((link.arg(0) for link in call.chain() if last_name(link.name) == "method"), None)
+        is_default = said is None and "default-get" in kinds and len(plain) < 2 and not _has_unknown_options(call)
+        methods = ("GET",) if is_default else _methods(said)
+        url = url or named or (plain[-1] if plain else None)
+    is_client = "network" in kinds or "local-request" in kinds or (has(callee.tags, "entry") and "mapping" not in kinds)
+    if url is None or not (_is_url(url) and "mapping" not in kinds or is_client and text(url) in (None, HOLE)):
+        if "network" in kinds or (url is not None and is_client and "/" in texts(url)[0]):
+            _send(m, call, result, methods, tuple(texts(url)) if url else ())
+        return
+    _send(m, call, result, methods, tuple(texts(url)))
+
+
+def _has_unknown_options(call: Invocation) -> bool:
+    return any(
+        isinstance(each, Many) or (isinstance(each, Obj) and "<base>" in each.store.vars) for each in call.args[1:]
+    )
+
+
+def _send(m: Machine, call: Invocation, result: Opaque, methods: tuple[str, ...], urls: tuple[str, ...]) -> None:
+    reply = Tag("reply", m.serial(call.at))
+    m.emit(Requested(call.at, methods, urls, "network" in call.kinds and not has(call.tags, "entry"), reply))
+    m.run.summary.acted = True
+    if urls or not has(result.tags, "reply"):
+        result.tags = without(result.tags, "reply", "direct") | {reply} | ACTED
+
+
+def _is_command(call: Invocation) -> bool:
+    return any("spawn" in link.kinds for link in call.chain())
+
+
+def _words(value: Value) -> list[str]:
+    if isinstance(value, Seq):
+        return [word for item in value.items for word in _words(item)]
+    if isinstance(value, Many):
+        return max(map(_words, value.options), key=lambda words: len("".join(words).replace(HOLE, "")))
+    if isinstance(value, Lit):
+        return str(value.value).split() if value.value is not None else []
+    is_context = isinstance(value, Opaque) and "context" in value.name.lower()
+    return [] if isinstance(value, Obj | Closure) or is_context else [HOLE]
+
+
+def _spawn(m: Machine, call: Invocation, result: Opaque) -> None:
+    links = [link for link in call.chain() if link.kinds & {"spawn", "spawn-argument", "run-module"}]
+    given = [value for link in reversed(links) for value in link.args or list(link.keywords.values())[:1]]
+    words = [word for value in given for word in _words(value)]
+    if "run-module" in call.kinds:
+        words = [HOLE, *call.scope.unit.idioms.words("module-flag"), *words[:1]]
+    while words[1:] and (
+        last_name(words[0].replace("/", ".")) in call.scope.unit.idioms.words("shell") or "=" in words[0]
+    ):
+        words = words[2:] if words[1] in ("-c", "/c") else words[1:]
+    runs, builds = m.boundaries.launched(words, call.scope.unit.path)
+    m.emit(Spawned(call.at, tuple(words), bool(runs) or has(call.tags, "entry"), builds))
+    expressions.enter(m, runs, call.at)
+    result.tags = without(result.tags, "direct") | runs | ACTED
+    if "spawn" in call.kinds or not has(result.tags, "run"):
+        result.tags = without(result.tags, "run") | {Tag("run", m.serial(call.at))}
+    call.tags = result.tags
+    m.run.summary.acted = True
+
+
+def _read(m: Machine, call: Invocation, result: Opaque) -> None:
+    m.run.summary.acted = True
+    result.tags |= ACTED
+    on_path = call.receiver is not None and call.name.startswith("<text>")
+    target = call.receiver if on_path else call.values[0] if call.values else None
+    if target is None or any(_WRITE_MODE.fullmatch(text(each) or "") for each in call.values):
+        return
+    if "list-files" in call.kinds:
+        pattern = concatenate([target, Lit(HOLE), *call.args[:1]] if on_path else [target], "/")
+        listed = re.sub(r"(/?\*+/?)+", HOLE, texts(pattern)[0]).replace(f"/{HOLE}{HOLE}", f"/{HOLE}")
+        at = target.at if isinstance(target, Lit) else None
+        result.inner = Seq([Lit(listed if HOLE in listed else f"{listed}/{HOLE}", at)], exact=False)
+        return
+    for each in options(target):
+        symbol = modules.module_symbol(m, each) if isinstance(each, Mod) else each.symbol
+        if "read-definition" in call.kinds and symbol is not None:
+            m.emit(Read(call.at, f"{ROOT}/{symbol.path}"))
+        elif isinstance(each, Lit) and isinstance(path := each.value, str) and not path.startswith(HOLE):
+            m.emit(Read(each.at or call.at, path if path.startswith("/") else _located(path, call)))
+
+
+def _located(path: str, call: Invocation) -> str:
+    """A relative path, marked with the folder from which it starts."""
+    unit = call.scope.unit
+    if "beside-file" in call.kinds or unit.language.test_folder == "folder":
+        return f"{unit.path.rpartition('/')[0] or '.'}/{path}"
+    return f"{unit.resolver.package_of(unit.path) or '.'}/{path}"

@@ -1,0 +1,157 @@
+"""The interpreter's state: one run at a time, with writes that can be undone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from auditor.linker import expressions, statements
+from auditor.linker.boundaries import Boundaries
+from auditor.linker.events import Checked, Event, Frame, Imported, Summary
+from auditor.linker.fixtures import Fixture, Injector
+from auditor.linker.layout import Layout
+from auditor.linker.units import Unit
+from auditor.linker.values import At, ClassValue, Closure, Scope, Store, Tag, Value
+from auditor.model import facts as f
+
+T = TypeVar("T")
+Evaluator = Callable[["Machine", f.Node, Scope], Value]
+
+
+class Run:
+    """One evaluation of a test, fixture, hook or global.
+
+    `quiet`: product code is being looked at, and nothing is recorded. `in_test`: declarations of tests are
+    subtests. `typing`: names are used as types. `dead`: the code cannot be reached. `swallowed`: a failure
+    would be caught and dropped. `deferred`: callbacks are not run yet.
+    """
+
+    __slots__ = (
+        "conditions", "contexts", "dead", "deferred", "entered", "frame", "in_test", "injector", "journal", "looping",
+        "quiet", "results", "serial", "statement", "summary", "swallowed", "typing",
+    )  # fmt: skip
+
+    def __init__(self, quiet: bool = False, in_test: bool = False) -> None:
+        self.summary = Summary()
+        self.quiet = quiet
+        self.in_test = in_test
+        self.typing = self.dead = self.swallowed = self.deferred = self.looping = False
+        self.frame: Frame | None = None
+        self.statement: f.Node | None = None
+        self.conditions: tuple[tuple[Value, Frame | None], ...] = ()
+        self.journal: list[tuple[Store, str, Value | None]] = []
+        self.entered: set[Tag] = set()
+        self.contexts: dict[f.Function, int] = {}
+        self.results: dict[object, Value] = {}
+        self.serial = 0
+        self.injector: Injector | None = None
+
+
+class Machine:
+    """Evaluates both branches of every condition and each loop once, so it always ends."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.project = layout.project
+        self.run = Run()
+        self.units: dict[str, Unit] = {}
+        self.folder_needs: dict[str, set[str]] = {}
+        self.fixtures: dict[Unit, dict[str, Fixture]] = {}
+        self.builtins: dict[object, Summary] = {}
+        self.boundaries = Boundaries(self)
+        self.test_functions = frozenset(self.project.config.test_functions)
+        self.auditing = ""
+        self.searched = False
+        self.declarers: dict[tuple[str, str], list[str]] = {}
+        self.unentered: dict[f.Function, Closure | None] = {}
+        self.stray: list[Event] = []
+        self.unswept: list[ClassValue] = []
+        self._evaluators: dict[type[f.Node], Evaluator] = {**expressions.EVALUATORS, **statements.EVALUATORS}
+
+    def unit(self, path: str) -> Unit:
+        unit = self.units.get(path)
+        if unit is None:
+            unit = self.units[path] = Unit(self.layout, path)
+        return unit
+
+    def eval(self, node: f.Node, scope: Scope) -> Value:
+        return self._evaluators[type(node)](self, node, scope)
+
+    def emit(self, event: Event) -> None:
+        run = self.run
+        if not run.quiet and (not run.dead or type(event) in (Checked, Imported)):
+            event.frame = run.frame
+            run.summary.events.append(event)
+
+    def write(self, store: Store, name: str, value: Value) -> None:
+        self.run.journal.append((store, name, store.vars.get(name)))
+        store.vars[name] = value
+
+    def undo(self, mark: int) -> None:
+        journal = self.run.journal
+        while len(journal) > mark:
+            _restore(*journal.pop())
+
+    def summarise(self, work: Callable[[], Value], quiet: bool = False, in_test: bool = False) -> Summary:
+        """Do some work apart from the current run. Its writes to older state wait in the summary."""
+        outer, run = self.run, Run(quiet, in_test)
+        self.run = run
+        summary = run.summary
+        try:
+            summary.value = work()
+        finally:
+            foreign = [entry for entry in run.journal if entry[0].owner is not summary]
+            latest = {(store, name): store.vars[name] for store, name, _ in foreign}
+            summary.writes = [(store, name, value) for (store, name), value in latest.items()]
+            for entry in reversed(foreign):
+                _restore(*entry)
+            self.run = outer
+        return summary
+
+    def quietly(self, work: Callable[[], T]) -> T:
+        """Look something up, leaving no trace in the current run."""
+        outer, self.run = self.run, Run(quiet=True)
+        try:
+            return work()
+        finally:
+            self.undo(0)
+            self.run = outer
+
+    def include(self, summary: Summary) -> Value:
+        """Make the current run depend on earlier work, and take on its writes."""
+        if summary.events or summary.uses or summary.writes or summary.functions:
+            uses = self.run.summary.uses
+            if summary not in uses:
+                uses[summary] = None
+                for store, name, value in summary.writes:
+                    self.write(store, name, value)
+        return summary.value
+
+    def store(self) -> Store:
+        return Store(self.run.summary)
+
+    def scope(self, parent: Scope) -> Scope:
+        return Scope(self.run.summary, parent, parent.unit)
+
+    def serial(self, at: At) -> str:
+        """A name for one request or process."""
+        self.run.serial += 1
+        return f"{at.path}:{at.start}:{self.run.serial}"
+
+    def needs(self, paths: Iterable[str]) -> set[str]:
+        """The files that evaluating these has depended on so far."""
+        found = set(paths)
+        pending = list(found)
+        for path in pending:
+            unit = self.units.get(path)
+            fresh = self.folder_needs.get(path, set()).union(unit.needs if unit else ()) - found
+            found |= fresh
+            pending.extend(fresh)
+        return found & self.project.code.keys()
+
+
+def _restore(store: Store, name: str, old: Value | None) -> None:
+    if old is None:
+        store.vars.pop(name, None)
+    else:
+        store.vars[name] = old

@@ -1,0 +1,232 @@
+"""Reading and writing members, and noticing when they are the product's private ones."""
+
+from __future__ import annotations
+
+from copy import copy
+from typing import TYPE_CHECKING
+
+from auditor.languages.base import ROOT
+from auditor.linker import calls, classes, modules, outlines, privacy
+from auditor.linker.library import builtins, mocks
+from auditor.linker.units import Unit
+from auditor.linker.values import (
+    NO_TAGS,
+    ClassValue,
+    Closure,
+    Lit,
+    Many,
+    Mod,
+    Obj,
+    Opaque,
+    Scope,
+    Seq,
+    Value,
+    deep_tags,
+    join,
+    options,
+    tagged,
+    unknown,
+)
+from auditor.model import facts as f
+
+if TYPE_CHECKING:
+    from auditor.linker.machine import Machine
+
+BASE = "<base>"
+"""The field in which an instance keeps what it passed to a library base class."""
+
+AFTER = "<after>"
+"""The field of a `super` proxy that holds the class after which lookups start."""
+
+
+def read(m: Machine, value: Value, name: str, node: f.Node, scope: Scope) -> Value:
+    """A member, as test code reads it."""
+    unit = scope.unit
+    found = find(m, value, name, unit)
+    if m.run.quiet:
+        return found
+    privacy.touch(m, value, name, node, unit)
+    if type(value) is Mod and value.site is not None:
+        if type(found) is Mod:
+            found = copy(found)
+            found.site = value.site
+        else:
+            modules.note_use(m, value.site, node, unit, found)
+    return found
+
+
+def find(m: Machine, value: Value, name: str, unit: Unit) -> Value:
+    if type(value) is Opaque:
+        return _of_opaque(m, value, name, unit)
+    if type(value) is Obj:
+        return tagged(_of_object(m, value, name, unit), value.tags)
+    if type(value) is Mod:
+        if unit.language.path_names.get(name) == "file" and value.module.files:
+            return Lit(f"{ROOT}/{value.module.files[0]}")
+        found = modules.member(m, value, name)
+        return found if found is not None else modules.absent(m, value, name)
+    if type(value) is ClassValue:
+        return tagged(_of_class(m, value, name, unit), value.tags)
+    if type(value) is Many:
+        present = [each for each in value.options if not (type(each) is Lit and each.value is None)]
+        return join(find(m, each, name, unit) for each in present)
+    if type(value) is Lit:
+        return builtins.attribute(value, name, unit)
+    if type(value) is Seq:
+        index = int(name) if name.isdecimal() and value.exact else len(value.items)
+        return value.items[index] if index < len(value.items) else Opaque(f"<list>.{name}", value.tags)
+    if type(value) is Closure and value.symbol is not None:
+        result = Opaque(f"?.{name}", value.tags, "product")
+        result.symbol = value.symbol.child(name, "variable")
+        return result
+    return Opaque(f"?.{name}", value.tags)
+
+
+def _of_opaque(m: Machine, value: Opaque, name: str, unit: Unit) -> Value:
+    if value.origin == "product":
+        if isinstance(value.inner, Obj) and (field := value.inner.store.vars.get(name)) is not None:
+            own = outlines.named(field, value.symbol.child(name, "variable"), unit) if value.symbol else field
+            return tagged(own, value.tags)
+        if value.type is not None and (found := classes.lookup(m, value.type, name)) is not None:
+            return tagged(_on_instance(m, found, value), value.tags)
+    full = f"{value.name}.{name}" if value.name else name
+    result = Opaque(unit.idioms.aliases.get(full, full), value.tags, value.origin, value.call)
+    if value.symbol is not None:
+        result.symbol = value.symbol.child(name, value.symbol.kind if value.symbol.kind != "class" else "variable")
+    if "client" in unit.idioms.kinds(result.name) and not m.run.quiet:
+        result.tags |= m.boundaries.client_tags(unit)
+    return result
+
+
+def _on_instance(m: Machine, found: Value, receiver: Value) -> Value:
+    """A class's member as seen from an instance: methods are bound and properties are read."""
+    if type(found) is not Closure:
+        if found.symbol is None or found.symbol.kind in ("constant", "class", "exception"):
+            return found
+        field = Opaque(f"?.{found.symbol.name}", origin="product")
+        field.type = found.type if isinstance(found, Opaque) else None
+        return field
+    method = copy(found)
+    method.receiver = receiver
+    if method.node.role != "property":
+        return method
+    if method.symbol is None:
+        return calls.enter(m, method, [], label=outlines.spelling(method.node.name or method.node))
+    result = Opaque(f"?.{method.symbol.name}", origin="product")
+    result.type = outlines.returned_type(m, method)
+    return result
+
+
+def _of_object(m: Machine, value: Obj, name: str, unit: Unit) -> Value:
+    fields, cls = value.store.vars, value.cls
+    after = fields.get(AFTER)
+    if isinstance(after, ClassValue) and isinstance(instance := fields[BASE], Obj) and instance.cls:
+        found = classes.lookup(m, instance.cls, name, after)
+        return _on_instance(m, found, instance) if found else _inherited(m, instance, instance.cls, name, unit)
+    found = fields.get(name)
+    if type(found) is Closure and found.node.receiver and found.receiver is None and found.cls is None:
+        return _on_instance(m, found, value)
+    if found is not None:
+        return _labelled(found, name, unit)
+    if cls is None:
+        return Opaque(f"<record>.{name}", fields[BASE].tags if BASE in fields else NO_TAGS)
+    found = classes.own_member(m, cls, name)
+    if found is None:
+        for base in cls.node.bases:
+            if (embedded := fields.get(outlines.spelling(base))) is not None:
+                return find(m, embedded, name, unit)
+        found = classes.lookup(m, cls, name)
+    if found is None:
+        return _inherited(m, value, cls, name, unit)
+    if type(found) is Closure and found.cls is None and found.symbol is None:
+        # A function kept in a field: an arrow sees the instance under the name that the methods use.
+        own = next((each.node.receiver for each in classes.methods(m, cls) if each.node.receiver), None)
+        found = Closure(found.node, m.scope(found.scope))
+        found.scope.vars[own or f.DISCARD] = value
+    return _labelled(_on_instance(m, found, value), name, unit)
+
+
+def _labelled(value: Value, name: str, unit: Unit) -> Value:
+    """A field such as `returncode` says what an otherwise unknown value is."""
+    if type(value) is Opaque and value.name == "?":
+        return Opaque(f"?.{name}", value.tags, value.origin)
+    return value
+
+
+def _inherited(m: Machine, value: Obj, cls: ClassValue, name: str, unit: Unit) -> Value:
+    passed = value.store.vars.get(BASE)
+    tags = passed.tags if passed else NO_TAGS
+    base = classes.foreign_base(m, cls)
+    if base is None:
+        return Opaque(f"?.{name}", tags)
+    if base.name.endswith(f".{name}"):
+        return Opaque(base.name + "()", tags, base.origin)
+    return _of_opaque(m, Opaque(base.name + "()", tags, base.origin), name, unit)
+
+
+def _of_class(m: Machine, cls: ClassValue, name: str, unit: Unit) -> Value:
+    if name in unit.idioms.words("prototype"):
+        return cls
+    found = classes.lookup(m, cls, name)
+    if type(found) is Closure and found.node.static:
+        return _on_instance(m, found, cls)
+    if found is not None:
+        return found
+    if cls.symbol is not None:
+        result = Opaque(f"?.{cls.name}.{name}", origin="product")
+        result.symbol = cls.symbol.child(name, cls.symbol.kind if cls.symbol.kind != "class" else "variable")
+        return result
+    base = classes.foreign_base(m, cls)
+    return Opaque(f"{base.name}().{name}", origin=base.origin) if base else Opaque(f"?.{name}")
+
+
+def write(m: Machine, owner: Value, name: str, value: Value, node: f.Node, scope: Scope) -> bool:
+    """Assign to a member. False if the owner has no fields in which to keep the value."""
+    kept = False
+    for each in options(owner):
+        privacy.touch(m, each, name, node, scope.unit)
+        if isinstance(each, Obj) or (isinstance(each, ClassValue) and each.symbol is None):
+            old = each.store.vars.get(name) if isinstance(owner, Many) else None
+            m.write(each.store, name, join([old, value]) if old else value)
+            kept = True
+        elif isinstance(each, Mod) and (home := modules.declaring(m, each.module.files, name)) and not home.is_product:
+            m.write(home.scope, name, value)
+            kept = True
+        else:
+            mocks.assigned(m, each, name, value, node, scope)
+    return kept
+
+
+def index(m: Machine, value: Value, key: Value, node: f.Node, scope: Scope) -> Value:
+    """`value[key]`."""
+    return join(_index(m, each, one, node, scope) for each in options(value) for one in options(key)[:8])
+
+
+def _index(m: Machine, value: Value, key: Value, node: f.Node, scope: Scope) -> Value:
+    known = key.value if type(key) is Lit else None
+    if isinstance(value, Opaque) and isinstance(value.inner, Seq | Obj) and value.symbol:
+        inner = _index(m, value.inner, key, node, scope)
+        return inner if isinstance(inner, Lit) else Opaque(value.name + "[]", value.tags, "product")
+    if isinstance(known, str) and "member-index" in scope.unit.idioms.kinds("[]") and not isinstance(value, Seq):
+        return read(m, value, known, node, scope)
+    if isinstance(value, Seq):
+        if value.exact and type(known) is int and -len(value.items) <= known < len(value.items):
+            return value.items[known]
+        return (
+            value if isinstance(node, f.Index) and _is_slice(node.key) else join(value.items or [unknown(value.tags)])
+        )
+    if isinstance(value, Obj):
+        found = value.store.vars.get(str(known))
+        if found is None and known is None and value.cls is None:
+            return join([*value.store.vars.values(), unknown(value.tags)])
+        return tagged(found, value.tags) if found is not None else unknown(deep_tags([value]))
+    if isinstance(value, ClassValue | Closure):
+        return value
+    tags = value.tags | m.boundaries.via_tags(known) if isinstance(known, str) else value.tags
+    if isinstance(value, Opaque):
+        return Opaque(f"{value.name}[].{known}" if isinstance(known, str) else value.name + "[]", tags, value.origin)
+    return unknown(tags)
+
+
+def _is_slice(key: f.Node) -> bool:
+    return isinstance(key, f.Op) and key.operator in ("other", "slice")

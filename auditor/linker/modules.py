@@ -1,0 +1,348 @@
+"""Finding what a top-level name, an import or a module's member stands for."""
+
+from __future__ import annotations
+
+from copy import copy
+from typing import TYPE_CHECKING
+
+from auditor.languages.base import ROOT, Module, Resolution
+from auditor.linker import outlines
+from auditor.linker.events import Imported, ImportSite, Summary
+from auditor.linker.units import Definition, Unit, defines
+from auditor.linker.values import (
+    UNKNOWN,
+    At,
+    ClassValue,
+    Lit,
+    Mod,
+    Opaque,
+    Scope,
+    Symbol,
+    Value,
+    join,
+)
+from auditor.model import facts as f
+
+if TYPE_CHECKING:
+    from auditor.linker.machine import Machine
+
+
+def external(unit: Unit, name: str, imported: bool = True) -> Opaque:
+    return Opaque(unit.idioms.aliases.get(name, name), origin="library" if imported else "")
+
+
+def home_of(m: Machine, unit: Unit, name: str) -> Unit | None:
+    """The unit that defines a name which this one sees without an import."""
+    if name in unit.definitions or name in unit.scope.vars:
+        return unit
+    if unit.outer is not None:
+        return home_of(m, unit.outer, name)
+    if name not in unit.homes:
+        nearby = list(unit.module.files)
+        if name.endswith("!"):
+            nearby += unit.resolver.ambient(unit.path)
+            unit.needs.update(nearby)
+        unit.homes[name] = declaring(m, [path for path in nearby if path != unit.path], name)
+    return unit.homes[name]
+
+
+def declaring(m: Machine, paths: list[str] | tuple[str, ...], name: str) -> Unit | None:
+    """The first of these files to define the name. Only files that mention it are parsed."""
+    needle = name.rstrip("!").encode()
+    mentioning = (m.unit(path) for path in paths if needle in m.project.source(path).data)
+    return next((unit for unit in mentioning if unit.declares(name)), None)
+
+
+def global_name(m: Machine, unit: Unit, node: f.Name) -> Value:
+    """The value of a name that no function's scope holds."""
+    name = node.id
+    home = home_of(m, unit, name)
+    if home is not None and (value := defined(m, home, name)) is not None:
+        if not m.run.quiet:
+            for definition in home.definitions.get(name, ()):
+                if type(definition) is tuple:
+                    note_use(m, site_of(home, *definition), node, unit)
+        return value
+    around: Unit | None = unit
+    while around is not None:
+        if (around.stars or around.guessed) and (value := _loosely_imported(m, around, node)) is not None:
+            return value
+        around = around.outer
+    if kind := unit.language.path_names.get(name):
+        places = {"file": unit.path, "folder": unit.path.rpartition("/")[0]}
+        return Lit(f"{ROOT}/{places[kind] if kind in places else unit.resolver.package_of(unit.path)}".rstrip("/"))
+    return external(unit, name, imported=False)
+
+
+def _loosely_imported(m: Machine, unit: Unit, node: f.Name) -> Value | None:
+    """A name that a star import brings, or that of a package which is not called what its path suggests."""
+    for statement, binding in unit.guessed:
+        site = site_of(unit, statement, binding)
+        if site.resolution.module is not None and site.resolution.module.name == node.id:
+            note_use(m, site, node, unit)
+            return Mod(site.resolution.module, site)
+    libraries = []
+    for statement, binding in unit.stars:
+        site = site_of(unit, statement, binding)
+        source = _once(m, unit, binding, site)
+        if isinstance(source, Mod) and (value := member(m, source, node.id)) is not None:
+            note_use(m, site, node, unit, value)
+            return value
+        if isinstance(source, Opaque) and source.origin == "library":
+            libraries.append(external(unit, f"{source.name}.{node.id}".lstrip(".")))
+    plain = unit.idioms.kinds(node.id)
+    return next((each for each in libraries if unit.idioms.kinds(each.name) - plain - {"pure"}), None)
+
+
+def _once(m: Machine, unit: Unit, key: object, site: ImportSite) -> Value:
+    if key not in unit.summaries:
+        unit.summaries[key] = Summary()
+        unit.summaries[key] = m.summarise(lambda: imported(m, site, unit.scope), unit.is_product)
+    return m.include(unit.summaries[key])
+
+
+def defined(m: Machine, unit: Unit, name: str) -> Value | None:
+    """The value of one of a unit's own top-level names, worked out once."""
+    if not unit.is_product and unit.path != m.auditing:
+        m.include(effects(m, unit))
+    value = unit.scope.vars.get(name)
+    if value is not None:
+        return value
+    if name not in unit.values:
+        definitions = unit.definitions.get(name)
+        if not definitions:
+            return None
+        unit.values[name] = None
+        unit.values[name] = m.summarise(lambda: _evaluate(m, unit, name, definitions), unit.is_product)
+    summary = unit.values[name]
+    return None if summary is None else m.include(summary)
+
+
+def _evaluate(m: Machine, unit: Unit, name: str, definitions: list[Definition]) -> Value:
+    functions = [node for node in definitions if isinstance(node, f.Function) and node.role != "macro"]
+    written = [node for node in functions if node.body][-1:] or functions[-1:]
+    values: list[Value] = []
+    for node in definitions:
+        if isinstance(node, tuple):
+            values.append(imported(m, site_of(unit, *node), unit.scope))
+        elif isinstance(node, f.Namespace):
+            values.append(Mod(unit.module, None, namespace(m, unit, node)))
+        elif isinstance(node, f.Assign):
+            earlier = {name: join(values)} if values else {}
+            value = m.include(assigned(m, unit, node, earlier))
+            values.append(outlines.variable(m, unit, name, node, value))
+        elif node not in functions or node in written:
+            values.append(outlines.declared(m, node, unit.scope))
+    # `try: import x` with a fallback to None, and a type declared beside a value, are one definition.
+    real = [value for value in values if not (type(value) is Lit and value.value is None) and not _is_type(value)]
+    return (real or values)[-1] if unit.is_product else join(real or values)
+
+
+def _is_type(value: Value) -> bool:
+    return type(value) is ClassValue and value.node.kind == "type"
+
+
+def assigned(m: Machine, unit: Unit, node: f.Assign, earlier: dict[str, Value]) -> Summary:
+    """Run a top-level assignment once. Its value is a record of the names that it binds."""
+    if node not in unit.summaries:
+        unit.summaries[node] = Summary()
+        unit.summaries[node] = m.summarise(lambda: outlines.bound_by(m, node, unit.scope, earlier), unit.is_product)
+    return unit.summaries[node]
+
+
+def namespace(m: Machine, unit: Unit, node: f.Namespace) -> Unit:
+    if node not in unit.inner:
+        unit.inner[node] = Unit(m.layout, unit.path, unit, node)
+    return unit.inner[node]
+
+
+def effects(m: Machine, unit: Unit) -> Summary:
+    """What loading a test-side file does, beyond defining names."""
+    if "effects" not in unit.summaries:
+        unit.summaries["effects"] = Summary()
+        unit.summaries["effects"] = m.summarise(lambda: _load(m, unit))
+    return unit.summaries["effects"]
+
+
+def _load(m: Machine, unit: Unit) -> Value:
+    for node in unit.body:
+        if isinstance(node, f.Import):
+            site = site_of(unit, node, node.bindings[0] if node.bindings else None)
+            if not node.bindings:
+                m.emit(Imported(At(unit.path, node.start, node.end), site))
+            if node.kind == "module" and not node.lexical:
+                load_support(m, site.resolution.module)
+        elif not defines(node):
+            m.run.statement = node
+            m.eval(node, unit.scope)
+    return UNKNOWN
+
+
+def load_support(m: Machine, module: Module | None) -> None:
+    if module is not None and len(module.files) == 1 and not m.layout.is_product(module.files[0]):
+        m.include(effects(m, m.unit(module.files[0])))
+
+
+def site_of(unit: Unit, node: f.Import, binding: f.Binding | None) -> ImportSite:
+    site = unit.sites.get(binding or node)
+    if site is None:
+        resolution = resolve(unit, node.specifier.id, node.kind)
+        site = unit.sites[binding or node] = ImportSite(unit, node, binding, resolution)
+    return site
+
+
+def sites_in(unit: Unit) -> list[ImportSite]:
+    """Every import that is written in a file, however deep."""
+    nodes = (node for node in f.walk(*unit.body) if isinstance(node, f.Import))
+    return [site for node in nodes for site in sites_of(unit, node)]
+
+
+def sites_of(unit: Unit, node: f.Import) -> list[ImportSite]:
+    return [site_of(unit, node, binding) for binding in node.bindings] or [site_of(unit, node, None)]
+
+
+def resolve(unit: Unit, specifier: str, kind: f.ImportKind = "module") -> Resolution:
+    resolution = unit.resolver.resolve(unit.path, specifier, kind)
+    if resolution.module is not None:
+        unit.needs.update(resolution.module.files, [resolution.module.key])
+    return resolution
+
+
+def note_use(m: Machine, site: ImportSite, node: f.Node, unit: Unit, taken: Value | None = None) -> None:
+    """Record that an import, or the name `taken` from its module, is used."""
+    if not site.resolution.external or site.node.lexical:
+        at = At(unit.path, node.start, node.end)
+        m.emit(Imported(at, site, True, m.run.typing, taken and taken.symbol, taken is not None))
+
+
+def route(m: Machine, site: ImportSite, scope: Scope) -> list[Value]:
+    """What an import's specifier stands for, and then each of its steps."""
+    unit, node, resolution = site.unit, site.node, site.resolution
+    start = _in_scope(m, site, scope) if node.lexical else None
+    if start is None and resolution.module is not None:
+        start = Mod(resolution.module)
+    elif start is None:
+        start = external(unit, resolution.external) if resolution.external else Opaque(origin="missing")
+    values = [start]
+    for step in site.binding.steps if site.binding else ():
+        values.append(_step(m, unit, values[-1], step.id))
+    return values
+
+
+def _in_scope(m: Machine, site: ImportSite, scope: Scope) -> Value | None:
+    name = site.node.specifier
+    around: Scope | None = scope
+    while around is not None and around.parent is not None:
+        if isinstance(found := around.vars.get(name.id), Mod | ClassValue):
+            return found
+        around = around.parent
+    home = home_of(m, site.unit, name.id)
+    if home is None and site.resolution.module is not None:
+        return None
+    if home is not None and any(each == (site.node, site.binding) for each in home.definitions.get(name.id, ())):
+        return None
+    value = global_name(m, site.unit, name)
+    is_library = isinstance(value, Opaque) and value.origin == "library"
+    return value if is_library or isinstance(value, Mod | ClassValue) else None
+
+
+def _step(m: Machine, unit: Unit, value: Value, name: str) -> Value:
+    if isinstance(value, Mod):
+        found = member(m, value, name)
+        if found is None and name == "default":
+            return value
+        return found if found is not None else absent(m, value, name)
+    if isinstance(value, Opaque) and value.origin == "library" and name == "default":
+        return value
+    return outlines.peek(m, value, name, unit)
+
+
+def imported(m: Machine, site: ImportSite, scope: Scope) -> Value:
+    """The value that an import binds."""
+    values = route(m, site, scope)
+    value = values[0] if site.binding and site.binding.head else values[-1]
+    if isinstance(value, Mod) and not site.unit.is_product:
+        value = copy(value)
+        value.site = site
+    return value
+
+
+def absent(m: Machine, module: Mod, name: str) -> Value:
+    """A member that the module's source does not show: it is generated, or comes from a library."""
+    symbol = module_symbol(m, module)
+    for path in module.module.files[:1]:
+        unit = module.unit or m.unit(path)
+        for node, binding in unit.stars:
+            library = site_of(unit, node, binding).resolution.external
+            if library and (symbol is None or binding.reexport):
+                steps = "".join(f".{step.id}" for step in binding.steps)
+                return outlines.peek(m, external(unit, library + steps), name, unit)
+    value = Opaque(f"?.{name}", origin="product" if symbol else "missing")
+    value.symbol = symbol and symbol.child(name, "variable")
+    return value
+
+
+def module_symbol(m: Machine, module: Mod) -> Symbol | None:
+    """The module as a symbol, if it is the product's."""
+    if module.unit is not None:
+        return Symbol(module.unit.path, "", "module") if module.unit.is_product else None
+    path = next((path for path in module.module.files if m.layout.is_product(path)), None)
+    return Symbol(path, "", "module") if path else None
+
+
+def whole(m: Machine, module: Mod) -> Value | None:
+    """The value that a module has put in its own place (`module.exports = app`)."""
+    if len(module.module.files) != 1 or module.unit is not None:
+        return None
+    unit = m.unit(module.module.files[0])
+    local = unit.facts.exports.get(f.WHOLE)
+    return defined(m, unit, local) if local else None
+
+
+def member(m: Machine, module: Mod, name: str, seen: frozenset[str] = frozenset()) -> Value | None:
+    files = module.module.files
+    if module.unit is not None:
+        unit: Unit | None = module.unit
+    else:
+        unit = m.unit(files[0]) if len(files) == 1 else declaring(m, files, name)
+    if unit is not None:
+        local = unit.facts.exports.get(name, name) if module.unit is None else name
+        value = defined(m, unit, local)
+        if value is None and local != name and local not in unit.definitions:
+            value = global_name(m, unit, f.Name(0, 0, local))
+        if value is not None:
+            return value
+    language = m.project.code.get(files[0]) if files else None
+    for resolver in [m.project.resolver(each) for each in ([language] if language else m.project.languages)]:
+        if (child := resolver.submodule(module.module, name)) is not None:
+            m.folder_needs.setdefault(module.module.key, set()).update(child.files, [child.key])
+            return Mod(child)
+    if unit is None or module.module.key in seen:
+        return None
+    for node, binding in unit.stars if name != "default" else ():
+        source = _once(m, unit, binding, site_of(unit, node, binding))
+        if isinstance(source, Mod) and (value := member(m, source, name, seen | {module.module.key})) is not None:
+            return value
+    replacement = whole(m, module)
+    if replacement is None or name == "default":
+        return replacement
+    if isinstance(replacement, Mod):
+        return member(m, replacement, name, seen | {module.module.key})
+    return outlines.peek(m, replacement, name, unit)
+
+
+def exported_names(m: Machine, module: Mod, seen: set[str]) -> list[str]:
+    """The names that a module publishes on purpose, with those of the modules that it re-exports whole."""
+    if module.module.key in seen:
+        return []
+    seen.add(module.module.key)
+    if module.unit is not None:
+        return list(module.unit.definitions)
+    names: list[str] = []
+    for unit in map(m.unit, module.module.files):
+        names += unit.facts.exports
+        for node, binding in unit.stars:
+            source = _once(m, unit, binding, site_of(unit, node, binding)) if binding.reexport else None
+            if isinstance(source, Mod):
+                names += exported_names(m, source, seen)
+    return names

@@ -1,0 +1,113 @@
+"""The top-level definitions of a file or inline module, indexed by name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from auditor import languages
+from auditor.languages.base import Module
+from auditor.linker.values import Scope
+from auditor.model import facts as f
+
+if TYPE_CHECKING:
+    from auditor.linker.events import ImportSite, Summary
+    from auditor.linker.layout import Layout
+
+Definition = f.Function | f.Class | f.Assign | f.Namespace | tuple[f.Import, f.Binding]
+
+
+def names_in(target: f.Node) -> Iterator[f.Name]:
+    """The names that an assignment target or a parameter binds."""
+    if isinstance(target, f.Name):
+        yield target
+    elif isinstance(target, f.Record):
+        for _, inner in target.fields:
+            yield from names_in(inner)
+    elif isinstance(target, f.Items | f.Op):
+        for inner in target.items if isinstance(target, f.Items) else target.operands:
+            yield from names_in(inner)
+    elif isinstance(target, f.Assign):
+        yield from names_in(target.target)
+
+
+def inner_blocks(node: f.Node) -> list[list[f.Node]]:
+    """The blocks of a compound statement."""
+    if isinstance(node, f.If):
+        return [node.then, node.otherwise]
+    if isinstance(node, f.Try):
+        return [node.body, *(handler.body for handler in node.handlers), node.after]
+    return [node.body] if isinstance(node, f.With | f.Block | f.Loop) else []
+
+
+def defines(node: f.Node) -> bool:
+    """Whether a top-level statement only defines names, and so can wait until one of them is used."""
+    if isinstance(node, f.Assign):
+        return node.declares and any(name.id != f.DISCARD for name in names_in(node.target))
+    if isinstance(node, f.Import):
+        return any(binding.local for binding in node.bindings)
+    return isinstance(node, f.Function | f.Class | f.Namespace) and node.name is not None
+
+
+class Unit:
+    """`needs` are the files that evaluating this unit has looked into, which results then depend on."""
+
+    def __init__(self, layout: Layout, path: str, outer: Unit | None = None, node: f.Namespace | None = None) -> None:
+        project = layout.project
+        name = project.code.get(path) or (languages.language_of(path) or "python")
+        self.path = path
+        self.outer = outer
+        self.language = languages.load(name)
+        self.idioms = project.idioms(name)
+        self.resolver = project.resolver(name)
+        self.facts = project.facts(path)
+        self.body = node.body if node else self.facts.body
+        self.is_product: bool = (outer.is_product if outer else layout.is_product(path)) and not (
+            node and node.for_tests
+        )
+        self.module: Module = self.resolver.module_of(path)
+        self.scope = Scope(None, None, self)
+        self.needs: set[str] = outer.needs if outer else set(self.module.files)
+        self.definitions: dict[str, list[Definition]] = {}
+        self.methods: dict[str, dict[str, f.Function]] = {}
+        self.imports: list[f.Import] = []
+        self.stars: list[tuple[f.Import, f.Binding]] = []
+        self.guessed: list[tuple[f.Import, f.Binding]] = []
+        self.values: dict[str, Summary | None] = {}
+        self.homes: dict[str, Unit | None] = {}
+        self.summaries: dict[object, Summary] = {}
+        self.sites: dict[object, ImportSite] = {}
+        self.inner: dict[f.Namespace, Unit] = {}
+        self._index(self.body)
+
+    def _index(self, body: list[f.Node]) -> None:
+        for node in body:
+            if isinstance(node, f.Import):
+                self.imports.append(node)
+                for binding in node.bindings:
+                    if binding.local == f.STAR:
+                        self.stars.append((node, binding))
+                    elif binding.local:
+                        self.definitions.setdefault(binding.local, []).append((node, binding))
+                    if binding.guessed:
+                        self.guessed.append((node, binding))
+            elif isinstance(node, f.Function) and node.owner and node.name:
+                self.methods.setdefault(node.owner, {})[node.name.id] = node
+            elif isinstance(node, f.Function | f.Class | f.Namespace) and node.name:
+                self.definitions.setdefault(node.name.id, []).append(node)
+            elif isinstance(node, f.Assign) and node.declares:
+                for name in names_in(node.target):
+                    self.definitions.setdefault(name.id, []).append(node)
+            elif not isinstance(node, f.Loop):
+                for block in inner_blocks(node):
+                    self._index(block)
+
+    def declares(self, name: str) -> bool:
+        """Whether the unit defines the name itself, and does not merely import it."""
+        return any(not isinstance(each, tuple) or each[0].kind == "link" for each in self.definitions.get(name, ()))
+
+    def declarations(self) -> Iterator[f.Function | f.Class | f.Namespace]:
+        for definitions in self.definitions.values():
+            for node in definitions:
+                if isinstance(node, f.Function | f.Class | f.Namespace):
+                    yield node

@@ -1,0 +1,195 @@
+"""Telling when a check cannot fail. Only what is written counts, never a value that might have changed."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from auditor.linker import outlines
+from auditor.linker.events import Checked
+from auditor.linker.library import assertions
+from auditor.linker.units import Unit, names_in
+from auditor.linker.values import NONE, At, Closure, Cond, Invocation, Lit, Obj, Opaque, Scope, Value
+from auditor.model import facts as f
+
+if TYPE_CHECKING:
+    from auditor.linker.machine import Machine
+
+_UNKNOWN = object()
+_COMPARE: dict[str, Callable[[Any, Any], Any]] = {
+    "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+    "+": operator.add, "-": operator.sub, "in": lambda item, whole: item in whole,
+}  # fmt: skip
+_CONSTANT = "is true whatever the product does"
+_SAME = "compares a value with itself"
+
+
+def _fold(node: f.Node, known: Callable[[f.Name], object]) -> object:
+    """The value of an expression made of literals and known names."""
+    if isinstance(node, f.Const):
+        return node.value
+    if isinstance(node, f.Name):
+        return known(node)
+    if isinstance(node, f.Items):
+        items = [_fold(item, known) for item in node.items]
+        return _UNKNOWN if _UNKNOWN in items else items
+    if not isinstance(node, f.Op) or not node.operands:
+        return _UNKNOWN
+    values = [_fold(operand, known) for operand in node.operands]
+    sure = [value for value in values if value is not _UNKNOWN]
+    if node.operator == "or" and any(sure):
+        return True
+    if node.operator == "and" and not all(sure):
+        return False
+    if len(sure) < len(values):
+        return _UNKNOWN
+    if node.operator in ("and", "or", "not"):
+        return node.operator == "and" or (node.operator == "not" and not sure[0])
+    try:
+        return _COMPARE[node.operator](*sure)
+    except (KeyError, TypeError):
+        return _UNKNOWN
+
+
+def decided(m: Machine, test: f.Node, scope: Scope) -> bool | None:
+    """Which way a condition goes, if it rests on literals and on parameters that were given literals."""
+    frame = m.run.frame
+
+    def parameter(name: f.Name) -> object:
+        value = scope.vars.get(name.id)
+        if frame is None or type(value) is not Lit or value.symbol or "\x00" in str(value.value) or m.run.looping:
+            return _UNKNOWN
+        is_given = any(each.id == name.id for param in frame.function.params for each in names_in(param.target))
+        return value.value if is_given and frame.call is not None else _UNKNOWN
+
+    value = _fold(test, parameter) if type(test) in (f.Const, f.Name, f.Op) else _UNKNOWN
+    return None if value is _UNKNOWN else bool(value)
+
+
+def _local_constant(m: Machine, scope: Scope, uses: list[f.Node]) -> Callable[[f.Name], object]:
+    """A local variable is constant if its only other mention gives it a literal."""
+
+    def known(name: f.Name) -> object:
+        value, frame = scope.vars.get(name.id), m.run.frame
+        if type(value) is not Lit or value.symbol or frame is None:
+            return _UNKNOWN
+        here = set(f.walk(*uses))
+        nodes = list(f.walk(frame.function))
+        others = [node for node in nodes if isinstance(node, f.Name) and node.id == name.id and node not in here]
+        given = [node.value for node in nodes if isinstance(node, f.Assign) and [node.target] == others]
+        return given[0].value if given and isinstance(given[0], f.Const) else _UNKNOWN
+
+    return known
+
+
+def _same(left: f.Node, right: f.Node) -> bool:
+    if isinstance(left, f.Name) and isinstance(right, f.Name):
+        return left.id == right.id
+    if isinstance(left, f.Attr) and isinstance(right, f.Attr):
+        return left.name == right.name and _same(left.target, right.target)
+    if isinstance(left, f.Index) and isinstance(right, f.Index):
+        keys = isinstance(left.key, f.Const) and isinstance(right.key, f.Const) and left.key.value == right.key.value
+        return (keys or _same(left.key, right.key)) and _same(left.target, right.target)
+    return False
+
+
+def _has_own_equality(value: Value) -> bool:
+    """Comparing a product object with itself runs the product's own comparison."""
+    return isinstance(value, Opaque) and value.type is not None
+
+
+def of_condition(m: Machine, test: f.Node, value: Value, scope: Scope) -> str:
+    if (
+        isinstance(test, f.Items)
+        and test.items
+        and not any(isinstance(item, f.Op) and item.operator == "spread" for item in test.items)
+    ):
+        return "is a tuple, which is always true" if test.is_tuple else _CONSTANT
+    if isinstance(test, f.Op) and test.operator in ("==", "<=", ">=") and len(test.operands) == 2:
+        if _same(*test.operands) and isinstance(value, Cond) and not _has_own_equality(value.operands[0]):
+            return _SAME
+    folded = _fold(test, _local_constant(m, scope, [test]))
+    return _CONSTANT if folded is not _UNKNOWN and folded else ""
+
+
+def of_assertion(m: Machine, condition: Value, pairs: list[tuple[Value, f.Node | None]], call: Invocation) -> str:
+    nodes = [node for _, node in pairs if node is not None]
+    if not nodes or len(nodes) < len(pairs):
+        return ""
+    negated = isinstance(condition, Cond) and condition.operator == "not" and condition is not pairs[0][0]
+    inner = condition.operands[0] if isinstance(condition, Cond) and negated else condition
+    test: f.Node
+    if inner is pairs[0][0] or "assert-present" in call.kinds:
+        test = nodes[0]
+    elif isinstance(inner, Cond) and inner.operator in ("==", "!=") and len(nodes) == 2:
+        test = f.Op(0, 0, inner.operator, nodes)
+    else:
+        return ""
+    return of_condition(m, f.Op(0, 0, "not", [test]) if negated else test, inner, call.scope)
+
+
+def dropped(m: Machine, value: Value, node: f.Call, scope: Scope) -> None:
+    """Look at a call whose value is thrown away, for a check that was only half written."""
+    at, idioms = At(scope.unit.path, node.start, node.end), scope.unit.idioms
+    call = value.call if isinstance(value, Opaque) and value.call and value.call.node is node else None
+    cls = value.cls if isinstance(value, Obj) else None
+    kinds = call.kinds if call else frozenset()
+    is_error = "exception" in kinds or (cls is not None and "exception" in idioms.kinds(outlines.spelling(node.callee)))
+    if isinstance(value, Opaque) and value.type is not None and value.type.symbol is not None and call is not None:
+        is_error = value.type.symbol.kind == "exception" and outlines.spelling(node.callee) == value.type.name
+    if is_error and not kinds & assertions.KINDS and not _expects_error(m):
+        assertions.check(m, at, NONE, "builds an error and never raises it")
+    elif call is None:
+        return
+    elif "expect" in kinds:
+        assertions.check(m, at, NONE, "has no matcher")
+    elif "needs-block" in kinds and len(call.args) < 2:
+        _void(m, call, "is never entered")
+    elif "lazy" in kinds and not any(
+        isinstance(each, Closure) or _is_done(each) for each in call.args[-1:] if "takes-done" in kinds
+    ):
+        _void(m, call, "is never awaited")
+
+
+def _is_done(value: Value) -> bool:
+    return isinstance(value, Opaque) and value.name == "<done>"
+
+
+def _expects_error(m: Machine) -> bool:
+    """Building an error may itself be what a test expects to fail."""
+    return any(type(event) is Checked and event.raises is not None for event in m.run.summary.events[-3:])
+
+
+def _void(m: Machine, call: Invocation, reason: str) -> None:
+    links = list(call.chain())
+    for event in m.run.summary.events[-20:]:
+        if type(event) is Checked and event.call in links and event.at.start >= call.node.start:
+            event.vacuous = event.vacuous or reason
+
+
+def catches_failures(names: list[str], unit: Unit) -> bool:
+    return any("failure-type" in unit.idioms.kinds(name) or "any-error" in unit.idioms.kinds(name) for name in names)
+
+
+def swallows(node: f.Try, unit: Unit) -> bool:
+    """Whether a failed assertion in the block would change nothing."""
+    for handler in node.handlers:
+        names = [outlines.spelling(each) for each in f.walk(*handler.types)]
+        if not handler.types or catches_failures(names, unit):
+            has_effect = any(isinstance(each, f.Return) and each.value for each in node.body) or _flags(node)
+            return not has_effect and all(_only_logs(each, unit) for each in handler.body)
+    return False
+
+
+def _flags(node: f.Try) -> bool:
+    """Whether getting to the end of the block is recorded for later code to see."""
+    return bool(node.body) and isinstance(node.body[-1], f.Assign | f.Return)
+
+
+def _only_logs(node: f.Node, unit: Unit) -> bool:
+    if isinstance(node, f.Return):
+        return node.value is None
+    if isinstance(node, f.Assign):
+        return isinstance(node.value, f.Name) and node.value.id.startswith("<")
+    return isinstance(node, f.Call) and "log" in unit.idioms.kinds(f"?.{outlines.spelling(node.callee)}")
