@@ -20,6 +20,7 @@ examples:
   audit check
   audit check tests/integration/test_orders.py
   audit check --select internal-import,source-import --format concise
+  audit check --fix
   audit check --changed-since origin/main --format github
   audit check --format sarif --output audit.sarif
 
@@ -35,6 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", "-o", type=Path, metavar="FILE", help="write the result to this file")
     add("--changed-since", metavar="REV", help="report on what changed since the merge base with REV")
     add("--stdin-filename", metavar="PATH", help="report on this file, with its text read from stdin")
+    add("--fix", action="store_true", help="rewrite imports to their public paths, and remove unused suppressions")
+    add("--diff", action="store_true", help="print what --fix would change, and change nothing")
     add("--tracked-only", action="store_true", help="leave out files that git does not track, as a commit does")
     add("--no-baseline", action="store_true", help="also report the findings that the baseline holds")
     add("--allow-empty", action="store_true", help="pass even if there is no integration test")
@@ -44,7 +47,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     root = options.project_root(args, [args.stdin_filename] if args.stdin_filename else args.paths)
     engine = options.make_engine(args, root, tracked_only=args.tracked_only)
-    report = options.run_engine(engine, _request(args, root))
+    request = _request(args, root)
+    report = options.run_engine(engine, request)
+    if args.fix or args.diff:
+        from auditor.cli import fixing
+
+        if args.diff:
+            return fixing.show_fixes(engine, request, report)
+        report = fixing.apply_fixes(engine, request, report)
     if args.fail_on:
         report = report._replace(fail_on=args.fail_on)
     _deliver(report, args.format, args.output)
@@ -53,6 +63,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _request(args: argparse.Namespace, root: Path) -> Request:
     request = options.with_rules(Request(use_baseline=not args.no_baseline, allow_empty=args.allow_empty), args)
+    if args.diff and (args.output is not None or args.format != "text"):
+        raise AuditError("`--diff` prints a patch, and no findings", "drop `--format` and `--output`")
+    if args.fix and not args.diff and args.stdin_filename is not None:
+        raise AuditError("`--fix` cannot save text from stdin", "use `--diff`, or name the file as a path")
     if args.stdin_filename is not None:
         path = _stdin_path(args, root)
         return request._replace(paths=(path,), overlays={path: sys.stdin.buffer.read(MAX_BYTES + 1)})

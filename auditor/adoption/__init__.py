@@ -1,0 +1,1 @@
+"""Getting a project started: proposing its entrypoints and config, and fixing what can be fixed."""

@@ -1,0 +1,90 @@
+"""What honest tests use to arrange and observe. Code that only bypassing tests use is never allowed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from auditor.adoption import knowledge
+from auditor.adoption.covers import literal
+from auditor.adoption.graph import spot_of
+from auditor.adoption.proposal import Entry, Spot
+from auditor.adoption.trial import Trial
+from auditor.linker.events import Called
+from auditor.linker.evidence import LinkedTest
+from auditor.linker.values import has
+from auditor.output.words import counted
+
+_MOST_NAMES_OF_A_FILE = 3
+
+
+def add_allowances(entries: list[Entry], trial: Trial) -> None:
+    boundaries = trial.linker.machine.boundaries
+    libraries = {entry.name for entry in entries if entry.type == "library"}
+    honest = {test.id: test for test in trial.tests if _is_honest(test, libraries)}
+    users, refused = _uses(trial, honest)
+    by_file: dict[str, list[Spot]] = defaultdict(list)
+    for spot in sorted(users.keys() - refused):
+        by_file[spot.path].append(spot)
+    closed = {spot.path for spot in refused}
+    by_name = {entry.name: entry for entry in entries}
+    for path, spots in by_file.items():
+        tests = [honest[user] for user in set().union(*(users[spot] for spot in spots))]
+        covering = [by_name[each.name] for each in boundaries.covering(path)]
+        entry = max(covering, key=lambda entry: sum(entry.name in test.entries for test in tests))
+        is_wide = knowledge.suggests("state", path) or len(spots) > _MOST_NAMES_OF_A_FILE
+        if any(not spot.name.isidentifier() for spot in spots) or (is_wide and path not in closed):
+            entry.allow[literal(path)] = _evidence(len(tests))
+        else:
+            entry.allow |= {str(Spot(literal(path), spot.name)): _evidence(len(users[spot])) for spot in spots}
+
+
+def _evidence(count: int) -> str:
+    return f"used by {counted(count, 'test')} on the way through" if count else "used to set up honest tests"
+
+
+def _is_honest(test: LinkedTest, libraries: set[str]) -> bool:
+    """It goes through an entrypoint or may do so, and checks more than the results of direct calls."""
+    if test.checks and all(has(check.tags, "direct") and not has(check.tags, "reply", "run") for check in test.checks):
+        return test.verdict != "bypass" and _observes_state(test)
+    return test.verdict == "through" or test.way_out is not None or bool(test.entries.keys() - libraries)
+
+
+def _observes_state(test: LinkedTest) -> bool:
+    """Reading a row back after a request is observing, although all that is checked is a direct call."""
+    checked = [tag.symbol for check in test.checks for tag in check.tags if tag.kind == "direct" and tag.symbol]
+    return all(knowledge.suggests("state", symbol.path) for symbol in checked)
+
+
+def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[str]], set[Spot]]:
+    """The honest users of each guarded definition, and the definitions that must stay guarded."""
+    is_guarded = trial.linker.machine.boundaries.is_guarded
+    users: dict[Spot, set[str]] = defaultdict(set)
+    refused: set[Spot] = set()
+    subjects: set[Spot] = set()
+    for test in trial.tests:
+        for call in (call for call in test.scoped_calls if is_guarded(call.symbol)):
+            spot = spot_of(call.symbol)
+            if test.id not in honest:
+                subjects.add(spot)
+            elif _does_the_work(spot):
+                refused.add(spot)
+            else:
+                users[spot].add(test.id)
+        for call in test.prepared(Called) if test.id in honest else ():
+            if not call.derived and is_guarded(call.symbol):
+                users[spot_of(call.symbol)].add(test.id)
+    refused |= subjects - users.keys()
+    for file in trial.files:
+        has_honest_tests = any(test.id in honest for test in file.tests)
+        for linked in file.imports:
+            using = linked.users.keys() & honest.keys()
+            for each in (each for each in linked.brings if is_guarded(each.symbol) and not each.type_only):
+                if each.breach is not None and each.breach.severity == "blocking":
+                    refused.add(spot_of(each.symbol))
+                elif not (each.used and each.is_inert) and (using or (has_honest_tests and not linked.users)):
+                    users[spot_of(each.symbol)] |= users.get(spot_of(each.symbol)) or using
+    return users, refused
+
+
+def _does_the_work(spot: Spot) -> bool:
+    return knowledge.suggests("work", spot.path) and not knowledge.suggests("state", spot.path)

@@ -1,0 +1,68 @@
+"""Finding the applications that frameworks build or serve."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from posixpath import basename, dirname
+from typing import NamedTuple
+
+from auditor.adoption import knowledge
+from auditor.adoption.graph import Graph, is_dotted
+from auditor.adoption.knowledge import Framework
+from auditor.adoption.proposal import Spot
+from auditor.linker.values import Opaque
+from auditor.model import facts as f
+
+
+class Maker(NamedTuple):
+    """A definition in which a framework builds or serves an application."""
+
+    spot: Spot
+    framework: Framework
+    evidence: str
+
+
+def makers(graph: Graph, language: str) -> Iterator[Maker]:
+    frameworks = knowledge.frameworks(language)
+    by_name = {name: framework for framework in frameworks for name in framework.makers}
+    # A file that spells neither the library nor the last name of a maker need not be parsed.
+    hints = [(_library(name).encode(), name.rpartition(".")[2].encode()) for name in by_name]
+    for path, folder in graph.product.items():
+        if graph.project.code[path] != language:
+            continue
+        for framework in frameworks if dirname(path) == folder else ():
+            if any(fnmatchcase(basename(path), pattern) for pattern in framework.files):
+                yield Maker(Spot(path), framework, f"{path} configures a web application")
+        data = graph.project.source(path).data
+        if any(library in data and last in data for library, last in hints):
+            yield from _in_file(graph, path, by_name)
+
+
+def _library(name: str) -> str:
+    found = re.match(r"(?:.*/)?[^.]*", name)
+    return found[0] if found else name
+
+
+def _in_file(graph: Graph, path: str, by_name: dict[str, Framework]) -> Iterator[Maker]:
+    for name, part in graph.parts(path):
+        built = {maker: node for node in f.walk(part) for maker in _built_by(node) if is_dotted(maker)}
+        for node, value in zip(built.values(), graph.meanings(path, part, built), strict=True):
+            if not isinstance(value, Opaque) or value.origin != "library" or value.name not in by_name:
+                continue
+            framework = by_name[value.name]
+            evidence = f"{path} uses `{value.name}`"
+            yield Maker(Spot(path, name if name.isidentifier() else ""), framework, evidence)
+            given = filter(is_dotted, node.args[:1]) if framework.argument and isinstance(node, f.Call) else ()
+            for argument in graph.meanings(path, part, given):
+                yield from (Maker(spot, framework, evidence) for spot in graph.spots(argument))
+
+
+def _built_by(node: f.Node) -> list[f.Node]:
+    """What a call, a struct literal or a subclass makes an instance of."""
+    if isinstance(node, f.Call):
+        return [node.callee]
+    if isinstance(node, f.Record):
+        return [node.type] if node.type else []
+    return node.bases if isinstance(node, f.Class) else []

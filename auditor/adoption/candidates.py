@@ -1,0 +1,202 @@
+"""The entrypoints that manifests and frameworks suggest, before any test is looked at."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from posixpath import basename, dirname
+
+from auditor.adoption import applications, knowledge
+from auditor.adoption.applications import Maker
+from auditor.adoption.covers import cover, literal
+from auditor.adoption.graph import Graph
+from auditor.adoption.proposal import Entry, Spot
+from auditor.languages.adopting import Offer, offers
+from auditor.linker.layout import folders_of
+from auditor.output.words import counted
+
+_MOST_PROGRAMS = 6
+_MOST_LIBRARIES = 3
+_MOST_SCOPE_GLOBS = 10
+_SERVING_DEPTH = 4
+
+
+class Candidates:
+    """`reserve` holds the libraries that only tests can show to be libraries."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._behind: dict[Entry, set[str]] = {}
+        self.entries: list[Entry] = []
+        self.reserve: list[Entry] = []
+        self.makers: dict[Entry, set[Spot]] = {}
+        for language in graph.project.languages:
+            self._add_language(language)
+        _name_apart([*self.entries, *self.reserve])
+
+    def _add_language(self, language: str) -> None:
+        graph = self._graph
+        declared = [
+            offer._replace(files=files)
+            for offer in offers(language, graph.project.resolver(language))
+            if (files := tuple(path for path in offer.files if self._can_start(offer, path)))
+        ]
+        served = self._applications(language, applications.makers(graph, language))
+        programs = self._programs(language, [offer for offer in declared if offer.type == "cli"], served)
+        libraries = []
+        for offer in (offer for offer in declared if offer.type == "library"):
+            rivals = [entry for entry in (*served, *programs) if entry.folder == offer.folder and not entry.optional]
+            if not offer.doubtful or not rivals:
+                libraries.append(offer)
+                for entry in rivals:
+                    entry.optional = entry in served and not entry.commands
+            elif not any(entry in served for entry in rivals):
+                self.reserve.append(self._library(language, [offer]))
+        central = [offer for offer in libraries if not all(map(knowledge.is_aside, offer.files))]
+        groups = [central] if len(central) > _MOST_LIBRARIES else [[offer] for offer in central]
+        groups += [[offer] for offer in libraries if offer not in central]
+        self.entries += [*served, *programs, *(self._library(language, group) for group in groups)]
+        for entry in (*served, *programs):
+            self.set_scope(entry)
+
+    def _can_start(self, offer: Offer, path: str) -> bool:
+        if offer.type == "library" and not offer.manifest and knowledge.is_aside(path[len(offer.folder) :]):
+            # A folder of examples in a module can be imported, but a `tools` package inside a library is API.
+            return path in self._graph.product and self._graph.project.resolver_for(path).is_published(path)
+        return path in self._graph.product
+
+    def _applications(self, language: str, makers: Iterable[Maker]) -> list[Entry]:
+        graph = self._graph
+        groups: dict[tuple[str, str, str, str], dict[Spot, Maker]] = {}
+        for maker in makers:
+            path, framework = maker.spot.path, maker.framework
+            aside = dirname(path) if knowledge.is_aside(path[len(graph.product[path]) :]) else ""
+            key = (graph.product[path], aside, framework.type, framework.name)
+            groups.setdefault(key, {}).setdefault(maker.spot, maker)
+        entries = []
+        for (folder, _, kind, name), group in groups.items():
+            # Of a server and the routers that it mounts, only the outermost is the way in.
+            inner = graph.reach([spot for spot in group if spot.name], 2) if len(group) > 1 else set()
+            outer = [maker for spot, maker in group.items() if spot not in inner or maker.framework.argument]
+            first = (outer or list(group.values()))[0]
+            name = name or ("api" if kind == "http" else kind)
+            entry = Entry(name, kind, language, folder, first.evidence, first.framework.test_via, [])
+            for maker in outer or [first]:
+                entry.add_handler(maker.spot, maker.evidence if maker.evidence != first.evidence else "")
+            entry.optional = knowledge.is_aside(first.spot.path)
+            if first.framework.whole:
+                self._behind[entry] = self._all_beside(entry, first.spot.path)
+            self.makers[entry] = set(group)
+            entries.append(entry)
+        return entries
+
+    def _all_beside(self, entry: Entry, start: str) -> set[str]:
+        """The package's code in folders, for a framework that finds it without imports."""
+        code, inside = self._graph.project.code, len(entry.folder)
+        return {
+            path
+            for path, folder in self._graph.product.items()
+            if folder == entry.folder and code[path] == entry.language and dirname(path) != folder
+            if knowledge.is_aside(path[inside:]) <= knowledge.is_aside(start[inside:])
+        }
+
+    def _programs(self, language: str, declared: list[Offer], served: list[Entry]) -> list[Entry]:
+        entries: list[Entry] = []
+        for offer in sorted(declared, key=lambda offer: not offer.installed):
+            spot = Spot(offer.files[0], offer.symbol or "")
+            is_aside = knowledge.is_aside(spot.path) and not (
+                offer.installed and not knowledge.is_aside(offer.folder + "/")
+            )
+            entry = self._same_program(offer, spot, entries)
+            if entry is None and not offer.installed and not is_aside:
+                entry = self._server_of(spot, served)
+            if entry is None:
+                entry = Entry(offer.name, "cli", language, offer.folder, offer.evidence, f"run `{offer.name}`", [])
+                entry.optional = is_aside
+                entries.append(entry)
+            if spot.name or not any(start.path == spot.path for start in entry.starts):
+                entry.add_handler(spot, offer.evidence if offer.evidence != entry.evidence else "")
+            entry.commands.add(offer.name)
+        central = [entry for entry in entries if not entry.optional]
+        for entry in sorted(central, key=lambda entry: entry.starts[0].path.count("/"))[_MOST_PROGRAMS:]:
+            entry.optional = True
+        return entries
+
+    @staticmethod
+    def _same_program(offer: Offer, spot: Spot, entries: list[Entry]) -> Entry | None:
+        for entry in entries:
+            same_start = any(start.path == spot.path and spot.name in ("", start.name) for start in entry.starts)
+            if same_start or (entry.folder == offer.folder and offer.name in entry.commands and not spot.name):
+                return entry
+        return None
+
+    def _server_of(self, spot: Spot, served: list[Entry]) -> Entry | None:
+        """The application that a program is there to serve."""
+        reached = {spot, *self._graph.reach([spot], _SERVING_DEPTH)} if served else set()
+        return next((entry for entry in served if self.makers[entry] & reached), None)
+
+    def _library(self, language: str, group: list[Offer]) -> Entry:
+        first, graph = group[0], self._graph
+        public = [path for offer in group for path in offer.files]
+        entry = Entry(first.name, "library", language, first.folder, first.evidence, "its public API", [])
+        if len(group) > 1:
+            entry.name, entry.folder = "packages", ""
+            entry.evidence = f"{counted(len(group), 'package')} can be imported; for one, {first.evidence}"
+        entry.starts = [Spot(path) for path in public]
+        spelled = [path for offer in group if not offer.manifest for path in offer.files]
+        # Test files never count as handlers, but a harness beside the product would.
+        others = [path for path in graph.project.code if path in graph.product or graph.layout.role(path) != "test"]
+        globs = [literal(offer.manifest) for offer in group if offer.manifest] + cover(spelled, others, by_ending=True)
+        entry.handlers = dict.fromkeys(globs, "")
+        entry.optional = all(map(knowledge.is_aside, public))
+        folders = {offer.folder for offer in group}
+        self._spread(entry, {path for path in graph.closure(public) if graph.product[path] in folders})
+        return entry
+
+    def set_scope(self, entry: Entry) -> None:
+        self._spread(entry, self._graph.closure({spot.path for spot in entry.starts} | self._behind.get(entry, set())))
+
+    def _spread(self, entry: Entry, reached: set[str]) -> None:
+        """Widen the imported files to their folders: code that is loaded by name lies beside code that is not."""
+        product, code = self._graph.product, self._graph.project.code
+        own = [path for path in product if code[path] == entry.language]
+        holding = {dirname(path) for path in own}
+        for is_root in (holding.__contains__, bool):
+            roots = {_source_root(path, product[path], filter(is_root, folders_of(path))) for path in reached}
+            inside = [path for path in own if path in reached or not roots.isdisjoint(folders_of(path))]
+            entry.scope = cover(inside, [*product, *(f"{folder}/." for folder in set(product.values()))])
+            if len(entry.scope) <= _MOST_SCOPE_GLOBS:
+                break
+        entry.scope_evidence = f"holds the {counted(len(reached), 'file')} that the handler's code is or imports"
+        if entry in self._behind:
+            entry.scope_evidence = "the framework finds this code by name"
+
+
+def _source_root(path: str, package: str, folders: Iterable[str]) -> str:
+    return next((folder for folder in folders if len(folder) > len(package)), path)
+
+
+def _name_apart(entries: list[Entry]) -> None:
+    """Where names clash, add the package's folder, then the type, then a number."""
+    for longer in (_with_folder, _with_type):
+        counts = Counter(entry.name for entry in entries)
+        for entry in entries:
+            if counts[entry.name] > 1:
+                entry.name = longer(entry)
+    seen: Counter[str] = Counter()
+    for entry in entries:
+        seen[entry.name] += 1
+        entry.name += f"-{seen[entry.name]}" if seen[entry.name] > 1 else ""
+
+
+def _with_folder(entry: Entry) -> str:
+    folder = basename(dirname(entry.starts[0].path) if entry.optional and not entry.folder else entry.folder)
+    return (
+        f"{folder}-{entry.name}"
+        if folder not in ("", entry.name) and entry.type not in ("cli", "library")
+        else entry.name
+    )
+
+
+def _with_type(entry: Entry) -> str:
+    return f"{entry.name}-library" if entry.type == "library" else entry.name

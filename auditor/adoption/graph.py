@@ -1,0 +1,112 @@
+"""What the product's own code imports and refers to, which an audit never needs to ask."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+
+from auditor.adoption.proposal import Spot
+from auditor.linker import modules
+from auditor.linker.link import Linker
+from auditor.linker.units import defines
+from auditor.linker.values import Mod, Symbol, Value, options
+from auditor.model import facts as f
+
+
+def spot_of(symbol: Symbol) -> Spot:
+    return Spot(symbol.path, symbol.root)
+
+
+def is_dotted(node: f.Node) -> bool:
+    """Whether an expression only names something, so that evaluating it runs nothing."""
+    while isinstance(node, f.Attr):
+        node = node.target
+    return isinstance(node, f.Name | f.Import)
+
+
+class Graph:
+    def __init__(self, linker: Linker) -> None:
+        self.project = linker.project
+        self.layout = linker.layout
+        self._m = linker.machine
+        self._imports: dict[str, set[str]] = {}
+        self._references: dict[Spot, set[Spot]] = {}
+
+    @cached_property
+    def product(self) -> dict[str, str]:
+        """The folder of each product file's package."""
+        files = (path for path in self.layout.product_files() if not self.layout.is_sample(path))
+        return {path: self.project.resolver_for(path).package_of(path) for path in files}
+
+    def imports(self, path: str) -> set[str]:
+        """The product files that a file imports or shares its module with."""
+        if path not in self._imports:
+            unit = self._m.unit(path)
+            found = set(unit.module.files)
+            for site in modules.sites_in(unit):
+                module = site.resolution.module
+                for step in site.binding.steps if site.binding else ():
+                    found.update(module.files if module else ())
+                    module = module and unit.resolver.submodule(module, step.id)
+                found.update(module.files if module else ())
+            self._imports[path] = found & self.product.keys()
+        return self._imports[path]
+
+    def closure(self, paths: Iterable[str]) -> set[str]:
+        found = set(paths)
+        pending = list(found)
+        for path in pending:
+            fresh = self.imports(path) - found
+            found |= fresh
+            pending += fresh
+        return found
+
+    def parts(self, path: str) -> Iterator[tuple[str, f.Node]]:
+        """Each top-level definition by its name, a method by that of its type, and other statements by ""."""
+        unit = self._m.unit(path)
+        for name, definitions in unit.definitions.items():
+            nodes = (node for node in definitions if not isinstance(node, tuple))
+            yield from ((name, node) for node in nodes if not (isinstance(node, f.Namespace) and node.for_tests))
+        for owner, methods in unit.methods.items():
+            yield from ((owner, method) for method in methods.values())
+        yield from (("", node) for node in unit.body if not defines(node))
+
+    def meanings(self, path: str, within: f.Node, nodes: Iterable[f.Node]) -> list[Value]:
+        """What dotted names inside a top-level statement stand for."""
+        m = self._m
+
+        def evaluate() -> list[Value]:
+            scope = m.scope(m.unit(path).scope)
+            for node in f.walk(within):
+                if isinstance(node, f.Import) and defines(node):
+                    m.eval(node, scope)
+            return [m.eval(node, scope) for node in nodes]
+
+        return m.quietly(evaluate)
+
+    def spots(self, value: Value) -> set[Spot]:
+        """The product definitions that a value is."""
+        if isinstance(value, Mod):
+            value = self._m.quietly(partial(modules.whole, self._m, value)) or value
+        return {spot_of(each.symbol) for each in options(value) if each.symbol and each.symbol.name}
+
+    def references(self, spot: Spot) -> set[Spot]:
+        """The product definitions that one mentions. A whole file mentions what any part of it does."""
+        if spot not in self._references:
+            found = self._references[spot] = set()
+            for path in self._m.unit(spot.path).module.files if spot.name else (spot.path,):
+                if path == spot.path or (path in self.product and spot.name.encode() in self.project.source(path).data):
+                    for node in (node for name, node in self.parts(path) if spot.name in ("", name)):
+                        for value in self.meanings(path, node, filter(is_dotted, f.walk(node))):
+                            found |= self.spots(value)
+            found.discard(spot)
+        return self._references[spot]
+
+    def reach(self, spots: Iterable[Spot], depth: int) -> set[Spot]:
+        """What these mention, directly or through at most `depth - 1` others."""
+        found: set[Spot] = set()
+        latest = set(spots)
+        for _ in range(depth):
+            latest = {each for spot in latest if spot.path in self.product for each in self.references(spot)} - found
+            found |= latest
+        return found

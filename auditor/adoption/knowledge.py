@@ -1,0 +1,50 @@
+"""The frameworks and naming habits of rules/idioms/frameworks.toml."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from auditor.linker.layout import words_of
+from auditor.resources import data_folder
+
+
+class Framework(NamedTuple):
+    language: str
+    type: str
+    test_via: str
+    name: str = ""
+    makers: Sequence[str] = ()
+    files: Sequence[str] = ()
+    argument: bool = False
+    whole: bool = False
+
+
+@cache
+def _table() -> dict[str, Any]:
+    return tomllib.loads((data_folder("rules") / "idioms" / "frameworks.toml").read_text(encoding="utf-8"))
+
+
+def frameworks(language: str) -> list[Framework]:
+    return [Framework(**entry) for entry in _table()["framework"] if entry["language"] == language]
+
+
+@cache
+def words(kind: str) -> frozenset[str]:
+    return frozenset(_table()["words"][kind])
+
+
+def suggests(kind: str, name: str) -> bool:
+    """Whether a name or path has a word of this kind."""
+    return not words(kind).isdisjoint(words_of(name))
+
+
+def is_aside(path: str) -> bool:
+    """Whether a file lies among examples, tools and the like."""
+    return any(folder.strip("_.").lower() in words("aside") for folder in path.split("/")[:-1])
+
+
+def address_type(word: str) -> str | None:
+    return next((kind for kind, known in _table()["addresses"].items() if word in known), None)

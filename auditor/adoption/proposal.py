@@ -1,0 +1,110 @@
+"""What `audit init` proposes, and its text as YAML and TOML."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from auditor.output.words import printable
+
+_PLAIN = re.compile(r"[A-Za-z_][\w./()' ,-]*(?::[\w.]+)?")
+_YAML_WORDS = frozenset({"true", "false", "yes", "no", "on", "off", "null"})
+
+
+class Spot(NamedTuple):
+    """A file or glob, and a top-level name in it or "" for the whole."""
+
+    path: str
+    name: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.name}" if self.name else self.path
+
+
+@dataclass(eq=False)
+class Entry:
+    """One proposed entrypoint, of the package at `folder`. Each mapping gives the evidence for its items.
+
+    `starts` are the places that the handlers stand for, with globs and manifests spelled out. `commands`
+    are the names that its program goes by. An `optional` one is dropped unless a test goes through it.
+    """
+
+    name: str
+    type: str
+    language: str
+    folder: str
+    evidence: str
+    test_via: str
+    starts: list[Spot]
+    handlers: dict[str, str] = field(default_factory=dict)
+    scope: list[str] = field(default_factory=list)
+    scope_evidence: str = ""
+    allow: dict[str, str] = field(default_factory=dict)
+    via: dict[str, str] = field(default_factory=dict)
+    commands: set[str] = field(default_factory=set)
+    optional: bool = False
+
+    def add_handler(self, spot: Spot, evidence: str = "") -> None:
+        self.handlers.setdefault(str(spot), evidence)
+        if spot not in self.starts:
+            self.starts.append(spot)
+
+
+@dataclass
+class Proposal:
+    """`settings` maps each config key to its globs, and each glob to its evidence."""
+
+    entries: list[Entry] = field(default_factory=list)
+    settings: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def block(self) -> str:
+        """The marked block, or "" with no entries."""
+        if not self.entries:
+            return ""
+        body = "\n\n".join("\n".join(_entry_lines(entry)) for entry in self.entries)
+        return f"<!-- audit:entrypoints:start -->\n```yaml\n{body}\n```\n<!-- audit:entrypoints:end -->\n"
+
+    def config(self) -> str:
+        lines = []
+        for key, globs in self.settings.items():
+            lines += [f"{key} = [", *(f"  {_quoted(glob)},{_comment(why)}" for glob, why in globs.items()), "]"]
+        return "".join(f"{line}\n" for line in lines)
+
+
+def _entry_lines(entry: Entry) -> Iterable[str]:
+    yield _comment(entry.evidence).lstrip()
+    yield f"- name: {_scalar(entry.name)}"
+    yield f"  type: {entry.type}"
+    yield from _field("handler", entry.handlers)
+    yield f"  test_via: {_scalar(entry.test_via)}"
+    yield f"  scope:{_comment(entry.scope_evidence)}"
+    yield from (f"    - {_scalar(glob)}" for glob in entry.scope)
+    yield from _field("allow", entry.allow)
+    yield from _field("via", entry.via)
+
+
+def _field(name: str, items: dict[str, str]) -> Iterable[str]:
+    lines = [f"{_scalar(item)}{_comment(why)}" for item, why in items.items()]
+    if len(lines) == 1 and name == "handler":
+        yield f"  {name}: {lines[0]}"
+    elif lines:
+        yield f"  {name}:"
+        yield from (f"    - {line}" for line in lines)
+
+
+def _scalar(text: str) -> str:
+    return text if _PLAIN.fullmatch(text) and text.lower() not in _YAML_WORDS else _quoted(text)
+
+
+def _quoted(text: str) -> str:
+    """A string that YAML and TOML read alike, with nothing in it that a terminal would act on."""
+    quoted = json.dumps(text, ensure_ascii=False)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)
+
+
+def _comment(text: str) -> str:
+    # A name from the project must not be able to spell a directive.
+    return f"  # {printable(text).replace('audit:', 'audit')}" if text else ""

@@ -1,0 +1,64 @@
+"""The programs and libraries that a repository's Python projects declare."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from posixpath import basename, dirname
+
+from auditor.languages.adopting import Offer
+from auditor.languages.base import Resolver
+from auditor.languages.python.layout import Layout, child
+from auditor.languages.python.manifests import DISTRIBUTIONS, Project
+from auditor.languages.python.surface import is_private
+from auditor.model.facts import Const, If, Name, walk
+
+# A package that gathers this many names at its top is there to be imported.
+_FEWEST_EXPORTS = 3
+
+
+def offers(resolver: Resolver) -> Iterator[Offer]:
+    layout = Layout(resolver.files)
+    sources = sorted(path for path in resolver.files.paths if path.endswith(".py") and resolver.role(path) == "source")
+    shipped: dict[str, list[str]] = {}
+    for path in filter(layout.is_shipped, sources):
+        shipped.setdefault(layout.owner(path), []).append(path)
+    for project in layout.projects:
+        manifest = next((path for path in map(project.path, DISTRIBUTIONS) if path in resolver.files.paths), "")
+        for name in project.scripts:
+            for launch in resolver.launches([name], manifest):
+                evidence = f"{manifest} declares the script `{name}`"
+                yield Offer(name, "cli", project.folder, (launch.path,), evidence, launch.symbol, installed=True)
+        if project.folder in shipped:
+            yield from _library(layout, project, manifest, shipped[project.folder])
+    for path in sources:
+        folder, package = layout.owner(path), layout.module(path).name.rpartition(".")[0]
+        if basename(path) == "__main__.py" and package and not any(map(is_private, package.split("."))):
+            yield Offer(package, "cli", folder, (path,), f"`python -m {package}` runs {path}")
+        elif _is_script(layout, path, folder):
+            yield Offer(basename(path).removesuffix(".py"), "cli", folder, (path,), f"{path} runs as a script")
+
+
+def _is_script(layout: Layout, path: str, folder: str) -> bool:
+    """A module at the top of a project that tests whether it is the main one."""
+    on_top = dirname(path) in (folder, child(folder, "src")) or basename(path) == "manage.py"
+    if not on_top or basename(path) in ("setup.py", "noxfile.py") or "__main__" not in layout.files.text(path):
+        return False
+    tests = [node.test for node in layout.files.facts(path).body if isinstance(node, If)]
+    words = {
+        node.id if isinstance(node, Name) else node.value for node in walk(*tests) if isinstance(node, Name | Const)
+    }
+    return {"__name__", "__main__"} <= words
+
+
+def _library(layout: Layout, project: Project, manifest: str, shipped: list[str]) -> Iterator[Offer]:
+    names = {path: layout.module(path).name.split(".") for path in shipped}
+    public = [path for path in shipped if not any(map(is_private, names[path])) and names[path][-1] != "__main__"]
+    if not public:
+        return
+    depth = min(len(names[path]) for path in public)
+    tops = [path for path in public if len(names[path]) == depth]
+    exported = [name for path in tops for name in layout.files.facts(path).exports if not name.startswith("_")]
+    gathers = len(exported) >= _FEWEST_EXPORTS and any(basename(path) == "__init__.py" for path in tops)
+    name = ".".join(names[tops[0]]) if len(tops) == 1 else project.name or names[tops[0]][0]
+    evidence = f"{manifest} ships `{name}`, whose modules are public unless their names start with `_`"
+    yield Offer(name, "library", project.folder, tuple(public), evidence, doubtful=not gathers)
