@@ -10,3 +10,12 @@
   require_serial: true
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"
+- id: audit-history
+  name: audit what the commit does to the tests
+  description: Checks that the staged change weakens no test, and keeps to the phase in its message.
+  # At this stage pre-commit passes one name: the file that holds the message.
+  entry: audit history --staged
+  language: python
+  always_run: true
+  stages: [commit-msg]
+  minimum_pre_commit_version: "3.2.0"

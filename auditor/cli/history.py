@@ -1,0 +1,98 @@
+"""`audit history`: what commits did to the tests."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from auditor import output
+from auditor.cli import options
+from auditor.cli.terminal import Progress, wants_colour
+from auditor.engine.tree import DiskTree
+from auditor.history import rendering
+from auditor.history.message import without_comments
+from auditor.history.repository import Repository
+from auditor.history.review import Review, chosen_rules
+from auditor.history.snapshot import Memory
+from auditor.model.errors import AuditError
+from auditor.model.findings import RANK
+
+EXAMPLES = """\
+examples:
+  audit history main..HEAD
+  audit history origin/main                     from the merge base with origin/main
+  audit history main --fail-on advisory         fail on any weakened test, in GREEN or not
+  audit history --staged .git/COMMIT_EDITMSG    the commit that is being made
+
+exit status: 0 passed, 1 a finding at or above --fail-on, 2 the audit could not be done"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("range", nargs="?", metavar="RANGE", help="A..B or a revision; with --staged, a file that holds the message")
+    add("--staged", action="store_true", help="audit the index against HEAD")
+    options.add_rule_options(parser)
+    add("--fail-on", choices=list(reversed(RANK)), help="the least severity that fails (default: blocking)")
+    add("--format", choices=output.FORMATS, default="text", metavar="FORMAT", help="%(choices)s (default: text)")
+    add("--output", "-o", type=Path, metavar="FILE", help="write the result to this file")
+    options.add_project_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.range is None and not args.staged:
+        raise AuditError("no commits are named", "name a range, as in `audit history main..HEAD`, or pass `--staged`")
+    root = options.project_root(args)
+    repository, disk = Repository(root), DiskTree(root)
+    memory = Memory(root, args.config and args.config.resolve())
+    if args.staged:
+        staged = repository.staged(_draft(args.range))
+        commits, total, tip = iter([staged]), 1, staged.steps[0].after
+    else:
+        entries = repository.log(args.range)
+        commits, total, tip = (
+            repository.commits(entries),
+            len(entries),
+            repository.tree(entries[-1].id) if entries else disk,
+        )
+    config = memory.config(disk)
+    if config.path is None:
+        config = memory.config(tip)
+    chosen = chosen_rules(config, args.select, args.ignore or ())
+    review = Review(memory, config, chosen, tip, (tip, disk))
+    with Progress() as progress:
+        for done, commit in enumerate(commits, 1):
+            review.add(commit)
+            if progress:
+                progress(done, total)
+    outcome = review.finish()
+    if not total:
+        outcome.notes.append(f"`{args.range}` holds no commit")
+    report = rendering.report_of(outcome, str(root), args.fail_on or config.fail_on, chosen)
+    _write(
+        rendering.render(outcome, report, args.format, args.output is None and wants_colour(sys.stdout)), args.output
+    )
+    if args.output is not None or args.format in output.WITHOUT_SUMMARY:
+        print(rendering.closing(outcome, report), file=sys.stderr)
+    return int(any(output.fails(finding, report) for finding in report.findings))
+
+
+def _draft(file: str | None) -> str:
+    if file is None:
+        return ""
+    try:
+        return without_comments(Path(file).read_bytes().decode("utf-8-sig", "replace"))
+    except OSError as error:
+        remedy = "after `--staged`, name the file of the commit message and no range"
+        raise AuditError(f"cannot be read ({error.strerror})", remedy, file) from None
+
+
+def _write(text: str, file: Path | None) -> None:
+    if file is None:
+        sys.stdout.write(text)
+        return
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode("utf-8", "backslashreplace"))
+    except OSError as error:
+        raise AuditError(f"cannot be written ({error.strerror})", "choose another `--output`", str(file)) from None

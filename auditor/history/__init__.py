@@ -1,0 +1,1 @@
+"""What commits did to the tests, judged from git objects alone."""

@@ -1,0 +1,98 @@
+"""Which files hold the tests that a change to test support can affect."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence, Set
+
+from auditor.history.pieces import Piece
+from auditor.history.snapshot import Snapshot
+from auditor.model import facts as f
+
+_SPACE = re.compile(rb"\s+")
+
+
+def outside_tests(snapshot: Snapshot, path: str) -> bytes:
+    """A file's text without its tests and its spaces. While this stays the same, no test's support has changed."""
+    if path not in snapshot.project.code:
+        return b""
+    data, kept, end = snapshot.project.source(path).data, [], 0
+    for extent in sorted(test.own.at for test in snapshot.tests(path) if test.own.at.path == path):
+        kept.append(data[end : extent.start])
+        end = max(end, extent.end)
+    rest = b"".join([*kept, data[end:]])
+    # Spaces inside a string, or at the start of a line, can matter. Those between two tests cannot.
+    return b"\n".join(line for line in rest.split(b"\n") if _SPACE.sub(b"", line).strip(b";"))
+
+
+def changed_support(before: Snapshot, after: Snapshot, paths: Sequence[str]) -> list[Piece]:
+    """The pieces of support that a test in an untouched file may depend on, and that changed or went away."""
+    old, new = ([piece for path in paths for piece in _support(side, path)] for side in (before, after))
+    old_keys, new_keys = ({_key(side, piece) for piece in each} for side, each in ((before, old), (after, new)))
+    changed = [piece for piece in old if _key(before, piece) not in new_keys and piece.name]
+    titles = {(piece.at.path, piece.title) for piece in changed}
+    added = (piece for piece in new if _key(after, piece) not in old_keys)
+    return changed + [each for each in added if (each.at.path, each.title) not in titles and _acts_unasked(each)]
+
+
+def _support(snapshot: Snapshot, path: str) -> Iterator[Piece]:
+    if not snapshot.is_test_side(path) or snapshot.linker.layout.is_product(path):
+        return
+    own = {test.own.at for test in snapshot.tests(path)}
+    for piece in snapshot.pieces(path):
+        if piece.at not in own and (piece.name or not own) and not isinstance(piece.node, f.Import):
+            yield piece
+
+
+def _key(snapshot: Snapshot, piece: Piece) -> tuple[object, ...]:
+    rules = [rule for each in snapshot.suppressions(piece.at.path) for rule in each.rules]
+    return piece.at.path, piece.title, piece.shape.digest, *rules
+
+
+def _acts_unasked(piece: Piece) -> bool:
+    """Whether new code can change a test that does not name it: a statement, hook, fixture or override."""
+    node = piece.node
+    return not piece.name or (isinstance(node, f.Function) and bool(node.decorators or node.role))
+
+
+def dependents(snapshot: Snapshot, changed: Sequence[Piece], done: Set[str]) -> Iterator[str]:
+    """The files that may reach some pieces, likeliest first. They are found by their words, without linking."""
+    project = snapshot.project
+    languages = {project.code.get(piece.at.path) for piece in changed}
+    waiting = [path for path, name in project.code.items() if name in languages or None in languages]
+    waiting = [path for path in waiting if path not in done and snapshot.is_test_side(path)]
+    homes = {piece.at.path for piece in changed}
+    stems = {_stem(path) for path in homes}
+    names = {word for piece in changed for word in (piece.name.rstrip("!"), piece.owner) if word}
+    seen, carriers = set(names), sorted(done & project.code.keys())
+
+    def is_near(path: str) -> bool:
+        resolver = project.resolver_for(path)
+        beside = {*resolver.ambient(path), *resolver.module_of(path).files}
+        return bool(homes & beside) or any(stem in project.source(path).data for stem in stems)
+
+    while names:
+        words = [name.encode() for name in names]
+        scores = {path: sum(word in project.source(path).data for word in words) for path in waiting}
+        hits = sorted((path for path in waiting if scores[path]), key=lambda path: (not is_near(path), -scores[path]))
+        waiting = [path for path in waiting if not scores[path]]
+        yield from filter(snapshot.holds_tests, hits)
+        carriers += hits
+        users = (piece for path in carriers for piece in _support(snapshot, path) if _mentions(piece, names))
+        names = {piece.name.rstrip("!") for piece in users if piece.name} - seen
+        seen |= names
+    if any(map(_acts_unasked, changed)):
+        yield from (path for path in waiting if snapshot.holds_tests(path) and is_near(path))
+
+
+def _stem(path: str) -> bytes:
+    """The word by which a file is imported: its folder's name where the file stands for the folder."""
+    folder, name = posixpath.split(posixpath.splitext(path)[0])
+    return (posixpath.basename(folder) if name in ("__init__", "index", "mod") else name).encode("utf-8", "replace")
+
+
+def _mentions(piece: Piece, names: Set[str]) -> bool:
+    node = piece.node
+    params = [getattr(param.target, "id", "") for param in node.params] if isinstance(node, f.Function) else []
+    return any(not names.isdisjoint(each) for each in (piece.shape.names, piece.shape.members, params))

@@ -1,0 +1,97 @@
+"""Which demands of a test a commit took away or relaxed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from auditor.history.demands import UNKNOWN, Demand
+
+Fate = Literal["lost", "changed", "loosened"]
+
+_WIDENED = {("<", "<="), (">", ">=")}
+_TURNED = {
+    frozenset(pair)
+    for pair in (("true", "false"), ("has", "lacks"), ("in", "not in"), ("==", "!="), ("<", ">"), ("<=", ">="))
+}
+_STRICT = ("strict", "exact")
+
+
+class Loss(NamedTuple):
+    fate: Fate
+    old: Demand
+    new: Demand | None
+
+
+def losses(before: Sequence[Demand], after: Sequence[Demand], quote: Callable[[Demand], str]) -> Iterator[Loss]:
+    """Each old demand is paired with the new one that is most like it, by ever weaker signs."""
+    signs: tuple[Callable[[Demand], object], ...] = (
+        lambda each: (each.key, quote(each)),
+        lambda each: each.key,
+        lambda each: (each.matcher, quote(each)),
+        lambda each: each.expected and (each.subject, each.expected),
+        lambda each: each.expected and (each.matcher, each.expected),
+        lambda each: (each.subject, each.matcher),
+        lambda each: each.subject,
+        lambda each: each.expected,
+    )
+    old, new = list(before), list(after)
+    for sign in signs:
+        waiting: dict[object, list[Demand]] = {}
+        for demand in reversed(new):
+            waiting.setdefault(sign(demand), []).append(demand)
+        left = []
+        for demand in old:
+            if not sign(demand) or not (options := waiting.get(sign(demand))):
+                left.append(demand)
+                continue
+            partner = options.pop()
+            new.remove(partner)
+            if fate := _fate(demand, partner):
+                yield Loss(fate, demand, partner)
+        old = left
+    yield from _unpaired(old, new, after)
+
+
+def _unpaired(old: list[Demand], new: list[Demand], after: Sequence[Demand]) -> Iterator[Loss]:
+    """What is left was removed, or replaced by a check of something else."""
+    sites = Counter(demand.key for demand in after if demand.check.frame and demand.check.frame.call)
+    for demand in old:
+        # Several copies of a check may have become one helper, which a run enters only so often.
+        if demand.key in sites or _is_covered(demand, new):
+            continue
+        partner = new.pop(0) if new else None
+        if partner is None or partner.strength < demand.strength:
+            yield Loss("loosened" if partner else "lost", demand, partner)
+        elif demand.expected and partner.expected:
+            yield Loss("changed", demand, partner)
+
+
+def _is_covered(demand: Demand, new: Sequence[Demand]) -> bool:
+    """Whether a new check expects the same among other things, as when checks become a loop or one record."""
+    values = [value for options in demand.expected for value in options]
+    wider = (" ".join(value for options in each.expected for value in options) for each in new if each.strength > 1)
+    return bool(values) and any(all(_holds(text, value) for value in values) for text in wider)
+
+
+def _holds(text: str, value: str) -> bool:
+    return any(f"{left}{value}{right}" in f" {text} " for left in " [(|" for right in " ,])}|")
+
+
+def _fate(old: Demand, new: Demand) -> Fate | None:
+    if frozenset((old.matcher, new.matcher)) in _TURNED and old.expected == new.expected:
+        return "changed"
+    if {old.matcher, new.matcher} == {old.matcher.removeprefix("not "), "not " + old.matcher.removeprefix("not ")}:
+        return "changed"
+    was_strict, is_strict = (any(word in each.spelling.lower() for word in _STRICT) for each in (old, new))
+    if (old.matcher, new.matcher) in _WIDENED or (was_strict and not is_strict and new.spelling):
+        return "loosened"
+    if old.matcher != new.matcher and new.strength != old.strength:
+        return "loosened" if new.strength < old.strength else None
+    if len(new.expected) < len(old.expected):
+        # A constant may have given way to a value that is computed, and that cannot be compared.
+        return "loosened" if len(new.subject) <= len(old.subject) and old.matcher != "==" else None
+    kept = frozenset().union(*new.expected)
+    is_known = not any(value == UNKNOWN for value in kept)
+    return "changed" if is_known and any(options - kept - {UNKNOWN} for options in old.expected) else None

@@ -1,0 +1,255 @@
+"""The test support that a test names, to any depth.
+
+The linker's events show only support that acts. A changed constant, table or pure helper leaves no event,
+so names are followed here. A member counts once its class is reached and reached code spells its name.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from auditor.history.pieces import Piece, name_of
+from auditor.history.snapshot import Snapshot, Written
+from auditor.linker import fixtures, modules
+from auditor.linker.events import Declared
+from auditor.linker.suites import Group
+from auditor.linker.units import Unit, names_in
+from auditor.linker.values import Closure
+from auditor.model import facts as f
+
+_MAX_REEXPORTS = 8
+
+
+class _Defined(NamedTuple):
+    unit: Unit
+    node: f.Node
+    owner: str = ""
+
+
+class _Container(NamedTuple):
+    """A test-side module, or the class `node` in one."""
+
+    units: tuple[Unit, ...]
+    node: f.Class | None = None
+
+
+_Target = _Defined | _Container
+
+
+class Reach:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.machine = snapshot.linker.machine
+        self._pieces: dict[f.Node, Piece] = {}
+        self._edges: dict[f.Node, list[_Target]] = {}
+        self._members: dict[_Container, dict[str, list[_Target]]] = {}
+        self._hooks: dict[Group, list[_Target]] = {}
+
+    def of(self, test: Written) -> list[Piece]:
+        return _Search(self, test).pieces()
+
+    def piece(self, found: _Defined) -> Piece:
+        if found.node not in self._pieces:
+            source = self.snapshot.project.source(found.unit.path)
+            self._pieces[found.node] = self.snapshot.cutter.piece(source, found.node, found.owner)
+        return self._pieces[found.node]
+
+    def edges(self, found: _Defined) -> list[_Target]:
+        """What a piece names in its file's scope, and what it imports by itself."""
+        if found.node not in self._edges:
+            piece = self.piece(found)
+            targets = [target for name in sorted(piece.shape.names) for target in self.named(found.unit, name)]
+            for node in f.walk(piece.node):
+                if isinstance(node, f.Import):
+                    targets += (each for binding in node.bindings for each in self._imported(found.unit, node, binding))
+            self._edges[found.node] = targets
+        return self._edges[found.node]
+
+    def named(self, unit: Unit, name: str, depth: int = 0) -> Iterator[_Target]:
+        if depth > _MAX_REEXPORTS:
+            return
+        home = modules.home_of(self.machine, unit, name)
+        if home is None:
+            for node, binding in unit.stars:
+                for source in self._imported(unit, node, binding, depth + 1):
+                    if isinstance(source, _Container):
+                        yield from (found for each in source.units for found in self.named(each, name, depth + 2))
+        elif not home.is_product:
+            for definition in home.definitions.get(name, ()):
+                if isinstance(definition, tuple):
+                    yield from self._imported(home, *definition, depth + 1)
+                elif isinstance(definition, f.Namespace):
+                    yield _Container((modules.namespace(self.machine, home, definition),))
+                else:
+                    yield _Defined(home, definition)
+
+    def _imported(self, unit: Unit, node: f.Import, binding: f.Binding, depth: int = 0) -> Iterator[_Target]:
+        m = self.machine
+        module = modules.site_of(unit, node, binding).resolution.module
+        steps = [step.id for step in binding.steps]
+        while module is not None and steps and (child := unit.resolver.submodule(module, steps[0])):
+            module, steps = child, steps[1:]
+        files = [path for path in module.files if not m.layout.is_product(path)] if module else []
+        units = tuple(map(m.unit, files))
+        if units and not steps:
+            yield _Container(units)
+        for each in units:
+            for exported in [*steps[:1], f.WHOLE]:
+                local = each.facts.exports.get(exported, exported)
+                if local in each.definitions or (steps and each.stars):
+                    yield from self.named(each, local, depth + 1)
+        if units and steps == ["default"]:
+            yield _Container(units)
+
+    def members(self, container: _Container) -> dict[str, list[_Target]]:
+        """By name. Those under the empty name run without being named, as a constructor or hook does."""
+        if container not in self._members:
+            table = self._members[container] = {}
+            if container.node is None:
+                for unit in container.units:
+                    for name in {*unit.definitions, *unit.facts.exports}:
+                        table.setdefault(name, []).extend(self.named(unit, unit.facts.exports.get(name, name)))
+            else:
+                for name, member in self._class_members(container.units[0], container.node):
+                    table.setdefault(name, []).append(member)
+        return self._members[container]
+
+    def _class_members(self, unit: Unit, cls: f.Class) -> Iterator[tuple[str, _Defined]]:
+        owner = name_of(cls)
+        homes = dict.fromkeys([unit, *(self.machine.unit(path) for path in unit.module.files)])
+        outside = [(home, node) for home in homes for node in home.methods.get(owner, {}).values()]
+        implicit = {cls.constructor, *unit.idioms.words("call-method"), *unit.idioms.words("context-method")}
+        for home, node in [*((unit, node) for node in cls.body), *outside]:
+            name, role = name_of(node), node.role if isinstance(node, f.Function) else ""
+            is_implicit = role in ("setup", "teardown") or name in implicit or name in self.marks_variables(unit)
+            if role != "test" and name and not (isinstance(node, f.Assign) and node.value is None):
+                is_automatic = isinstance(node, f.Function) and "autouse" in _keywords(node)
+                yield "" if is_implicit or is_automatic else name, _Defined(home, node, owner)
+
+    @staticmethod
+    def marks_variables(unit: Unit) -> frozenset[str]:
+        return frozenset(unit.idioms.words("marks-variable"))
+
+    def hooks(self, group: Group, unit: Unit) -> list[_Target]:
+        """What runs before and after each test of a group."""
+        if group not in self._hooks:
+            events = (event for summary in group.setup.reached() for event in summary.events)
+            declared = (
+                event for event in events if isinstance(event, Declared) and event.kind in ("setup", "teardown")
+            )
+            found: list[_Target] = [_Defined(body.scope.unit, body.node) for event in declared for body in event.bodies]
+            paths = [*unit.module.files, *unit.resolver.ambient(unit.path)]
+            for home in (self.machine.unit(path) for path in paths if not self.machine.layout.is_product(path)):
+                functions = (node for node in home.declarations() if isinstance(node, f.Function))
+                found += (_Defined(home, node) for node in functions if node.role in ("setup", "teardown"))
+            found += (each for name in self.marks_variables(unit) for each in self.named(unit, name))
+            self._hooks[group] = found
+        return self._hooks[group]
+
+
+def _keywords(function: f.Function) -> set[str]:
+    return {name for each in function.decorators if isinstance(each, f.Call) for name, _ in each.keywords}
+
+
+class _Search:
+    """The walk for one test."""
+
+    def __init__(self, reach: Reach, test: Written) -> None:
+        self._reach = reach
+        self._test = test
+        self._unit = reach.machine.unit(test.own.at.path)
+        self._local: dict[str, list[_Target]] = {}
+        self._pending: list[_Target] = []
+        self._fixtures: set[f.Node] = {test.own.node}
+        self._spelt = {""}
+        self._waiting: dict[str, list[_Target]] = {}
+        for node in test.around:
+            self._enter(node)
+
+    def _enter(self, node: f.Node) -> None:
+        """Take in what a construct around the test gives to it."""
+        unit = self._unit
+        if isinstance(node, f.Namespace):
+            self._unit = modules.namespace(self._reach.machine, unit, node)
+        elif isinstance(node, f.Class):
+            self._pending.append(_Defined(unit, node))
+        elif isinstance(node, f.Function | f.Loop):
+            for inner in node.body:
+                names = [name.id for name in names_in(inner.target)] if isinstance(inner, f.Assign) else []
+                for name in filter(None, names or [name_of(inner)]):
+                    self._local.setdefault(name, []).append(_Defined(unit, inner))
+        if isinstance(node, f.Loop) and node.source is not None:
+            self._pending.append(_Defined(unit, node.source))
+        elif isinstance(node, f.If):
+            self._pending.append(_Defined(unit, node.test))
+        elif isinstance(node, f.Call) and isinstance(node.callee, f.Call):
+            self._pending.append(_Defined(unit, node.callee))
+
+    @cached_property
+    def _tables(self) -> list[fixtures.Table]:
+        m, unit = self._reach.machine, self._unit
+        if not unit.idioms.words("fixture"):
+            return []
+        homes = [unit, *filter(None, [unit.outer]), *map(m.unit, unit.resolver.ambient(unit.path))]
+        return [table for home in homes if (table := fixtures.of_unit(m, home))]
+
+    def _request(self, name: str, asker: f.Node | None = None) -> None:
+        """A fixture that asks for its own name gets the one that it overrides."""
+        functions = [table[name].function for table in self._tables if name in table]
+        closures = [each for each in functions if isinstance(each, Closure) and not each.scope.unit.is_product]
+        start = next((index for index, each in enumerate(closures, 1) if each.node is asker), 0)
+        for closure in closures[start : start + 1]:
+            self._fixtures.add(closure.node)
+            self._pending.append(_Defined(closure.scope.unit, closure.node))
+
+    def pieces(self) -> list[Piece]:
+        reach, own = self._reach, self._test.own
+        self._pending += [*reach.hooks(self._test.linked.found.group, self._unit), _Defined(self._unit, own.node)]
+        self._pending += reach.named(self._unit, own.owner) if own.owner else ()
+        for name in (name for table in self._tables for name, each in table.items() if each.automatic):
+            self._request(name)
+        seen: set[_Target] = set()
+        found = []
+        while self._pending:
+            target = self._pending.pop()
+            if target in seen:
+                continue
+            seen.add(target)
+            if isinstance(target, _Container):
+                for name, members in reach.members(target).items():
+                    (self._pending if name in self._spelt else self._waiting.setdefault(name, [])).extend(members)
+            else:
+                piece = self._follow(target)
+                if target.node is not own.node and not _is_bare_class(piece.node):
+                    found.append(piece)
+        return found
+
+    def _follow(self, target: _Defined) -> Piece:
+        piece, node = self._reach.piece(target), target.node
+        shape, spelt = piece.shape, piece.shape.members
+        is_inside = bool(self._local) and piece.at.path == self._unit.path and self._is_nested(node)
+        shadowed = shape.names & self._local.keys() if is_inside else set()
+        edges = self._reach.edges(target)
+        self._pending += (e for e in edges if not (isinstance(e, _Defined) and name_of(e.node) in shadowed))
+        self._pending += (each for name in shadowed for each in self._local[name])
+        if isinstance(node, f.Class):
+            self._pending.append(_Container((target.unit,), node))
+        elif isinstance(node, f.Function) and (node in self._fixtures or node.decorators):
+            asked = {name.id for param in node.params for name in names_in(param.target)}
+            spelt |= asked
+            for name in asked | shape.words if node in self._fixtures or target.owner else ():
+                self._request(name, node)
+        for name in spelt - self._spelt:
+            self._pending += self._waiting.pop(name, ())
+        self._spelt |= spelt
+        return piece
+
+    def _is_nested(self, node: f.Node) -> bool:
+        outermost = self._test.around[0]
+        return outermost.start <= node.start and node.end <= outermost.end
+
+
+def _is_bare_class(node: f.Node) -> bool:
+    return isinstance(node, f.Class) and not node.bases and not node.decorators

@@ -1,0 +1,90 @@
+"""Facts without their positions, so that formatting and comments make no difference."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from auditor.linker.units import names_in
+from auditor.model import facts as f
+
+# What a declaration is called, and where it lives, is not what it does.
+_PLACING = frozenset({"name", "owner", "receiver", "role", "static", "is_suite", "private"})
+_OFFSET = re.compile(r"\d+>$")
+_WAY_UP = re.compile(r"^(?:\.+/?|super::)+")
+
+
+class Shape(NamedTuple):
+    """`names` are the names that the code takes from outside, and `members` those after a dot.
+
+    `words` are its string literals, by which a fixture can be asked for.
+    """
+
+    digest: int
+    names: frozenset[str]
+    members: frozenset[str]
+    words: frozenset[str]
+
+
+def parts_of(node: f.Node) -> list[object]:
+    """The values of the fields that say what a node does."""
+    if type(node) is f.Name:
+        # A front end numbers the names that it invents by their offset.
+        return [_OFFSET.sub("", node.id) if node.id.startswith("<") else node.id]
+    if type(node) is f.Const:
+        return [repr(node.value)]
+    if type(node) is f.Import:
+        return [without_way_up(node.specifier.id), node.bindings]
+    skipped = _PLACING if type(node) in (f.Function, f.Class) else ()
+    return [getattr(node, name) for name in f.fields_of(node) if name not in skipped]
+
+
+def without_way_up(path: str) -> str:
+    """A relative path without the steps that change when its file moves."""
+    return _WAY_UP.sub("", path)
+
+
+def digest(item: object) -> int:
+    """Equal for equal structure. It is only good within one process."""
+    if isinstance(item, f.Node):
+        return hash((type(item), *map(digest, parts_of(item))))
+    return hash(tuple(map(digest, item))) if isinstance(item, list | tuple) else hash(item)
+
+
+def children(node: f.Node) -> Iterator[f.Node]:
+    pending = [getattr(node, name) for name in reversed(f.fields_of(node))]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, f.Node):
+            yield item
+        elif isinstance(item, list | tuple):
+            pending.extend(reversed(item))
+
+
+def shape_of(root: f.Node) -> Shape:
+    names: set[str] = set()
+    bound: set[str] = set()
+    members: set[str] = set()
+    words: set[str] = set()
+    for node in f.walk(root):
+        if type(node) is f.Name:
+            names.add(node.id)
+        elif type(node) is f.Attr:
+            members.add(node.name)
+        elif type(node) is f.Binding:
+            members.update(step.id for step in node.steps)
+        elif type(node) is f.Const and isinstance(node.value, str) and node.value.isidentifier():
+            words.add(node.value)
+        elif type(node) is f.Function or type(node) is f.Class:
+            bound.update([node.name.id] if node.name else ())
+        elif isinstance(node, f.Param | f.Assign | f.Loop) and node.target and getattr(node, "declares", True):
+            bound.update(name.id for name in names_in(node.target))
+    return Shape(digest(root), frozenset(names - bound), frozenset(members), frozenset(words))
+
+
+def literals(*roots: f.Node) -> list[str]:
+    """The constants in some code, as written in Python, without the names of a record's fields."""
+    nodes = list(f.walk(*roots))
+    keys = {key for node in nodes if isinstance(node, f.Record) for key, _ in node.fields}
+    return [repr(node.value) for node in nodes if isinstance(node, f.Const) and node not in keys]

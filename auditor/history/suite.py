@@ -1,0 +1,162 @@
+"""What one step did to the tests: `weakened-test` and `test-edited-in-green`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence, Set
+from functools import cached_property
+
+from auditor.history.affected import changed_support, dependents, outside_tests
+from auditor.history.pairing import Pairing, pair
+from auditor.history.pieces import Piece
+from auditor.history.reach import Reach
+from auditor.history.snapshot import Snapshot, Written
+from auditor.history.weakening import Comparison, Side, Weakness
+from auditor.model.findings import Finding, Place, Related
+
+DELETED = "is deleted"
+"""The cause of the one finding that stands in the text before the commit."""
+
+MAX_DEPENDENTS = 6
+"""Outside GREEN, how many untouched files are linked in search of a test that reaches changed support."""
+
+_TESTS_PER_CHANGE = 4
+
+
+class SuiteChange:
+    """Changed support is reported where it stands, so the search ends once a test is seen to reach each piece."""
+
+    def __init__(self, before: Snapshot, after: Snapshot, paths: Set[str], is_green: bool) -> None:
+        self.before, self.after = before, after
+        self.is_cut_short = False
+        self._is_green = is_green
+        self._reaches: dict[Written, list[Piece]] = {}
+        self._searchers = Reach(before), Reach(after)
+        # What the config now excludes is `weakened-audit`'s matter.
+        audited = (path for path in paths if not (path in after.project.code and after.linker.layout.excluded(path)))
+        self.files = sorted(path for path in audited if before.is_test_side(path) or after.is_test_side(path))
+        self._touches_support = any(outside_tests(before, path) != outside_tests(after, path) for path in self.files)
+        if self._touches_support:
+            self._add_dependents()
+
+    def _add_dependents(self) -> None:
+        unseen = changed_support(self.before, self.after, self.files)
+        for path in self.files:
+            unseen = self._unreached(unseen, path)
+        for count, path in enumerate(dependents(self.after, unseen, set(self.files)) if unseen else ()):
+            if count == MAX_DEPENDENTS and not self._is_green:
+                self.is_cut_short = True
+                return
+            self.files.append(path)
+            unseen = [piece for piece in self._unreached(unseen, path) if piece.name or not self.after.tests(path)]
+            if not unseen:
+                return
+
+    def _unreached(self, pieces: list[Piece], path: str) -> list[Piece]:
+        """Only a test that is there before and after can show what a change does."""
+        for old, new in pair(self.before.tests(path), self.after.tests(path)).pairs:
+            if not pieces:
+                break
+            reached = {piece.at for piece in (old.own, new.own, *self._reach(old, 0), *self._reach(new, 1))}
+            pieces = [piece for piece in pieces if piece.at not in reached]
+        return pieces
+
+    def _reach(self, test: Written, side: int) -> list[Piece]:
+        if test not in self._reaches:
+            self._reaches[test] = self._searchers[side].of(test)
+        return self._reaches[test]
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        sides = (
+            {test.linked.id: test for path in self.files for test in each.tests(path)}
+            for each in (self.before, self.after)
+        )
+        return pair(*(list(tests.values()) for tests in sides))
+
+    def findings(self) -> list[Finding]:
+        found: dict[tuple[str, Place], Finding] = {}
+        for finding in (*self._of_pairs(), *self._of_gone(), *self._of_unparsed()):
+            first = found.setdefault((finding.rule, finding.place), finding)
+            found[finding.rule, finding.place] = first._replace(users=tuple(dict.fromkeys(first.users + finding.users)))
+        return [
+            each
+            for (rule, place), each in found.items()
+            if rule == "weakened-test" or ("weakened-test", place) not in found
+        ]
+
+    def _of_pairs(self) -> Iterator[Finding]:
+        alike: Counter[object] = Counter()
+        for old, new in self.pairing.pairs:
+            is_moved = old.own.at.path != new.own.at.path or old.linked.id != new.linked.id
+            looks_further = self._touches_support or is_moved or old.own.shape.digest != new.own.shape.digest
+            reaches = (self._reach(old, 0), self._reach(new, 1)) if looks_further else ([], [])
+            comparison = Comparison(Side(self.before, old, reaches[0]), Side(self.after, new, reaches[1]))
+            if comparison.changes and not comparison.is_rewritten and not self._is_green:
+                alike[key := tuple(comparison.changes)] += 1
+                if alike[key] > _TESTS_PER_CHANGE:
+                    comparison.changes = []
+            weaknesses = list(comparison.weaknesses())
+            for home in dict.fromkeys(weakness.home for weakness in weaknesses):
+                yield self._weakened(new, home, [each for each in weaknesses if each.home == home])
+            if self._is_green and not weaknesses and (piece := comparison.edit()):
+                place, subject, who = self._standing(new, piece if piece is not new.own else None)
+                yield _finding(
+                    "test-edited-in-green", new, place, f"{who} is edited in a GREEN commit", subject, "edited"
+                )
+
+    def _standing(self, test: Written, home: Piece | Place | None) -> tuple[Place, str, str]:
+        """Where a finding stands, on what, and how its message names that."""
+        name, project = test.linked.name, self.after.project
+        if home is None:
+            return project.place(test.linked.at), name, f"`{name}`"
+        if isinstance(home, Place):
+            return home, home.path.rpartition("/")[2], f"`{name}`"
+        named = getattr(home.node, "name", None) or getattr(home.node, "target", None) or home.node
+        place = project.source(home.at.path).place(named.start, named.end)
+        return place, home.title or name, f"`{name}`, through {f'`{home.title}`' if home.title else 'its setup'},"
+
+    def _weakened(self, test: Written, home: Piece | Place | None, weaknesses: Sequence[Weakness]) -> Finding:
+        place, subject, who = self._standing(test, home)
+        first, *others = dict.fromkeys(weaknesses)
+        kinds = dict.fromkeys(each.how for each in weaknesses)
+        firsts = [next(each for each in weaknesses if each.how == how) for how in kinds]
+        more = f" (and {len(others) + 1 - len(firsts)} more)" if len(others) >= len(firsts) else ""
+        message = f"{who} {'; '.join(map(_told, firsts))}{more}"
+        related = [
+            Related(each.place or place, _told(each)) for each in (first, *others) if each.place or each not in firsts
+        ]
+        finding = _finding("weakened-test", test, place, message, subject, ", ".join(kinds))
+        return finding._replace(related=tuple(related))
+
+    def _of_gone(self) -> Iterator[Finding]:
+        for test in self.pairing.gone:
+            linked, path = test.linked, test.own.at.path
+            may_be_hidden = self._is_broken(path) and linked.name.encode() in self.after.project.source(path).data
+            if not may_be_hidden and not self.before.run(test).noted("suite"):
+                place = self.before.project.place(linked.at)
+                yield _finding("weakened-test", test, place, f"`{linked.name}` {DELETED}", linked.name, DELETED)
+
+    def _is_broken(self, path: str) -> bool:
+        return path in self.after.project.code and self.after.project.problem(path) is not None
+
+    def _of_unparsed(self) -> Iterator[Finding]:
+        for path in filter(self._is_broken, self.files):
+            problem = self.after.project.problem(path)
+            if problem and self.before.tree.digest(path) != self.after.tree.digest(path):
+                place = self.after.project.source(path).place(problem.start, problem.end)
+                message = f"the file cannot be compared in full: {problem.reason}"
+                yield Finding("unparsed-file", "uncertain", place, message, subject=path)
+
+
+def _told(weakness: Weakness) -> str:
+    if not weakness.before and not weakness.after:
+        return weakness.how
+    before, after = (f"`{text}`" if text else "nothing" for text in (weakness.before, weakness.after))
+    return f"{weakness.how}: before {before}, after {after}"
+
+
+def _finding(rule: str, test: Written, place: Place, message: str, subject: str, cause: str) -> Finding:
+    linked = test.linked
+    claims = tuple(dict.fromkeys(citation.id for citation in linked.cited.citations))
+    return Finding(rule, "blocking", place, message, "", subject, cause, linked.name, claims=claims, users=(linked.id,))

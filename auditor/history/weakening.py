@@ -1,0 +1,245 @@
+"""The ways in which one test is weaker after a commit than before it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from auditor.history.demands import Demand, demands
+from auditor.history.edits import Change, changed_pieces, only_adds
+from auditor.history.losses import losses
+from auditor.history.pieces import Piece
+from auditor.history.snapshot import Snapshot, Written
+from auditor.history.tables import Row, last_names, lost_rows, rows_of
+from auditor.linker.events import Checked, Mocked
+from auditor.linker.idioms import last_name
+from auditor.linker.layout import LEVEL_WORDS
+from auditor.linker.outlines import spelling
+from auditor.linker.values import At
+from auditor.model import facts as f
+from auditor.model.findings import Place
+
+_FATES = {
+    "lost": "loses an assertion",
+    "changed": "has an expected value changed",
+    "loosened": "has a matcher loosened",
+}
+_EXCUSING_MARK = re.compile(r"skip.*|xfail|expectedfailure|fails|failing|fixme|todo|runif|#?ignore|#cfg", re.IGNORECASE)
+
+
+class Weakness(NamedTuple):
+    """`how` completes "the test …". It stands on `home`, if that is not the test: a piece of support or a line."""
+
+    how: str
+    before: str = ""
+    after: str = ""
+    place: Place | None = None
+    home: Piece | Place | None = None
+
+
+class Side:
+    """One test on one side of a commit, with the support that it reaches."""
+
+    def __init__(self, snapshot: Snapshot, test: Written, reach: Sequence[Piece]) -> None:
+        self.snapshot = snapshot
+        self.test = test
+        self.reach = reach
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return rows_of(self.snapshot, self.test, self.reach)
+
+    @cached_property
+    def mocks(self) -> dict[str, Mocked]:
+        events = (each for each in self.snapshot.run(self.test).reached(Mocked) if each.doubt in ("", "computed"))
+        return {
+            event.symbols[0].name or event.symbols[0].path if event.symbols else event.name: event for event in events
+        }
+
+    @cached_property
+    def group_mocks(self) -> int:
+        """How many mocks the test's file and groups set up, which is known without running it."""
+        setup = self.test.linked.found.group.setup
+        return len({event.at for each in (setup, *setup.reached()) for event in each.events if type(event) is Mocked})
+
+    def demands(self, changed: Sequence[Piece]) -> list[Demand]:
+        """The guards of fixtures and builders count only in the `changed` ones: a test may stop using one."""
+        test = self.snapshot.run(self.test)
+        own = set(test.checks)
+        guards = [e for e in test.reached(Checked) if e not in own and any(each.at.holds(e.at) for each in changed)]
+        return demands(self.snapshot, [*test.checks, *guards])
+
+    def excuses(self) -> Iterator[tuple[str, At]]:
+        """The marks and calls by which the test may be skipped or allowed to fail."""
+        idioms = self.snapshot.project.idioms(self.test.linked.language)
+        calls = last_names(idioms, "skip-now") | {"xfail"}
+        for piece in (self.test.own, *self.reach):
+            node, path = piece.node, piece.at.path
+            marks = [*getattr(node, "decorators", ()), *([node.callee] if isinstance(node, f.Call) else ())]
+            for mark in [node] if piece.name in idioms.words("marks-variable") else marks:
+                named = (spelling(each) for each in f.walk(mark))
+                yield from ((name, At(path, mark.start, mark.end)) for name in named if _EXCUSING_MARK.fullmatch(name))
+            for block in f.walk(node):
+                for each in (each for field in ("body", "then", "otherwise") for each in getattr(block, field, ())):
+                    if isinstance(each, f.Call) and spelling(each.callee) in calls and not _counts(each):
+                        yield "skip", At(path, each.start, each.end)
+
+    def suppressions(self) -> Iterator[tuple[str, Place, bool]]:
+        """Each suppressed rule, where the directive is, and whether it is the test's own."""
+        for piece in (self.test.own, *self.reach):
+            for each in self.snapshot.suppressions(piece.at.path):
+                extent = self.snapshot.project.place(piece.at)
+                if each.whole_file or (each.first_line <= extent.end_line and extent.line <= each.last_line):
+                    is_own = piece is self.test.own and not each.whole_file
+                    yield from ((rule, each.place, is_own) for rule in each.rules)
+
+
+def _counts(call: f.Call) -> bool:
+    """`reader.skip(4)` skips no test."""
+    return any(isinstance(arg, f.Const) and type(arg.value) is int for arg in call.args)
+
+
+class Comparison:
+    def __init__(self, old: Side, new: Side) -> None:
+        self.old = old
+        self.new = new
+        self.is_rewritten = old.test.own.shape.digest != new.test.own.shape.digest
+        self.changes: list[Change] = changed_pieces(old.reach, new.reach)
+
+    def edit(self) -> Piece | None:
+        """The test, or else the piece of its support, that was edited."""
+        own = self.new.test.own
+        if not self.is_rewritten and not self.changes:
+            return None
+        tables = {row.table for row in self.new.rows}
+        if self.is_rewritten and not only_adds(self.old.test.own, own, tables):
+            return own
+        edited = [(old, new) for old, new in self.changes if not (old and new and only_adds(old, new, tables))]
+        # Support that only the added rows or subtests use is part of the addition.
+        has_grown = self.is_rewritten or len(edited) < len(self.changes)
+        edited = [(old, new) for old, new in edited if old or not has_grown]
+        return next((new for old, new in edited if old and new), own if edited else None)
+
+    def weaknesses(self) -> Iterator[Weakness]:
+        old, new = self.old.test.linked, self.new.test.linked
+        is_changed = self.is_rewritten or bool(self.changes) or self.old.group_mocks != self.new.group_mocks
+        marks = [(each.found.marks.skipped, each.skipping_group is None) for each in (old, new)]
+        if is_changed or marks[0] != marks[1]:
+            was_skipped, is_skipped = (side.snapshot.run(side.test).skipped for side in (self.old, self.new))
+            if was_skipped:
+                return
+            if is_skipped:
+                yield next(self._excuses(), Weakness(""))._replace(how="is skipped")
+                return
+        if old.reason and not new.reason:
+            tag = "tagged `[unit]`" if new.cited.tagged == "unit" else "no sign of an integration test"
+            yield Weakness("is retagged from integration to unit", old.reason.replace("`", ""), tag.replace("`", ""))
+        if is_changed:
+            yield from self._excuses()
+            yield from self._checks()
+            yield from self._mocks()
+        yield from self._selection()
+        yield from self._citations()
+        yield from self._suppressions()
+
+    def _home(self, at: At, side: int) -> Piece | None:
+        """The edited piece of support that holds a place on the old (0) or new (1) side."""
+        return next((pair[1] for pair in self.changes if all(pair) and (p := pair[side]) and p.at.holds(at)), None)
+
+    def _gained(self, how: str, at: At) -> Weakness:
+        snapshot = self.new.snapshot
+        place = snapshot.project.place(at)
+        is_shared = not self.is_rewritten and not self.new.test.own.at.holds(at)
+        return Weakness(how, "", snapshot.quote(at), place, self._home(at, 1) or (place if is_shared else None))
+
+    def _replaced(self, how: str, old: At, new: At | None) -> Weakness:
+        after = self.new.snapshot
+        before = self.old.snapshot.quote(old)
+        return Weakness(
+            how, before, after.quote(new) if new else "", new and after.project.place(new), self._home(old, 0)
+        )
+
+    def _excuses(self) -> Iterator[Weakness]:
+        old, new = list(self.old.excuses()), list(self.new.excuses())
+        known = {self.old.snapshot.quote(at) for _, at in old}
+        fresh = [at for _, at in new if self.new.snapshot.quote(at) not in known]
+        if len(new) > len(old) and fresh:
+            yield self._gained("may now be skipped or fail unnoticed", fresh[0])
+
+    def _selection(self) -> Iterator[Weakness]:
+        """What keeps a runner from choosing this test, or the others."""
+        sides = (self.old, self.new)
+        found = [side.test.linked.found for side in sides]
+        was, now = (each.focused or any(group.focused for group in each.group.outward()) for each in found)
+        if now and not was:
+            yield Weakness("is focused, so the other tests are skipped")
+        old, new = (side.snapshot.project.facts(side.test.own.at.path).tags for side in sides)
+        for tag in sorted(new - old - LEVEL_WORDS) if not old - new else ():
+            yield Weakness("is skipped without a new build tag", "", tag, home=Place(self.new.test.own.at.path, 1))
+
+    def _checks(self) -> Iterator[Weakness]:
+        edited = [(old, new) for old, new in self.changes if old and new]
+        before, after = self.old.demands([old for old, _ in edited]), self.new.demands([new for _, new in edited])
+        expected = {value for demand in before for options in demand.expected for value in options}
+        still = {value for demand in after for options in demand.expected for value in options}
+        for row, became in lost_rows(self.old.rows, self.new.rows):
+            if became is not None:
+                if (row.constants - became.constants).keys() & (expected | row.wanted):
+                    yield self._replaced(_FATES["changed"], row.at, became.at)
+            elif self.new.rows or not row.constants.keys() & expected <= still or len(after) <= len(before):
+                yield self._replaced("loses a parameter row", row.at, None)
+        quotes = {d: side.snapshot.quote(d.at) for side, each in ((self.old, before), (self.new, after)) for d in each}
+        for fate, old, new in losses(before, after, quotes.__getitem__):
+            is_from_row = fate == "changed" and new is not None and self.old.rows and quotes[old] == quotes[new]
+            if (is_from_row and any(len(each) > 1 for each in old.expected)) or (old.check.weak and self._is_moot(old)):
+                continue
+            yield self._loss(_FATES[fate], old, new, new is not None and quotes[old] == quotes[new])
+
+    def _is_moot(self, guard: Demand) -> bool:
+        """Whether a guard against an error went with the call that it guarded."""
+        spelt = {name for p in (self.new.test.own, *self.new.reach) for name in (*p.shape.names, *p.shape.members)}
+        return not any(name.rstrip("()[]") in spelt for name in guard.subject)
+
+    def _loss(self, how: str, old: Demand, new: Demand | None, reads_alike: bool) -> Weakness:
+        """Where the check reads as it did, the change is in a value that it is given."""
+        weakness = self._replaced(how, old.at, new and new.at)
+        if not reads_alike or new is None:
+            return weakness
+        before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected)[:100] for side in (old, new))
+        home = None if self.is_rewritten else next((now for was, now in self.changes if was and now), None)
+        return weakness._replace(before=before, after=after, home=home)
+
+    def _mocks(self) -> Iterator[Weakness]:
+        old, new = self.old.mocks, self.new.mocks
+        dropped = {name: event for name, event in old.items() if name not in new}
+        renamed = sum(self._is_gone(name, event) for name, event in dropped.items())
+        known = {last_name(name) for name in dropped}
+        gained = [event for name, event in new.items() if name not in old and last_name(name) not in known]
+        yield from (self._gained("gains a mock", event.at) for event in gained[renamed:])
+
+    def _is_gone(self, name: str, mock: Mocked) -> bool:
+        """Whether the product no longer has what was mocked, so that the mock had to follow it."""
+        project = self.new.snapshot.project
+        return any(last_name(name).encode() not in project.source(symbol.path).data for symbol in mock.symbols[:1])
+
+    def _citations(self) -> Iterator[Weakness]:
+        old, new = self.old.test.linked, self.new.test.linked
+        kept = {citation.id for citation in (*new.cited.citations, *new.cited.mentioned)}
+        # A name cites only a registered id, so it stops citing one that the spec drops.
+        is_named_alike = old.name == new.name
+        name = self.old.snapshot.project.place(old.at)
+        for citation in (*old.cited.citations, *old.cited.mentioned):
+            if citation.id not in kept and not (is_named_alike and citation.place == name):
+                kept.add(citation.id)
+                yield Weakness("loses a citation", citation.id)
+
+    def _suppressions(self) -> Iterator[Weakness]:
+        had = Counter(rule for rule, _ in {found[:2] for found in self.old.suppressions()})
+        places = {(rule, place): is_own for rule, place, is_own in self.new.suppressions()}
+        for (rule, place), is_own in places.items():
+            had[rule] -= 1
+            if had[rule] < 0:
+                yield Weakness("gains a suppression", "", f"audit: ignore[{rule}]", place, None if is_own else place)
