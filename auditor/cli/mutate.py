@@ -10,7 +10,6 @@ import shlex
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 
 from auditor.cli import options
@@ -60,12 +59,8 @@ def run(args: argparse.Namespace) -> int:
         print(f"seed {seed}", flush=True)
     root = options.project_root(args)
     bench = open_bench(args, root)
-    outcomes: list[Outcome] = []
     with Progress("planting") as progress:
-        for outcome in islice(Campaign(bench, seed).outcomes(), min(args.count, sys.maxsize)):
-            outcomes.append(outcome)
-            if progress:
-                progress(len(outcomes), args.count)
+        outcomes = Campaign(bench, seed).run(args.count, progress)
     if not outcomes:
         cause = f"nothing could be planted in {counted(len(bench.report.tests), 'integration test')} (seed {seed})"
         raise AuditError(cause, "it takes a test that runs and has a body; `audit tests` lists them")

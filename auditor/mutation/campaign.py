@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
+from itertools import islice
 from random import Random
 
 from auditor.languages.planting import Planter, planter_for
@@ -18,6 +20,13 @@ from auditor.mutation.trial import Bench, Mutant, Outcome
 _PATIENCE = 40
 
 
+def _smaller(first: Mutant, others: Mutants) -> list[Mutant]:
+    """The operator's smaller edits that break the same rule, smallest first."""
+    alike = (mutant for mutant in others if mutant and mutant.expected.rule == first.expected.rule)
+    smaller = dict.fromkeys(mutant for mutant in alike if edits.size(mutant.edit) < edits.size(first.edit))
+    return sorted(smaller, key=lambda mutant: edits.size(mutant.edit))
+
+
 class Campaign:
     """The same files and the same seed give the same outcomes, in the same order."""
 
@@ -28,11 +37,28 @@ class Campaign:
         self._files: dict[str, dict[str, LinkedTest]] = {}
         self._subjects: dict[str, Subject | None] = {}
 
-    def outcomes(self) -> Iterator[Outcome]:
-        """It ends only when no new edit can be found, so take as many as are wanted."""
-        for mutant, smaller in self._mutants():
-            outcome = self._bench.try_out(mutant)
-            yield self._shrink(outcome, smaller) if outcome.survived else outcome
+    def run(self, count: int, progress: Callable[[int, int], None] | None = None) -> list[Outcome]:
+        """There are fewer than `count` only if no more edits could be found. Survivors come shrunk."""
+
+        # Drawing, trying and shrinking each take a third of the bar.
+        def stage(number: int) -> Callable[[int, int], None] | None:
+            return progress and (lambda done, total: progress((number * total + done) * count // (3 * total), count))
+
+        drawn: list[tuple[Mutant, Mutants]] = []
+        for each in islice(self._mutants(), min(count, sys.maxsize)):
+            drawn.append(each)
+            if progress:
+                progress(len(drawn) // 3, count)
+        outcomes = self._bench.try_all([mutant for mutant, _ in drawn], stage(1))
+        smaller = {at: _smaller(*drawn[at]) for at, outcome in enumerate(outcomes) if outcome.survived}
+        # Each survivor takes the first of its smaller edits that survives for the same cause.
+        while smaller := {at: mutants for at, mutants in smaller.items() if mutants}:
+            tried = self._bench.try_all([mutants.pop(0) for mutants in smaller.values()], stage(2))
+            for at, outcome in zip(smaller, tried, strict=True):
+                if outcome.cause == outcomes[at].cause:
+                    outcomes[at] = outcome
+                    smaller[at].clear()
+        return outcomes
 
     def _mutants(self) -> Iterator[tuple[Mutant, Mutants]]:
         """Operators take turns. One meets a test and a target again only after all have run out of new pairs."""
@@ -66,16 +92,6 @@ class Campaign:
                 written.add(mutant.edit)
                 return mutant, mutants
         return None
-
-    def _shrink(self, outcome: Outcome, smaller: Mutants) -> Outcome:
-        """The smallest of the operator's edits that survives for the same cause."""
-        first = outcome.mutant
-        for mutant in sorted(filter(None, smaller), key=lambda mutant: edits.size(mutant.edit)):
-            if edits.size(mutant.edit) < edits.size(first.edit) and mutant.expected.rule == first.expected.rule:
-                shrunk = self._bench.try_out(mutant)
-                if shrunk.cause == outcome.cause:
-                    return shrunk
-        return outcome
 
     def _subject(self, report: TestReport) -> Subject | None:
         if report.id not in self._subjects:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from auditor.documents.contracts import read_exit, read_through
 from auditor.languages.planting import Change, Code, Form, Reach, Span, Target
 from auditor.linker.events import Checked, Entered, Mocked, Requested, Spawned
+from auditor.linker.values import Lit, Value, flatten
 from auditor.model import facts as f
 from auditor.model.report import Report, TestReport
 from auditor.mutation.subjects import Subject
@@ -145,11 +146,16 @@ def _change_assertions(operator: str, subject: Subject, random: Random) -> Mutan
         spans = [subject.body.statements[index] for index in checking or ()]
         written = [span for span in _codes_written(subject, codes) if any(a <= span[0] < b for a, b in spans)]
         # A helper may assert the code as well, where no edit of the test can change it.
-        is_own = all(subject.test.extent.holds(check.at) for check in subject.test.checks)
+        helped = [check for check in subject.test.checks if not subject.test.extent.holds(check.at)]
+        is_own = not any(check.stated or _holds_number(check.condition) for check in helped)
         if written and is_own and other not in codes:
             change = Change(expressions=dict.fromkeys(written, str(other)))
             yield subject.mutant(operator, change, "exit-not-asserted")
             return
+
+
+def _holds_number(condition: Value) -> bool:
+    return any(isinstance(each, Lit) and type(each.value) is int for each in flatten([condition]))
 
 
 def _codes_written(subject: Subject, codes: tuple[int, ...]) -> Iterator[Span]:

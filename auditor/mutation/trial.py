@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from auditor.documents.suppressions import read_suppressions
@@ -12,6 +12,7 @@ from auditor.engine.pipeline import Engine
 from auditor.linker.link import Linker
 from auditor.linker.values import Symbol
 from auditor.model.errors import AuditError
+from auditor.model.facts import WHOLE
 from auditor.model.findings import RANK, Finding, Severity
 from auditor.model.report import Report, Request
 from auditor.model.text import encoding_of
@@ -45,7 +46,7 @@ class Mutant(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """`actual` are the findings that the edit brought, of any rule."""
+    """`actual` are the findings that are new in the edited files, of any rule."""
 
     mutant: Mutant
     kind: Kind
@@ -67,6 +68,20 @@ def _new(after: Iterable[Finding], before: Counter[tuple[str, ...]]) -> list[Fin
     return [finding for finding in findings if _identity(finding) in grown]
 
 
+def _batches(mutants: Iterable[Mutant]) -> list[list[Mutant]]:
+    """As few groups as there can be, with no two mutants of a group editing one file."""
+    batches: list[list[Mutant]] = []
+    used: dict[str, int] = {}
+    for mutant in mutants:
+        paths = {hunk.path for hunk in mutant.edit}
+        index = max(used.get(path, 0) for path in paths)
+        used |= dict.fromkeys(paths, index + 1)
+        if index == len(batches):
+            batches.append([])
+        batches[index].append(mutant)
+    return batches
+
+
 def is_way_in(linker: Linker, target: tuple[str, str], rule: str) -> bool:
     """Whether the target is part of an entrypoint, so that using it as this rule forbids is no violation."""
     boundaries, symbol = linker.machine.boundaries, _symbol(linker, target)
@@ -83,7 +98,7 @@ def _symbol(linker: Linker, target: tuple[str, str]) -> Symbol:
     """A file may export a definition under another name than its own."""
     path, name = target
     exports = linker.project.facts(path).exports
-    return Symbol(path, exports.get(name) or exports.get("=" if name == "default" else name, name), "function")
+    return Symbol(path, exports.get(name) or exports.get(WHOLE if name == "default" else name, name), "function")
 
 
 class Bench:
@@ -100,14 +115,32 @@ class Bench:
         return edits.lines_of(project.source(path).data) if path in project.tree.paths else []
 
     def try_out(self, mutant: Mutant) -> Outcome:
-        mutant, overlays = self._plant(mutant)
+        return self._try_together([mutant])[0]
+
+    def try_all(self, mutants: Sequence[Mutant], progress: Callable[[int, int], None] | None = None) -> list[Outcome]:
+        """Mutants in different files share a run of the engine. A blind spot is confirmed by a run of its own."""
+        outcomes: dict[Mutant, Outcome] = {}
+        for batch in _batches(mutants):
+            for mutant, outcome in zip(batch, self._try_together(batch), strict=True):
+                is_doubtful = outcome.kind == "blind-spot" and len(batch) > 1
+                outcomes[mutant] = self.try_out(mutant) if is_doubtful else outcome
+            if progress:
+                progress(len(outcomes), len(mutants))
+        return [outcomes[mutant] for mutant in mutants]
+
+    def _try_together(self, mutants: Sequence[Mutant]) -> list[Outcome]:
+        planted = [self._plant(mutant) for mutant in mutants]
+        overlays = {path: data for _, own in planted for path, data in own.items()}
         report = self._engine.run(Request(paths=tuple(overlays), overlays=overlays, allow_empty=True))
+        new = _new(report.findings, self._before)
+        return [self._judge(mutant, tuple(f for f in new if f.place.path in own), report) for mutant, own in planted]
+
+    def _judge(self, mutant: Mutant, actual: tuple[Finding, ...], report: Report) -> Outcome:
         expected = mutant.expected
 
         def in_place(findings: Iterable[Finding]) -> list[Finding]:
             return [f for f in findings if (f.rule, *f.place[:2]) == (expected.rule, expected.path, expected.line)]
 
-        actual = tuple(_new(report.findings, self._before))
         if any(RANK[finding.severity] >= RANK[expected.severity] for finding in in_place(actual)):
             return Outcome(mutant, "caught", "", actual)
         kind, cause = self._configured_cause(mutant) or ("blind-spot", "a blind spot of the auditor")
