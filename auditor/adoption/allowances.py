@@ -29,7 +29,9 @@ def add_allowances(entries: list[Entry], trial: Trial) -> None:
     by_name = {entry.name: entry for entry in entries}
     for path, spots in by_file.items():
         tests = [honest[user] for user in set().union(*(users[spot] for spot in spots))]
-        covering = [by_name[each.name] for each in boundaries.covering(path)]
+        covering = [by_name[each.name] for each in boundaries.covering(path) if each.name in by_name]
+        if not covering:
+            continue
         entry = max(covering, key=lambda entry: sum(entry.name in test.entries for test in tests))
         is_wide = knowledge.suggests("state", path) or len(spots) > _MOST_NAMES_OF_A_FILE
         if any(not spot.name.isidentifier() for spot in spots) or (is_wide and path not in closed):
@@ -81,7 +83,9 @@ def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[s
             for each in (each for each in linked.brings if is_guarded(each.symbol) and not each.type_only):
                 if each.breach is not None and each.breach.severity == "blocking":
                     refused.add(spot_of(each.symbol))
-                elif not (each.used and each.is_inert) and (using or (has_honest_tests and not linked.users)):
+                elif each.used and each.is_inert and not knowledge.suggests("state", each.symbol.path):
+                    continue  # It is only advisory.
+                elif using or (has_honest_tests and not linked.users):
                     users[spot_of(each.symbol)] |= users.get(spot_of(each.symbol)) or using
     return users, refused
 

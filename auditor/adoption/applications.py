@@ -45,18 +45,31 @@ def _library(name: str) -> str:
     return found[0] if found else name
 
 
+def defines_command(graph: Graph, spot: Spot) -> bool:
+    """Whether a definition is built or decorated by a command-line library."""
+    known = knowledge.command_makers(graph.project.code[spot.path])
+    parts = (part for name, part in graph.parts(spot.path) if spot.name in ("", name))
+    return any(library in known for part in parts for library, _ in _library_uses(graph, spot.path, part))
+
+
 def _in_file(graph: Graph, path: str, by_name: dict[str, Framework]) -> Iterator[Maker]:
     for name, part in graph.parts(path):
-        built = {maker: node for node in f.walk(part) for maker in _built_by(node) if is_dotted(maker)}
-        for node, value in zip(built.values(), graph.meanings(path, part, built), strict=True):
-            if not isinstance(value, Opaque) or value.origin != "library" or value.name not in by_name:
+        for library, node in _library_uses(graph, path, part):
+            if (framework := by_name.get(library)) is None:
                 continue
-            framework = by_name[value.name]
-            evidence = f"{path} uses `{value.name}`"
+            evidence = f"{path} uses `{library}`"
             yield Maker(Spot(path, name if name.isidentifier() else ""), framework, evidence)
             given = filter(is_dotted, node.args[:1]) if framework.argument and isinstance(node, f.Call) else ()
             for argument in graph.meanings(path, part, given):
-                yield from (Maker(spot, framework, evidence) for spot in graph.spots(argument))
+                yield from (Maker(spot, framework, evidence) for spot in sorted(graph.spots(argument)))
+
+
+def _library_uses(graph: Graph, path: str, part: f.Node) -> Iterator[tuple[str, f.Node]]:
+    """The library names that a statement builds something with, each with the node that does."""
+    built = {maker: node for node in f.walk(part) for maker in _built_by(node) if is_dotted(maker)}
+    for node, value in zip(built.values(), graph.meanings(path, part, built), strict=True):
+        if isinstance(value, Opaque) and value.origin == "library":
+            yield value.name, node
 
 
 def _built_by(node: f.Node) -> list[f.Node]:

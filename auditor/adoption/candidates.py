@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from posixpath import basename, dirname
 
 from auditor.adoption import applications, knowledge
@@ -27,11 +27,16 @@ class Candidates:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._behind: dict[Entry, set[str]] = {}
+        self._by_name: set[Entry] = set()
+        self._scripts: list[Entry] = []
         self.entries: list[Entry] = []
         self.reserve: list[Entry] = []
         self.makers: dict[Entry, set[Spot]] = {}
         for language in graph.project.languages:
             self._add_language(language)
+        if any(not entry.optional for entry in self.entries if entry not in self._scripts):
+            for entry in self._scripts:
+                entry.optional = True
         _name_apart([*self.entries, *self.reserve])
 
     def _add_language(self, language: str) -> None:
@@ -45,11 +50,16 @@ class Candidates:
         programs = self._programs(language, [offer for offer in declared if offer.type == "cli"], served)
         libraries = []
         for offer in (offer for offer in declared if offer.type == "library"):
-            rivals = [entry for entry in (*served, *programs) if entry.folder == offer.folder and not entry.optional]
+            rivals = [
+                entry
+                for entry in (*served, *programs)
+                if entry.folder == offer.folder and entry not in self._scripts
+                if not knowledge.is_aside(entry.starts[0].path, entry.folder)
+            ]
             if not offer.doubtful or not rivals:
                 libraries.append(offer)
                 for entry in rivals:
-                    entry.optional = entry in served and not entry.commands
+                    entry.optional |= entry in served and not entry.commands
             elif not any(entry in served for entry in rivals):
                 self.reserve.append(self._library(language, [offer]))
         central = [offer for offer in libraries if not all(map(knowledge.is_aside, offer.files))]
@@ -60,7 +70,7 @@ class Candidates:
             self.set_scope(entry)
 
     def _can_start(self, offer: Offer, path: str) -> bool:
-        if offer.type == "library" and not offer.manifest and knowledge.is_aside(path[len(offer.folder) :]):
+        if offer.type == "library" and not offer.manifest and knowledge.is_aside(path, offer.folder):
             # A folder of examples in a module can be imported, but a `tools` package inside a library is API.
             return path in self._graph.product and self._graph.project.resolver_for(path).is_published(path)
         return path in self._graph.product
@@ -70,7 +80,7 @@ class Candidates:
         groups: dict[tuple[str, str, str, str], dict[Spot, Maker]] = {}
         for maker in makers:
             path, framework = maker.spot.path, maker.framework
-            aside = dirname(path) if knowledge.is_aside(path[len(graph.product[path]) :]) else ""
+            aside = dirname(path) if knowledge.is_aside(path, graph.product[path]) else ""
             key = (graph.product[path], aside, framework.type, framework.name)
             groups.setdefault(key, {}).setdefault(maker.spot, maker)
         entries = []
@@ -86,37 +96,38 @@ class Candidates:
             entry.optional = knowledge.is_aside(first.spot.path)
             if first.framework.whole:
                 self._behind[entry] = self._all_beside(entry, first.spot.path)
+                self._by_name.add(entry)
+            entry.via = dict.fromkeys(first.framework.via, "the framework's own way in")
             self.makers[entry] = set(group)
             entries.append(entry)
         return entries
 
     def _all_beside(self, entry: Entry, start: str) -> set[str]:
         """The package's code in folders, for a framework that finds it without imports."""
-        code, inside = self._graph.project.code, len(entry.folder)
+        code = self._graph.project.code
         return {
             path
             for path, folder in self._graph.product.items()
             if folder == entry.folder and code[path] == entry.language and dirname(path) != folder
-            if knowledge.is_aside(path[inside:]) <= knowledge.is_aside(start[inside:])
+            if knowledge.is_aside(path, folder) <= knowledge.is_aside(start, folder)
         }
 
     def _programs(self, language: str, declared: list[Offer], served: list[Entry]) -> list[Entry]:
         entries: list[Entry] = []
-        for offer in sorted(declared, key=lambda offer: not offer.installed):
+        for offer in sorted(declared, key=lambda offer: (not offer.installed, offer.doubtful)):
             spot = Spot(offer.files[0], offer.symbol or "")
-            is_aside = knowledge.is_aside(spot.path) and not (
-                offer.installed and not knowledge.is_aside(offer.folder + "/")
-            )
-            entry = self._same_program(offer, spot, entries)
-            if entry is None and not offer.installed and not is_aside:
-                entry = self._server_of(spot, served)
-            if entry is None:
-                entry = Entry(offer.name, "cli", language, offer.folder, offer.evidence, f"run `{offer.name}`", [])
-                entry.optional = is_aside
-                entries.append(entry)
-            if spot.name or not any(start.path == spot.path for start in entry.starts):
-                entry.add_handler(spot, offer.evidence if offer.evidence != entry.evidence else "")
-            entry.commands.add(offer.name)
+            is_aside = knowledge.is_aside(offer.folder + "/" if offer.installed else spot.path)
+            same = self._same_program(offer, spot, entries)
+            homes = [same] if same else [] if is_aside else self._servers_of(offer, spot, served)
+            if not homes:
+                homes = [Entry(offer.name, "cli", language, offer.folder, offer.evidence, f"run `{offer.name}`", [])]
+                homes[0].optional = is_aside
+                entries += homes
+                self._scripts += homes if offer.doubtful else ()
+            for entry in homes:
+                if spot.name or not any(start.path == spot.path for start in entry.starts):
+                    entry.add_handler(spot, offer.evidence if offer.evidence != entry.evidence else "")
+                entry.commands.add(offer.name)
         central = [entry for entry in entries if not entry.optional]
         for entry in sorted(central, key=lambda entry: entry.starts[0].path.count("/"))[_MOST_PROGRAMS:]:
             entry.optional = True
@@ -130,10 +141,22 @@ class Candidates:
                 return entry
         return None
 
-    def _server_of(self, spot: Spot, served: list[Entry]) -> Entry | None:
-        """The application that a program is there to serve."""
-        reached = {spot, *self._graph.reach([spot], _SERVING_DEPTH)} if served else set()
-        return next((entry for entry in served if self.makers[entry] & reached), None)
+    def _servers_of(self, offer: Offer, spot: Spot, served: list[Entry]) -> list[Entry]:
+        """The applications that a program is only there to serve. What it imports lies behind each."""
+        graph = self._graph
+        reached = {spot, *graph.reach([spot], _SERVING_DEPTH)} if served else set()
+        own = (
+            entry
+            for entry in served
+            if any(maker in reached or Spot(maker.path) == spot for maker in self.makers[entry])
+        )
+        found = list(own)
+        for entry in found:
+            self._behind.setdefault(entry, set()).add(spot.path)
+        if not found or offer.installed:
+            return []
+        near = (each for each in (spot, *graph.reach([spot], 2)) if each.path in graph.product)
+        return [] if any(applications.defines_command(graph, each) for each in near) else found
 
     def _library(self, language: str, group: list[Offer]) -> Entry:
         first, graph = group[0], self._graph
@@ -144,8 +167,10 @@ class Candidates:
             entry.evidence = f"{counted(len(group), 'package')} can be imported; for one, {first.evidence}"
         entry.starts = [Spot(path) for path in public]
         spelled = [path for offer in group if not offer.manifest for path in offer.files]
-        # Test files never count as handlers, but a harness beside the product would.
-        others = [path for path in graph.project.code if path in graph.product or graph.layout.role(path) != "test"]
+        # Test files never count as handlers, but a harness package would.
+        own = {dirname(path) for path in graph.product}
+        apart = (path for path in graph.project.code if dirname(path) not in own and graph.layout.role(path) != "test")
+        others = [path for path in (*graph.product, *apart) if graph.project.code[path] == language]
         globs = [literal(offer.manifest) for offer in group if offer.manifest] + cover(spelled, others, by_ending=True)
         entry.handlers = dict.fromkeys(globs, "")
         entry.optional = all(map(knowledge.is_aside, public))
@@ -162,18 +187,18 @@ class Candidates:
         own = [path for path in product if code[path] == entry.language]
         holding = {dirname(path) for path in own}
         for is_root in (holding.__contains__, bool):
-            roots = {_source_root(path, product[path], filter(is_root, folders_of(path))) for path in reached}
-            inside = [path for path in own if path in reached or not roots.isdisjoint(folders_of(path))]
-            entry.scope = cover(inside, [*product, *(f"{folder}/." for folder in set(product.values()))])
+            roots = {(product[path], _source_root(path, product[path], is_root)) for path in reached}
+            inside = [path for path in own if any((product[path], each) in roots for each in (path, *folders_of(path)))]
+            entry.scope = cover(inside, [*own, *(f"{product[path]}/." for path in reached)])
             if len(entry.scope) <= _MOST_SCOPE_GLOBS:
                 break
-        entry.scope_evidence = f"holds the {counted(len(reached), 'file')} that the handler's code is or imports"
-        if entry in self._behind:
+        entry.scope_evidence = f"its code and what that imports: {counted(len(reached), 'file')}"
+        if entry in self._by_name:
             entry.scope_evidence = "the framework finds this code by name"
 
 
-def _source_root(path: str, package: str, folders: Iterable[str]) -> str:
-    return next((folder for folder in folders if len(folder) > len(package)), path)
+def _source_root(path: str, package: str, is_root: Callable[[str], bool]) -> str:
+    return next((folder for folder in folders_of(path) if len(folder) > len(package) and is_root(folder)), path)
 
 
 def _name_apart(entries: list[Entry]) -> None:

@@ -18,6 +18,7 @@ class Framework(NamedTuple):
     name: str = ""
     makers: Sequence[str] = ()
     files: Sequence[str] = ()
+    via: Sequence[str] = ()
     argument: bool = False
     whole: bool = False
 
@@ -31,6 +32,10 @@ def frameworks(language: str) -> list[Framework]:
     return [Framework(**entry) for entry in _table()["framework"] if entry["language"] == language]
 
 
+def command_makers(language: str) -> list[str]:
+    return list(_table()["commands"][language])
+
+
 @cache
 def words(kind: str) -> frozenset[str]:
     return frozenset(_table()["words"][kind])
@@ -41,9 +46,10 @@ def suggests(kind: str, name: str) -> bool:
     return not words(kind).isdisjoint(words_of(name))
 
 
-def is_aside(path: str) -> bool:
-    """Whether a file lies among examples, tools and the like."""
-    return any(folder.strip("_.").lower() in words("aside") for folder in path.split("/")[:-1])
+def is_aside(path: str, within: str = "") -> bool:
+    """Whether a file lies among examples, tools and the like, seen from a folder above it."""
+    folders = [folder.strip("_.").lower() for folder in path[len(within) :].lstrip("/").split("/")[:-1]]
+    return not (words("aside").isdisjoint(folders) and words("aside-on-top").isdisjoint(folders[:1]))
 
 
 def address_type(word: str) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from posixpath import dirname
 
 from auditor.adoption import knowledge
@@ -13,6 +14,9 @@ from auditor.linker.layout import folders_of, words_of
 from auditor.linker.link import LinkedFile, Linker
 from auditor.model.globs import Globs
 from auditor.output.words import counted
+
+_MANUAL = re.compile(r"(?:(?:.*/)?docs?/.*|README)\.(?:md|mdx|rst|txt)", re.IGNORECASE)
+_SHOWN_NAME = re.compile(r"(?:`|\w\.|\bimport )(_\w+)(?=[`(\s])")
 
 
 def unlabelled_files(linker: Linker) -> list[str]:
@@ -122,6 +126,19 @@ def helper_globs(trial: Trial, graph: Graph) -> dict[str, str]:
     avoided = [*graph.product, *(test.at.path for test in trial.tests)]
     avoided += (path for path in graph.project.code if not any(dirname(each) in folders_of(path) for each in found))
     return {glob: found[next(filter(Globs([glob]).match, found))] for glob in cover(found, avoided)}
+
+
+def documented_private_names(trial: Trial) -> dict[str, str]:
+    """Underscore names that tests use and that the project's manual shows in code, which makes them API."""
+    project = trial.linker.project
+    names = {event.name for test in trial.tests for event in test.reached(Private) if event.owner or event.traced}
+    names |= {each.concealed for file in trial.files for linked in file.imports for each in linked.brings}
+    found: dict[str, str] = {}
+    for path in sorted(filter(_MANUAL.fullmatch, project.tree.paths)) if names - {""} else ():
+        if not knowledge.suggests("inward", path):
+            shown = names.intersection(_SHOWN_NAME.findall(project.source(path).data.decode()))
+            found = dict.fromkeys(shown, f"documented in {path}") | found
+    return dict(sorted(found.items()))
 
 
 def _is_named_for_tests(folder: str) -> bool:

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from auditor.adoption.graph import spot_of
-from auditor.adoption.proposal import Spot
+from auditor.adoption.proposal import Entry, Spot
 from auditor.linker.events import Called, Imported
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.imports import ImportLedger, LinkedImport, top_level_sites
 from auditor.linker.link import LinkedFile, Linker
 
+Progress = Callable[[int, int], None]
+
 
 class Trial:
     """`unlabelled` are the files whose tests are looked at although nothing makes them integration tests."""
 
-    def __init__(self, linker: Linker, unlabelled: Iterable[str] = ()) -> None:
+    def __init__(self, linker: Linker, unlabelled: Iterable[str] = (), progress: Progress | None = None) -> None:
+        self._progress = progress
         self.linker = linker
         self.unlabelled = frozenset(unlabelled)
         self._imports: dict[str, list[LinkedImport]] = {}
@@ -24,8 +27,19 @@ class Trial:
     @cached_property
     def files(self) -> list[LinkedFile]:
         linker = self.linker
-        paths = (path for path in linker.project.code if path in self.unlabelled or linker.may_matter(path))
-        return [linker.link_file(path, unit_tests=path in self.unlabelled) for path in paths]
+        paths = [path for path in linker.project.code if path in self.unlabelled or linker.may_matter(path)]
+        files = []
+        for path in paths:
+            files.append(linker.link_file(path, unit_tests=path in self.unlabelled))
+            if self._progress:
+                self._progress(len(files), len(paths))
+        return files
+
+    def without_unlabelled(self) -> Trial:
+        """The same trial, kept to the integration tests."""
+        narrower = Trial(self.linker)
+        narrower.files = [file for file in self.files if any(test.reason for test in file.tests)]
+        return narrower
 
     def tests_of(self, file: LinkedFile) -> list[LinkedTest]:
         return [test for test in file.tests if not test.skipped and (test.reason or file.path in self.unlabelled)]
@@ -34,10 +48,18 @@ class Trial:
     def tests(self) -> list[LinkedTest]:
         return [test for file in self.files for test in self.tests_of(file)]
 
-    @cached_property
-    def entered(self) -> set[str]:
-        """The names of the entrypoints that some test goes through."""
-        return {name for test in self.tests for name in test.entrypoints}
+    def enters(self, entry: Entry) -> bool:
+        """Whether a test goes through it. An example that re-exports the product is not entered by every test."""
+        within = f"{entry.folder}/".lstrip("/") if entry.type == "library" else ""
+        return any(entry.name in test.entries and test.at.path.startswith(within) for test in self.tests)
+
+    def depends_on(self, names: set[str]) -> bool:
+        """Whether a verdict could differ without these entrypoints. Linking again is the costly part."""
+        covering = self.linker.machine.boundaries.covering
+        scopes = (
+            {entry.name for entry in covering(call.symbol.path)} for test in self.tests for call in test.scoped_calls
+        )
+        return any(names & test.entries.keys() for test in self.tests) or any(scope <= names for scope in scopes)
 
     def imports_of(self, file: LinkedFile) -> list[LinkedImport]:
         """The imports that count, or that would if the file's tests were integration tests."""

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from auditor.adoption import knowledge
+from auditor.adoption import applications, knowledge
 from auditor.adoption.candidates import Candidates
 from auditor.adoption.graph import Graph, spot_of
 from auditor.adoption.proposal import Entry, Spot
@@ -36,11 +36,13 @@ def add_handlers(candidates: Candidates, graph: Graph, trial: Trial) -> bool:
         makers = candidates.makers.get(entry, set())
         known = {spot for spot in (*entry.starts, *makers) if spot.name}
         below = graph.reach(entry.starts, _DEPTH)
+        near = graph.reach(entry.starts, _DEPTH - 1) if entry.type == "cli" else set()
         starts = len(entry.starts)
         for spot in used:
             if spot in entry.starts or graph.project.code[spot.path] != entry.language:
                 continue
-            if spot in makers or (spot in below and _is_start(spot, entry)):
+            is_command = spot in near and applications.defines_command(graph, spot)
+            if spot in makers or is_command or (spot in below and _is_start(spot, entry)):
                 entry.add_handler(spot, "tests start here, where the handler leads")
             elif _may_wrap(spot, entry, graph) and not known.isdisjoint(graph.reach([spot], _DEPTH - 1)):
                 entry.add_handler(spot, "tests start here, which leads to the handler")
@@ -68,9 +70,10 @@ def add_handlers(candidates: Candidates, graph: Graph, trial: Trial) -> bool:
 
 def _is_start(spot: Spot, entry: Entry) -> bool:
     name = words_of(spot.path.rpartition("/")[2].partition(".")[0] if spot.name == "default" else spot.name)
-    own = {word for command in entry.commands for word in words_of(command)}
-    core = name - knowledge.words("filler")
-    return bool(core) and core <= knowledge.words("start") | (own if entry.type == "cli" else knowledge.words("served"))
+    core, start = name - knowledge.words("filler"), knowledge.words("start")
+    if entry.type != "cli":
+        return bool(core) and core <= start | knowledge.words("served")
+    return bool(core & start) and core <= start.union(*map(words_of, entry.commands))
 
 
 def _may_wrap(spot: Spot, entry: Entry, graph: Graph) -> bool:

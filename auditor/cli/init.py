@@ -11,6 +11,7 @@ from auditor.adoption.proposal import Proposal
 from auditor.adoption.propose import propose
 from auditor.adoption.saving import Destination
 from auditor.cli import options
+from auditor.cli.terminal import Progress
 from auditor.model.errors import AuditError
 from auditor.model.report import Report, Request
 from auditor.output import fails
@@ -32,7 +33,8 @@ def run(args: argparse.Namespace) -> int:
     engine = options.make_engine(args, root)
     linker = engine.link()
     destination = Destination(root, linker.project)
-    proposal = propose(engine, linker, destination)
+    with Progress("trying entrypoints") as progress:
+        proposal = propose(engine, linker, destination, progress)
     if not proposal.entries and not linker.project.documents.entrypoints:
         cause = "found no program, application or library to propose as an entrypoint"
         raise AuditError(cause, "write the block by hand; `audit explain internal-import` shows one")

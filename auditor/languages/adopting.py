@@ -22,8 +22,8 @@ class Offer(NamedTuple):
     """A program or a library that the manifests declare, in the package at `folder`.
 
     `files` are where a program starts (at `symbol`, if known) or a library's public modules, for which
-    `manifest` can stand as the handler. A `doubtful` library can be imported, but nothing says that it is
-    meant to be. A program that is `installed` has a command name of its own.
+    `manifest` can stand as the handler. Of a `doubtful` one, nothing says that it is meant for users.
+    A program that is `installed` has a command name of its own.
     """
 
     name: str

@@ -35,7 +35,9 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
         if basename(path) == "__main__.py" and package and not any(map(is_private, package.split("."))):
             yield Offer(package, "cli", folder, (path,), f"`python -m {package}` runs {path}")
         elif _is_script(layout, path, folder):
-            yield Offer(basename(path).removesuffix(".py"), "cli", folder, (path,), f"{path} runs as a script")
+            yield Offer(
+                basename(path).removesuffix(".py"), "cli", folder, (path,), f"{path} runs as a script", doubtful=True
+            )
 
 
 def _is_script(layout: Layout, path: str, folder: str) -> bool:
