@@ -24,7 +24,8 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
             "advisory" if is_inert else "blocking",
             context.place(statement.at),
             f"imports {names} from behind `{entry.name}`" + (", only as constants or types" if is_inert else ""),
-            f"reach it with `{entry.test_via}`, or add `{shown[0].symbol.path}` to `allow` if tests only arrange and observe with it",
+            f"reach it with `{entry.test_via}`; if tests only arrange and observe with it, "
+            f"add `{shown[0].symbol.path}` to `allow`",
             subject="import",
             cause=statement.module,
             entrypoint=entry.name,

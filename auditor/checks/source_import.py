@@ -41,7 +41,8 @@ def _is_excused(context: Context, statement: LinkedImport, brought: Brought) -> 
     if file and not context.layout.is_product(file):
         return True
     if (
-        boundaries.is_allowed(symbol)
+        boundaries.is_allowed(symbol._replace(path=file or symbol.path))
+        or boundaries.is_allowed_by_name(symbol)
         or context.layout.is_importable(symbol.path)
         or context.layout.excluded(symbol.path)
     ):

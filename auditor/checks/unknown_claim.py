@@ -20,7 +20,7 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
                 "unknown-claim",
                 "uncertain",
                 f"`{citation.id}` is registered in {listed([claim.place.path for claim in claims])}",
-                help=f"pick one with `{claims[0].spec}#{citation.id}`, or with a `Spec: {claims[0].place.path}` comment",
+                help=f"pick one with `{claims[0].spec}#{citation.id}` or a `Spec: {claims[0].place.path}` comment",
                 related=tuple(Related(claim.place, "it is registered here") for claim in claims[:4]),
             )
         else:

@@ -53,7 +53,7 @@ class Boundaries:
         files = [path for path in matched if path in project.code]
         for manifest in (path for path in matched if path not in project.code):
             files += [path for name in project.languages for path in project.resolver(name).public_files(manifest)]
-        return files if len(files) < 2 else [path for path in files if not self._m.layout.role(path) == "test"]
+        return files if len(files) < 2 else [path for path in files if self._m.layout.role(path) != "test"]
 
     @cached_property
     def handlers(self) -> list[tuple[Entrypoint, str, str | None]]:
@@ -179,7 +179,8 @@ class Boundaries:
                     held = (field.symbol for field in each.inner.store.vars.values())
                     found.update((symbol.path, symbol.root) for symbol in held if symbol)
 
-        self._m.quietly(lambda: [add(Mod(m.unit(path).module._replace(files=(path,))), name) for name in names])
+        for name in names:
+            m.quietly(partial(add, Mod(m.unit(path).module._replace(files=(path,))), name))
         return found
 
     def _delegates(self, entry: Entrypoint, path: str, name: str | None) -> set[Key]:
@@ -216,7 +217,8 @@ class Boundaries:
     def launched(self, words: list[str], caller: str) -> tuple[Tags, tuple[str, ...]]:
         """The entrypoints whose program a command line runs, and those whose program it only builds."""
         project = self._m.project
-        runs, builds = set(), set()
+        runs: set[str] = set()
+        builds: set[str] = set()
         line = " ".join([words[0].rpartition("/")[2], *words[1:], ""]) if words else ""
         runs.update(entry for name, entry in self._via if line.startswith(name + " ") and HOLE not in name)
         for language in project.languages if self.entrypoints else ():

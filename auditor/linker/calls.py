@@ -14,6 +14,7 @@ from auditor.linker.values import (
     INERT,
     NO_TAGS,
     NONE,
+    RESULT,
     UNKNOWN,
     ClassValue,
     Closure,
@@ -129,10 +130,6 @@ def bound(method: Closure, receiver: Value) -> Closure:
     return twin
 
 
-def field_names(m: Machine, cls: ClassValue) -> list[str]:
-    return classes.fields(m, cls)
-
-
 def _helper(m: Machine, callee: Closure, call: Invocation) -> Value:
     if m.run.quiet:
         return UNKNOWN
@@ -147,7 +144,7 @@ def _helper(m: Machine, callee: Closure, call: Invocation) -> Value:
     if name in m.project.config.assertions:
         library.declared_assertion(m, call)
     # A helper that `via` names, or a closure that came from an entrypoint, passes that on to its result.
-    return tagged(result, callee.tags | mocks.double_tags(name, callee, call.at))
+    return tagged(mocks.built_by(name, callee, result, call.at), callee.tags)
 
 
 def enter(
@@ -162,7 +159,7 @@ def enter(
     run, node = m.run, closure.node
     count = run.contexts[node] = run.contexts.get(node, 0) + 1
     keywords = call.keywords if call and callback_tags is None else _NO_KEYWORDS
-    key = None
+    key: object = None
     if count > 2 and (run.in_test or count > MAX_CONTEXTS * 50 or _depth(run.frame, node)):
         given = [*(args or ()), *keywords.values()]
         if count > MAX_CONTEXTS and not (count < MAX_CONTEXTS * 50 and any(type(each) is Closure for each in given)):
@@ -270,8 +267,8 @@ def run_callbacks(
 def _construct(m: Machine, cls: ClassValue, call: Invocation) -> Value:
     if cls.node.kind != "class" or m.run.quiet:
         return call.args[0] if len(call.args) == 1 else unknown(deep_tags(call.values))
-    instance = Obj(m.store(), cls, cls.tags | mocks.double_tags(cls.name, cls, call.at))
     line = classes.own_classes(m, cls)
+    instance = Obj(m.store(), cls, cls.tags | mocks.double_tags(cls.name, cls, call.at))
     constructor = classes.lookup(m, cls, cls.node.constructor) if cls.node.constructor else None
     if isinstance(constructor, Closure) and constructor.symbol is None:
         enter(m, bound(constructor, instance), call.args, call, cls.name)
@@ -298,12 +295,15 @@ def _product(m: Machine, callee: Value, symbol: Symbol, call: Invocation) -> Val
     boundaries = m.boundaries
     derived = has(callee.tags, "entry") and not has(callee.tags, "direct")
     m.emit(Called(call.at, symbol, derived, callee.node if isinstance(callee, Closure) else None))
-    mocks.handed_over(m, call.tags, call.at)
+    named = (mocks.double_tags(each.name, each, call.at) for each in call.values if isinstance(each, ClassValue))
+    mocks.handed_over(m, call.tags.union(*named), call.at)
     result.tags = without(result.tags, "direct", "mock", "double") | ACTED
     result.tags |= mocks.double_tags(outlines.spelling(call.node.callee), callee, call.at)
     if not derived and boundaries.is_guarded(symbol):
-        result.tags = without(result.tags, "reply", "run") | {Tag("direct", "", symbol)}
+        result.tags = without(result.tags, "reply", "run", "result") | {Tag("direct", "", symbol)}
     elif boundaries.is_command(symbol):
         result.tags |= {Tag("run", m.serial(call.at))}
         result.name = "?.exit_code"
+    else:
+        result.tags |= RESULT
     return result

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from auditor.documents.citations import Cited
+from auditor.languages.base import HOLE
 from auditor.linker.events import Called, Checked, Entered, Event, Mocked, Noted, Requested, Spawned, Summary
 from auditor.linker.outlines import spelling
 from auditor.linker.suites import Found, Group
@@ -151,7 +152,7 @@ class LinkedTest:
     @cached_property
     def way_out(self) -> Event | None:
         """Where the test talks to something that may be the product, without that being provable."""
-        unknown = (event for event in self.did(Spawned) if not event.is_entry and not "".join(event.words).strip("\0"))
+        unknown = (event for event in self.did(Spawned) if not event.is_entry and _is_computed(event))
         return next((event for event in self.did(Requested) if event.over_network), None) or next(unknown, None)
 
     @cached_property
@@ -189,7 +190,12 @@ class LinkedTest:
         return self.run.acted or bool(self.did(Called)) or self.noted("unseen")
 
 
+def _is_computed(start: Spawned) -> bool:
+    """Whether nothing is known of which program is started."""
+    return not start.words or (start.words[0].startswith(HOLE) and not {"-c", "-m", "-e"} & set(start.words[1:2]))
+
+
 def _runs_output(start: Spawned, build: Spawned) -> bool:
     """Whether a command runs the file that an earlier command built."""
     program = start.words[0] if start.words else "\0"
-    return program in build.words[2:] or not program.strip("\0/") or "\0" in program and "\0" in "".join(build.words)
+    return program in build.words[2:] or not program.strip("\0/") or ("\0" in program and "\0" in "".join(build.words))

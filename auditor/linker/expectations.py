@@ -31,7 +31,7 @@ def _number(value: Value) -> int | None:
     if value.call is not None:
         return _number(value.call.args[0]) if len(value.call.args) == 1 and value.name[:1].isupper() else None
     name = value.name.removesuffix(".value")
-    if "status" not in name.lower() and "codes" not in name or value.tags and has(value.tags, "reply"):
+    if ("status" not in name.lower() and "codes" not in name) or (value.tags and has(value.tags, "reply")):
         return None
     last = last_name(name)
     if spelt := re.fullmatch(r"HTTP_(\d{3})_\w+", last):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from auditor.linker import calls, members, modules, outlines, privacy
+from auditor.linker import calls, classes, members, modules, outlines, privacy
 from auditor.linker.events import Entered, Imported
 from auditor.linker.library import assertions, builtins, mocks
 from auditor.linker.values import (
@@ -155,7 +155,7 @@ def _record(m: Machine, node: f.Record, scope: Scope) -> Value:
             fields.update(known[0].store.vars if len(known) == 1 else {members.BASE: value})
         else:
             if type(name) is int and isinstance(kind, ClassValue):
-                name = [*calls.field_names(m, kind)[name:], name][0]
+                name = next(iter(classes.fields(m, kind)[name:]), str(name))
             fields[f"<{position}>" if name is None else str(name)] = value
     return record if kind is None else _typed(m, record, kind, node, scope)
 
@@ -167,6 +167,8 @@ def _key(value: Value) -> f.Scalar:
 def _typed(m: Machine, record: Obj, kind: Value, node: f.Record, scope: Scope) -> Value:
     """A struct literal."""
     at = At(scope.unit.path, node.start, node.end)
+    if record.cls is not None:
+        classes.lineage(m, record.cls)
     doubled = mocks.double_tags(outlines.spelling(node.type or node), kind, at)
     if record.cls is not None:
         return tagged(record, doubled)
@@ -194,10 +196,18 @@ def type_named(m: Machine, node: f.Node, scope: Scope) -> Value:
 
 
 def _type_use(m: Machine, node: f.TypeUse, scope: Scope) -> Value:
-    if not m.run.quiet:
-        for other in node.others:
-            type_named(m, other, scope)
-    return outlines.instance(m, options(type_named(m, node.main, scope))[0]) if node.main else UNKNOWN
+    """An annotation means the same on every call, so it is read once."""
+    summary = scope.unit.summaries.get(node)
+    if summary is None:
+        quiet = scope.unit.is_product
+
+        def read() -> Value:
+            for other in () if quiet else node.others:
+                type_named(m, other, scope)
+            return options(type_named(m, node.main, scope))[0] if node.main else UNKNOWN
+
+        summary = scope.unit.summaries[node] = m.summarise(read, quiet)
+    return outlines.instance(m, m.include(summary))
 
 
 def hinted(value: Value, hint: Value) -> Value:
@@ -205,7 +215,7 @@ def hinted(value: Value, hint: Value) -> Value:
     if type(value) is not Opaque or hint is UNKNOWN or value.type or value.symbol or has(value.tags, "mock", "double"):
         return value
     is_library = isinstance(hint, Opaque) and hint.origin == "library"
-    if is_library and (value.name[:1] != "?" or value.origin == "product" or value.name != "?" and value.tags):
+    if is_library and (value.name[:1] != "?" or value.origin == "product" or (value.name != "?" and value.tags)):
         return value
     return tagged(hint, value.tags)
 

@@ -114,6 +114,8 @@ class ImportLedger:
             node.lexical and module is route[0] and site.resolution.module is None and not steps
         ):
             return None
+        if node.kind != "link" and module.module.files and modules.module_symbol(m, module) is None:
+            return None  # What test support passes on is judged where the support imports it.
         linked.brings = self._brings(route[-1], use, type_only)
         if not linked.brings and breach is not None and (symbol := modules.module_symbol(m, module)) is not None:
             linked.brings = [Brought(symbol, type_only)]

@@ -58,16 +58,26 @@ class Linker:
             return True
         return not self.layout.is_unit(path) and _LEVEL_WORD.search(self.project.source(path).data) is not None
 
+    def tests_of(self, path: str) -> list[LinkedTest]:
+        """A file's tests, not yet followed."""
+        m = self.machine
+        m.auditing, m.unentered, m.stray, m.unswept = path, {}, [], []
+        return self._tests(m.unit(path), suites.top_level(m, m.unit(path)))
+
+    def follow(self, test: LinkedTest) -> None:
+        """Work out what a test does."""
+        test.run = _run(self.machine, test.found)
+
     def link_file(self, path: str, unit_tests: bool = False) -> LinkedFile:
         """With `unit_tests`, what those do is worked out too."""
         m = self.machine
         m.auditing, m.unentered, m.stray, m.unswept = path, {}, [], []
         unit = m.unit(path)
-        loaded = suites.top_level(m, unit) if not unit.is_product else Summary()
+        loaded = suites.top_level(m, unit)
         linked = LinkedFile(path, self._tests(unit, loaded))
         for test in linked.tests:
             if test.reason or unit_tests:
-                test.run = _run(m, test.found)
+                self.follow(test)
         linked.tests = [test for test in linked.tests if not test.noted("suite")]
         judged = [test for test in linked.tests if test.reason]
         ledger = ImportLedger(m)
@@ -80,7 +90,7 @@ class Linker:
             self._count_everything(unit, loaded, judged, ledger)
             linked.reached.add(path)
         linked.imports = ledger.linked()
-        linked.reached.update(each.at.path for each in (*judged, *linked.imports))
+        linked.reached.update([test.at.path for test in judged], [each.at.path for each in linked.imports])
         if linked.reached:
             linked.loaded = self._loaded(linked.reached)
         linked.needs = m.needs([path, *m.boundaries.consulted, *linked.loaded])
@@ -199,9 +209,9 @@ def _sweep(m: Machine, unit: Unit) -> Value:
         for methods in home.methods.values():
             for node in methods.values():
                 m.unentered.setdefault(node, Closure(node, home.scope))
-        for node in home.body:
-            if isinstance(node, f.TypeUse):
-                m.eval(node, home.scope)
+        for statement in home.body:
+            if isinstance(statement, f.TypeUse):
+                m.eval(statement, home.scope)
     done: set[f.Node] = set()
     while pending := [each for each in (*m.unswept, *m.unentered.values()) if each and each.node not in done]:
         for each in pending:

@@ -56,12 +56,11 @@ def declaring(m: Machine, paths: list[str] | tuple[str, ...], name: str) -> Unit
 def global_name(m: Machine, unit: Unit, node: f.Name) -> Value:
     """The value of a name that no function's scope holds."""
     name = node.id
+    if name in unit.builtins and name not in unit.scope.vars:
+        return unit.builtins[name]
     home = home_of(m, unit, name)
     if home is not None and (value := defined(m, home, name)) is not None:
-        if not m.run.quiet:
-            for definition in home.definitions.get(name, ()):
-                if type(definition) is tuple:
-                    note_use(m, site_of(home, *definition), node, unit)
+        _note_imports(m, home, name, node, unit)
         return value
     around: Unit | None = unit
     while around is not None:
@@ -71,7 +70,17 @@ def global_name(m: Machine, unit: Unit, node: f.Name) -> Value:
     if kind := unit.language.path_names.get(name):
         places = {"file": unit.path, "folder": unit.path.rpartition("/")[0]}
         return Lit(f"{ROOT}/{places[kind] if kind in places else unit.resolver.package_of(unit.path)}".rstrip("/"))
-    return external(unit, name, imported=False)
+    value = external(unit, name, imported=False)
+    if home is None and not unit.stars and unit.outer is None:
+        unit.builtins[name] = value
+    return value
+
+
+def _note_imports(m: Machine, home: Unit, name: str, node: f.Node, user: Unit) -> None:
+    if not m.run.quiet and not home.is_product:
+        for definition in home.definitions.get(name, ()):
+            if type(definition) is tuple:
+                note_use(m, site_of(home, *definition), node, user)
 
 
 def _loosely_imported(m: Machine, unit: Unit, node: f.Name) -> Value | None:
@@ -212,7 +221,7 @@ def note_use(m: Machine, site: ImportSite, node: f.Node, unit: Unit, taken: Valu
     """Record that an import, or the name `taken` from its module, is used."""
     if not site.resolution.external or site.node.lexical:
         at = At(unit.path, node.start, node.end)
-        m.emit(Imported(at, site, True, m.run.typing, taken and taken.symbol, taken is not None))
+        m.emit(Imported(at, site, True, m.run.typing, taken.symbol if taken else None, taken is not None))
 
 
 def route(m: Machine, site: ImportSite, scope: Scope) -> list[Value]:
@@ -311,6 +320,7 @@ def member(m: Machine, module: Mod, name: str, seen: frozenset[str] = frozenset(
         if value is None and local != name and local not in unit.definitions:
             value = global_name(m, unit, f.Name(0, 0, local))
         if value is not None:
+            _note_imports(m, unit, local, f.Node(0, 0), unit)
             return value
     language = m.project.code.get(files[0]) if files else None
     for resolver in [m.project.resolver(each) for each in ([language] if language else m.project.languages)]:
@@ -322,6 +332,8 @@ def member(m: Machine, module: Mod, name: str, seen: frozenset[str] = frozenset(
     for node, binding in unit.stars if name != "default" else ():
         source = _once(m, unit, binding, site_of(unit, node, binding))
         if isinstance(source, Mod) and (value := member(m, source, name, seen | {module.module.key})) is not None:
+            if not unit.is_product:
+                note_use(m, site_of(unit, node, binding), node, unit, value)
             return value
     replacement = whole(m, module)
     if replacement is None or name == "default":

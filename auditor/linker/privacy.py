@@ -37,7 +37,8 @@ def touch_name(m: Machine, value: Value, node: f.Name, unit: Unit) -> None:
     """Record a use of a private top-level name of the package that the test itself is in."""
     symbol = value.symbol
     home = modules.home_of(m, unit, node.id)
-    if home is not None and home.is_product and home is not unit:
+    is_shim = bool(m.auditing) and m.unit(m.auditing).module.key != unit.module.key
+    if home is not None and home.is_product and home is not unit and not is_shim:
         m.emit(Private(_at(node, node.id, unit), node.id, True, symbol or Symbol(home.path, node.id, "variable")))
 
 

@@ -150,14 +150,15 @@ def rebind(m: Machine, node: f.Node, value: Value, scope: Scope) -> None:
         if around.parent is not None or (home is not None and not home.is_product and home.declares(node.id)):
             m.write(home.scope if home else around, node.id, value)
     elif isinstance(node, f.Attr) and isinstance(node.target, f.Name):
-        if isinstance(owner := m.eval(node.target, scope), Obj):
+        owner = m.eval(node.target, scope)
+        if isinstance(owner, Obj):
             m.write(owner.store, node.name, value)
 
 
 def _assign(m: Machine, node: f.Assign, scope: Scope) -> Value:
-    if scope.parent is None and node.declares and isinstance(node.target, f.Name):
-        if any(each is node for each in scope.unit.definitions.get(node.target.id, ())) and node.target.id != f.DISCARD:
-            return modules.defined(m, scope.unit, node.target.id) or UNKNOWN
+    name = node.target.id if scope.parent is None and isinstance(node.target, f.Name) else f.DISCARD
+    if name != f.DISCARD and node in scope.unit.definitions.get(name, ()):
+        return modules.defined(m, scope.unit, name) or UNKNOWN
     value = m.eval(node.value, scope) if node.value else UNKNOWN
     if node.type is not None:
         value = expressions.hinted(value, m.eval(node.type, scope))
@@ -233,7 +234,7 @@ def _if(m: Machine, node: f.If, scope: Scope) -> Value:
             run.conditions = (*run.conditions, (negated, run.frame))  # Until the function or branch ends.
         return first if first is second else join([first, second])
     taken, left = (node.then, node.otherwise) if decided else (node.otherwise, node.then)
-    if isinstance(node.test, f.Const):
+    if vacuity.is_constant(node.test):
         was_dead, run.dead = run.dead, True
         _branch(m, left, scope, None)
         run.dead = was_dead
@@ -282,10 +283,11 @@ def _with(m: Machine, node: f.With, scope: Scope) -> Value:
     for manager, target in node.items:
         value = m.eval(manager, scope)
         if isinstance(value, Obj) and value.cls is not None:
-            found = (classes.lookup(m, value.cls, name) for name in scope.unit.idioms.words("context-method"))
-            for position, method in enumerate(list(found)):
+            label, instance = value.cls.name, value
+            found = [classes.lookup(m, value.cls, name) for name in scope.unit.idioms.words("context-method")]
+            for position, method in enumerate(found):
                 if isinstance(method, Closure) and method.symbol is None:
-                    result = calls.enter(m, calls.bound(method, value), None, label=value.cls.name)
+                    result = calls.enter(m, calls.bound(method, instance), None, label=label)
                     value = result if position % 2 == 0 and target and result is not NONE else value
         elif isinstance(value, Opaque) and value.call and "suppress" in value.call.kinds:
             run.swallowed |= vacuity.catches_failures([assertions.named(kind) for kind in value.call.args], scope.unit)
@@ -304,7 +306,7 @@ def _function(m: Machine, node: f.Function, scope: Scope) -> Value:
         return closure
     m.write(scope, node.name.id, closure)
     frame = m.run.frame
-    if node.role == "test" and frame is not None and frame.function.role == "macro":
+    if isinstance(closure, Closure) and node.role == "test" and frame is not None and frame.function.role == "macro":
         declarations.by_macro(m, closure, frame)
     else:
         for decorator in reversed(node.decorators):

@@ -78,6 +78,8 @@ def run_declared_hooks(m: Machine, events: list[Event], context: Value) -> None:
 
 def top_level(m: Machine, unit: Unit) -> Summary:
     """Load a test file: its own events, with those of each top-level assignment in place."""
+    if unit.is_product:
+        return Summary()
     loaded = modules.effects(m, unit)
     whole = Summary(events=list(loaded.events), uses=dict(loaded.uses), writes=loaded.writes)
     for node in unit.body:
@@ -155,12 +157,12 @@ def run_function(m: Machine, function: Closure, group: Group, own: marks.Marks, 
     given.update(_case_values(node, own))
     injector = m.run.injector = fixtures.Injector(m, unit, tables, given)
     injector.start([name for layer in layers for name in layer.fixtures])
-    args = injector.arguments(node, sum(layer.injected for layer in layers))
+    args = injector.arguments(node, sum(each.injected for each in layers)) if unit.idioms.words("fixture") else None
     for wrapper in own.wrappers:
         wrapped = calls.enter(m, wrapper, [function], label=outlines.spelling(wrapper.node.name or wrapper.node))
         for each in options(wrapped):
             if isinstance(each, Closure) and each.node is not node and each.symbol is None:
-                calls.enter(m, each, [*filter(None, [function.receiver]), *args], label="its decorator")
+                calls.enter(m, each, [*filter(None, [function.receiver]), *(args or ())], label="its decorator")
     if node not in m.run.contexts:
         calls.enter(m, function, args)
     if own.must_fail is not None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker import classes, modules
-from auditor.linker.values import ClassValue, Mod, Obj, Opaque, Symbol
+from auditor.linker.values import ClassValue, Mod, Opaque, Symbol
 from auditor.model import facts as f
 
 if TYPE_CHECKING:
@@ -49,8 +49,8 @@ def _has_symbol(linker: Linker, path: str, name: str) -> bool:
     module = Mod(unit.module._replace(files=(path,)))
     if parts[0] in unit.facts.exports or parts[0] in unit.definitions or modules.exported_names(m, module, set()):
         owner = modules.member(m, module, parts[0])
-        is_guess = isinstance(owner, Opaque) and parts[0] not in unit.definitions and parts[0] not in unit.facts.exports
-        if owner is not None and not (is_guess and f.WHOLE in unit.facts.exports and not isinstance(owner.inner, Obj)):
+        is_written = parts[0] in unit.definitions or parts[0] in unit.facts.exports
+        if owner is not None and (is_written or f.WHOLE not in unit.facts.exports or not isinstance(owner, Opaque)):
             if isinstance(owner, ClassValue) and parts[1:]:
                 return classes.lookup(m, owner, parts[1]) is not None or classes.foreign_base(m, owner) is not None
             return True

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from auditor import languages
 from auditor.languages.base import Module
-from auditor.linker.values import Scope
+from auditor.linker.values import Scope, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:
@@ -74,6 +74,7 @@ class Unit:
         self.stars: list[tuple[f.Import, f.Binding]] = []
         self.guessed: list[tuple[f.Import, f.Binding]] = []
         self.values: dict[str, Summary | None] = {}
+        self.builtins: dict[str, Value] = {}
         self.homes: dict[str, Unit | None] = {}
         self.summaries: dict[object, Summary] = {}
         self.sites: dict[object, ImportSite] = {}

@@ -27,11 +27,11 @@ _SAME = "compares a value with itself"
 
 def _fold(node: f.Node, known: Callable[[f.Name], object]) -> object:
     """The value of an expression made of literals and known names."""
-    if isinstance(node, f.Const):
-        return node.value
-    if isinstance(node, f.Name):
+    if type(node) is f.Name:
         return known(node)
-    if isinstance(node, f.Items):
+    if type(node) is f.Const:
+        return node.value
+    if type(node) is f.Items:
         items = [_fold(item, known) for item in node.items]
         return _UNKNOWN if _UNKNOWN in items else items
     if not isinstance(node, f.Op) or not node.operands:
@@ -52,6 +52,16 @@ def _fold(node: f.Node, known: Callable[[f.Name], object]) -> object:
         return _UNKNOWN
 
 
+def is_constant(test: f.Node) -> bool:
+    return _is_self_comparison(test) or _fold(test, lambda name: _UNKNOWN) is not _UNKNOWN
+
+
+def _is_self_comparison(test: f.Node) -> bool:
+    """`x != x` on a bare name is how some languages ask for NaN, so only members count."""
+    is_pair = isinstance(test, f.Op) and test.operator == "!=" and len(test.operands) == 2
+    return is_pair and isinstance(test, f.Op) and _same(*test.operands) and not isinstance(test.operands[0], f.Name)
+
+
 def decided(m: Machine, test: f.Node, scope: Scope) -> bool | None:
     """Which way a condition goes, if it rests on literals and on parameters that were given literals."""
     frame = m.run.frame
@@ -63,6 +73,8 @@ def decided(m: Machine, test: f.Node, scope: Scope) -> bool | None:
         is_given = any(each.id == name.id for param in frame.function.params for each in names_in(param.target))
         return value.value if is_given and frame.call is not None else _UNKNOWN
 
+    if _is_self_comparison(test):
+        return False
     value = _fold(test, parameter) if type(test) in (f.Const, f.Name, f.Op) else _UNKNOWN
     return None if value is _UNKNOWN else bool(value)
 
@@ -73,6 +85,10 @@ def _local_constant(m: Machine, scope: Scope, uses: list[f.Node]) -> Callable[[f
     def known(name: f.Name) -> object:
         value, frame = scope.vars.get(name.id), m.run.frame
         if type(value) is not Lit or value.symbol or frame is None:
+            return _UNKNOWN
+        if value.at is not None and not frame.extent.holds(value.at):
+            return _UNKNOWN
+        if not any(type(each) is f.Assign and outlines.spelling(each.target) == name.id for each in frame.function.body):
             return _UNKNOWN
         here = set(f.walk(*uses))
         nodes = list(f.walk(frame.function))
@@ -106,9 +122,9 @@ def of_condition(m: Machine, test: f.Node, value: Value, scope: Scope) -> str:
         and not any(isinstance(item, f.Op) and item.operator == "spread" for item in test.items)
     ):
         return "is a tuple, which is always true" if test.is_tuple else _CONSTANT
-    if isinstance(test, f.Op) and test.operator in ("==", "<=", ">=") and len(test.operands) == 2:
-        if _same(*test.operands) and isinstance(value, Cond) and not _has_own_equality(value.operands[0]):
-            return _SAME
+    operands = test.operands if isinstance(test, f.Op) and test.operator in ("==", "<=", ">=") else []
+    if len(operands) == 2 and _same(*operands) and isinstance(value, Cond) and not _has_own_equality(value.operands[0]):
+        return _SAME
     folded = _fold(test, _local_constant(m, scope, [test]))
     return _CONSTANT if folded is not _UNKNOWN and folded else ""
 

@@ -46,11 +46,12 @@ class Tag(NamedTuple):
     """Something that a value was derived from.
 
     `entry`: the entrypoint `name`, by its handler `symbol` if that is how. `direct`: a direct call of the
-    guarded `symbol`. `reply`, `run`: the request or program with the serial number `name`. `double`: a
+    guarded `symbol`. `result`: a call of other product code.
+    `reply`, `run`: the request or program with the serial number `name`. `double`: a
     stand-in for `name`, built `at`. `mock`: any mock. `acted`: the product or the outside world.
     """
 
-    kind: Literal["entry", "direct", "reply", "run", "double", "mock", "acted"]
+    kind: Literal["entry", "direct", "result", "reply", "run", "double", "mock", "acted"]
     name: str = ""
     symbol: Symbol | None = None
     at: At | None = None
@@ -59,6 +60,7 @@ class Tag(NamedTuple):
 Tags = frozenset[Tag]
 NO_TAGS: Tags = frozenset()
 ACTED: Tags = frozenset({Tag("acted")})
+RESULT: Tags = frozenset({Tag("result")})
 MOCK: Tags = frozenset({Tag("mock")})
 
 
@@ -100,6 +102,11 @@ class Lit(Value):
         self.at = at
         self.tags = tags
         self.symbol = None
+
+    def __copy__(self) -> Lit:
+        twin = Lit(self.value, self.at, self.tags)
+        twin.symbol = self.symbol
+        return twin
 
 
 class Opaque(Value):
@@ -155,6 +162,9 @@ class Obj(Value):
         self.cls = cls
         self.tags = tags
         self.symbol = None
+
+    def __copy__(self) -> Obj:
+        return Obj(self.store, self.cls, self.tags)
 
 
 class Closure(Value):
@@ -274,6 +284,7 @@ class Invocation:
 
 UNKNOWN = Opaque()
 NONE = Lit(None)
+_HOLDERS = frozenset({Obj, Seq, Many, Cond})
 V = TypeVar("V", bound=Value)
 
 
@@ -291,7 +302,7 @@ def deep_tags(values: Iterable[Value], depth: int = 4) -> Tags:
     for value in values:
         if value.tags:
             tags = tags | value.tags if tags else value.tags
-        if depth and (inner := contents(value)):
+        if depth and type(value) in _HOLDERS and (inner := contents(value)):
             tags |= deep_tags(inner, depth - 1)
     return tags
 
@@ -353,13 +364,16 @@ def identity(value: Value) -> object:
 
 def join(values: Iterable[Value]) -> Value:
     """A value that may be any of these."""
+    values = list(values)
+    if len(values) == 1:
+        return values[0]
     found: dict[object, Value] = {}
     for value in values:
         for option in options(value):
             key = identity(option)
             found[key] = tagged(found[key], option.tags) if key in found else option
     merged = list(found.values())
-    vague = [option for option in merged if type(option) is Opaque and option.symbol is None]
+    vague = [option for option in merged if type(option) is Opaque and option.symbol is None] if merged[4:] else []
     if len(vague) > 4:
         kept = [option for option in merged if option not in vague[3:]]
         merged = [*kept, unknown(union(vague[3:]))]

@@ -123,7 +123,7 @@ def _class(cx: Lowering, node: Syntax) -> Class:
 
 def _is_private(cx: Lowering, member: Syntax, name: str) -> bool:
     return looks_private(name) or any(
-        child.type == "accessibility_modifier" and cx.text(child) != "public" for child in member.named_children
+        child.type == "accessibility_modifier" and cx.text(child) == "private" for child in member.named_children
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import TYPE_CHECKING
 
 from auditor.linker import calls, expressions, marks, statements
@@ -25,9 +26,9 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
     call.tags = tags = callee.tags | given if given else callee.tags
     if not run.in_test and not run.quiet and (declared := declarations.declare(m, callee, call)) is not None:
         return declared
-    if callee.origin != "product" or "unwrap" in kinds:
-        if (known := builtins.call(m, callee, call) or loading.call(m, call)) is not None:
-            return known
+    is_plain = kinds and (callee.origin != "product" or "unwrap" in kinds)
+    if is_plain and (known := builtins.call(m, callee, call) or loading.call(m, call)) is not None:
+        return known
     name = callee.name + "()"
     result = Opaque(idioms.aliases.get(name, name), tags, callee.origin, call)
     if run.quiet:
@@ -36,7 +37,7 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
         expressions.enter(m, given, call.at)
     if callee.origin == "missing":
         m.emit(Noted(call.at, "unseen"))
-    if callee.origin == "library" and "pure" not in kinds and not kinds & assertions.KINDS or "outside" in kinds:
+    if (callee.origin == "library" and "pure" not in kinds and not kinds & assertions.KINDS) or "outside" in kinds:
         run.summary.acted = True
         result.tags |= ACTED
     if has(tags, "entry") and callee.origin != "product" and not kinds & assertions.KINDS:
@@ -57,7 +58,25 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
     assertions.call(m, callee, call, count)
     if call.receiver is not None and given and isinstance(call.node.callee, f.Attr) and not kinds:
         statements.absorb(m, call.node.callee.target, call.receiver, Opaque("?", given), call.scope)
+    if run.statement is call.node or "fills-arguments" in kinds:
+        _fill(m, call, result.tags)
     return tagged(builtins.instance_from(m, call) or result.inner or result, ACTED & result.tags)
+
+
+def _fill(m: Machine, call: Invocation, tags: Tags) -> None:
+    """A call that gives nothing back leaves its outcome in a connection, a recorder or a buffer."""
+    outcome = frozenset(tag for tag in tags if tag.kind in ("reply", "run", "entry"))
+    if not has(outcome, "reply", "run") or call.kinds & assertions.KINDS or len(call.args) != len(call.node.args):
+        return
+    pairs = list(zip(call.node.args, call.args, strict=True))
+    if isinstance(call.node.callee, f.Attr) and call.receiver is not None and "request" in call.kinds:
+        pairs.append((call.node.callee.target, call.receiver))
+    for node, value in pairs:
+        is_holder = isinstance(value, Opaque) and "test-handle" not in call.scope.unit.idioms.kinds(value.name)
+        if is_holder and isinstance(node, f.Name) and value.symbol is None:
+            fresh = copy(value)
+            fresh.tags = without(value.tags, "reply") | outcome
+            statements.rebind(m, node, fresh, call.scope)
 
 
 def _run_argument(m: Machine, call: Invocation) -> Tags:

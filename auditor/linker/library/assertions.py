@@ -48,7 +48,7 @@ def check(m: Machine, at: At, condition: Value, vacuous: str = "") -> Checked:
     elif run.swallowed and not vacuous:
         vacuous = "fails into a handler that drops the failure"
     tags = deep_tags([condition])
-    on_mock = has(tags, "mock") and not has(tags, "reply", "run", "direct")
+    on_mock = has(tags, "mock") and not has(tags, "reply", "run", "direct", "result")
     event = Checked(at, condition, tags, vacuous, on_mock=on_mock)
     m.emit(event)
     return event
@@ -62,7 +62,8 @@ def guard(m: Machine, value: Value, at: At) -> None:
 
 def _failure(m: Machine, at: At) -> None:
     """Failing under a condition asserts its opposite."""
-    if m.run.dead or m.run.swallowed:
+    frame = m.run.frame
+    if m.run.swallowed or (m.run.dead and frame is not None and frame.parent is not None and not frame.is_callback):
         return
     conditions = m.run.conditions
     own = [value for value, frame in conditions if frame is conditions[-1][1]]
@@ -159,9 +160,9 @@ def _assertion(m: Machine, call: Invocation, subject: Invocation | None, inside:
     event.tags |= (subject.tags if subject else NO_TAGS) | attempted(inside)
     event.on_mock |= "assert-mock" in kinds
     if "assert-raises" in kinds and not negated:
-        event.raises = _exceptions(m, [*values[bool(subject) :], *call.keywords.values()])
+        event.raises = _exceptions(m, [*values[bool(subject and subject.args) :], *call.keywords.values()])
     if not negated:
-        event.stated = _stated(call, values[bool(subject) :], event.tags)
+        event.stated = _stated(call, values[bool(subject and subject.args) :], event.tags)
 
 
 def _exceptions(m: Machine, values: list[Value]) -> tuple[str, ...]:

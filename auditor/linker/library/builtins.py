@@ -115,6 +115,11 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
     if "unwrap" in kinds:
         assertions.guard(m, first, call.at)
         return first
+    if "fallback" in kinds and receiver is not None:
+        functions = [each for each in args if isinstance(each, Closure) and each.symbol is None and not m.run.quiet]
+        return join(
+            [receiver, *([calls.enter(m, each, None, call, "", receiver.tags) for each in functions] or args[:1])]
+        )
     if "parent-folder" in kinds:
         return _parent(first)
     if "same" in kinds:
@@ -138,7 +143,7 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
     if "has-member" in kinds and len(args) > 1 and (name := text(args[1])) is not None:
         privacy.touch(m, args[0], name, call.node, call.scope.unit)
     if "environment" in kinds and (name := text(args[0] if args else None)) is not None:
-        value = tagged(join([unknown(call.tags), *args[1:2]]), m.boundaries.via_tags(name))
+        value = tagged(join([Opaque(f"<environment>.{name}", call.tags), *args[1:2]]), m.boundaries.via_tags(name))
         return expressions.use(m, value, call.node, call.scope)
     return _of_collection(m, call, first, operands[1:])
 

@@ -40,7 +40,7 @@ def is_declarer(m: Machine, callee: Value, written: f.Node, unit: Unit) -> bool:
 def _functions(values: list[Value]) -> list[Closure]:
     """The functions among some arguments, also where a library has wrapped them."""
     found = []
-    for value in (option for value in values for option in options(value)):
+    for value in (option for given in values for option in options(given)):
         if isinstance(value, Closure) and not value.scope.unit.is_product:
             found.append(value)
         elif isinstance(value, Opaque) and value.call is not None and "case" not in value.call.kinds:

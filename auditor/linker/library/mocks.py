@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from copy import copy
+from functools import cache
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE
@@ -18,6 +20,7 @@ from auditor.linker.values import (
     Invocation,
     Lit,
     Mod,
+    Obj,
     Opaque,
     Scope,
     Symbol,
@@ -35,11 +38,13 @@ from auditor.model import facts as f
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
 
+_DOUBLE_WORD = re.compile("Mock|Fake|Stub")
 _DOUBLE = re.compile(
     r"_*(?:[Nn]ew|[Cc]reate|[Mm]ake)?(?:(?:Mock|Fake|Stub)(?:ed)?([A-Z]\w*)|([A-Z]\w*)(?:Mock|Fake|Stub))"
 )
 
 
+@cache
 def doubled_name(name: str) -> str:
     """`Ledger` for `MockLedger`, `NewFakeLedger` or `LedgerMock`."""
     found = _DOUBLE.fullmatch(name)
@@ -53,7 +58,23 @@ def double_tags(name: str, maker: Value, at: At) -> Tags:
     if isinstance(maker, Opaque):
         names += maker.name.split(".")[-2:]
     stands_for = next(filter(None, map(doubled_name, names)), "")
+    if not stands_for and isinstance(maker, ClassValue):
+        bases = (base.name for base in maker.lineage if isinstance(base, Opaque))
+        stands_for = maker.name if any("double-base" in maker.scope.unit.idioms.kinds(each) for each in bases) else ""
     return frozenset({Tag("double", stands_for, None, at)}) | MOCK if stands_for else NO_TAGS
+
+
+def built_by(name: str, helper: Closure, result: Value, at: At) -> Value:
+    """A double's own constructor is not where a test builds it: the call of that constructor is."""
+    doubled = double_tags(name, helper, at)
+    is_own = isinstance(result, Obj) and result.cls is not None and result.cls.scope.unit is helper.scope.unit
+    if not doubled and is_own and helper.scope.unit.path != at.path:
+        doubled = frozenset(tag._replace(at=at) for tag in result.tags if tag.kind == "double")
+    if not doubled:
+        return result
+    twin = copy(result)
+    twin.tags = without(result.tags, "double") | doubled
+    return twin
 
 
 def handed_over(m: Machine, tags: Tags, at: At) -> None:
@@ -63,8 +84,8 @@ def handed_over(m: Machine, tags: Tags, at: At) -> None:
 
 def call(m: Machine, call: Invocation, result: Opaque) -> None:
     kinds = call.kinds
-    if doubled := double_tags("", Opaque(call.name), call.at):
-        result.tags |= doubled
+    if _DOUBLE_WORD.search(call.name):
+        result.tags |= double_tags("", Opaque(call.name), call.at)
     if not kinds:
         return
     if "double" in kinds:
@@ -110,7 +131,7 @@ def replace(m: Machine, old: Value, new: Value | None, at: At, owner: Value | No
     if new is not None and new.symbol is not None and new.symbol in symbols:
         return  # The original is being put back.
     is_code = isinstance(old, Closure | ClassValue | Mod)
-    if isinstance(old, Lit) and old.value is not None or (isinstance(new, Lit) and not is_code):
+    if (isinstance(old, Lit) and old.value is not None) or (isinstance(new, Lit) and not is_code):
         return  # A setting.
     if isinstance(old, Closure) and new is not None and _calls_through(new, old):
         return
@@ -141,7 +162,7 @@ def _calls_through(new: Value, old: Closure) -> bool:
 
 def assigned(m: Machine, owner: Value, name: str, value: Value, node: f.Node, scope: Scope) -> None:
     """Plain assignment to a member of something that is not the test's."""
-    if m.run.quiet or not _symbols(m, owner) and not (isinstance(owner, Opaque) and owner.origin == "product"):
+    if m.run.quiet or (not _symbols(m, owner) and not (isinstance(owner, Opaque) and owner.origin == "product")):
         if has(owner.tags, "entry"):
             handed_over(m, value.tags, At(scope.unit.path, node.start, node.end))
         return
@@ -215,7 +236,7 @@ def _patch(m: Machine, call: Invocation) -> None:
             replace(m, each, new, call.at, owner, name)
         if new is not None and _symbols(m, owner):
             handed_over(m, new.tags, call.at)
-    elif isinstance(first, Opaque) and first.name == "?" or _symbols(m, first):
+    elif (isinstance(first, Opaque) and first.name == "?") or _symbols(m, first):
         m.emit(Mocked(call.at, _symbols(m, first), doubt="computed"))
 
 

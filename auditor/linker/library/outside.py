@@ -79,9 +79,9 @@ def _request(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> No
         said = said or next((link.arg(0) for link in call.chain() if last_name(link.name) == "method"), None)
         is_default = said is None and "default-get" in kinds and len(plain) < 2 and not _has_unknown_options(call)
         methods = ("GET",) if is_default else _methods(said)
-        url = url or named or (plain[-1] if plain else None)
+        url = url or named or next((each for each in plain if not isinstance(each, Lit)), plain[0] if plain else None)
     is_client = "network" in kinds or "local-request" in kinds or (has(callee.tags, "entry") and "mapping" not in kinds)
-    if url is None or not (_is_url(url) and "mapping" not in kinds or is_client and text(url) in (None, HOLE)):
+    if url is None or not ((_is_url(url) and "mapping" not in kinds) or (is_client and text(url) in (None, HOLE))):
         if "network" in kinds or (url is not None and is_client and "/" in texts(url)[0]):
             _send(m, call, result, methods, tuple(texts(url)) if url else ())
         return
@@ -113,6 +113,8 @@ def _words(value: Value) -> list[str]:
         return max(map(_words, value.options), key=lambda words: len("".join(words).replace(HOLE, "")))
     if isinstance(value, Lit):
         return str(value.value).split() if value.value is not None else []
+    if isinstance(value, Opaque) and value.name.startswith("<environment>."):
+        return [HOLE + value.name.split(".")[1].removesuffix("()")]
     is_context = isinstance(value, Opaque) and "context" in value.name.lower()
     return [] if isinstance(value, Obj | Closure) or is_context else [HOLE]
 
