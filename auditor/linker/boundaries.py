@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, Launch
@@ -109,7 +110,7 @@ class Boundaries:
         return any(entry.type == "cli" and entry.name in names for entry in self.entrypoints)
 
     def is_library_export(self, symbol: Symbol) -> bool:
-        files = (path for entry, path, _ in self.handlers if entry.type == "library")
+        files = (path for entry, path, _ in self._nearest_first(symbol) if entry.type == "library")
         return any(self._exports_symbol(path, symbol) for path in files)
 
     def is_named_handler(self, symbol: Symbol) -> bool:
@@ -125,9 +126,16 @@ class Boundaries:
         tags = self._tags.get(symbol)
         if tags is None:
             self._tags[symbol] = NO_TAGS
-            entered = {entry.name for entry, path, name in self.handlers if self._enters(symbol, entry, path, name)}
+            entered: set[str] = set()
+            for entry, path, name in self._nearest_first(symbol):
+                if entry.name not in entered and self._enters(symbol, entry, path, name):
+                    entered.add(entry.name)
             tags = self._tags[symbol] = frozenset(Tag("entry", name, symbol) for name in entered)
         return tags
+
+    def _nearest_first(self, symbol: Symbol) -> list[tuple[Entrypoint, str, str | None]]:
+        """The handler closest to a symbol most likely exports it, and then the others need not be read."""
+        return sorted(self.handlers, key=lambda handler: -len(commonprefix([handler[1], symbol.path])))
 
     def _enters(self, symbol: Symbol, entry: Entrypoint, path: str, name: str | None) -> bool:
         if self._m.project.code.get(symbol.path) != self._m.project.code[path] or not symbol.name:

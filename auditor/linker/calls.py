@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from copy import copy
 from typing import TYPE_CHECKING
 
-from auditor.linker import classes, expressions, library, marks, members, modules, outlines, statements
+from auditor.linker import classes, expressions, library, marks, members, modules, outlines, pure, statements
 from auditor.linker.events import Called, Frame
 from auditor.linker.library import declarations, mocks
 from auditor.linker.values import (
@@ -140,7 +140,7 @@ def _helper(m: Machine, callee: Closure, call: Invocation) -> Value:
         callee, args = bound(callee, args[0]), args[1:]
     if node.decorators and (callee.cls is not None or callee.scope.parent is None):
         m.include(marks.decorators_of(m, node, callee.scope))
-    result = enter(m, callee, args, call, name)
+    result = pure.call(m, callee, [*args, *call.keywords.values()], call) or enter(m, callee, args, call, name)
     if name in m.project.config.assertions:
         library.declared_assertion(m, call)
     # A helper that `via` names, or a closure that came from an entrypoint, passes that on to its result.
@@ -160,6 +160,8 @@ def enter(
     count = run.contexts[node] = run.contexts.get(node, 0) + 1
     keywords = call.keywords if call and callback_tags is None else _NO_KEYWORDS
     key: object = None
+    if count > 1 and _depth(run.frame, node) and not any(type(each) is Closure for each in args or ()):
+        return unknown(deep_tags([*(args or ()), *keywords.values()]))
     if count > 2 and (run.in_test or count > MAX_CONTEXTS * 50 or _depth(run.frame, node)):
         given = [*(args or ()), *keywords.values()]
         if count > MAX_CONTEXTS and not (count < MAX_CONTEXTS * 50 and any(type(each) is Closure for each in given)):

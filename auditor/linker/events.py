@@ -153,6 +153,7 @@ class Checked(Event):
     vacuous: str = ""
     weak: bool = False
     on_mock: bool = False
+    in_builder: bool = False
     raises: tuple[str, ...] | None = None
     stated: Expectation | None = None
     call: Invocation | None = None
@@ -181,7 +182,8 @@ class Declared(Event):
 class Summary:
     """What running some code once gave, kept to be reused by every test that depends on it.
 
-    `functions` are the test-side functions that it entered, each with its file.
+    `functions` are the test-side functions that it entered, each with its file. `calls_unknown` says
+    that it calls a value of which nothing is known, and `steps` counts the statements that it ran.
     """
 
     value: Value = UNKNOWN
@@ -189,6 +191,8 @@ class Summary:
     uses: dict[Summary, None] = field(default_factory=dict)
     writes: list[tuple[Store, str, Value]] = field(default_factory=list)
     acted: bool = False
+    calls_unknown: bool = False
+    steps: int = 0
     functions: dict[Function, str] = field(default_factory=dict)
 
     def reached(self) -> list[Summary]:

@@ -178,7 +178,7 @@ class LinkedTest:
             yield frame.builds
 
     def _is_guard(self, check: Checked) -> bool:
-        helpers = list(self.helpers_of(check))
+        helpers = [*[True] * check.in_builder, *self.helpers_of(check)]
         if not helpers or has(check.tags, "reply", "run"):
             return False
         if helpers[-1]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Set
+from collections.abc import Callable
 from functools import cached_property
 
 from auditor import languages
@@ -32,6 +32,7 @@ class Project:
         self.documents = documents
         self.notes: dict[str, None] = {}
         self.resolver_reads: set[str] = set()
+        self.parsed_bytes = 0
         self._extract = extractor
         self._sources: dict[str, Source] = {}
         self._problems: dict[str, Problem] = {}
@@ -77,6 +78,7 @@ class Project:
             dialect = base if base.startswith("__init__.") else base[base.rfind(".") :]
             data = self.source(path).data
             self._facts[path] = self._extract(languages.load(name), data, dialect) if name else FileFacts()
+            self.parsed_bytes += len(data)
         return self._facts[path]
 
     def problem(self, path: str) -> Problem | None:
@@ -86,16 +88,28 @@ class Project:
 
     def forget(self, path: str) -> None:
         """Drop a file's text and facts, to be loaded again if they are needed."""
+        if path in self._facts:
+            self.parsed_bytes -= len(self._sources[path].data)
         for known in (self._sources, self._problems, self._facts):
             known.pop(path, None)
+
+    def forget_all(self) -> None:
+        for path in list(self._sources):
+            self.forget(path)
+
+    def holds(self, path: str) -> bool:
+        return path in self._sources
 
     def place(self, at: At) -> Place:
         return self.source(at.path).place(at.start, at.end)
 
     def resolver(self, language: str) -> Resolver:
         if language not in self._resolvers:
-            self._resolvers[language] = languages.load(language).resolver(_ResolverFiles(self))
+            self._resolvers[language] = self.new_resolver(language)
         return self._resolvers[language]
+
+    def new_resolver(self, language: str) -> Resolver:
+        return languages.load(language).resolver(_ResolverFiles(self))
 
     def resolver_for(self, path: str) -> Resolver:
         return self.resolver(self.code[path])
@@ -111,10 +125,7 @@ class _ResolverFiles:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-
-    @property
-    def paths(self) -> Set[str]:
-        return self._project.tree.paths
+        self.paths = project.tree.paths
 
     def text(self, path: str) -> str:
         self._project.resolver_reads.add(path)

@@ -42,6 +42,7 @@ def block(m: Machine, body: list[f.Node], scope: Scope) -> Value:
         if type(node) is f.Function and node.name and scope.parent is not None:
             scope.vars.setdefault(node.name.id, Closure(node, scope))
     was_dead, outer = run.dead, run.statement
+    run.summary.steps += len(body)
     value: Value = NONE
     for node in body:
         run.statement = node

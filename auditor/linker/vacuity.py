@@ -88,7 +88,9 @@ def _local_constant(m: Machine, scope: Scope, uses: list[f.Node]) -> Callable[[f
             return _UNKNOWN
         if value.at is not None and not frame.extent.holds(value.at):
             return _UNKNOWN
-        if not any(type(each) is f.Assign and outlines.spelling(each.target) == name.id for each in frame.function.body):
+        if not any(
+            type(each) is f.Assign and outlines.spelling(each.target) == name.id for each in frame.function.body
+        ):
             return _UNKNOWN
         here = set(f.walk(*uses))
         nodes = list(f.walk(frame.function))

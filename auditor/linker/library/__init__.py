@@ -35,6 +35,8 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
         return result
     if given:
         expressions.enter(m, given, call.at)
+    if callee.name[:1] == "?" and "plain-method" not in kinds:
+        run.summary.calls_unknown = True
     if callee.origin == "missing":
         m.emit(Noted(call.at, "unseen"))
     if (callee.origin == "library" and "pure" not in kinds and not kinds & assertions.KINDS) or "outside" in kinds:
@@ -56,7 +58,7 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
         result.tags |= extra
         call.tags |= extra
     assertions.call(m, callee, call, count)
-    if call.receiver is not None and given and isinstance(call.node.callee, f.Attr) and not kinds:
+    if call.receiver is not None and given and isinstance(call.node.callee, f.Attr) and kinds <= {"pure"}:
         statements.absorb(m, call.node.callee.target, call.receiver, Opaque("?", given), call.scope)
     if run.statement is call.node or "fills-arguments" in kinds:
         _fill(m, call, result.tags)
