@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--fixtures", type=Path, metavar="DIR", help="run the fixtures in this folder (default: the shipped ones)")
     add("-k", action="append", default=[], dest="words", metavar="WORD", help="run only cases with WORD in their path")
+    add("--fail-fast", "-x", action="store_true", help="stop at the first case with a fault")
     add("--allow-empty", action="store_true", help="pass even if a rule has no case in some language")
 
 
@@ -54,6 +55,8 @@ def run(args: argparse.Namespace) -> int:
             results.append(runner.run(case))
             if progress:
                 progress(len(results), len(cases))
+            if args.fail_fast and results[-1].faults:
+                break
 
     faults = [*(fault for result in results for fault in result.faults), *gaps]
     lines = [*_table(results, gaps, columns), [], *map(_fault_line, faults), _summary(results, faults)]

@@ -62,6 +62,12 @@ def test_each_fault_is_named_with_its_case_and_line(own, path, text, fault, line
     assert f"1 fault ({fault} 1)" in result.stdout
 
 
+def test_fail_fast_stops_at_the_first_faulty_case(own):
+    result = own({PLANTED: CHECKED.format(MARKER), ALLOWED: UNCHECKED.format("", "")}, "--allow-empty", "--fail-fast")
+
+    assert "ran 2 cases (1 clean, 1 planted): 1 fault (miss 1)" in result.stdout
+
+
 def test_a_marker_is_blanked_before_the_audit(own):
     # Left in place, the marker would be the reason that this suppression lacks.
     text = CHECKED.format("  # audit: ignore[no-assertion]  # expect: bad-suppression")
