@@ -63,7 +63,9 @@ def assemble(
         notes.append(f"no entrypoints are documented, so {_NEED_ENTRYPOINTS} were skipped; `audit init` proposes some")
 
     shown = {test.id: tests[test.id] for audit in audits for test in audit.tests if test.reason}
-    counts = Counter([*(test.verdict or "" for test in shown.values()), *(finding.severity for finding in findings)])
+    counts = Counter[str](
+        [*(test.verdict or "" for test in shown.values()), *(finding.severity for finding in findings)]
+    )
     counts.update(suppressed=len(suppressed), baselined=len(baselined), tests=len(shown))
     counts["files"] = len({path for audit in audits for path in audit.examined})
     return Report(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from auditor import checks
 from auditor.checks.context import Context
 from auditor.documents.contracts import read_through
@@ -52,12 +50,14 @@ def audit_file(linker: Linker, path: str) -> FileAudit:
     )
 
 
-def audit_product(linker: Linker, rules: Iterable[str]) -> FileAudit:
-    """The rules that concern no test, and the suppressions in documents."""
-    context = Context(linker)
-    findings = [finding for rule in rules for finding in checks.check_of(rule)(context)]
+def audit_product(linker: Linker, rule: str) -> FileAudit:
+    """A rule that concerns no test, and the suppressions in documents."""
+    m = linker.machine
+    findings = list(checks.check_of(rule)(Context(linker)))
     paths = {*linker.project.documents.paths, *(finding.place.path for finding in findings)}
-    return FileAudit("", tuple(findings), suppressions=_suppressions(linker, paths), searched=True)
+    needs = frozenset(paths | m.needs(path for _, path, _ in m.boundaries.handlers))
+    suppressions = _suppressions(linker, paths)
+    return FileAudit("", tuple(findings), suppressions=suppressions, needs=needs, searched=rule == "leftover-stub")
 
 
 def _suppressions(linker: Linker, paths: set[str]) -> tuple[Suppression, ...]:

@@ -2,33 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import gc
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from auditor import checks, languages
-from auditor.documents import load_documents
+from auditor import checks
 from auditor.engine.assembly import assemble
-from auditor.engine.config import load_config
-from auditor.engine.results import FileAudit
+from auditor.engine.cache import open_cache
 from auditor.engine.sifting import chosen_rules
-from auditor.engine.tree import DiskTree, OverlayTree
+from auditor.engine.tree import DiskTree, OverlayTree, Stamps, stamps_of
+from auditor.engine.updating import Updater
 from auditor.model.report import Report, Request
 from auditor.model.tree import Tree
 
 if TYPE_CHECKING:
-    from auditor.languages.base import Language
     from auditor.linker.link import Linker
-    from auditor.model.facts import FileFacts
 
-
-class _Kept(NamedTuple):
-    audit: FileAudit
-    digests: dict[str, str]
+# After its first run an engine serves keystrokes or mutants, of which few are worth a write to the cache.
+_WORTH_SAVING = 32
 
 
 class Engine:
-    """Remembers facts by content, and each file's audit with what it depended on. `tree` replaces the disk."""
+    """Remembers facts by content, and each file's audit with what it depended on. `tree` replaces the disk.
+
+    With `cache`, it starts from what the last engine on this root knew. `jobs` limits the processes.
+    """
 
     def __init__(
         self,
@@ -41,56 +42,62 @@ class Engine:
         tree: Callable[[], Tree] | None = None,
     ) -> None:
         self.root = root
-        self._config = config
+        self._stamps = stamps_of(Path(os.path.realpath(root)))
         self._tree = tree or (lambda: DiskTree(root, tracked_only))
-        self._facts: dict[tuple[bytes, str], FileFacts] = {}
-        self._kept: dict[str, _Kept] = {}
-        self._basis: object = None
-        self._shared: dict[str, str] = {}
-        self._notes: dict[str, None] = {}
+        self._cache = open_cache(root) if cache else None
+        self._key = os.fsencode(f"project\0{root}\0{config}")
+        self._updater = Updater(root, config, self._cache, jobs)
+        self._is_first_run = True
 
     def link(self, overlays: Mapping[str, bytes | None] = {}) -> Linker:
         """The project, ready to have its files linked."""
-        from auditor.linker.idioms import validate
         from auditor.linker.link import Linker
         from auditor.linker.project import Project
 
-        tree = OverlayTree(self._tree(), overlays) if overlays else self._tree()
-        config = load_config(tree, self.root, self._config)
-        validate(config, list(languages.SUFFIXES))
-        return Linker(Project(tree, config, load_documents(tree, config), self._extract))
-
-    def _extract(self, language: Language, data: bytes, dialect: str) -> FileFacts:
-        if (data, dialect) not in self._facts:
-            self._facts[data, dialect] = language.extract(data, dialect)
-        return self._facts[data, dialect]
+        tree = self._look(overlays)
+        inputs, _ = self._updater.read_inputs(tree)
+        return Linker(Project(tree, inputs.config, inputs.documents, self._updater.facts.extract))
 
     def run(self, request: Request) -> Report:
-        from auditor.engine.audits import audit_file, audit_product
+        with _without_collection():
+            tree, updater = self._look(request.overlays), self._updater
+            restored = self._restore() if self._is_first_run else {}
+            (config, documents, _), has_changed = updater.catch_up(tree)
+            rules = chosen_rules(config, request)
+            on_product = [rule for rule in checks.ON_PRODUCT if rule in rules or rule == "unsupported-language"]
+            audits, redone = updater.audits(tree, on_product, request.progress)
+            if self._is_first_run or redone >= _WORTH_SAVING:
+                self._save(restored, has_changed or redone > 0)
+            self._is_first_run = False
+            updater.stop_saving()
+            return assemble(str(self.root), tree, config, documents, audits, sorted(updater.memory.notes), request)
 
-        linker = self.link(request.overlays)
-        project = linker.project
-        tree, rules = project.tree, chosen_rules(project.config, request)
-        basis = (frozenset(tree.paths), project.config, project.documents)
-        if basis != self._basis or not _unchanged(tree, self._shared):
-            self._basis, self._kept, self._shared, self._notes = basis, {}, {}, {}
-        candidates = [path for path in project.code if linker.layout.may_hold_tests(path)]
-        audits = []
-        for done, path in enumerate(candidates):
-            kept = self._kept.get(path)
-            if kept is None or not _unchanged(tree, kept.digests):
-                audit = audit_file(linker, path)
-                product = linker.layout.product_files() if audit.searched else ()
-                kept = self._kept[path] = _Kept(audit, {each: tree.digest(each) for each in (*audit.needs, *product)})
-            audits.append(kept.audit)
-            if request.progress:
-                request.progress(done + 1, len(candidates))
-        wanted = [rule for rule in checks.ON_PRODUCT if rule in rules or rule == "unsupported-language"]
-        audits.append(audit_product(linker, wanted))
-        self._shared |= {path: tree.digest(path) for path in project.resolver_reads}
-        self._notes |= project.notes
-        return assemble(str(self.root), tree, project.config, project.documents, audits, sorted(self._notes), request)
+    def _look(self, overlays: Mapping[str, bytes | None]) -> Tree:
+        return OverlayTree(self._tree(), overlays) if overlays else self._tree()
+
+    def _restore(self) -> Stamps:
+        stored = self._cache.load(self._key) if self._cache else None
+        attributes, stamps = stored or ({}, {})
+        vars(self._updater.memory).update(attributes)
+        self._stamps.update(stamps)
+        return stamps
+
+    def _save(self, restored: Stamps, has_changed: bool) -> None:
+        memory, known = self._updater.memory, self._stamps
+        if self._cache is not None:
+            stamps = {path: known[path] for path in memory.digests if path in known}
+            if has_changed or stamps != restored:
+                self._cache.store(self._key, (memory.stored(), stamps))
+                self._cache.sweep()
 
 
-def _unchanged(tree: Tree, digests: dict[str, str]) -> bool:
-    return all(tree.digest(path) == digest for path, digest in digests.items())
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Left to itself, the collector spends half of a run walking facts that are still in use."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -6,14 +6,27 @@ import errno
 import hashlib
 import os
 import stat
+import time
 from collections.abc import Mapping, Set
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from auditor.engine.listing import is_foreign, list_files
 from auditor.model.tree import MAX_BYTES, Tree
 
 _KEPT_BYTES = 64 * 1024 * 1024
+# The coarsest clock of a common file system ticks every two seconds.
+_SETTLED_NS = 2_500_000_000
+
+Stamps = dict[str, tuple[int, int, int, int, str]]
+"""For each file: its times of modification and of change, its size and inode, and the digest that they vouch for."""
+
+
+@cache
+def stamps_of(root: Path) -> Stamps:
+    """Shared by every look at one root. A file that changed within the clock's last tick has no stamp, since
+    another edit in that tick could leave its status as it is."""
+    return {}
 
 
 def _hash(data: bytes) -> str:
@@ -31,6 +44,8 @@ class DiskTree:
         self.root = Path(os.path.realpath(root))
         self._tracked_only = tracked_only
         self._digests: dict[str, str] = {}
+        self._stamps = stamps_of(self.root)
+        self._prefix = os.path.join(self.root, "")
         self._folders: dict[str, bool] = {}
         # Bytes that were hashed are served again, so that an edit during a run cannot be cached under the old key.
         self._kept: dict[str, bytes] = {}
@@ -44,28 +59,38 @@ class DiskTree:
         """Serves any regular file below the root, listed or not."""
         if path in self._kept:
             return self._kept[path]
+        now = time.time_ns()
         try:
-            full, size = self._locate(path)
-        except ValueError:  # A name that no file can have.
-            raise _absent(path) from None
-        with open(full, "rb") as file:
-            return file.read() if size <= MAX_BYTES else file.read(MAX_BYTES + 1)
+            full, status = self._locate(path)
+            with open(full, "rb", buffering=0) as file:
+                data = file.readall() if status.st_size <= MAX_BYTES else file.read(MAX_BYTES + 1)
+        except (OSError, ValueError) as error:  # The latter is for a name that no file can have.
+            self._digests[path] = ""
+            raise error if isinstance(error, OSError) else _absent(path) from None
+        digest = self._digests[path] = _hash(data)
+        if now - max(status.st_mtime_ns, status.st_ctime_ns) > _SETTLED_NS:
+            self._stamps[path] = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino, digest)
+        if len(data) <= self._room:
+            self._kept[path] = data
+            self._room -= len(data)
+        return data
 
     def digest(self, path: str) -> str:
-        if path not in self._digests:
-            try:
-                data = self.read(path)
-            except OSError:
-                self._digests[path] = ""
-                return ""
-            self._digests[path] = _hash(data)
-            if len(data) <= self._room:
-                self._kept[path] = data
-                self._room -= len(data)
+        digest = self._digests.get(path)
+        if digest is not None:
+            return digest
+        try:
+            if stamp := self._stamps.get(path):
+                status = os.lstat(self._prefix + path)
+                if stamp[:4] == (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino):
+                    return self._digests.setdefault(path, stamp[4])
+            self.read(path)
+        except OSError:
+            self._digests[path] = ""
         return self._digests[path]
 
-    def _locate(self, path: str) -> tuple[str, int]:
-        """The file's full name and size."""
+    def _locate(self, path: str) -> tuple[str, os.stat_result]:
+        """The file's full name and status."""
         full = os.path.join(self.root, path)
         status = os.lstat(full)
         is_link = stat.S_ISLNK(status.st_mode)
@@ -75,7 +100,7 @@ class DiskTree:
             status = os.stat(full)
         if not stat.S_ISREG(status.st_mode):
             raise OSError(errno.EINVAL, "it is not a regular file", path)
-        return full, status.st_size
+        return full, status
 
     def _holds(self, full: str) -> bool:
         return Path(os.path.realpath(full)).is_relative_to(self.root)

@@ -1,0 +1,116 @@
+"""What earlier runs worked out, with what each part depended on. This is what the cache keeps of a project."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Set
+from typing import NamedTuple
+from zlib import crc32
+
+from auditor.engine.packing import unpack
+from auditor.engine.results import FileAudit
+from auditor.model.config import Config
+from auditor.model.documents import Documents
+
+UNSETTLED = "?"
+"""The digest of a file that changed while it was in use. It equals no real one, so the next run reads it again."""
+
+_FEW = 16
+
+
+class Inputs(NamedTuple):
+    """`read` are the files that were opened, or looked for, to get them."""
+
+    config: Config
+    documents: Documents
+    read: frozenset[str]
+
+
+class Survey(NamedTuple):
+    """What the listing and the manifests make of the source files.
+
+    Every result depends on `basis`. `standings` packs, for each file, all that the layout says of it.
+    """
+
+    basis: object
+    candidates: tuple[str, ...]
+    product: frozenset[str]
+    standings: bytes
+
+
+class Kept(NamedTuple):
+    """A packed audit. It holds while the files whose `marks` are in `needs` keep their bytes and their standing.
+
+    It may also have `searched` all the product's files, `listed` the project's, or `quoted` a document.
+    """
+
+    audit: bytes
+    needs: bytes
+    searched: bool
+    listed: bool
+    quoted: bool
+
+
+class Trace(NamedTuple):
+    """What some work looked at: the files that it read, those that `steered` the resolvers, and their answers."""
+
+    digests: dict[str, str]
+    steered: frozenset[str]
+    answers: bytes
+    notes: frozenset[str]
+
+
+def marks(paths: Iterable[str]) -> bytes:
+    """Four bytes a path. Where two paths share them, a result is only dropped needlessly."""
+    return b"".join([crc32(path.encode("utf-8", "surrogatepass")).to_bytes(4) for path in paths])
+
+
+class Memory:
+    """All of it is true of the listing `paths` and of files with the `digests`."""
+
+    def __init__(self) -> None:
+        self.paths: frozenset[str] = frozenset()
+        self.digests: dict[str, str] = {}
+        self.inputs: Inputs | None = None
+        self.survey: Survey | None = None
+        self.steering: set[str] = set()
+        self.answers: set[bytes] = set()
+        self.notes: set[str] = set()
+        self.kept: dict[str, Kept] = {}
+        self._unpacked: dict[str, FileAudit] = {}
+
+    def stored(self) -> dict[str, object]:
+        """The attributes from which `vars(...).update` restores it."""
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def audit(self, key: str) -> FileAudit:
+        if key not in self._unpacked:
+            self._unpacked[key] = unpack(self.kept[key].audit)
+        return self._unpacked[key]
+
+    def note_digests(self, digests: dict[str, str]) -> None:
+        for path, digest in digests.items():
+            if self.digests.setdefault(path, digest) != digest:
+                self.digests[path] = UNSETTLED
+
+    def learn(self, trace: Trace) -> None:
+        self.note_digests(trace.digests)
+        self.steering |= trace.steered
+        self.notes |= trace.notes
+        if trace.answers:
+            self.answers.add(trace.answers)
+
+    def drop(self, is_void: Callable[[Kept], bool]) -> None:
+        for key in [key for key, kept in self.kept.items() if is_void(kept)]:
+            del self.kept[key]
+            self._unpacked.pop(key, None)
+
+    def drop_users(self, paths: Set[str]) -> None:
+        """Drop the results that depend on any of these files."""
+        if self.survey is not None and not self.survey.product.isdisjoint(paths):
+            self.drop(lambda kept: kept.searched)
+        if len(paths) <= _FEW:
+            wanted = [marks([path]) for path in paths]
+            self.drop(lambda kept: any(map(kept.needs.__contains__, wanted)))
+        else:
+            numbers = set(memoryview(marks(paths)).cast("I"))
+            self.drop(lambda kept: not numbers.isdisjoint(memoryview(kept.needs).cast("I")))

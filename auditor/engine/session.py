@@ -1,0 +1,101 @@
+"""A linker that audits file after file, and tells what each result depended on."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Sequence, Set
+
+from auditor.engine.audits import audit_file, audit_product
+from auditor.engine.facts import FactStore
+from auditor.engine.memory import Inputs, Kept, Survey, Trace, marks
+from auditor.engine.packing import pack
+from auditor.engine.questions import QuestionedProject
+from auditor.engine.results import FileAudit
+from auditor.engine.watching import WatchedTree
+from auditor.linker.link import Linker
+from auditor.model.tree import Tree
+
+# What is worked out about a file takes some twenty times its size.
+_PARSED_BYTES = 8 * 1024 * 1024
+
+
+class Session:
+    """It can go on to another tree that has the same listing, and the same bytes in every file that it `holds`."""
+
+    def __init__(self, tree: Tree, inputs: Inputs, facts: FactStore) -> None:
+        self._tree = WatchedTree(tree)
+        self._facts = facts
+        self.project = QuestionedProject(self._tree, inputs.config, inputs.documents, facts.extract)
+        self._linker = Linker(self.project)
+
+    def holds(self, paths: Set[str]) -> bool:
+        return any(map(self.project.holds, paths))
+
+    def move_to(self, tree: Tree) -> None:
+        self._tree.base = tree
+
+    def survey(self) -> tuple[Survey, Trace]:
+        """To be taken first, since all that has been read by its end counts as steering it."""
+        project, layout, boundaries = self.project, self._linker.layout, self._linker.machine.boundaries
+        candidates = [path for path in project.code if layout.may_hold_tests(path)]
+        standings = {
+            path: (layout.is_product(path), layout.role(path), layout.path_reason(path), layout.in_test_folder(path))
+            for path in project.code
+        }
+        targets = [each for entry in project.documents.entrypoints for each in (*entry.handlers, *entry.allow)]
+        named = [
+            [
+                (path, project.resolver_for(path).module_of(path), project.resolver_for(path).package_of(path))
+                for path in files
+            ]
+            for files in map(boundaries.files_of, targets)
+        ]
+        product = frozenset(path for path, standing in standings.items() if standing[0])
+        project.answers.clear()
+        trace = self.trace()
+        survey = Survey(repr((project.languages, named)), tuple(candidates), product, pack(standings))
+        return survey, trace._replace(steered=frozenset(trace.digests))
+
+    def trace(self) -> Trace:
+        """What has been looked at since the last call."""
+        project = self.project
+        answers = pack(project.answers) if project.answers else b""
+        trace = Trace(self._tree.digests, frozenset(project.resolver_reads), answers, frozenset(project.notes))
+        self._tree.digests = {}
+        project.answers.clear()
+        project.resolver_reads.clear()
+        return trace
+
+    def audit_files(self, paths: Sequence[str]) -> tuple[dict[str, Kept], Trace]:
+        return {path: self._audit_file(path) for path in paths}, self.trace()
+
+    def audit_product(self, rule: str) -> tuple[Kept, Trace]:
+        return self._kept(audit_product(self._linker, rule))._replace(listed=True, quoted=True), self.trace()
+
+    def _audit_file(self, path: str) -> Kept:
+        if self.project.parsed_bytes > _PARSED_BYTES:
+            self.project.forget_all()
+            self._linker = Linker(self.project)
+            gc.collect()
+        machine = self._linker.machine
+        is_shared = path in machine.units or machine.layout.is_product(path)
+        self._tree.was_listed = False
+        audit = audit_file(self._linker, path)
+        self._facts.save(but=self.project.source(path).data)
+        # Most test files are used by no other, and they are most of a suite's memory.
+        if not is_shared and path not in machine.needs(audit.needs - {path}):
+            if (unit := machine.units.pop(path, None)) is not None:
+                machine.fixtures.pop(unit, None)
+            self.project.forget(path)
+        # Collecting only what is new frees the file's cycles, and never walks the long-lived product again.
+        gc.collect(0)
+        return self._kept(audit)
+
+    def _kept(self, audit: FileAudit) -> Kept:
+        documents = self.project.documents.paths
+        places = [finding.place for finding in audit.findings]
+        places += (each.place for finding in audit.findings for each in finding.related)
+        cites = bool(audit.mentions) or any(test.citations or test.claims for test in audit.tests)
+        quoted = cites or any(place.path in documents for place in places)
+        packed = pack(audit._replace(needs=frozenset()))
+        return Kept(packed, marks(audit.needs), audit.searched, self._tree.was_listed, quoted)

@@ -1,0 +1,176 @@
+"""Bringing what is remembered up to date with a tree: drop what a change may have touched, and audit it again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from auditor import languages
+from auditor.engine.cache import Cache
+from auditor.engine.config import load_config
+from auditor.engine.memory import Inputs, Memory
+from auditor.engine.packing import unpack
+from auditor.engine.results import FileAudit
+from auditor.engine.watching import WatchedTree
+from auditor.model.tree import Tree
+
+if TYPE_CHECKING:
+    from auditor.engine.facts import FactStore
+    from auditor.engine.session import Session
+
+# A worker has to load the product for itself, which fewer files than this do not repay.
+_FILES_PER_WORKER = 16
+_FILES_PER_TASK = 8
+
+
+class Updater:
+    """The linker, the parsers and the readers of documents are imported only if something has changed."""
+
+    def __init__(self, root: Path, config: Path | None, cache: Cache | None, jobs: int | None) -> None:
+        self.memory = Memory()
+        self._root = root
+        self._config = config
+        self._cache = cache
+        self._jobs = jobs
+        self._session: Session | None = None
+        self._inputs: Inputs
+
+    @cached_property
+    def facts(self) -> FactStore:
+        from auditor.engine.facts import FactStore
+
+        return FactStore(self._cache)
+
+    def stop_saving(self) -> None:
+        if "facts" in vars(self):
+            self.facts.stop_saving()
+
+    def read_inputs(self, tree: Tree) -> tuple[Inputs, dict[str, str]]:
+        """The config and the documents, and the digests of the files that they came from."""
+        from auditor.documents import load_documents
+        from auditor.linker.idioms import validate
+
+        watched = WatchedTree(tree)
+        config = load_config(watched, self._root, self._config)
+        validate(config, list(languages.SUFFIXES))
+        documents = load_documents(watched, config)
+        return Inputs(config, documents, frozenset(watched.digests)), watched.digests
+
+    def catch_up(self, tree: Tree) -> tuple[Inputs, bool]:
+        """Forget what no longer holds. Gives the tree's inputs, and whether anything has changed."""
+        memory, digest = self.memory, tree.digest
+        before, is_relisted = memory.inputs, tree.paths != memory.paths
+        changed = {path for path, known in memory.digests.items() if digest(path) != known}
+        changed.update(memory.paths - tree.paths if is_relisted else ())
+        if before is None or is_relisted or changed & before.read or self._has_other_config(tree, before):
+            inputs, digests = self.read_inputs(tree)
+        else:
+            inputs, digests = before, {}
+        with self._all_or_nothing():
+            if before is None or (inputs != before and _charter(inputs) != _charter(before)):
+                memory = self.memory = Memory()
+            elif inputs.documents != before.documents:
+                memory.drop(lambda kept: kept.quoted)
+            if inputs != before or (self._session and self._session.holds(changed)):
+                self._session = None
+            memory.drop_users(changed)
+            for path in changed:
+                memory.digests.pop(path, None)
+            memory.note_digests(digests)
+            memory.inputs = self._inputs = inputs
+            if memory.survey is None or is_relisted or changed & memory.steering:
+                self._survey(tree, changed)
+        return inputs, bool(changed) or is_relisted or inputs != before
+
+    def _has_other_config(self, tree: Tree, before: Inputs) -> bool:
+        """A config that is named may lie outside the tree."""
+        return self._config is not None and load_config(tree, self._root, self._config) != before.config
+
+    def _survey(self, tree: Tree, changed: set[str]) -> None:
+        from auditor.engine.questions import answered_otherwise
+
+        self._session = None
+        memory, session = self.memory, self._session_on(tree)
+        before, answers = memory.survey, memory.answers
+        memory.steering, memory.answers, memory.notes = set(), set(), set()
+        survey, trace = session.survey()
+        memory.learn(trace)
+        memory.survey, memory.paths = survey, frozenset(tree.paths)
+        if before is None or before.basis != survey.basis:
+            memory.drop(lambda kept: True)
+            return
+        old, new = unpack(before.standings), unpack(survey.standings)
+        moved = {path for path, _ in old.items() ^ new.items()}
+        subjects = answered_otherwise(session.project, answers, changed)
+        memory.learn(session.trace())
+        memory.drop_users(moved | subjects)
+        # Results name only the source files that they need, so any of them may need a folder or a manifest.
+        is_untraceable, has_other_product = not subjects <= new.keys(), survey.product != before.product
+        memory.drop(lambda kept: is_untraceable or kept.listed or (kept.searched and has_other_product))
+
+    def audits(
+        self, tree: Tree, on_product: Sequence[str], progress: Callable[[int, int], None] | None
+    ) -> tuple[list[FileAudit], int]:
+        """After `catch_up`: the audit of each test-side file and of each product rule, and how many are new."""
+        memory = self.memory
+        candidates = memory.survey.candidates if memory.survey else ()
+        paths = [path for path in candidates if path not in memory.kept]
+        # No path starts with a slash.
+        rules = [rule for rule in on_product if f"/{rule}" not in memory.kept]
+        with self._all_or_nothing():
+            for rule in rules:
+                memory.kept[f"/{rule}"], trace = self._session_on(tree).audit_product(rule)
+                memory.learn(trace)
+            if paths:
+                self._audit_files(tree, paths, progress)
+        keys = (*candidates, *(f"/{rule}" for rule in on_product))
+        return [memory.audit(key) for key in keys], len(paths) + len(rules)
+
+    def _audit_files(self, tree: Tree, paths: list[str], progress: Callable[[int, int], None] | None) -> None:
+        from auditor.engine.workers import share, usable_cores
+
+        tasks = [paths[start : start + _FILES_PER_TASK] for start in range(0, len(paths), _FILES_PER_TASK)]
+        processes = min(self._jobs or usable_cores(), len(paths) // _FILES_PER_WORKER)
+        done = 0
+        with share(self._session_on(tree).audit_files, tasks, processes) as results:
+            for kept, trace in results:
+                self.memory.kept |= kept
+                self.memory.learn(trace)
+                # A worker's stamps end with it, so they are taken again here.
+                self.memory.note_digests({path: tree.digest(path) for path in trace.digests})
+                done += len(kept)
+                if progress:
+                    progress(done, len(paths))
+
+    def _session_on(self, tree: Tree) -> Session:
+        from auditor.engine.session import Session
+
+        if self._session is None:
+            self._session = Session(tree, self._inputs, self.facts)
+        self._session.move_to(tree)
+        return self._session
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """What an interrupted update leaves behind cannot be trusted."""
+        try:
+            yield
+        except BaseException:
+            self.memory, self._session = Memory(), None
+            raise
+
+
+def _charter(inputs: Inputs) -> object:
+    """What any result may depend on. The rest of the documents matters only to results that quote them."""
+    entrypoints = [
+        entry._replace(place=entry.place._replace(line=0, end_line=0), handlers=(), scope=(), allow=())
+        for entry in inputs.documents.entrypoints
+    ]
+    targets = [
+        [[target[:2] for target in field] for field in (entry.handlers, entry.scope, entry.allow)]
+        for entry in inputs.documents.entrypoints
+    ]
+    return inputs.config, entrypoints, targets, [(claim.key, claim.spec) for claim in inputs.documents.claims]
