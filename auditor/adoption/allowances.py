@@ -11,7 +11,8 @@ from auditor.adoption.proposal import Entry, Spot
 from auditor.adoption.trial import Trial
 from auditor.linker.events import Called
 from auditor.linker.evidence import LinkedTest
-from auditor.linker.values import has
+from auditor.linker.imports import LinkedImport
+from auditor.linker.values import At, Symbol, has
 from auditor.output.words import counted
 
 _MOST_NAMES_OF_A_FILE = 3
@@ -59,12 +60,17 @@ def _observes_state(test: LinkedTest) -> bool:
 
 def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[str]], set[Spot]]:
     """The honest users of each guarded definition, and the definitions that must stay guarded."""
-    is_guarded = trial.linker.machine.boundaries.is_guarded
+    boundaries = trial.linker.machine.boundaries
+
+    def is_guarded(symbol: Symbol, at: At) -> bool:
+        is_trusted = boundaries.is_trusted(at.path) or boundaries.is_trusted(symbol.path)
+        return boundaries.is_guarded(symbol) and not is_trusted
+
     users: dict[Spot, set[str]] = defaultdict(set)
     refused: set[Spot] = set()
     subjects: set[Spot] = set()
     for test in trial.tests:
-        for call in (call for call in test.scoped_calls if is_guarded(call.symbol)):
+        for call in (call for call in test.scoped_calls if is_guarded(call.symbol, call.at)):
             spot = spot_of(call.symbol)
             if test.id not in honest:
                 subjects.add(spot)
@@ -73,21 +79,36 @@ def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[s
             else:
                 users[spot].add(test.id)
         for call in test.prepared(Called) if test.id in honest else ():
-            if not call.derived and is_guarded(call.symbol):
+            if not call.derived and is_guarded(call.symbol, call.at):
                 users[spot_of(call.symbol)].add(test.id)
     refused |= subjects - users.keys()
+    tags = (tag for test in trial.tests for check in test.checks for tag in check.tags)
+    checked = subjects | {spot_of(tag.symbol) for tag in tags if tag.kind == "direct" and tag.symbol}
     for file in trial.files:
         has_honest_tests = any(test.id in honest for test in file.tests)
         for linked in file.imports:
             using = linked.users.keys() & honest.keys()
-            for each in (each for each in linked.brings if is_guarded(each.symbol) and not each.type_only):
+            for each in (each for each in linked.brings if is_guarded(each.symbol, linked.at) and not each.type_only):
+                spot, is_inert = spot_of(each.symbol), each.used and each.is_inert
                 if each.breach is not None and each.breach.severity == "blocking":
-                    refused.add(spot_of(each.symbol))
-                elif each.used and each.is_inert and not knowledge.suggests("state", each.symbol.path):
+                    is_arranging = spot in users and spot not in checked and _is_merely_unlisted(trial, linked)
+                    if using and not each.concealed and (is_inert or is_arranging):
+                        users[spot] |= using
+                    else:
+                        refused.add(spot)
+                elif is_inert and not knowledge.suggests("state", each.symbol.path):
                     continue  # It is only advisory.
                 elif using or (has_honest_tests and not linked.users):
-                    users[spot_of(each.symbol)] |= users.get(spot_of(each.symbol)) or using
+                    users[spot] |= users.get(spot) or using
     return users, refused
+
+
+def _is_merely_unlisted(trial: Trial, linked: LinkedImport) -> bool:
+    """Whether a module past the surface is in the test's own package, and not private by its name."""
+    unit = trial.linker.machine.unit(linked.at.path)
+    is_own = unit.resolver.package_of(linked.file) == unit.resolver.package_of(unit.path)
+    is_absolute = any(each.breach and each.breach.absolute for each in linked.brings)
+    return is_own and not is_absolute and not any(map(unit.language.looks_private, linked.file.split("/")))
 
 
 def _does_the_work(spot: Spot) -> bool:

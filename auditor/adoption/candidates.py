@@ -13,6 +13,7 @@ from auditor.adoption.graph import Graph
 from auditor.adoption.proposal import Entry, Spot
 from auditor.languages.adopting import Offer, offers
 from auditor.linker.layout import folders_of
+from auditor.model.facts import Assign, Function
 from auditor.output.words import counted
 
 _MOST_PROGRAMS = 6
@@ -56,18 +57,35 @@ class Candidates:
                 if entry.folder == offer.folder and entry not in self._scripts
                 if not knowledge.is_aside(entry.starts[0].path, entry.folder)
             ]
-            if not offer.doubtful or not rivals:
+            is_served = not offer.manifest and any(self._is_deployed(entry) for entry in rivals if entry in served)
+            if rivals and (offer.doubtful or is_served):
+                self.reserve.append(self._library(language, [offer]))
+            else:
                 libraries.append(offer)
                 for entry in rivals:
-                    entry.optional |= entry in served and not entry.commands
-            elif not any(entry in served for entry in rivals):
-                self.reserve.append(self._library(language, [offer]))
+                    entry.optional |= entry in served and not self._is_deployed(entry)
         central = [offer for offer in libraries if not all(map(knowledge.is_aside, offer.files))]
         groups = [central] if len(central) > _MOST_LIBRARIES else [[offer] for offer in central]
         groups += [[offer] for offer in libraries if offer not in central]
         self.entries += [*served, *programs, *(self._library(language, group) for group in groups)]
         for entry in (*served, *programs):
             self.set_scope(entry)
+
+    def _is_deployed(self, entry: Entry) -> bool:
+        """Libraries build servers too, but not as a program, on import, or in an application factory."""
+        spots = self.makers[entry]
+        parts = (part for spot in spots for name, part in self._graph.parts(spot.path) if name == spot.name)
+        is_instance = any(isinstance(part, Assign) and not isinstance(part.value, Function) for part in parts)
+        return bool(entry.commands) or is_instance or any(knowledge.is_factory(spot.name) for spot in spots)
+
+    def add_application(self, spot: Spot, evidence: str) -> None:
+        language, folder = self._graph.project.code[spot.path], self._graph.product[spot.path]
+        entry = Entry("api", "http", language, folder, evidence, "requests to the application", [])
+        entry.add_handler(spot)
+        self.set_scope(entry)
+        self.makers[entry] = {spot}
+        self.entries.append(entry)
+        _name_apart([*self.entries, *self.reserve])
 
     def _can_start(self, offer: Offer, path: str) -> bool:
         if offer.type == "library" and not offer.manifest and knowledge.is_aside(path, offer.folder):

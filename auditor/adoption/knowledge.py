@@ -46,6 +46,12 @@ def suggests(kind: str, name: str) -> bool:
     return not words(kind).isdisjoint(words_of(name))
 
 
+def is_factory(name: str) -> bool:
+    """Whether a name is like `app`, `create_app` or `NewApplication`."""
+    core = words_of(name) - words("filler")
+    return bool(core) and core <= words("application")
+
+
 def is_aside(path: str, within: str = "") -> bool:
     """Whether a file lies among examples, tools and the like, seen from a folder above it."""
     folders = [folder.strip("_.").lower() for folder in path[len(within) :].lstrip("/").split("/")[:-1]]

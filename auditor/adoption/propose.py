@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from auditor.adoption import suite, ways_in
@@ -12,6 +12,7 @@ from auditor.adoption.graph import Graph
 from auditor.adoption.proposal import Proposal
 from auditor.adoption.saving import Destination
 from auditor.adoption.trial import Progress, Trial
+from auditor.adoption.via import add_via
 
 if TYPE_CHECKING:
     from auditor.engine.pipeline import Engine
@@ -22,8 +23,8 @@ def propose(engine: Engine, linker: Linker, destination: Destination, progress: 
     """Only what the project lacks. With a block in place, that is at most a suite to judge."""
     graph, proposal = Graph(linker), Proposal()
 
-    def attempt(unlabelled: Iterable[str] = ()) -> Trial:
-        return Trial(engine.link(destination.contents(proposal)), unlabelled, progress)
+    def linked() -> Linker:
+        return engine.link(destination.contents(proposal))
 
     def set_globs(key: str, globs: dict[str, str]) -> bool:
         if globs and key not in destination.keys:
@@ -38,23 +39,29 @@ def propose(engine: Engine, linker: Linker, destination: Destination, progress: 
 
     candidates = Candidates(graph)
     proposal.entries = candidates.entries
+    unlabelled = suite.promising(unlabelled, graph, [*candidates.entries, *candidates.reserve])
+    trial = Trial(linked(), unlabelled, progress)
+    for add_ways_in in (
+        partial(ways_in.add_handlers, candidates, graph),
+        partial(ways_in.add_applications, candidates, graph),
+        partial(add_via, proposal.entries),
+        partial(ways_in.add_libraries, candidates),
+    ):
+        if add_ways_in(trial):
+            trial = trial.widened(linked())
     if not proposal.entries:
         return proposal
-    trial = attempt(unlabelled)
-    if ways_in.add_handlers(candidates, graph, trial):
-        trial = attempt(unlabelled)
-    if ways_in.add_via(proposal.entries, trial):
-        trial = attempt(unlabelled)
     needed = [entry for entry in proposal.entries if not entry.optional or trial.enters(entry)]
     if needed:
         dropped = {entry.name for entry in proposal.entries if entry not in needed}
         proposal.entries = needed
-        trial = attempt(unlabelled) if trial.depends_on(dropped) else trial
+        trial = Trial(linked(), unlabelled, progress) if trial.depends_on(dropped) else trial
     if set_globs("integration", suite.integration_globs(trial, graph)):
-        trial = attempt()
+        trial = Trial(linked(), (), progress)
     trial = trial.without_unlabelled()
     if set_globs("helpers", suite.helper_globs(trial, graph)):
-        trial = attempt()
+        trial = trial.widened(linked())
     set_globs("allow-private", suite.documented_private_names(trial))
     add_allowances(proposal.entries, trial)
+    ways_in.take_cited_names(proposal.entries, trial)
     return proposal

@@ -6,6 +6,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from auditor.adoption.files import Text, write_files
@@ -53,10 +54,11 @@ class Destination:
         lead = _gap(old) if old.strip() else "# Architecture\n\n"
         section = f"{lead}## Entrypoints\n\n{_INTRODUCTION}\n\n{block}"
         new = old + section.replace("\n", self._document.newline)
-        if not read_entrypoints(re.sub(r"\r\n?", "\n", new), self.architecture, self._paths):
-            cause = "a block at the end of this file would not be read"
-            raise AuditError(cause, "close the code fence or comment that is left open", self.architecture)
-        return new
+        with suppress(AuditError):
+            if read_entrypoints(re.sub(r"\r\n?", "\n", new), self.architecture, self._paths):
+                return new
+        cause = "a block at the end of this file would not be read"
+        raise AuditError(cause, "close the code fence or comment that is left open", self.architecture)
 
     def _with_settings(self, proposal: Proposal) -> str:
         old, lines = self._settings.text, proposal.config()
@@ -68,11 +70,9 @@ class Destination:
             # A key at the end of the file would belong to its last table.
             at = table.end() if table else 0
         new = old[:at] + lines.replace("\n", self._settings.newline) + old[at:]
-        try:
+        with suppress(tomllib.TOMLDecodeError):
             if _settings_in(new)[1].keys() >= proposal.settings.keys():
                 return new
-        except tomllib.TOMLDecodeError:
-            pass
         raise AuditError("keys cannot be added to these settings", "write them under `[tool.audit]`", self.config)
 
 

@@ -5,16 +5,20 @@ from __future__ import annotations
 import re
 from posixpath import dirname
 
+from auditor import languages
 from auditor.adoption import knowledge
 from auditor.adoption.covers import cover
 from auditor.adoption.graph import Graph
+from auditor.adoption.proposal import Entry
 from auditor.adoption.trial import Trial
 from auditor.linker.events import Entered, Private
-from auditor.linker.layout import folders_of, words_of
+from auditor.linker.evidence import LinkedTest
+from auditor.linker.layout import Layout, folders_of, words_of
 from auditor.linker.link import LinkedFile, Linker
 from auditor.model.globs import Globs
 from auditor.output.words import counted
 
+_NEARLY_ALL = 0.9
 _MANUAL = re.compile(r"(?:(?:.*/)?docs?/.*|README)\.(?:md|mdx|rst|txt)", re.IGNORECASE)
 _SHOWN_NAME = re.compile(r"(?:`|\w\.|\bimport )(_\w+)(?=[`(\s])")
 
@@ -37,11 +41,38 @@ def unlabelled_files(linker: Linker) -> list[str]:
     ]
 
 
+def promising(paths: list[str], graph: Graph, entries: list[Entry]) -> list[str]:
+    """Leave out the tests that lie among the code of a mere library: they are its unit tests."""
+    libraries = {entry.folder for entry in entries if entry.type == "library"}
+    libraries.update(graph.product[spot.path] for entry in entries if entry.type == "library" for spot in entry.starts)
+    libraries -= {entry.folder for entry in entries if entry.type != "library" and not entry.optional}
+    return [
+        path
+        for path in paths
+        if graph.project.resolver_for(path).package_of(path) not in libraries or _stands_apart(graph.layout, path)
+    ]
+
+
+def _is_inside(layout: Layout, path: str) -> bool:
+    """Whether a test file shares its module, and so its private names, with the product."""
+    return any(map(layout.is_product, layout.project.resolver_for(path).module_of(path).files))
+
+
+def _stands_apart(layout: Layout, path: str) -> bool:
+    has_packages = languages.load(layout.project.code[path]).private_to_package
+    return layout.in_test_folder(path) or (has_packages and not _is_inside(layout, path))
+
+
 def integration_globs(trial: Trial, graph: Graph) -> dict[str, str]:
     """Empty unless some unlabelled files act as integration tests. Set, the key replaces the guesses by path."""
     layout = graph.layout
     judged = [file for file in trial.files if file.path in trial.unlabelled and trial.tests_of(file)]
     chosen = {file.path: trial.tests_of(file) for file in judged if _acts_from_outside(trial, file)}
+    for folder in {dirname(path) for path in chosen}:
+        # Where nearly all files keep to the outside, the rest are not of another kind: they break the habit.
+        beside = {file.path: trial.tests_of(file) for file in judged if dirname(file.path) == folder}
+        if len(beside.keys() & chosen.keys()) >= _NEARLY_ALL * len(beside):
+            chosen |= {path: tests for path, tests in beside.items() if _mostly_through(tests)}
     if all(test.reason for tests in chosen.values() for test in tests):
         return {}
     labelled = [
@@ -71,18 +102,18 @@ def _acts_from_outside(trial: Trial, file: LinkedFile) -> bool:
     """A unit test of a library calls exports too, so that shows little unless the file keeps to them."""
     linker, tests = trial.linker, trial.tests_of(file)
     libraries = {entry.name for entry in linker.project.documents.entrypoints if entry.type == "library"}
-    through = [test for test in tests if test.verdict == "through"]
-    served = [test for test in through if set(test.entrypoints) - libraries]
-    unit = linker.machine.unit(file.path)
-    is_inside = any(map(linker.layout.is_product, unit.module.files))
-    if is_inside and any(test.reached(Private) for test in tests):
+    served = [test for test in tests if test.verdict == "through" and set(test.entrypoints) - libraries]
+    if _is_inside(linker.layout, file.path) and any(test.reached(Private) for test in tests):
         return False
     if len(served) * 2 >= len(tests):
         return True
-    stands_apart = linker.layout.in_test_folder(file.path) or (unit.language.private_to_package and not is_inside)
-    if not stands_apart or len(through) * 2 < len(tests):
+    if not _stands_apart(linker.layout, file.path) or not _mostly_through(tests):
         return False
     return not any(test.verdict == "bypass" for test in tests) and not _imports_internals(trial, file)
+
+
+def _mostly_through(tests: list[LinkedTest]) -> bool:
+    return sum(test.verdict == "through" for test in tests) * 2 >= len(tests)
 
 
 def _imports_internals(trial: Trial, file: LinkedFile) -> bool:
@@ -107,7 +138,9 @@ def helper_globs(trial: Trial, graph: Graph) -> dict[str, str]:
         folder = dirname(linked.at.path)
         looks_inside = any(each.breach or boundaries.is_guarded(each.symbol) for each in linked.brings)
         is_package = not layout.in_test_folder(linked.at.path) and layout.role(linked.at.path) == "source"
-        is_driver = folder in drivers and folder not in suite and not layout.path_reason(linked.at.path)
+        text = graph.project.source(linked.at.path).data
+        drives = folder in drivers or any(name.encode() in text for name in boundaries.via_names)
+        is_driver = drives and folder not in suite and not layout.path_reason(linked.at.path)
         if looks_inside and (is_package or is_driver):
             beside = (path for path in graph.project.code if dirname(path) == folder and path not in graph.product)
             evidence = "a harness that drives the product for the tests"

@@ -20,6 +20,7 @@ class Trial:
 
     def __init__(self, linker: Linker, unlabelled: Iterable[str] = (), progress: Progress | None = None) -> None:
         self._progress = progress
+        self._kept: dict[str, LinkedFile] = {}
         self.linker = linker
         self.unlabelled = frozenset(unlabelled)
         self._imports: dict[str, list[LinkedImport]] = {}
@@ -30,14 +31,23 @@ class Trial:
         paths = [path for path in linker.project.code if path in self.unlabelled or linker.may_matter(path)]
         files = []
         for path in paths:
-            files.append(linker.link_file(path, unit_tests=path in self.unlabelled))
+            files.append(self._kept.get(path) or linker.link_file(path, unit_tests=path in self.unlabelled))
             if self._progress:
                 self._progress(len(files), len(paths))
         return files
 
+    def widened(self, linker: Linker) -> Trial:
+        """The trial of a proposal that only adds ways in. Files whose tests all go through are not linked again."""
+        wider = Trial(linker, self.unlabelled, self._progress)
+        for file in self.files:
+            if all(test.verdict == "through" for test in self.tests_of(file)):
+                wider._kept[file.path] = file
+                wider._imports[file.path] = self.imports_of(file)
+        return wider
+
     def without_unlabelled(self) -> Trial:
         """The same trial, kept to the integration tests."""
-        narrower = Trial(self.linker)
+        narrower = Trial(self.linker, progress=self._progress)
         narrower.files = [file for file in self.files if any(test.reason for test in file.tests)]
         return narrower
 

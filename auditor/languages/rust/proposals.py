@@ -11,6 +11,9 @@ from auditor.languages.rust.manifests import MANIFEST, Cargo, join
 from auditor.languages.rust.trees import Trees
 from auditor.model.facts import Node
 
+# Re-exports and crate documentation are written for those who import the crate.
+_CURATED = re.compile(r"^(?:pub use |//!|/\*!|#!\[doc)", re.MULTILINE)
+
 
 def offers(resolver: Resolver) -> Iterator[Offer]:
     cargo = Cargo(resolver.files)
@@ -25,7 +28,9 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
             public = tuple(public_modules(resolver.files, trees, package.library.root))
             evidence = f"{manifest} builds the library `{name}`, with its `pub mod`s"
             # A program is often split into a library and a binary only so that its tests can start it.
-            yield Offer(name, "library", package.folder, public, evidence, doubtful=bool(package.binaries))
+            root = resolver.files.text(package.library.root)
+            is_doubtful = bool(package.binaries) and _CURATED.search(root) is None
+            yield Offer(name, "library", package.folder, public, evidence, doubtful=is_doubtful)
 
 
 def public_modules(

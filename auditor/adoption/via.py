@@ -1,0 +1,122 @@
+"""The addresses and runners by which tests reach an entrypoint where the linker cannot follow them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from auditor.adoption import knowledge
+from auditor.adoption.proposal import Entry
+from auditor.adoption.trial import Trial
+from auditor.languages.base import HOLE
+from auditor.linker import modules, outlines
+from auditor.linker.events import Spawned
+from auditor.linker.evidence import LinkedTest
+from auditor.linker.layout import words_of
+from auditor.linker.values import UNKNOWN, Lit, Opaque, Value, options
+from auditor.model import facts as f
+from auditor.output.words import counted
+
+_ADDRESS = re.compile(rf"(?:(?P<scheme>[a-z]+)://(?:[^/@]*@)?)?(?P<host>[\w.{HOLE}-]*)(?P<port>:[\d{HOLE}]+)?(?:/.*)?")
+_OWN_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "host.docker.internal")
+
+
+def add_via(entries: list[Entry], trial: Trial) -> bool:
+    """Name the constants and runners by which tests that cannot be followed reach an entrypoint."""
+    finder = _Finder(entries, trial)
+    counts = Counter(found for test in trial.tests if not test.entries for found in dict.fromkeys(finder.in_test(test)))
+    for (entry, name, role), count in sorted(counts.items(), key=lambda item: item[0][1]):
+        entry.via.setdefault(name, f"{role}, for {counted(count, 'test')}")
+    return bool(counts)
+
+
+class _Finder:
+    def __init__(self, entries: list[Entry], trial: Trial) -> None:
+        self._entries = [entry for entry in entries if entry.type != "library"]
+        self._m = trial.linker.machine
+        self._programs = [(entry, words_of(name)) for entry in self._entries for name in sorted(entry.commands)]
+        self._support = {path for file in trial.files for path in (file.path, *file.needs)}
+        self._constants: dict[tuple[str, str], tuple[Entry, str] | None] = {}
+        self._runners: dict[str, Entry | None] = {}
+
+    def in_test(self, test: LinkedTest) -> Iterator[tuple[Entry, str, str]]:
+        frames = [frame for event in test.body if event.frame for frame in event.frame.outward()]
+        for path, function in dict.fromkeys((frame.path, frame.function) for frame in frames):
+            for node in f.walk(*function.body):
+                if isinstance(node, f.Name) and (found := self._constant(path, node.id)):
+                    if test.verdict == "unverified" or found[1] == "queue":
+                        yield found[0], node.id, "its address"
+                elif isinstance(node, f.Call) and (entry := self._runner(name := outlines.spelling(node.callee))):
+                    yield entry, name, "a helper named after the program"
+        for spawn in test.did(Spawned):
+            entry, name = self._spawned(spawn, test), spawn.frame.label if spawn.frame else ""
+            if entry and name and spawn.frame and not test.extent.holds(spawn.frame.extent):
+                yield entry, name, "a helper that starts a program"
+
+    def _nearest(self, entries: list[Entry], path: str) -> Entry | None:
+        """The entry of the package around a test, else the only one."""
+        central = [entry for entry in entries if not entry.optional] or entries
+        around = [entry for entry in entries if entry.folder and path.startswith(entry.folder + "/")]
+        alike = [entry for entry in central if entry.language == self._m.project.code[path]]
+        return next((found[0] for found in (around, alike, central) if len(found) == 1), None)
+
+    def _spawned(self, spawn: Spawned, test: LinkedTest) -> Entry | None:
+        """The program whose path a helper works out at run time."""
+        programs = [entry for entry in self._entries if entry.commands]
+        first = spawn.words[0] if spawn.words else ""
+        names = words_of(spawn.frame.label) if spawn.frame else frozenset()
+        is_runner = bool(names) and names <= knowledge.words("runner")
+        return self._nearest(programs, test.at.path) if is_runner and not first.strip(HOLE + "/") else None
+
+    def _runner(self, name: str) -> Entry | None:
+        if name not in self._runners:
+            named = words_of(name)
+            fitting = (entry for entry, own in self._programs if own <= named <= own | knowledge.words("runner"))
+            entry = next(fitting, None) if named else None
+            self._runners[name] = entry if entry and self._is_support_function(name) else None
+        return self._runners[name]
+
+    def _is_support_function(self, name: str) -> bool:
+        m, needle = self._m, name.encode()
+        files = (
+            path for path in self._support if not m.layout.is_product(path) and needle in m.project.source(path).data
+        )
+        nodes = (node for path in files for node in f.walk(*m.project.facts(path).body))
+        return any(isinstance(node, f.Function) and node.name and node.name.id == name for node in nodes)
+
+    def _constant(self, path: str, name: str) -> tuple[Entry, str] | None:
+        """The entry whose address a test-side global holds, and the type that the address suggests."""
+        if (path, name) not in self._constants:
+            m, found = self._m, None
+            if not knowledge.suggests("foreign", name) and modules.home_of(m, m.unit(path), name) is not None:
+                value = m.quietly(partial(modules.global_name, m, m.unit(path), f.Name(0, 0, name)))
+                kind = next(filter(None, (_address_type(name, text) for text in _texts(value))), None)
+                served = [entry for entry in self._entries if entry.type == kind]
+                served = served or [entry for entry in self._entries if entry.type == "http"]
+                if kind and value.symbol is None and (entry := self._nearest(served, path)):
+                    found = entry, kind
+            self._constants[path, name] = found
+        return self._constants[path, name]
+
+
+def _texts(value: Value) -> Iterator[str]:
+    """The strings that a constant may be, with the default of a look-up in the environment."""
+    for each in options(value):
+        fallback = each.call.values[-1:] if isinstance(each, Opaque) and each.call else []
+        for candidate in (each, *options(fallback[0] if fallback else UNKNOWN)):
+            if isinstance(candidate, Lit) and isinstance(candidate.value, str):
+                yield candidate.value
+
+
+def _address_type(name: str, text: str) -> str | None:
+    """None unless the text is the address of something on the tests' own network."""
+    address = _ADDRESS.fullmatch(text)
+    if not address or not (address["scheme"] or address["port"]) or not knowledge.suggests("address", name):
+        return None
+    host = address["host"]
+    if ("." in host and host not in _OWN_HOSTS) or knowledge.suggests("foreign", host):
+        return None
+    hints = [address["scheme"]] if address["scheme"] else [*sorted(words_of(name)), "http"]
+    return next(filter(None, map(knowledge.address_type, hints)), None)
