@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from auditor.documents import markdown
-from auditor.documents.architecture import find_blocks
-from auditor.model.facts import Comment
 from auditor.model.findings import Place
 from auditor.model.text import Source
+
+if TYPE_CHECKING:
+    from auditor.model.facts import Comment
 
 # After a quote or a backtick a directive is only being talked about.
 _DIRECTIVE = re.compile(r"""(?<![\w`"'-])audit: {0,3}ignore(-file)?(?![\w-])(?: ?\[([^\[\]\r\n]{0,500})\])?""")
@@ -55,6 +56,8 @@ def document_suppressions(source: Source) -> list[Suppression]:
         return list(_hash_comments(source.path, lines, range(1, len(lines) + 1)))
     if suffix not in ("md", "markdown", "mdx"):
         return []
+    from auditor.documents.architecture import find_blocks
+
     found = list(_html_comments(source.path, text, lines))
     for block in find_blocks(text, source.path):
         if block.yaml:

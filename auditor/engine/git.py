@@ -5,18 +5,22 @@ from __future__ import annotations
 import os
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from auditor.model.errors import AuditError
 
 # Each of these could start a program that the repository names, or reach the network.
-_SETTINGS = {
-    "core.fsmonitor": "false",
-    "core.hooksPath": os.devnull,
-    "log.showSignature": "false",
-    "protocol.allow": "never",
+_SETTINGS = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "log.showSignature=false")
+_ENVIRONMENT = {
+    "GIT_ALLOW_PROTOCOL": "",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
 }
-_ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+# Git sets these for a hook. They describe the hook's repository, as seen from the hook's folder.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _FETCH_ALL = "fetch the history with `git fetch --unshallow` (`fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab)"
 
 
@@ -24,18 +28,42 @@ def run_git(
     root: Path, *arguments: str, stdin: bytes = b"", settings: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[bytes]:
     """Run git in `root`, whatever its status. A revision from a user goes through `commit_of` first."""
-    environment = os.environ | _ENVIRONMENT
-    # Settings travel in the environment, after the user's own, since `-c` cannot hold a key with `=` in it.
+    environment = _inherited(root) | _ENVIRONMENT
+    # These settings travel in the environment, after the user's own, since `-c` cannot hold a key with `=` in it.
     given = environment.get("GIT_CONFIG_COUNT", "")
-    for index, (key, value) in enumerate({**_SETTINGS, **(settings or {})}.items(), int(given or 0)):
+    for index, (key, value) in enumerate((settings or {}).items(), int(given or 0)):
         environment[f"GIT_CONFIG_KEY_{index}"] = key
         environment[f"GIT_CONFIG_VALUE_{index}"] = value
         environment["GIT_CONFIG_COUNT"] = str(index + 1)
-    command = ["git", "--no-pager", "--literal-pathspecs", *arguments]
+    fixed = (word for setting in _SETTINGS for word in ("-c", setting))
+    command = ["git", "--no-pager", "--literal-pathspecs", *fixed, *arguments]
     try:
         return subprocess.run(command, cwd=root, env=environment, input=stdin, capture_output=True, check=False)
     except OSError as error:
         raise AuditError(f"cannot run `git` ({error.strerror})", "install git and put it on PATH") from None
+
+
+def checkout_around(root: Path) -> Path | None:
+    """The nearest folder, from `root` upward, that has a `.git`."""
+    return next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), None)
+
+
+def _inherited(root: Path) -> dict[str, str]:
+    """Our environment, such that git finds the repository around `root`, whichever one's hook started us.
+
+    A hook's index is kept if it is that repository's: `git commit -- path` puts what it commits in one of its own.
+    """
+    checkout = checkout_around(root)
+    if checkout is None:
+        return dict(os.environ)
+    environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    if index := os.environ.get("GIT_INDEX_FILE"):
+        folder = checkout / ".git"
+        with suppress(OSError):  # In a submodule or a linked work tree, `.git` is a file that names the folder.
+            folder = checkout / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
+        if os.path.dirname(index := os.path.realpath(index)) == os.path.realpath(folder):
+            environment["GIT_INDEX_FILE"] = index
+    return environment
 
 
 def git(root: Path, *arguments: str, stdin: bytes = b"", settings: Mapping[str, str] | None = None) -> bytes:

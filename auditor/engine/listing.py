@@ -8,14 +8,13 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
+from auditor.engine.git import checkout_around, git
+from auditor.model.errors import AuditError
 from auditor.model.globs import any_of, translate
 from auditor.model.tree import MAX_BYTES
 
 _FOREIGN = frozenset({".git", "node_modules", "vendor", "site-packages"})
-_IN_FOREIGN = re.compile(rf"(?:^|/)(?:{'|'.join(map(re.escape, sorted(_FOREIGN)))})/")
 _ENVIRONMENT_MARK = "pyvenv.cfg"
-# Git sets these for a hook. They describe the hook's repository, as seen from the hook's folder.
-_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 
 def list_files(root: Path, tracked_only: bool) -> set[str]:
@@ -29,7 +28,7 @@ def list_files(root: Path, tracked_only: bool) -> set[str]:
 
 def is_foreign(path: str) -> bool:
     """Whether a folder on the path holds other people's code by its name alone."""
-    return _IN_FOREIGN.search(path) is not None
+    return not _FOREIGN.isdisjoint(path.split("/")[:-1])
 
 
 def _is_file(root: Path, path: str) -> bool:
@@ -43,26 +42,15 @@ def _is_file(root: Path, path: str) -> bool:
     return stat.S_ISREG(mode)
 
 
-def _git(root: Path, *arguments: str) -> bytes | None:
-    """The output, or None if git is absent or refuses. The repository's config gets to run no program."""
-    import subprocess
-
-    environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
-    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
-    command = ["git", "--no-pager", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}", *arguments]
-    try:
-        done = subprocess.run(command, cwd=root, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
-    except OSError:
-        return None
-    return done.stdout if done.returncode == 0 else None
-
-
 def _from_git(root: Path, tracked_only: bool) -> set[str] | None:
-    if not any(os.path.exists(folder / ".git") for folder in (root, *root.parents)):
+    if checkout_around(root) is None:
         return None
     others = [] if tracked_only else ["--others", "--exclude-standard", *(f"--exclude={name}/" for name in _FOREIGN)]
-    output = _git(root, "ls-files", "-z", "-t", "--stage", "--cached", "--deleted", *others)
-    if output is None or not (output or os.path.exists(root / ".git")):
+    try:
+        output = git(root, "ls-files", "-z", "-t", "--stage", "--cached", "--deleted", *others)
+    except AuditError:
+        return None  # Git is absent, or refuses.
+    if not (output or os.path.exists(root / ".git")):
         return None  # With no output, the root may be a folder that the repository around it ignores.
     paths: set[str] = set()
     deleted: set[str] = set()
