@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from os.path import commonprefix
+from os.path import commonpath
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, Launch
@@ -54,7 +54,7 @@ class Boundaries:
         files = [path for path in matched if path in project.code]
         for manifest in (path for path in matched if path not in project.code):
             files += [path for name in project.languages for path in project.resolver(name).public_files(manifest)]
-        return files if len(files) < 2 else [path for path in files if self._m.layout.role(path) != "test"]
+        return files if len(files) < 2 else [path for path in files if not self._m.layout.is_named_test(path)]
 
     @cached_property
     def handlers(self) -> list[tuple[Entrypoint, str, str | None]]:
@@ -135,7 +135,7 @@ class Boundaries:
 
     def _nearest_first(self, symbol: Symbol) -> list[tuple[Entrypoint, str, str | None]]:
         """The handler closest to a symbol most likely exports it, and then the others need not be read."""
-        return sorted(self.handlers, key=lambda handler: -len(commonprefix([handler[1], symbol.path])))
+        return sorted(self.handlers, key=lambda handler: -len(commonpath([handler[1], symbol.path])))
 
     def _enters(self, symbol: Symbol, entry: Entrypoint, path: str, name: str | None) -> bool:
         if self._m.project.code.get(symbol.path) != self._m.project.code[path] or not symbol.name:

@@ -160,9 +160,10 @@ def enter(
     count = run.contexts[node] = run.contexts.get(node, 0) + 1
     keywords = call.keywords if call and callback_tags is None else _NO_KEYWORDS
     key: object = None
-    if count > 1 and _depth(run.frame, node) and not any(type(each) is Closure for each in args or ()):
+    depth = run.active.get(node, 0)
+    if count > 1 and depth and not any(type(each) is Closure for each in args or ()):
         return unknown(deep_tags([*(args or ()), *keywords.values()]))
-    if count > 2 and (run.in_test or count > MAX_CONTEXTS * 50 or _depth(run.frame, node)):
+    if count > 2 and (run.in_test or count > MAX_CONTEXTS * 50 or depth):
         given = [*(args or ()), *keywords.values()]
         if count > MAX_CONTEXTS and not (count < MAX_CONTEXTS * 50 and any(type(each) is Closure for each in given)):
             args, keywords, callback_tags = None, _NO_KEYWORDS, without(deep_tags(given), "reply", "run", "direct")
@@ -172,7 +173,7 @@ def enter(
             key = (identity(closure), shapes, tuple(keywords), callback_tags, run.dead, run.swallowed)
         if key in run.results:
             return run.results[key]
-        if _depth(run.frame, node) > 2:
+        if depth > 2:
             return unknown(deep_tags(given))
     if closure.scope.unit.path == m.auditing:
         m.unentered[node] = None
@@ -185,20 +186,18 @@ def enter(
     scope = _scope_for(m, closure)
     missing = unknown(callback_tags or NO_TAGS) if args is None or callback_tags is not None else None
     _bind_params(m, node, args or [], keywords, missing, scope)
+    run.active[node] = depth + 1
     statements.block(m, node.body, scope)
+    run.active[node] = depth
     result = join(frame.results) if frame.results else NONE
     if node.returns is not None:
         result = expressions.hinted(result, m.eval(node.returns, closure.scope))
     run.frame, run.conditions, run.deferred, run.looping, run.typing = state
-    frame.builds = call is not None and not is_discarded and not frame.is_callback and type(result) is not Lit
-    frame.builds |= type(result) is Lit and result.value is not None and call is not None and not is_discarded
+    is_void = type(result) is Lit and result.value is None
+    frame.builds = call is not None and not (is_discarded or is_void or frame.is_callback)
     if key is not None:
         run.results[key] = result
     return result
-
-
-def _depth(frame: Frame | None, node: f.Function) -> int:
-    return sum(each.function is node for each in frame.outward()) if frame else 0
 
 
 def _scope_for(m: Machine, closure: Closure) -> Scope:

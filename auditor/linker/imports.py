@@ -100,7 +100,7 @@ class ImportLedger:
             elif isinstance(module, Opaque) and module.origin == "missing":
                 linked.problem = "computed" if site.computed else "missing"
             return linked if linked.brings or linked.problem else None
-        concealed = ""
+        concealed = steps[-1].id if node.kind == "link" and steps else ""
         for step, owner, value in zip(steps, route, route[1:], strict=False):
             if not isinstance(owner, Mod):
                 break

@@ -136,7 +136,10 @@ class Layout:
         return (suggestive or not self._scoped(path)) and self._is_harness(path, suggestive)
 
     def _is_shipped(self, path: str) -> bool:
-        return self.project.resolver_for(path).is_published(path) and base_name(path).startswith("test")
+        """Whether a file that a runner's pattern happens to match lies among published ones."""
+        folder = path[: path.rfind("/") + 1]
+        near = (each for each in self.project.code if each.startswith(folder) and "/" not in each[len(folder) :])
+        return base_name(path).startswith("test") and any(self.project.resolver_for(e).is_published(e) for e in near)
 
     def _is_harness(self, path: str, whole_module: bool) -> bool:
         """Whether code outside the test folders imports a test framework, as a Go harness package does."""

@@ -23,19 +23,38 @@ class Run:
 
     `quiet`: product code is being looked at, and nothing is recorded. `in_test`: declarations of tests are
     subtests. `typing`: names are used as types. `dead`: the code cannot be reached. `swallowed`: a failure
-    would be caught and dropped. `deferred`: callbacks are not run yet.
+    would be caught and dropped. `deferred`: callbacks are not run yet. `probing`: a helper is being
+    tried for whether it only computes. `active` counts each function's running calls, `contexts` all of them.
     """
 
     __slots__ = (
-        "conditions", "contexts", "dead", "deferred", "entered", "frame", "in_test", "injector", "journal", "looping",
-        "quiet", "results", "serial", "statement", "summary", "swallowed", "typing",
+        "active",
+        "conditions",
+        "contexts",
+        "dead",
+        "deferred",
+        "entered",
+        "frame",
+        "in_test",
+        "injector",
+        "journal",
+        "looping",
+        "probing",
+        "quiet",
+        "results",
+        "serial",
+        "statement",
+        "summary",
+        "swallowed",
+        "typing",
     )  # fmt: skip
 
     def __init__(self, quiet: bool = False, in_test: bool = False) -> None:
         self.summary = Summary()
         self.quiet = quiet
         self.in_test = in_test
-        self.typing = self.dead = self.swallowed = self.deferred = self.looping = False
+        self.typing = self.dead = self.swallowed = self.deferred = self.looping = self.probing = False
+        self.active: dict[f.Function, int] = {}
         self.frame: Frame | None = None
         self.statement: f.Node | None = None
         self.conditions: tuple[tuple[Value, Frame | None], ...] = ()

@@ -8,13 +8,27 @@ from auditor.linker import calls
 from auditor.linker.events import Checked, Imported, Summary
 from auditor.linker.expectations import expectations
 from auditor.linker.library import assertions
-from auditor.linker.values import NONE, ClassValue, Closure, Cond, Invocation, Obj, Value, deep_tags, flatten, unknown
+from auditor.linker.values import (
+    NONE,
+    UNKNOWN,
+    ClassValue,
+    Closure,
+    Cond,
+    Invocation,
+    Obj,
+    Value,
+    deep_tags,
+    flatten,
+    unknown,
+)
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
 
 MIN_STEPS = 24
 """A helper that runs fewer statements is followed with its real arguments: it may build a URL or a path."""
+
+_IMPURE = Summary()
 
 
 def call(m: Machine, helper: Closure, given: list[Value], call: Invocation) -> Value | None:
@@ -23,9 +37,12 @@ def call(m: Machine, helper: Closure, given: list[Value], call: Invocation) -> V
         return None
     summaries, key = helper.scope.unit.summaries, (helper.node, "pure")
     if key not in summaries:
-        summaries[key] = Summary()
+        summaries[key] = _IMPURE
         summaries[key] = _summarise(m, helper)
     summary = summaries[key]
+    if summary is _IMPURE and m.run.probing and not m.run.active.get(helper.node):
+        m.run.summary.calls_unknown = True  # The caller is impure too, and there is no need to see how.
+        return UNKNOWN
     if summary.steps < MIN_STEPS or any(map(_has_behaviour, flatten(given, 1))):
         return None
     m.run.summary.steps += summary.steps
@@ -36,9 +53,11 @@ def call(m: Machine, helper: Closure, given: list[Value], call: Invocation) -> V
 
 
 def _summarise(m: Machine, helper: Closure) -> Summary:
-    summary = m.summarise(
-        lambda: calls.enter(m, helper, None, label=f"`{helper.node.name.id}`" if helper.node.name else ""), in_test=True
-    )
+    def probe() -> Value:
+        m.run.probing = True
+        return calls.enter(m, helper, None, label=f"`{helper.node.name.id}`" if helper.node.name else "")
+
+    summary = m.summarise(probe, in_test=True)
     idioms = helper.scope.unit.idioms
     is_plain = all(
         type(event) is Imported
@@ -49,9 +68,7 @@ def _summarise(m: Machine, helper: Closure) -> Summary:
     )
     is_data = not any(map(_has_behaviour, flatten([summary.value], 3)))
     return (
-        summary
-        if is_plain and is_data and not (summary.acted or summary.calls_unknown or summary.writes)
-        else Summary()
+        summary if is_plain and is_data and not (summary.acted or summary.calls_unknown or summary.writes) else _IMPURE
     )
 
 
