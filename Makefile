@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 # The example has findings on purpose, so status 1 is the expected result and any other is a fault.
 demo: .venv/.installed
@@ -15,6 +15,16 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict auditor
 	$(BIN)/audit check
+
+# The peers and the corpora are kept in BENCH. BENCH_OPTIONS go to benchmarks/run.py, which has a --help.
+BENCH ?= .venv/bench
+bench: .venv/.installed $(BENCH)/peers/.installed
+	$(BENCH)/peers/bin/python benchmarks/run.py --audit $(BIN)/audit --work $(BENCH) $(BENCH_OPTIONS)
+
+$(BENCH)/peers/.installed: benchmarks/requirements.txt
+	$(PYTHON) -m venv $(BENCH)/peers
+	$(BENCH)/peers/bin/python -m pip install -q --disable-pip-version-check -r $<
+	touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
