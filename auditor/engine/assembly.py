@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatch
+from operator import attrgetter
+from typing import Any, cast
 
 from auditor import languages
 from auditor.engine import sifting
 from auditor.engine.baseline import apply_baseline, fingerprinted
 from auditor.engine.claims import Coverage
-from auditor.engine.results import FileAudit
+from auditor.engine.results import FileAudit, IntegrationTests
 from auditor.model.config import Config
 from auditor.model.documents import Documents
 from auditor.model.errors import AuditError
 from auditor.model.findings import Finding
-from auditor.model.report import Report, Request, Summary, TestReport
+from auditor.model.report import Report, Request, Summary, Verdict
 from auditor.model.text import decode
 from auditor.model.tree import Tree
 
@@ -32,12 +34,9 @@ def assemble(
     request: Request,
 ) -> Report:
     rules = sifting.chosen_rules(config, request)
-    tests: dict[str, TestReport] = {}
-    for test in (test for audit in audits for test in audit.tests):
-        tests.setdefault(test.id, test)
     if request.paths is None and not request.allow_empty:
-        _require_tests(tests, audits)
-    coverage = Coverage(documents.claims, tests, audits)
+        _require_tests(audits)
+    coverage = Coverage(documents.claims, audits)
     raw = (coverage.settle(finding) for audit in audits for finding in audit.findings if finding.rule in rules)
     raised = [
         sifting.configured(each, config) for each in sifting.merged([*filter(None, raw), *coverage.findings(rules)])
@@ -46,12 +45,15 @@ def assemble(
     findings = sifting.absorbed(raised)
     if "bad-suppression" in rules:
         findings += (sifting.configured(each, config) for each in suppressor.findings(raised, rules))
-    findings = fingerprinted(sorted(findings, key=lambda each: (each.place, each.rule, each.message)))
 
     judged: frozenset[str] | None = None
-    if request.paths is not None:
+    if request.paths is None:
+        findings = _in_order(findings)
+    else:
         audits, judged, is_reported = _narrow(request.paths, tree, config, documents, audits)
-        findings = [finding for finding in findings if is_reported(finding)]
+        # A fingerprint counts the like findings of its file, reported or not.
+        files = {finding.place.path for finding in findings if is_reported(finding)}
+        findings = list(filter(is_reported, _in_order([each for each in findings if each.place.path in files])))
     suppressed = [finding for finding in findings if suppressor.covering(finding)]
     findings = [finding for finding in findings if not suppressor.covering(finding)] if suppressed else findings
     baselined: list[Finding] = []
@@ -62,10 +64,10 @@ def assemble(
     if not documents.entrypoints:
         notes.append(f"no entrypoints are documented, so {_NEED_ENTRYPOINTS} were skipped; `audit init` proposes some")
 
-    shown = {test.id: tests[test.id] for audit in audits for test in audit.tests if test.reason}
-    counts = Counter[str](
-        [*(test.verdict or "" for test in shown.values()), *(finding.severity for finding in findings)]
-    )
+    shown: dict[str, Verdict | None] = {}
+    for audit in reversed(audits):
+        shown.update(audit.verdicts)
+    counts = Counter[str | None]([*shown.values(), *(finding.severity for finding in findings)])
     counts.update(suppressed=len(suppressed), baselined=len(baselined), tests=len(shown))
     counts["files"] = len({path for audit in audits for path in audit.examined})
     return Report(
@@ -75,7 +77,7 @@ def assemble(
         tuple(dict.fromkeys(notes)),
         config.fail_on,
         _reader(tree),
-        tuple(sorted(shown.values(), key=lambda test: test.place)),
+        cast(Any, IntegrationTests(audits)),
         coverage.reports(),
         documents.entrypoints,
         tuple(suppressed),
@@ -83,6 +85,10 @@ def assemble(
         rules,
         judged,
     )
+
+
+def _in_order(findings: list[Finding]) -> list[Finding]:
+    return fingerprinted(sorted(findings, key=attrgetter("place", "rule", "message")))
 
 
 def _reader(tree: Tree) -> Callable[[str], str]:
@@ -95,9 +101,11 @@ def _reader(tree: Tree) -> Callable[[str], str]:
     return text_of
 
 
-def _require_tests(tests: dict[str, TestReport], audits: Sequence[FileAudit]) -> None:
+def _require_tests(audits: Sequence[FileAudit]) -> None:
+    if any(audit.verdicts for audit in audits):
+        return
     found = [finding for audit in audits for finding in audit.findings]
-    if any(test.reason for test in tests.values()) or any(each.rule == "unsupported-language" for each in found):
+    if any(each.rule == "unsupported-language" for each in found):
         return
     unread = next((f" ({each.place.path}: {each.message})" for each in found if each.rule == "unparsed-file"), "")
     raise AuditError(
@@ -121,7 +129,7 @@ def _narrow(
         and (affects_all or audit.path in named or named & audit.support or (names_spec and _cites(audit)))
     ]
     judged = named | {audit.path for audit in chosen} | (set(documents.paths) if affects_all else set())
-    users = {test.id for audit in chosen for test in audit.tests}
+    users = {test_id for audit in chosen for test_id in audit.verdicts}
 
     def is_reported(finding: Finding) -> bool:
         if finding.rule == "stale-entrypoint" and finding.cause.partition(":")[0] in named:
@@ -132,7 +140,7 @@ def _narrow(
 
 
 def _cites(audit: FileAudit) -> bool:
-    return any(test.citations for test in audit.tests)
+    return any(test.citations for test in audit.citing)
 
 
 def _is_manifest(path: str) -> bool:

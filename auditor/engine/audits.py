@@ -6,7 +6,10 @@ from auditor import checks
 from auditor.checks.context import Context
 from auditor.documents.contracts import read_through
 from auditor.documents.suppressions import Suppression, document_suppressions, read_suppressions
+from auditor.engine.claims import SETTLED
+from auditor.engine.packing import shelve
 from auditor.engine.results import FileAudit
+from auditor.engine.sifting import merged
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.link import Linker
 from auditor.model.documents import Claim, Clause
@@ -37,10 +40,15 @@ def audit_file(linker: Linker, path: str) -> FileAudit:
     findings = [finding for finding in findings if not linker.layout.excluded(finding.place.path)]
     examined = {each for each in file.reached if not linker.layout.excluded(each)}
     support = file.reached | {each for each in file.loaded if linker.layout.role(each) != "test"}
+    # Many tests meet the same finding in their support, and one copy is far less to keep.
+    findings = [*merged(f for f in findings if f.rule not in SETTLED), *(f for f in findings if f.rule in SETTLED)]
+    judged, naming = [test for test in reports if test.reason], {test_id for test_id, _ in mentions}
     return FileAudit(
         path,
         tuple(findings),
-        tuple(reports),
+        {test.id: test.verdict for test in judged},
+        shelve(judged) if judged else b"",
+        tuple(test for test in reports if test.citations or test.claims or test.id in naming),
         tuple(mentions),
         _suppressions(linker, examined | {finding.place.path for finding in findings}),
         frozenset(examined),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from auditor import checks
 from auditor.engine.results import FileAudit
@@ -10,20 +10,25 @@ from auditor.model.documents import Claim
 from auditor.model.findings import Finding
 from auditor.model.report import ClaimReport, State, TestReport
 
+SETTLED = ("exit-not-asserted", "no-action")
+"""The rules whose findings `Coverage.settle` may change."""
+
 
 class Coverage:
     """`citing` holds the tests that a claim's contract binds; `naming` adds those that may mean it."""
 
-    def __init__(self, claims: Sequence[Claim], tests: dict[str, TestReport], audits: Iterable[FileAudit]) -> None:
+    def __init__(self, claims: Sequence[Claim], audits: Sequence[FileAudit]) -> None:
         self.claims = claims
-        self.tests = tests
+        self.tests: dict[str, TestReport] = {}
+        for test in (test for audit in audits for test in audit.citing):
+            self.tests.setdefault(test.id, test)
         self.citing: dict[str, list[TestReport]] = {claim.key: [] for claim in claims}
-        for test in tests.values() if claims else ():
+        for test in self.tests.values():
             for key in test.claims:
                 self.citing[key].append(test)
         self.naming = {key: list(citing) for key, citing in self.citing.items()}
         for test_id, key in dict.fromkeys(pair for audit in audits for pair in audit.mentions):
-            self.naming[key].append(tests[test_id])
+            self.naming[key].append(self.tests[test_id])
         self._cited_files = {claim.place.path for claim in claims if self.naming[claim.key]}
 
     def findings(self, rules: Collection[str]) -> list[Finding]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import io
 import pickle
+import zlib
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -24,6 +25,15 @@ def pack(value: object) -> bytes:
 
 def unpack(data: bytes | memoryview) -> Any:
     return _Unpacker(io.BytesIO(data)).load()
+
+
+def shelve(value: object) -> bytes:
+    """Packed and compressed, for what most runs carry along without opening."""
+    return zlib.compress(pack(value), 1)
+
+
+def unshelve(data: bytes) -> Any:
+    return unpack(zlib.decompress(data))
 
 
 def _record(kind: type[tuple[Any, ...]], values: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -99,5 +99,8 @@ def _without_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        # This makes every object old at no cost, where the next collection would have walked them all.
+        gc.freeze()
+        gc.unfreeze()
         if was_enabled:
             gc.enable()

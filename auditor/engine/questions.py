@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Set
 from functools import cached_property
 from typing import Any, cast
 
-from auditor.engine.packing import unpack
+from auditor.engine.packing import unshelve
 from auditor.languages.base import Module, Resolver
 from auditor.linker.project import Project
 
@@ -47,7 +47,7 @@ def answered_otherwise(project: Project, packed: Iterable[bytes], changed: Set[s
     """The files and folders about which an answer has changed. Those in `changed` are not asked about."""
     subjects = set()
     for part in packed:
-        for (language, method, arguments), answer in unpack(part).items():
+        for (language, method, arguments), answer in unshelve(part).items():
             about = arguments[-1] if method == "launches" else arguments[0]
             subject, files = (about.key, about.files) if isinstance(about, Module) else (about, (about,))
             if changed.isdisjoint(files) and getattr(project.resolver(language), method)(*arguments) != answer:

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from auditor.documents.suppressions import Suppression
+from auditor.engine.packing import unshelve
 from auditor.model.findings import Finding
-from auditor.model.report import TestReport
+from auditor.model.report import TestReport, Verdict
 
 
 class FileAudit(NamedTuple):
     """The findings of every rule, before selection, absorption and suppression.
 
-    `mentions` pairs a test's id with a claim that it may cite, though it is not bound by its contract.
+    `verdicts` has each integration test by its id, and `shelved` their reports, which few commands open.
+    `citing` are the tests of any level that name a claim. `mentions` pairs a test's id with a claim that it may
+    cite, though it is not bound by its contract.
+
     `examined` are the test-side files that were judged, and `support` those of which a change concerns these
     tests. The result holds while the files in `needs` are unchanged and, if it `searched` the product as a
     whole, all source files.
@@ -20,10 +26,32 @@ class FileAudit(NamedTuple):
 
     path: str
     findings: tuple[Finding, ...] = ()
-    tests: tuple[TestReport, ...] = ()
+    verdicts: Mapping[str, Verdict | None] = {}
+    shelved: bytes = b""
+    citing: tuple[TestReport, ...] = ()
     mentions: tuple[tuple[str, str], ...] = ()
     suppressions: tuple[Suppression, ...] = ()
     examined: frozenset[str] = frozenset()
     support: frozenset[str] = frozenset()
     needs: frozenset[str] = frozenset()
     searched: bool = False
+
+
+class IntegrationTests(Sequence[TestReport]):
+    """Those of some audits, in the order of their places. They are unpacked when one is first asked for."""
+
+    def __init__(self, audits: Sequence[FileAudit]) -> None:
+        self._audits = audits
+
+    @cached_property
+    def _tests(self) -> list[TestReport]:
+        tests: dict[str, TestReport] = {}
+        for test in (test for audit in self._audits if audit.shelved for test in unshelve(audit.shelved)):
+            tests.setdefault(test.id, test)
+        return sorted(tests.values(), key=lambda test: test.place)
+
+    def __len__(self) -> int:
+        return len(self._tests)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._tests[index]

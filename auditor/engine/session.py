@@ -8,7 +8,7 @@ from collections.abc import Sequence, Set
 from auditor.engine.audits import audit_file, audit_product
 from auditor.engine.facts import FactStore
 from auditor.engine.memory import Inputs, Kept, Survey, Trace, marks
-from auditor.engine.packing import pack
+from auditor.engine.packing import pack, shelve
 from auditor.engine.questions import QuestionedProject
 from auditor.engine.results import FileAudit
 from auditor.engine.watching import WatchedTree
@@ -53,13 +53,13 @@ class Session:
         product = frozenset(path for path, standing in standings.items() if standing[0])
         project.answers.clear()
         trace = self.trace()
-        survey = Survey(repr((project.languages, named)), tuple(candidates), product, pack(standings))
+        survey = Survey(repr((project.languages, named)), tuple(candidates), product, shelve(standings))
         return survey, trace._replace(steered=frozenset(trace.digests))
 
     def trace(self) -> Trace:
         """What has been looked at since the last call."""
         project = self.project
-        answers = pack(project.answers) if project.answers else b""
+        answers = shelve(project.answers) if project.answers else b""
         trace = Trace(self._tree.digests, frozenset(project.resolver_reads), answers, frozenset(project.notes))
         self._tree.digests = {}
         project.answers.clear()
@@ -95,7 +95,6 @@ class Session:
         documents = self.project.documents.paths
         places = [finding.place for finding in audit.findings]
         places += (each.place for finding in audit.findings for each in finding.related)
-        cites = bool(audit.mentions) or any(test.citations or test.claims for test in audit.tests)
-        quoted = cites or any(place.path in documents for place in places)
+        quoted = bool(audit.citing) or any(place.path in documents for place in places)
         packed = pack(audit._replace(needs=frozenset()))
         return Kept(packed, marks(audit.needs), audit.searched, self._tree.was_listed, quoted)

@@ -43,14 +43,20 @@ def configured(finding: Finding, config: Config) -> Finding:
 def merged(findings: Iterable[Finding]) -> list[Finding]:
     """One finding for what several tests meet in the same place."""
     first: dict[tuple[object, ...], Finding] = {}
-    users: dict[tuple[object, ...], dict[str, None]] = {}
+    users: dict[tuple[object, ...], list[str]] = {}
     for finding in findings:
         cause = "" if finding.rule in ("forbidden-mock", "private-access", "source-read") else finding.cause
         key = (finding.rule, finding.place[:3], cause)
-        if key not in first or RANK[finding.severity] > RANK[first[key].severity]:
-            first[key] = finding
-        users.setdefault(key, {}).update(dict.fromkeys(finding.users))
-    return [each._replace(users=tuple(users[key])) for key, each in first.items()]
+        known = first.setdefault(key, finding)
+        if known is not finding:
+            if key not in users:
+                users[key] = list(known.users)
+            users[key] += finding.users
+            if RANK[finding.severity] > RANK[known.severity]:
+                first[key] = finding
+    for key, met in users.items():
+        first[key] = first[key]._replace(users=tuple(dict.fromkeys(met)))
+    return list(first.values())
 
 
 def absorbed(findings: Sequence[Finding]) -> list[Finding]:

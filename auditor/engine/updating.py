@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -12,7 +13,7 @@ from auditor import languages
 from auditor.engine.cache import Cache
 from auditor.engine.config import load_config
 from auditor.engine.memory import Inputs, Memory
-from auditor.engine.packing import unpack
+from auditor.engine.packing import unshelve
 from auditor.engine.results import FileAudit
 from auditor.engine.watching import WatchedTree
 from auditor.model.tree import Tree
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 # A worker has to load the product for itself, which fewer files than this do not repay.
 _FILES_PER_WORKER = 16
 _FILES_PER_TASK = 8
+_SESSIONS_PER_COLLECTION = 8
 
 
 class Updater:
@@ -36,6 +38,7 @@ class Updater:
         self._cache = cache
         self._jobs = jobs
         self._session: Session | None = None
+        self._sessions = 0
         self._inputs: Inputs
 
     @cached_property
@@ -102,7 +105,7 @@ class Updater:
         if before is None or before.basis != survey.basis:
             memory.drop(lambda kept: True)
             return
-        old, new = unpack(before.standings), unpack(survey.standings)
+        old, new = unshelve(before.standings), unshelve(survey.standings)
         moved = {path for path, _ in old.items() ^ new.items()}
         subjects = answered_otherwise(session.project, answers, changed)
         memory.learn(session.trace())
@@ -149,6 +152,9 @@ class Updater:
         from auditor.engine.session import Session
 
         if self._session is None:
+            self._sessions += 1
+            if self._sessions % _SESSIONS_PER_COLLECTION == 0:
+                gc.collect()  # A dropped session is all cycles, and too old for the collector to come upon.
             self._session = Session(tree, self._inputs, self.facts)
         self._session.move_to(tree)
         return self._session
