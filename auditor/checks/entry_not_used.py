@@ -53,7 +53,7 @@ def _fault(test: LinkedTest, terms: EntryTerms) -> tuple[bool, str] | None:
     for route in terms.routes:
         fits = {fit(route, request) for request in requests}
         if "yes" not in fits:
-            is_traceable = test.verdict == "bypass" or bool(test.reached(Requested))
+            is_traceable = bool(test.reached(Requested)) or not test.noted("unfamiliar")
             if is_known and is_traceable and "maybe" not in fits:
                 return True, f"never requests `{route.method} {route.path}`"
             return False, f"cannot be shown to request `{route.method} {route.path}`"
@@ -91,7 +91,8 @@ def _path_fit(path: str, url: str) -> Fit:
 
     if len(wanted) == len(given) and agree(wanted, given) and given != [HOLE]:
         return "yes"
-    if (given and wanted and agree(wanted[::-1], given[::-1])) or (has_base and not given):
+    shares_ending = agree(wanted[::-1], given[::-1]) and any(wanted[::-1][: len(given)])
+    if shares_ending or (has_base and not given):
         return "maybe"
     pattern = ".*".join(map(re.escape, "/".join(given).split(HOLE)))
     is_computed = any(HOLE in segment for segment in given)

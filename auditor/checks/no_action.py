@@ -1,11 +1,16 @@
 """A test that touches neither the product nor anything outside its process."""
 
-from collections.abc import Iterator
+from __future__ import annotations
 
-from auditor.checks.context import Context
-from auditor.linker.evidence import LinkedTest
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 from auditor.model.findings import Finding
 from auditor.model.report import TestReport
+
+if TYPE_CHECKING:  # A warm run needs `settle`, and must not pay for importing the linker.
+    from auditor.checks.context import Context
+    from auditor.linker.evidence import LinkedTest
 
 
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:

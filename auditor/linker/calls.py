@@ -300,7 +300,7 @@ def _product(m: Machine, callee: Value, symbol: Symbol, call: Invocation) -> Val
     mocks.handed_over(m, call.tags.union(*named), call.at)
     result.tags = without(result.tags, "direct", "mock", "double") | ACTED
     result.tags |= mocks.double_tags(outlines.spelling(call.node.callee), callee, call.at)
-    if not derived and boundaries.is_guarded(symbol):
+    if not derived and boundaries.is_guarded(symbol) and not boundaries.is_trusted(call.at.path):
         result.tags = without(result.tags, "reply", "run", "result") | {Tag("direct", "", symbol)}
     elif boundaries.is_command(symbol):
         result.tags |= {Tag("run", m.serial(call.at))}

@@ -161,9 +161,12 @@ class Checked(Event):
 
 @dataclass(slots=True, eq=False)
 class Noted(Event):
-    """`skip`: the test skips itself. `suite`: it only starts a suite. `unseen`: it calls unresolved code."""
+    """`skip`: the test skips itself. `suite`: it only starts a suite. `unseen`: it calls unresolved code.
 
-    what: Literal["skip", "suite", "unseen"]
+    `unfamiliar`: it drives an entrypoint's value in a way that the idioms do not explain.
+    """
+
+    what: Literal["skip", "suite", "unseen", "unfamiliar"]
 
 
 @dataclass(slots=True, eq=False)

@@ -131,9 +131,10 @@ class LinkedTest:
     @cached_property
     def scoped_calls(self) -> list[Called]:
         """The test's own calls of code in a scope."""
-        covering = self._boundaries.covering
+        covering, is_trusted = self._boundaries.covering, self._boundaries.is_trusted
         calls = (event for event in self.did(Called) if event.symbol.kind not in INERT and not event.derived)
-        return [e for e in calls if covering(e.symbol.path) and not self._is_mocked(e.symbol)]
+        scoped = (event for event in calls if covering(event.symbol.path) and not self._is_mocked(event.symbol))
+        return [event for event in scoped if self.is_exempt or not is_trusted(event.at.path)]
 
     @cached_property
     def bypassing_calls(self) -> list[Called]:

@@ -148,7 +148,12 @@ def _record(m: Machine, node: f.Record, scope: Scope) -> Value:
     record = Obj(m.store(), kind if isinstance(kind, ClassValue) and kind.symbol is None else None)
     fields = record.store.vars
     for position, (key, inner) in enumerate(node.fields):
-        name = key.value if type(key) is f.Const else None if key is None else _key(m.eval(key, scope))
+        name = key.value if type(key) is f.Const else None
+        if key is not None and type(key) is not f.Const:
+            computed = m.eval(key, scope)
+            name = computed.value if type(computed) is Lit else None
+            if computed.symbol is not None and name is None:
+                fields[f"{members.KEY}{position}"] = computed
         value = m.eval(inner, scope)
         if key is None:
             known = [each for each in options(value) if isinstance(each, Obj)]
@@ -158,10 +163,6 @@ def _record(m: Machine, node: f.Record, scope: Scope) -> Value:
                 name = next(iter(classes.fields(m, kind)[name:]), str(name))
             fields[f"<{position}>" if name is None else str(name)] = value
     return record if kind is None else _typed(m, record, kind, node, scope)
-
-
-def _key(value: Value) -> f.Scalar:
-    return value.value if type(value) is Lit else None
 
 
 def _typed(m: Machine, record: Obj, kind: Value, node: f.Record, scope: Scope) -> Value:

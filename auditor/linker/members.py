@@ -35,6 +35,9 @@ if TYPE_CHECKING:
 BASE = "<base>"
 """The field in which an instance keeps what it passed to a library base class."""
 
+KEY = "<key>"
+"""Starts the fields in which a record keeps those of its keys that are product symbols."""
+
 AFTER = "<after>"
 """The field of a `super` proxy that holds the class after which lookups start."""
 
@@ -63,6 +66,8 @@ def find(m: Machine, value: Value, name: str, unit: Unit) -> Value:
     if type(value) is Mod:
         if unit.language.path_names.get(name) == "file" and value.module.files:
             return Lit(f"{ROOT}/{value.module.files[0]}")
+        if "module-name" in unit.idioms.kinds(name):
+            return Lit(value.module.name)
         found = modules.member(m, value, name)
         return found if found is not None else modules.absent(m, value, name)
     if type(value) is ClassValue:

@@ -54,9 +54,9 @@ def _class_of(value: Value) -> ClassValue | None:
 
 
 def _of_module(m: Machine, module: Mod, name: str, spelled: bool, at: At) -> None:
-    site = module.site
-    if site is not None and site.binding is not None and any(step.id == name for step in site.binding.steps):
-        return
+    imports = (site.binding for site in module.site.unit.sites.values()) if spelled and module.site else ()
+    if any(each and each.head and any(step.id == name for step in each.steps) for each in imports):
+        return  # The import of this path is what gets reported.
     shares_package = len(module.module.files) > 1
     if not (spelled or shares_package) or (symbol := modules.module_symbol(m, module)) is None:
         return

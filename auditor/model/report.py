@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from auditor.model.documents import Citation, Claim, Entrypoint, Level
@@ -97,7 +97,7 @@ class Report(NamedTuple):
     notes: tuple[str, ...]
     fail_on: Severity
     text_of: Callable[[str], str]
-    tests: tuple[TestReport, ...] = ()
+    tests: Sequence[TestReport] = ()
     claims: tuple[ClaimReport, ...] = ()
     entrypoints: tuple[Entrypoint, ...] = ()
     suppressed: tuple[Finding, ...] = ()

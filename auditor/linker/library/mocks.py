@@ -86,6 +86,8 @@ def call(m: Machine, call: Invocation, result: Opaque) -> None:
     kinds = call.kinds
     if _DOUBLE_WORD.search(call.name):
         result.tags |= double_tags("", Opaque(call.name), call.at)
+    if call.args and isinstance(call.receiver, Opaque) and isinstance(call.args[0], Obj):
+        assigned_items(m, call.receiver, call.args[0], call.node, call.scope)
     if not kinds:
         return
     if "double" in kinds:
@@ -162,6 +164,8 @@ def _calls_through(new: Value, old: Closure) -> bool:
 
 def assigned(m: Machine, owner: Value, name: str, value: Value, node: f.Node, scope: Scope) -> None:
     """Plain assignment to a member of something that is not the test's."""
+    if isinstance(value, Obj):
+        assigned_items(m, Opaque(f"?.{name}"), value, node, scope)
     if m.run.quiet or (not _symbols(m, owner) and not (isinstance(owner, Opaque) and owner.origin == "product")):
         if has(owner.tags, "entry"):
             handed_over(m, value.tags, At(scope.unit.path, node.start, node.end))
@@ -193,12 +197,17 @@ def _items(m: Machine, call: Invocation) -> None:
     table = Opaque(text(table) or "") if isinstance(table, Lit) else table
     if not isinstance(table, Opaque):
         return
-    keys: list[Value] = [second]
-    written = call.node.args[1] if len(call.node.args) > 1 else None
-    if isinstance(written, f.Record):
-        keys = [m.eval(key, call.scope) for key, _ in written.fields if key is not None]
-    for key in keys:
-        assigned_item(m, table, key, Opaque(), call.node, call.scope)
+    assigned_items(m, table, second, call.node, call.scope)
+
+
+def assigned_items(m: Machine, table: Opaque, items: Value, node: f.Node, scope: Scope) -> None:
+    """Put the keys of a record, or one key, in a table."""
+    if not scope.unit.idioms.kinds(table.name) & {"override-table", "module-table"}:
+        return
+    fields = items.store.vars.items() if isinstance(items, Obj) else None
+    keys = [items] if fields is None else [each if key.startswith(members.KEY) else Lit(key) for key, each in fields]
+    for key in (each for each in keys if not (text(each) or "").startswith("<")):
+        assigned_item(m, table, key, Opaque(), node, scope)
 
 
 def _target(m: Machine, call: Invocation) -> tuple[Value, str, Value] | None:

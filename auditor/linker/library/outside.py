@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker import expressions, modules
-from auditor.linker.events import Read, Requested, Spawned
+from auditor.linker.events import Noted, Read, Requested, Spawned
 from auditor.linker.idioms import last_name
 from auditor.linker.values import (
     ACTED,
@@ -22,6 +22,7 @@ from auditor.linker.values import (
     Tag,
     Value,
     concatenate,
+    flatten,
     has,
     options,
     text,
@@ -40,6 +41,8 @@ _WRITE_MODE = re.compile(r"[wax][bt+]*")
 def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
     kinds = call.kinds
     if not kinds:
+        if call.values and has(call.tags, "entry") and not has(call.tags, "reply"):
+            _unfamiliar(m, call)
         return
     if "request" in kinds or "request-verb" in kinds:
         _request(m, callee, call, result)
@@ -51,6 +54,14 @@ def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
         _read(m, call, result)
     if "change-folder" in kinds:
         m.emit(Read(call.at, None))
+
+
+def _unfamiliar(m: Machine, call: Invocation) -> None:
+    """A client that the idioms do not know may be sending a request."""
+    urls = tuple(
+        url for each in flatten(call.values, 2) if isinstance(each, Lit) and _is_url(each) for url in texts(each)
+    )
+    m.emit(Requested(call.at, (), urls, False, Tag("reply")) if urls else Noted(call.at, "unfamiliar"))
 
 
 def _methods(value: Value | None) -> tuple[str, ...]:
