@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench mutants
 
 # The example has findings on purpose, so status 1 is the expected result and any other is a fault.
 demo: .venv/.installed
@@ -25,6 +25,11 @@ $(BENCH)/peers/.installed: benchmarks/requirements.txt
 	$(PYTHON) -m venv $(BENCH)/peers
 	$(BENCH)/peers/bin/python -m pip install -q --disable-pip-version-check -r $<
 	touch $@
+
+# Not part of CI: all the mutants take hours. MUTANTS_OPTIONS="--seed 1 --minutes 8" tries a sample.
+mutants: .venv/.installed
+	$(BIN)/python -m pip install -q --disable-pip-version-check -e '.[mutants]'
+	$(BIN)/python tools/mutate_auditor.py $(MUTANTS_OPTIONS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'

@@ -38,6 +38,12 @@ def run(args: argparse.Namespace) -> int:
     for path in (mutant.file, *(mutant.target or ())[:1]):
         if path not in project.code:
             raise AuditError("has changed: it is no longer a source file of the project", REPLANT, path)
+    if not any(
+        (test.place.path, test.name, test.skipped) == (mutant.file, mutant.test, False) for test in bench.report.tests
+    ):
+        raise AuditError(
+            f"has changed: `{mutant.test}` is no longer an integration test that runs", REPLANT, mutant.file
+        )
     changed = [path for path, then in artifact.hashes.items() if artifacts.hash_of(project, path) != then]
     notes = [f"`{path}` has changed since the mutant was planted" for path in changed]
     if artifact.audit_version != __version__:

@@ -45,10 +45,11 @@ class Case(NamedTuple):
 
 
 def load(folder: Path) -> list[Case]:
-    """Every case, with each language's clean project before the cases that are laid over it."""
+    """Every case, with each language's clean project before the cases that are laid over it. `folder` may be one language's."""
     if not folder.is_dir():
         raise AuditError("no such folder", "give `--fixtures` a folder of fixtures", str(folder))
-    languages = [child for child in _folders(folder) if any((child / kind).is_dir() for kind in (CLEAN, PLANTED))]
+    candidates = [folder.resolve()] if (folder / CLEAN).is_dir() else _folders(folder)
+    languages = [child for child in candidates if any((child / kind).is_dir() for kind in (CLEAN, PLANTED))]
     if not languages:
         raise AuditError("holds no fixtures", _LAYOUT, str(folder))
     return [case for language in languages for case in _cases(language)]

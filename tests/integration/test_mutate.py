@@ -147,7 +147,14 @@ def test_replay_follows_lines_that_moved(python, suppressed):
     assert f"`{FEES}` has changed" in repaired.stdout
 
 
-@pytest.mark.parametrize("text", [None, "def test_other(client):\n    assert client.get('/')\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        None,
+        "def test_other():\n    assert 1\n",
+        "def test_three_days_late(_): pass\ndef test_days_must_be_a_number(_): pass\n",
+    ],
+)
 def test_replay_refuses_an_edit_that_no_longer_applies(python, suppressed, text):
     result = python.write({FEES: text}).audit("replay", suppressed)
 

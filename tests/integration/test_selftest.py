@@ -42,6 +42,7 @@ def test_own_fixtures_pass_once_empty_cells_are_allowed(own):
     assert "empty cell: python/planted/source-read" in strict.stdout
     assert "empty cell: python/planted/no-assertion" not in strict.stdout
     assert own(files, "--allow-empty").returncode == 0
+    assert "ran 3 cases" in own(files, "--allow-empty", "--fixtures", "python").stdout
 
 
 @pytest.mark.parametrize(
