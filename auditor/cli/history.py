@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -28,6 +29,9 @@ examples:
 exit status: 0 passed, 1 a finding at or above --fail-on, 2 the audit could not be done"""
 
 
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("range", nargs="?", metavar="RANGE", help="A..B or a revision; with --staged, a file that holds the message")
@@ -42,6 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.range is None and not args.staged:
         raise AuditError("no commits are named", "name a range, as in `audit history main..HEAD`, or pass `--staged`")
+    # At its usual pace the collector spends much of the run walking facts that are still in use.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     root = options.project_root(args)
     repository, disk = Repository(root), DiskTree(root)
     memory = Memory(root, args.config and args.config.resolve())

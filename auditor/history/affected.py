@@ -6,11 +6,29 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence, Set
 
-from auditor.history.pieces import Piece
+from auditor import languages
+from auditor.history.pieces import Piece, runs_unasked
 from auditor.history.snapshot import Snapshot
 from auditor.model import facts as f
 
 _SPACE = re.compile(rb"\s+")
+
+
+def may_differ(before: Snapshot, after: Snapshot, path: str) -> bool:
+    """Whether a changed file can matter to tests. Those in a product file follow the first sign of one."""
+    if not (before.is_test_side(path) or after.is_test_side(path)):
+        return False
+    if not all(path in side.project.code and side.linker.layout.is_product(path) for side in (before, after)):
+        return True
+    markers = languages.load(after.project.code[path]).inline_tests
+    old, new = (side.project.source(path).data for side in (before, after))
+    return b"audit:" in new or _from_first(old, markers) != _from_first(new, markers)
+
+
+def _from_first(data: bytes, markers: Sequence[bytes]) -> bytes:
+    """From the paragraph of the first marker on."""
+    first = min((at for marker in markers if (at := data.find(marker)) >= 0), default=0)
+    return data[data.rfind(b"\n\n", 0, first) + 1 :]
 
 
 def outside_tests(snapshot: Snapshot, path: str) -> bytes:
@@ -30,10 +48,15 @@ def changed_support(before: Snapshot, after: Snapshot, paths: Sequence[str]) -> 
     """The pieces of support that a test in an untouched file may depend on, and that changed or went away."""
     old, new = ([piece for path in paths for piece in _support(side, path)] for side in (before, after))
     old_keys, new_keys = ({_key(side, piece) for piece in each} for side, each in ((before, old), (after, new)))
+    titles = {(piece.at.path, piece.title) for piece in new}
     changed = [piece for piece in old if _key(before, piece) not in new_keys and piece.name]
-    titles = {(piece.at.path, piece.title) for piece in changed}
+    # An untouched file that still used a plain function which went away would no longer run.
+    changed = [each for each in changed if (each.at.path, each.title) in titles or _may_override(each)]
+    titles = {(piece.at.path, piece.title) for piece in old}
     added = (piece for piece in new if _key(after, piece) not in old_keys)
-    return changed + [each for each in added if (each.at.path, each.title) not in titles and _acts_unasked(each)]
+    return changed + [
+        each for each in added if not each.name or ((each.at.path, each.title) not in titles and _may_override(each))
+    ]
 
 
 def _support(snapshot: Snapshot, path: str) -> Iterator[Piece]:
@@ -50,17 +73,16 @@ def _key(snapshot: Snapshot, piece: Piece) -> tuple[object, ...]:
     return piece.at.path, piece.title, piece.shape.digest, *rules
 
 
-def _acts_unasked(piece: Piece) -> bool:
-    """Whether new code can change a test that does not name it: a statement, hook, fixture or override."""
-    node = piece.node
-    return not piece.name or (isinstance(node, f.Function) and bool(node.decorators or node.role))
+def _may_override(piece: Piece) -> bool:
+    """Whether it is a hook or may be a fixture, whose coming or going changes tests that stay as they are."""
+    return runs_unasked(piece.node) or (not piece.owner and bool(getattr(piece.node, "decorators", ())))
 
 
 def dependents(snapshot: Snapshot, changed: Sequence[Piece], done: Set[str]) -> Iterator[str]:
     """The files that may reach some pieces, likeliest first. They are found by their words, without linking."""
     project = snapshot.project
-    languages = {project.code.get(piece.at.path) for piece in changed}
-    waiting = [path for path, name in project.code.items() if name in languages or None in languages]
+    spoken = {project.code.get(piece.at.path) for piece in changed}
+    waiting = [path for path, name in project.code.items() if name in spoken or None in spoken]
     waiting = [path for path in waiting if path not in done and snapshot.is_test_side(path)]
     homes = {piece.at.path for piece in changed}
     stems = {_stem(path) for path in homes}
@@ -72,6 +94,8 @@ def dependents(snapshot: Snapshot, changed: Sequence[Piece], done: Set[str]) -> 
         beside = {*resolver.ambient(path), *resolver.module_of(path).files}
         return bool(homes & beside) or any(stem in project.source(path).data for stem in stems)
 
+    if all(project.resolver_for(path).role(path) == "test" for path in homes if path in project.code):
+        waiting = list(filter(is_near, waiting))  # No fixture hands on what a file of tests holds.
     while names:
         words = [name.encode() for name in names]
         scores = {path: sum(word in project.source(path).data for word in words) for path in waiting}
@@ -82,7 +106,7 @@ def dependents(snapshot: Snapshot, changed: Sequence[Piece], done: Set[str]) -> 
         users = (piece for path in carriers for piece in _support(snapshot, path) if _mentions(piece, names))
         names = {piece.name.rstrip("!") for piece in users if piece.name} - seen
         seen |= names
-    if any(map(_acts_unasked, changed)):
+    if any(not piece.name or runs_unasked(piece.node) for piece in changed):
         yield from (path for path in waiting if snapshot.holds_tests(path) and is_near(path))
 
 

@@ -11,7 +11,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from auditor.history.snapshot import Snapshot
-from auditor.linker.events import Checked
+from auditor.linker.events import Called, Checked, Event, Requested, Spawned
+from auditor.linker.evidence import LinkedTest
 from auditor.linker.expectations import numbers
 from auditor.linker.idioms import last_name
 from auditor.linker.values import At, ClassValue, Closure, Cond, Lit, Many, Obj, Opaque, Seq, Value, has
@@ -29,7 +30,8 @@ _MAX_DEPTH = 6
 class Demand(NamedTuple):
     """`subject` says how the checked value was got. Each of `expected` holds the constants that it may be.
 
-    `spelling` is the assertion's own name, and `at` the code to show.
+    `spelling` is the assertion's own name, `at` the code to show, and `caller` the test's call of the helper
+    that makes the check.
     """
 
     matcher: str
@@ -38,6 +40,7 @@ class Demand(NamedTuple):
     spelling: str
     at: At
     check: Checked
+    caller: At | None
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -51,21 +54,29 @@ class Demand(NamedTuple):
         return 2 if self.matcher not in ("!=", "true", "or") and (self.expected or self.subject[1:]) else 1
 
 
-def demands(snapshot: Snapshot, checks: Sequence[Checked]) -> list[Demand]:
+def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> list[Demand]:
     """Checks that cannot fail demand nothing, and neither does merely passing an error on."""
     found: dict[tuple[object, ...], Demand] = {}
+    acting = {_caller(test, event) for kind in (Requested, Spawned, Called) for event in test.did(kind)}
     for check in checks:
         is_passed_on = check.weak and check.call is None and getattr(check.condition, "operator", "not") != "not"
         if check.vacuous or is_passed_on:
             continue
         at, figures = _written(snapshot, check)
+        caller = _caller(test, check)
         spelling = last_name(check.call.name) if check.call else ""
         for matcher, operands in _relations(check.condition, True, check):
             subject, expected = _sides(operands)
             expected += [frozenset({repr(figures)})] if figures else []
-            demand = _normal(Demand(matcher, tuple(subject), tuple(expected), spelling, at, check))
-            found.setdefault((*demand.key, at), demand)
+            demand = _normal(Demand(matcher, tuple(subject), tuple(expected), spelling, at, check, caller))
+            # Each call of a helper that only checks is an assertion. One more or less of a helper that acts is not.
+            found.setdefault((*demand.key, at, caller not in acting and caller), demand)
     return list(found.values())
+
+
+def _caller(test: LinkedTest, event: Event) -> At | None:
+    frames = event.frame.outward() if event.frame and not test.extent.holds(event.at) else ()
+    return next((frame.call.at for frame in frames if frame.call and test.extent.holds(frame.call.at)), None)
 
 
 def _written(snapshot: Snapshot, check: Checked) -> tuple[At, list[object]]:
@@ -73,8 +84,9 @@ def _written(snapshot: Snapshot, check: Checked) -> tuple[At, list[object]]:
     *around, node = snapshot.chain(check.at) or [f.Block(0, 0, [])]
     at = check.at
     is_failure = check.call is None and not isinstance(node, f.Assert)
-    if is_failure and around and isinstance(branch := around[-1], f.If):
-        at, node = At(at.path, min(branch.start, branch.test.start), max(branch.test.end, at.end)), branch.test
+    if is_failure and around and isinstance(branch := around[-1], f.If) and node in branch.then:
+        end = at.end if branch.otherwise else branch.end
+        at, node = At(at.path, min(branch.start, branch.test.start), max(branch.test.end, end)), branch.test
     pending, figures = [node.test if isinstance(node, f.Assert) else node], []
     if isinstance(node, f.Call) and check.call:
         pending = list(node.args[:3])
@@ -92,7 +104,7 @@ def _relations(value: Value, holds: bool, check: Checked) -> Iterator[tuple[str,
         call = value.call if isinstance(value, Opaque) and value.name.endswith(")") else None
         if call is not None and call.args and any(_constant(arg) for arg in call.args) and _is_predicate(value):
             receiver = [call.receiver] if call.receiver is not None and not _constant(call.receiver) else []
-            yield ("" if holds else "not ") + last_name(call.name).lower(), [*receiver, *call.args]
+            yield ("" if holds else "not ") + last_name(call.name).lower(), [value, *receiver, *call.args]
         else:
             yield "true" if holds else "false", [value]
     elif value.operator == "not" and value.operands:
@@ -115,7 +127,9 @@ def _relations(value: Value, holds: bool, check: Checked) -> Iterator[tuple[str,
 def _is_predicate(value: Value) -> bool:
     """Whether a call looks at a result, as `text.startswith("a")` does, and is not itself the action."""
     call = value.call if isinstance(value, Opaque) else None
-    given = [*filter(None, [call.receiver]), *call.args] if call else []
+    if call is None or (getattr(value, "origin", "") == "product" and not isinstance(call.receiver, Opaque)):
+        return False
+    given = [*filter(None, [call.receiver]), *call.args]
     return any(has(each.tags, "acted", "reply", "run") for each in given)
 
 
@@ -152,7 +166,7 @@ def _is_built(value: Opaque) -> bool:
     call = value.call
     if call is None or not value.name.endswith(")") or not call.values or not all(map(_constant, call.values)):
         return False
-    is_wrapper = value.origin != "product" and not has(value.tags, "acted", "reply", "run", "entry")
+    is_wrapper = value.origin in ("", "library") and not has(value.tags, "acted", "reply", "run", "entry")
     return is_wrapper or (value.type is not None and value.type.name == last_name(call.name))
 
 

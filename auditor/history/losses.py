@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -56,16 +55,27 @@ def losses(before: Sequence[Demand], after: Sequence[Demand], quote: Callable[[D
 
 def _unpaired(old: list[Demand], new: list[Demand], after: Sequence[Demand]) -> Iterator[Loss]:
     """What is left was removed, or replaced by a check of something else."""
-    sites = Counter(demand.key for demand in after if demand.check.frame and demand.check.frame.call)
+    in_helpers = {demand.key for demand in after if demand.caller is not None}
+    tabled = [each for each in after if any(len(options) > 1 for options in each.expected)]
     for demand in old:
-        # Several copies of a check may have become one helper, which a run enters only so often.
-        if demand.key in sites or _is_covered(demand, new):
+        # Several copies of a check may have become one helper.
+        if (demand.caller is None and demand.key in in_helpers) or _is_covered(demand, [*new, *tabled]):
             continue
-        partner = new.pop(0) if new else None
-        if partner is None or partner.strength < demand.strength:
-            yield Loss("loosened" if partner else "lost", demand, partner)
+        candidates = (each for each in new if _may_replace(each, demand))
+        partner = max(candidates, key=lambda each: each.matcher == demand.matcher, default=None)
+        if partner is None:
+            yield Loss("lost", demand, None)
+            continue
+        new.remove(partner)
+        if partner.strength < demand.strength:
+            yield Loss("loosened", demand, partner)
         elif demand.expected and partner.expected:
-            yield Loss("changed", demand, partner)
+            yield Loss("lost", demand, partner)
+
+
+def _may_replace(new: Demand, old: Demand) -> bool:
+    is_related = new.strength >= old.strength or new.subject == old.subject or bool({*new.subject} & {*old.subject})
+    return is_related and new.check.weak <= old.check.weak and new.at.path == old.at.path
 
 
 def _is_covered(demand: Demand, new: Sequence[Demand]) -> bool:
@@ -85,7 +95,14 @@ def _fate(old: Demand, new: Demand) -> Fate | None:
     if {old.matcher, new.matcher} == {old.matcher.removeprefix("not "), "not " + old.matcher.removeprefix("not ")}:
         return "changed"
     was_strict, is_strict = (any(word in each.spelling.lower() for word in _STRICT) for each in (old, new))
-    if (old.matcher, new.matcher) in _WIDENED or (was_strict and not is_strict and new.spelling):
+    is_partial = old.matcher == new.matcher == "==" and "match" in new.spelling.lower() and old.spelling != new.spelling
+    admits_equal = new.matcher in (f"{old.matcher}orequal", f"{old.matcher}equal")
+    if (
+        is_partial
+        or admits_equal
+        or (old.matcher, new.matcher) in _WIDENED
+        or (was_strict and not is_strict and new.spelling)
+    ):
         return "loosened"
     if old.matcher != new.matcher and new.strength != old.strength:
         return "loosened" if new.strength < old.strength else None

@@ -31,6 +31,19 @@ class Piece:
     def title(self) -> str:
         return ".".join(filter(None, (self.owner, self.name)))
 
+    @property
+    def head(self) -> At:
+        """Where its name is, or else all of it."""
+        node = self.node
+        named = (
+            node.name
+            if isinstance(node, f.Function | f.Class)
+            else getattr(node, "target", None)
+            if self.name
+            else None
+        )
+        return At(self.at.path, named.start, named.end) if named else self.at
+
 
 class Cutter:
     """Most of a file is the same from commit to commit, so a shape is remembered by the text that it came from."""
@@ -53,15 +66,12 @@ class Cutter:
         return Piece(at, name, owner, node, self._shapes[key])
 
     def cut(self, source: Source, body: Sequence[f.Node], owner: str = "", tests: bool = True) -> Iterator[Piece]:
-        """Without `tests`, what is compiled only for tests is left out."""
+        """Without `tests`, the inline modules that are compiled only for tests are left out."""
         for node in body:
-            if isinstance(node, f.Namespace):
-                if tests or not node.for_tests:
-                    yield from self.cut(source, node.body, owner, tests)
-            elif tests or not (isinstance(node, f.Function) and node.role == "test" and node.decorators):
+            if not isinstance(node, f.Namespace):
                 yield self.piece(source, node, owner)
-                if isinstance(node, f.Class):
-                    yield from self.cut(source, node.body, name_of(node), tests)
+            if isinstance(node, f.Class) or (isinstance(node, f.Namespace) and (tests or not node.for_tests)):
+                yield from self.cut(source, node.body, name_of(node), tests)
 
 
 def name_of(node: f.Node) -> str:
@@ -70,3 +80,11 @@ def name_of(node: f.Node) -> str:
     if isinstance(node, f.Assign) and node.declares:
         return next((name.id for name in names_in(node.target) if name.id != f.DISCARD), "")
     return ""
+
+
+def runs_unasked(node: f.Node) -> bool:
+    """Whether it is a hook or an automatic fixture, which a test does not have to name."""
+    if not isinstance(node, f.Function):
+        return False
+    options = {name for each in node.decorators if isinstance(each, f.Call) for name, _ in each.keywords}
+    return node.role in ("setup", "teardown") or "autouse" in options

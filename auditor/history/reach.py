@@ -6,14 +6,15 @@ so names are followed here. A member counts once its class is reached and reache
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from auditor.history.pieces import Piece, name_of
+from auditor.history.pieces import Piece, name_of, runs_unasked
 from auditor.history.snapshot import Snapshot, Written
+from auditor.history.tables import last_names
 from auditor.linker import fixtures, modules
 from auditor.linker.events import Declared
+from auditor.linker.outlines import spelling
 from auditor.linker.suites import Group
 from auditor.linker.units import Unit, names_in
 from auditor.linker.values import Closure
@@ -46,6 +47,8 @@ class Reach:
         self._edges: dict[f.Node, list[_Target]] = {}
         self._members: dict[_Container, dict[str, list[_Target]]] = {}
         self._hooks: dict[Group, list[_Target]] = {}
+        self._skips: dict[f.Node, list[_Target]] = {}
+        self._tables: dict[Unit, list[fixtures.Table]] = {}
 
     def of(self, test: Written) -> list[Piece]:
         return _Search(self, test).pieces()
@@ -70,7 +73,7 @@ class Reach:
     def named(self, unit: Unit, name: str, depth: int = 0) -> Iterator[_Target]:
         if depth > _MAX_REEXPORTS:
             return
-        home = modules.home_of(self.machine, unit, name)
+        home = self._home_of(unit, name)
         if home is None:
             for node, binding in unit.stars:
                 for source in self._imported(unit, node, binding, depth + 1):
@@ -80,19 +83,36 @@ class Reach:
             for definition in home.definitions.get(name, ()):
                 if isinstance(definition, tuple):
                     yield from self._imported(home, *definition, depth + 1)
+                    if _is_alias(definition[1]):
+                        yield _Defined(home, definition[1])
                 elif isinstance(definition, f.Namespace):
                     yield _Container((modules.namespace(self.machine, home, definition),))
                 else:
                     yield _Defined(home, definition)
 
+    def _home_of(self, unit: Unit, name: str) -> Unit | None:
+        """As the linker finds it, but without parsing the product files of a package to look for it."""
+        if name in unit.definitions or unit.outer is not None or name.endswith("!"):
+            return modules.home_of(self.machine, unit, name)
+        return modules.declaring(self.machine, self._test_side(unit.module.files), name)
+
+    def _test_side(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if not self.machine.layout.is_product(path)]
+
+    def fixture_tables(self, unit: Unit) -> list[fixtures.Table]:
+        """Nearest first."""
+        if unit not in self._tables:
+            ambient = unit.resolver.ambient(unit.path) if unit.idioms.words("get-fixture") else []
+            homes = [unit, *filter(None, [unit.outer]), *map(self.machine.unit, ambient)]
+            self._tables[unit] = [table for home in homes if (table := fixtures.of_unit(self.machine, home))]
+        return self._tables[unit]
+
     def _imported(self, unit: Unit, node: f.Import, binding: f.Binding, depth: int = 0) -> Iterator[_Target]:
-        m = self.machine
         module = modules.site_of(unit, node, binding).resolution.module
         steps = [step.id for step in binding.steps]
         while module is not None and steps and (child := unit.resolver.submodule(module, steps[0])):
             module, steps = child, steps[1:]
-        files = [path for path in module.files if not m.layout.is_product(path)] if module else []
-        units = tuple(map(m.unit, files))
+        units = tuple(map(self.machine.unit, self._test_side(module.files if module else ())))
         if units and not steps:
             yield _Container(units)
         for each in units:
@@ -118,19 +138,22 @@ class Reach:
 
     def _class_members(self, unit: Unit, cls: f.Class) -> Iterator[tuple[str, _Defined]]:
         owner = name_of(cls)
-        homes = dict.fromkeys([unit, *(self.machine.unit(path) for path in unit.module.files)])
+        homes = dict.fromkeys([unit, *map(self.machine.unit, self._test_side(unit.module.files))])
         outside = [(home, node) for home in homes for node in home.methods.get(owner, {}).values()]
         implicit = {cls.constructor, *unit.idioms.words("call-method"), *unit.idioms.words("context-method")}
         for home, node in [*((unit, node) for node in cls.body), *outside]:
-            name, role = name_of(node), node.role if isinstance(node, f.Function) else ""
-            is_implicit = role in ("setup", "teardown") or name in implicit or name in self.marks_variables(unit)
-            if role != "test" and name and not (isinstance(node, f.Assign) and node.value is None):
-                is_automatic = isinstance(node, f.Function) and "autouse" in _keywords(node)
-                yield "" if is_implicit or is_automatic else name, _Defined(home, node, owner)
+            name = name_of(node)
+            is_implicit = name in implicit or name in unit.idioms.words("marks-variable")
+            if getattr(node, "role", "") != "test" and name and not (isinstance(node, f.Assign) and node.value is None):
+                yield "" if is_implicit or runs_unasked(node) else name, _Defined(home, node, owner)
 
-    @staticmethod
-    def marks_variables(unit: Unit) -> frozenset[str]:
-        return frozenset(unit.idioms.words("marks-variable"))
+    def skips(self, unit: Unit, block: Sequence[f.Node]) -> list[_Target]:
+        """The statements of a file or group by which all of its tests skip."""
+        if block and block[0] not in self._skips:
+            tests = {test.own.at.start for test in self.snapshot.tests(unit.path)}
+            statements = (node for node in block if node.start not in tests and _skips_all(node))
+            self._skips[block[0]] = [_Defined(unit, node) for node in statements]
+        return self._skips[block[0]] if block else []
 
     def hooks(self, group: Group, unit: Unit) -> list[_Target]:
         """What runs before and after each test of a group."""
@@ -140,17 +163,26 @@ class Reach:
                 event for event in events if isinstance(event, Declared) and event.kind in ("setup", "teardown")
             )
             found: list[_Target] = [_Defined(body.scope.unit, body.node) for event in declared for body in event.bodies]
-            paths = [*unit.module.files, *unit.resolver.ambient(unit.path)]
-            for home in (self.machine.unit(path) for path in paths if not self.machine.layout.is_product(path)):
+            for home in map(self.machine.unit, self._test_side(unit.module.files)):
                 functions = (node for node in home.declarations() if isinstance(node, f.Function))
                 found += (_Defined(home, node) for node in functions if node.role in ("setup", "teardown"))
-            found += (each for name in self.marks_variables(unit) for each in self.named(unit, name))
+            found += (each for name in unit.idioms.words("marks-variable") for each in self.named(unit, name))
             self._hooks[group] = found
         return self._hooks[group]
 
 
-def _keywords(function: f.Function) -> set[str]:
-    return {name for each in function.decorators if isinstance(each, f.Call) for name, _ in each.keywords}
+def _skips_all(node: f.Node) -> bool:
+    if isinstance(node, f.If):
+        return any(map(_skips_all, node.then))
+    call = node.value if isinstance(node, f.Assign) else node
+    if not isinstance(call, f.Call) or any(isinstance(arg, f.Function) for arg in call.args):
+        return False
+    return spelling(call.callee) in ("skip", "importorskip")
+
+
+def _is_alias(binding: f.Binding) -> bool:
+    """An import that renames what it brings decides what a name in a test means."""
+    return bool(binding.steps) and not binding.head and binding.steps[-1].id not in (binding.local, "default")
 
 
 class _Search:
@@ -161,12 +193,13 @@ class _Search:
         self._test = test
         self._unit = reach.machine.unit(test.own.at.path)
         self._local: dict[str, list[_Target]] = {}
-        self._pending: list[_Target] = []
+        self._pending = list(reach.skips(self._unit, self._unit.body))
         self._fixtures: set[f.Node] = {test.own.node}
         self._spelt = {""}
         self._waiting: dict[str, list[_Target]] = {}
         for node in test.around:
             self._enter(node)
+        self._tables = reach.fixture_tables(self._unit)
 
     def _enter(self, node: f.Node) -> None:
         """Take in what a construct around the test gives to it."""
@@ -176,6 +209,7 @@ class _Search:
         elif isinstance(node, f.Class):
             self._pending.append(_Defined(unit, node))
         elif isinstance(node, f.Function | f.Loop):
+            self._pending += self._reach.skips(unit, node.body)
             for inner in node.body:
                 names = [name.id for name in names_in(inner.target)] if isinstance(inner, f.Assign) else []
                 for name in filter(None, names or [name_of(inner)]):
@@ -184,16 +218,10 @@ class _Search:
             self._pending.append(_Defined(unit, node.source))
         elif isinstance(node, f.If):
             self._pending.append(_Defined(unit, node.test))
-        elif isinstance(node, f.Call) and isinstance(node.callee, f.Call):
+        elif isinstance(node, f.Call) and (
+            isinstance(node.callee, f.Call) or spelling(node.callee) in last_names(unit.idioms, "each")
+        ):
             self._pending.append(_Defined(unit, node.callee))
-
-    @cached_property
-    def _tables(self) -> list[fixtures.Table]:
-        m, unit = self._reach.machine, self._unit
-        if not unit.idioms.words("fixture"):
-            return []
-        homes = [unit, *filter(None, [unit.outer]), *map(m.unit, unit.resolver.ambient(unit.path))]
-        return [table for home in homes if (table := fixtures.of_unit(m, home))]
 
     def _request(self, name: str, asker: f.Node | None = None) -> None:
         """A fixture that asks for its own name gets the one that it overrides."""

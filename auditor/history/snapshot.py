@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -14,8 +14,7 @@ from auditor.documents.suppressions import Suppression, read_suppressions
 from auditor.engine.config import load_config
 from auditor.history.pieces import Cutter, Piece
 from auditor.history.shapes import children
-from auditor.linker import link, suites
-from auditor.linker.events import Summary
+from auditor.linker import link
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.idioms import Idioms
 from auditor.linker.project import Project, extract
@@ -30,7 +29,6 @@ from auditor.model.tree import Tree
 _KEPT_FILES = 2000
 _KEPT_SNAPSHOTS = 4
 _DOCUMENTS = (".md", ".markdown", ".mdx")
-_SHOWN_WIDTH = 100
 
 
 @dataclass(slots=True, eq=False)
@@ -49,11 +47,17 @@ class Memory:
     def __init__(self, root: Path, config: Path | None = None) -> None:
         self.cutter = Cutter()
         self.extract = lru_cache(_KEPT_FILES)(lambda name, data, dialect: extract(languages.load(name), data, dialect))
-        self.snapshot: Callable[[Tree], Snapshot] = lru_cache(_KEPT_SNAPSHOTS)(lambda tree: Snapshot(tree, self))
+        self._snapshots: dict[Tree, Snapshot] = {}
         self._root = root
         self._config = config
         self._idioms: dict[tuple[str, str], Idioms] = {}
         self._documents: dict[object, Documents] = {}
+
+    def snapshot(self, tree: Tree) -> Snapshot:
+        """A commit's snapshot is kept a while, since it is also the one before the next commit."""
+        found = self._snapshots.pop(tree, None) or Snapshot(tree, self)
+        self._snapshots = dict([*self._snapshots.items(), (tree, found)][-_KEPT_SNAPSHOTS:])
+        return found
 
     def config(self, tree: Tree) -> Config:
         return load_config(tree, self._root, self._config)
@@ -125,19 +129,13 @@ class Snapshot:
     def tests(self, path: str) -> list[Written]:
         """The tests that a runner collects from the file. What they do is left to `run`."""
         if path not in self._tests:
-            self._tests[path] = self._written(self._list(path)) if self.holds_tests(path) else []
+            self._tests[path] = self._written(self.linker.tests_of(path)) if self.holds_tests(path) else []
         return self._tests[path]
-
-    def _list(self, path: str) -> list[LinkedTest]:
-        machine = self.linker.machine
-        machine.auditing = path
-        unit = machine.unit(path)
-        return self.linker._tests(unit, Summary() if unit.is_product else suites.top_level(machine, unit))
 
     def run(self, test: Written) -> LinkedTest:
         if not test.ran:
-            self.linker.machine.auditing = test.linked.at.path
-            test.linked.run, test.ran = link._run(self.linker.machine, test.linked.found), True
+            self.linker.follow(test.linked)
+            test.ran = True
         return test.linked
 
     def _written(self, tests: list[LinkedTest]) -> list[Written]:
@@ -151,7 +149,11 @@ class Snapshot:
             if isinstance(node, f.Call):
                 node = _untitled(node, test.at)
             written.append(Written(test, self.cutter.piece(self.project.source(test.extent.path), node), around))
-        return written
+        # Of two plain functions with one name in one scope, only the later exists.
+        plain = [each for each in written if isinstance(each.own.node, f.Function) and not each.own.node.decorators]
+        last = {(each.own.at.path, each.own.title, *each.around): each for each in plain}
+        shadowed = {each for each in plain if last[each.own.at.path, each.own.title, *each.around].own.at > each.own.at}
+        return [each for each in written if each not in shadowed]
 
     def chain(self, at: At) -> list[f.Node]:
         """The outermost node that fills a place, after the nodes around it."""
@@ -161,8 +163,7 @@ class Snapshot:
 
     def quote(self, at: At) -> str:
         """The code at a place, on one line."""
-        text = " ".join(self.project.source(at.path).text(at.start, at.end).split()).replace("`", "'")
-        return text if len(text) <= _SHOWN_WIDTH else text[: _SHOWN_WIDTH - 3] + "..."
+        return " ".join(self.project.source(at.path).text(at.start, at.end).split()).replace("`", "'")
 
 
 def _locate(nodes: Sequence[f.Node], extents: list[At], around: list[f.Node], chains: dict[At, list[f.Node]]) -> None:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
+from itertools import takewhile
 
+from auditor import languages
 from auditor.history.intents import comments_of
 from auditor.history.pieces import Piece
 from auditor.history.snapshot import Snapshot
@@ -15,22 +18,25 @@ from auditor.model import facts as f
 from auditor.model.findings import Finding, Place, Related
 
 _MARK = "STUB:TDD"
+_TOOL_SETTINGS = re.compile(r"^\.|\.(?:config|conf|setup|workspace)\.|^(?:setup|noxfile)\.")
 
 
 def implementation_in_red(before: Snapshot, after: Snapshot, paths: Set[str]) -> Iterator[Finding]:
     """One finding a file. Code is compared across the files, so that moving it changes nothing."""
     old, new = (
-        [piece for path in sorted(paths) if is_product(side, path) for piece in side.pieces(path, tests=False)]
+        [piece for path in sorted(paths) if _is_product(side, path) for piece in _shipped(side, path)]
         for side in (before, after)
     )
     added, removed = _surplus(new, old), _surplus(old, new)
-    has_stubs = any(_is_marked(after, piece) for piece in added)
+    has_stubs = any(_is_marked(after, piece) or _is_file_marked(after, piece.at.path) for piece in added)
+    existing = {piece.title for piece in removed}
     titles = {piece.title for piece in added}
     faults: dict[str, list[Related]] = {}
     for piece in added:
-        if why := _fault(after, piece, has_stubs):
-            named = getattr(piece.node, "name", None) or piece.node
-            place = after.project.source(piece.at.path).place(named.start, named.end)
+        is_new = piece.title not in existing
+        is_marked = _is_marked(after, piece) or (is_new and _is_file_marked(after, piece.at.path))
+        if why := _fault(after, piece, is_marked, has_stubs):
+            place = after.project.place(piece.head)
             faults.setdefault(piece.at.path, []).append(Related(place, f"{_name(piece)} {why}"))
     for piece in removed:
         if piece.title not in titles and not _is_declaration(piece):
@@ -42,11 +48,26 @@ def implementation_in_red(before: Snapshot, after: Snapshot, paths: Set[str]) ->
         )
 
 
-def is_product(snapshot: Snapshot, path: str) -> bool:
+def _is_product(snapshot: Snapshot, path: str) -> bool:
     if path not in snapshot.project.code:
         return False
-    layout = snapshot.linker.layout
+    layout, (folder, _, name) = snapshot.linker.layout, path.rpartition("/")
+    if _TOOL_SETTINGS.search(name) and snapshot.project.resolver_for(path).package_of(path) == folder:
+        return False
     return not layout.excluded(path) and not layout.is_sample(path) and layout.is_product(path)
+
+
+def _shipped(snapshot: Snapshot, path: str) -> Iterator[Piece]:
+    """The pieces of a product file, without those that an attribute keeps for tests."""
+    markers = languages.load(snapshot.project.code[path]).inline_tests
+    source = snapshot.project.source(path)
+    for piece in snapshot.pieces(path, tests=False):
+        lines = source.data[: piece.head.start].split(b"\n")[:-1] if markers else []
+        above = takewhile(lambda line: line.lstrip().startswith(b"#"), reversed(lines))
+        attributes = b"".join(list(above))
+        is_test = bool(markers) and getattr(piece.node, "role", "") == "test"
+        if not is_test and not any(marker in attributes for marker in markers):
+            yield piece
 
 
 def _name(piece: Piece) -> str:
@@ -64,13 +85,16 @@ def _surplus(pieces: Sequence[Piece], others: Sequence[Piece]) -> list[Piece]:
 
 
 def _is_marked(snapshot: Snapshot, piece: Piece) -> bool:
-    """By a comment in or above it, or by one in its file that belongs to no function."""
-    path = piece.at.path
-    marks = [comment for comment in snapshot.project.facts(path).comments if _MARK in comment.text]
-    if not marks or any(comment in marks for comment in comments_of(snapshot, piece.at)):
-        return bool(marks)
-    functions = (each for each in snapshot.pieces(path) if _function_in(each.node))
-    return bool({*marks} - {comment for each in functions for comment in comments_of(snapshot, each.at)})
+    if _MARK in snapshot.project.source(piece.at.path).text(piece.at.start, piece.at.end):
+        return True
+    return any(_MARK in comment.text for comment in comments_of(snapshot, piece.at))
+
+
+def _is_file_marked(snapshot: Snapshot, path: str) -> bool:
+    """By a comment that belongs to no function, and so speaks for whatever is new in the file."""
+    marks = {comment for comment in snapshot.project.facts(path).comments if _MARK in comment.text}
+    functions = (each for each in snapshot.pieces(path) if _function_in(each.node)) if marks else ()
+    return bool(marks - {comment for each in functions for comment in comments_of(snapshot, each.at)})
 
 
 def _function_in(node: f.Node) -> f.Function | None:
@@ -90,17 +114,17 @@ def _is_list(value: f.Node) -> bool:
     return all(isinstance(node, f.Const | f.Name | f.Items | f.Record | f.Import | f.Binding) for node in f.walk(value))
 
 
-def _fault(snapshot: Snapshot, piece: Piece, has_stubs: bool) -> str:
-    node = piece.node
+def _fault(snapshot: Snapshot, piece: Piece, is_marked: bool, has_stubs: bool) -> str:
+    node, function = piece.node, _function_in(piece.node)
     if _is_declaration(piece):
         return "" if has_stubs or isinstance(node, f.Import) else f"is not marked `{_MARK}`"
-    function = _function_in(node)
-    is_inert = _Logic(snapshot, piece, function).is_absent(function.body if function else [node])
-    # A member without code, such as a variant or the signature in an interface, belongs to its type.
-    is_part_of_type = bool(piece.owner) and has_stubs and not (function and function.body)
-    if _is_marked(snapshot, piece) or (is_inert and is_part_of_type):
-        return "" if is_inert else f"is marked `{_MARK}` but holds logic"
-    return f"is not marked `{_MARK}`" if is_inert else "is no stub"
+    if not _Logic(snapshot, piece, function).is_absent(function.body if function else [node]):
+        return f"is marked `{_MARK}` but holds logic" if is_marked else "is no stub"
+    if piece.owner:  # A field, a variant, a signature, or a constructor that only stores.
+        serves_stubs = not function or all(isinstance(each, f.Assign) for each in function.body)
+    else:  # An error value, or a statement that only makes the compiler check a type.
+        serves_stubs = isinstance(node, f.Assign) and (not piece.name or isinstance(node.value, f.Call))
+    return "" if is_marked or (has_stubs and serves_stubs) else f"is not marked `{_MARK}`"
 
 
 class _Logic:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
+from itertools import takewhile
 
-from auditor.history.affected import changed_support, dependents, outside_tests
+from auditor.history.affected import changed_support, dependents, may_differ, outside_tests
 from auditor.history.pairing import Pairing, pair
 from auditor.history.pieces import Piece
 from auditor.history.reach import Reach
@@ -21,6 +22,7 @@ MAX_DEPENDENTS = 6
 """Outside GREEN, how many untouched files are linked in search of a test that reaches changed support."""
 
 _TESTS_PER_CHANGE = 4
+_SHOWN_WIDTH = 100
 
 
 class SuiteChange:
@@ -34,7 +36,7 @@ class SuiteChange:
         self._searchers = Reach(before), Reach(after)
         # What the config now excludes is `weakened-audit`'s matter.
         audited = (path for path in paths if not (path in after.project.code and after.linker.layout.excluded(path)))
-        self.files = sorted(path for path in audited if before.is_test_side(path) or after.is_test_side(path))
+        self.files = sorted(path for path in audited if may_differ(before, after, path))
         self._touches_support = any(outside_tests(before, path) != outside_tests(after, path) for path in self.files)
         if self._touches_support:
             self._add_dependents()
@@ -112,8 +114,7 @@ class SuiteChange:
             return project.place(test.linked.at), name, f"`{name}`"
         if isinstance(home, Place):
             return home, home.path.rpartition("/")[2], f"`{name}`"
-        named = getattr(home.node, "name", None) or getattr(home.node, "target", None) or home.node
-        place = project.source(home.at.path).place(named.start, named.end)
+        place = project.place(home.head)
         return place, home.title or name, f"`{name}`, through {f'`{home.title}`' if home.title else 'its setup'},"
 
     def _weakened(self, test: Written, home: Piece | Place | None, weaknesses: Sequence[Weakness]) -> Finding:
@@ -152,8 +153,16 @@ class SuiteChange:
 def _told(weakness: Weakness) -> str:
     if not weakness.before and not weakness.after:
         return weakness.how
-    before, after = (f"`{text}`" if text else "nothing" for text in (weakness.before, weakness.after))
+    # Long texts are shown from shortly before the place where they part.
+    shared = sum(1 for _ in takewhile(bool, map(str.__eq__, weakness.before, weakness.after)))
+    start = shared - _SHOWN_WIDTH // 2 if shared > _SHOWN_WIDTH * 3 // 4 else 0
+    before, after = (f"`{_clipped(text, start)}`" if text else "nothing" for text in (weakness.before, weakness.after))
     return f"{weakness.how}: before {before}, after {after}"
+
+
+def _clipped(text: str, start: int) -> str:
+    end = start + _SHOWN_WIDTH
+    return "..." * bool(start) + text[start:end] + "..." * (len(text) > end)
 
 
 def _finding(rule: str, test: Written, place: Place, message: str, subject: str, cause: str) -> Finding:

@@ -18,7 +18,7 @@ from auditor.linker.values import At
 from auditor.model import facts as f
 
 _MAX_STEPS = 8
-_SAME_ROW = 0.5
+_SAME_ROW = 0.3
 _EXPECTED_FIELD = re.compile(r"want|expect", re.IGNORECASE)
 
 
@@ -49,6 +49,9 @@ class _Finder:
         self._cases = last_names(idioms, "case")
         self._each = last_names(idioms, "each")
         self._around = {each.source for each in test.around if isinstance(each, f.Loop)}
+        self._around |= {
+            each.callee for each in test.around if isinstance(each, f.Call) and spelling(each.callee) in self._each
+        }
         self._values: dict[str, tuple[str, f.Node]] = {}
         for piece in (*reach, test.own):
             for node in f.walk(piece.node) if piece is test.own else [piece.node]:
@@ -121,6 +124,8 @@ def _inner(node: f.Node) -> list[f.Node]:
         return node.operands
     if isinstance(node, f.Attr):
         return [node.target]
+    if isinstance(node, f.Block):
+        return node.body[-1:]
     return [node.value] if isinstance(node, f.Cast | f.Return) and node.value else []
 
 

@@ -27,7 +27,9 @@ _FATES = {
     "changed": "has an expected value changed",
     "loosened": "has a matcher loosened",
 }
-_EXCUSING_MARK = re.compile(r"skip.*|xfail|expectedfailure|fails|failing|fixme|todo|runif|#?ignore|#cfg", re.IGNORECASE)
+_EXCUSING_MARK = re.compile(
+    r"skip.*|importorskip|xfail|expectedfailure|fails|failing|fixme|todo|runif|#?ignore|#cfg", re.IGNORECASE
+)
 
 
 class Weakness(NamedTuple):
@@ -66,18 +68,28 @@ class Side:
         return len({event.at for each in (setup, *setup.reached()) for event in each.events if type(event) is Mocked})
 
     def demands(self, changed: Sequence[Piece]) -> list[Demand]:
-        """The guards of fixtures and builders count only in the `changed` ones: a test may stop using one."""
+        """Guards count only in the `changed` support: a test may stop using a fixture, or call a helper otherwise."""
         test = self.snapshot.run(self.test)
-        own = set(test.checks)
+        # A helper's check of something that no action produced only validates its arguments.
+        own = dict.fromkeys(each for each in test.checks if each.tags or self.test.own.at.holds(each.at))
         guards = [e for e in test.reached(Checked) if e not in own and any(each.at.holds(e.at) for each in changed)]
-        return demands(self.snapshot, [*test.checks, *guards])
+        return demands(self.snapshot, test, [*own, *guards])
+
+    @cached_property
+    def guards(self) -> set[str]:
+        """The checks of helpers whose results the test builds on, as written."""
+        test = self.snapshot.run(self.test)
+        places = {each.at for each in test.did(Checked) if not each.vacuous} - {each.at for each in test.checks}
+        return set(map(self.snapshot.quote, places))
 
     def excuses(self) -> Iterator[tuple[str, At]]:
         """The marks and calls by which the test may be skipped or allowed to fail."""
         idioms = self.snapshot.project.idioms(self.test.linked.language)
-        calls = last_names(idioms, "skip-now") | {"xfail"}
+        calls = last_names(idioms, "skip-now") | {"xfail", "importorskip"}
         for piece in (self.test.own, *self.reach):
             node, path = piece.node, piece.at.path
+            if isinstance(node, f.Assign) and isinstance(node.value, f.Call) and spelling(node.value.callee) in calls:
+                yield "skip", piece.at
             marks = [*getattr(node, "decorators", ()), *([node.callee] if isinstance(node, f.Call) else ())]
             for mark in [node] if piece.name in idioms.words("marks-variable") else marks:
                 named = (spelling(each) for each in f.walk(mark))
@@ -187,28 +199,37 @@ class Comparison:
         still = {value for demand in after for options in demand.expected for value in options}
         for row, became in lost_rows(self.old.rows, self.new.rows):
             if became is not None:
-                if (row.constants - became.constants).keys() & (expected | row.wanted):
+                is_replaced = became.constants - row.constants  # Otherwise only a column went.
+                if is_replaced and (row.constants - became.constants).keys() & (expected | row.wanted):
                     yield self._replaced(_FATES["changed"], row.at, became.at)
             elif self.new.rows or not row.constants.keys() & expected <= still or len(after) <= len(before):
                 yield self._replaced("loses a parameter row", row.at, None)
         quotes = {d: side.snapshot.quote(d.at) for side, each in ((self.old, before), (self.new, after)) for d in each}
         for fate, old, new in losses(before, after, quotes.__getitem__):
-            is_from_row = fate == "changed" and new is not None and self.old.rows and quotes[old] == quotes[new]
-            if (is_from_row and any(len(each) > 1 for each in old.expected)) or (old.check.weak and self._is_moot(old)):
+            reads_alike = new is not None and quotes[old] == quotes[new]
+            is_from_row = any(len(each) > 1 or "|" in min(each) for each in old.expected)
+            if fate == "changed" and reads_alike and is_from_row and self.old.rows:
                 continue
-            yield self._loss(_FATES[fate], old, new, new is not None and quotes[old] == quotes[new])
+            if fate == "lost" and self._is_moot(old):
+                continue
+            yield self._loss(_FATES[fate], old, new, reads_alike)
 
-    def _is_moot(self, guard: Demand) -> bool:
-        """Whether a guard against an error went with the call that it guarded."""
+    def _is_moot(self, demand: Demand) -> bool:
+        """Whether a helper still makes the check as a guard, or a guard went with the call that it guarded."""
+        at, check = demand.check.at, demand.check
+        if self.old.snapshot.quote(at) in self.new.guards and not self.old.test.own.at.holds(at):
+            return True
+        if not check.weak:
+            return False
         spelt = {name for p in (self.new.test.own, *self.new.reach) for name in (*p.shape.names, *p.shape.members)}
-        return not any(name.rstrip("()[]") in spelt for name in guard.subject)
+        return not any(name.rstrip("()[]") in spelt for name in demand.subject)
 
     def _loss(self, how: str, old: Demand, new: Demand | None, reads_alike: bool) -> Weakness:
         """Where the check reads as it did, the change is in a value that it is given."""
         weakness = self._replaced(how, old.at, new and new.at)
         if not reads_alike or new is None:
             return weakness
-        before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected)[:100] for side in (old, new))
+        before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected) for side in (old, new))
         home = None if self.is_rewritten else next((now for was, now in self.changes if was and now), None)
         return weakness._replace(before=before, after=after, home=home)
 
@@ -218,7 +239,8 @@ class Comparison:
         renamed = sum(self._is_gone(name, event) for name, event in dropped.items())
         known = {last_name(name) for name in dropped}
         gained = [event for name, event in new.items() if name not in old and last_name(name) not in known]
-        yield from (self._gained("gains a mock", event.at) for event in gained[renamed:])
+        instead = next((self.old.snapshot.quote(event.at) for event in dropped.values()), "")
+        yield from (self._gained("gains a mock", event.at)._replace(before=instead) for event in gained[renamed:])
 
     def _is_gone(self, name: str, mock: Mocked) -> bool:
         """Whether the product no longer has what was mocked, so that the mock had to follow it."""
