@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Literal, NamedTuple, Protocol
 
-from auditor.model.facts import FileFacts, ImportKind
+from auditor.model.facts import Class, FileFacts, Function, ImportKind
 from auditor.model.findings import Severity
 
 HOLE = "\x00"
@@ -122,6 +122,10 @@ class Resolver(ABC):
     def ambient(self, path: str) -> list[str]:
         """Files whose fixtures, hooks or macros apply to this one without an import, nearest first."""
         return []
+
+    def collects(self, path: str, node: Function | Class) -> bool:
+        """Whether the runner's configuration makes a test or a suite of a declaration with this name."""
+        return False
 
     def integration_reason(self, path: str) -> str:
         """Why the manifests make the file's tests integration tests, as in "in a Cargo test target"."""

@@ -59,7 +59,10 @@ def evaluate(m: Machine, node: f.Call, scope: Scope) -> Value:
         callee = m.eval(written, scope)
     declares = not run.in_test and not run.quiet and declarations.is_declarer(m, callee, written, scope.unit)
     was_deferred, run.deferred = run.deferred, run.deferred or declares
-    call = Invocation(node, scope, expressions.spread(m, node.args, scope)[0], _keywords(m, node, scope), receiver)
+    typed = node.args[-1:] if type(callee) is Opaque and "takes-type" in scope.unit.idioms.kinds(callee.name) else []
+    args = expressions.spread(m, node.args[:-1] if typed else node.args, scope)[0]
+    args += (expressions.type_named(m, each, scope) for each in typed)
+    call = Invocation(node, scope, args, _keywords(m, node, scope), receiver)
     run.deferred = was_deferred
     if declares and (declared := declarations.by_config(m, written, call)) is not None:
         return declared

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from auditor.languages.base import HOLE
 from auditor.linker import calls, fixtures, marks, suites
 from auditor.linker.events import Declared, Event, Summary
-from auditor.linker.library import declarations
+from auditor.linker.library import assertions, declarations
 from auditor.linker.suites import Found, Group
 from auditor.linker.values import UNKNOWN, At, Closure, Invocation, Lit, Obj, Opaque, Value, flatten, options, texts
 from auditor.model import facts as f
@@ -113,6 +113,12 @@ def _marks(m: Machine, event: Declared, site: Invocation) -> marks.Marks:
     return own
 
 
+def _waits_for(done: str, test: f.Function) -> bool:
+    """A test that ends only in a callback fails, by running out of time, if that is never called."""
+    callbacks = (node for node in f.walk(*test.body) if isinstance(node, f.Function))
+    return any(isinstance(node, f.Name) and node.id == done for node in f.walk(*callbacks))
+
+
 def _run(m: Machine, event: Declared, body: Closure, group: Group, own: marks.Marks, context: Obj) -> None:
     if "macro" in event.modifiers:
         suites.run_function(m, body, group, own, [])
@@ -125,6 +131,10 @@ def _run(m: Machine, event: Declared, body: Closure, group: Group, own: marks.Ma
     if args is None and params and isinstance(params[0].target, f.Record):
         args = injector.arguments(body.node)[:1]
     elif args is None and params:
-        is_done = "done-name" in unit.idioms.kinds(getattr(params[0].target, "id", ""))
+        name = getattr(params[0].target, "id", "")
+        called = (node.callee for node in f.walk(*body.node.body) if isinstance(node, f.Call))
+        is_done = "done-name" in unit.idioms.kinds(name) or any(getattr(each, "id", None) == name for each in called)
+        if is_done and _waits_for(name, body.node):
+            assertions.check(m, _extent(body), UNKNOWN).weak = True
         args = [Opaque("<done>") if is_done else Opaque("<context>", origin="library")]
     calls.enter(m, calls.bound(body, context), [*(args or ()), *[UNKNOWN] * len(params)])

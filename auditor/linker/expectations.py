@@ -14,6 +14,8 @@ from auditor.linker.values import ClassValue, Cond, Lit, Many, Obj, Opaque, Seq,
 
 _OPPOSITE = {"==": "!=", "!=": "==", "in": "not in", "not in": "in", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _ACTIONS = frozenset({"request", "spawn", "spawn-argument", "network"})
+_SYSEXITS = "USAGE DATAERR NOINPUT NOUSER NOHOST UNAVAILABLE SOFTWARE OSERR OSFILE CANTCREAT IOERR TEMPFAIL PROTOCOL"
+_EXIT_NAMES = {"EX_OK": 0} | {f"EX_{name}": code for code, name in enumerate(f"{_SYSEXITS} NOPERM CONFIG".split(), 64)}
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 
@@ -31,6 +33,8 @@ def _number(value: Value) -> int | None:
     if value.call is not None:
         return _number(value.call.args[0]) if len(value.call.args) == 1 and value.name[:1].isupper() else None
     name = value.name.removesuffix(".value")
+    if last_name(name) in _EXIT_NAMES:
+        return _EXIT_NAMES[last_name(name)]
     if ("status" not in name.lower() and "codes" not in name) or (value.tags and has(value.tags, "reply")):
         return None
     last = last_name(name)

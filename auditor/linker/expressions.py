@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from auditor.linker import calls, classes, members, modules, outlines, privacy
+from auditor.linker import calls, classes, members, modules, outlines, privacy, vacuity
 from auditor.linker.events import Entered, Imported
 from auditor.linker.library import assertions, builtins, mocks
 from auditor.linker.values import (
@@ -21,6 +21,7 @@ from auditor.linker.values import (
     Opaque,
     Scope,
     Seq,
+    Table,
     Tags,
     Value,
     concatenate,
@@ -145,15 +146,14 @@ def _items(m: Machine, node: f.Items, scope: Scope) -> Value:
 
 def _record(m: Machine, node: f.Record, scope: Scope) -> Value:
     kind = type_named(m, node.type, scope) if node.type else None
-    record = Obj(m.store(), kind if isinstance(kind, ClassValue) and kind.symbol is None else None)
-    fields = record.store.vars
+    table = Table(m.run.summary)
+    record = Obj(table, kind if isinstance(kind, ClassValue) and kind.symbol is None else None)
+    fields = table.vars
     for position, (key, inner) in enumerate(node.fields):
-        name = key.value if type(key) is f.Const else None
-        if key is not None and type(key) is not f.Const:
-            computed = m.eval(key, scope)
-            name = computed.value if type(computed) is Lit else None
-            if computed.symbol is not None and name is None:
-                fields[f"{members.KEY}{position}"] = computed
+        computed = None if key is None or type(key) is f.Const else m.eval(key, scope)
+        name = key.value if type(key) is f.Const else computed.value if type(computed) is Lit else None
+        if computed is not None and name is None:
+            table.keys[f"<{position}>"] = computed
         value = m.eval(inner, scope)
         if key is None:
             known = [each for each in options(value) if isinstance(each, Obj)]
@@ -229,7 +229,11 @@ def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
     operator, run = node.operator, m.run
     if operator in ("await", "try") and run.statement is node and node.operands:
         run.statement = None
-        return _passed_on(m, node, calls.discarded(m, node.operands[0], scope), scope)
+        value = calls.discarded(m, node.operands[0], scope)
+        call = value.call if isinstance(value, Opaque) else None
+        if call is not None and call.node is node.operands[0] and "expect" in call.kinds:
+            vacuity.dropped(m, value, call.node, scope)
+        return _passed_on(m, node, value, scope)
     if operator == "instanceof" and node.operands:
         subject = m.eval(node.operands[0], scope)
         return Cond(operator, [subject, *(type_named(m, kind, scope) for kind in node.operands[1:])])

@@ -10,6 +10,7 @@ from auditor.linker.events import Noted, Summary
 from auditor.linker.idioms import last_name
 from auditor.linker.units import Unit
 from auditor.linker.values import (
+    UNKNOWN,
     At,
     Closure,
     Invocation,
@@ -72,7 +73,8 @@ def _read_one(value: Opaque, unit: Unit, at: At, marks: Marks) -> None:
     name = value.name.removesuffix("()")
     kinds, call = unit.idioms.kinds(name), value.call if value.name.endswith(")") else None
     args = call.args if call else []
-    marks.skipped |= "skip" in kinds or ("skip-if" in kinds and call is not None and _is_literally_true(call))
+    marks.skipped |= "skip" in kinds or ("skip-if" in kinds and call is not None and _is_literally(call, True))
+    marks.skipped |= "skip-unless" in kinds and call is not None and _is_literally(call, False)
     if "must-fail" in kinds:
         marks.must_fail = value
     if "label" in kinds:
@@ -91,8 +93,9 @@ def _read_one(value: Opaque, unit: Unit, at: At, marks: Marks) -> None:
         _parametrize(names, rows, call, marks)
 
 
-def _is_literally_true(call: Invocation) -> bool:
-    return any(isinstance(node, f.Const) and node.value is True for node in call.node.args[:1])
+def _is_literally(call: Invocation, truth: bool) -> bool:
+    written = call.node.args[:1] or [node for name, node in call.node.keywords if name == "condition"]
+    return any(isinstance(node, f.Const) and node.value is truth for node in written)
 
 
 def strings(values: list[Value], fallback: At) -> list[tuple[str, At]]:
@@ -107,6 +110,7 @@ def _parametrize(names: Value, rows: Value, call: Invocation, marks: Marks) -> N
     cases = []
     for row in options(element(rows)):
         if isinstance(row, Opaque) and row.call and "case" in row.call.kinds:
+            marks.labels += read(row.call.keywords.get("marks", UNKNOWN), call.scope.unit, call.at).labels
             row = Seq(row.call.args) if len(listed) > 1 else row.call.arg(0) or row
         cases.append(row)
     for position, name in enumerate(listed):
@@ -132,8 +136,11 @@ def is_named(node: f.Function, names: frozenset[str]) -> bool:
 def called(m: Machine, call: Invocation) -> None:
     """A test that skips itself, whatever the circumstances."""
     run = m.run
+    if "skip-file" in call.kinds and run.frame is None and not run.conditions and not run.in_test:
+        m.emit(Noted(call.at, "skip"))
     if "skip-now" in call.kinds and run.frame is not None and not run.conditions and not run.looping:
-        is_conditional = "skip-if" in call.kinds and call.args and not _is_literally_true(call)
+        is_conditional = "skip-if" in call.kinds and call.args and not _is_literally(call, True)
+        is_conditional = is_conditional and text(call.args[0]) is None  # A text is only the reason.
         is_own = run.frame.parent is None or not any(each.label for each in run.frame.outward() if each.parent)
         if is_own and not is_conditional and not run.frame.is_callback:
             m.emit(Noted(call.at, "skip"))

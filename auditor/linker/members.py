@@ -35,9 +35,6 @@ if TYPE_CHECKING:
 BASE = "<base>"
 """The field in which an instance keeps what it passed to a library base class."""
 
-KEY = "<key>"
-"""Starts the fields in which a record keeps those of its keys that are product symbols."""
-
 AFTER = "<after>"
 """The field of a `super` proxy that holds the class after which lookups start."""
 
@@ -48,13 +45,15 @@ def read(m: Machine, value: Value, name: str, node: f.Node, scope: Scope) -> Val
     found = find(m, value, name, unit)
     if m.run.quiet:
         return found
-    privacy.touch(m, value, name, node, unit)
     if type(value) is Mod and value.site is not None:
         if type(found) is Mod:
-            found = copy(found)
-            found.site = value.site
+            site = modules.site_for(m, value.site, name, found.module)
+            value, found = Mod(value.module, site, value.unit), copy(found)
+            found.site = site
+            modules.note_use(m, site, node, unit)
         else:
             modules.note_use(m, value.site, node, unit, found)
+    privacy.touch(m, value, name, node, unit)
     return found
 
 
@@ -66,7 +65,7 @@ def find(m: Machine, value: Value, name: str, unit: Unit) -> Value:
     if type(value) is Mod:
         if unit.language.path_names.get(name) == "file" and value.module.files:
             return Lit(f"{ROOT}/{value.module.files[0]}")
-        if "module-name" in unit.idioms.kinds(name):
+        if name in unit.idioms.words("module-name"):
             return Lit(value.module.name)
         found = modules.member(m, value, name)
         return found if found is not None else modules.absent(m, value, name)
@@ -98,9 +97,10 @@ def _of_opaque(m: Machine, value: Opaque, name: str, unit: Unit) -> Value:
     result = Opaque(unit.idioms.aliases.get(full, full), value.tags, value.origin, value.call)
     if value.symbol is not None:
         result.symbol = value.symbol.child(name, value.symbol.kind if value.symbol.kind != "class" else "variable")
-    if "client" in unit.idioms.kinds(result.name) and not m.run.quiet:
+    kinds = unit.idioms.kinds(result.name)
+    if "client" in kinds and not m.run.quiet:
         result.tags |= m.boundaries.client_tags(unit)
-    return result
+    return Lit(ROOT) if "root-folder" in kinds else result
 
 
 def _on_instance(m: Machine, found: Value, receiver: Value) -> Value:
@@ -135,7 +135,7 @@ def _of_object(m: Machine, value: Obj, name: str, unit: Unit) -> Value:
         return _labelled(found, name, unit)
     if cls is None:
         return Opaque(f"<record>.{name}", fields[BASE].tags if BASE in fields else NO_TAGS)
-    found = classes.own_member(m, cls, name)
+    found = m.suite_fields.vars.get(name) or classes.own_member(m, cls, name)
     if found is None:
         for base in cls.node.bases:
             if (embedded := fields.get(outlines.spelling(base))) is not None:
@@ -193,6 +193,9 @@ def write(m: Machine, owner: Value, name: str, value: Value, node: f.Node, scope
         if isinstance(each, Obj) or (isinstance(each, ClassValue) and each.symbol is None):
             old = each.store.vars.get(name) if isinstance(owner, Many) else None
             m.write(each.store, name, join([old, value]) if old else value)
+            kept = True
+        elif isinstance(each, Opaque) and "own-suite" in scope.unit.idioms.kinds(each.name):
+            m.write(m.suite_fields, name, value)
             kept = True
         elif isinstance(each, Mod) and (home := modules.declaring(m, each.module.files, name)) and not home.is_product:
             m.write(home.scope, name, value)

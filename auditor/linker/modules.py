@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from copy import copy
+from functools import partial
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import ROOT, Module, Resolution
@@ -78,9 +79,23 @@ def global_name(m: Machine, unit: Unit, node: f.Name) -> Value:
 
 def _note_imports(m: Machine, home: Unit, name: str, node: f.Node, user: Unit) -> None:
     if not m.run.quiet and not home.is_product:
-        for definition in home.definitions.get(name, ()):
-            if type(definition) is tuple:
+        definitions = home.definitions.get(name, ())
+        for definition in definitions:
+            # Which of `import a.b` and `import a.c` is used shows only when a member of `a` is read.
+            if type(definition) is tuple and not (definition[1].head and len(definitions) > 1):
                 note_use(m, site_of(home, *definition), node, user)
+
+
+def site_for(m: Machine, site: ImportSite, name: str, module: Module) -> ImportSite:
+    """Of the imports that bind the same name as `site`, the one that leads to the submodule `name`."""
+    unit, local = site.unit, site.binding.local if site.binding else None
+    written = (each for each in unit.definitions.get(local or "", ()) if type(each) is tuple and each[1].head)
+    named = [site_of(unit, *each) for each in written if any(step.id == name for step in each[1].steps)]
+    for other in sorted(named, key=lambda each: len(each.binding.steps) if each.binding else 0):
+        way = m.quietly(partial(route, m, other, unit.scope))
+        if any(isinstance(each, Mod) and each.module.key == module.key for each in way):
+            return other
+    return site
 
 
 def _loosely_imported(m: Machine, unit: Unit, node: f.Name) -> Value | None:
@@ -144,6 +159,9 @@ def _evaluate(m: Machine, unit: Unit, name: str, definitions: list[Definition]) 
             values.append(outlines.declared(m, node, unit.scope))
     # `try: import x` with a fallback to None, and a type declared beside a value, are one definition.
     real = [value for value in values if not (type(value) is Lit and value.value is None) and not _is_type(value)]
+    packages = [value for value in real if isinstance(value, Mod) and value.site]
+    if len(packages) == len(real) > 1 and len({each.module.key for each in packages}) == 1:
+        return min(packages, key=lambda each: bool(each.site and each.site.binding and each.site.binding.head))
     return (real or values)[-1] if unit.is_product else join(real or values)
 
 

@@ -36,7 +36,8 @@ if TYPE_CHECKING:
 CAUGHT = "<caught>"
 
 
-def block(m: Machine, body: list[f.Node], scope: Scope) -> Value:
+def block(m: Machine, body: list[f.Node], scope: Scope, is_value: bool = False) -> Value:
+    """With `is_value`, what the last node gives is used."""
     run = m.run
     for node in body:
         if type(node) is f.Function and node.name and scope.parent is not None:
@@ -45,9 +46,10 @@ def block(m: Machine, body: list[f.Node], scope: Scope) -> Value:
     run.summary.steps += len(body)
     value: Value = NONE
     for node in body:
-        run.statement = node
+        is_used = is_value and node is body[-1]
+        run.statement = None if is_used else node
         value = m.eval(node, scope)
-        if type(node) is f.Call and type(value) in (Opaque, Obj):
+        if type(node) is f.Call and type(value) in (Opaque, Obj) and not is_used:
             vacuity.dropped(m, value, node, scope)
         elif type(node) is f.Return or type(node) is f.Raise:
             run.dead = True
@@ -192,13 +194,13 @@ def _assert(m: Machine, node: f.Assert, scope: Scope) -> Value:
     return NONE
 
 
-def _branch(m: Machine, body: list[f.Node], scope: Scope, condition: Value | None) -> Value:
+def _branch(m: Machine, body: list[f.Node], scope: Scope, condition: Value | None, is_value: bool = False) -> Value:
     """Run code that may not run: afterwards each variable has its old value or its new one."""
     run = m.run
     mark, conditions = len(run.journal), run.conditions
     if condition is not None:
         run.conditions = (*conditions, (condition, run.frame))
-    value = block(m, body, scope)
+    value = block(m, body, scope, is_value)
     run.conditions = conditions
     if len(run.journal) > mark:
         first = {(store, name): old for store, name, old in reversed(run.journal[mark:])}
@@ -225,12 +227,13 @@ def _unreached(m: Machine, body: list[f.Node], scope: Scope) -> None:
 
 def _if(m: Machine, node: f.If, scope: Scope) -> Value:
     run = m.run
+    is_value = run.statement is not node
     condition = m.eval(node.test, scope)
     decided = vacuity.decided(m, node.test, scope)
     if decided is None:
         negated = Cond("not", [condition])
-        first = _branch(m, node.then, scope, condition)
-        second = _branch(m, node.otherwise, scope, negated) if node.otherwise else NONE
+        first = _branch(m, node.then, scope, condition, is_value)
+        second = _branch(m, node.otherwise, scope, negated, is_value) if node.otherwise else NONE
         if node.then and type(node.then[-1]) is f.Return and run.frame is not None:
             run.conditions = (*run.conditions, (negated, run.frame))  # Until the function or branch ends.
         return first if first is second else join([first, second])
@@ -241,7 +244,7 @@ def _if(m: Machine, node: f.If, scope: Scope) -> Value:
         run.dead = was_dead
     else:
         _unreached(m, left, scope)
-    return block(m, taken, scope)
+    return block(m, taken, scope, is_value)
 
 
 def _loop(m: Machine, node: f.Loop, scope: Scope) -> Value:
@@ -252,8 +255,10 @@ def _loop(m: Machine, node: f.Loop, scope: Scope) -> Value:
     if node.target is not None:
         bind(m, node.target, element(source), scope)
     was_looping, run.looping = run.looping, True
+    was_dead = run.dead
+    run.dead |= node.target is not None and type(node.source) is f.Items and not node.source.items
     value = _branch(m, node.body, scope, source if node.target is None else None)
-    run.looping = was_looping
+    run.looping, run.dead = was_looping, was_dead
     if not node.collects:
         return NONE
     nested = bool(node.body) and isinstance(node.body[-1], f.Loop)

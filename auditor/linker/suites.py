@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from auditor.linker import calls, classes, fixtures, marks, modules, outlines
-from auditor.linker.events import Declared, Event, Mocked, Summary
+from auditor.linker.events import Declared, Event, Mocked, Noted, Summary
 from auditor.linker.library import assertions, declarations
 from auditor.linker.units import Unit, defines
 from auditor.linker.values import NONE, UNKNOWN, At, ClassValue, Closure, Cond, Obj, Opaque, Value, options
@@ -110,6 +110,10 @@ def file_group(m: Machine, unit: Unit, loaded: Summary, context: Value) -> Group
     at = At(unit.path, 0, 0)
     group = Group("", at, at, m.summarise(prepare, in_test=True))
     _add_named_marks(m, unit, group, lambda name: modules.defined(m, unit, name))
+    # Marks that are set inside an `if` or an `except` hold only on some machines.
+    named = (node for name in unit.idioms.words("marks-variable") for node in unit.definitions.get(name, ()))
+    group.marks.skipped &= all(isinstance(node, tuple) or node in unit.body for node in named)
+    group.marks.skipped |= any(isinstance(event, Noted) and event.what == "skip" for event in loaded.events)
     return group
 
 
@@ -131,12 +135,13 @@ def written_tests(m: Machine, unit: Unit, group: Group, is_collected: bool) -> I
             yield from written_tests(m, modules.namespace(m, unit, node), inner, is_collected)
         elif isinstance(node, f.Class) and is_collected:
             yield from _class_tests(m, unit, node, group, tables)
-        elif isinstance(node, f.Function) and _is_test(m, node, is_collected):
+        elif isinstance(node, f.Function) and _is_test(m, unit, node, is_collected):
             yield from _function_test(m, Closure(node, unit.scope), group, tables)
 
 
-def _is_test(m: Machine, node: f.Function, is_collected: bool = True) -> bool:
-    return (is_collected and node.role == "test") or marks.is_named(node, m.test_functions)
+def _is_test(m: Machine, unit: Unit, node: f.Function, is_collected: bool = True) -> bool:
+    is_named = node.role == "test" or unit.resolver.collects(unit.path, node)
+    return (is_collected and is_named) or marks.is_named(node, m.test_functions)
 
 
 def _function_test(m: Machine, function: Closure, group: Group, tables: list[fixtures.Table]) -> Iterator[Found]:
@@ -182,20 +187,18 @@ def _case_values(node: f.Function, own: marks.Marks) -> dict[str, Value]:
 
 
 def _class_tests(m: Machine, unit: Unit, node: f.Class, outer: Group, tables: list[fixtures.Table]) -> Iterator[Found]:
-    if node.name is None or node.kind != "class" or not (node.is_suite or node.bases):
+    is_suite = node.is_suite or unit.resolver.collects(unit.path, node)
+    if node.name is None or node.kind != "class" or not (is_suite or node.bases):
         return
     found = m.quietly(partial(modules.defined, m, unit, node.name.id)) if outer.extent.end == 0 else None
     known = [each for each in options(found or NONE) if isinstance(each, ClassValue) and each.node is node]
     cls = known[0] if known else ClassValue(node, unit.scope)
     line = [each for each in m.quietly(partial(classes.own_classes, m, cls)) if each.symbol is None]
-    if (
-        not any(method.node.role == "test" for each in line for method in classes.methods(m, each))
-        and not node.is_suite
-    ):
+    if not is_suite and not any(method.node.role == "test" for each in line for method in classes.methods(m, each)):
         return
     bases = [each for each in classes.lineage(m, cls) if not isinstance(each, ClassValue) or each.symbol]
     names = [each.name for each in bases if isinstance(each, Opaque | ClassValue)]
-    if not node.is_suite and not any("suite-base" in unit.idioms.kinds(name) for name in names):
+    if not is_suite and not any("suite-base" in unit.idioms.kinds(name) for name in names):
         return
     instance = Obj(m.store(), cls)
     at = _extent(node.name, unit)
@@ -209,7 +212,7 @@ def _class_tests(m: Machine, unit: Unit, node: f.Class, outer: Group, tables: li
     for each in line:
         for method in reversed(list(classes.methods(m, each))):
             name = outlines.spelling(method.node.name or method.node)
-            if name not in seen and _is_test(m, method.node):
+            if name not in seen and _is_test(m, unit, method.node):
                 yield from _function_test(m, calls.bound(method, instance), group, tables)
             seen.add(name)
     for inner in (each for each in node.body if isinstance(each, f.Class)):

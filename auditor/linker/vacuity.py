@@ -10,7 +10,7 @@ from auditor.linker import outlines
 from auditor.linker.events import Checked
 from auditor.linker.library import assertions
 from auditor.linker.units import Unit, names_in
-from auditor.linker.values import NONE, At, Closure, Cond, Invocation, Lit, Obj, Opaque, Scope, Value
+from auditor.linker.values import NONE, At, Closure, Cond, Invocation, Lit, Obj, Opaque, Scope, Value, text
 from auditor.model import facts as f
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ _UNKNOWN = object()
 _COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
     "+": operator.add, "-": operator.sub, "in": lambda item, whole: item in whole,
+    "*": lambda left, right: (left - 0) * (right - 0),  # Numbers only: a repeated string could be enormous.
 }  # fmt: skip
 _CONSTANT = "is true whatever the product does"
 _SAME = "compares a value with itself"
@@ -117,6 +118,13 @@ def _has_own_equality(value: Value) -> bool:
     return isinstance(value, Opaque) and value.type is not None
 
 
+def _is_never_empty(node: f.Node) -> bool:
+    """A function, a record with a field, or a template with some text of its own."""
+    if isinstance(node, f.Text):
+        return any(isinstance(part, f.Const) and part.value for part in node.parts)
+    return isinstance(node, f.Function) or (isinstance(node, f.Record) and any(key for key, _ in node.fields))
+
+
 def of_condition(m: Machine, test: f.Node, value: Value, scope: Scope) -> str:
     if (
         isinstance(test, f.Items)
@@ -124,6 +132,8 @@ def of_condition(m: Machine, test: f.Node, value: Value, scope: Scope) -> str:
         and not any(isinstance(item, f.Op) and item.operator == "spread" for item in test.items)
     ):
         return "is a tuple, which is always true" if test.is_tuple else _CONSTANT
+    if _is_never_empty(test):
+        return _CONSTANT
     operands = test.operands if isinstance(test, f.Op) and test.operator in ("==", "<=", ">=") else []
     if len(operands) == 2 and _same(*operands) and isinstance(value, Cond) and not _has_own_equality(value.operands[0]):
         return _SAME
@@ -135,6 +145,8 @@ def of_assertion(m: Machine, condition: Value, pairs: list[tuple[Value, f.Node |
     nodes = [node for _, node in pairs if node is not None]
     if not nodes or len(nodes) < len(pairs):
         return ""
+    if "plain-matcher" in call.kinds and not m.run.conditions and all(type(node) is f.Const for node in nodes):
+        return _CONSTANT
     negated = isinstance(condition, Cond) and condition.operator == "not" and condition is not pairs[0][0]
     inner = condition.operands[0] if isinstance(condition, Cond) and negated else condition
     test: f.Node
@@ -142,6 +154,8 @@ def of_assertion(m: Machine, condition: Value, pairs: list[tuple[Value, f.Node |
         test = nodes[0]
     elif isinstance(inner, Cond) and inner.operator in ("==", "!=") and len(nodes) == 2:
         test = f.Op(0, 0, inner.operator, nodes)
+    elif "assert-in" in call.kinds and len(nodes) == 2:
+        test = f.Op(0, 0, "in", nodes)
     else:
         return ""
     return of_condition(m, f.Op(0, 0, "not", [test]) if negated else test, inner, call.scope)
@@ -160,6 +174,8 @@ def dropped(m: Machine, value: Value, node: f.Call, scope: Scope) -> None:
         assertions.check(m, at, NONE, "builds an error and never raises it")
     elif call is None:
         return
+    elif "expect" in kinds and str(text(call.arg(1))).startswith(("to ", "not to ", "when ")):
+        assertions.generic(m, call)  # The matcher is a sentence.
     elif "expect" in kinds:
         assertions.check(m, at, NONE, "has no matcher")
     elif "needs-block" in kinds and len(call.args) < 2:
@@ -171,7 +187,7 @@ def dropped(m: Machine, value: Value, node: f.Call, scope: Scope) -> None:
 
 
 def _is_done(value: Value) -> bool:
-    return isinstance(value, Opaque) and value.name == "<done>"
+    return isinstance(value, Opaque) and value.name in ("<done>", "<context>")
 
 
 def _expects_error(m: Machine) -> bool:
@@ -208,6 +224,8 @@ def _flags(node: f.Try) -> bool:
 def _only_logs(node: f.Node, unit: Unit) -> bool:
     if isinstance(node, f.Return):
         return node.value is None
+    if isinstance(node, f.Import):
+        return True
     if isinstance(node, f.Assign):
         return isinstance(node.value, f.Name) and node.value.id.startswith("<")
     return isinstance(node, f.Call) and "log" in unit.idioms.kinds(f"?.{outlines.spelling(node.callee)}")

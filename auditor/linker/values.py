@@ -74,6 +74,16 @@ class Store:
         self.owner = owner
 
 
+class Table(Store):
+    """A record's fields, with the `keys` of those that are not named by a literal."""
+
+    __slots__ = ("keys",)
+
+    def __init__(self, owner: object) -> None:
+        super().__init__(owner)
+        self.keys: dict[str, Value] = {}
+
+
 class Scope(Store):
     """A scope with no parent is a file's, whose names its `unit` evaluates on demand."""
 
@@ -394,6 +404,13 @@ def element(value: Value) -> Value:
     if type(value) is Opaque:
         return Opaque(value.name + "[]", value.tags, value.origin)
     return unknown(value.tags) if type(value) in (Lit, Cond) else value
+
+
+def entries(record: Obj) -> list[tuple[Value, Value]]:
+    """A record's keys and values."""
+    keys = record.store.keys if isinstance(record.store, Table) else {}
+    fields = record.store.vars.items()
+    return [(keys.get(name, UNKNOWN) if name[:1] == "<" else Lit(name), value) for name, value in fields]
 
 
 def text(value: Value | None) -> str | None:

@@ -167,7 +167,7 @@ class Lowering(Statements):
         found.body += self.documented(node.child_by_field_name("body"))
         members = self.attributes.union(defined_names(found.body))
         self._scope, self.outer, self.receiver, self.attributes = around
-        found.is_suite = name.id.startswith("Test")
+        found.is_suite = name.id.startswith("Test") and "__init__" not in members  # pytest cannot build such a class.
         for member in flatten(found.body):
             if isinstance(member, Assign) and member.value:
                 if "__slots__" in bound_names(member.target):

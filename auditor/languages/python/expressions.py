@@ -221,7 +221,14 @@ class Expressions:
                     args.append(Op(start, child.end_byte, "spread", [value]))
 
     def _subscript(self, node: Syntax) -> Node:
-        return self._index(node, self.field(node, "value"), node.children_by_field_name("subscript"))
+        found = self._index(node, self.field(node, "value"), node.children_by_field_name("subscript"))
+        match found:
+            case Index(
+                target=Attr(name="__dict__", target=owner) | Call(callee=Name(id="vars"), args=[owner]),
+                key=Const(value=str(name)),
+            ) if found.key.end - found.key.start == len(name.encode()) + 2:
+                return Attr(found.start, found.key.end - 1, owner, name)
+        return found
 
     def _generic_type(self, node: Syntax) -> Node:
         inner = parts(node)

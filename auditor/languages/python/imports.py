@@ -47,6 +47,23 @@ class Importer:
         places += self.installed(names)
         return self._first(places, specifier) or self._namespace(importer, places, specifier, names)
 
+    def on_own_path(self, importer: str, specifier: str) -> Module | None:
+        """The module in a folder that the importing file itself adds to `sys.path`."""
+        names = specifier.split(".")
+        # Every result depends on a file that is read here, so the name must first be a likely one.
+        if names[0] not in self._own_names or self.layout.is_shipped(importer):
+            return None
+        places = self._places(self.layout.inserted(importer), names)
+        return next(filter(None, (self.follow(*place) for place in places)), None)
+
+    @cached_property
+    def _own_names(self) -> set[str]:
+        """The names of modules and folders outside the tests, but for those that a library also has."""
+        folders = self.layout.folders.items()
+        entries = (entries for folder, entries in folders if TEST_FOLDERS.isdisjoint(folder.split("/")))
+        required = {name for project in self.layout.projects for name in project.requires}
+        return {name.removesuffix(".py") for each in entries for name in each} - required - sys.stdlib_module_names
+
     def roots(self, importer: str) -> tuple[list[str], list[str]]:
         """The folders that are surely on a file's import path, and those that may be."""
         layout, folder = self.layout, dirname(importer)

@@ -167,14 +167,14 @@ class Layout:
         """The folder that pytest puts on the import path for a file: the nearest that is not a package."""
         return next((folder for folder in ancestors(path) if not self.is_package(folder)), "")
 
-    def inserted(self, conftest: str) -> list[str]:
-        """The folders that a conftest.py adds to `sys.path`, judged by the strings in the call."""
-        if conftest not in self._inserted:
-            found = self._inserted[conftest] = []
-            for node in walk(*self.files.facts(conftest).body) if "sys.path" in self.files.text(conftest) else ():
+    def inserted(self, path: str) -> list[str]:
+        """The folders that a file adds to `sys.path`, judged by the strings in the call."""
+        if path not in self._inserted:
+            found = self._inserted[path] = []
+            for node in walk(*self.files.facts(path).body) if "sys.path" in self.files.text(path) else ():
                 match node:
                     case Call(callee=Attr(name="insert" | "append", target=Attr(name="path", target=Name(id="sys")))):
                         words = [word for text in strings_in(*node.args) for word in text.split("/") if word.strip(".")]
-                        guesses = (join(folder, "/".join(words)) for folder in ancestors(conftest) if words)
+                        guesses = (join(folder, "/".join(words)) for folder in ancestors(path) if words)
                         found += [guess for guess in guesses if guess in self.folders][:1]
-        return self._inserted[conftest]
+        return self._inserted[path]

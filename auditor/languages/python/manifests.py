@@ -34,6 +34,8 @@ class Project:
     """The top-level packages and modules that it names."""
     pythonpath: list[str] = field(default_factory=list)
     python_files: list[str] = field(default_factory=list)
+    python_classes: list[str] = field(default_factory=list)
+    python_functions: list[str] = field(default_factory=list)
     scripts: dict[str, str] = field(default_factory=dict)
     requires: set[str] = field(default_factory=set)
 
@@ -116,6 +118,8 @@ def _add_packages(project: Project, names: list[str]) -> None:
 def _add_pytest(project: Project, options: dict[str, Any]) -> None:
     project.pythonpath += map(project.path, _strings(options, "pythonpath"))
     project.python_files += _strings(options, "python_files")
+    project.python_classes += _strings(options, "python_classes")
+    project.python_functions += _strings(options, "python_functions")
 
 
 def _read_toml(project: Project, files: Files, path: str) -> None:

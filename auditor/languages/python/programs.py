@@ -6,19 +6,18 @@ import re
 import shlex
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from posixpath import basename, dirname
 
 from auditor.languages.base import HOLE, ROOT, Launch
 from auditor.languages.python.imports import Importer
 from auditor.languages.python.layout import child
 from auditor.languages.python.manifests import Project, join
-from auditor.model.facts import Call, Import, Name, walk
 
 _INTERPRETER = re.compile(rf"(?:python|pypy)[\d.]*[wt]?|py|sys\.executable|{HOLE}")
 _VARIABLE = re.compile(r"\w+=")
 _RUNNERS = frozenset(("uv", "poetry", "pdm", "hatch", "pipenv", "rye", "pipx"))
-_WRAPPERS = frozenset(("env", "exec", "nohup", "uvx"))
+_WRAPPERS = frozenset(("env", "exec", "nohup", "uvx", "time", "xvfb-run"))
 _SERVERS = frozenset(("uvicorn", "gunicorn", "hypercorn", "daphne", "granian", "waitress-serve"))
 _APP_OPTIONS = {"flask": ("--app", "-A"), "celery": ("--app", "-A"), "quart": ("--app", "-A")}
 _TAKES_A_VALUE = frozenset(
@@ -27,6 +26,9 @@ _TAKES_A_VALUE = frozenset(
         *("--with", "--project", "--directory", "--package", "--python", "--extra", "--group", "--env-file", "--from"),
     )
 )
+_SEPARATORS = frozenset(("&&", "||", ";", "|"))
+_FROM_IMPORT = re.compile(r"\bfrom ([\w.]+) import (\w+(?: as \w+)?(?:, ?\w+(?: as \w+)?)*)")
+_QUALIFIED_CALL = re.compile(r"(?<![\w.])(\w[\w.]*)\.(\w+)\(")
 _APPLICATION = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
 
 
@@ -54,6 +56,10 @@ class Programs:
         return found
 
     def launches(self, words: Sequence[str], caller: str) -> list[Launch]:
+        commands = (list(run) for is_between, run in groupby(words, _SEPARATORS.__contains__) if not is_between)
+        return [launch for command in commands for launch in self._command(command, caller)]
+
+    def _command(self, words: Sequence[str], caller: str) -> list[Launch]:
         words = _after_options(words)
         if not words:
             return []
@@ -70,7 +76,7 @@ class Programs:
             ]
         if _INTERPRETER.fullmatch(program):
             return self._interpreted(rest, caller)
-        return self._script(words[0], caller) if program.endswith(".py") else self._tool(program, rest, caller)
+        return self._interpreted(words, caller) if program.endswith(".py") else self._tool(program, rest, caller)
 
     def _interpreted(self, words: Sequence[str], caller: str) -> list[Launch]:
         words = _after_options(words)
@@ -79,8 +85,9 @@ class Programs:
         if words[0] == "-m":
             return self._module(words[1:], caller)
         if words[0] == "-c":
-            return self._snippet(words[1], caller) if len(words) > 1 else []
-        return self._script(words[0], caller)
+            return self._snippet(" ".join(words[1:]), caller)
+        command = self._management_command(words[1:]) if basename(words[0]) == "manage.py" else []
+        return self._script(words[0], caller) + command
 
     def _tool(self, program: str, words: Sequence[str], caller: str) -> list[Launch]:
         """Third-party programs that start the one named in their arguments."""
@@ -95,6 +102,9 @@ class Programs:
                 return self.launches(shlex.split(words[1]), caller)
             except ValueError:
                 return []
+        if program in ("django-admin", "django"):
+            managers = [Launch(path) for path in self._django_files if basename(path) == "manage.py"]
+            return managers + self._management_command(words)
         if program in _SERVERS:
             return [launch for word in words if _APPLICATION.match(word) for launch in self._reference(word, caller)]
         if program in ("fastapi", "streamlit"):
@@ -124,19 +134,23 @@ class Programs:
         return [Launch(module.key, symbol)] if module is not None and module.files else []
 
     def _snippet(self, code: str, caller: str) -> list[Launch]:
-        """The functions that the code of `python -c` imports and calls."""
-        from auditor.languages.python.extract import extract
+        """The functions that the code of `python -c` imports and calls. Its line breaks are already lost."""
+        references = [f"{module}:{name}" for module, name in _QUALIFIED_CALL.findall(code)]
+        for module, names in _FROM_IMPORT.findall(code):
+            for words in map(str.split, names.split(",")):
+                if re.search(rf"\b{words[-1]}\(", code):
+                    references.append(f"{module}:{words[0]}")
+        return [launch for reference in references for launch in self._reference(reference, caller)]
 
-        nodes = list(walk(*extract(code.encode("utf-8", "replace"), ".py").body))
-        called = {node.callee.id for node in nodes if isinstance(node, Call) and isinstance(node.callee, Name)}
-        return [
-            launch
-            for node in nodes
-            if isinstance(node, Import)
-            for binding in node.bindings
-            if binding.local in called and binding.steps
-            for launch in self._reference(f"{node.specifier.id}:{binding.steps[0].id}", caller)
-        ]
+    @cached_property
+    def _django_files(self) -> list[str]:
+        paths = self.layout.files.paths
+        return sorted(path for path in paths if basename(path) == "manage.py" or "/management/commands/" in path)
+
+    def _management_command(self, words: Sequence[str]) -> list[Launch]:
+        """Django finds a command by the name of its file."""
+        ending = f"/management/commands/{words[0]}.py" if words else HOLE
+        return [Launch(path, "Command") for path in self._django_files if path.endswith(ending)]
 
     def _script(self, word: str, caller: str) -> list[Launch]:
         path = self.locate(word, (*(one.folder for one in self.layout.enclosing(caller)), dirname(caller)))

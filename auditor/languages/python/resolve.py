@@ -14,6 +14,7 @@ from auditor.languages.python.surface import bound_names, flatten, is_private, s
 from auditor.model.facts import Assign, Class, Function, Import, ImportKind, walk
 
 _DEFAULT_TEST_FILES = ("test_*.py", "*_test.py")
+_DEFAULT_NAMES = ("test", "test*", "Test", "Test*")  # The facts already say what these collect.
 _USE_PUBLIC = "use the package's public names, or list the name in `allow-private` if it is public API"
 _BY_PATH = Breach("is a product file loaded by its path", "import the package by its public name")
 
@@ -27,6 +28,7 @@ class PythonResolver(Resolver):
         self._resolved: dict[tuple[str, str], Resolution] = {}
         self._roles: dict[str, FileRole] = {}
         self._ambient: dict[str, list[str]] = {}
+        self._names: dict[tuple[str, type], list[str]] = {}
         self._patterns: dict[str, Sequence[str]] = {}
 
     def resolve(self, importer: str, specifier: str, kind: ImportKind = "module") -> Resolution:
@@ -41,7 +43,10 @@ class PythonResolver(Resolver):
                 dotted = found.module.name if specifier.startswith(".") else specifier
                 found = found._replace(breach=_private_module(dotted))
             self._resolved[key] = found
-        return self._resolved[key]
+        found = self._resolved[key]
+        if found.external and (module := self._importer.on_own_path(importer, specifier)):
+            return Resolution(module, breach=_private_module(specifier))
+        return found
 
     def _by_path(self, importer: str, specifier: str) -> Resolution:
         path = self._programs.locate(specifier, (dirname(importer), self.package_of(importer), ""))
@@ -93,6 +98,15 @@ class PythonResolver(Resolver):
             return False
         # unittest's `test*.py` also matches `testing.py` and the like, which only their contents tell apart.
         return (in_tests and name.startswith(("tests.", "tests_", "test_"))) or self._declares_tests(path)
+
+    def collects(self, path: str, node: Function | Class) -> bool:
+        key = dirname(path), type(node)
+        if key not in self._names:
+            projects = self._layout.enclosing(path)
+            configured = (one.python_classes if isinstance(node, Class) else one.python_functions for one in projects)
+            self._names[key] = [each for each in next(filter(None, configured), []) if each not in _DEFAULT_NAMES]
+        name = node.name.id if node.name else ""
+        return any(name.startswith(pattern) or fnmatchcase(name, pattern) for pattern in self._names[key])
 
     def _declares_tests(self, path: str) -> bool:
         body = list(flatten(self.files.facts(path).body))

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 _SHAPES = {"assert-equal": "==", "assert-not-equal": "!=", "assert-in": "in", "assert-contains": "contains"}
 _UNARY = ("assert-true", "assert-false", "assert-unary", "assert-no-error")
 _STATED = ("assert-status", "assert-exit-code", "assert-success", "assert-failure")
+_USUAL_STATUS = {"assert-page": 200, "assert-redirect": 302}
 KINDS = frozenset({*_SHAPES, *_UNARY, *_STATED, "assert", "assert-raises", "assert-mock", "fail", "expect", "matcher"})
 
 
@@ -176,6 +177,9 @@ def _stated(call: Invocation, values: list[Value], tags: Tags) -> Expectation | 
     kinds = call.kinds
     given = call.keywords.get("status_code") or (values[0] if values else None)
     codes = numbers(given) if given is not None else None
+    for kind in kinds & _USUAL_STATUS.keys():
+        said = call.keywords.get("status_code")
+        return Expectation("status", "==", numbers(said) if said else (_USUAL_STATUS[kind],), tags)
     if "assert-status" in kinds and given is not None:
         is_status = codes is not None or (len(values) == 1 and text(given) is None and isinstance(given, Opaque))
         return Expectation("status", "==", codes, tags) if is_status else None

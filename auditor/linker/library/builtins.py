@@ -7,16 +7,16 @@ import re
 from copy import copy
 from typing import TYPE_CHECKING
 
-from auditor.languages.base import HOLE
+from auditor.languages.base import HOLE, ROOT
 from auditor.linker import calls, expressions, members, outlines, privacy, statements
-from auditor.linker.library import assertions
+from auditor.linker.library import assertions, mocks
 from auditor.linker.units import Unit
 from auditor.linker.values import (
-    NONE,
     ClassValue,
     Closure,
     Invocation,
     Lit,
+    Mod,
     Obj,
     Opaque,
     Seq,
@@ -24,6 +24,7 @@ from auditor.linker.values import (
     concatenate,
     deep_tags,
     element,
+    entries,
     join,
     options,
     tagged,
@@ -107,6 +108,8 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
     kinds, args, receiver = call.kinds, call.args, call.receiver
     if not kinds:
         return None
+    if "working-folder" in kinds:
+        return Lit(".")
     on_value = receiver is not None and (callee.name[0] == "<" or not args or "unwrap" in kinds)
     operands = [receiver, *args] if receiver is not None and on_value else args
     if not operands:
@@ -122,6 +125,12 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
         )
     if "parent-folder" in kinds:
         return _parent(first)
+    if "sibling" in kinds and args:
+        return _path([_parent(first), args[0]])
+    if "file-of" in kinds and (path := _file_of(first)):
+        return Lit(f"{ROOT}/{path}", call.at)
+    if "join-texts" in kinds and text(first) is not None and args and isinstance(args[0], Seq):
+        return concatenate(args[0].items, texts(first)[0]) if args[0].exact or text(first) == " " else None
     if "same" in kinds:
         return tagged(first, call.tags - deep_tags([first]))
     if "join-path" in kinds and any(map(_is_text, operands)):
@@ -146,6 +155,10 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
         value = tagged(join([Opaque(f"<environment>.{name}", call.tags), *args[1:2]]), m.boundaries.via_tags(name))
         return expressions.use(m, value, call.node, call.scope)
     return _of_collection(m, call, first, operands[1:])
+
+
+def _file_of(value: Value) -> str:
+    return next(iter(value.module.files), "") if isinstance(value, Mod) else value.symbol.path if value.symbol else ""
 
 
 def _reversed(args: list[Value]) -> Value:
@@ -175,8 +188,7 @@ def _of_collection(m: Machine, call: Invocation, first: Value, rest: list[Value]
         m.run.looping = was_looping
         return Seq([unknown(tags | deep_tags([item]))], exact=False) if "same-items" not in kinds else first
     if "entries" in kinds and isinstance(first, Obj):
-        fields = first.store.vars.items()
-        return Seq([Seq([unknown(NONE.tags) if key[:1] == "<" else Lit(key), value]) for key, value in fields], False)
+        return Seq([Seq(list(entry)) for entry in entries(first)], exact=False)
     if "values" in kinds and isinstance(first, Obj):
         return Seq(list(first.store.vars.values()), exact=False)
     if "lookup" in kinds and isinstance(first, Obj) and rest:
@@ -186,6 +198,8 @@ def _of_collection(m: Machine, call: Invocation, first: Value, rest: list[Value]
         for source in (value for value in rest if isinstance(value, Obj)):
             for key, value in list(source.store.vars.items()):
                 m.write(merged.store, key, value)
+                if first is not merged:
+                    mocks.assigned(m, first, key, value, call.node, call.scope)
         return merged if isinstance(first, Obj) else None
     return None
 

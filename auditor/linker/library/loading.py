@@ -21,7 +21,10 @@ def call(m: Machine, call: Invocation) -> Value | None:
     if "import-path" in kinds:
         paths = [value for value in call.values for option in options(value) if "/" in (text(option) or "")]
         if paths and HOLE not in texts(paths[-1])[0]:
-            return _import(m, call, options(paths[-1])[0], "path")
+            loaded = _import(m, call, options(paths[-1])[0], "path")
+            if "run-file" in kinds and call.keywords:
+                expressions.enter(m, m.boundaries.launched(texts(paths[-1])[:1], call.scope.unit.path)[0], call.at)
+            return loaded
     return None
 
 

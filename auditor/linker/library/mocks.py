@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from copy import copy
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE
@@ -27,6 +27,7 @@ from auditor.linker.values import (
     Tag,
     Tags,
     Value,
+    entries,
     has,
     options,
     text,
@@ -38,6 +39,7 @@ from auditor.model import facts as f
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
 
+_TABLES = frozenset({"override-table", "module-table"})
 _DOUBLE_WORD = re.compile("Mock|Fake|Stub")
 _DOUBLE = re.compile(
     r"_*(?:[Nn]ew|[Cc]reate|[Mm]ake)?(?:(?:Mock|Fake|Stub)(?:ed)?([A-Z]\w*)|([A-Z]\w*)(?:Mock|Fake|Stub))"
@@ -86,11 +88,11 @@ def call(m: Machine, call: Invocation, result: Opaque) -> None:
     kinds = call.kinds
     if _DOUBLE_WORD.search(call.name):
         result.tags |= double_tags("", Opaque(call.name), call.at)
-    if call.args and isinstance(call.receiver, Opaque) and isinstance(call.args[0], Obj):
-        assigned_items(m, call.receiver, call.args[0], call.node, call.scope)
     if not kinds:
         return
-    if "double" in kinds:
+    if "wraps-argument" in kinds and len(call.args) == 1 and call.args[0].symbol is not None:
+        result.tags = MOCK
+    elif "double" in kinds:
         spec = call.keywords.get("spec") or call.keywords.get("spec_set") or call.arg(0)
         symbols = _symbols(m, spec) if spec and "wraps" not in call.keywords else ()
         result.tags = MOCK | {Tag("double", symbol.name, symbol, call.at) for symbol in symbols[:1]}
@@ -102,17 +104,62 @@ def call(m: Machine, call: Invocation, result: Opaque) -> None:
         result.tags = without(result.tags, "entry") | MOCK
     elif "replace-module" in kinds:
         _module(m, call)
-    elif "replace-items" in kinds and len(call.args) > 1:
+    elif "replace-items" in kinds:
         _items(m, call)
     elif "stub" in kinds:
         spy = next((link for link in call.chain() if link.kinds & {"spy", "mocked"}), None)
         if spy is not None and "spy" in spy.kinds:
-            _patch(m, spy)
+            _stub(m, spy, call)
+    elif "calls-through" in kinds:
+        undone = [link.at for link in call.chain()]
+        m.run.summary.events[:] = [e for e in m.run.summary.events if type(e) is not Mocked or e.at not in undone]
+    elif "providers" in kinds:
+        _providers(m, call)
     elif "mock-like" in kinds and not has(call.tags - _given(call), "entry", "mock"):
         for value in call.values[:1]:
             target = _by_path(m, text(value) or "", call) if isinstance(value, Lit) else value
             if target is not None and (symbols := _symbols(m, target)):
                 m.emit(Mocked(call.at, symbols, doubt="unfamiliar"))
+        _stubbed_imports(m, call)
+
+
+def _stubbed_imports(m: Machine, call: Invocation) -> None:
+    """`load("./app", {"./mail": double})`: a key is a specifier, as the test or the loaded module spells it."""
+    loaded = _by_path(m, text(call.arg(0)) or "", call)
+    if isinstance(loaded, Mod) and loaded.module.files and isinstance(table := call.arg(1), Obj):
+        for key in table.store.vars:
+            found = (modules.resolve(unit, key).module for unit in (m.unit(loaded.module.files[0]), call.scope.unit))
+            if (module := next(filter(None, found), None)) and (symbols := _symbols(m, Mod(module))):
+                m.emit(Mocked(call.at, symbols, doubt="unfamiliar"))
+
+
+def _stub(m: Machine, spy: Invocation, call: Invocation) -> None:
+    """The finding stands where the spy is given its replacement, which may be far from where it was made."""
+    new = call.arg(0)
+    if (target := _target(m, spy)) is None:
+        _patch(m, spy)
+        return
+    owner, name, old = target
+    for each in options(old):
+        replace(m, each, new if isinstance(new, Closure) else None, call.at, owner, name)
+
+
+def _providers(m: Machine, call: Invocation) -> None:
+    """`{provide: Ledger, useValue: double}`."""
+    keys = call.scope.unit.idioms.words("provided-key")
+    for record in (node for node in f.walk(*call.node.args) if isinstance(node, f.Record)):
+        fields = {key.value: value for key, value in record.fields if isinstance(key, f.Const)}
+        for old in (m.quietly(partial(m.eval, fields[key], call.scope)) for key in keys if key in fields):
+            others = (value for key, value in fields.items() if key not in keys)
+            if [outlines.spelling(each) for each in f.walk(*others)].count(old.symbol.root if old.symbol else "") == 0:
+                replace(m, old, None, At(call.at.path, record.start, record.end))
+
+
+def _own_link(call: Invocation) -> At:
+    """A call without the chain before it, which may take many lines."""
+    written = call.node.callee
+    is_chained = isinstance(written, f.Attr) and isinstance(written.target, f.Call)
+    return call.at._replace(start=written.end - len(outlines.spelling(written).encode())) if is_chained else call.at
 
 
 def _given(call: Invocation) -> Tags:
@@ -164,8 +211,9 @@ def _calls_through(new: Value, old: Closure) -> bool:
 
 def assigned(m: Machine, owner: Value, name: str, value: Value, node: f.Node, scope: Scope) -> None:
     """Plain assignment to a member of something that is not the test's."""
-    if isinstance(value, Obj):
-        assigned_items(m, Opaque(f"?.{name}"), value, node, scope)
+    if isinstance(value, Obj) and "override-table" in scope.unit.idioms.kinds(f"?.{name}"):
+        for key, new in entries(value):
+            replace(m, key, new, At(scope.unit.path, node.start, node.end))
     if m.run.quiet or (not _symbols(m, owner) and not (isinstance(owner, Opaque) and owner.origin == "product")):
         if has(owner.tags, "entry"):
             handed_over(m, value.tags, At(scope.unit.path, node.start, node.end))
@@ -186,28 +234,24 @@ def assigned_item(m: Machine, owner: Opaque, key: Value, value: Value, node: f.N
     kinds = scope.unit.idioms.kinds(owner.name)
     at = At(scope.unit.path, node.start, node.end)
     if "override-table" in kinds:
-        replace(m, key, value, at)
+        for each in options(key):
+            replace(m, each, value, at)
     elif "module-table" in kinds:
-        _named(m, texts(key)[0], None, at, scope)
-    return bool(kinds & {"override-table", "module-table"})
+        for path in texts(key):
+            _named(m, path, None, at, scope)
+    return bool(kinds & _TABLES)
 
 
 def _items(m: Machine, call: Invocation) -> None:
-    table, second = call.args[:2]
-    table = Opaque(text(table) or "") if isinstance(table, Lit) else table
-    if not isinstance(table, Opaque):
-        return
-    assigned_items(m, table, second, call.node, call.scope)
-
-
-def assigned_items(m: Machine, table: Opaque, items: Value, node: f.Node, scope: Scope) -> None:
-    """Put the keys of a record, or one key, in a table."""
-    if not scope.unit.idioms.kinds(table.name) & {"override-table", "module-table"}:
-        return
-    fields = items.store.vars.items() if isinstance(items, Obj) else None
-    keys = [items] if fields is None else [each if key.startswith(members.KEY) else Lit(key) for key, each in fields]
-    for key in (each for each in keys if not (text(each) or "").startswith("<")):
-        assigned_item(m, table, key, Opaque(), node, scope)
+    """The table is the first argument, or else the owner of the method. A record or one key follows it."""
+    is_method = call.receiver is not None and bool(call.scope.unit.idioms.kinds(call.name.rpartition(".")[0]) & _TABLES)
+    table, second = [*[call.receiver] * is_method, *call.values, None, None][:2]
+    if (path := text(table)) is not None:
+        table = dotted(m, path, call.at, call.scope)[-1]
+    if isinstance(table, Opaque) and second is not None:
+        for given in options(second):
+            for key in [key for key, _ in entries(given)] if isinstance(given, Obj) else [given]:
+                assigned_item(m, table, key, Opaque(), call.node, call.scope)
 
 
 def _target(m: Machine, call: Invocation) -> tuple[Value, str, Value] | None:
@@ -231,14 +275,14 @@ def _patch(m: Machine, call: Invocation) -> None:
         if "wraps" in call.keywords and not wrapped.symbol:
             return
     if "replace" in call.kinds and len(call.args) == 1:
-        replace(m, first, None, call.at)
+        replace(m, first, None, _own_link(call))
     elif by_name and "each-keyword" not in call.kinds:
         for path in texts(first):
             _named(m, path, new, call.at, call.scope)
     elif "each-keyword" in call.kinds:
         owner = dotted(m, texts(first)[0], call.at, call.scope)[-1] if by_name else first
         for name, value in call.keywords.items():
-            replace(m, members.find(m, owner, name, call.scope.unit), value, call.at, owner, name)
+            replace(m, members.read(m, owner, name, call.node, call.scope), value, call.at, owner, name)
     elif (target := _target(m, call)) is not None:
         owner, name, old = target
         for each in options(old):
@@ -317,5 +361,10 @@ def _keeps_original(factory: Closure, unit: Unit) -> list[str] | None:
     if not called & given and not any("import" in unit.idioms.kinds(f"?.{name}") for name in called):
         return None
     returned = [node.value for node in nodes if isinstance(node, f.Return) and isinstance(node.value, f.Record)]
-    keys = [key for record in returned[:1] for key, _ in record.fields]
-    return [str(key.value) for key in keys if isinstance(key, f.Const)]
+    fields = [(key, value) for record in returned[:1] for key, value in record.fields if isinstance(key, f.Const)]
+    return [str(key.value) for key, value in fields if not _mentions_member(value, key.value)]
+
+
+def _mentions_member(value: f.Node, name: f.Scalar) -> bool:
+    """`send: fn(real.send)` is a spy."""
+    return any(isinstance(node, f.Attr) and node.name == name for node in f.walk(value))

@@ -11,6 +11,7 @@ from auditor.linker.events import Noted, Read, Requested, Spawned
 from auditor.linker.idioms import last_name
 from auditor.linker.values import (
     ACTED,
+    UNKNOWN,
     Closure,
     Invocation,
     Lit,
@@ -136,6 +137,8 @@ def _spawn(m: Machine, call: Invocation, result: Opaque) -> None:
     words = [word for value in given for word in _words(value)]
     if "run-module" in call.kinds:
         words = [HOLE, *call.scope.unit.idioms.words("module-flag"), *words[:1]]
+    if "run-command" in call.kinds:
+        words = [*call.scope.unit.idioms.words("command-runner"), *words]
     while words[1:] and (
         last_name(words[0].replace("/", ".")) in call.scope.unit.idioms.words("shell") or "=" in words[0]
     ):
@@ -161,7 +164,8 @@ def _read(m: Machine, call: Invocation, result: Opaque) -> None:
         pattern = concatenate([target, Lit(HOLE), *call.args[:1]] if on_path else [target], "/")
         listed = re.sub(r"(/?\*+/?)+", HOLE, texts(pattern)[0]).replace(f"/{HOLE}{HOLE}", f"/{HOLE}")
         at = target.at if isinstance(target, Lit) else None
-        result.inner = Seq([Lit(listed if HOLE in listed else f"{listed}/{HOLE}", at)], exact=False)
+        file = Lit(listed if HOLE in listed else f"{listed}/{HOLE}", at)
+        result.inner = Seq([Seq([target, UNKNOWN, UNKNOWN]) if "walk" in call.kinds else file], exact=False)
         return
     for each in options(target):
         symbol = modules.module_symbol(m, each) if isinstance(each, Mod) else each.symbol
