@@ -14,6 +14,7 @@ from auditor.history.snapshot import Snapshot, Written
 from auditor.history.tables import last_names
 from auditor.linker import fixtures, modules
 from auditor.linker.events import Declared
+from auditor.linker.library.mocks import doubled_name
 from auditor.linker.outlines import spelling
 from auditor.linker.suites import Group
 from auditor.linker.units import Unit, names_in
@@ -113,15 +114,21 @@ class Reach:
         while module is not None and steps and (child := unit.resolver.submodule(module, steps[0])):
             module, steps = child, steps[1:]
         units = tuple(map(self.machine.unit, self._test_side(module.files if module else ())))
-        if units and not steps:
-            yield _Container(units)
-        for each in units:
-            for exported in [*steps[:1], f.WHOLE]:
-                local = each.facts.exports.get(exported, exported)
-                if local in each.definitions or (steps and each.stars):
-                    yield from self.named(each, local, depth + 1)
-        if units and steps == ["default"]:
-            yield _Container(units)
+        found: list[_Target] = [_Container(units)] if units else []
+        if module is None and node.lexical:
+            found = list(self.named(unit, node.specifier.id, depth + 1))
+        if not steps or steps == ["default"]:
+            yield from found
+        for step in steps or [f.WHOLE]:
+            yield from (each for each in found if isinstance(each, _Defined))
+            homes = [home for each in found if isinstance(each, _Container) for home in each.units]
+            found = [each for home in homes for name in (step, f.WHOLE) for each in self._exported(home, name, depth)]
+        yield from found
+
+    def _exported(self, unit: Unit, name: str, depth: int) -> Iterator[_Target]:
+        local = unit.facts.exports.get(name, name)
+        if local in unit.definitions or (unit.stars and name != f.WHOLE):
+            yield from self.named(unit, local, depth + 1)
 
     def members(self, container: _Container) -> dict[str, list[_Target]]:
         """By name. Those under the empty name run without being named, as a constructor or hook does."""
@@ -141,9 +148,11 @@ class Reach:
         homes = dict.fromkeys([unit, *map(self.machine.unit, self._test_side(unit.module.files))])
         outside = [(home, node) for home in homes for node in home.methods.get(owner, {}).values()]
         implicit = {cls.constructor, *unit.idioms.words("call-method"), *unit.idioms.words("context-method")}
+        # It is the product that calls the methods of a double.
+        is_double = bool(cls.implements or doubled_name(owner))
         for home, node in [*((unit, node) for node in cls.body), *outside]:
             name = name_of(node)
-            is_implicit = name in implicit or name in unit.idioms.words("marks-variable")
+            is_implicit = is_double or name in implicit or name in unit.idioms.words("marks-variable")
             if getattr(node, "role", "") != "test" and name and not (isinstance(node, f.Assign) and node.value is None):
                 yield "" if is_implicit or runs_unasked(node) else name, _Defined(home, node, owner)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from auditor.history.demands import Demand, demands
 from auditor.history.edits import Change, changed_pieces, only_adds
 from auditor.history.losses import losses
-from auditor.history.pieces import Piece
+from auditor.history.pieces import Piece, runs_unasked
 from auditor.history.snapshot import Snapshot, Written
 from auditor.history.tables import Row, last_names, lost_rows, rows_of
 from auditor.linker.events import Checked, Mocked
@@ -114,6 +114,11 @@ def _counts(call: f.Call) -> bool:
     return any(isinstance(arg, f.Const) and type(arg.value) is int for arg in call.args)
 
 
+def _is_spare(added: Piece | None) -> bool:
+    """A double may gain a method, as the interface that it stands in for grows."""
+    return added is not None and bool(added.owner) and not runs_unasked(added.node)
+
+
 class Comparison:
     def __init__(self, old: Side, new: Side) -> None:
         self.old = old
@@ -132,7 +137,7 @@ class Comparison:
         edited = [(old, new) for old, new in self.changes if not (old and new and only_adds(old, new, tables))]
         # Support that only the added rows or subtests use is part of the addition.
         has_grown = self.is_rewritten or len(edited) < len(self.changes)
-        edited = [(old, new) for old, new in edited if old or not has_grown]
+        edited = [(old, new) for old, new in edited if old or not (has_grown or _is_spare(new))]
         return next((new for old, new in edited if old and new), own if edited else None)
 
     def weaknesses(self) -> Iterator[Weakness]:
@@ -193,8 +198,8 @@ class Comparison:
             yield Weakness("is skipped without a new build tag", "", tag, home=Place(self.new.test.own.at.path, 1))
 
     def _checks(self) -> Iterator[Weakness]:
-        edited = [(old, new) for old, new in self.changes if old and new]
-        before, after = self.old.demands([old for old, _ in edited]), self.new.demands([new for _, new in edited])
+        before = self.old.demands([old for old, new in self.changes if old and new])
+        after = self.new.demands([new for _, new in self.changes if new])
         expected = {value for demand in before for options in demand.expected for value in options}
         still = {value for demand in after for options in demand.expected for value in options}
         for row, became in lost_rows(self.old.rows, self.new.rows):
@@ -208,7 +213,8 @@ class Comparison:
         for fate, old, new in losses(before, after, quotes.__getitem__):
             reads_alike = new is not None and quotes[old] == quotes[new]
             is_from_row = any(len(each) > 1 or "|" in min(each) for each in old.expected)
-            if fate == "changed" and reads_alike and is_from_row and self.old.rows:
+            is_kept = frozenset().union(*old.expected) <= still
+            if fate == "changed" and is_from_row and self.old.rows and (reads_alike or is_kept):
                 continue
             if fate == "lost" and self._is_moot(old):
                 continue
