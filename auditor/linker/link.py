@@ -93,6 +93,8 @@ class Linker:
         linked.reached.update([test.at.path for test in judged], [each.at.path for each in linked.imports])
         if linked.reached:
             linked.loaded = self._loaded(linked.reached)
+        elif self.project.problem(path) and _LEVEL_WORD.search(self.project.source(path).data):
+            linked.loaded = {path}  # The part that could not be read may hold an integration test.
         linked.needs = m.needs([path, *m.boundaries.consulted, *linked.loaded])
         m.auditing = ""
         return linked

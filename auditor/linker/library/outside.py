@@ -62,7 +62,10 @@ def _unfamiliar(m: Machine, call: Invocation) -> None:
     urls = tuple(
         url for each in flatten(call.values, 2) if isinstance(each, Lit) and _is_url(each) for url in texts(each)
     )
-    m.emit(Requested(call.at, (), urls, False, Tag("reply")) if urls else Noted(call.at, "unfamiliar"))
+    if urls:
+        m.emit(Requested(call.at, (), urls, False, Tag("reply")))
+    elif not all(isinstance(each, Lit) for each in call.values):
+        m.emit(Noted(call.at, "unfamiliar"))
 
 
 def _methods(value: Value | None) -> tuple[str, ...]:
