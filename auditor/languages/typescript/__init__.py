@@ -28,6 +28,8 @@ LANGUAGE = Language(
         "jest*.json",
         "jest*.config.*",
         "vite*.config.*",
+        "vitest.workspace.*",
+        "cypress*.config.*",
         ".mocharc*",
     ),
     path_names={

@@ -11,6 +11,7 @@ from auditor.languages.typescript.runners import Runners
 from auditor.languages.typescript.subpaths import best_match
 
 _FOLDER_OPTIONS = ("baseUrl", "outDir", "rootDir")
+_CONFIG_FOLDER = "${configDir}"
 # Only mappings of this plain shape are followed: running a project's own expression could take any time.
 _MAPPING = re.compile(r"\^?((?:[\w@~#/-]|\\[./$@-])+)(\(\.[*+]\)|\(\|/\.\*\))?\$?")
 
@@ -31,16 +32,21 @@ class Aliases:
 
     def options(self, config: str) -> Json:
         """Compiler options with `extends` applied and folders made relative to the root."""
+        inherited, folder = self._inherited(config), dirname(config)
+        folders = {key: _placed(inherited[key], "", folder) for key in _FOLDER_OPTIONS if key in inherited}
+        return inherited | folders | {"folder": folder}
+
+    def _inherited(self, config: str) -> Json:
         if config not in self._options:
             self._options[config] = {}  # Ends a cycle of `extends`.
             document, folder = self._manifests.read(config), dirname(config)
             merged: Json = {}
             for parent in strings(document.get("extends")):
-                merged |= self.options(self._locate(config, parent))
+                merged |= self._inherited(self._locate(config, parent))
             own = table(document.get("compilerOptions"))
             for key in _FOLDER_OPTIONS:
                 for value in strings(own.get(key)):
-                    merged[key] = join(folder, value.replace("${configDir}", "."))
+                    merged[key] = value if value.startswith(_CONFIG_FOLDER) else join(folder, value)
             if "paths" in own:
                 merged |= {"paths": table(own["paths"]), "pathsFolder": folder}
             self._options[config] = merged
@@ -75,7 +81,7 @@ class Aliases:
             if match := best_match(options.get("paths", ()), specifier):
                 base = options["baseUrl" if "baseUrl" in options else "pathsFolder"]
                 for target in strings(options["paths"][match[0]]):
-                    path = join(base, target.replace("${configDir}", ".").replace("*", match[1]))
+                    path = _placed(target.replace("*", match[1]), base, options["folder"])
                     found.append(Candidate(path, not match[0].startswith("*") and "node_modules" not in path))
             if "baseUrl" in options:
                 found.append(Candidate(join(options["baseUrl"], specifier)))
@@ -86,6 +92,12 @@ class Aliases:
         return found
 
 
+def _placed(path: str, base: str, config_folder: str) -> str:
+    """`${configDir}` is the folder of the config in use, even where one that it extends wrote the path."""
+    is_anchored = path.startswith(_CONFIG_FOLDER)
+    return join(config_folder, "." + path.removeprefix(_CONFIG_FOLDER)) if is_anchored else join(base, path)
+
+
 def _mapped(settings: Json, specifier: str) -> list[str]:
     found = []
     for pattern, replacements in table(settings.get("moduleNameMapper")).items():
@@ -93,9 +105,12 @@ def _mapped(settings: Json, specifier: str) -> list[str]:
             prefix = shape[1].replace("\\", "")
             if specifier == prefix or (shape[2] and specifier.startswith(prefix)):
                 found += [path.replace("$1", specifier[len(prefix) :]) for path in strings(replacements)]
-    for prefix, replacement in table(table(settings.get("resolve")).get("alias", settings.get("alias"))).items():
-        if specifier == prefix or specifier.startswith(prefix + "/"):
-            found += [f"./{path}{specifier[len(prefix) :]}" for path in strings(replacement)]
+    aliases = settings.get("alias")
+    if isinstance(aliases, list):
+        aliases = {name: table(one).get("replacement") for one in aliases for name in strings(table(one).get("find"))}
+    for prefix, replacement in table(aliases).items():
+        if specifier == prefix or specifier.startswith(prefix.rstrip("/") + "/"):
+            found += [f"./{path}/{specifier[len(prefix) :]}" for path in strings(replacement)]
     return found + [f"{folder}/{specifier}" for folder in strings(settings.get("modulePaths"))]
 
 

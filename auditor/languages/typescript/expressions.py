@@ -7,6 +7,7 @@ from tree_sitter import Node as Syntax
 from auditor.languages.typescript.annotations import note_types, type_use
 from auditor.languages.typescript.lowering import Lowering, expression, parts
 from auditor.languages.typescript.modules import exported_as, exported_value, makes_require
+from auditor.languages.typescript.rephrasing import chained_subject, plain_call
 from auditor.model.facts import (
     DISCARD,
     SUPER,
@@ -53,6 +54,7 @@ def _member(cx: Lowering, node: Syntax) -> Node:
     target = cx.field(node, "object")
     member = node.child_by_field_name("property")
     name = "" if member is None else cx.text(member)
+    target = chained_subject(target)
     if type(target) is Name:
         if target.id == "import.meta" and name in _LOCATIONS:
             return Name(node.start_byte, node.end_byte, f"import.meta.{name}")
@@ -86,7 +88,7 @@ def _call(cx: Lowering, node: Syntax) -> Node:
     if type(callee) is Op and callee.operator == "await" and cx.source[callee.end : callee.end + 1] == b"<":
         # The grammar reads `await f<T>(x)` as `(await f)<T>(x)`.
         return Op(start, end, "await", [Call(inner.start, end, inner, arguments) for inner in callee.operands])
-    return Call(start, end, callee, arguments)
+    return plain_call(Call(start, end, callee, arguments))
 
 
 def _loads(cx: Lowering, callee: Node) -> bool:

@@ -65,6 +65,11 @@ def import_from(cx: Lowering, node: Syntax, clause: Syntax | None, source: Synta
     specifier = cx.label(source)
     if specifier is None:
         return []
+    if clause and parts(clause) and specifier.id.startswith(".") and specifier.id.endswith("?raw"):
+        # A bundler gives the file's text.
+        path = Const(specifier.start, specifier.end, specifier.id.removesuffix("?raw"))
+        read = Call(node.start_byte, node.end_byte, Name(specifier.start, specifier.end, "<raw>"), [path])
+        return [Assign(node.start_byte, node.end_byte, cx.name(parts(clause)[0]), read)]
     bindings = []
     for child in parts(clause) if clause else ():
         if child.type == "named_imports":

@@ -2,22 +2,34 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Sequence
 from functools import cached_property
 from posixpath import basename
 
 from auditor.languages.base import HOLE, ROOT
-from auditor.languages.typescript.manifests import Manifests, folders_above, join, strings, table
+from auditor.languages.typescript.manifests import Manifests, Package, folders_above, join, strings, table
 from auditor.languages.typescript.sources import CODE, Sources
 
-_INTERPRETERS = frozenset({"node", "nodejs", "tsx", "ts-node", "bun", "deno", "nodemon", HOLE, "process.execPath"})
-_WRAPPERS = frozenset({"npx", "bunx", "env", "cross-env", "exec", "run", "run-script", "watch"})
+_INTERPRETERS = frozenset(
+    {"node", "nodejs", "tsx", "ts-node", "ts-node-esm", "vite-node", "babel-node", "jiti", "esno", "bun", "deno"}
+    | {"nodemon", HOLE, "process.execPath"}
+)
+_WRAPPERS = frozenset({"npx", "bunx", "env", "cross-env", "exec", "run", "run-script", "watch", "dlx", "c8", "nyc"})
 _MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _TAKES_VALUE = frozenset(
     {"-r", "--require", "--import", "--loader", "--experimental-loader", "--env-file", "--conditions", "-C"}
-    | {"-p", "-P", "--project", "--package", "--tsconfig", "--config", "--prefix"}
+    | {"-p", "-P", "--project", "--package", "--tsconfig", "--config", "--prefix", "--filter", "-F", "--cwd", "--dir"}
+    | {"workspace", "--workspace", "-w"}
 )
+_SEPARATOR = re.compile(r"&&|\|\|?|;")
+
+
+def _bins_of(package: Package) -> dict[str, list[str]]:
+    declared = package.manifest.get("bin")
+    named = table(declared) or {basename(package.name): declared}
+    return {name: [join(package.folder, path) for path in strings(paths)] for name, paths in named.items()}
 
 
 class Programs:
@@ -29,13 +41,20 @@ class Programs:
     def _bins(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for package in self._manifests.packages:
-            declared = package.manifest.get("bin")
-            for name, paths in (table(declared) or {basename(package.name): declared}).items():
-                found.setdefault(name, []).extend(join(package.folder, path) for path in strings(paths))
+            for name, paths in _bins_of(package).items():
+                found.setdefault(name, []).extend(paths)
         return found
 
     def started(self, words: Sequence[str], caller: str, scripts: frozenset[str] = frozenset()) -> list[str]:
         """`scripts` are the package scripts already being followed."""
+        commands: list[list[str]] = [[]]
+        for word in words:
+            first, *others = (piece.strip("\"'") for piece in _SEPARATOR.split(word))
+            commands[-1].append(first)
+            commands += ([other] for other in others)
+        return [path for command in commands for path in self._command(list(filter(None, command)), caller, scripts)]
+
+    def _command(self, words: list[str], caller: str, scripts: frozenset[str]) -> list[str]:
         managed = interpreted = False
         remaining = iter(words)
         for word in remaining:
@@ -46,7 +65,7 @@ class Programs:
                 next(remaining, None)
             elif word in _WRAPPERS or word.startswith("-") or "=" in word:
                 continue
-            elif name in _MANAGERS or name in _INTERPRETERS:
+            elif name in _MANAGERS or (name in _INTERPRETERS and not (interpreted and "/" in word)):
                 managed |= name in _MANAGERS
                 interpreted |= name in _INTERPRETERS
             elif managed and word not in scripts and (found := self._script(word, caller, scripts)):
@@ -62,14 +81,19 @@ class Programs:
             for line in strings(table(package.manifest.get("scripts")).get(name)):
                 home = join(package.folder, "package.json")
                 try:
-                    commands = [shlex.split(command) for command in line.split("&&")]
+                    words = shlex.split(line)
                 except ValueError:
                     return []
-                return [path for words in commands for path in self.started(words, home, scripts | {name})]
+                return self.started(words, home, scripts | {name})
         return []
 
     def _file(self, word: str, caller: str) -> list[str]:
         """The working folder is not known, so a relative path is tried from each folder above the caller."""
+        if word.endswith("/" + HOLE) and ".bin" in self._manifests.files.text(caller):
+            # The caller looks the path up in the manifest.
+            package = self._manifests.package_at(join(word.removeprefix(ROOT).removesuffix(HOLE).strip("/")))
+            paths = [path for paths in _bins_of(package).values() for path in paths] if package else []
+            return list(filter(None, map(self._sources.find, paths)))
         tail = word.removeprefix(ROOT).rpartition(HOLE)[2].lstrip("/")
         for folder in [""] if word.startswith(ROOT) and HOLE not in word else folders_above(caller):
             found = self._sources.find(join(folder, tail)) if tail or word == ROOT else None

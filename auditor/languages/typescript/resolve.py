@@ -133,8 +133,8 @@ class NodeResolver(Resolver):
         return [Launch(path) for path in dict.fromkeys(self._programs.started(words, caller))]
 
     def ambient(self, path: str) -> list[str]:
-        """The setup files of the nearest folder whose configs name any."""
-        named = next(filter(None, map(self._runners.setup_paths, folders_above(path))), [])
+        """The setup files of the nearest folder whose configs name any for this file."""
+        named = next(filter(None, (self._runners.setup_paths(folder, path) for folder in folders_above(path))), [])
         found = dict.fromkeys(map(self._sources.find, named))
         return [file for file in found if file and file != path and file.endswith(CODE)]
 

@@ -7,6 +7,7 @@ from tree_sitter import Node as Syntax
 from auditor.languages.typescript.annotations import annotation
 from auditor.languages.typescript.lowering import Lowering, parts, statement, tokens
 from auditor.languages.typescript.modules import as_import, commonjs_export, import_from, makes_require
+from auditor.languages.typescript.rephrasing import as_try
 from auditor.model.facts import Assign, Block, Handler, If, Import, Loop, Name, Node, Op, Raise, Return, Try
 
 _SUBJECT = "<switch>"
@@ -35,7 +36,7 @@ def _expression(cx: Lowering, node: Syntax) -> list[Node]:
                 exported = None if cx.depth else commonjs_export(cx, inner)
                 body += [inner] if exported is None else exported
             else:
-                body.append(item)
+                body.append(as_try(item))
     return body
 
 

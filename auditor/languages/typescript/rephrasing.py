@@ -1,0 +1,51 @@
+"""Constructs of the language and its runtime, rewritten as the plainer nodes that they amount to."""
+
+from __future__ import annotations
+
+from auditor.model.facts import Assign, Attr, Call, Const, Function, Handler, Import, Name, Node, Op, Text, Try
+
+
+def _spelling(node: Node) -> str:
+    if type(node) is Attr and type(node.target) is Name:
+        return f"{node.target.id}.{node.name}"
+    return node.id if type(node) is Name else ""
+
+
+def chained_subject(target: Node) -> Node:
+    """`x.should`, where a matcher follows, is `expect(x)`."""
+    if type(target) is Attr and target.name == "should":
+        return Call(target.start, target.end, Name(target.target.end, target.end, "<should>"), [target.target])
+    return target
+
+
+def plain_call(call: Call) -> Node:
+    """Paths become `Text` and not `Const`, so that no check on one is taken for constant."""
+    start, end, name = call.start, call.end, _spelling(call.callee)
+    first = call.args[0] if call.args else None
+    if name == "process.cwd":
+        return Text(start, end, [Const(start, end, ".")])
+    if name in ("require.resolve", "import.meta.resolve") and type(first) is Const and str(first.value)[:1] == ".":
+        return Text(start, end, [Name(start, start, "import.meta.dirname"), Const(start, end, f"/{first.value}")])
+    promise = call.callee.target if type(call.callee) is Attr and call.callee.name == "then" else None
+    if type(promise) is Import and type(first) is Function and len(call.args) == 1:
+        return Call(start, end, first, [promise])
+    if name == "Promise" and type(first) is Function and len(first.params) == 2:
+        reject = first.params[1].target
+        first.body.insert(0, Assign(reject.start, reject.end, reject, Name(reject.start, reject.end, "<reject>")))
+    return call
+
+
+def as_try(statement: Node) -> Node:
+    """`await promise.catch(() => {})` is a `try` around the wait."""
+    call = (
+        statement.operands[0]
+        if type(statement) is Op and statement.operator == "await" and statement.operands
+        else None
+    )
+    if type(call) is not Call or type(call.callee) is not Attr or call.callee.name != "catch" or len(call.args) != 1:
+        return statement
+    handler, promise = call.args[0], call.callee.target
+    if type(handler) is not Function or handler.body:
+        return statement
+    wait = Op(statement.start, promise.end, "await", [promise])
+    return Try(statement.start, statement.end, [wait], [Handler(handler.start, handler.end, [], None, [])], [])
