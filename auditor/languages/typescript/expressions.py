@@ -7,7 +7,7 @@ from tree_sitter import Node as Syntax
 from auditor.languages.typescript.annotations import note_types, type_use
 from auditor.languages.typescript.lowering import Lowering, expression, parts
 from auditor.languages.typescript.modules import exported_as, exported_value, makes_require
-from auditor.languages.typescript.rephrasing import chained_subject, plain_call
+from auditor.languages.typescript.rephrasing import chained_subject, known_early, plain_call
 from auditor.model.facts import (
     DISCARD,
     SUPER,
@@ -88,7 +88,7 @@ def _call(cx: Lowering, node: Syntax) -> Node:
     if type(callee) is Op and callee.operator == "await" and cx.source[callee.end : callee.end + 1] == b"<":
         # The grammar reads `await f<T>(x)` as `(await f)<T>(x)`.
         return Op(start, end, "await", [Call(inner.start, end, inner, arguments) for inner in callee.operands])
-    return plain_call(Call(start, end, callee, arguments))
+    return plain_call(Call(start, end, callee, arguments), cx.depth > 0)
 
 
 def _loads(cx: Lowering, callee: Node) -> bool:
@@ -162,7 +162,8 @@ def _assignment(cx: Lowering, node: Syntax) -> Node:
         cx.note_field(target.name)
     # The TypeScript grammar reads a `using` declaration as an assignment that starts with the keyword.
     declares = target.start > start and cx.source.startswith(b"using", start)
-    return Assign(start, end, target.value if isinstance(target, Cast) else target, value, declares)
+    assignment = Assign(start, end, target.value if isinstance(target, Cast) else target, value, declares)
+    return known_early(assignment) if cx.depth else assignment
 
 
 @expression("augmented_assignment_expression", "update_expression")

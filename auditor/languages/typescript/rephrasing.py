@@ -2,7 +2,23 @@
 
 from __future__ import annotations
 
-from auditor.model.facts import Assign, Attr, Call, Const, Function, Handler, Import, Name, Node, Op, Text, Try
+from auditor.model.facts import (
+    Assign,
+    Attr,
+    Block,
+    Call,
+    Const,
+    Function,
+    Handler,
+    Import,
+    Name,
+    Node,
+    Op,
+    Param,
+    Text,
+    Try,
+    walk,
+)
 
 
 def _spelling(node: Node) -> str:
@@ -18,7 +34,7 @@ def chained_subject(target: Node) -> Node:
     return target
 
 
-def plain_call(call: Call) -> Node:
+def plain_call(call: Call, is_local: bool) -> Node:
     """Paths become `Text` and not `Const`, so that no check on one is taken for constant."""
     start, end, name = call.start, call.end, _spelling(call.callee)
     first = call.args[0] if call.args else None
@@ -29,10 +45,34 @@ def plain_call(call: Call) -> Node:
     promise = call.callee.target if type(call.callee) is Attr and call.callee.name == "then" else None
     if type(promise) is Import and type(first) is Function and len(call.args) == 1:
         return Call(start, end, first, [promise])
-    if name == "Promise" and type(first) is Function and len(first.params) == 2:
-        reject = first.params[1].target
-        first.body.insert(0, Assign(reject.start, reject.end, reject, Name(reject.start, reject.end, "<reject>")))
+    if name == "Promise" and type(first) is Function and first.params:
+        return _settled(call, first, is_local)
     return call
+
+
+def _settled(call: Call, executor: Function, is_local: bool) -> Node:
+    """A promise stands for what its `resolve` is given, and calling its `reject` is a failure."""
+    start, end = call.start, call.end
+    resolve, *others = (param.target for param in executor.params)
+    for reject in others[:1]:
+        executor.body.insert(0, Assign(start, start, reject, Name(start, start, "<reject>")))
+    calls = (node for node in walk(*executor.body) if type(node) is Call and node.args)
+    if not is_local or type(resolve) is not Name or all(_spelling(each.callee) != resolve.id for each in calls):
+        return call
+    outcome, given = Name(start, start, f"<outcome {start}>"), Name(start, start, "<given>")
+    keep = Function(start, start, None, [Param(start, start, given)], [Assign(start, start, outcome, given, False)])
+    executor.body.insert(0, Assign(start, start, resolve, keep))
+    return Block(start, end, [Assign(start, start, outcome, None), call, outcome])
+
+
+def known_early(assignment: Assign) -> Assign:
+    """The callback in `server = app.listen(0, callback)` runs later, and may use `server`. There it is `app`."""
+    call, target = assignment.value, assignment.target
+    has_callback = type(call) is Call and any(type(argument) is Function for argument in call.args)
+    if has_callback and type(call) is Call and type(call.callee) is Attr and call.callee.name == "listen":
+        owner = call.callee.target
+        call.callee.target = Assign(owner.start, owner.end, target, owner, assignment.declares)
+    return assignment
 
 
 def as_try(statement: Node) -> Node:

@@ -81,6 +81,9 @@ class NodeResolver(Resolver):
     def _by_path(self, importer: str, path: str) -> Resolution:
         if found := self._sources.find(path):
             return self._found(found, self._trespass(importer, found))
+        name, subpath = split_package(f"/{path}".rpartition("/node_modules/")[2])
+        if package := self._manifests.named(importer, name):
+            return self._by_name(package, subpath, None)
         is_foreign = self._sources.is_built(path) and not path.endswith(CODE)
         return Resolution(external=path) if is_foreign or "node_modules" in path.split("/") else Resolution()
 

@@ -7,7 +7,7 @@ from tree_sitter import Node as Syntax
 from auditor.languages.typescript.annotations import annotation
 from auditor.languages.typescript.lowering import Lowering, parts, statement, tokens
 from auditor.languages.typescript.modules import as_import, commonjs_export, import_from, makes_require
-from auditor.languages.typescript.rephrasing import as_try
+from auditor.languages.typescript.rephrasing import as_try, known_early
 from auditor.model.facts import Assign, Block, Handler, If, Import, Loop, Name, Node, Op, Raise, Return, Try
 
 _SUBJECT = "<switch>"
@@ -55,7 +55,7 @@ def _variable(cx: Lowering, node: Syntax) -> list[Node]:
         # `const app = module.exports = express()`
         cx.exports[exported] = target.id
         declaration.value = value.value
-    return [as_import(cx, declaration)]
+    return [as_import(cx, known_early(declaration) if cx.depth else declaration)]
 
 
 def _also_exported(cx: Lowering, assignment: Assign) -> str | None:
