@@ -66,7 +66,22 @@ def evaluate(m: Machine, node: f.Call, scope: Scope) -> Value:
     run.deferred = was_deferred
     if declares and (declared := declarations.by_config(m, written, call)) is not None:
         return declared
+    if type(receiver) is Closure and receiver.symbol is None and type(written) is f.Attr and call.args:
+        return _through_method(m, receiver, written.name, call) or invoke(m, callee, call)
     return invoke(m, callee, call)
+
+
+def _through_method(m: Machine, function: Closure, method: str, call: Invocation) -> Value | None:
+    """`helper.call(receiver, …)` and its like."""
+    kinds, (receiver, *rest) = call.scope.unit.idioms.kinds(method), call.args
+    if not kinds & {"call-on", "apply-on", "bind-to"}:
+        return None
+    function = bound(function, receiver)
+    if "bind-to" in kinds:
+        function.given = (*function.given, *rest)
+        return function
+    call.args = rest[0].items if "apply-on" in kinds and rest and isinstance(rest[0], Seq) else rest
+    return invoke(m, function, call)
 
 
 def discarded(m: Machine, node: f.Node, scope: Scope) -> Value:

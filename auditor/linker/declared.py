@@ -125,9 +125,11 @@ def _run(m: Machine, event: Declared, body: Closure, group: Group, own: marks.Ma
         return
     m.include(group.setup)
     unit = event.call.scope.unit
-    injector = fixtures.Injector(m, unit, fixtures.of_declarer(event.call), {})
+    injector = fixtures.Injector(m, unit, fixtures.of_declarer(event.call), context.store.vars)
     injector.start([])
     args, params = declarations.rows_of(event.call), body.node.params
+    handle = Opaque("<context>", origin="library")
+    handle.inner = context  # Hooks leave values on it.
     if args is None and params and isinstance(params[0].target, f.Record):
         args = injector.arguments(body.node)[:1]
     elif args is None and params:
@@ -136,5 +138,5 @@ def _run(m: Machine, event: Declared, body: Closure, group: Group, own: marks.Ma
         is_done = "done-name" in unit.idioms.kinds(name) or any(getattr(each, "id", None) == name for each in called)
         if is_done and _waits_for(name, body.node):
             assertions.check(m, _extent(body), UNKNOWN).weak = True
-        args = [Opaque("<done>") if is_done else Opaque("<context>", origin="library")]
+        args = [Opaque("<done>") if is_done else handle]
     calls.enter(m, calls.bound(body, context), [*(args or ()), *[UNKNOWN] * len(params)])

@@ -77,6 +77,7 @@ class Machine:
         self.folder_needs: dict[str, set[str]] = {}
         self.fixtures: dict[Unit, dict[str, Fixture]] = {}
         self.builtins: dict[object, Summary] = {}
+        self.globals = Store(None)  # What test code puts on the global object.
         self.suite_fields = Store(None)  # What fixtures set on the class of the test that asks for them.
         self.boundaries = Boundaries(self)
         self.test_functions = frozenset(self.project.config.test_functions)

@@ -22,6 +22,7 @@ from auditor.linker.values import (
     Seq,
     Value,
     deep_tags,
+    has,
     join,
     options,
     tagged,
@@ -93,6 +94,10 @@ def _of_opaque(m: Machine, value: Opaque, name: str, unit: Unit) -> Value:
             return tagged(own, value.tags)
         if value.type is not None and (found := classes.lookup(m, value.type, name)) is not None:
             return tagged(_on_instance(m, found, value), value.tags)
+    if name in m.globals.vars and "globals" in unit.idioms.kinds(value.name):
+        return m.globals.vars[name]
+    if value.origin == "library" and isinstance(value.inner, Obj) and name in value.inner.store.vars:
+        return value.inner.store.vars[name]
     full = f"{value.name}.{name}" if value.name else name
     result = Opaque(unit.idioms.aliases.get(full, full), value.tags, value.origin, value.call)
     if value.symbol is not None:
@@ -202,6 +207,12 @@ def write(m: Machine, owner: Value, name: str, value: Value, node: f.Node, scope
             kept = True
         else:
             mocks.assigned(m, each, name, value, node, scope)
+            if (
+                isinstance(each, Opaque)
+                and "globals" in scope.unit.idioms.kinds(each.name)
+                and not has(value.tags, "mock")
+            ):
+                m.write(m.globals, name, value)
     return kept
 
 

@@ -57,6 +57,8 @@ def declaring(m: Machine, paths: list[str] | tuple[str, ...], name: str) -> Unit
 def global_name(m: Machine, unit: Unit, node: f.Name) -> Value:
     """The value of a name that no function's scope holds."""
     name = node.id
+    if name in m.globals.vars and name not in unit.definitions and name not in unit.scope.vars:
+        return m.globals.vars[name]
     if name in unit.builtins and name not in unit.scope.vars:
         return unit.builtins[name]
     home = home_of(m, unit, name)

@@ -56,9 +56,22 @@ def _has_symbol(linker: Linker, path: str, name: str) -> bool:
             return True
     if any(modules.site_of(unit, *star).resolution.external for star in unit.stars if star[1].reexport):
         return True
+    if len(parts) == 1 and name in _function_fields(unit.body):
+        return True
     written = (node for node in f.walk(*unit.body) if isinstance(node, f.Function | f.Class) and node.name)
     owned = [node for node in written if node.name and node.name.id == parts[-1]]
     return any(len(parts) == 1 or getattr(node, "owner", None) == parts[-2] for node in owned)
+
+
+def _function_fields(body: list[f.Node]) -> set[f.Scalar]:
+    """The names of methods that are written as fields of a record, or assigned to a member."""
+    names: set[f.Scalar] = set()
+    for node in f.walk(*body):
+        if isinstance(node, f.Record):
+            names.update(k.value for k, v in node.fields if isinstance(k, f.Const) and isinstance(v, f.Function))
+        elif isinstance(node, f.Assign) and isinstance(node.value, f.Function):
+            names.add(node.target.name if isinstance(node.target, f.Attr) else getattr(node.target, "id", None))
+    return names
 
 
 def files_read(linker: Linker, path: str) -> list[str]:

@@ -180,10 +180,17 @@ def dropped(m: Machine, value: Value, node: f.Call, scope: Scope) -> None:
         assertions.check(m, at, NONE, "has no matcher")
     elif "needs-block" in kinds and len(call.args) < 2:
         _void(m, call, "is never entered")
-    elif "lazy" in kinds and not any(
+    elif _is_lazy(call) and not any(
         isinstance(each, Closure) or _is_done(each) for each in call.args[-1:] if "takes-done" in kinds
     ):
         _void(m, call, "is never awaited")
+
+
+def _is_lazy(call: Invocation) -> bool:
+    if "lazy-if-remote" not in call.kinds:
+        return "lazy" in call.kinds
+    subjects = (link.arg(0) for link in call.chain() if "expect" in link.kinds)
+    return any(isinstance(each, Opaque) and "remote" in call.scope.unit.idioms.kinds(each.name) for each in subjects)
 
 
 def _is_done(value: Value) -> bool:

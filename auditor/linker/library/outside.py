@@ -165,7 +165,7 @@ def _read(m: Machine, call: Invocation, result: Opaque) -> None:
         return
     if "list-files" in call.kinds:
         pattern = concatenate([target, Lit(HOLE), *call.args[:1]] if on_path else [target], "/")
-        listed = re.sub(r"(/?\*+/?)+", HOLE, texts(pattern)[0]).replace(f"/{HOLE}{HOLE}", f"/{HOLE}")
+        listed = re.sub(rf"(?:{HOLE}/)?(?:\*+/?)+", HOLE, texts(pattern)[0])
         at = target.at if isinstance(target, Lit) else None
         file = Lit(listed if HOLE in listed else f"{listed}/{HOLE}", at)
         result.inner = Seq([Seq([target, UNKNOWN, UNKNOWN]) if "walk" in call.kinds else file], exact=False)
