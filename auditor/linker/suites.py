@@ -11,7 +11,7 @@ from auditor.linker import calls, classes, fixtures, marks, modules, outlines
 from auditor.linker.events import Declared, Event, Mocked, Noted, Summary
 from auditor.linker.library import assertions, declarations
 from auditor.linker.units import Unit, defines
-from auditor.linker.values import NONE, UNKNOWN, At, ClassValue, Closure, Cond, Obj, Opaque, Value, options
+from auditor.linker.values import NONE, UNKNOWN, At, ClassValue, Closure, Cond, Obj, Opaque, Value, has, options
 from auditor.model import facts as f
 
 if TYPE_CHECKING:
@@ -169,7 +169,9 @@ def run_function(m: Machine, function: Closure, group: Group, own: marks.Marks, 
             if isinstance(each, Closure) and each.node is not node and each.symbol is None:
                 calls.enter(m, each, [*filter(None, [function.receiver]), *(args or ())], label="its decorator")
     if node not in m.run.contexts:
-        calls.enter(m, function, args)
+        result = calls.enter(m, function, args)
+        if node.returns is not None and isinstance(result, Opaque) and has(result.tags, "acted"):
+            assertions.guard(m, result, _extent(node, unit))  # The runner fails a test that returns an error.
     if own.must_fail is not None:
         given_texts = own.must_fail.call.values if own.must_fail.call else []
         assertions.check(m, _extent(node, unit), Cond("holds", given_texts)).raises = ()

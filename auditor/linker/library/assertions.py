@@ -29,6 +29,7 @@ from auditor.linker.values import (
     has,
     options,
     text,
+    without,
 )
 from auditor.model import facts as f
 
@@ -58,7 +59,10 @@ def check(m: Machine, at: At, condition: Value, vacuous: str = "") -> Checked:
 def guard(m: Machine, value: Value, at: At) -> None:
     """An error that would end the test."""
     if not m.run.dead:
-        check(m, at, Cond("succeeds", [value])).weak = True
+        event = check(m, at, Cond("succeeds", [value]))
+        event.weak = True
+        if isinstance(value, Opaque) and value.call is not None and "spawn" in value.call.kinds:
+            event.tags = without(event.tags, "run")  # The program has only been looked up.
 
 
 def _failure(m: Machine, at: At) -> None:
