@@ -42,7 +42,7 @@ def add_allowances(entries: list[Entry], trial: Trial) -> None:
 
 
 def _evidence(count: int) -> str:
-    return f"used by {counted(count, 'test')} on the way through" if count else "used to set up honest tests"
+    return f"used by {counted(count, 'test')} to arrange or observe" if count else "used to set the tests up"
 
 
 def _is_honest(test: LinkedTest, libraries: set[str]) -> bool:
@@ -96,6 +96,8 @@ def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[s
                         users[spot] |= using
                     else:
                         refused.add(spot)
+                elif boundaries.is_handler_file(spot.path):
+                    continue  # Anyone may import it.
                 elif is_inert and not knowledge.suggests("state", each.symbol.path):
                     continue  # It is only advisory.
                 elif using or (has_honest_tests and not linked.users):

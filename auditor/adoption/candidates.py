@@ -23,12 +23,15 @@ _SERVING_DEPTH = 4
 
 
 class Candidates:
-    """`reserve` holds the libraries that only tests can show to be libraries."""
+    """`reserve` holds the libraries that only tests can show to be libraries.
+
+    `makers` are where each application is built. `by_name` are the entries whose framework needs no imports.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._behind: dict[Entry, set[str]] = {}
-        self._by_name: set[Entry] = set()
+        self.by_name: set[Entry] = set()
         self._scripts: list[Entry] = []
         self.entries: list[Entry] = []
         self.reserve: list[Entry] = []
@@ -57,8 +60,10 @@ class Candidates:
                 if entry.folder == offer.folder and entry not in self._scripts
                 if not knowledge.is_aside(entry.starts[0].path, entry.folder)
             ]
-            is_served = not offer.manifest and any(self._is_deployed(entry) for entry in rivals if entry in served)
-            if rivals and (offer.doubtful or is_served):
+            is_served = any(self._is_deployed(entry) for entry in rivals if entry in served)
+            if is_served and offer.doubtful:
+                continue
+            if (rivals and offer.doubtful) or (is_served and not offer.manifest):
                 self.reserve.append(self._library(language, [offer]))
             else:
                 libraries.append(offer)
@@ -88,7 +93,7 @@ class Candidates:
         _name_apart([*self.entries, *self.reserve])
 
     def _can_start(self, offer: Offer, path: str) -> bool:
-        if offer.type == "library" and not offer.manifest and knowledge.is_aside(path, offer.folder):
+        if offer.type == "library" and not offer.manifest and knowledge.is_example(path, offer.folder):
             # A folder of examples in a module can be imported, but a `tools` package inside a library is API.
             return path in self._graph.product and self._graph.project.resolver_for(path).is_published(path)
         return path in self._graph.product
@@ -114,7 +119,7 @@ class Candidates:
             entry.optional = knowledge.is_aside(first.spot.path)
             if first.framework.whole:
                 self._behind[entry] = self._all_beside(entry, first.spot.path)
-                self._by_name.add(entry)
+                self.by_name.add(entry)
             entry.via = dict.fromkeys(first.framework.via, "the framework's own way in")
             self.makers[entry] = set(group)
             entries.append(entry)
@@ -174,7 +179,12 @@ class Candidates:
         if not found or offer.installed:
             return []
         near = (each for each in (spot, *graph.reach([spot], 2)) if each.path in graph.product)
-        return [] if any(applications.defines_command(graph, each) for each in near) else found
+        if not any(applications.defines_command(graph, each) for each in near):
+            return found
+        # A command-line tool may start a server on the side, for metrics or a login.
+        for entry in found:
+            entry.optional |= not self._is_deployed(entry)
+        return []
 
     def _library(self, language: str, group: list[Offer]) -> Entry:
         first, graph = group[0], self._graph
@@ -211,7 +221,7 @@ class Candidates:
             if len(entry.scope) <= _MOST_SCOPE_GLOBS:
                 break
         entry.scope_evidence = f"its code and what that imports: {counted(len(reached), 'file')}"
-        if entry in self._by_name:
+        if entry in self.by_name:
             entry.scope_evidence = "the framework finds this code by name"
 
 

@@ -38,8 +38,8 @@ class Graph:
         files = (path for path in self.layout.product_files() if not self.layout.is_sample(path))
         return {path: self.project.resolver_for(path).package_of(path) for path in files}
 
-    def imports(self, path: str) -> set[str]:
-        """The product files that a file imports or shares its module with."""
+    def imported(self, path: str) -> set[str]:
+        """The files that a file imports or shares its module with."""
         if path not in self._imports:
             unit = self._m.unit(path)
             found = set(unit.module.files)
@@ -49,14 +49,14 @@ class Graph:
                     found.update(module.files if module else ())
                     module = module and unit.resolver.submodule(module, step.id)
                 found.update(module.files if module else ())
-            self._imports[path] = found & self.product.keys()
+            self._imports[path] = found
         return self._imports[path]
 
     def closure(self, paths: Iterable[str]) -> set[str]:
         found = set(paths)
         pending = list(found)
         for path in pending:
-            fresh = self.imports(path) - found
+            fresh = {each for each in self.imported(path) - found if each in self.product}
             found |= fresh
             pending += fresh
         return found

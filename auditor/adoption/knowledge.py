@@ -5,6 +5,7 @@ from __future__ import annotations
 import tomllib
 from collections.abc import Sequence
 from functools import cache
+from posixpath import dirname
 from typing import Any, NamedTuple
 
 from auditor.linker.layout import words_of
@@ -52,10 +53,16 @@ def is_factory(name: str) -> bool:
     return bool(core) and core <= words("application")
 
 
-def is_aside(path: str, within: str = "") -> bool:
+def is_example(path: str, within: str = "") -> bool:
     """Whether a file lies among examples, tools and the like, seen from a folder above it."""
     folders = [folder.strip("_.").lower() for folder in path[len(within) :].lstrip("/").split("/")[:-1]]
-    return not (words("aside").isdisjoint(folders) and words("aside-on-top").isdisjoint(folders[:1]))
+    return not (words("example").isdisjoint(folders) and words("example-on-top").isdisjoint(folders[:1]))
+
+
+def is_aside(path: str, within: str = "") -> bool:
+    """Whether a program that starts in this file is likely not the product."""
+    folders = dirname(path[len(within) :])
+    return is_example(path, within) or suggests("example", folders) or suggests("aside", folders)
 
 
 def address_type(word: str) -> str | None:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import partial
 from typing import TYPE_CHECKING
 
-from auditor.adoption import suite, ways_in
+from auditor.adoption import harness, suite, ways_in
 from auditor.adoption.allowances import add_allowances
 from auditor.adoption.candidates import Candidates
 from auditor.adoption.graph import Graph
@@ -39,7 +40,7 @@ def propose(engine: Engine, linker: Linker, destination: Destination, progress: 
 
     candidates = Candidates(graph)
     proposal.entries = candidates.entries
-    unlabelled = suite.promising(unlabelled, graph, [*candidates.entries, *candidates.reserve])
+    unlabelled = suite.promising(unlabelled, graph, candidates)
     trial = Trial(linked(), unlabelled, progress)
     for add_ways_in in (
         partial(ways_in.add_handlers, candidates, graph),
@@ -51,7 +52,8 @@ def propose(engine: Engine, linker: Linker, destination: Destination, progress: 
             trial = trial.widened(linked())
     if not proposal.entries:
         return proposal
-    needed = [entry for entry in proposal.entries if not entry.optional or trial.enters(entry)]
+    types = Counter(entry.type for entry in proposal.entries)
+    needed = [entry for entry in proposal.entries if not entry.optional or trial.enters(entry, types[entry.type] == 1)]
     if needed:
         dropped = {entry.name for entry in proposal.entries if entry not in needed}
         proposal.entries = needed
@@ -59,9 +61,9 @@ def propose(engine: Engine, linker: Linker, destination: Destination, progress: 
     if set_globs("integration", suite.integration_globs(trial, graph)):
         trial = Trial(linked(), (), progress)
     trial = trial.without_unlabelled()
-    if set_globs("helpers", suite.helper_globs(trial, graph)):
+    if set_globs("helpers", harness.helper_globs(trial, graph)):
         trial = trial.widened(linked())
-    set_globs("allow-private", suite.documented_private_names(trial))
+    set_globs("allow-private", harness.documented_private_names(trial))
     add_allowances(proposal.entries, trial)
     ways_in.take_cited_names(proposal.entries, trial)
     return proposal

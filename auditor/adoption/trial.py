@@ -7,7 +7,7 @@ from functools import cached_property
 
 from auditor.adoption.graph import spot_of
 from auditor.adoption.proposal import Entry, Spot
-from auditor.linker.events import Called, Imported
+from auditor.linker.events import Called, Entered, Imported
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.imports import ImportLedger, LinkedImport, top_level_sites
 from auditor.linker.link import LinkedFile, Linker
@@ -58,10 +58,21 @@ class Trial:
     def tests(self) -> list[LinkedTest]:
         return [test for file in self.files for test in self.tests_of(file)]
 
-    def enters(self, entry: Entry) -> bool:
-        """Whether a test goes through it. An example that re-exports the product is not entered by every test."""
-        within = f"{entry.folder}/".lstrip("/") if entry.type == "library" else ""
-        return any(entry.name in test.entries and test.at.path.startswith(within) for test in self.tests)
+    def enters(self, entry: Entry, is_alone: bool) -> bool:
+        """Whether a test goes through this entry in particular. `is_alone`: no other is of its type.
+
+        A framework's client counts for every application, and an example may re-export the product.
+        """
+        for test in (test for test in self.tests if entry.name in test.entries):
+            event, is_near = test.entries[entry.name], test.at.path.startswith(entry.folder + "/")
+            if entry.type == "library":
+                is_particular = not entry.folder
+            else:
+                by_handler = isinstance(event, Entered) and event.tag.symbol is not None
+                is_particular = by_handler or is_alone or bool(entry.via or entry.commands)
+            if is_near or is_particular:
+                return True
+        return False
 
     def depends_on(self, names: set[str]) -> bool:
         """Whether a verdict could differ without these entrypoints. Linking again is the costly part."""

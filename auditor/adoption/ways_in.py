@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from posixpath import basename
 
 from auditor.adoption import applications, knowledge
 from auditor.adoption.candidates import Candidates
@@ -14,7 +15,7 @@ from auditor.linker.events import Called, Requested
 from auditor.linker.layout import words_of
 from auditor.output.words import counted
 
-_DEPTH = 3
+START_DEPTH = 3
 _FEWEST_LIBRARY_TESTS = 3
 _CITED_NAME = re.compile(r"`?([A-Za-z][\w-]*)`?(?:[,;]|$)")
 
@@ -24,23 +25,32 @@ def add_handlers(candidates: Candidates, graph: Graph, trial: Trial) -> bool:
     used = sorted(spot for spot in trial.used if spot.name and spot.path in graph.product)
     grew = False
     for entry in (entry for entry in candidates.entries if entry.type != "library"):
-        makers = candidates.makers.get(entry, set())
+        own = [spot for spot in used if spot not in entry.starts and graph.project.code[spot.path] == entry.language]
+        makers, starts = candidates.makers.get(entry, set()), len(entry.starts)
         known = {spot for spot in (*entry.starts, *makers) if spot.name}
-        below = graph.reach(entry.starts, _DEPTH)
-        near = graph.reach(entry.starts, _DEPTH - 1) if entry.type == "cli" else set()
-        starts = len(entry.starts)
-        for spot in used:
-            if spot in entry.starts or graph.project.code[spot.path] != entry.language:
-                continue
-            is_command = spot in near and applications.defines_command(graph, spot)
-            if spot in makers or is_command or (spot in below and _is_start(spot, entry)):
+        below = _handed_over_to(entry, makers, own, graph)
+        for spot in own:
+            if spot in below:
                 entry.add_handler(spot, "tests start here, where the handler leads")
-            elif _may_wrap(spot, entry, graph) and not known.isdisjoint(graph.reach([spot], _DEPTH - 1)):
+            elif _may_wrap(spot, entry, graph) and not known.isdisjoint(graph.reach([spot], START_DEPTH - 1)):
                 entry.add_handler(spot, "tests start here, which leads to the handler")
         if len(entry.starts) > starts:
             candidates.set_scope(entry)
             grew = True
     return grew
+
+
+def _handed_over_to(entry: Entry, makers: set[Spot], used: list[Spot], graph: Graph) -> set[Spot]:
+    """Of what tests use, that which does a handler's whole job."""
+    if entry.type == "cli":
+        near, far = (graph.reach(entry.starts, depth).intersection(used) for depth in (START_DEPTH - 1, START_DEPTH))
+        commands = {spot for spot in near if applications.defines_command(graph, spot)}
+        return commands | {spot for spot in far if is_start(spot, entry)}
+    if len(makers) > 1 or not makers.isdisjoint(used):
+        return makers
+    # A lone server may be handed an application that no framework builds.
+    served = graph.reach(makers, 1).intersection(used)
+    return {spot for spot in served if is_start(spot, entry) and not _core_of(spot) <= knowledge.words("start")}
 
 
 def add_applications(candidates: Candidates, graph: Graph, trial: Trial) -> bool:
@@ -58,18 +68,16 @@ def add_applications(candidates: Candidates, graph: Graph, trial: Trial) -> bool
 
 
 def add_libraries(candidates: Candidates, trial: Trial) -> bool:
-    """Add the doubtful libraries that most of their tests use as one. A tested application is none."""
+    """Add the doubtful libraries that most tests use as one. Beside tests of a program, unit tests do not count."""
     boundaries, before = trial.linker.machine.boundaries, len(candidates.entries)
     for entry in candidates.reserve:
         public = {spot.path for spot in entry.starts}
         rivals = [each for each in candidates.entries if (each.language, each.folder) == (entry.language, entry.folder)]
-        if any(trial.enters(each) for each in rivals if each.type not in ("cli", "library")):
-            continue
         through = sum(any(each.name in test.entries for each in rivals) for test in trial.tests)
         direct = sum(
             any(call.symbol.path in public and boundaries.is_guarded(call.symbol) for call in test.scoped_calls)
             for test in trial.tests
-            if not test.entries
+            if not test.entries and (test.reason or not through)
         )
         if direct >= _FEWEST_LIBRARY_TESTS and direct > through:
             entry.evidence += f"; {counted(direct, 'test')} use it so"
@@ -93,14 +101,20 @@ def take_cited_names(entries: list[Entry], trial: Trial) -> None:
             entry.name, entry.evidence = name, f"{entry.evidence}; contracts call it `{name}`"
 
 
-def _is_start(spot: Spot, entry: Entry) -> bool:
-    name = words_of(spot.path.rpartition("/")[2].partition(".")[0] if spot.name == "default" else spot.name)
-    core, start = name - knowledge.words("filler"), knowledge.words("start")
+def is_start(spot: Spot, entry: Entry) -> bool:
+    """Whether a definition is named like a place where the entrypoint starts."""
+    core, start = _core_of(spot), knowledge.words("start")
     if entry.type != "cli":
         return bool(core) and core <= start | knowledge.words("served")
     return bool(core & start) and core <= start.union(*map(words_of, entry.commands))
 
 
+def _core_of(spot: Spot) -> frozenset[str]:
+    """The telling words of a name. For `New` or a default export, those of its file."""
+    core = words_of(spot.name) - knowledge.words("filler")
+    return core or words_of(basename(spot.path).partition(".")[0])
+
+
 def _may_wrap(spot: Spot, entry: Entry, graph: Graph) -> bool:
     """A route that registers itself on the application mentions it too, so the name must fit."""
-    return graph.product[spot.path] == entry.folder and _is_start(spot, entry)
+    return graph.product[spot.path] == entry.folder and is_start(spot, entry)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -22,6 +23,9 @@ examples:
   audit init           print the proposal, and what `audit check` would find with it
   audit init --write   add it to ARCHITECTURE.md and the config; nothing that is there is replaced"""
 
+# Linked tests are kept to the end, so frequent collections would only walk them again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--write", action="store_true", help="save the proposal")
@@ -29,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     root = options.project_root(args)
     engine = options.make_engine(args, root)
     linker = engine.link()

@@ -52,9 +52,14 @@ def _is_script(layout: Layout, path: str, folder: str) -> bool:
     return {"__name__", "__main__"} <= words
 
 
+def _is_public(name: str) -> bool:
+    """A template folder such as `01-basic` cannot be imported at all."""
+    return name.isidentifier() and not is_private(name) and name != "__main__"
+
+
 def _library(layout: Layout, project: Project, manifest: str, shipped: list[str]) -> Iterator[Offer]:
     names = {path: layout.module(path).name.split(".") for path in shipped}
-    public = [path for path in shipped if not any(map(is_private, names[path])) and names[path][-1] != "__main__"]
+    public = [path for path in shipped if all(map(_is_public, names[path]))]
     if not public:
         return
     depth = min(len(names[path]) for path in public)
