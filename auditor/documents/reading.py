@@ -12,6 +12,8 @@ from auditor.model.text import decode
 from auditor.model.tree import MAX_BYTES, Tree
 
 _TOML_POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+# Text pasted from a web page has these for spaces. In quotes they may be meant.
+_NO_BREAK_SPACE = re.compile(r"""("[^"\r\n]*"|`[^`\r\n]*`)|[\u00a0\u2007\u202f]""")
 TYPOGRAPHIC_QUOTES = "\u201c\u201d\u2018\u2019\u201e"
 
 
@@ -37,6 +39,8 @@ def text_of(data: bytes, path: str) -> str:
             text = data.decode("cp1252", "replace")
     elif b"\0" in data[:2] and "\0" in text[:2]:
         text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", "replace")
+    if not text.isascii():
+        text = _NO_BREAK_SPACE.sub(lambda match: match[1] or " ", text)
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

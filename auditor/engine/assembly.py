@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatch
 from operator import attrgetter
-from typing import Any, cast
 
 from auditor import languages
 from auditor.engine import sifting
@@ -77,7 +76,7 @@ def assemble(
         tuple(dict.fromkeys(notes)),
         config.fail_on,
         _reader(tree),
-        cast(Any, IntegrationTests(audits)),
+        IntegrationTests(audits),
         coverage.reports(),
         documents.entrypoints,
         tuple(suppressed),

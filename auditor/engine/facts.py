@@ -10,7 +10,7 @@ from auditor.engine.cache import Cache
 from auditor.languages.base import Language
 from auditor.model.facts import FileFacts
 
-_HELD_BYTES = 3 * 1024 * 1024
+_HELD_BYTES = 4 * 1024 * 1024
 # A smaller file is parsed sooner than its entry is read.
 _SMALLEST_STORED = 1024
 _DEEPEST_STORED = 3000
@@ -24,7 +24,6 @@ class FactStore:
         self._held: OrderedDict[_Key, FileFacts] = OrderedDict()
         self._size = 0
         self._is_saving = True
-        self._parsed: set[_Key] = set()
         self._unsaved: dict[_Key, FileFacts] = {}
 
     def extract(self, language: Language, data: bytes, dialect: str) -> FileFacts:
@@ -35,23 +34,26 @@ class FactStore:
             facts = cache.load(_entry(key)) if cache else None
             if facts is None:
                 facts = language.extract(data, dialect)
-                self._parsed.update([key] if cache and self._is_saving else ())
+                if cache and self._is_saving:
+                    self._unsaved[key] = facts
             self._hold(key, facts)
         self._held.move_to_end(key)
-        if key in self._parsed:
-            self._unsaved[key] = facts
         return facts
 
     def _hold(self, key: _Key, facts: FileFacts) -> None:
         self._held[key] = facts
         self._size += len(key[0])
         while self._size > _HELD_BYTES and len(self._held) > 1:
-            oldest, _ = self._held.popitem(last=False)
-            self._size -= len(oldest[0])
-            self._parsed.discard(oldest)
+            self.release(*next(iter(self._held)))
 
-    def save(self, but: bytes) -> None:
-        """Store the facts that were used since the last call, except those of one text."""
+    def release(self, data: bytes, dialect: str) -> None:
+        """Neither hold nor save the facts of a text."""
+        self._unsaved.pop((data, dialect), None)
+        if self._held.pop((data, dialect), None) is not None:
+            self._size -= len(data)
+
+    def save(self) -> None:
+        """Store the facts that were parsed since the last call."""
         unsaved, self._unsaved = self._unsaved, {}
         if self._cache is None or not unsaved:
             return
@@ -59,16 +61,14 @@ class FactStore:
         limit = sys.getrecursionlimit()
         sys.setrecursionlimit(min(limit, _DEEPEST_STORED))
         try:
-            for key in (key for key in unsaved if key[0] != but):
-                self._parsed.discard(key)
+            for key, facts in unsaved.items():
                 with suppress(RecursionError):
-                    self._cache.store(_entry(key), unsaved[key])
+                    self._cache.store(_entry(key), facts)
         finally:
             sys.setrecursionlimit(limit)
 
     def stop_saving(self) -> None:
         """From now on texts may be passing ones, such as each keystroke gives."""
-        self._parsed.clear()
         self._unsaved.clear()
         self._is_saving = False
 

@@ -7,12 +7,14 @@ a new file or an edited manifest voids only the results that were given an answe
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Set
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
 
 from auditor.engine.packing import unshelve
 from auditor.languages.base import Module, Resolver
 from auditor.linker.project import Project
+from auditor.model.facts import Class, Function
 
 Question = tuple[str, str, tuple[Any, ...]]
 """A language, a method of its resolver, and the arguments."""
@@ -32,15 +34,21 @@ class QuestionedProject(Project):
 class _Witness:
     def __init__(self, resolver: Resolver, language: str, answers: dict[Question, object]) -> None:
         def witnessed(name: str, method: Callable[..., object]) -> Callable[..., object]:
-            def ask(first: object, *rest: object) -> object:
-                arguments = (tuple(first) if isinstance(first, list) else first, *rest)
-                answer = answers[language, name, arguments] = method(first, *rest)
+            def ask(*arguments: object) -> object:
+                answer = answers[language, name, tuple(map(_written, arguments))] = method(*arguments)
                 return answer
 
             return ask
 
         for name in (name for name in vars(Resolver) if not name.startswith("_")):
             setattr(self, name, witnessed(name, getattr(resolver, name)))
+
+
+def _written(argument: object) -> object:
+    """An argument in a form that can be a key, and small: a resolver asks nothing of a declaration's body."""
+    if isinstance(argument, (Function, Class)):
+        return replace(argument, body=[])
+    return tuple(argument) if isinstance(argument, list) else argument
 
 
 def answered_otherwise(project: Project, packed: Iterable[bytes], changed: Set[str]) -> set[str]:

@@ -13,10 +13,11 @@ from auditor.engine.questions import QuestionedProject
 from auditor.engine.results import FileAudit
 from auditor.engine.watching import WatchedTree
 from auditor.linker.link import Linker
+from auditor.linker.project import dialect_of
 from auditor.model.tree import Tree
 
-# What is worked out about a file takes some twenty times its size.
-_PARSED_BYTES = 8 * 1024 * 1024
+# What is worked out about a file takes some thirty times its size.
+_PARSED_BYTES = 6 * 1024 * 1024
 
 
 class Session:
@@ -81,15 +82,21 @@ class Session:
         is_shared = path in machine.units or machine.layout.is_product(path)
         self._tree.was_listed = False
         audit = audit_file(self._linker, path)
-        self._facts.save(but=self.project.source(path).data)
-        # Most test files are used by no other, and they are most of a suite's memory.
         if not is_shared and path not in machine.needs(audit.needs - {path}):
-            if (unit := machine.units.pop(path, None)) is not None:
-                machine.fixtures.pop(unit, None)
-            self.project.forget(path)
+            self._forget(path)
+        self._facts.save()
         # Collecting only what is new frees the file's cycles, and never walks the long-lived product again.
         gc.collect(0)
         return self._kept(audit)
+
+    def _forget(self, path: str) -> None:
+        """Most test files are used by no other, and they are most of a suite's memory."""
+        machine = self._linker.machine
+        machine.unentered, machine.stray, machine.unswept = {}, [], []
+        if path in machine.units:
+            machine.fixtures.pop(machine.units.pop(path), None)
+        self._facts.release(self.project.source(path).data, dialect_of(path))
+        self.project.forget(path)
 
     def _kept(self, audit: FileAudit) -> Kept:
         documents = self.project.documents.paths

@@ -23,6 +23,11 @@ def extract(language: Language, data: bytes, dialect: str) -> FileFacts:
     return language.extract(data, dialect)
 
 
+def dialect_of(path: str) -> str:
+    base = path.rpartition("/")[2]
+    return base if base.startswith("__init__.") else base[base.rfind(".") :]
+
+
 class Project:
     """`extractor` lets the engine put a cache in front of the front ends."""
 
@@ -74,10 +79,8 @@ class Project:
     def facts(self, path: str) -> FileFacts:
         if path not in self._facts:
             name = languages.language_of(path)
-            base = path.rpartition("/")[2]
-            dialect = base if base.startswith("__init__.") else base[base.rfind(".") :]
             data = self.source(path).data
-            self._facts[path] = self._extract(languages.load(name), data, dialect) if name else FileFacts()
+            self._facts[path] = self._extract(languages.load(name), data, dialect_of(path)) if name else FileFacts()
             self.parsed_bytes += len(data)
         return self._facts[path]
 

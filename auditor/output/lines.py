@@ -1,9 +1,6 @@
 """The lines of the audited files, as places count them."""
 
-import re
 from collections.abc import Callable
-
-_LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Lines:
@@ -16,6 +13,6 @@ class Lines:
     def at(self, path: str, number: int) -> str:
         """The line without its ending, or "" if there is none."""
         if path not in self._files:
-            self._files[path] = _LINE_END.split(self._text_of(path))
+            self._files[path] = self._text_of(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
         lines = self._files[path]
         return lines[number - 1] if 0 < number <= len(lines) else ""

@@ -29,6 +29,11 @@ def test_encodings_and_line_endings(example, paths, encoding, newline):
     assert example.check() == clean and len(clean["findings"]) == 3
 
 
+def test_no_break_spaces_from_a_web_page(example):
+    pasted = {path: example.read(path).replace(": ", ":\u00a0").replace("- ", "-\u00a0") for path in DOCUMENTS[:2]}
+    assert example.write(pasted).findings() == EXPECTED
+
+
 def test_a_coding_line(example):
     text = "# coding: latin-1\n" + example.read(TEST).replace("\n\n\n", "\n\n", 1) + "# déjà vu\n"
     assert example.write({TEST: text.encode("latin-1")}).findings() == EXPECTED

@@ -73,7 +73,7 @@ def test_stored_facts_are_not_parsed_again(tmp_path):
     python, text = load("python"), b"def answer(x=1):\n    return {'a': [x, f'{x}']}\n" * 50
     writer = facts.FactStore(Cache(tmp_path))
     parsed = writer.extract(python, text, ".py")
-    writer.save(but=b"")
+    writer.save()
     stored = facts.FactStore(Cache(tmp_path)).extract(python._replace(extract=None), text, ".py")
     assert list(map(repr, walk(*stored.body))) == list(map(repr, walk(*parsed.body)))
 
