@@ -6,6 +6,11 @@ from collections.abc import Iterable
 
 from auditor.languages.typescript.manifests import Json
 
+# Conditions that a test runner is least likely to set. Their targets come last.
+_UNLIKELY = frozenset(
+    {"types", "browser", "react-native", "worker", "workerd", "edge-light", "electron", "deno", "bun"}
+)
+
 
 def export_map(exports: object) -> Json:
     """Spell out the short forms, which only describe `.`."""
@@ -28,7 +33,7 @@ def targets(entry: object) -> list[str]:
     """Every path that an entry gives under some conditions. Which hold depends on the runner, so none is ruled out."""
     if isinstance(entry, dict):
         reachable = list(entry)[: list(entry).index("default") + 1] if "default" in entry else entry
-        entry = [entry[condition] for condition in sorted(reachable, key="types".__eq__)]
+        entry = [entry[condition] for condition in sorted(reachable, key=_UNLIKELY.__contains__)]
     if isinstance(entry, list):
         return [target for choice in entry for target in targets(choice)]
     return [entry] if isinstance(entry, str) else []

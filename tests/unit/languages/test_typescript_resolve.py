@@ -39,6 +39,7 @@ def vitest(settings):
         ("$/db", vitest('{resolve: {alias: {$: path.resolve(__dirname, "src")}}}')),
         ("$/db", vitest('{test: {alias: {"$/": `${__dirname}/src/`}}}')),
         ("$/db", vitest('{resolve: {alias: [{find: "$", replacement: fileURLToPath(new URL("./src", base))}]}}')),
+        ("app", {"package.json": {"name": "app", "exports": {"browser": "./src/cli.js", "node": "./src/db.js"}}}),
         ("#db", {"package.json": {"imports": {"#db": "./src/db.js"}}}),
         ("#x/db", {"package.json": {"imports": {"#x/*": {"types": "./dist/*.d.ts", "default": "./dist/*.js"}}}}),
         ("$/db", {"tsconfig.json": {"extends": "./conf/base"}, "conf/base.json": paths("../src/*")}),
