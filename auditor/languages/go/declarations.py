@@ -67,6 +67,7 @@ class Declarations(Statements):
         start, end = node.start_byte, node.end_byte
         specifier = Name(path.start_byte, path.end_byte, string_value(self.source[path.start_byte : path.end_byte]))
         local = self.text(alias) or guess_package(specifier.id)
+        self.scopes.declare(Name(start, end, local), local)
         binding = Binding(start, end, STAR if local == "." else local, guessed=alias is None)
         return Import(start, end, specifier, [] if local == DISCARD else [binding])
 

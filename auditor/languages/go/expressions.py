@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+import re
+
 from tree_sitter import Node as Syntax
 
 from auditor.languages.go.literals import number_value, string_value
 from auditor.languages.go.lowering import Lowering, as_types, core_type, group, is_builtin, named_in, other, parts
-from auditor.model.facts import Attr, Call, Cast, Const, Index, Items, Name, Node, Op, Record, TypeUse
+from auditor.model.facts import Attr, Block, Call, Cast, Const, Index, Items, Name, Node, Op, Record, TypeUse
 
 _OPERATORS = {"&&": "and", "||": "or"}
 _PREFIXES = {"!": "not", "-": "neg", "^": "other"}
 _KEYWORDS = {"true": True, "false": False, "nil": None}
+_FLOATING = re.compile(rb"[Ff]loat|NaN|\bnan\b|math\.")
 _SEQUENCES = frozenset({"slice_type", "array_type", "implicit_length_array_type"})
 
 
 def channel_slot(node: Syntax, channel: Node) -> Index:
-    """A channel is modelled as a container with one slot, which a send writes and a receive reads."""
-    return Index(node.start_byte, node.end_byte, channel, Const(node.start_byte, node.start_byte, 0))
+    """A channel is modelled as a container, written and read at unknown places, so no two receives are the same."""
+    return Index(node.start_byte, node.end_byte, channel, other(node))
+
+
+def is_member(node: Node, package: str, name: str) -> bool:
+    return type(node) is Attr and node.name == name and type(node.target) is Name and node.target.id == package
 
 
 def _head(node: Node) -> str | None:
@@ -30,7 +37,9 @@ class Expressions(Lowering):
     iota = 0
 
     def on_identifier(self, node: Syntax) -> Node:
-        return self.name(node)
+        name = self.name(node)
+        name.id = self.scopes.resolve(name.id)
+        return name
 
     def on_iota(self, node: Syntax) -> Node:
         return Const(node.start_byte, node.end_byte, self.iota)
@@ -69,6 +78,8 @@ class Expressions(Lowering):
         operand = self.field(node, "operand")
         if operator == "<-":
             return channel_slot(node, operand)
+        if operator == "!" and type(operand) is Op and operand.operator == "==":
+            return self._differ(node, operand.operands)
         if operator in _PREFIXES:
             return Op(node.start_byte, node.end_byte, _PREFIXES[operator], [operand])
         return operand
@@ -76,14 +87,32 @@ class Expressions(Lowering):
     def on_binary_expression(self, node: Syntax) -> Node:
         operator = self.text(node.child_by_field_name("operator"))
         operands = [self.field(node, "left"), self.field(node, "right")]
+        if operator == "!=":
+            return self._differ(node, operands)
         return Op(node.start_byte, node.end_byte, _OPERATORS.get(operator, operator), operands)
+
+    def _differ(self, node: Syntax, operands: list[Node]) -> Node:
+        """`x != x` is false, unless it asks for NaN; only the words of its function can tell."""
+        start, end = node.start_byte, node.end_byte
+        test, (left, right) = Op(start, end, "!=", operands), operands
+        if type(left) is Name and type(right) is Name and left.id == right.id:
+            around = node
+            while around.parent and around.parent.parent:
+                around = around.parent
+            if not _FLOATING.search(self.source, around.start_byte, around.end_byte):
+                return Op(start, end, "and", [test, Const(start, end, False)])
+        return test
 
     def on_variadic_argument(self, node: Syntax) -> Node:
         return Op(node.start_byte, node.end_byte, "spread", self.each(node))
 
     def on_type_assertion_expression(self, node: Syntax) -> Node:
         value, hint = self.field(node, "operand"), self.annotation(node)
-        return Cast(node.start_byte, node.end_byte, value, hint) if hint else value
+        cast = Cast(node.start_byte, node.end_byte, value, hint) if hint else value
+        holder = node.parent.parent if node.parent and node.parent.type == "expression_list" else None
+        targets = (parts(holder.child_by_field_name("left")) or named_in(holder, "name")) if holder else []
+        # Assigned without an `ok`, it panics on another type.
+        return Op(node.start_byte, node.end_byte, "try", [cast]) if len(targets) == 1 else cast
 
     def on_type_instantiation_expression(self, node: Syntax) -> Node:
         generic, *arguments = parts(node)
@@ -121,6 +150,8 @@ class Expressions(Lowering):
         if type(callee) is Name and written and (built := self._builtin(node, callee, written)):
             return built
         args = [self.lower(argument) for argument in written]
+        if len(args) == 2 and is_member(callee, "reflect", "DeepEqual"):
+            return Op(start, end, "==", args)
         if len(args) == 1 and self.source.startswith(b"(*", start) and self._may_be_type(node, callee):
             return Cast(start, end, args[0], TypeUse(callee.start, callee.end, callee, []))
         if type(callee) is Index and not self._is_index(callee.target, callee.key):
@@ -144,7 +175,10 @@ class Expressions(Lowering):
         if callee.id in self.variables:
             return None
         if is_builtin(callee) and len(written) == 1:
-            return self.lower(first)
+            value = self.lower(first)
+            # A number may lose bits, so what is converted is not written the same as the original.
+            is_lossy = callee.id[-1].isdigit() and isinstance(value, (Name, Attr, Index))
+            return Block(node.start_byte, node.end_byte, [value]) if is_lossy else value
         if callee.id == "new":
             value = self.lower(first)
             if not isinstance(value, TypeUse):
@@ -195,7 +229,7 @@ class Expressions(Lowering):
                     value.start_byte, value.start_byte, names[position] if position < len(names) else position
                 )
             elif type(label) is Name:
-                label = Const(label.start, label.end, label.id)
+                label = Const(label.start, label.end, self.written(label))
             fields.append((label, self.lower(value)))
         return Record(start, end, fields, self.named_type(core))
 

@@ -5,15 +5,32 @@ from __future__ import annotations
 import re
 from urllib.parse import unquote
 
+from auditor.languages.base import HOLE
 from auditor.languages.go.declarations import Declarations, declared_names
 from auditor.languages.go.header import read_header
 from auditor.languages.go.lowering import parts
 from auditor.languages.go.names import is_unexported
 from auditor.languages.go.parsing import parse
 from auditor.languages.syntax import find_comments, too_deep
-from auditor.model.facts import Assign, Binding, Class, Comment, FileFacts, Function, Import, Name, Node, TypeUse, walk
+from auditor.model.facts import (
+    Assign,
+    Binding,
+    Block,
+    Call,
+    Class,
+    Comment,
+    Const,
+    FileFacts,
+    Function,
+    Import,
+    Name,
+    Node,
+    TypeUse,
+    walk,
+)
 
 _LINKNAME = re.compile(rb"//go:linkname[ \t]+(\S+)[ \t]+((?:\S*/)?[^\s./]+)\.(\S+)")
+_EMBEDDED = re.compile(rb"[ \t]+[\"`]?([^\s\"`]+)")
 _SYMBOL_STEP = re.compile(rb"[^.(*)]+")
 
 
@@ -24,6 +41,7 @@ def extract(source: bytes) -> FileFacts:
     comments = find_comments(root, source, (b"//", b"/*"), ("comment",))
     lowered = Declarations(source, root.has_error).block(node for piece in pieces for node in parts(piece))
     body = _with_links(lowered, comments, source)
+    _embed(body, comments, source)
     header = read_header(source.decode("utf-8", "replace"))
     top_level = declared_names([node for node in body if not (isinstance(node, Function) and node.owner is not None)])
     private = set(filter(is_unexported, declared_names(body))) - {"init"}
@@ -61,6 +79,18 @@ def _with_links(body: list[Node], comments: list[Comment], source: bytes) -> lis
         else:
             links.append(node)
     return sorted(links, key=lambda node: node.start)
+
+
+def _embed(body: list[Node], comments: list[Comment], source: bytes) -> None:
+    """Give the variable below each `go:embed` a read of the files that it names."""
+    for comment in (each for each in comments if each.text.startswith("//go:embed")):
+        variable = next((node for node in body if node.start > comment.start), None)
+        if isinstance(variable, Assign):
+            reads = [variable.value] if variable.value else []
+            for found in _EMBEDDED.finditer(source, comment.start, comment.end):
+                path = Const(*found.span(1), found[1].decode("utf-8", "replace").replace("*", HOLE))
+                reads.append(Call(path.start, path.end, Name(path.start, path.start, "<embed>"), [path]))
+            variable.value = Block(variable.start, variable.end, reads)
 
 
 def _is_empty(node: Node) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from tree_sitter import Node as Syntax
 
+from auditor.languages.go.scopes import Scopes
 from auditor.languages.syntax import error_nodes
 from auditor.model.facts import Attr, Block, Name, Node, Op, TypeUse
 
@@ -16,6 +17,10 @@ BUILTIN_TYPES = frozenset(
     | {sign + "int" + bits for sign in ("", "u") for bits in ("", "8", "16", "32", "64")}
     | {"uintptr"}
 )
+_FUNCTIONS = frozenset({"function_declaration", "method_declaration", "func_literal"})
+_SCOPED = _FUNCTIONS | {
+    "block", "if_statement", "for_statement", "expression_switch_statement", "type_switch_statement", "select_statement"
+}  # fmt: skip
 _WRAPPERS = frozenset({"pointer_type", "parenthesized_type", "generic_type"})
 
 
@@ -66,10 +71,16 @@ class Lowering:
         self._recovered: set[int] = set()
         # The variables declared so far. Only they tell `table[key](x)` from `f[T](x)`.
         self.variables: set[str] = set()
+        self.scopes = Scopes()
 
     def lower(self, node: Syntax) -> Node:
-        handler = self._handlers.get(node.type)
-        lowered = handler(self, node) if handler else self._anything(node)
+        kind = node.type
+        handler = self._handlers.get(kind)
+        if handler and kind in _SCOPED:
+            with self.scopes.inner(is_function=kind in _FUNCTIONS):
+                lowered = handler(self, node)
+        else:
+            lowered = handler(self, node) if handler else self._anything(node)
         if self._broken and node.has_error:
             # Handlers pick children by field, which passes over what the parser skipped between them.
             self._recovered.add(node.id)
@@ -98,6 +109,11 @@ class Lowering:
 
     def text(self, node: Syntax | None) -> str:
         return intern(self.source[node.start_byte : node.end_byte].decode("utf-8", "replace")) if node else ""
+
+    @staticmethod
+    def written(name: Name) -> str:
+        """A name as the source has it, whatever its scope has made of it."""
+        return name.id.partition("'")[0]
 
     def name(self, node: Syntax) -> Name:
         start, end = node.start_byte, node.end_byte

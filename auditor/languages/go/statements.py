@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 
 from tree_sitter import Node as Syntax
 
-from auditor.languages.go.expressions import Expressions, channel_slot
+from auditor.languages.go.expressions import Expressions, channel_slot, is_member
 from auditor.languages.go.lowering import group, named_in, other, parts
 from auditor.model.facts import (
     DISCARD,
     Assign,
     Attr,
     Block,
+    Call,
     Cast,
     Const,
     If,
@@ -49,7 +50,15 @@ class Statements(Expressions):
     """The named results of the function being lowered."""
 
     def on_block(self, node: Syntax) -> Node:
-        return Block(node.start_byte, node.end_byte, self.block(parts(node)))
+        written = parts(node)
+        body: list[Node] = []
+        for statement, following in zip(written, [*written[1:], None], strict=False):
+            lowered = self.block([statement])
+            if statement.type == "return_statement" and following and following.type == "labeled_statement":
+                # A `goto` may jump over this return, so what follows is reachable.
+                lowered = [If(statement.start_byte, statement.end_byte, other(statement), lowered, [])]
+            body += lowered
+        return Block(node.start_byte, node.end_byte, body)
 
     on_statement_list = on_labeled_statement = on_ERROR = on_block
     on_import_declaration = on_import_spec_list = on_block
@@ -91,6 +100,8 @@ class Statements(Expressions):
         targets, values = self.each(node.child_by_field_name("left")), self.each(node.child_by_field_name("right"))
         if operator != "=" and len(targets) == len(values) == 1:
             return self._update(node, targets[0], operator[:-1], values[0])
+        if len(targets) == 1 and type(targets[0]) is Name and targets[0].id == DISCARD and _builds_error(values):
+            return values[0]
         return self.bind(node, targets, values, declares=False)
 
     def on_short_var_declaration(self, node: Syntax) -> Node:
@@ -102,7 +113,10 @@ class Statements(Expressions):
         return self.bind(node, targets, [self.field(node, "right")], _declares(node))
 
     def declare(self, targets: Sequence[Node]) -> None:
-        self.variables.update(target.id for target in targets if type(target) is Name)
+        for target in targets:
+            if type(target) is Name:
+                self.scopes.declare(target, self.written(target))
+                self.variables.add(target.id)
 
     def bind(
         self, node: Syntax, targets: list[Node], values: list[Node], declares: bool, hint: TypeUse | None = None
@@ -220,3 +234,9 @@ class Statements(Expressions):
 
 def _declares(node: Syntax) -> bool:
     return any(child.type == ":=" for child in node.children)
+
+
+def _builds_error(values: list[Node]) -> bool:
+    """Assigning a new error to `_` silences `go vet`, and drops the error all the same."""
+    callees = (value.callee for value in values if type(value) is Call)
+    return any(is_member(callee, "fmt", "Errorf") or is_member(callee, "errors", "New") for callee in callees)
