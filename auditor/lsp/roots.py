@@ -11,7 +11,7 @@ from pygls.uris import to_fs_path
 
 from auditor.engine.config import find_root
 
-_MARKS = (".git", "audit.toml", "pyproject.toml")
+ROOT_MARKS = (".git", "audit.toml", "pyproject.toml")
 _DOCUMENT_FOLDERS = ("docs", ".correctless")
 
 
@@ -30,7 +30,7 @@ def root_of(file: Path, folders: Iterable[Path]) -> Path:
     architecture file is, or else in the workspace folder, so those are taken.
     """
     found = find_root(file)
-    if found != file.parent or any(os.path.exists(found / mark) for mark in _MARKS):
+    if found != file.parent or any(os.path.exists(found / mark) for mark in ROOT_MARKS):
         return found
     top = max((folder for folder in folders if file.is_relative_to(folder)), default=None)
     above = (folder for folder in file.parents if top is None or folder.is_relative_to(top))

@@ -16,12 +16,11 @@ from pygls.lsp.server import LanguageServer
 from auditor import __version__
 from auditor.lsp import actions, claims
 from auditor.lsp.project import Project
-from auditor.lsp.roots import path_of, root_of
+from auditor.lsp.roots import ROOT_MARKS, path_of, root_of
 from auditor.lsp.session import Buffer, Session
 from auditor.lsp.view import View
 
 _DEBOUNCE_SECONDS = 0.06
-_DISK_SECONDS = 0.2  # A checkout or a build changes many files in a row.
 _STACK_BYTES = 64 * 1024 * 1024  # A thread's default can be too small for deeply nested code.
 _UNWATCHED = {".git", "node_modules", "__pycache__"}
 
@@ -49,8 +48,8 @@ class Server(LanguageServer):
         uri = params.text_document.uri
         if file := path_of(uri):
             if isinstance(params, types.DidOpenTextDocumentParams):
-                self._files[uri] = file, file.parent
-            self._refresh([file], 0, find_roots=True)
+                self._files[uri] = file, self._root_of(file)
+            self._refresh([file], 0, find_roots=file.name in ROOT_MARKS)
             if place := self._place(uri):
                 place[0].forget(place[1])
 
@@ -64,8 +63,12 @@ class Server(LanguageServer):
 
     def on_disk_change(self, params: types.DidChangeWatchedFilesParams) -> None:
         files = [file for change in params.changes if (file := path_of(change.uri))]
-        if files := [file for file in files if _UNWATCHED.isdisjoint(file.parts)]:
-            self._refresh(files, _DISK_SECONDS, find_roots=True)
+        files = [file for file in files if _UNWATCHED.isdisjoint(file.parts)]
+        if any(file.name in ROOT_MARKS for file in files):
+            self._refresh([], 0, find_roots=True)
+        for root, session in self._sessions.items():
+            if any(file.is_relative_to(root) for file in files):
+                session.recheck()
 
     def on_folders_change(self, _: types.DidChangeWorkspaceFoldersParams) -> None:
         self._refresh([], 0, find_roots=True)
@@ -109,12 +112,14 @@ class Server(LanguageServer):
         file, root = self._files[uri]
         return self._sessions[root], file.relative_to(root).as_posix()
 
+    def _root_of(self, file: Path) -> Path:
+        uris = [folder.uri for folder in self.workspace.folders.values()] or [self.workspace.root_uri or ""]
+        return root_of(file, filter(None, map(path_of, uris)))
+
     def _refresh(self, changed: list[Path], delay: float, *, find_roots: bool = False) -> None:
         """Audit again each project that holds a changed file, or whose open files are now others."""
         if find_roots:
-            uris = [folder.uri for folder in self.workspace.folders.values()] or [self.workspace.root_uri or ""]
-            folders = [folder for uri in uris if (folder := path_of(uri))]
-            self._files = {uri: (file, root_of(file, folders)) for uri, (file, _) in self._files.items()}
+            self._files = {uri: (file, self._root_of(file)) for uri, (file, _) in self._files.items()}
         roots = {root for _, root in self._files.values()}
         for root in self._sessions.keys() - roots:
             self._sessions.pop(root).close()

@@ -16,6 +16,7 @@ from auditor.model.report import Report
 from auditor.output.words import printable
 
 _T = TypeVar("_T")
+_DISK_SECONDS = 0.2  # A checkout or a build changes many files in a row.
 
 
 class Buffer(NamedTuple):
@@ -32,6 +33,8 @@ class Session:
         self.buffers: Mapping[str, Buffer] = {}
         self._server = server
         self._worker = worker
+        self._texts: Mapping[str, str] = {}
+        self._is_stale = False
         self._task: asyncio.Task[View] | None = None
         self._published: dict[str, list[types.Diagnostic]] = {}
         self._answered: dict[str, Buffer] = {}
@@ -43,8 +46,14 @@ class Session:
         `texts` holds every open file below the root, also those of the projects inside this one.
         """
         self.stop()
-        self.buffers = buffers
-        self._task = asyncio.create_task(self._refresh(texts, delay))
+        self.buffers, self._texts = buffers, texts
+        self._task = asyncio.create_task(self._refresh(delay))
+
+    def recheck(self) -> None:
+        """The disk has changed. No audit is dropped for that, or a running build would keep all from ending."""
+        self._is_stale = True
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._refresh(_DISK_SECONDS))
 
     def forget(self, path: str) -> None:
         """Have the next audit publish this file's diagnostics even if they are unchanged."""
@@ -53,10 +62,10 @@ class Session:
     def stop(self) -> None:
         if self._task is not None:
             self._task.cancel()
+        self._task = None
 
     def close(self) -> None:
         self.stop()
-        self._task = None
         for uri in self._published:
             self._send(uri, [])
 
@@ -64,20 +73,23 @@ class Session:
         """The view of the open files as they are now, once it is published."""
         while (task := self._task) is not None:
             await asyncio.wait([task])
-            if task is self._task:
-                return None if task.cancelled() else task.result()
+            if not task.cancelled():
+                return task.result()
         return None
 
     async def work(self, job: Callable[[], _T]) -> _T:
         return await asyncio.get_running_loop().run_in_executor(self._worker, job)
 
-    async def _refresh(self, texts: Mapping[str, str], delay: float) -> View:
+    async def _refresh(self, delay: float) -> View:
         await asyncio.sleep(delay)
+        texts, self._is_stale = self._texts, False
         uris = {path: buffer.uri for path, buffer in self.buffers.items()}
         report = await self.work(lambda: self.project.audit(tuple(uris), texts))
         view = View(report, uris, types.PositionEncodingKind(self._server.workspace.position_encoding).value)
         self._publish(view.shown())
         self._announce(report)
+        if self._is_stale:
+            self._task = asyncio.create_task(self._refresh(_DISK_SECONDS))
         return view
 
     def _publish(self, shown: dict[str, list[types.Diagnostic]]) -> None:

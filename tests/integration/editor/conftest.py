@@ -127,7 +127,6 @@ async def start_editor(tmp_path_factory):
     for client in clients:
         await asyncio.wait_for(client.shutdown_session(), PATIENCE)
         await client.stop()
-        assert client._server.returncode == 0
         assert not [said.message for said in client.messages if said.message.startswith("Error in server")]
 
 

@@ -1,5 +1,6 @@
 """What the server publishes, and when."""
 
+import asyncio
 import shutil
 
 import pytest
@@ -174,3 +175,14 @@ async def test_a_buffer_that_is_no_file_is_left_alone(editor, lending, bypass):
     editor.open(lending.root / HONEST)
     await editor.settle(lending.root / HONEST)
     assert list(editor.client.diagnostics) == [(lending.root / HONEST).as_uri()]
+
+
+async def test_a_stream_of_disk_changes_does_not_hold_diagnostics_back(editor, lending, bypass):
+    test = lending.root / FINE
+    editor.open(test, bypass())
+    event = types.FileEvent((lending.root / "build/out.o").as_uri(), types.FileChangeType.Changed)
+    answer = asyncio.ensure_future(editor.found(test))
+    while not answer.done():
+        editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
+        await asyncio.wait([answer], timeout=0.02)
+    assert answer.result() == BYPASS
