@@ -45,7 +45,7 @@ class Case(NamedTuple):
 
 
 def load(folder: Path) -> list[Case]:
-    """Every case, with each language's clean project before the cases that are laid over it. `folder` may be one language's."""
+    """Every case of a folder of languages, or of one language. A clean project precedes what is laid over it."""
     if not folder.is_dir():
         raise AuditError("no such folder", "give `--fixtures` a folder of fixtures", str(folder))
     candidates = [folder.resolve()] if (folder / CLEAN).is_dir() else _folders(folder)
