@@ -23,7 +23,7 @@ _SERVING_DEPTH = 4
 
 
 class Candidates:
-    """`reserve` holds the libraries that only tests can show to be libraries.
+    """`reserve` holds the libraries that only tests can show to be libraries, and whether each is doubtful.
 
     `makers` are where each application is built. `by_name` are the entries whose framework needs no imports.
     """
@@ -34,7 +34,7 @@ class Candidates:
         self.by_name: set[Entry] = set()
         self._scripts: list[Entry] = []
         self.entries: list[Entry] = []
-        self.reserve: list[Entry] = []
+        self.reserve: dict[Entry, bool] = {}
         self.makers: dict[Entry, set[Spot]] = {}
         for language in graph.project.languages:
             self._add_language(language)
@@ -64,7 +64,7 @@ class Candidates:
             if is_served and offer.doubtful:
                 continue
             if (rivals and offer.doubtful) or (is_served and not offer.manifest):
-                self.reserve.append(self._library(language, [offer]))
+                self.reserve[self._library(language, [offer])] = offer.doubtful
             else:
                 libraries.append(offer)
                 for entry in rivals:
@@ -78,10 +78,13 @@ class Candidates:
 
     def _is_deployed(self, entry: Entry) -> bool:
         """Libraries build servers too, but not as a program, on import, or in an application factory."""
-        spots = self.makers[entry]
-        parts = (part for spot in spots for name, part in self._graph.parts(spot.path) if name == spot.name)
-        is_instance = any(isinstance(part, Assign) and not isinstance(part.value, Function) for part in parts)
-        return bool(entry.commands) or is_instance or any(knowledge.is_factory(spot.name) for spot in spots)
+        for spot in self.makers[entry]:
+            for part in (part for name, part in self._graph.parts(spot.path) if name == spot.name):
+                value = part.value if isinstance(part, Assign) else part
+                is_function = isinstance(value, Function) and not value.owner
+                if knowledge.is_factory(spot.name) if is_function else isinstance(part, Assign):
+                    return True
+        return bool(entry.commands)
 
     def add_application(self, spot: Spot, evidence: str) -> None:
         language, folder = self._graph.project.code[spot.path], self._graph.product[spot.path]

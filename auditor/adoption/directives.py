@@ -25,7 +25,7 @@ def directive_splices(source: Source, place: Place) -> list[Splice]:
     if before is None or after is None or not line.startswith("audit:", place.column - 1):
         return []
     first, last = _extent(line, before, after)
-    if not (line[:first] + line[last:]).strip(" \t*"):
+    if not (line[:first] + line[last:]).strip(" \t" if before["opener"] else " \t*"):
         return [Splice(start, end, "")]
     return [Splice(start + len(line[:first].encode()), start + len(line[:last].encode()), "")]
 

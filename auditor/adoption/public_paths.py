@@ -26,10 +26,19 @@ def import_splices(linker: Linker, place: Place) -> list[Splice]:
             continue
         names = (node.specifier, *(step for binding in node.bindings for step in binding.steps))
         if any(source.place(name.start, name.end)[:3] == place[:3] for name in names):
+            if _may_be_replaced(unit, node):
+                return []
             finder = _Finder(linker, language, unit, node)
             moves = {binding: route for binding in node.bindings if (route := finder.public_route(binding))}
             return language.rewrite(source.data, node, moves) if moves else []
     return []
+
+
+def _may_be_replaced(unit: Unit, node: f.Import) -> bool:
+    """Whether the file names the module in a string, as a mock does. The public path may then miss the mock."""
+    written, runs_late = node.specifier.id, node not in unit.imports
+    strings = (each.value for each in f.walk(*unit.body) if isinstance(each, f.Const) and isinstance(each.value, str))
+    return any(text == written or (runs_late and text.startswith(written + ".")) for text in strings)
 
 
 class _Finder:

@@ -68,19 +68,20 @@ def add_applications(candidates: Candidates, graph: Graph, trial: Trial) -> bool
 
 
 def add_libraries(candidates: Candidates, trial: Trial) -> bool:
-    """Add the doubtful libraries that most tests use as one. Beside tests of a program, unit tests do not count."""
+    """Add the libraries in reserve that most tests use as one. Beside tests of a program, unit tests do not count."""
     boundaries, before = trial.linker.machine.boundaries, len(candidates.entries)
-    for entry in candidates.reserve:
+    for entry, is_doubtful in candidates.reserve.items():
         public = {spot.path for spot in entry.starts}
         rivals = [each for each in candidates.entries if (each.language, each.folder) == (entry.language, entry.folder)]
+        rivals = [each for each in rivals if is_doubtful or each.type != "cli"]
         through = sum(any(each.name in test.entries for each in rivals) for test in trial.tests)
         direct = sum(
             any(call.symbol.path in public and boundaries.is_guarded(call.symbol) for call in test.scoped_calls)
             for test in trial.tests
             if not test.entries and (test.reason or not through)
         )
-        if direct >= _FEWEST_LIBRARY_TESTS and direct > through:
-            entry.evidence += f"; {counted(direct, 'test')} use it so"
+        if direct > through and (direct >= _FEWEST_LIBRARY_TESTS or not is_doubtful):
+            entry.evidence += f"; {counted(direct, 'test')} using it so"
             candidates.entries.append(entry)
     return len(candidates.entries) > before
 

@@ -153,6 +153,7 @@ def test_python_imports_stay_unless_the_symbol_is_provably_the_same(project):
         "from shop._stock import Crate",
         "import shop._cart",
     ]
+    heads.append('def test_late():\n    with patch("shop._cart.total"):\n        from shop._cart import total')
     assert_fixes(project.write(PYTHON), PYTHON_TEST, PYTHON_BODY, heads)
 
 
@@ -179,6 +180,7 @@ def test_typescript_imports_move_to_the_published_name(project):
             f'import {{\n  type Row,\n  secret, // why\n}} from "{deep}";',
             f'import {{ type Row }} from "@shop/cart";\nimport {{\n  secret, // why\n}} from "{deep}";',
         ),
+        f'import {{ Cart }} from "{deep}";\nvi.mock("{deep}");',
         f'import {{ secret }} from "{deep}";',
         f'import {{ Basket }} from "{deep}";',
         f'import * as cart from "{deep}";',
@@ -237,6 +239,8 @@ def test_unused_suppressions_go_and_other_comments_stay(project):
     python = [
         (f"import os  # {unused}\n", "import os\n"),
         (f"# {unused}\n", ""),
+        (f"n = (2\n  *  # {unused}\n  3)\n", "n = (2\n  *\n  3)\n"),
+        (f"# {unused}  # audit: ignore[no-action] too\n", ""),
         (f"import re  # noqa: F401  # {unused}\n", "import re  # noqa: F401\n"),
         (f"import sys  # {unused}  # type: ignore\n", "import sys  # type: ignore\n"),
         ("from shop._cart import Cart  # audit: ignore[source-import] on purpose\n",) * 2,
@@ -256,6 +260,29 @@ def test_unused_suppressions_go_and_other_comments_stay(project):
     project.audit("check", "--fix")
     for path, (lines, body) in files.items():
         assert project.read(path) == "".join(new for _, new in lines) + body
+
+
+def test_unused_suppressions_go_from_documents(lending):
+    before = lending.read("ARCHITECTURE.md")
+    unused = "audit: ignore[stale-entrypoint] once needed"
+    lending.write(
+        {"ARCHITECTURE.md": f"<!-- {unused} -->\n" + before.replace("- name: cli", f"- name: cli  # {unused}")}
+    )
+    assert lending.audit("check", "--fix").stderr == "fixed 2 findings in 1 file\n"
+    assert lending.read("ARCHITECTURE.md") == before
+
+
+def test_a_commonjs_barrel_is_followed(project):
+    files = {
+        "package.json": '{"name": "cart", "exports": "./lib/index.js"}',
+        "lib/index.js": 'const { total } = require("./sums");\nmodule.exports = { total, rate: () => 1 };\n',
+        "lib/sums.js": "exports.total = () => 1;\nexports.rate = () => 2;\n",
+    }
+    pairs = [
+        ('const { total } = require("../../lib/sums");', 'const { total } = require("../../lib/index");'),
+        'const { rate } = require("../../lib/sums");',
+    ]
+    assert_fixes(project.write(files), "test/e2e/cart.test.js", NODE_BODY, pairs)
 
 
 def test_a_suppression_stays_when_its_rule_did_not_run(project):
