@@ -23,6 +23,7 @@ _TAKES_VALUE = frozenset(
     | {"-p", "-P", "--project", "--package", "--tsconfig", "--config", "--prefix", "--filter", "-F", "--cwd", "--dir"}
     | {"workspace", "--workspace", "-w"}
 )
+_UPWARD = re.compile(r"^(?:\.\./)+")
 _SEPARATOR = re.compile(r"&&|\|\|?|;")
 
 
@@ -95,6 +96,7 @@ class Programs:
             paths = [path for paths in _bins_of(package).values() for path in paths] if package else []
             return list(filter(None, map(self._sources.find, paths)))
         tail = word.removeprefix(ROOT).rpartition(HOLE)[2].lstrip("/")
+        tail = _UPWARD.sub("", tail) if word.startswith("..") else tail
         for folder in [""] if word.startswith(ROOT) and HOLE not in word else folders_above(caller):
             found = self._sources.find(join(folder, tail)) if tail or word == ROOT else None
             if found and (found.endswith(CODE) or "node" in self._manifests.files.text(found).partition("\n")[0]):

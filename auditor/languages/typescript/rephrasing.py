@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from auditor.model.facts import (
     Assign,
     Attr,
@@ -19,6 +21,9 @@ from auditor.model.facts import (
     Try,
     walk,
 )
+
+_ALWAYS_SKIPS = {"skipIf": True, "runIf": False}
+_CHECKING = re.compile(r"then|expect|to[A-Z]\w*")
 
 
 def _spelling(node: Node) -> str:
@@ -45,6 +50,8 @@ def plain_call(call: Call, is_local: bool) -> Node:
     promise = call.callee.target if type(call.callee) is Attr and call.callee.name == "then" else None
     if type(promise) is Import and type(first) is Function and len(call.args) == 1:
         return Call(start, end, first, [promise])
+    if type(call.callee) is Attr and type(first) is Const and _ALWAYS_SKIPS.get(call.callee.name, ...) is first.value:
+        return Attr(start, end, call.callee.target, "skip")
     if name == "Promise" and type(first) is Function and first.params:
         return _settled(call, first, is_local)
     return call
@@ -85,7 +92,9 @@ def as_try(statement: Node) -> Node:
     if type(call) is not Call or type(call.callee) is not Attr or call.callee.name != "catch" or len(call.args) != 1:
         return statement
     handler, promise = call.args[0], call.callee.target
-    if type(handler) is not Function or handler.body:
+    # Tidying up and waits that may come to nothing are written so on purpose.
+    method = promise.callee.name if type(promise) is Call and type(promise.callee) is Attr else ""
+    if type(handler) is not Function or handler.body or not _CHECKING.fullmatch(method):
         return statement
     wait = Op(statement.start, promise.end, "await", [promise])
     return Try(statement.start, statement.end, [wait], [Handler(handler.start, handler.end, [], None, [])], [])

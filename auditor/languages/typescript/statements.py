@@ -8,7 +8,7 @@ from auditor.languages.typescript.annotations import annotation
 from auditor.languages.typescript.lowering import Lowering, parts, statement, tokens
 from auditor.languages.typescript.modules import as_import, commonjs_export, import_from, makes_require
 from auditor.languages.typescript.rephrasing import as_try, known_early
-from auditor.model.facts import Assign, Block, Handler, If, Import, Loop, Name, Node, Op, Raise, Return, Try
+from auditor.model.facts import Assign, Attr, Block, Handler, If, Import, Loop, Name, Node, Op, Raise, Return, Try
 
 _SUBJECT = "<switch>"
 _CAUGHT = "<caught>"
@@ -30,7 +30,9 @@ def _expression(cx: Lowering, node: Syntax) -> list[Node]:
     for value in cx.values(node):
         for item in value.body if type(value) is Block else (value,):
             inner = item.operands[0] if type(item) is Op and item.operator == "await" and item.operands else item
-            if type(inner) is Import:
+            if type(item) is Op and item.operator == "void" and type(item.operands[0]) is Attr:
+                body += item.operands  # A matcher that is a property, marked for a linter.
+            elif type(inner) is Import:
                 body.append(Import(item.start, item.end, inner.specifier, []))
             elif type(inner) is Assign:
                 exported = None if cx.depth else commonjs_export(cx, inner)

@@ -111,6 +111,7 @@ def test_cypress_loads_its_support_file():
         ("yarn workspace app dev", True),
         ("pnpm --filter app exec app", True),
         (f'cd {HOLE} && node "{ROOT}/dist/cli.js"', True),
+        ("node ../../../../dist/cli", True),
         ("echo x|app", True),
         ("npm run loop", False),
         ("npm run broken", False),
