@@ -15,7 +15,7 @@ from auditor.linker.events import Called, Checked, Event, Requested, Spawned
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.expectations import numbers
 from auditor.linker.idioms import last_name
-from auditor.linker.values import At, ClassValue, Closure, Cond, Lit, Many, Obj, Opaque, Seq, Value, has
+from auditor.linker.values import At, ClassValue, Closure, Cond, Lit, Many, Obj, Opaque, Seq, Value, flatten, has
 from auditor.model import facts as f
 
 UNKNOWN = "?"
@@ -24,6 +24,7 @@ _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "in": "has", "not in": "lacks"}
 _IMPLIED = re.compile(r"(?P<negated>not_?)?(?:none|nil|null|undefined|noerror)f?$", re.IGNORECASE)
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "**", "//", "<<", ">>"})
+_CHECKING_NAME = re.compile(r"assert|check(?!out)|ensure|expect|require|should|verify", re.IGNORECASE)
 _MAX_DEPTH = 6
 
 
@@ -31,7 +32,7 @@ class Demand(NamedTuple):
     """`subject` says how the checked value was got. Each of `expected` holds the constants that it may be.
 
     `spelling` is the assertion's own name, `at` the code to show, and `caller` the test's call of the helper
-    that makes the check.
+    that makes the check. It `is_incidental` if a helper that acts makes it, with no constant from the test.
     """
 
     matcher: str
@@ -41,6 +42,7 @@ class Demand(NamedTuple):
     at: At
     check: Checked
     caller: At | None
+    is_incidental: bool
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -64,19 +66,30 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
             continue
         at, figures = _written(snapshot, check)
         caller = _caller(test, check)
+        written = (each.at for each in flatten([check.condition]) if isinstance(each, Lit) and each.at)
+        only_checks = caller not in acting and _is_purpose(check, caller)
+        is_incidental = caller is not None and not only_checks and not any(map(test.extent.holds, written))
         spelling = last_name(check.call.name) if check.call else ""
         for matcher, operands in _relations(check.condition, True, check):
             subject, expected = _sides(operands)
             expected += [frozenset({repr(figures)})] if figures else []
-            demand = _normal(Demand(matcher, tuple(subject), tuple(expected), spelling, at, check, caller))
+            demand = _normal(
+                Demand(matcher, tuple(subject), tuple(expected), spelling, at, check, caller, is_incidental)
+            )
             # Each call of a helper that only checks is an assertion. One more or less of a helper that acts is not.
-            found.setdefault((*demand.key, at, caller not in acting and caller), demand)
+            found.setdefault((*demand.key, at, only_checks and caller), demand)
     return list(found.values())
 
 
 def _caller(test: LinkedTest, event: Event) -> At | None:
     frames = event.frame.outward() if event.frame and not test.extent.holds(event.at) else ()
     return next((frame.call.at for frame in frames if frame.call and test.extent.holds(frame.call.at)), None)
+
+
+def _is_purpose(check: Checked, caller: At | None) -> bool:
+    """Whether the helper that the test calls is there to check: it makes the check itself, or its name says so."""
+    frames = [frame for frame in check.frame.outward() if frame.call and frame.call.at == caller] if check.frame else []
+    return any(frame is check.frame or _CHECKING_NAME.search(frame.label) for frame in frames)
 
 
 def _written(snapshot: Snapshot, check: Checked) -> tuple[At, list[object]]:

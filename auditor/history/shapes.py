@@ -49,7 +49,16 @@ def digest(item: object) -> int:
     """Equal for equal structure. It is only good within one process."""
     if isinstance(item, f.Node):
         return hash((type(item), *map(digest, parts_of(item))))
-    return hash(tuple(map(digest, item))) if isinstance(item, list | tuple) else hash(item)
+    if not isinstance(item, list | tuple):
+        return hash(item)
+    # Formatters sort imports.
+    imports = [each for each in item if type(each) is f.Binding or (type(each) is f.Import and _binds(each))]
+    return hash((*sorted(map(digest, imports)), *(digest(each) for each in item if each not in imports)))
+
+
+def _binds(node: f.Import) -> bool:
+    """Whether it is a statement, and no path in an expression."""
+    return any(binding.local for binding in node.bindings)
 
 
 def children(node: f.Node) -> Iterator[f.Node]:

@@ -221,10 +221,13 @@ class Comparison:
             yield self._loss(_FATES[fate], old, new, reads_alike)
 
     def _is_moot(self, demand: Demand) -> bool:
-        """Whether a helper still makes the check as a guard, or a guard went with the call that it guarded."""
+        """Whether an unchanged helper is only used otherwise, or a guard went with the call that it guarded."""
         at, check = demand.check.at, demand.check
         if self.old.snapshot.quote(at) in self.new.guards and not self.old.test.own.at.holds(at):
             return True
+        is_edited = any(old.at.holds(at) for old, _ in self.changes if old)
+        if demand.is_incidental and not is_edited and check.frame and check.frame.call:
+            return not self.old.test.own.at.holds(check.frame.call.at)
         if not check.weak:
             return False
         spelt = {name for p in (self.new.test.own, *self.new.reach) for name in (*p.shape.names, *p.shape.members)}
