@@ -12,6 +12,7 @@ from auditor.engine.packing import pack, shelve
 from auditor.engine.questions import QuestionedProject
 from auditor.engine.results import FileAudit
 from auditor.engine.watching import WatchedTree
+from auditor.languages import OTHER_LANGUAGES
 from auditor.linker.link import Linker
 from auditor.linker.project import dialect_of
 from auditor.model.tree import Tree
@@ -43,6 +44,8 @@ class Session:
             path: (layout.is_product(path), layout.role(path), layout.path_reason(path), layout.in_test_folder(path))
             for path in project.code
         }
+        others = (path for path in project.tree.paths if path.rpartition(".")[2] in OTHER_LANGUAGES)
+        standings |= {path: (False, "", layout.path_reason(path), False) for path in others}
         targets = [each for entry in project.documents.entrypoints for each in (*entry.handlers, *entry.allow)]
         named = [
             [

@@ -85,14 +85,14 @@ class Updater:
             memory.note_digests(digests)
             memory.inputs = self._inputs = inputs
             if memory.survey is None or is_relisted or changed & memory.steering:
-                self._survey(tree, changed)
+                self._survey(tree, changed, is_relisted)
         return inputs, bool(changed) or is_relisted or inputs != before
 
     def _has_other_config(self, tree: Tree, before: Inputs) -> bool:
         """A config that is named may lie outside the tree."""
         return self._config is not None and load_config(tree, self._root, self._config) != before.config
 
-    def _survey(self, tree: Tree, changed: set[str]) -> None:
+    def _survey(self, tree: Tree, changed: set[str], is_relisted: bool) -> None:
         from auditor.engine.questions import answered_otherwise
 
         self._session = None
@@ -111,8 +111,13 @@ class Updater:
         memory.learn(session.trace())
         memory.drop_users(moved | subjects)
         # Results name only the source files that they need, so any of them may need a folder or a manifest.
-        is_untraceable, has_other_product = not subjects <= new.keys(), survey.product != before.product
-        memory.drop(lambda kept: is_untraceable or kept.listed or (kept.searched and has_other_product))
+        is_untraceable, has_other_product = (
+            not subjects <= session.project.code.keys(),
+            survey.product != before.product,
+        )
+        memory.drop(lambda kept: is_untraceable or (kept.searched and has_other_product))
+        if is_relisted or moved or subjects:
+            memory.drop(lambda kept: kept.listed)
 
     def audits(
         self, tree: Tree, on_product: Sequence[str], progress: Callable[[int, int], None] | None
