@@ -13,6 +13,7 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
     if test.is_exempt:
         return
     if calls := test.bypassing_calls:
+        calls = [c for c in calls if test.extent.holds(c.at) and context.boundaries.is_guarded(c.symbol)] or calls
         call = next((each for each in calls if each.symbol.kind != "class"), calls[0])
         call = calls[0] if context.boundaries.is_allowed(call.symbol) else call
         entries = listed([entry.name for entry in context.boundaries.covering(call.symbol.path)], "or")

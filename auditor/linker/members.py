@@ -210,6 +210,7 @@ def write(m: Machine, owner: Value, name: str, value: Value, node: f.Node, scope
             if (
                 isinstance(each, Opaque)
                 and "globals" in scope.unit.idioms.kinds(each.name)
+                and not scope.unit.idioms.kinds(name)  # `expect` and `fetch` keep their meaning, whoever supplies them.
                 and not has(value.tags, "mock")
             ):
                 m.write(m.globals, name, value)

@@ -41,6 +41,8 @@ _WRITE_MODE = re.compile(r"[wax][bt+]*")
 
 def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
     kinds = call.kinds
+    if kinds <= {"outside", "request"} and call.values:
+        _names_program(m, call)
     if not kinds:
         if call.values and has(call.tags, "entry") and not has(call.tags, "reply"):
             _unfamiliar(m, call)
@@ -55,6 +57,15 @@ def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
         _read(m, call, result)
     if "change-folder" in kinds:
         m.emit(Read(call.at, None))
+
+
+def _names_program(m: Machine, call: Invocation) -> None:
+    """Unknown code that is given the path of an entrypoint's program may start it, now or from a script."""
+    paths = (word for each in flatten(call.values, 2) for word in (text(each) or "").split() if word.startswith(ROOT))
+    for path in paths:
+        names = {tag.name for tag in m.boundaries.launched([path], call.scope.unit.path)[0]}
+        if any(entry.type == "cli" and entry.name in names for entry in m.boundaries.entrypoints):
+            m.emit(Spawned(call.at, (), False))
 
 
 def _unfamiliar(m: Machine, call: Invocation) -> None:
