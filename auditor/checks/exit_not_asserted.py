@@ -26,7 +26,8 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
     faults = list(_faults(context, test, claim, terms, checks)) or [(False, "")] * (not any(terms))
     if not faults:
         return
-    if checks and any(terms) and all(event.on_mock for event in checks):
+    telling = [event for event in checks if event.on_mock or not event.weak]
+    if telling and any(terms) and all(event.on_mock for event in telling):
         faults = [(True, "asserts only that mocks were called")]
     is_proven, what = max(faults, key=lambda fault: fault[0])
     severity: Severity = "blocking" if is_proven and test.is_readable and not test.noted("unseen") else "advisory"

@@ -29,6 +29,7 @@ def tests(m: Machine, events: list[Event], group: Group, context: Obj) -> Iterat
         title, at = _title(event, site)
         own = _marks(m, event, site)
         focused = "only" in event.modifiers or _is_set(site, "only")
+        focused |= any(isinstance(a, Opaque) and "focus" in site.scope.unit.idioms.kinds(a.name) for a in site.args)
         if event.kind == "group":
             inner = Group(title, at, site.at, Summary(), group, own, focused)
             inside = event.inside or Summary()

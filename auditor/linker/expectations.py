@@ -99,6 +99,8 @@ def _compared(left: Value, right: Value, operator: str, idioms: Idioms) -> Itera
             return
         if isinstance(expected, Lit) and isinstance(expected.value, bool) and sign in ("==", "!="):
             yield from _implied(subject, expected.value == (sign == "=="), idioms)
+        elif isinstance(expected, Lit) and expected.value == "" and isinstance(subject, Cond):
+            yield from _implied(subject, sign == "!=", idioms)  # A diff is empty where nothing differs.
         elif isinstance(expected, Obj) and isinstance(subject, Opaque):
             for name, field in expected.store.vars.items():
                 yield from _compared(Opaque(f"{subject.name}.{name}", subject.tags), field, sign, idioms)
@@ -114,6 +116,7 @@ def mentions(check: Checked) -> Iterator[str | int]:
         elif isinstance(value, ClassValue):
             yield value.name
         elif isinstance(value, Opaque):
+            yield from value.symbol.name.split(".") if value.symbol else ()
             yield from value.name.replace("()", "").replace("[]", "").split(".")
             if (number := _number(value)) is not None:
                 yield number

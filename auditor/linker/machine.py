@@ -44,6 +44,7 @@ class Run:
         "results",
         "serial",
         "statement",
+        "suites",
         "summary",
         "swallowed",
         "typing",
@@ -63,6 +64,7 @@ class Run:
         self.contexts: dict[f.Function, int] = {}
         self.results: dict[object, Value] = {}
         self.serial = 0
+        self.suites: list[Value] = []
         self.injector: Injector | None = None
 
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 from auditor.languages.base import ROOT
 from auditor.linker import calls, classes, modules, outlines, privacy
-from auditor.linker.library import builtins, mocks
+from auditor.linker.library import builtins, mocks, outside
 from auditor.linker.units import Unit
 from auditor.linker.values import (
     NO_TAGS,
+    At,
     ClassValue,
     Closure,
     Lit,
@@ -141,6 +142,8 @@ def _of_object(m: Machine, value: Obj, name: str, unit: Unit) -> Value:
     if cls is None:
         return Opaque(f"<record>.{name}", fields[BASE].tags if BASE in fields else NO_TAGS)
     found = m.suite_fields.vars.get(name) or classes.own_member(m, cls, name)
+    if type(found) is Obj and found.cls and any(outlines.spelling(base) == name for base in cls.node.bases):
+        return Obj(value.store, found.cls)  # An embedded struct shares its fields with the outer one.
     if found is None:
         for base in cls.node.bases:
             if (embedded := fields.get(outlines.spelling(base))) is not None:
@@ -214,6 +217,7 @@ def write(m: Machine, owner: Value, name: str, value: Value, node: f.Node, scope
                 and not has(value.tags, "mock")
             ):
                 m.write(m.globals, name, value)
+            outside.amended(m, each, name, value, At(scope.unit.path, node.start, node.end))
     return kept
 
 

@@ -117,7 +117,8 @@ def _loosely_imported(m: Machine, unit: Unit, node: f.Name) -> Value | None:
         if isinstance(source, Opaque) and source.origin == "library":
             libraries.append(external(unit, f"{source.name}.{node.id}".lstrip(".")))
     plain = unit.idioms.kinds(node.id)
-    return next((each for each in libraries if unit.idioms.kinds(each.name) - plain - {"pure"}), None)
+    known = (each for each in libraries if unit.idioms.kinds(each.name) - plain - {"pure"})
+    return next(known, None) or next((each for each in libraries if each.name + "()" in unit.idioms.aliases), None)
 
 
 def _once(m: Machine, unit: Unit, key: object, site: ImportSite) -> Value:

@@ -69,7 +69,8 @@ def bind(m: Machine, target: f.Node, value: Value, scope: Scope, declares: bool 
     elif type(target) is f.Items:
         for position, inner in enumerate(target.items):
             rest = isinstance(inner, f.Op) and inner.operator == "spread"
-            bind(m, inner, value if rest else join(_part(each, position) for each in options(value)), scope, declares)
+            parts = (_part(each, position, len(target.items)) for each in options(value))
+            bind(m, inner, value if rest else join(parts), scope, declares)
     elif type(target) is f.Record:
         if target.type is not None:
             expressions.type_named(m, target.type, scope)
@@ -87,13 +88,15 @@ def bind(m: Machine, target: f.Node, value: Value, scope: Scope, declares: bool 
         m.eval(target, scope)
 
 
-def _part(value: Value, position: int) -> Value:
+def _part(value: Value, position: int, count: int) -> Value:
     if isinstance(value, Seq):
         exact = value.exact and position < len(value.items)
         return tagged(value.items[position], value.tags - deep_tags(value.items, 0)) if exact else element(value)
     if isinstance(value, Opaque) and position:
         return Opaque(f"{value.name}[]", value.tags, value.origin, value.call)
-    return value if position == 0 and not isinstance(value, Lit) else unknown(deep_tags([value]))
+    # A text that is too long to unpack is the first of several results, such as a path and an error.
+    is_whole = not isinstance(value, Lit) or (isinstance(value.value, str) and len(value.value) > count)
+    return value if position == 0 and is_whole else unknown(deep_tags([value]))
 
 
 def _bind_name(m: Machine, target: f.Name, value: Value, scope: Scope, declares: bool) -> None:
@@ -165,6 +168,8 @@ def _assign(m: Machine, node: f.Assign, scope: Scope) -> Value:
     value = m.eval(node.value, scope) if node.value else UNKNOWN
     if node.type is not None:
         value = expressions.hinted(value, m.eval(node.type, scope))
+    if node.value is None and isinstance(value, Obj) and value.cls and m.run.frame is not None:
+        value = tagged(value, mocks.double_tags(value.cls.name, value.cls, At(scope.unit.path, node.start, node.end)))
     bind(m, node.target, value, scope, node.declares)
     return value
 

@@ -223,6 +223,8 @@ def _class_tests(m: Machine, unit: Unit, node: f.Class, outer: Group, tables: li
 
 def _prepare_class(m: Machine, line: list[ClassValue], instance: Obj, outer: Group) -> Value:
     m.include(outer.setup)
+    if line:
+        _start_suite(m, line[0], instance)
     hooks: dict[str, Closure] = {}
     for cls in line:
         classes.bases(m, cls)
@@ -234,3 +236,17 @@ def _prepare_class(m: Machine, line: list[ClassValue], instance: Obj, outer: Gro
     for name, hook in sorted(hooks.items(), key=lambda item: (item[1].node.role, not item[1].node.static, item[0])):
         _hook(m, calls.bound(hook, instance), f"`{name}`", hook.node.role == "teardown")
     return UNKNOWN
+
+
+def _start_suite(m: Machine, cls: ClassValue, instance: Obj) -> None:
+    """The function that hands a suite to its runner is a hook: the fields that it sets reach the tests."""
+    home = cls.scope.unit
+    paths = home.module.files if home.idioms.words("suite-runner") else ()
+    for unit in (m.unit(path) for path in paths if cls.name.encode() in m.project.source(path).data):
+        for node in (each for each in unit.declarations() if isinstance(each, f.Function) and each.role == "test"):
+            if any(isinstance(each, f.Name) and each.id == cls.name for each in f.walk(*node.body)):
+                _hook(m, Closure(node, unit.scope), f"`{outlines.spelling(node.name or node)}`", False)
+    for suite in (each for value in m.run.suites for each in options(value)):
+        if isinstance(suite, Obj) and suite.cls is not None and suite.cls.node is cls.node:
+            for name, value in suite.store.vars.items():
+                m.write(instance.store, name, value)

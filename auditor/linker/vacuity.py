@@ -152,6 +152,8 @@ def of_assertion(m: Machine, condition: Value, pairs: list[tuple[Value, f.Node |
     test: f.Node
     if inner is pairs[0][0] or "assert-present" in call.kinds:
         test = nodes[0]
+    elif call.kinds & {"assert-absent", "assert-no-error"}:
+        test = f.Op(0, 0, "==", [nodes[0], f.Const(0, 0, None)])
     elif isinstance(inner, Cond) and inner.operator in ("==", "!=") and len(nodes) == 2:
         test = f.Op(0, 0, inner.operator, nodes)
     elif "assert-in" in call.kinds and len(nodes) == 2:

@@ -397,7 +397,7 @@ def element(value: Value) -> Value:
     if type(value) is Seq:
         return tagged(join(value.items), value.tags - union(value.items))
     if type(value) is Obj:
-        rows = [row for row in value.store.vars.values() if type(row) is Obj] if value.cls is None else []
+        rows = [row for row in value.store.vars.values() if type(row) in (Obj, Closure)] if value.cls is None else []
         return join(rows) if rows else unknown(deep_tags([value]))
     if type(value) is Many:
         return join(element(option) for option in value.options)

@@ -49,6 +49,7 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
             result.tags |= m.boundaries.client_tags(call.scope.unit)
         if "suite-runner" in kinds:
             m.emit(Noted(call.at, "suite"))
+            run.suites += values
         marks.called(m, call)
     mocks.call(m, call, result)
     outside.call(m, callee, call, result)
@@ -69,7 +70,8 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
 def _fill(m: Machine, call: Invocation, tags: Tags) -> None:
     """A call that gives nothing back leaves its outcome in a connection, a recorder or a buffer."""
     outcome = frozenset(tag for tag in tags if tag.kind in ("reply", "run", "entry"))
-    if not has(outcome, "reply", "run") or call.kinds & assertions.KINDS or len(call.args) != len(call.node.args):
+    only_checks = call.kinds & assertions.KINDS and "fills-arguments" not in call.kinds
+    if not has(outcome, "reply", "run") or only_checks or len(call.args) != len(call.node.args):
         return
     pairs = list(zip(call.node.args, call.args, strict=True))
     if isinstance(call.node.callee, f.Attr) and call.receiver is not None and "request" in call.kinds:

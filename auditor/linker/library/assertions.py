@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import TYPE_CHECKING
 
 from auditor.linker import classes, outlines, vacuity
 from auditor.linker.events import Called, Checked, Event, Expectation, Requested, Spawned
 from auditor.linker.expectations import numbers
 from auditor.linker.idioms import last_name
+from auditor.linker.units import Unit
 from auditor.linker.values import (
     NO_TAGS,
     NONE,
@@ -52,6 +54,11 @@ def check(m: Machine, at: At, condition: Value, vacuous: str = "") -> Checked:
     tags = deep_tags([condition])
     on_mock = has(tags, "mock") and not has(tags, "reply", "run", "direct", "result")
     event = Checked(at, condition, tags, vacuous, on_mock=on_mock)
+    holds = True
+    while isinstance(condition, Cond) and condition.operator == "not" and condition.operands:
+        condition, holds = condition.operands[0], not holds
+    if holds and isinstance(condition, Cond) and condition.operator == "raised":
+        event.raises = _exceptions(m, condition.operands[1:])
     m.emit(event)
     return event
 
@@ -75,6 +82,17 @@ def _failure(m: Machine, at: At) -> None:
     event = check(m, at, Cond("not", own[-1:]) if own else UNKNOWN)
     event.weak = bool(own) and _is_error_test(own[-1])
     event.tags |= deep_tags(own)
+    if len(own) == 1 and isinstance(test := own[0], Cond) and test.operator in ("==", "!=") and frame is not None:
+        error, other = test.operands
+        if type(other) is Lit and other.value is None:
+            event.stated = _exit_by_error(error, test.operator == "==", m.unit(frame.path))
+
+
+def _exit_by_error(error: Value, is_expected: bool, unit: Unit) -> Expectation | None:
+    """Running a program gives an error unless its exit code is 0."""
+    if isinstance(error, Opaque) and "exit-error" in unit.idioms.kinds(error.name):
+        return Expectation("exit", "!=" if is_expected else "==", (0,), error.tags)
+    return None
 
 
 def _is_error_test(condition: Value) -> bool:
@@ -116,11 +134,22 @@ def call(m: Machine, callee: Opaque, call: Invocation, before: int) -> None:
         _failure(m, call.at)
     elif "expect" not in kinds and (kinds & KINDS or subject is not None):
         if subject is not None or "matcher" not in kinds:
-            _assertion(m, call, subject, m.run.summary.events[before:])
+            _assertion(m, _with_matcher(call), subject, m.run.summary.events[before:])
     elif "expect" not in kinds and "pure" not in kinds:
         is_handed_test = any(type(each) is Opaque and "test-handle" in idioms.kinds(each.name) for each in call.args)
         if is_handed_test and "double" not in kinds:
             check(m, call.at, Cond("holds", call.args)).weak = True
+
+
+def _with_matcher(call: Invocation) -> Invocation:
+    """Read `To(Equal(x))` as a matcher that takes `x` itself."""
+    matcher = call.arg(0) if "takes-matcher" in call.kinds else None
+    if not isinstance(matcher, Opaque) or matcher.call is None or "matcher" not in matcher.call.kinds:
+        return call
+    merged = copy(call)
+    merged.args, merged.kinds = matcher.call.args, call.kinds | matcher.call.kinds
+    merged.node = f.Call(call.node.start, call.node.end, call.node.callee, matcher.call.node.args)
+    return merged
 
 
 def _is_true(value: Value | None) -> bool:
@@ -168,6 +197,8 @@ def _assertion(m: Machine, call: Invocation, subject: Invocation | None, inside:
         event.raises = _exceptions(m, [*values[bool(subject and subject.args) :], *call.keywords.values()])
     if not negated:
         event.stated = _stated(call, values[bool(subject and subject.args) :], event.tags)
+    if kinds & {"assert-no-error", "assert-error"} and values and not m.run.conditions:
+        event.stated = _exit_by_error(values[0], ("assert-error" in kinds) != negated, call.scope.unit)
 
 
 def _exceptions(m: Machine, values: list[Value]) -> tuple[str, ...]:

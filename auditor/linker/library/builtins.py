@@ -14,6 +14,7 @@ from auditor.linker.units import Unit
 from auditor.linker.values import (
     ClassValue,
     Closure,
+    Cond,
     Invocation,
     Lit,
     Mod,
@@ -109,7 +110,15 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
     if not kinds:
         return None
     if "working-folder" in kinds:
-        return Lit(".")
+        unit = call.scope.unit
+        is_known = unit.language.test_folder == "folder" and m.layout.role(unit.path) == "test"
+        return _parent(Lit(f"{ROOT}/{unit.path}")) if is_known else Lit(".")
+    if "own-frame" in kinds and args and isinstance(args[0], Lit) and args[0].value == 0:
+        return Seq([Opaque(), Lit(f"{ROOT}/{call.scope.unit.path}"), Opaque(), Opaque()])
+    if "matches-error" in kinds and args[1:]:
+        return Cond("raised", args[:2])
+    if kinds & {"equals", "difference"} and args[1:]:
+        return Cond("==" if "equals" in kinds else "!=", args[:2])
     on_value = receiver is not None and (callee.name[0] == "<" or not args or "unwrap" in kinds)
     operands = [receiver, *args] if receiver is not None and on_value else args
     if not operands:

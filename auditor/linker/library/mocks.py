@@ -57,7 +57,9 @@ def double_tags(name: str, maker: Value, at: At) -> Tags:
     """The tags of what a function or class builds, if its name says that it is a double."""
     owner = maker.cls.name if isinstance(maker, Closure) and maker.cls and maker.node.static else ""
     names = [name, owner, *(maker.symbol.name.split(".") if maker.symbol else ())]
-    if isinstance(maker, Opaque):
+    if isinstance(maker, ClassValue):
+        names.append(maker.name[:1].upper() + maker.name[1:])  # An unexported type: `fakeLedger`.
+    elif isinstance(maker, Opaque):
         names += maker.name.split(".")[-2:]
     stands_for = next(filter(None, map(doubled_name, names)), "")
     if not stands_for and isinstance(maker, ClassValue):
@@ -274,8 +276,8 @@ def _patch(m: Machine, call: Invocation) -> None:
         new = wrapped if wrapped.symbol else Opaque(call=call)
         if "wraps" in call.keywords and not wrapped.symbol:
             return
-    if "replace" in call.kinds and len(call.args) == 1:
-        replace(m, first, None, _own_link(call))
+    if "replace" in call.kinds and (len(call.args) == 1 or not call.kinds & {"patch", "spy"}):
+        replace(m, first, call.arg(1), _own_link(call))
     elif by_name and "each-keyword" not in call.kinds:
         for path in texts(first):
             _named(m, path, new, call.at, call.scope)

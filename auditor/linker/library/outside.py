@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, ROOT
-from auditor.linker import expressions, modules
-from auditor.linker.events import Noted, Read, Requested, Spawned
+from auditor.linker import calls, expressions, modules
+from auditor.linker.events import Event, Noted, Read, Requested, Spawned
 from auditor.linker.idioms import last_name
 from auditor.linker.values import (
     ACTED,
     UNKNOWN,
+    At,
     Closure,
     Invocation,
     Lit,
@@ -51,6 +53,9 @@ def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
         _request(m, callee, call, result)
     elif "network" in kinds:
         _send(m, call, result, (), ())
+    if "builds-program" in kinds and call.args:
+        words = [*call.scope.unit.idioms.words("build-command"), *_words(call.args[0])]
+        m.emit(Spawned(call.at, tuple(words), False, m.boundaries.launched(words, call.scope.unit.path)[1]))
     if "spawn" in kinds or "run-module" in kinds or ("spawn-argument" in kinds and _is_command(call)):
         _spawn(m, call, result)
     if "read" in kinds or "list-files" in kinds:
@@ -77,6 +82,30 @@ def _unfamiliar(m: Machine, call: Invocation) -> None:
         m.emit(Requested(call.at, (), urls, False, Tag("reply")))
     elif not all(isinstance(each, Lit) for each in call.values):
         m.emit(Noted(call.at, "unfamiliar"))
+
+
+def amended(m: Machine, owner: Value, name: str, value: Value, at: At) -> None:
+    """A field of a request or a command is set after it was built."""
+    if not isinstance(owner, Opaque) or owner.call is None or not has(owner.tags, "reply", "run"):
+        return
+    call = owner.call
+    kinds = call.scope.unit.idioms.kinds(f"{owner.name}.{name}")
+    event = next((each for each in reversed(m.run.summary.events) if _is_start(each, call.at)), None)
+    if isinstance(event, Requested) and "url-field" in kinds:
+        m.emit(Requested(at, event.methods, tuple(texts(value)), event.over_network, event.reply))
+    elif isinstance(event, Requested) and "method-field" in kinds:
+        m.emit(Requested(at, _methods(value), event.urls, event.over_network, event.reply))
+    elif isinstance(event, Spawned) and "folder-field" in kinds and not (event.is_entry or event.builds):
+        for folder in texts(value):
+            place = folder.removeprefix(ROOT).lstrip("/") if folder.startswith(ROOT) else _located(folder, call)
+            runs, builds = m.boundaries.launched(list(event.words), posixpath.normpath(f"{place or '.'}/_"))
+            if runs or builds:
+                m.emit(Spawned(at, event.words, bool(runs), builds))
+                expressions.enter(m, runs, at)
+
+
+def _is_start(event: Event, at: At) -> bool:
+    return isinstance(event, Requested | Spawned) and event.at == at
 
 
 def _methods(value: Value | None) -> tuple[str, ...]:
@@ -171,7 +200,7 @@ def _read(m: Machine, call: Invocation, result: Opaque) -> None:
     m.run.summary.acted = True
     result.tags |= ACTED
     on_path = call.receiver is not None and call.name.startswith("<text>")
-    target = call.receiver if on_path else call.values[0] if call.values else None
+    target = call.receiver if on_path else next(iter(call.values["reads-second" in call.kinds :]), None)
     if target is None or any(_WRITE_MODE.fullmatch(text(each) or "") for each in call.values):
         return
     if "list-files" in call.kinds:
@@ -180,7 +209,12 @@ def _read(m: Machine, call: Invocation, result: Opaque) -> None:
         at = target.at if isinstance(target, Lit) else None
         file = Lit(listed if HOLE in listed else f"{listed}/{HOLE}", at)
         result.inner = Seq([Seq([target, UNKNOWN, UNKNOWN]) if "walk" in call.kinds else file], exact=False)
-        return
+        if "with-error" in call.kinds:
+            result.inner = Seq([result.inner, Opaque()])
+        if "read" not in call.kinds:
+            calls.run_callbacks(m, call.args[1:], result.tags, call, file)
+            return
+        target = file
     for each in options(target):
         symbol = modules.module_symbol(m, each) if isinstance(each, Mod) else each.symbol
         if "read-definition" in call.kinds and symbol is not None:
