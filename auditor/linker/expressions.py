@@ -227,7 +227,7 @@ def _cast(m: Machine, node: f.Cast, scope: Scope) -> Value:
 
 def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
     operator, run = node.operator, m.run
-    if operator in ("await", "try") and run.statement is node and node.operands:
+    if operator in ("await", "try") and run.statement is node and node.operands and type(node.operands[0]) is not f.If:
         run.statement = None
         value = calls.discarded(m, node.operands[0], scope)
         call = value.call if isinstance(value, Opaque) else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,8 @@ _COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add, "-": operator.sub, "in": lambda item, whole: item in whole,
     "*": lambda left, right: (left - 0) * (right - 0),  # Numbers only: a repeated string could be enormous.
 }  # fmt: skip
+_VERB_PHRASE = re.compile("[a-z]+[A-Z]")  # `captureException` acts on an error, and builds none.
+_SENDING = frozenset({"request-verb", "network"})
 _CONSTANT = "is true whatever the product does"
 _SAME = "compares a value with itself"
 
@@ -172,6 +175,7 @@ def dropped(m: Machine, value: Value, node: f.Call, scope: Scope) -> None:
     is_error = "exception" in kinds or (cls is not None and "exception" in idioms.kinds(outlines.spelling(node.callee)))
     if isinstance(value, Opaque) and value.type is not None and value.type.symbol is not None and call is not None:
         is_error = value.type.symbol.kind == "exception" and outlines.spelling(node.callee) == value.type.name
+    is_error = is_error and not _VERB_PHRASE.match(outlines.spelling(node.callee))
     if is_error and not kinds & assertions.KINDS and not _expects_error(m):
         assertions.check(m, at, NONE, "builds an error and never raises it")
     elif call is None:
@@ -189,6 +193,8 @@ def dropped(m: Machine, value: Value, node: f.Call, scope: Scope) -> None:
 
 
 def _is_lazy(call: Invocation) -> bool:
+    if "takes-done" in call.kinds and not any(call.at.holds(link.at) for link in call.chain() if link.kinds & _SENDING):
+        return False  # The check is added to a request that a variable holds, and that may be awaited later.
     if "lazy-if-remote" not in call.kinds:
         return "lazy" in call.kinds
     subjects = (link.arg(0) for link in call.chain() if "expect" in link.kinds)
