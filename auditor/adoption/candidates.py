@@ -159,11 +159,12 @@ class Candidates:
             entry.optional = True
         return entries
 
-    @staticmethod
-    def _same_program(offer: Offer, spot: Spot, entries: list[Entry]) -> Entry | None:
+    def _same_program(self, offer: Offer, spot: Spot, entries: list[Entry]) -> Entry | None:
+        started = set() if spot.name else self._graph.references(spot)
         for entry in entries:
             same_start = any(start.path == spot.path and spot.name in ("", start.name) for start in entry.starts)
-            if same_start or (entry.folder == offer.folder and offer.name in entry.commands and not spot.name):
+            same_name = entry.folder == offer.folder and offer.name in entry.commands and not spot.name
+            if same_start or same_name or not started.isdisjoint(entry.starts):
                 return entry
         return None
 

@@ -35,6 +35,7 @@ def helper_globs(trial: Trial, graph: Graph) -> dict[str, str]:
             beside = (path for path in graph.project.code if dirname(path) == folder and path not in graph.product)
             evidence = "a harness that drives the product for the tests"
             found |= {path: evidence for path in beside if layout.role(path) == "source"}
+    found |= dict.fromkeys(_wrappers(trial, suite), "wraps tests that go through, and uses the product to do so")
     doubles = {
         path
         for linked in imports
@@ -49,6 +50,19 @@ def helper_globs(trial: Trial, graph: Graph) -> dict[str, str]:
     avoided = [*graph.product, *(test.at.path for test in trial.tests)]
     avoided += (path for path in graph.project.code if not any(dirname(each) in folders_of(path) for each in found))
     return {glob: found[next(filter(Globs([glob]).match, found))] for glob in cover(found, avoided)}
+
+
+def _wrappers(trial: Trial, suite: set[str]) -> list[str]:
+    """Support files whose own calls of the product would make a bypass of tests that have none.
+
+    Each drives the product, lies apart from the tests, and calls only what it also calls for tests that go through.
+    """
+    drivers = {
+        event.at.path for test in trial.tests for event in test.did(Entered) if dirname(event.at.path) not in suite
+    }
+    through = {(call.at.path, call.symbol) for test in trial.tests if test.entries for call in test.scoped_calls}
+    bypassing = {(call.at.path, call.symbol) for test in trial.tests for call in test.bypassing_calls}
+    return sorted((drivers & {path for path, _ in bypassing}) - {path for path, _ in bypassing - through})
 
 
 def documented_private_names(trial: Trial) -> dict[str, str]:

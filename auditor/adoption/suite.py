@@ -11,12 +11,15 @@ from auditor.adoption.graph import Graph
 from auditor.adoption.trial import Trial
 from auditor.adoption.ways_in import START_DEPTH, is_start
 from auditor.linker.events import Private
+from auditor.linker.evidence import LinkedTest
 from auditor.linker.layout import Layout, folders_of, words_of
 from auditor.linker.link import LinkedFile, Linker
 from auditor.model.globs import Globs
 from auditor.output.words import counted
 
 _NEARLY_ALL = 0.9
+_A_FEW = 0.25
+_MOST_STRAYS = 2
 
 
 def unlabelled_files(linker: Linker) -> list[str]:
@@ -106,11 +109,15 @@ def _from_outside(trial: Trial, files: list[LinkedFile]) -> list[LinkedFile]:
         if _is_inside(layout, file.path) and any(test.reached(Private) for test in tests):
             continue
         through = [test for test in tests if test.verdict == "through"]
+        bypasses = sum(test.verdict == "bypass" for test in tests)
+        if bypasses > max(_MOST_STRAYS, len(tests) * _A_FEW):
+            continue  # These are unit tests that share a file, and no slips.
         if sum(bool(test.entries.keys() - libraries) for test in through) * 2 >= len(tests):
             served.append(file)
         elif _stands_apart(layout, file.path):
             entering += [file] * (len(through) * 2 >= len(tests))
-            if not any(test.verdict == "bypass" for test in tests) and not _imports_internals(trial, file):
+            looks_inside = bypasses or sum(map(_touches_private, tests)) > len(tests) * _A_FEW
+            if not looks_inside and not _imports_internals(trial, file):
                 clean.append(file)
     good = sum(file in entering for file in clean)
     if not good or (good + len(served)) * 2 < len(files):
@@ -118,6 +125,10 @@ def _from_outside(trial: Trial, files: list[LinkedFile]) -> list[LinkedFile]:
     # Where nearly all files keep to the outside, the rest are not of another kind: they break the habit.
     is_habit = len(clean) + len(served) >= _NEARLY_ALL * len(files)
     return [*served, *clean, *(entering if is_habit else ())]
+
+
+def _touches_private(test: LinkedTest) -> bool:
+    return any(event.traced for event in test.did(Private))
 
 
 def _imports_internals(trial: Trial, file: LinkedFile) -> bool:

@@ -43,14 +43,23 @@ def add_handlers(candidates: Candidates, graph: Graph, trial: Trial) -> bool:
 def _handed_over_to(entry: Entry, makers: set[Spot], used: list[Spot], graph: Graph) -> set[Spot]:
     """Of what tests use, that which does a handler's whole job."""
     if entry.type == "cli":
-        near, far = (graph.reach(entry.starts, depth).intersection(used) for depth in (START_DEPTH - 1, START_DEPTH))
-        commands = {spot for spot in near if applications.defines_command(graph, spot)}
-        return commands | {spot for spot in far if is_start(spot, entry)}
+        near = graph.reach(entry.starts, START_DEPTH - 1).intersection(used)
+        return {spot for spot in near if applications.defines_command(graph, spot)} | start_chain(entry, graph)
     if len(makers) > 1 or not makers.isdisjoint(used):
         return makers
     # A lone server may be handed an application that no framework builds.
     served = graph.reach(makers, 1).intersection(used)
     return {spot for spot in served if is_start(spot, entry) and not _core_of(spot) <= knowledge.words("start")}
+
+
+def start_chain(entry: Entry, graph: Graph) -> set[Spot]:
+    """What the handlers lead to with every step named like a start. Deep in the product, `run` is just a word."""
+    found: set[Spot] = set()
+    latest = set(entry.starts)
+    for _ in range(START_DEPTH):
+        latest = {spot for spot in graph.reach(latest, 1) - found if is_start(spot, entry)}
+        found |= latest
+    return found
 
 
 def add_applications(candidates: Candidates, graph: Graph, trial: Trial) -> bool:

@@ -153,6 +153,29 @@ def test_a_runner_in_a_harness_package(project):
     assert (entries["tally"]["via"], config, blocking) == (["run_tally"], {"helpers": ["tests/lib/**"]}, [])
 
 
+def test_a_wrapper_is_trusted_only_for_what_it_does_for_honest_tests(project):
+    _, config, blocking = adopt(
+        project,
+        {
+            "package.json": '{"name": "tally", "bin": "cli.js"}',
+            "cli.js": 'import { home } from "./lib/home.js";\nexport function main() { console.log(home()); }\n',
+            "lib/home.js": "export function home() {}\nexport function add() {}\n",
+            "e2e/support/wrap.js": """
+                import { main } from "../../cli.js";
+                import { home } from "../../lib/home.js";
+                export const inHome = (body) => () => body({ folder: home(), run: () => main() });
+                """,
+            "e2e/tally.test.js": """
+                import { add } from "../lib/home.js";
+                import { inHome } from "./support/wrap.js";
+                test("runs", inHome(({ run }) => expect(run()).toBe(0)));
+                test("adds", inHome(() => expect(add()).toBe(1)));
+                """,
+        },
+    )
+    assert (config, blocking) == ({"helpers": ["e2e/support/**"]}, [("entrypoint-bypass", "adds")])
+
+
 def test_a_library_is_entered_by_all_of_its_public_modules(project):
     entries, config, blocking = adopt(
         project,

@@ -9,8 +9,8 @@ from auditor.languages.adopting import Offer
 from auditor.languages.base import Resolver
 from auditor.languages.python.layout import Layout, child
 from auditor.languages.python.manifests import DISTRIBUTIONS, Project
-from auditor.languages.python.surface import is_private
-from auditor.model.facts import Const, If, Name, walk
+from auditor.languages.python.surface import bound_names, flatten, is_private, strings_in
+from auditor.model.facts import STAR, Assign, Const, If, Import, Name, walk
 
 # A package that gathers this many names at its top is there to be imported.
 _FEWEST_EXPORTS = 3
@@ -52,6 +52,19 @@ def _is_script(layout: Layout, path: str, folder: str) -> bool:
     return {"__name__", "__main__"} <= words
 
 
+def _folders(project: Project, path: str) -> list[str]:
+    return path[len(project.folder) :].lstrip("/").split("/")[:-1]
+
+
+def _gathers(layout: Layout, path: str) -> bool:
+    """Whether a package lists its API, or collects it from its own modules."""
+    body, own = list(flatten(layout.files.facts(path).body)), layout.module(path).name
+    imports = (node for node in body if isinstance(node, Import) and node.specifier.id.partition(".")[0] in ("", own))
+    names = [binding.local for node in imports for binding in node.bindings if not is_private(binding.local or "")]
+    lists = [node.value for node in body if isinstance(node, Assign) and bound_names(node.target) == ["__all__"]]
+    return STAR in names or max(len(names), len(strings_in(*filter(None, lists)))) >= _FEWEST_EXPORTS
+
+
 def _is_public(name: str) -> bool:
     """A template folder such as `01-basic` cannot be imported at all."""
     return name.isidentifier() and not is_private(name) and name != "__main__"
@@ -59,13 +72,12 @@ def _is_public(name: str) -> bool:
 
 def _library(layout: Layout, project: Project, manifest: str, shipped: list[str]) -> Iterator[Offer]:
     names = {path: layout.module(path).name.split(".") for path in shipped}
-    public = [path for path in shipped if all(map(_is_public, names[path]))]
+    public = [path for path in shipped if all(map(_is_public, (*names[path], *_folders(project, path)[1:])))]
     if not public:
         return
     depth = min(len(names[path]) for path in public)
     tops = [path for path in public if len(names[path]) == depth]
-    exported = [name for path in tops for name in layout.files.facts(path).exports if not name.startswith("_")]
-    gathers = len(exported) >= _FEWEST_EXPORTS and any(basename(path) == "__init__.py" for path in tops)
+    gathers = any(_gathers(layout, path) for path in tops if basename(path) == "__init__.py")
     name = ".".join(names[tops[0]]) if len(tops) == 1 else project.name or names[tops[0]][0]
     evidence = f"{manifest} ships `{name}`, whose modules are public unless their names start with `_`"
     yield Offer(name, "library", project.folder, tuple(public), evidence, doubtful=not gathers)
