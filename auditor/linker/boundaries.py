@@ -177,6 +177,8 @@ class Boundaries:
 
         def add(module: Mod, name: str) -> None:
             value = modules.whole(m, module) if name == f.WHOLE else modules.member(m, module, name)
+            if value is None and name != f.WHOLE and (made := modules.absent(m, module, name).symbol):
+                found.add((made.path, made.root))  # Listed, and made only when it is asked for.
             for each in options(value) if value else ():
                 if each.symbol is not None:
                     found.add((each.symbol.path, each.symbol.root))

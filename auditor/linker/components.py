@@ -30,7 +30,8 @@ def mocks_of(test: LinkedTest) -> Iterator[Mocked]:
         for node in f.walk(*call.function.body) if call.function else ():
             built = node.callee if isinstance(node, f.Call) else node.type if isinstance(node, f.Record) else None
             names = [outlines.spelling(each) for each in f.walk(built)][:2] if built else []
-            if name := next(filter(None, map(mocks.doubled_name, names)), ""):
+            specs = (each for key, each in node.keywords if key == "spec") if isinstance(node, f.Call) else ()
+            if name := next(filter(None, (*map(mocks.doubled_name, names), *map(outlines.spelling, specs))), ""):
                 event = Mocked(call.at, (), name, "indirect")
                 event.frame = call.frame
                 yield event

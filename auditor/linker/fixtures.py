@@ -119,6 +119,7 @@ class Injector:
         self._unit = unit
         self._tables = tables
         self._given = given
+        self._asked = 0
         self._resolved: dict[tuple[str, int], Summary] = {}
 
     def start(self, requested: list[str]) -> None:
@@ -128,7 +129,16 @@ class Injector:
             self.value(name)
 
     def value(self, name: str) -> Value:
-        return self._given[name] if name in self._given else self._m.include(self._summary(name, 0))
+        self._asked += 1
+        if name not in self._given:
+            return self._m.include(self._summary(name, 0))
+        return join(map(self._named_by, options(self._given[name])))
+
+    def _named_by(self, row: Value) -> Value:
+        """A parameter's value may stand for a fixture."""
+        is_lazy = isinstance(row, Opaque) and row.call and "lazy-fixture" in row.call.kinds
+        name = text(row.call.arg(0)) if isinstance(row, Opaque) and row.call and is_lazy else None
+        return self._m.include(self._summary(name, 0)) if name else row
 
     def arguments(self, function: f.Function, injected: int = 0) -> list[Value]:
         """A value for each parameter: by its name, or, where one is unpacked, by its keys."""
@@ -175,11 +185,16 @@ class Injector:
         key = (function.node, function.scope, function.receiver, *needed.values())
         summaries = function.scope.unit.summaries
         if key not in summaries:
-            summaries[key] = m.summarise(lambda: self._enter(fixture, function, needed), in_test=True)
+            asked = self._asked
+            summary = m.summarise(lambda: self._enter(fixture, function, needed), in_test=True)
+            if self._asked > asked:
+                return summary  # It asked for fixtures by name, and another test may have others of those names.
+            summaries[key] = summary
         return summaries[key]
 
     def _enter(self, fixture: Fixture, function: Closure, needed: dict[str, Summary]) -> Value:
         m = self._m
+        m.run.injector = self
         given = {name: m.include(summary) for name, summary in needed.items()}
         if fixture.rows is not None:
             for name in (each for each in given if "fixture-request" in self._unit.idioms.kinds(each)):

@@ -47,14 +47,12 @@ def read(m: Machine, value: Value, name: str, node: f.Node, scope: Scope) -> Val
     found = find(m, value, name, unit)
     if m.run.quiet:
         return found
-    if type(value) is Mod and value.site is not None:
+    if type(value) is Mod and (site := value.site) is not None:
         if type(found) is Mod:
-            site = modules.site_for(m, value.site, name, found.module)
+            site = modules.site_for(m, site, name, found.module)
             value, found = Mod(value.module, site, value.unit), copy(found)
             found.site = site
-            modules.note_use(m, site, node, unit)
-        else:
-            modules.note_use(m, value.site, node, unit, found)
+        modules.note_use(m, site, node, unit, None if type(found) is Mod else found)
     privacy.touch(m, value, name, node, unit)
     return found
 
@@ -141,6 +139,8 @@ def _of_object(m: Machine, value: Obj, name: str, unit: Unit) -> Value:
         return _labelled(found, name, unit)
     if cls is None:
         return Opaque(f"<record>.{name}", fields[BASE].tags if BASE in fields else NO_TAGS)
+    if name in unit.idioms.words("own-class"):
+        return cls
     found = m.suite_fields.vars.get(name) or classes.own_member(m, cls, name)
     if type(found) is Obj and found.cls and any(outlines.spelling(base) == name for base in cls.node.bases):
         return Obj(value.store, found.cls)  # An embedded struct shares its fields with the outer one.

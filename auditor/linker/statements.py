@@ -273,7 +273,8 @@ def _loop(m: Machine, node: f.Loop, scope: Scope) -> Value:
 def _try(m: Machine, node: f.Try, scope: Scope) -> Value:
     run = m.run
     was_swallowed, count = run.swallowed, len(run.summary.events)
-    run.swallowed = was_swallowed or (not run.looping and vacuity.swallows(node, scope.unit))
+    is_retried = run.looping and (node.after or not all(type(each) is f.Assert for each in node.body[-1:]))
+    run.swallowed = was_swallowed or (not is_retried and vacuity.swallows(node, scope.unit))
     value = block(m, node.body, scope)
     run.swallowed = was_swallowed
     tags = assertions.attempted(run.summary.events[count:])

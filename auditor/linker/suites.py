@@ -234,7 +234,9 @@ def _prepare_class(m: Machine, line: list[ClassValue], instance: Obj, outer: Gro
             if method.node.role in ("setup", "teardown") and method.node.name:
                 hooks.setdefault(method.node.name.id, method)
     for name, hook in sorted(hooks.items(), key=lambda item: (item[1].node.role, not item[1].node.static, item[0])):
-        _hook(m, calls.bound(hook, instance), f"`{name}`", hook.node.role == "teardown")
+        _hook(
+            m, calls.bound(hook, line[0] if hook.node.static else instance), f"`{name}`", hook.node.role == "teardown"
+        )
     return UNKNOWN
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from sys import intern
 
 from tree_sitter import Node as Syntax
@@ -17,6 +18,7 @@ from auditor.model.facts import (
     Attr,
     Binding,
     Block,
+    Call,
     Class,
     ClassKind,
     Comment,
@@ -174,6 +176,10 @@ class Lowering(Statements):
                     members.update(strings_in(member.value))
                 elif "__test__" in bound_names(member.target) and isinstance(member.value, Const):
                     found.is_suite = bool(member.value.value)
+        if any("Test" in last_name(each) for each in (name, *found.bases)):
+            _mark_wrapping_hooks(found)
+        elif "__init__" in members:
+            found.body += list(_typed_fields(found.body))
         private = set(filter(is_private, members))
         private.update([f"_{name.id.lstrip('_')}{member}" for member in private if member.startswith("__")])
         found.private = frozenset(private)
@@ -206,6 +212,37 @@ def _make_method(method: Function, name: str) -> None:
             method.name, method.role = None, ""
     if method.params and not method.params[0].rest and "staticmethod" not in applied:
         method.receiver = last_name(method.params.pop(0).target)
+
+
+def _mark_wrapping_hooks(suite: Class) -> None:
+    """Older runners call `setup` too, and a suite may wrap each test by overriding `__init__` or `run`."""
+    for method in (node for node in suite.body if type(node) is Function and not node.role):
+        signature = [last_name(method.name), *(last_name(param.target) for param in method.params)]
+        if signature[0] == "__init__" or signature in (["setup"], ["run", "result"]):
+            method.role = "setup"
+
+
+def _typed_fields(body: list[Node]) -> Iterator[Assign]:
+    """A declaration for each field whose class the constructor shows, by an annotation or by building it."""
+    for method in (node for node in body if type(node) is Function and last_name(node.name) == "__init__"):
+        given = {last_name(param.target): param.type for param in method.params}
+        for node in method.body:
+            match node:
+                case Assign(target=Attr(target=Name(id=method.receiver)) as field, value=value):
+                    kind = node.type or _type_of(value, given)
+                    if kind is not None and field.name not in defined_names(body):
+                        yield Assign(node.start, node.end, Name(field.start, field.end, field.name), None, type=kind)
+
+
+def _type_of(value: Node | None, given: dict[str, TypeUse | None]) -> TypeUse | None:
+    match value:
+        case Name():
+            return given.get(value.id)
+        case Call() if last_name(value.callee)[:1].isupper():
+            return TypeUse(value.start, value.end, value.callee, [])
+        case Op(operator="or", operands=[first, second]):
+            return _type_of(first, given) or _type_of(second, given)
+    return None
 
 
 Lowering.table = {

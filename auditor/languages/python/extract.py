@@ -6,11 +6,12 @@ import re
 
 from tree_sitter import Node as Syntax
 
+from auditor.languages.python.annotations import last_name
 from auditor.languages.python.declarations import Lowering
 from auditor.languages.python.grammar import import_lines, interpreter_accepts, mend, parse, sections
-from auditor.languages.python.surface import describe
+from auditor.languages.python.surface import describe, flatten
 from auditor.languages.syntax import find_comments, syntax_problem, too_deep
-from auditor.model.facts import FileFacts, Import, Problem, walk
+from auditor.model.facts import FileFacts, Function, Import, Node, Problem, Return, walk
 
 _BARE_RETURN = re.compile(rb"\r(?!\n)")
 
@@ -30,6 +31,7 @@ def extract(source: bytes, dialect: str) -> FileFacts:
         _recover(facts, lowering, root)
     else:
         facts.body = lowering.documented(root)
+    facts.body += _lazy_imports(facts.body)
     if facts.problem is None and lowering.obsolete is not None:
         facts.problem = Problem(lowering.obsolete, lowering.obsolete, "its syntax is that of Python 2")
     comments = find_comments(written, source, (b"#",), ("comment",), ("decorator",))
@@ -37,6 +39,19 @@ def extract(source: bytes, dialect: str) -> FileFacts:
     facts.private = frozenset(lowering.private)
     describe(facts, lowering.is_package, lowering.republished)
     return facts
+
+
+def _lazy_imports(body: list[Node]) -> list[Import]:
+    """What a module's `__getattr__` imports is as good as imported at the top."""
+    hooks = (node for node in body if type(node) is Function and node.name and node.name.id == "__getattr__")
+    return [
+        node for hook in hooks for node in flatten(hook.body) if isinstance(node, Import) and _is_handed_out(node, hook)
+    ]
+
+
+def _is_handed_out(statement: Import, hook: Function) -> bool:
+    returned = {last_name(node.value) for node in flatten(hook.body) if isinstance(node, Return)}
+    return any(binding.local in returned for binding in statement.bindings)
 
 
 def _recover(facts: FileFacts, lowering: Lowering, root: Syntax) -> None:

@@ -105,6 +105,8 @@ def _is_error_test(condition: Value) -> bool:
 def raised(m: Machine, value: Value, at: At, scope: Scope) -> None:
     """A throw checks something, unless a callback throws to play a part."""
     frame, conditions = m.run.frame, m.run.conditions
+    if isinstance(value, Opaque) and "skip-now" in scope.unit.idioms.kinds(value.name.removesuffix("()")):
+        return
     is_conditional = bool(conditions) and conditions[-1][1] is frame
     is_failure = "failure-type" in scope.unit.idioms.kinds(named(value))
     if frame is not None and (is_conditional or is_failure or not any(each.is_callback for each in frame.outward())):

@@ -119,6 +119,12 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
         return Cond("raised", args[:2])
     if kinds & {"equals", "difference"} and args[1:]:
         return Cond("==" if "equals" in kinds else "!=", args[:2])
+    if "record" in kinds:
+        record = Obj(m.store())
+        record.store.vars.update(call.keywords)
+        return record
+    if "class-of" in kinds and len(args) == 1 and isinstance(args[0], Obj):
+        return args[0].cls
     on_value = receiver is not None and (callee.name[0] == "<" or not args or "unwrap" in kinds)
     operands = [receiver, *args] if receiver is not None and on_value else args
     if not operands:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from auditor.languages.base import HOLE
 from auditor.linker import members, modules, outlines, privacy
 from auditor.linker.events import Mocked
+from auditor.linker.library import overrides
 from auditor.linker.units import Unit
 from auditor.linker.values import (
     MOCK,
@@ -181,6 +182,8 @@ def replace(m: Machine, old: Value, new: Value | None, at: At, owner: Value | No
     symbols = _symbols(m, old)
     if new is not None and new.symbol is not None and new.symbol in symbols:
         return  # The original is being put back.
+    if isinstance(new, Opaque) and isinstance(old, Opaque) and new.type and new.type is old.type:
+        return  # One real instance for another.
     is_code = isinstance(old, Closure | ClassValue | Mod)
     if (isinstance(old, Lit) and old.value is not None) or (isinstance(new, Lit) and not is_code):
         return  # A setting.
@@ -197,7 +200,11 @@ def replace(m: Machine, old: Value, new: Value | None, at: At, owner: Value | No
 def _calls_through(new: Value, old: Closure) -> bool:
     """Whether the replacement is a spy: it wraps the original, or calls a variable that holds it."""
     if isinstance(new, Opaque) and new.call is not None:
-        return any(value.symbol == old.symbol for value in new.call.values)
+        given = (value for name, value in new.call.keywords.items() if name != "return_value")
+        return not has(new.tags, "double") and any(
+            value.symbol == old.symbol or (isinstance(value, Closure) and _calls_through(value, old))
+            for value in (*new.call.args, *given)
+        )
     if not isinstance(new, Closure):
         return False
     called = (node.callee for node in f.walk(*new.node.body) if isinstance(node, f.Call))
@@ -215,7 +222,7 @@ def assigned(m: Machine, owner: Value, name: str, value: Value, node: f.Node, sc
     """Plain assignment to a member of something that is not the test's."""
     if isinstance(value, Obj) and "override-table" in scope.unit.idioms.kinds(f"?.{name}"):
         for key, new in entries(value):
-            replace(m, key, new, At(scope.unit.path, node.start, node.end))
+            overrides.override(m, key, new, At(scope.unit.path, node.start, node.end))
     if m.run.quiet or (not _symbols(m, owner) and not (isinstance(owner, Opaque) and owner.origin == "product")):
         if has(owner.tags, "entry"):
             handed_over(m, value.tags, At(scope.unit.path, node.start, node.end))
@@ -237,7 +244,7 @@ def assigned_item(m: Machine, owner: Opaque, key: Value, value: Value, node: f.N
     at = At(scope.unit.path, node.start, node.end)
     if "override-table" in kinds:
         for each in options(key):
-            replace(m, each, value, at)
+            overrides.override(m, each, value, at)
     elif "module-table" in kinds:
         for path in texts(key):
             _named(m, path, None, at, scope)
@@ -247,13 +254,13 @@ def assigned_item(m: Machine, owner: Opaque, key: Value, value: Value, node: f.N
 def _items(m: Machine, call: Invocation) -> None:
     """The table is the first argument, or else the owner of the method. A record or one key follows it."""
     is_method = call.receiver is not None and bool(call.scope.unit.idioms.kinds(call.name.rpartition(".")[0]) & _TABLES)
-    table, second = [*[call.receiver] * is_method, *call.values, None, None][:2]
+    table, second, third = [*[call.receiver] * is_method, *call.values, None, None, None][:3]
     if (path := text(table)) is not None:
         table = dotted(m, path, call.at, call.scope)[-1]
     if isinstance(table, Opaque) and second is not None:
         for given in options(second):
-            for key in [key for key, _ in entries(given)] if isinstance(given, Obj) else [given]:
-                assigned_item(m, table, key, Opaque(), call.node, call.scope)
+            for key, new in entries(given) if isinstance(given, Obj) else [(given, third or Opaque())]:
+                assigned_item(m, table, key, new, call.node, call.scope)
 
 
 def _target(m: Machine, call: Invocation) -> tuple[Value, str, Value] | None:
@@ -276,6 +283,8 @@ def _patch(m: Machine, call: Invocation) -> None:
         new = wrapped if wrapped.symbol else Opaque(call=call)
         if "wraps" in call.keywords and not wrapped.symbol:
             return
+    elif isinstance(wrapped, Closure):
+        new = wrapped
     if "replace" in call.kinds and (len(call.args) == 1 or not call.kinds & {"patch", "spy"}):
         replace(m, first, call.arg(1), _own_link(call))
     elif by_name and "each-keyword" not in call.kinds:
@@ -287,6 +296,8 @@ def _patch(m: Machine, call: Invocation) -> None:
             replace(m, members.read(m, owner, name, call.node, call.scope), value, call.at, owner, name)
     elif (target := _target(m, call)) is not None:
         owner, name, old = target
+        if isinstance(owner, Obj) and new is not None:
+            m.write(owner.store, name, new)
         for each in options(old):
             replace(m, each, new, call.at, owner, name)
         if new is not None and _symbols(m, owner):
