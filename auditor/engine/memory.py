@@ -51,12 +51,16 @@ class Kept(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """What some work looked at: the files that it read, those that `steered` the resolvers, and their answers."""
+    """What some work looked at: the files that it read, those that `steered` the resolvers, and their answers.
+
+    `common` are the files behind what the entrypoints mean, on which every result depends.
+    """
 
     digests: dict[str, str]
     steered: frozenset[str]
     answers: bytes
     notes: frozenset[str]
+    common: frozenset[str]
 
 
 def marks(paths: Iterable[str]) -> bytes:
@@ -73,6 +77,7 @@ class Memory:
         self.inputs: Inputs | None = None
         self.survey: Survey | None = None
         self.steering: set[str] = set()
+        self.common: set[str] = set()
         self.answers: set[bytes] = set()
         self.notes: set[str] = set()
         self.kept: dict[str, Kept] = {}
@@ -96,6 +101,7 @@ class Memory:
         self.note_digests(trace.digests)
         self.steering |= trace.steered
         self.notes |= trace.notes
+        self.common |= trace.common
         if trace.answers:
             self.answers.add(trace.answers)
 
@@ -108,7 +114,9 @@ class Memory:
         """Drop the results that depend on any of these files."""
         if self.survey is not None and not self.survey.product.isdisjoint(paths):
             self.drop(lambda kept: kept.searched)
-        if len(paths) <= _FEW:
+        if not self.common.isdisjoint(paths):
+            self.drop(lambda kept: True)
+        elif len(paths) <= _FEW:
             wanted = [marks([path]) for path in paths]
             self.drop(lambda kept: any(map(kept.needs.__contains__, wanted)))
         else:

@@ -27,6 +27,7 @@ class Session:
     def __init__(self, tree: Tree, inputs: Inputs, facts: FactStore) -> None:
         self._tree = WatchedTree(tree)
         self._facts = facts
+        self._common: set[str] = set()
         self.project = QuestionedProject(self._tree, inputs.config, inputs.documents, facts.extract)
         self._linker = Linker(self.project)
 
@@ -64,8 +65,9 @@ class Session:
         """What has been looked at since the last call."""
         project = self.project
         answers = shelve(project.answers) if project.answers else b""
-        trace = Trace(self._tree.digests, frozenset(project.resolver_reads), answers, frozenset(project.notes))
-        self._tree.digests = {}
+        steered, notes = frozenset(project.resolver_reads), frozenset(project.notes)
+        trace = Trace(self._tree.digests, steered, answers, notes, frozenset(self._common))
+        self._tree.digests, self._common = {}, set()
         project.answers.clear()
         project.resolver_reads.clear()
         return trace
@@ -74,7 +76,9 @@ class Session:
         return {path: self._audit_file(path) for path in paths}, self.trace()
 
     def audit_product(self, rule: str) -> tuple[Kept, Trace]:
-        return self._kept(audit_product(self._linker, rule))._replace(listed=True, quoted=True), self.trace()
+        audit = audit_product(self._linker, rule)
+        self._set_common_apart()
+        return self._kept(audit)._replace(listed=True, quoted=True), self.trace()
 
     def _audit_file(self, path: str) -> Kept:
         if self.project.parsed_bytes > _PARSED_BYTES:
@@ -85,12 +89,19 @@ class Session:
         is_shared = path in machine.units or machine.layout.is_product(path)
         self._tree.was_listed = False
         audit = audit_file(self._linker, path)
+        self._set_common_apart()
         if not is_shared and path not in machine.needs(audit.needs - {path}):
             self._forget(path)
         self._facts.save()
         # Collecting only what is new frees the file's cycles, and never walks the long-lived product again.
         gc.collect(0)
         return self._kept(audit)
+
+    def _set_common_apart(self) -> None:
+        """Left in place, each handler of a monorepo would be among the needs of each of its tests."""
+        machine = self._linker.machine
+        self._common |= machine.needs(machine.boundaries.consulted)
+        machine.boundaries.consulted.clear()
 
     def _forget(self, path: str) -> None:
         """Most test files are used by no other, and they are most of a suite's memory."""
