@@ -161,6 +161,8 @@ def _helper(m: Machine, callee: Closure, call: Invocation) -> Value:
     result = pure.call(m, callee, [*args, *call.keywords.values()], call) or enter(m, callee, args, call, name)
     if name in m.project.config.assertions:
         library.declared_assertion(m, call)
+    elif has(callee.tags, "mock") and "assert-mock" in call.scope.unit.idioms.kinds(f"?.{name}"):
+        library.declared_assertion(m, call).on_mock = True  # A generated mock checks itself when the test ends.
     # A helper that `via` names, or a closure that came from an entrypoint, passes that on to its result.
     return tagged(mocks.built_by(name, callee, result, call.at), callee.tags)
 
@@ -284,7 +286,7 @@ def run_callbacks(
 
 
 def _construct(m: Machine, cls: ClassValue, call: Invocation) -> Value:
-    if cls.node.kind != "class" or m.run.quiet:
+    if not classes.has_instances(m, cls) or m.run.quiet:
         return call.args[0] if len(call.args) == 1 else unknown(deep_tags(call.values))
     line = classes.own_classes(m, cls)
     instance = Obj(m.store(), cls, cls.tags | mocks.double_tags(cls.name, cls, call.at))

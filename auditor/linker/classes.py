@@ -82,6 +82,11 @@ def methods(m: Machine, cls: ClassValue, name: str = "") -> Iterator[Closure]:
                 yield Closure(node, unit.scope, cls)
 
 
+def has_instances(m: Machine, cls: ClassValue) -> bool:
+    """Whether a value of a test-side type is worth an object: a plain type only is if it has methods."""
+    return cls.node.kind == "class" or (cls.node.kind == "enum" and any(methods(m, cls)))
+
+
 def own_member(m: Machine, cls: ClassValue, name: str) -> Value | None:
     written = cls.store.vars.get(name)
     if written is not None:

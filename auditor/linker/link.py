@@ -23,6 +23,7 @@ from auditor.linker.values import UNKNOWN, ClassValue, Closure, Obj, Store, Valu
 from auditor.model import facts as f
 
 _MAX_RUNS = 3
+_LEVEL_TAG = re.compile(rf"(?:tests?_)?(?:{'|'.join(LEVEL_WORDS)})(?:_\w+)?", re.IGNORECASE)
 _LEVEL_WORD = re.compile("|".join(LEVEL_WORDS).encode(), re.IGNORECASE)
 
 
@@ -171,11 +172,7 @@ class Linker:
         reasons = [
             self.layout.path_reason(unit.path),
             *(f"marked `{label}`" for label in labels if label.lower() in LEVEL_WORDS),
-            *(
-                f"build tag `{tag}`"
-                for tag in sorted(unit.facts.tags)
-                if _LEVEL_WORD.fullmatch(tag.encode().removesuffix(b"_test"))
-            ),
+            *(f"build tag `{tag}`" for tag in sorted(unit.facts.tags) if _LEVEL_TAG.fullmatch(tag)),
             "tagged `[integration]`" if test.cited.tagged == "integration" else "",
             *(f"cites `{claim.id}`, an integration claim" for claim in test.claims if claim.level == "integration"),
         ]

@@ -114,7 +114,8 @@ def _is_constant(value: Value, unit: Unit, depth: int = 0) -> bool:
         if call is None:
             return value.name == "<number>" or (depth > 0 and value.origin == "library")
         made = [*call.values, *filter(None, [call.receiver if call.name[0] == "<" else None])]
-        is_literal = "literal" in call.kinds or call.name[0] == "<"
+        converts = value.type is not None and value.type.node.kind == "enum" and call.name.endswith(value.type.name)
+        is_literal = "literal" in call.kinds or call.name[0] == "<" or converts
         return is_literal and bool(made) and all(_is_constant(each, unit, depth + 1) for each in made)
     if isinstance(value, Seq | Obj):
         inner = list(contents(value))
@@ -131,7 +132,7 @@ def instance(m: Machine, kind: Value) -> Value:
     """A value of which only the type is known."""
     if isinstance(kind, ClassValue):
         if kind.symbol is None:
-            return Obj(m.store(), kind) if kind.node.kind == "class" else UNKNOWN
+            return Obj(m.store(), kind) if classes.has_instances(m, kind) else UNKNOWN
         value = Opaque(f"?.{kind.name}()", origin="product")
         value.type = kind
         return value

@@ -49,9 +49,10 @@ class Tag(NamedTuple):
     guarded `symbol`. `result`: a call of other product code.
     `reply`, `run`: the request or program with the serial number `name`. `double`: a
     stand-in for `name`, built `at`. `mock`: any mock. `acted`: the product or the outside world.
+    `remote`: a connection, over which a generated client sends its calls.
     """
 
-    kind: Literal["entry", "direct", "result", "reply", "run", "double", "mock", "acted"]
+    kind: Literal["entry", "direct", "result", "reply", "run", "double", "mock", "acted", "remote"]
     name: str = ""
     symbol: Symbol | None = None
     at: At | None = None

@@ -103,6 +103,8 @@ class Declarations(Statements):
             self._inherit(self.type_use(written), declared)
         if core.type in ("interface_type", "function_type"):
             declared.kind = "type"
+        elif core.type != "struct_type" and not declared.bases:
+            declared.kind = "enum"  # As in `type State int`: calling it only converts a value.
         declared.body += self.uses(node.child_by_field_name("type_parameters"))
         declared.private = frozenset(filter(is_unexported, declared_names(declared.body)))
         return declared

@@ -5,8 +5,8 @@ from __future__ import annotations
 from copy import copy
 from typing import TYPE_CHECKING
 
-from auditor.linker import calls, expressions, marks, statements
-from auditor.linker.events import Noted
+from auditor.linker import calls, expressions, marks, outlines, statements
+from auditor.linker.events import Checked, Noted
 from auditor.linker.library import assertions, builtins, declarations, loading, mocks, outside
 from auditor.linker.values import ACTED, Invocation, Opaque, Tags, Value, deep_tags, has, tagged, without
 from auditor.model import facts as f
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from auditor.linker.machine import Machine
 
 _CHAIN_ONLY = frozenset({"expect", "extend", "rows", "patch", "spy", "replace", "replace-module", "skip", "fixture"})
+_MAY_KEEP = frozenset({"pure", "calls-argument", "takes-handler"})
 
 
 def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
@@ -23,6 +24,8 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
     kinds = call.kinds = idioms.kinds(callee.name)
     values = call.values
     given = deep_tags(values)
+    if "takes-handler" in kinds:
+        given |= _served(m, call)
     call.tags = tags = callee.tags | given if given else callee.tags
     if not run.in_test and not run.quiet and (declared := declarations.declare(m, callee, call)) is not None:
         return declared
@@ -60,25 +63,35 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
         result.tags |= extra
         call.tags |= extra
     assertions.call(m, callee, call, count)
-    if call.receiver is not None and given and isinstance(call.node.callee, f.Attr) and kinds <= {"pure"}:
+    if call.receiver is not None and given and isinstance(call.node.callee, f.Attr) and kinds <= _MAY_KEEP:
         statements.absorb(m, call.node.callee.target, call.receiver, Opaque("?", given), call.scope)
-    if run.statement is call.node or "fills-arguments" in kinds:
+    if run.statement is call.node or "fills-arguments" in kinds or "serves-on" in kinds:
         _fill(m, call, result.tags)
     return tagged(builtins.instance_from(m, call) or result.inner or result, ACTED & result.tags)
+
+
+def _served(m: Machine, call: Invocation) -> Tags:
+    """A server that is given a product object uses that object's handling method."""
+    unit = call.scope.unit
+    typed = [each for each in call.args if isinstance(each, Opaque) and each.type is not None]
+    methods = (outlines.peek(m, each, name, unit) for each in typed for name in unit.idioms.words("handler-method"))
+    return deep_tags([expressions.use(m, each, call.node, call.scope) for each in methods])
 
 
 def _fill(m: Machine, call: Invocation, tags: Tags) -> None:
     """A call that gives nothing back leaves its outcome in a connection, a recorder or a buffer."""
     outcome = frozenset(tag for tag in tags if tag.kind in ("reply", "run", "entry"))
     only_checks = call.kinds & assertions.KINDS and "fills-arguments" not in call.kinds
-    if not has(outcome, "reply", "run") or only_checks or len(call.args) != len(call.node.args):
+    has_outcome = has(outcome, "reply", "run") or (outcome and "serves-on" in call.kinds)
+    if not has_outcome or only_checks or len(call.args) != len(call.node.args):
         return
     pairs = list(zip(call.node.args, call.args, strict=True))
     if isinstance(call.node.callee, f.Attr) and call.receiver is not None and "request" in call.kinds:
         pairs.append((call.node.callee.target, call.receiver))
     for node, value in pairs:
         is_holder = isinstance(value, Opaque) and "test-handle" not in call.scope.unit.idioms.kinds(value.name)
-        if is_holder and isinstance(node, f.Name) and value.symbol is None:
+        is_kept = isinstance(node, f.Name) or (isinstance(node, f.Attr) and "serves-on" in call.kinds)
+        if is_holder and is_kept and value.symbol is None:
             fresh = copy(value)
             fresh.tags = without(value.tags, "reply") | outcome
             statements.rebind(m, node, fresh, call.scope)
@@ -93,6 +106,6 @@ def _run_argument(m: Machine, call: Invocation) -> Tags:
     return frozenset()
 
 
-def declared_assertion(m: Machine, call: Invocation) -> None:
-    """A helper that the config says asserts, whatever its body shows."""
-    assertions.generic(m, call)
+def declared_assertion(m: Machine, call: Invocation) -> Checked:
+    """A helper that the config or the idioms say asserts, whatever its body shows."""
+    return assertions.generic(m, call)

@@ -121,8 +121,8 @@ def named(value: Value) -> str:
     return last_name(value.name.removesuffix("()")) if isinstance(value, Opaque) else ""
 
 
-def generic(m: Machine, call: Invocation) -> None:
-    check(m, call.at, Cond("holds", call.values))
+def generic(m: Machine, call: Invocation) -> Checked:
+    return check(m, call.at, Cond("holds", call.values))
 
 
 def call(m: Machine, callee: Opaque, call: Invocation, before: int) -> None:

@@ -45,6 +45,10 @@ def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
     kinds = call.kinds
     if kinds <= {"outside", "request"} and call.values:
         _names_program(m, call)
+    if "connects" in kinds:
+        result.tags |= {Tag("remote")}
+    elif callee.origin == "product" and has(callee.tags, "remote"):
+        m.emit(Requested(call.at, (), (), not has(call.tags, "entry"), Tag("reply")))
     if not kinds:
         if call.values and has(call.tags, "entry") and not has(call.tags, "reply"):
             _unfamiliar(m, call)
