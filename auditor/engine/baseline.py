@@ -71,7 +71,7 @@ def apply_baseline(
         except OSError:
             return ""
 
-    match = _match(_load(lambda: tree.read(BASELINE)), findings, tree.paths.__contains__, text_of)
+    match = _match(load_baseline(lambda: tree.read(BASELINE)), findings, tree.paths.__contains__, text_of)
     stale = [entry for entry in match.unused if _was_judged(entry, rules, judged)]
     return match.new, match.baselined, [_stale_note(stale)] if stale else []
 
@@ -86,7 +86,7 @@ def update_baseline(report: Report, *, prune: bool) -> tuple[int, int, int]:
     file = Path(report.root, BASELINE)
     if prune and not file.exists():
         raise AuditError("there is no baseline to prune", "record one with `audit baseline`", BASELINE)
-    old = _load(file.read_bytes) if file.exists() else Baseline()
+    old = load_baseline(file.read_bytes) if file.exists() else Baseline()
     match = _match(old, report.findings, lambda path: Path(report.root, path).exists(), report.text_of)
     entries = [entry for entry in match.unused if not _was_judged(entry, report.rules, report.judged)]
     removed = len(match.unused) - len(entries)
@@ -193,7 +193,7 @@ def _stale_note(stale: Sequence[Entry]) -> str:
     return f"the baseline has {count} ({listed}); run `audit baseline --prune`"
 
 
-def _load(read: Callable[[], bytes]) -> Baseline:
+def load_baseline(read: Callable[[], bytes]) -> Baseline:
     import json
 
     def damaged(why: str, line: int | None = None) -> AuditError:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from auditor.catalog import rules
-from auditor.engine.baseline import BASELINE, _load
+from auditor.engine.baseline import BASELINE, load_baseline
 from auditor.history.contracts import loosened_claims
 from auditor.history.snapshot import Snapshot
 from auditor.model.config import Config
@@ -156,7 +156,7 @@ def _baseline(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
 def _entries(snapshot: Snapshot) -> Counter[tuple[str, ...]] | None:
     """Without their paths, since a renamed file keeps its entries. None for a damaged baseline."""
     try:
-        entries = _load(lambda: snapshot.tree.read(BASELINE)).entries if snapshot.tree.digest(BASELINE) else ()
+        entries = load_baseline(lambda: snapshot.tree.read(BASELINE)).entries if snapshot.tree.digest(BASELINE) else ()
     except AuditError:
         return None
     return Counter((each.rule, each.subject.replace(each.path, ""), each.cause) for each in entries)
