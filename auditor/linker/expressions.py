@@ -53,7 +53,7 @@ def use(m: Machine, value: Value, node: f.Node, scope: Scope, name: str = "") ->
         value = tagged(value, m.boundaries.entry_tags(value.symbol) | ACTED)
     if name in m.boundaries.via_names and not has(value.tags, "direct", "mock"):
         value = tagged(value, m.boundaries.via_tags(name, value))
-    if value.tags:
+    if value.tags and not value.tags <= run.entered:
         enter(m, value.tags, At(scope.unit.path, node.start, node.end))
     return value
 
@@ -103,7 +103,7 @@ def _name(m: Machine, node: f.Name, scope: Scope) -> Value:
 
 def _const(m: Machine, node: f.Const, scope: Scope) -> Value:
     if type(node.value) is str:
-        return Lit(node.value, At(scope.unit.path, node.start, node.end))
+        return Lit(node.value, tuple.__new__(At, (scope.unit.path, node.start, node.end)))  # Quicker than `At(…)`.
     return Lit(node.value)
 
 

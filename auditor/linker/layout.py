@@ -83,6 +83,8 @@ class Layout:
         words = words_of(name)
         if not words & (_TEST_WORDS | LEVEL_WORDS):
             return False
+        if words == {"tests"}:
+            return True
         files = self._below.get(folder, [])
         code = [path for path in files if path in self.project.code]
         tests = [path for path in code or files if self.is_named_test(path)]

@@ -167,9 +167,10 @@ class Machine:
         pending = list(found)
         for path in pending:
             unit = self.units.get(path)
-            fresh = self.folder_needs.get(path, set()).union(unit.needs if unit else ()) - found
-            found |= fresh
-            pending.extend(fresh)
+            for needed in (self.folder_needs.get(path), unit.needs if unit else None):
+                if needed and not needed <= found:
+                    pending.extend(needed - found)
+                    found |= needed
         return found & self.project.code.keys()
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from auditor.languages.base import HOLE, Module
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 SymbolKind = Literal["module", "function", "class", "type", "enum", "exception", "constant", "variable"]
 INERT: frozenset[SymbolKind] = frozenset({"type", "enum", "exception", "constant"})
 MAX_OPTIONS = 64
+MAX_COMBINATIONS = 12
 
 
 class Symbol(NamedTuple):
@@ -303,7 +305,7 @@ def union(values: Iterable[Value]) -> Tags:
     tags = NO_TAGS
     for value in values:
         if value.tags:
-            tags = tags | value.tags if tags else value.tags
+            tags = value.tags if not tags else tags if value.tags <= tags else tags | value.tags
     return tags
 
 
@@ -337,7 +339,12 @@ def flatten(values: Iterable[Value], depth: int = 4) -> Iterator[Value]:
 
 
 def has(tags: Tags, *kinds: str) -> bool:
-    return any(tag.kind in kinds for tag in tags)
+    return not _kinds_of(tags).isdisjoint(kinds)
+
+
+@lru_cache(maxsize=4096)
+def _kinds_of(tags: Tags) -> frozenset[str]:
+    return frozenset([tag.kind for tag in tags])
 
 
 def without(tags: Tags, *kinds: str) -> Tags:
@@ -376,13 +383,15 @@ def identity(value: Value) -> object:
 def join(values: Iterable[Value]) -> Value:
     """A value that may be any of these."""
     values = list(values)
-    if len(values) == 1:
+    if len(values) == 1 or (len(values) == 2 and values[0] is values[1]):
         return values[0]
     found: dict[object, Value] = {}
     for value in values:
-        for option in options(value):
+        for option in value.options if type(value) is Many else (value,):
             key = identity(option)
-            found[key] = tagged(found[key], option.tags) if key in found else option
+            first = found.setdefault(key, option)
+            if first is not option and not option.tags <= first.tags:
+                found[key] = tagged(first, option.tags)
     merged = list(found.values())
     vague = [option for option in merged if type(option) is Opaque and option.symbol is None] if merged[4:] else []
     if len(vague) > 4:
@@ -429,7 +438,7 @@ def concatenate(parts: list[Value], separator: str = "") -> Value:
     results = [""]
     for index, part in enumerate(parts):
         endings = texts(part)
-        if len(results) * len(endings) > MAX_OPTIONS:
+        if endings[1:] and len(results) > 1 and len(results) * len(endings) > MAX_COMBINATIONS:
             endings = [HOLE]
         results = [start + (separator if index else "") + ending for start in results for ending in endings]
     written = [option.at for part in parts for option in options(part) if type(option) is Lit and option.at]
