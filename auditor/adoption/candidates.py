@@ -146,7 +146,9 @@ class Candidates:
             same = self._same_program(offer, spot, entries)
             homes = [same] if same else [] if is_aside else self._servers_of(offer, spot, served)
             if not homes:
-                homes = [Entry(offer.name, "cli", language, offer.folder, offer.evidence, f"run `{offer.name}`", [])]
+                homes = [
+                    Entry(offer.name, "cli", language, offer.folder, offer.evidence, f"the {offer.name} command", [])
+                ]
                 homes[0].optional = is_aside
                 entries += homes
                 self._scripts += homes if offer.doubtful else ()

@@ -35,7 +35,7 @@ def helper_globs(trial: Trial, graph: Graph) -> dict[str, str]:
             beside = (path for path in graph.project.code if dirname(path) == folder and path not in graph.product)
             evidence = "a harness that drives the product for the tests"
             found |= {path: evidence for path in beside if layout.role(path) == "source"}
-    found |= dict.fromkeys(_wrappers(trial, suite), "wraps tests that go through, and uses the product to do so")
+    found |= dict.fromkeys(_wrappers(trial, suite), "uses the product to set up tests that go through")
     doubles = {
         path
         for linked in imports
@@ -55,14 +55,16 @@ def helper_globs(trial: Trial, graph: Graph) -> dict[str, str]:
 def _wrappers(trial: Trial, suite: set[str]) -> list[str]:
     """Support files whose own calls of the product would make a bypass of tests that have none.
 
-    Each drives the product, lies apart from the tests, and calls only what it also calls for tests that go through.
+    Each lies apart from the tests, drives the product or imports what `allow` would not cover, and calls only
+    what tests that go through call too.
     """
-    drivers = {
-        event.at.path for test in trial.tests for event in test.did(Entered) if dirname(event.at.path) not in suite
-    }
-    through = {(call.at.path, call.symbol) for test in trial.tests if test.entries for call in test.scoped_calls}
-    bypassing = {(call.at.path, call.symbol) for test in trial.tests for call in test.bypassing_calls}
-    return sorted((drivers & {path for path, _ in bypassing}) - {path for path, _ in bypassing - through})
+    driving = {event.at.path for test in trial.tests for event in test.did(Entered)}
+    imports = (linked for file in trial.files for linked in file.imports)
+    driving |= {linked.at.path for linked in imports if any(each.breach for each in linked.brings)}
+    through = {call.symbol for test in trial.tests if test.entries for call in test.scoped_calls}
+    bypassing = [call for test in trial.tests for call in test.bypassing_calls]
+    trusted = driving & {call.at.path for call in bypassing if dirname(call.at.path) not in suite}
+    return sorted(trusted - {call.at.path for call in bypassing if call.symbol not in through})
 
 
 def documented_private_names(trial: Trial) -> dict[str, str]:
