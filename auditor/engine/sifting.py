@@ -54,8 +54,8 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
             users[key] += finding.users
             if RANK[finding.severity] > RANK[known.severity]:
                 first[key] = finding
-    for key, met in users.items():
-        first[key] = first[key]._replace(users=tuple(dict.fromkeys(met)))
+    for same, met in users.items():
+        first[same] = first[same]._replace(users=tuple(dict.fromkeys(met)))
     return list(first.values())
 
 
