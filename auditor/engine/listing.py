@@ -22,6 +22,10 @@ def list_files(root: Path, tracked_only: bool) -> set[str]:
     paths = _from_git(root, tracked_only)
     if paths is None:
         return _walk(root)
+    # One search of all the names is far quicker than a test of each, and seldom finds anything.
+    names = "/".join(["", *paths, ""])
+    if not any(f"/{name}/" in names for name in (*_FOREIGN, _ENVIRONMENT_MARK)):
+        return paths
     environments = tuple(path[: -len(_ENVIRONMENT_MARK)] for path in paths if path.endswith(f"/{_ENVIRONMENT_MARK}"))
     return {path for path in paths if not path.startswith(environments) and not is_foreign(path)}
 
