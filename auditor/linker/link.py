@@ -163,6 +163,9 @@ class Linker:
         matches = (self.claims.find(citation) for citation in cited.citations)
         test.claims = tuple(dict.fromkeys(claims[0] for claims in matches if len(claims) == 1))
         test.is_readable = bool(found.runs) and self.project.problem(path) is None
+        if found.is_empty:
+            written = self.project.source(path).text(found.extent.start, found.extent.end)
+            test.is_readable &= not any(mark in written for mark in unit.idioms.words("example-mark"))
         test.reason = self._reason(test, unit, [label for layer in layers for label in layer.labels])
         return test
 

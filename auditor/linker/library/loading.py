@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, ROOT, Resolution
@@ -55,4 +56,4 @@ def _import(m: Machine, call: Invocation, named: Value, kind: f.ImportKind) -> V
 
 
 def _relative(specifier: str, importer: str) -> str:
-    return "./" + "../" * importer.count("/") + specifier.removeprefix(ROOT).lstrip("/")
+    return "./" + posixpath.relpath(specifier, posixpath.dirname(f"{ROOT}/{importer}"))
