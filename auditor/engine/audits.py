@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from auditor import checks
 from auditor.checks.context import Context
+from auditor.checks.leftover_stub import MARK
 from auditor.documents.contracts import read_through
 from auditor.documents.suppressions import Suppression, document_suppressions, read_suppressions
 from auditor.engine.claims import SETTLED
@@ -21,7 +22,7 @@ def audit_file(linker: Linker, path: str) -> FileAudit:
     if not linker.may_matter(path):
         return FileAudit(path, needs=frozenset({path}))
     context, m = Context(linker), linker.machine
-    m.searched = False
+    m.searched = {}
     file = linker.link_file(path)
     findings = [finding for rule in checks.ON_FILES for finding in checks.check_of(rule)(context, file)]
     reports, mentions = [], []
@@ -53,8 +54,8 @@ def audit_file(linker: Linker, path: str) -> FileAudit:
         _suppressions(linker, examined | {finding.place.path for finding in findings}),
         frozenset(examined),
         frozenset(support),
-        frozenset(m.needs([*file.needs, *m.boundaries.consulted])),
-        m.searched,
+        frozenset(m.needs([*file.needs, *m.boundaries.consulted])).union(*m.searched.values()),
+        frozenset(m.searched),
     )
 
 
@@ -65,7 +66,8 @@ def audit_product(linker: Linker, rule: str) -> FileAudit:
     paths = {*linker.project.documents.paths, *(finding.place.path for finding in findings)}
     needs = frozenset(paths | m.needs(path for _, path, _ in m.boundaries.handlers))
     suppressions = _suppressions(linker, paths)
-    return FileAudit("", tuple(findings), suppressions=suppressions, needs=needs, searched=rule == "leftover-stub")
+    searched = frozenset([MARK] if rule == "leftover-stub" else ())
+    return FileAudit("", tuple(findings), suppressions=suppressions, needs=needs, searched=searched)
 
 
 def _suppressions(linker: Linker, paths: set[str]) -> tuple[Suppression, ...]:

@@ -40,12 +40,12 @@ class Survey(NamedTuple):
 class Kept(NamedTuple):
     """A packed audit. It holds while the files whose `marks` are in `needs` keep their bytes and their standing.
 
-    It may also have `searched` all the product's files, `listed` the project's, or `quoted` a document.
+    It may also have `searched` the product for some words, `listed` the project's files, or `quoted` a document.
     """
 
     audit: bytes
     needs: bytes
-    searched: bool
+    searched: frozenset[str]
     listed: bool
     quoted: bool
 
@@ -83,6 +83,10 @@ class Memory:
         self.kept: dict[str, Kept] = {}
         self._unpacked: dict[str, FileAudit] = {}
 
+    @property
+    def product(self) -> frozenset[str]:
+        return self.survey.product if self.survey else frozenset()
+
     def stored(self) -> dict[str, object]:
         """The attributes from which `vars(...).update` restores it."""
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
@@ -110,10 +114,15 @@ class Memory:
             del self.kept[key]
             self._unpacked.pop(key, None)
 
+    def drop_searchers(self, texts: Iterable[str]) -> None:
+        """Drop the results whose search of the product may end otherwise, now that it has these texts."""
+        absent = sought = {word for kept in self.kept.values() for word in kept.searched}
+        for text in texts if sought else ():
+            absent = {word for word in absent if word not in text}
+        self.drop(lambda kept: not kept.searched <= absent)
+
     def drop_users(self, paths: Set[str]) -> None:
         """Drop the results that depend on any of these files."""
-        if self.survey is not None and not self.survey.product.isdisjoint(paths):
-            self.drop(lambda kept: kept.searched)
         if not self.common.isdisjoint(paths):
             self.drop(lambda kept: True)
         elif len(paths) <= _FEW:

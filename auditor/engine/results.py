@@ -20,8 +20,8 @@ class FileAudit(NamedTuple):
     cite, though it is not bound by its contract.
 
     `examined` are the test-side files that were judged, and `support` those of which a change concerns these
-    tests. The result holds while the files in `needs` are unchanged and, if it `searched` the product as a
-    whole, all source files.
+    tests. The result holds while the files in `needs` are unchanged, and no product file that changes
+    holds a word for which it `searched` the whole product.
     """
 
     path: str
@@ -34,7 +34,7 @@ class FileAudit(NamedTuple):
     examined: frozenset[str] = frozenset()
     support: frozenset[str] = frozenset()
     needs: frozenset[str] = frozenset()
-    searched: bool = False
+    searched: frozenset[str] = frozenset()
 
 
 class IntegrationTests(Sequence[TestReport]):

@@ -117,5 +117,5 @@ class Session:
         places = [finding.place for finding in audit.findings]
         places += (each.place for finding in audit.findings for each in finding.related)
         quoted = bool(audit.citing) or any(place.path in documents for place in places)
-        packed = pack(audit._replace(needs=frozenset()))
+        packed = pack(audit._replace(needs=frozenset(), searched=frozenset()))
         return Kept(packed, marks(audit.needs), audit.searched, self._tree.was_listed, quoted)

@@ -16,6 +16,7 @@ from auditor.engine.memory import Inputs, Memory
 from auditor.engine.packing import unshelve
 from auditor.engine.results import FileAudit
 from auditor.engine.watching import WatchedTree
+from auditor.model.text import decode
 from auditor.model.tree import Tree
 
 if TYPE_CHECKING:
@@ -84,8 +85,11 @@ class Updater:
                 memory.digests.pop(path, None)
             memory.note_digests(digests)
             memory.inputs = self._inputs = inputs
+            product = memory.product
             if memory.survey is None or is_relisted or changed & memory.steering:
                 self._survey(tree, changed, is_relisted)
+            if fresh := memory.product - (product - changed):
+                memory.drop_searchers(_text(tree, path, memory) for path in fresh)
         return inputs, bool(changed) or is_relisted or inputs != before
 
     def _has_other_config(self, tree: Tree, before: Inputs) -> bool:
@@ -111,12 +115,9 @@ class Updater:
         memory.learn(session.trace())
         memory.drop_users(moved | subjects)
         # Results name only the source files that they need, so any of them may need a folder or a manifest.
-        is_untraceable, has_other_product = (
-            not subjects <= session.project.code.keys(),
-            survey.product != before.product,
-        )
-        memory.drop(lambda kept: is_untraceable or (kept.searched and has_other_product))
-        if is_relisted or moved or subjects:
+        if not subjects <= session.project.code.keys():
+            memory.drop(lambda kept: True)
+        elif is_relisted or moved or subjects:
             memory.drop(lambda kept: kept.listed)
 
     def audits(
@@ -172,6 +173,17 @@ class Updater:
         except BaseException:
             self.memory, self._session = Memory(), None
             raise
+
+
+def _text(tree: Tree, path: str, memory: Memory) -> str:
+    """A file's text. From now on, a change to it is noticed."""
+    watched = WatchedTree(tree)
+    try:
+        return decode(watched.read(path))[0]
+    except OSError:
+        return ""
+    finally:
+        memory.note_digests(watched.digests)
 
 
 def _charter(inputs: Inputs) -> object:

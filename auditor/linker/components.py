@@ -121,8 +121,9 @@ def _names(linker: Linker, term: str, symbol: Symbol, at: At, whole: bool, is_co
 def _definitions(linker: Linker, name: str, near: str) -> list[str]:
     """The product files that define a name."""
     m, language = linker.machine, linker.project.code.get(near)
-    m.searched = True
-    return [path for path in linker.layout.product_files(language, name) if m.unit(path).declares(name)]
+    files = [path for path in linker.layout.product_files(language, name) if m.unit(path).declares(name)]
+    m.searched.setdefault(name, []).extend(files)
+    return files
 
 
 def _is_ambiguous(linker: Linker, term: str, symbol: Symbol) -> bool:

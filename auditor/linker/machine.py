@@ -84,7 +84,7 @@ class Machine:
         self.boundaries = Boundaries(self)
         self.test_functions = frozenset(self.project.config.test_functions)
         self.auditing = ""
-        self.searched = False
+        self.searched: dict[str, list[str]] = {}  # Each name sought in all the product, and where it was found.
         self.declarers: dict[tuple[str, str], list[str]] = {}
         self.unentered: dict[f.Function, Closure | None] = {}
         self.stray: list[Event] = []

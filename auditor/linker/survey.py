@@ -24,7 +24,6 @@ def declarer_of(linker: Linker, name: str, near: str) -> Symbol | None:
         files = [path for path in unit.module.files if name.encode() in linker.project.source(path).data]
         files = [path for path in files if linker.layout.is_product(path)]
     else:
-        m.searched = True
         if (name, unit.language.name) not in m.declarers:
             likely = re.compile(rf"\b{re.escape(name)}\s*[=:(?!;]".encode())
             holding = linker.layout.product_files(unit.language.name, name)
@@ -32,6 +31,7 @@ def declarer_of(linker: Linker, name: str, near: str) -> Symbol | None:
             first = next((path for path in candidates if name in linker.project.facts(path).private), None)
             m.declarers[name, unit.language.name] = [first] if first else []
         files = m.declarers[name, unit.language.name]
+        m.searched.setdefault(name, []).extend(files)
     return next((Symbol(path, name, "variable") for path in files if name in linker.project.facts(path).private), None)
 
 

@@ -24,7 +24,7 @@ FILES = {
     "specs/shop.md": SPEC,
     HELPER: b"import shop\n\ndef ask():\n    return shop.answer()\n",
     FIRST: b"from helper import ask\n\n# Tests R-001\ndef test_first():\n    assert ask() == 42\n",
-    SECOND: b"import library\n\ndef test_second():\n    assert library.answer()\n",
+    SECOND: b"import library\n\ndef test_second(cart):\n    assert library.answer() == cart._price\n",
 }
 
 
@@ -38,6 +38,8 @@ FILES = {
         ({"notes.txt": b""}, set()),
         ({"tests/e2e/test_third.py": b""}, {"tests/e2e/test_third.py"}),
         ({"library.py": b""}, {SECOND}),
+        ({"shop.py": FILES["shop.py"] + b"_cost = 1\n"}, {HELPER, FIRST}),
+        ({"till.py": b"_price = 1\n"}, {SECOND}),
         ({"audit.toml": b"require-claims = true"}, {HELPER, FIRST, SECOND}),
     ],
 )
