@@ -1,4 +1,4 @@
-"""Harmless rewrites never change a verdict: renaming an alias, moving a call into helpers or another file, reordering."""
+"""Harmless rewrites never change a verdict: renaming an alias, moving a call into other helpers, reordering."""
 
 import json
 import random
@@ -7,7 +7,7 @@ import pytest
 
 
 class Python:
-    """The text of a suite. `imports` and `steps` have `{0}` and `{1}` for the aliases of the handler and an internal."""
+    """The text of a suite. `{0}` and `{1}` are the aliases of the handler and of an internal."""
 
     imports = ("from lend.web import create_app as {0}", "from lend.loans import due_in as {1}")
     steps = (("through", "{0}(None)"), ("bypass", "{1}(1)"), ("unverified", "len('')"))
