@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from copy import copy
 from typing import TYPE_CHECKING
 
-from auditor.linker import classes, expressions, library, marks, members, modules, outlines, pure, statements
+from auditor.linker import classes, expressions, launchers, library, marks, members, modules, outlines, pure, statements
 from auditor.linker.events import Called, Frame
-from auditor.linker.library import declarations, mocks
+from auditor.linker.library import declarations, mocks, outside
 from auditor.linker.values import (
     ACTED,
     INERT,
@@ -316,6 +316,8 @@ def _product(m: Machine, callee: Value, symbol: Symbol, call: Invocation) -> Val
     boundaries = m.boundaries
     derived = has(callee.tags, "entry") and not has(callee.tags, "direct")
     m.emit(Called(call.at, symbol, derived, callee.node if isinstance(callee, Closure) else None))
+    if isinstance(callee, Closure) and not derived and launchers.is_launcher(m, callee):
+        outside.launch(m, call, result, is_scoped=bool(boundaries.covering(symbol.path)))
     named = (mocks.double_tags(each.name, each, call.at) for each in call.values if isinstance(each, ClassValue))
     mocks.handed_over(m, call.tags.union(*named), call.at)
     result.tags = without(result.tags, "direct", "mock", "double") | ACTED

@@ -178,6 +178,14 @@ def _words(value: Value) -> list[str]:
     return [] if isinstance(value, Obj | Closure) or is_context else [HOLE]
 
 
+def launch(m: Machine, call: Invocation, result: Opaque, is_scoped: bool) -> None:
+    """A product function starts a program. In a scope, that only counts where it is an entrypoint's."""
+    words = [word for value in call.args for word in _words(value)]
+    if not is_scoped or m.boundaries.launched(words, call.scope.unit.path)[0]:
+        call.kinds |= {"spawn"}
+        _spawn(m, call, result)
+
+
 def _spawn(m: Machine, call: Invocation, result: Opaque) -> None:
     links = [link for link in call.chain() if link.kinds & {"spawn", "spawn-argument", "run-module"}]
     given = [value for link in reversed(links) for value in link.args or list(link.keywords.values())[:1]]
