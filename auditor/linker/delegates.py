@@ -60,7 +60,8 @@ class _Flow:
             return node is parent.target or self._is_kept_plainly(parent, seen)
         if isinstance(parent, f.Call):
             passes = "hands-on" in self._kinds(f"?.{outlines.spelling(parent.callee)}")
-            return (node is parent.callee or passes) and self.is_handed_on(parent, seen)
+            converts = node is parent.callee and all(isinstance(arg, f.Const | f.Function) for arg in parent.args)
+            return (converts or passes) and self.is_handed_on(parent, seen)
         if isinstance(parent, f.Op):
             plain = parent.operator in ("await", "try", "void", "not", "==", "!=", "or", "and", "other")
             return plain and self.is_handed_on(parent, seen)
