@@ -108,7 +108,8 @@ def modyra(work: Path, repository: str) -> Path:
         _run("git", "init", "-q", root, cwd=work)
         _run("git", "fetch", "-q", "--depth=1", repository, _MODYRA_COMMIT, cwd=root)
         _run("git", "checkout", "-q", _MODYRA_COMMIT, cwd=root)
-    rule = {"name": "internal", "severity": "error", "from": {"path": "^battle-tests"}, "to": {"path": "^packages/"}}
+    # Nothing is installed or built, so the packages are known to dependency-cruiser only as they are spelt.
+    rule = {"name": "internal", "severity": "error", "from": {}, "to": {"path": "packages/|^@modyra/[^/]+/"}}
     files = {
         "audit.toml": 'integration = ["battle-tests/**"]\nclaims = ["battle-tests/models/claims.mjs"]\n',
         "ARCHITECTURE.md": _architecture(("packages", "packages/*/src/index.ts", "packages/*/src/**")),

@@ -99,7 +99,7 @@ def on_javascript(bench: Bench) -> Iterator[str]:
         yield f"| {work} | not measured: it needs npm, and modyra's repository (`--modyra`) | | | | |"
         return
     cruiser = Job("depcruise", [node / "node_modules/.bin/depcruise", "battle-tests"], root, "error internal")
-    ours, theirs = bench.measure(bench.check(root, r"source-import\]", "--no-cache"), cruiser)
+    ours, theirs = bench.measure(bench.check(root, r"internal-import\]", "--no-cache"), cruiser)
     yield timed(work, ours, theirs, 0.4)
 
 
