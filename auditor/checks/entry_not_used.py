@@ -53,7 +53,7 @@ def _fault(test: LinkedTest, terms: EntryTerms) -> tuple[bool, str] | None:
     for route in terms.routes:
         fits = {fit(route, request) for request in requests}
         if "yes" not in fits:
-            is_traceable = bool(test.reached(Requested)) or not test.noted("unfamiliar")
+            is_traceable = any(each.methods for each in test.reached(Requested)) or not test.noted("unfamiliar")
             if is_known and is_traceable and "maybe" not in fits:
                 return True, f"never requests `{route.method} {route.path}`"
             return False, f"cannot be shown to request `{route.method} {route.path}`"

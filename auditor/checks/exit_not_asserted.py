@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from auditor.checks.context import Context, listed
 from auditor.checks.entry_not_used import fit
 from auditor.documents.contracts import read_entry, read_exit
-from auditor.linker.events import Checked, Expectation, Requested
+from auditor.linker.events import Checked, Expectation, Requested, Spawned
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.expectations import expectations, mentions
 from auditor.linker.values import Tag, has
@@ -54,7 +54,9 @@ def _faults(
         statuses = [each for each in stated if each.facet == "status"]
         yield from _code_fault("status", terms.statuses, statuses, mentioned, replies)
     if terms.exit_codes or terms.fails:
-        codes = [each for each in stated if each.facet == "exit" and (has(each.source, "entry") or not test.entries)]
+        # An exit that is caught as an exception has no source, and is the product's unless a program was started.
+        is_own = not test.entries or not test.reached(Spawned)
+        codes = [each for each in stated if each.facet == "exit" and (has(each.source, "entry") or is_own)]
         is_any_failure = terms.fails and not terms.exit_codes
         if not (is_any_failure and any(each.operator in ("!=", ">") and each.values == (0,) for each in codes)):
             wanted = terms.exit_codes or tuple(range(1, 256))

@@ -289,6 +289,7 @@ def _construct(m: Machine, cls: ClassValue, call: Invocation) -> Value:
     if not classes.has_instances(m, cls) or m.run.quiet:
         return call.args[0] if len(call.args) == 1 else unknown(deep_tags(call.values))
     line = classes.own_classes(m, cls)
+    classes.bases(m, cls)
     instance = Obj(m.store(), cls, cls.tags | mocks.double_tags(cls.name, cls, call.at))
     constructor = classes.lookup(m, cls, cls.node.constructor) if cls.node.constructor else None
     if isinstance(constructor, Closure) and constructor.symbol is None:
@@ -297,7 +298,10 @@ def _construct(m: Machine, cls: ClassValue, call: Invocation) -> Value:
         instance.store.vars.update(zip(classes.fields(m, cls), call.args, strict=False), **call.keywords)
         instance.store.vars[members.BASE] = unknown(deep_tags(call.values) if cls.node.bases else NO_TAGS)
     for symbol in (each.symbol for each in line if each.symbol):
-        instance.tags |= m.boundaries.entry_tags(symbol)
+        instance.tags |= m.boundaries.entry_tags(symbol) | ACTED
+    base = classes.foreign_base(m, cls)
+    if base is not None and base.origin == "library" and "acting-base" in call.scope.unit.idioms.kinds(base.name):
+        instance.tags |= ACTED
     return expressions.use(m, instance, call.node, call.scope)
 
 

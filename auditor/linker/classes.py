@@ -27,6 +27,10 @@ def bases(m: Machine, cls: ClassValue) -> list[Value]:
             for index, node in enumerate(cls.node.bases):
                 written = node.target if isinstance(node, f.Index) else node
                 record.store.vars[str(index)] = options(m.eval(written, cls.scope))[0]
+            # A library base reads the settings in an inner class, such as a factory's model.
+            inner = (node for node in cls.node.body if isinstance(node, f.Class) and not cls.scope.unit.is_product)
+            for setting in (each for node in inner for each in node.body if isinstance(each, f.Assign)):
+                m.eval(setting, m.scope(cls.scope))
             return record
 
         cls.members[_BASES] = m.summarise(evaluate, cls.scope.unit.is_product)

@@ -16,6 +16,7 @@ _OPPOSITE = {"==": "!=", "!=": "==", "in": "not in", "not in": "in", "<": ">=", 
 _ACTIONS = frozenset({"request", "spawn", "spawn-argument", "network"})
 _SYSEXITS = "USAGE DATAERR NOINPUT NOUSER NOHOST UNAVAILABLE SOFTWARE OSERR OSFILE CANTCREAT IOERR TEMPFAIL PROTOCOL"
 _EXIT_NAMES = {"EX_OK": 0} | {f"EX_{name}": code for code, name in enumerate(f"{_SYSEXITS} NOPERM CONFIG".split(), 64)}
+_STATUS_HOLDER = re.compile(r"(?i:status)|codes|^http\.client\.[A-Z]|\.HTTP_")
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 
@@ -35,10 +36,10 @@ def _number(value: Value) -> int | None:
     name = value.name.removesuffix(".value")
     if last_name(name) in _EXIT_NAMES:
         return _EXIT_NAMES[last_name(name)]
-    if ("status" not in name.lower() and "codes" not in name) or (value.tags and has(value.tags, "reply")):
+    if not _STATUS_HOLDER.search(name) or (value.tags and has(value.tags, "reply")):
         return None
     last = last_name(name)
-    if spelt := re.fullmatch(r"HTTP_(\d{3})_\w+", last):
+    if spelt := re.fullmatch(r"HTTP_(\d{3})(?:_\w+)?", last):
         return int(spelt[1])
     return _status_names().get(last.upper().replace("_", "").removeprefix("STATUS"))
 

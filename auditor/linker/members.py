@@ -189,6 +189,7 @@ def _of_class(m: Machine, cls: ClassValue, name: str, unit: Unit) -> Value:
         result = Opaque(f"?.{cls.name}.{name}", origin="product")
         result.symbol = cls.symbol.child(name, cls.symbol.kind if cls.symbol.kind != "class" else "variable")
         return result
+    classes.bases(m, cls)
     base = classes.foreign_base(m, cls)
     return Opaque(f"{base.name}().{name}", origin=base.origin) if base else Opaque(f"?.{name}")
 

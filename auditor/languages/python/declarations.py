@@ -66,7 +66,7 @@ class Lowering(Statements):
         """A body that may open with a docstring."""
         if node is None:
             return []
-        children = node.named_children
+        children = self.lines(node)
         first = next((child for child in children if child.kind_id not in TRIVIA), None)
         if first is not None and first.type == "expression_statement" and first.child_count == 1:
             string = first.children[0]

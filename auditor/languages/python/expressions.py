@@ -167,7 +167,7 @@ class Expressions:
             written = self.source[start:end]
             chain = self._chains.get(written)
             if chain is None:
-                chain = self._chains[written] = _chain(written)
+                chain = self._chains[written] = literals.chain_of(written)
             if chain:
                 found: Node | None = None
                 for name, stop in chain:
@@ -380,20 +380,6 @@ def alternatives(types: Node) -> list[Node]:
         case Items(items=members) | Op(operator="|", operands=members):
             return [one for member in members for one in alternatives(member)]
     return [types]
-
-
-def _chain(written: bytes) -> tuple[tuple[str, int], ...]:
-    """Each name of a plain `a.b.c` with the offset of its end; nothing for any other attribute."""
-    if not written.isascii() or written.endswith(b".") or b"(" in written:
-        return ()
-    chain = []
-    stop = -1
-    for name in written.decode().split("."):
-        if not name.isidentifier() or name in ("None", "True", "False"):
-            return ()
-        stop += len(name) + 1
-        chain.append((intern(name), stop))
-    return tuple(chain)
 
 
 def _joined(node: Syntax, pieces: list[Node]) -> Node:

@@ -34,6 +34,8 @@ def extract(source: bytes, dialect: str) -> FileFacts:
     facts.body += _lazy_imports(facts.body)
     if facts.problem is None and lowering.obsolete is not None:
         facts.problem = Problem(lowering.obsolete, lowering.obsolete, "its syntax is that of Python 2")
+    if facts.problem is None and lowering.misplaced is not None and not interpreter_accepts(source):
+        facts.problem = Problem(lowering.misplaced, lowering.misplaced, "its indentation is not valid")
     comments = find_comments(written, source, (b"#",), ("comment",), ("decorator",))
     facts.comments = sorted(comments + lowering.docstrings, key=lambda comment: comment.start)
     facts.private = frozenset(lowering.private)

@@ -1,4 +1,4 @@
-"""The values of number and string literals."""
+"""What the bytes of numbers, strings and dotted names say."""
 
 from __future__ import annotations
 
@@ -24,6 +24,20 @@ def number(written: bytes) -> Scalar:
             except ValueError:
                 pass
     return written.decode("utf-8", "replace")
+
+
+def chain_of(written: bytes) -> tuple[tuple[str, int], ...]:
+    """Each name of a plain `a.b.c` with the offset of its end; nothing for any other attribute."""
+    if not written.isascii() or written.endswith(b".") or b"(" in written:
+        return ()
+    chain = []
+    stop = -1
+    for name in written.decode().split("."):
+        if not name.isidentifier() or name in ("None", "True", "False"):
+            return ()
+        stop += len(name) + 1
+        chain.append((sys.intern(name), stop))
+    return tuple(chain)
 
 
 def content(written: bytes, prefix: bytes) -> str:

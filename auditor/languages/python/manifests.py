@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from auditor.languages.base import Files
@@ -36,6 +37,8 @@ class Project:
     python_files: list[str] = field(default_factory=list)
     python_classes: list[str] = field(default_factory=list)
     python_functions: list[str] = field(default_factory=list)
+    plugins: list[str] = field(default_factory=list)
+    """The modules that pytest loads for it."""
     scripts: dict[str, str] = field(default_factory=dict)
     requires: set[str] = field(default_factory=set)
 
@@ -120,6 +123,7 @@ def _add_pytest(project: Project, options: dict[str, Any]) -> None:
     project.python_files += _strings(options, "python_files")
     project.python_classes += _strings(options, "python_classes")
     project.python_functions += _strings(options, "python_functions")
+    project.plugins += [name for flag, name in pairwise(_strings(options, "addopts")) if flag == "-p"]
 
 
 def _read_toml(project: Project, files: Files, path: str) -> None:
@@ -133,6 +137,8 @@ def _read_toml(project: Project, files: Files, path: str) -> None:
     standard, poetry = _table(data, "project"), _table(data, "tool.poetry")
     project.name = _import_name(standard.get("name") or poetry.get("name"))
     project.is_distribution = bool(standard or poetry or "build-system" in data)
+    for key in ("project.entry-points.pytest11", "tool.poetry.plugins.pytest11"):
+        project.plugins += [str(target).partition(":")[0] for target in _table(data, key).values()]
     for key in ("project.scripts", "project.gui-scripts", "tool.poetry.scripts"):
         for name, target in _table(data, key).items():
             reference = target.get("reference") or target.get("callable") if isinstance(target, dict) else target

@@ -8,6 +8,7 @@ from posixpath import basename, dirname
 
 from auditor.languages.base import HOLE, ROOT, Breach, FileRole, Files, Launch, Module, Resolution, Resolver
 from auditor.languages.python.imports import Importer
+from auditor.languages.python.kits import Kits
 from auditor.languages.python.layout import TEST_FOLDERS, Layout, child
 from auditor.languages.python.programs import Programs
 from auditor.languages.python.surface import bound_names, flatten, is_private, strings_in
@@ -25,6 +26,7 @@ class PythonResolver(Resolver):
         self._layout = Layout(files)
         self._importer = Importer(self._layout)
         self._programs = Programs(self._importer)
+        self._kits = Kits(self._layout)
         self._resolved: dict[tuple[str, str], Resolution] = {}
         self._roles: dict[str, FileRole] = {}
         self._ambient: dict[str, list[str]] = {}
@@ -79,9 +81,12 @@ class PythonResolver(Resolver):
 
     def role(self, path: str) -> FileRole:
         if path not in self._roles:
-            self._roles[path] = (
-                "support" if basename(path) == "conftest.py" else "test" if self._is_collected(path) else "source"
-            )
+            is_support = basename(path) == "conftest.py"
+            if not is_support and self._is_collected(path):
+                self._roles[path] = "test"
+            else:
+                is_kit = "/tests/" not in f"/{path}" and self._kits.holds(path)
+                self._roles[path] = "support" if is_support or is_kit else "source"
         return self._roles[path]
 
     def _is_collected(self, path: str) -> bool:
@@ -128,6 +133,7 @@ class PythonResolver(Resolver):
         folder = dirname(path)
         if folder not in self._ambient:
             found = self._ambient[folder] = self._layout.conftests(path)
+            found += self._files_of(path, [name for one in self._layout.enclosing(path) for name in one.plugins])
             # The list grows as it is read, since a plugin may name further plugins.
             for file in found:
                 found += [plugin for plugin in self._plugins(file) if plugin not in found]
@@ -140,6 +146,9 @@ class PythonResolver(Resolver):
             if isinstance(node, Assign) and node.value and "pytest_plugins" in bound_names(node.target)
             for name in strings_in(node.value)
         ]
+        return self._files_of(path, names)
+
+    def _files_of(self, path: str, names: list[str]) -> list[str]:
         modules = (self.resolve(path, name).module for name in dict.fromkeys(names))
         return [file for module in modules if module is not None for file in module.files]
 

@@ -31,7 +31,7 @@ from auditor.model.facts import (
     With,
 )
 
-_SILENT = TRIVIA | kinds("pass_statement")
+_PASS = kinds("pass_statement")
 _ELLIPSIS = kinds("ellipsis")
 _SUBJECT = "<subject>"
 
@@ -49,16 +49,32 @@ class Statements(Expressions):
         """What the methods of the class being lowered assign on their receiver."""
         self.obsolete: int | None = None
         """Where the first Python 2 statement is. The grammar accepts those."""
+        self.misplaced: int | None = None
+        """Where indentation first looks wrong. The grammar accepts much of that too."""
 
     def block(self, node: Syntax | None) -> list[Node]:
-        return [] if node is None else self.statements(node.named_children, node.has_error)
+        return [] if node is None else self.statements(self.lines(node), node.has_error)
+
+    def lines(self, node: Syntax) -> list[Syntax]:
+        children = node.named_children
+        if not children and self.misplaced is None and node.type == "block":
+            self.misplaced = node.start_byte
+        return children
 
     def statements(self, children: list[Syntax], broken: bool) -> list[Node]:
         body: list[Node] = []
-        table = self.table
+        table, source, margin = self.table, self.source, None
         for child in children:
             kind = child.kind_id
-            if kind in _SILENT:
+            if kind in TRIVIA:
+                continue
+            start = child.start_byte
+            before = source[source.rfind(b"\n", 0, start) + 1 : start]
+            if margin is None:
+                margin = before
+            elif before != margin and self.misplaced is None and not before.strip():
+                self.misplaced = start
+            if kind in _PASS:
                 continue
             lowered = table[kind](self, child)
             if type(lowered) is Block:

@@ -14,6 +14,7 @@ from auditor.model import facts as f
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
 
+_NO_HIDDEN_REQUEST = assertions.KINDS | {"request", "request-verb", "join-path", "format", "spawn"}
 _CHAIN_ONLY = frozenset({"expect", "extend", "rows", "patch", "spy", "replace", "replace-module", "skip", "fixture"})
 _MAY_KEEP = frozenset({"pure", "calls-argument", "takes-handler"})
 
@@ -29,6 +30,8 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
     call.tags = tags = callee.tags | given if given else callee.tags
     if not run.in_test and not run.quiet and (declared := declarations.declare(m, callee, call)) is not None:
         return declared
+    if tags and call.args and not run.quiet and not kinds & _NO_HIDDEN_REQUEST:
+        outside.possible_request(m, call)
     is_plain = kinds and (callee.origin != "product" or "unwrap" in kinds)
     if is_plain and (known := builtins.call(m, callee, call) or loading.call(m, call)) is not None:
         return known

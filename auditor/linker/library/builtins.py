@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Mapping
 from copy import copy
 from typing import TYPE_CHECKING
 
@@ -57,7 +58,8 @@ def operate(operator: str, values: list[Value]) -> Value | None:
     if operator in ("+", "/") and any(map(_is_text, values)):
         return concatenate(values) if operator == "+" else _path(values)
     if operator == "%" and len(values) == 2 and text(first) is not None:
-        return _format(first, values[1].items if isinstance(values[1], Seq) else values[1:])
+        named = values[1].store.vars if isinstance(values[1], Obj) else {}
+        return _format(first, values[1].items if isinstance(values[1], Seq) else values[1:], named)
     if all(isinstance(value, Lit) or (isinstance(value, Opaque) and _is_number(value)) for value in values):
         return Opaque("<number>", union(values))
     return None
@@ -72,12 +74,16 @@ def _path(parts: list[Value]) -> Value:
     return concatenate(parts[absolute[-1] :] if absolute else parts, "/")
 
 
-def _format(template: Value, given: list[Value]) -> Value:
+def _format(template: Value, given: list[Value], named: Mapping[str, Value]) -> Value:
+    keys = [re.sub(r"^(?:%\(|\{)(\w*).*", r"\1", each) for each in _PLACEHOLDER.findall(texts(template)[0])]
+    numbered = {str(position): value for position, value in enumerate(given)} | dict(named)
     at = template.at if isinstance(template, Lit) else None
     parts: list[Value] = []
     for index, piece in enumerate(_PLACEHOLDER.split(texts(template)[0])):
         if index:
-            parts.append(given[index - 1] if index <= len(given) else unknown(union(given)))
+            parts.append(
+                numbered.get(keys[index - 1]) or numbered.get(str(index - 1)) or unknown(union(numbered.values()))
+            )
         parts.append(Lit(piece, at, template.tags))
     return concatenate(parts)
 
@@ -140,6 +146,8 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
         )
     if "parent-folder" in kinds:
         return _parent(first)
+    if "lower-case" in kinds and all(text(each) for each in options(first)):
+        return join(Lit(each.lower(), None, first.tags) for each in texts(first))
     if "sibling" in kinds and args:
         return _path([_parent(first), args[0]])
     if "file-of" in kinds and (path := _file_of(first)):
@@ -153,13 +161,14 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
     if "relative-url" in kinds and args:
         return _path([_parent(args[1]), args[0]]) if args[1:] and "\x01" in texts(args[1])[0] else _reversed(args)
     if "format" in kinds and text(first) is not None:
-        return _format(first, [*operands[1:], *call.keywords.values()])
+        return _format(first, operands[1:], call.keywords)
     if "split" in kinds and (whole := text(first)) is not None:
         return Seq([Lit(word, None, first.tags) for word in whole.split()[:200]], exact=False)
     if "partial" in kinds and isinstance(first, Closure | Opaque):
         return _partial(first, operands[1:], call)
-    if "get-member" in kinds and len(args) > 1 and (name := text(args[1])) is not None:
-        found = members.read(m, args[0], name, call.node.args[-1 if len(call.node.args) < 2 else 1], call.scope)
+    if "get-member" in kinds and len(args) > 1 and all(text(each) is not None for each in options(args[1])):
+        written = call.node.args[-1 if len(call.node.args) < 2 else 1]
+        found = join(members.read(m, args[0], name, written, call.scope) for name in texts(args[1])[:8])
         return expressions.use(m, found, call.node, call.scope)
     if "get-fixture" in kinds and m.run.injector is not None and args:
         found = join(m.run.injector.value(name) for name in texts(args[0]))

@@ -36,7 +36,9 @@ from auditor.linker.values import (
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
 
-_METHOD = re.compile(r"(?:method)?(get|post|put|patch|delete|head|options)(?:form|json|_json)?", re.IGNORECASE)
+_METHOD = re.compile(
+    r"(?:method|simulate_)?(get|post|put|patch|delete|head|options)(?:form|json|_json)?", re.IGNORECASE
+)
 _URL_FIELDS = ("url", "uri", "path", "pathname")
 _WRITE_MODE = re.compile(r"[wax][bt+]*")
 
@@ -112,6 +114,13 @@ def _is_start(event: Event, at: At) -> bool:
     return isinstance(event, Requested | Spawned) and event.at == at
 
 
+def possible_request(m: Machine, call: Invocation) -> None:
+    """A client and a route that meet in an unfamiliar call, such as `submit(client.post, "/orders")`."""
+    routes = tuple(path for each in call.args if (path := text(each) or "")[:1] == "/" and not path.startswith(ROOT))
+    if routes and has(call.tags, "entry") and not has(call.tags, "reply", "run"):
+        m.emit(Requested(call.at, (), routes, False, Tag("reply", m.serial(call.at))))
+
+
 def _methods(value: Value | None) -> tuple[str, ...]:
     names = [
         last_name(each.name) if isinstance(each, Opaque) else text(each) or ""
@@ -141,7 +150,8 @@ def _request(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> No
         url = url or named or next((each for each in plain if not isinstance(each, Lit)), plain[0] if plain else None)
     is_client = "network" in kinds or "local-request" in kinds or (has(callee.tags, "entry") and "mapping" not in kinds)
     if url is None or not ((_is_url(url) and "mapping" not in kinds) or (is_client and text(url) in (None, HOLE))):
-        if "network" in kinds or (url is not None and is_client and "/" in texts(url)[0]):
+        is_local = "local-request" in kinds and "mapping" not in kinds
+        if "network" in kinds or (url is not None and is_client and (is_local or "/" in texts(url)[0])):
             _send(m, call, result, methods, tuple(texts(url)) if url else ())
         return
     _send(m, call, result, methods, tuple(texts(url)))
