@@ -121,21 +121,39 @@ def _narrow(
     named = {*paths, *(path for path in tree.paths if path.startswith(folders))}
     affects_all = bool(named & {config.path, documents.architecture}) or any(map(_is_manifest, named))
     names_spec = bool(named & set(documents.paths))
+    gone = [path for path in named if path not in tree.paths]
+    affects_all |= "audit.toml" in gone
+    orphaned = {rule for path in gone for rule in _rules_after_deleting(path)}
     chosen = [
         audit
         for audit in audits
         if audit.path
-        and (affects_all or audit.path in named or named & audit.support or (names_spec and _cites(audit)))
+        and (
+            affects_all
+            or audit.path in named
+            or named & audit.support
+            or (names_spec and _cites(audit))
+            or (orphaned and any(finding.rule in orphaned for finding in audit.findings))
+        )
     ]
     judged = named | {audit.path for audit in chosen} | (set(documents.paths) if affects_all else set())
     users = {test_id for audit in chosen for test_id in audit.verdicts}
 
     def is_reported(finding: Finding) -> bool:
-        if finding.rule == "stale-entrypoint" and finding.cause.partition(":")[0] in named:
+        if finding.rule == "stale-entrypoint" and (
+            finding.rule in orphaned or finding.cause.partition(":")[0] in named
+        ):
             return True
         return affects_all or finding.place.path in judged or not users.isdisjoint(finding.users)
 
     return chosen, frozenset(judged), is_reported
+
+
+def _rules_after_deleting(path: str) -> tuple[str, ...]:
+    """Nothing records who used a file that is gone, so the findings that its loss can cause stand in for that."""
+    if languages.language_of(path):
+        return "unresolved-import", "stale-entrypoint"
+    return ("unknown-claim",) if path.endswith((".md", ".markdown", ".mdx", ".yaml", ".yml", ".json", ".toml")) else ()
 
 
 def _cites(audit: FileAudit) -> bool:

@@ -34,6 +34,16 @@ def test_a_changed_architecture_file_reports_on_its_tests(branch):
     assert reported(branch) == ["test_old.py"]
 
 
+@pytest.mark.parametrize(
+    ("deleted", "rule"), [("specs/lockers.md", "unknown-claim"), ("tests/integration/helpers.js", "unresolved-import")]
+)
+def test_a_deleted_file_reports_on_the_tests_that_needed_it(make_project, deleted, rule):
+    project = make_project({"specs/other.md": "- Z-001: Another promise\n"}, clean="typescript")
+    project.commit()
+    project.write({deleted: None})
+    assert rule in {finding[0] for finding in project.findings("--changed-since", "main")}
+
+
 def test_a_root_below_the_top_of_the_repository(project, bypass):
     project.copy("examples").commit()
     project.write({"lending/tests/integration/test_new.py": bypass(), "elsewhere.py": ""})
