@@ -38,6 +38,18 @@ def makers(graph: Graph, language: str) -> Iterator[Maker]:
         data = graph.project.source(path).data
         if any(library in data and last in data for library, last in hints):
             yield from _in_file(graph, path, by_name)
+        for framework in (each for each in frameworks if basename(path) in each.modules):
+            yield from _by_convention(graph, path, framework)
+
+
+def _by_convention(graph: Graph, path: str, framework: Framework) -> Iterator[Maker]:
+    """The application that a server loads from this file, and the product's functions that build it."""
+    for name, part in graph.parts(path):
+        if isinstance(part, f.Assign) and knowledge.is_factory(name):
+            evidence = f"a server loads `{name}` from {path}"
+            callees = (node.callee for node in f.walk(part) if isinstance(node, f.Call) and is_dotted(node.callee))
+            builders = [spot for value in graph.meanings(path, part, callees) for spot in sorted(graph.spots(value))]
+            yield from (Maker(spot, framework, evidence) for spot in (Spot(path, name), *builders))
 
 
 def _library(name: str) -> str:

@@ -26,11 +26,13 @@ class Candidates:
     """`reserve` holds the libraries that only tests can show to be libraries, and whether each is doubtful.
 
     `makers` are where each application is built. `by_name` are the entries whose framework needs no imports.
+    `sealed` are each library's packages of which tests can name only what is public.
     """
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._behind: dict[Entry, set[str]] = {}
+        self.sealed: dict[Entry, set[str]] = {}
         self.by_name: set[Entry] = set()
         self._scripts: list[Entry] = []
         self.entries: list[Entry] = []
@@ -209,6 +211,7 @@ class Candidates:
         entry.handlers = dict.fromkeys(globs, "")
         entry.optional = all(map(knowledge.is_aside, public))
         folders = {offer.folder for offer in group}
+        self.sealed[entry] = {offer.folder for offer in group if offer.sealed}
         self._spread(entry, {path for path in graph.closure(public) if graph.product[path] in folders})
         return entry
 

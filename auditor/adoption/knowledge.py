@@ -19,6 +19,7 @@ class Framework(NamedTuple):
     name: str = ""
     makers: Sequence[str] = ()
     files: Sequence[str] = ()
+    modules: Sequence[str] = ()
     via: Sequence[str] = ()
     argument: bool = False
     whole: bool = False

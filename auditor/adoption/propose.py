@@ -47,6 +47,7 @@ def propose(engine: Engine, linker: Linker, destination: Destination, progress: 
         partial(ways_in.add_applications, candidates, graph),
         partial(add_via, proposal.entries),
         partial(ways_in.add_libraries, candidates),
+        partial(ways_in.add_exports, candidates, graph),
     ):
         if add_ways_in(trial):
             trial = trial.widened(linked())

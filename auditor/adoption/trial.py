@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from posixpath import dirname
 
 from auditor.adoption.graph import spot_of
 from auditor.adoption.proposal import Entry, Spot
@@ -61,16 +62,18 @@ class Trial:
     def enters(self, entry: Entry, is_alone: bool) -> bool:
         """Whether a test goes through this entry in particular. `is_alone`: no other is of its type.
 
-        A framework's client counts for every application, and an example may re-export the product.
+        A framework's client counts for every application, and an example re-exports or delegates to the product.
         """
         for test in (test for test in self.tests if entry.name in test.entries):
             event, is_near = test.entries[entry.name], test.at.path.startswith(entry.folder + "/")
+            symbol = event.tag.symbol if isinstance(event, Entered) else None
             if entry.type == "library":
-                is_particular = not entry.folder
+                is_particular = is_near or not entry.folder
+            elif symbol is not None:
+                is_particular = any(dirname(spot.path) == dirname(symbol.path) for spot in entry.starts)
             else:
-                by_handler = isinstance(event, Entered) and event.tag.symbol is not None
-                is_particular = by_handler or is_alone or bool(entry.via or entry.commands)
-            if is_near or is_particular:
+                is_particular = is_near or is_alone or bool(entry.via or entry.commands)
+            if is_particular:
                 return True
         return False
 

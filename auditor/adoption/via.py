@@ -12,9 +12,10 @@ from auditor.adoption.proposal import Entry
 from auditor.adoption.trial import Trial
 from auditor.languages.base import HOLE
 from auditor.linker import modules, outlines
-from auditor.linker.events import Spawned
+from auditor.linker.events import Entered, Spawned
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.layout import words_of
+from auditor.linker.units import names_in
 from auditor.linker.values import UNKNOWN, Lit, Opaque, Value, options
 from auditor.model import facts as f
 from auditor.output.words import counted
@@ -43,13 +44,23 @@ class _Finder:
 
     def in_test(self, test: LinkedTest) -> Iterator[tuple[Entry, str, str]]:
         frames = [frame for event in test.body if event.frame for frame in event.frame.outward()]
-        for path, function in dict.fromkeys((frame.path, frame.function) for frame in frames):
+        functions = dict.fromkeys((frame.path, frame.function) for frame in frames)
+        for path, function in functions:
             for node in f.walk(*function.body):
                 if isinstance(node, f.Name) and (found := self._constant(path, node.id)):
                     if test.verdict == "unverified" or found[1] == "queue":
                         yield found[0], node.id, "its address"
                 elif isinstance(node, f.Call) and (entry := self._runner(name := outlines.spelling(node.callee))):
                     yield entry, name, "a helper named after the program"
+        for event in test.prepared(Entered) if test.way_out is not None and test.verdict == "unverified" else ():
+            # The fixture starts the product, but hands over only a port or an address, which carries no trace.
+            fixture = [*event.frame.outward()][-1].function.name if event.frame else None
+            if fixture and any(_takes(function, fixture.id) for _, function in functions):
+                yield from (
+                    (each, fixture.id, "a fixture that starts it")
+                    for each in self._entries
+                    if each.name == event.tag.name
+                )
         for spawn in test.did(Spawned):
             entry, name = self._spawned(spawn, test), spawn.frame.label if spawn.frame else ""
             if entry and name and spawn.frame and not test.extent.holds(spawn.frame.extent):
@@ -99,6 +110,10 @@ class _Finder:
                     found = entry, kind
             self._constants[path, name] = found
         return self._constants[path, name]
+
+
+def _takes(function: f.Function, name: str) -> bool:
+    return any(each.id == name for param in function.params for each in names_in(param.target))
 
 
 def _texts(value: Value) -> Iterator[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from posixpath import basename
+from posixpath import basename, dirname
 
 from auditor.adoption import applications, knowledge
 from auditor.adoption.candidates import Candidates
@@ -13,6 +13,7 @@ from auditor.adoption.proposal import Entry, Spot
 from auditor.adoption.trial import Trial
 from auditor.linker.events import Called, Requested
 from auditor.linker.layout import words_of
+from auditor.linker.survey import has_symbol
 from auditor.output.words import counted
 
 START_DEPTH = 3
@@ -26,6 +27,8 @@ def add_handlers(candidates: Candidates, graph: Graph, trial: Trial) -> bool:
     grew = False
     for entry in (entry for entry in candidates.entries if entry.type != "library"):
         own = [spot for spot in used if spot not in entry.starts and graph.project.code[spot.path] == entry.language]
+        if entry.optional:
+            own = [spot for spot in own if spot.path.startswith(dirname(entry.starts[0].path))]
         makers, starts = candidates.makers.get(entry, set()), len(entry.starts)
         known = {spot for spot in (*entry.starts, *makers) if spot.name}
         below = _handed_over_to(entry, makers, own, graph)
@@ -93,6 +96,22 @@ def add_libraries(candidates: Candidates, trial: Trial) -> bool:
             entry.evidence += f"; {counted(direct, 'test')} using it so"
             candidates.entries.append(entry)
     return len(candidates.entries) > before
+
+
+def add_exports(candidates: Candidates, graph: Graph, trial: Trial) -> bool:
+    """Add what a sealed library publishes by a way that its handlers do not show, such as an inline module."""
+    is_guarded = trial.linker.machine.boundaries.is_guarded
+    brought = [each for file in trial.files for linked in file.imports for each in linked.brings]
+    called = (call.symbol for test in trial.tests if test.reason for call in test.scoped_calls)
+    named = {spot_of(symbol) for symbol in (*called, *(each.symbol for each in brought)) if is_guarded(symbol)}
+    named -= {spot_of(each.symbol) for each in brought if each.breach}
+    grew = False
+    for entry in candidates.entries:
+        for spot in sorted(spot for spot in named if graph.product.get(spot.path) in candidates.sealed.get(entry, ())):
+            if spot.name.isidentifier() and has_symbol(trial.linker, *spot):
+                entry.add_handler(spot, "public, as a test outside the library can name it")
+                grew = True
+    return grew
 
 
 def take_cited_names(entries: list[Entry], trial: Trial) -> None:

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
-from auditor import output
-from auditor.cli import options
-from auditor.cli.terminal import wants_colour
+from auditor.cli import delivery, options
 from auditor.model.errors import AuditError
-from auditor.model.findings import RANK
-from auditor.model.report import Report, Request
+from auditor.model.report import Request
 from auditor.model.tree import MAX_BYTES
-from auditor.output.words import closing_lines
 
 EXAMPLES = """\
 examples:
@@ -30,10 +27,8 @@ exit status: 0 passed, 1 a finding at or above --fail-on, 2 the audit could not 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_paths(parser)
     options.add_rule_options(parser)
+    delivery.add_options(parser)
     add = parser.add_argument
-    add("--fail-on", choices=list(reversed(RANK)), help="the least severity that fails (default: blocking)")
-    add("--format", choices=output.FORMATS, default="text", metavar="FORMAT", help="%(choices)s (default: text)")
-    add("--output", "-o", type=Path, metavar="FILE", help="write the result to this file")
     add("--changed-since", metavar="REV", help="report on what changed since the merge base with REV")
     add("--stdin-filename", metavar="PATH", help="report on this file, with its text read from stdin")
     add("--fix", action="store_true", help="rewrite imports to their public paths, and remove unused suppressions")
@@ -55,10 +50,7 @@ def run(args: argparse.Namespace) -> int:
         if args.diff:
             return fixing.show_fixes(engine, request, report)
         report = fixing.apply_fixes(engine, request, report)
-    if args.fail_on:
-        report = report._replace(fail_on=args.fail_on)
-    _deliver(report, args.format, args.output)
-    return int(any(output.fails(finding, report) for finding in report.findings))
+    return delivery.deliver(args, report)
 
 
 def _request(args: argparse.Namespace, root: Path) -> Request:
@@ -84,20 +76,12 @@ def _request(args: argparse.Namespace, root: Path) -> Request:
 def _stdin_path(args: argparse.Namespace, root: Path) -> str:
     if args.changed_since is not None or set(args.paths) - {"-", args.stdin_filename}:
         raise AuditError("`--stdin-filename` reports on one file", "drop the other paths and `--changed-since`")
-    if Path(args.stdin_filename).is_dir():
+    if sys.stdin is None:
+        raise AuditError("stdin is closed", "pipe the file's text to `audit check`")
+    # As with a path argument, the root is the second place to start from. But this file need not exist.
+    here, rooted = Path(os.path.realpath(args.stdin_filename)), root / args.stdin_filename
+    is_elsewhere = not here.is_relative_to(root) or os.path.exists(rooted)
+    file = rooted if args.root is not None and is_elsewhere and not os.path.exists(here) else here
+    if os.path.isdir(file):
         raise AuditError("`--stdin-filename` names a folder", "name the file that the text stands for")
-    return options.below_root(root, args.stdin_filename)
-
-
-def _deliver(report: Report, form: str, file: Path | None) -> None:
-    text = output.render(report, form, colour=file is None and wants_colour(sys.stdout))
-    if file is None:
-        sys.stdout.write(text)
-    else:
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(text.encode("utf-8", "backslashreplace"))
-        except OSError as error:
-            raise AuditError(f"cannot be written ({error.strerror})", "choose another `--output`", str(file)) from None
-    if file is not None or form in output.WITHOUT_SUMMARY:
-        print(*closing_lines(report), sep="\n", file=sys.stderr)
+    return options.below_root(root, str(file))

@@ -23,7 +23,8 @@ class Offer(NamedTuple):
 
     `files` are where a program starts (at `symbol`, if known) or a library's public modules, for which
     `manifest` can stand as the handler. Of a `doubtful` one, nothing says that it is meant for users.
-    A program that is `installed` has a command name of its own.
+    A program that is `installed` has a command name of its own. Of a `sealed` library, the compiler lets
+    integration tests name only what is public.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Offer(NamedTuple):
     manifest: str = ""
     doubtful: bool = False
     installed: bool = False
+    sealed: bool = False
 
 
 class Route(NamedTuple):

@@ -153,6 +153,68 @@ def test_a_runner_in_a_harness_package(project):
     assert (entries["tally"]["via"], config, blocking) == (["run_tally"], {"helpers": ["tests/lib/**"]}, [])
 
 
+def test_a_fixture_that_starts_the_program_and_yields_an_address(project):
+    entries, _, blocking = adopt(
+        project,
+        {
+            "pyproject.toml": '[project]\nname = "tally"\n[project.scripts]\ntally = "tally:main"\n',
+            "tally.py": "def main(): ...\n",
+            "tests/e2e/test_tally.py": """
+                import subprocess, pytest, requests
+                @pytest.fixture
+                def site():
+                    with subprocess.Popen(["tally", "serve"]):
+                        yield "http://localhost:8000"
+                def test_home(site):
+                    assert requests.get(site).ok
+                """,
+        },
+    )
+    assert (entries["tally"]["via"], blocking) == (["site"], [])
+
+
+def test_a_crate_is_entered_by_all_that_it_publishes_and_not_by_its_examples(project):
+    entries, _, blocking = adopt(
+        project,
+        {
+            "Cargo.toml": '[package]\nname = "units"\nedition = "2021"\n',
+            "src/lib.rs": "mod macros;\npub mod text;\npub mod short { pub fn cm() -> u8 { 1 } }\n",
+            "src/macros.rs": "#[macro_export]\nmacro_rules! metres { () => { 1 } }\n",
+            "src/text.rs": "pub fn parse() -> u8 { 1 }\n",
+            "examples/show/Cargo.toml": '[package]\nname = "show"\n[dependencies]\nunits = { path = "../.." }\n',
+            "examples/show/src/main.rs": "fn main() { units::text::parse(); }\n",
+            "tests/units.rs": """
+                #[macro_use]
+                extern crate units;
+                #[test]
+                fn by_macro() { assert_eq!(metres!(), 1); }
+                #[test]
+                fn by_module() { assert_eq!(units::text::parse(), 1); }
+                #[test]
+                fn by_inline_module() { assert_eq!(units::short::cm(), 1); }
+                """,
+        },
+    )
+    assert (list(entries), blocking) == (["units"], [])
+
+
+def test_an_application_on_an_unknown_framework_is_found_in_its_wsgi_module(project):
+    entries, _, blocking = adopt(
+        project,
+        {
+            "depot/wsgi.py": "from depot.config import configure\napplication = configure().make_wsgi_app()\n",
+            "depot/config.py": "def configure(): ...\n",
+            "tests/functional/test_pages.py": """
+                from webtest import TestApp
+                from depot.config import configure
+                def test_home():
+                    assert TestApp(configure().make_wsgi_app()).get("/").status_code == 200
+                """,
+        },
+    )
+    assert (entries["api"]["handler"], blocking) == (["depot/wsgi.py:application", "depot/config.py:configure"], [])
+
+
 def test_a_wrapper_is_trusted_only_for_what_it_does_for_honest_tests(project):
     _, config, blocking = adopt(
         project,

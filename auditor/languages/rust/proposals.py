@@ -25,12 +25,18 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
             yield Offer(target.name or "main", "cli", package.folder, (target.root,), evidence, "main")
         if package.library:
             name = package.library.name or "library"
-            public = tuple(public_modules(resolver.files, trees, package.library.root))
+            # An exported macro belongs to the crate's root, however private its module is.
+            macros = (
+                path
+                for path in trees.descendants(package.library.root)
+                if "#[macro_export" in resolver.files.text(path)
+            )
+            public = tuple(dict.fromkeys([*public_modules(resolver.files, trees, package.library.root), *macros]))
             evidence = f"{manifest} builds the library `{name}`, with its `pub mod`s"
             # A program is often split into a library and a binary only so that its tests can start it.
             root = resolver.files.text(package.library.root)
             is_doubtful = bool(package.binaries) and _CURATED.search(root) is None
-            yield Offer(name, "library", package.folder, public, evidence, doubtful=is_doubtful)
+            yield Offer(name, "library", package.folder, public, evidence, doubtful=is_doubtful, sealed=True)
 
 
 def public_modules(
