@@ -1,6 +1,6 @@
 """`audit claims`: each claim, its tests, and the state of its Entry, Through and Exit."""
 
-import argparse
+from functools import partial
 
 from auditor.cli.listing import add_listing_options, show
 from auditor.output.listings import claims_json, claims_table
@@ -11,7 +11,4 @@ examples:
   audit claims --format json"""
 
 add_arguments = add_listing_options
-
-
-def run(args: argparse.Namespace) -> int:
-    return show(args, claims_table, claims_json)
+run = partial(show, table=claims_table, as_json=claims_json)

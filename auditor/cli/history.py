@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import argparse
 import gc
-import sys
+from functools import partial
 from pathlib import Path
 
-from auditor import output
-from auditor.cli import options
-from auditor.cli.terminal import Progress, wants_colour
+from auditor.cli import delivery, options
+from auditor.cli.terminal import Progress
 from auditor.engine.tree import DiskTree
 from auditor.history import rendering
 from auditor.history.message import without_comments
@@ -17,7 +16,6 @@ from auditor.history.repository import Repository
 from auditor.history.review import Review, chosen_rules
 from auditor.history.snapshot import Memory
 from auditor.model.errors import AuditError
-from auditor.model.findings import RANK
 
 EXAMPLES = """\
 examples:
@@ -37,9 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("range", nargs="?", metavar="RANGE", help="A..B or a revision; with --staged, a file that holds the message")
     add("--staged", action="store_true", help="audit the index against HEAD")
     options.add_rule_options(parser)
-    add("--fail-on", choices=list(reversed(RANK)), help="the least severity that fails (default: blocking)")
-    add("--format", choices=output.FORMATS, default="text", metavar="FORMAT", help="%(choices)s (default: text)")
-    add("--output", "-o", type=Path, metavar="FILE", help="write the result to this file")
+    delivery.add_options(parser)
     options.add_project_options(parser)
 
 
@@ -74,13 +70,8 @@ def run(args: argparse.Namespace) -> int:
     outcome = review.finish()
     if not total:
         outcome.notes.append(f"`{args.range}` holds no commit")
-    report = rendering.report_of(outcome, str(root), args.fail_on or config.fail_on, chosen)
-    _write(
-        rendering.render(outcome, report, args.format, args.output is None and wants_colour(sys.stdout)), args.output
-    )
-    if args.output is not None or args.format in output.WITHOUT_SUMMARY:
-        print(rendering.closing(outcome, report), file=sys.stderr)
-    return int(any(output.fails(finding, report) for finding in report.findings))
+    report = rendering.report_of(outcome, str(root), config.fail_on, chosen)
+    return delivery.deliver(args, report, partial(rendering.render, outcome), rendering.examined(outcome))
 
 
 def _draft(file: str | None) -> str:
@@ -91,14 +82,3 @@ def _draft(file: str | None) -> str:
     except OSError as error:
         remedy = "after `--staged`, name the file of the commit message and no range"
         raise AuditError(f"cannot be read ({error.strerror})", remedy, file) from None
-
-
-def _write(text: str, file: Path | None) -> None:
-    if file is None:
-        sys.stdout.write(text)
-        return
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(text.encode("utf-8", "backslashreplace"))
-    except OSError as error:
-        raise AuditError(f"cannot be written ({error.strerror})", "choose another `--output`", str(file)) from None

@@ -1,6 +1,6 @@
 """`audit tests`: each integration test, why it counts as one, and its verdict."""
 
-import argparse
+from functools import partial
 
 from auditor.cli.listing import add_listing_options, show
 from auditor.output.listings import tests_json, tests_table
@@ -11,7 +11,4 @@ examples:
   audit tests --format json"""
 
 add_arguments = add_listing_options
-
-
-def run(args: argparse.Namespace) -> int:
-    return show(args, tests_table, tests_json)
+run = partial(show, table=tests_table, as_json=tests_json)

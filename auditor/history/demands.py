@@ -6,10 +6,10 @@ it stays the same when a variable is renamed, a constant inlined, or the check m
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from auditor.history.names import is_named
 from auditor.history.snapshot import Snapshot
 from auditor.linker.events import Called, Checked, Event, Requested, Spawned
 from auditor.linker.evidence import LinkedTest
@@ -22,9 +22,7 @@ UNKNOWN = "?"
 
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "in": "not in", "not in": "in"}
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "in": "has", "not in": "lacks"}
-_IMPLIED = re.compile(r"(?P<negated>not_?)?(?:none|nil|null|undefined|noerror)f?$", re.IGNORECASE)
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "**", "//", "<<", ">>"})
-_CHECKING_NAME = re.compile(r"assert|check(?!out)|ensure|expect|require|should|verify", re.IGNORECASE)
 _MAX_DEPTH = 6
 
 
@@ -89,7 +87,7 @@ def _caller(test: LinkedTest, event: Event) -> At | None:
 def _is_purpose(check: Checked, caller: At | None) -> bool:
     """Whether the helper that the test calls is there to check: it makes the check itself, or its name says so."""
     frames = [frame for frame in check.frame.outward() if frame.call and frame.call.at == caller] if check.frame else []
-    return any(frame is check.frame or _CHECKING_NAME.search(frame.label) for frame in frames)
+    return any(frame is check.frame or is_named("checking-helper", frame.label) for frame in frames)
 
 
 def _written(snapshot: Snapshot, check: Checked) -> tuple[At, list[object]]:
@@ -219,13 +217,11 @@ def _origin(value: Value) -> str:
 
 def _normal(demand: Demand) -> Demand:
     """`assertIsNone(x)` demands `x == None`, and `x == True` that `x` be true."""
-    implied = _IMPLIED.search(demand.matcher) if not demand.expected else None
-    if implied:
-        is_negated = bool(implied["negated"]) != demand.matcher.startswith("not ")
+    if not demand.expected and is_named("null-matcher", demand.matcher):
+        is_negated = is_named("not-null-matcher", demand.matcher) != demand.matcher.startswith("not ")
         return demand._replace(matcher="!=" if is_negated else "==", expected=(frozenset({"None"}),))
     if demand.matcher == "==" and demand.expected in ((frozenset({"True"}),), (frozenset({"False"}),)):
         return demand._replace(matcher=min(demand.expected[0]).lower(), expected=())
-    is_containment = demand.matcher.removeprefix("not ") in ("contains", "includes", "assertnotin", "notcontains")
-    if is_containment:
+    if is_named("containment-matcher", demand.matcher.removeprefix("not ")):
         return demand._replace(matcher="lacks" if "not" in demand.matcher else "has")
     return demand

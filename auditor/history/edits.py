@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence, Set
 
+from auditor.history.names import is_named
 from auditor.history.pieces import Piece
 from auditor.history.shapes import digest, parts_of, without_way_up
 from auditor.linker.outlines import spelling
 from auditor.model import facts as f
-
-# How runners name the call that starts a subtest.
-_SUBTESTS = frozenset({"run", "test", "it", "step", "subtest"})
 
 Change = tuple[Piece | None, Piece | None]
 
@@ -90,7 +88,9 @@ def _is_subtest(item: object) -> bool:
     if isinstance(item, f.Op) and item.operator == "await":
         return _is_subtest(item.operands[0])
     if isinstance(item, f.With):
-        return any(isinstance(each, f.Call) and spelling(each.callee).lower() == "subtest" for each, _ in item.items)
+        return any(
+            isinstance(each, f.Call) and is_named("subtest-block", spelling(each.callee)) for each, _ in item.items
+        )
     if not isinstance(item, f.Call) or len(item.args) < 2 or not isinstance(item.args[-1], f.Function):
         return False
-    return spelling(item.callee).lower() in _SUBTESTS and isinstance(item.args[0], f.Const | f.Text)
+    return is_named("subtest", spelling(item.callee)) and isinstance(item.args[0], f.Const | f.Text)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from auditor.history.demands import UNKNOWN, Demand
+from auditor.history.names import is_named
 
 Fate = Literal["lost", "changed", "loosened"]
 
@@ -14,7 +15,6 @@ _TURNED = {
     frozenset(pair)
     for pair in (("true", "false"), ("has", "lacks"), ("in", "not in"), ("==", "!="), ("<", ">"), ("<=", ">="))
 }
-_STRICT = ("strict", "exact")
 
 
 class Loss(NamedTuple):
@@ -94,8 +94,12 @@ def _fate(old: Demand, new: Demand) -> Fate | None:
         return "changed"
     if {old.matcher, new.matcher} == {old.matcher.removeprefix("not "), "not " + old.matcher.removeprefix("not ")}:
         return "changed"
-    was_strict, is_strict = (any(word in each.spelling.lower() for word in _STRICT) for each in (old, new))
-    is_partial = old.matcher == new.matcher == "==" and "match" in new.spelling.lower() and old.spelling != new.spelling
+    was_strict, is_strict = (is_named("strict-matcher", each.spelling) for each in (old, new))
+    is_partial = (
+        old.matcher == new.matcher == "=="
+        and is_named("partial-matcher", new.spelling)
+        and old.spelling != new.spelling
+    )
     admits_equal = new.matcher in (f"{old.matcher}orequal", f"{old.matcher}equal")
     if (
         is_partial

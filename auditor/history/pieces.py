@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from auditor.history.names import is_named
 from auditor.history.shapes import Shape, shape_of
 from auditor.linker.units import names_in
 from auditor.linker.values import At
@@ -87,4 +88,4 @@ def runs_unasked(node: f.Node) -> bool:
     if not isinstance(node, f.Function):
         return False
     options = {name for each in node.decorators if isinstance(each, f.Call) for name, _ in each.keywords}
-    return node.role in ("setup", "teardown") or "autouse" in options
+    return node.role in ("setup", "teardown") or any(is_named("automatic-keyword", name) for name in options)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from auditor.history.names import is_named
 from auditor.history.pieces import Piece, name_of, runs_unasked
 from auditor.history.snapshot import Snapshot, Written
 from auditor.history.tables import last_names
@@ -186,7 +187,7 @@ def _skips_all(node: f.Node) -> bool:
     call = node.value if isinstance(node, f.Assign) else node
     if not isinstance(call, f.Call) or any(isinstance(arg, f.Function) for arg in call.args):
         return False
-    return spelling(call.callee) in ("skip", "importorskip")
+    return is_named("skip-all", spelling(call.callee))
 
 
 def _is_alias(binding: f.Binding) -> bool:

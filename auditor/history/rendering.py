@@ -15,7 +15,9 @@ from auditor.history.rounds import Round
 from auditor.model.findings import Severity
 from auditor.model.report import Report, Summary
 from auditor.output import styled
-from auditor.output.words import closing_lines, counted, examined
+from auditor.output.markdown import prose
+from auditor.output.text import blocks
+from auditor.output.words import counted
 
 _HEADER = ("round", "red", "green", "attacks added", "files the defence changed", "total attacks", "total files")
 _NO_ROUNDS = "rounds: none, since no commit is RED or GREEN"
@@ -37,7 +39,7 @@ def report_of(outcome: Outcome, root: str, fail_on: Severity, rules: Sequence[st
     return Report(root, tuple(findings), summary, tuple(outcome.notes), fail_on, text_of, rules=tuple(rules))
 
 
-def render(outcome: Outcome, report: Report, form: str, colour: bool) -> str:
+def render(outcome: Outcome, report: Report, form: str, telling: output.Telling) -> str:
     if form == "json":
         from auditor.output.json import document, finding_json
 
@@ -45,43 +47,28 @@ def render(outcome: Outcome, report: Report, form: str, colour: bool) -> str:
         findings = [finding_json(finding) for finding in report.findings]
         return document(report, findings=findings, commits=len(outcome.messages), rounds=rounds)
     if form == "text":
-        return (
-            _blocks(outcome, report, colour)
-            + _reworded(_closing(report, colour), outcome, report)
-            + _table(outcome, colour)
-        )
+        lines = [*_blocks(outcome, report), *styled.closing(report, telling.examined), *_table(outcome)]
+        return styled.paint(lines, telling.colour)
     # The other formats have no field for the commit that a reader would see.
     named = tuple(
         each._replace(message=f"{each.message} (commit {(each.commit or '')[:_SHORT]})") for each in report.findings
     )
-    text = _reworded(output.render(report._replace(findings=named), form, colour=colour), outcome, report)
+    text = output.render(report._replace(findings=named), form, telling)
     return f"{text}\n{_markdown_table(outcome)}" if form == "markdown" else text
 
 
-def closing(outcome: Outcome, report: Report) -> str:
-    return _reworded("\n".join(closing_lines(report)), outcome, report)
-
-
-def _reworded(text: str, outcome: Outcome, report: Report) -> str:
-    """Verdicts are not worked out here, so the sentence that counts them gives way to one that counts commits."""
+def examined(outcome: Outcome) -> str:
+    """Verdicts are not worked out here, so this counts commits."""
     compared = f"{counted(outcome.tests, 'test')} compared in {counted(len(outcome.files), 'file')}"
-    return text.replace(examined(report.summary), f"examined {counted(len(outcome.messages), 'commit')}: {compared}")
+    return f"examined {counted(len(outcome.messages), 'commit')}: {compared}"
 
 
-def _closing(report: Report, colour: bool) -> str:
-    return styled.paint(styled.closing(report), colour)
-
-
-def _blocks(outcome: Outcome, report: Report, colour: bool) -> str:
+def _blocks(outcome: Outcome, report: Report) -> Iterator[styled.Line]:
     """Each finding is shown in the text of its own commit."""
-    blocks = []
     for _, run in groupby(outcome.shown, key=lambda shown: (shown.finding.commit, shown.tree)):
         group = list(run)
-        part = report._replace(
-            findings=tuple(each.finding for each in group), text_of=partial(outcome.text_of, group[0])
-        )
-        blocks.append(output.render(part, "text", colour=colour).removesuffix(_closing(part, colour)))
-    return "".join(blocks)
+        findings = tuple(each.finding for each in group)
+        yield from blocks(report._replace(findings=findings, text_of=partial(outcome.text_of, group[0])))
 
 
 def _with_totals(rounds: Sequence[Round]) -> Iterator[tuple[Round, int, int]]:
@@ -104,15 +91,13 @@ def _cells(rounds: Sequence[Round]) -> Iterator[list[list[str]]]:
         yield [*(cell or ["-"] for cell in cells), [str(attacks)], [str(files)]]
 
 
-def _table(outcome: Outcome, colour: bool) -> str:
+def _table(outcome: Outcome) -> list[styled.Line]:
     rows = [line for cells in _cells(outcome.rounds) for line in zip_longest(*cells, fillvalue="")]
-    return styled.paint([[], *styled.table(_HEADER, rows)] if rows else [[(_NO_ROUNDS, "")]], colour)
+    return [[], *styled.table(_HEADER, rows)] if rows else [[(_NO_ROUNDS, "")]]
 
 
 def _markdown_table(outcome: Outcome) -> str:
-    from auditor.output.markdown import _prose
-
-    rows = [["<br>".join(map(_prose, cell)) for cell in cells] for cells in _cells(outcome.rounds)]
+    rows = [["<br>".join(map(prose, cell)) for cell in cells] for cells in _cells(outcome.rounds)]
     lines = [
         f"| {' | '.join(row)} |" for row in ([name.capitalize() for name in _HEADER], ["---"] * len(_HEADER), *rows)
     ]

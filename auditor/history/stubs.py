@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from itertools import takewhile
 
 from auditor import languages
 from auditor.history.intents import comments_of
+from auditor.history.names import is_named
 from auditor.history.pieces import Piece
 from auditor.history.snapshot import Snapshot
 from auditor.linker.outlines import spelling
@@ -18,7 +18,6 @@ from auditor.model import facts as f
 from auditor.model.findings import Finding, Place, Related
 
 _MARK = "STUB:TDD"
-_TOOL_SETTINGS = re.compile(r"^\.|\.(?:config|conf|setup|workspace)\.|^(?:setup|noxfile)\.")
 
 
 def implementation_in_red(before: Snapshot, after: Snapshot, paths: Set[str]) -> Iterator[Finding]:
@@ -52,7 +51,7 @@ def _is_product(snapshot: Snapshot, path: str) -> bool:
     if path not in snapshot.project.code:
         return False
     layout, (folder, _, name) = snapshot.linker.layout, path.rpartition("/")
-    if _TOOL_SETTINGS.search(name) and snapshot.project.resolver_for(path).package_of(path) == folder:
+    if is_named("tool-settings", name) and snapshot.project.resolver_for(path).package_of(path) == folder:
         return False
     return not layout.excluded(path) and not layout.is_sample(path) and layout.is_product(path)
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from auditor.history.names import is_named
 from auditor.history.pairing import likeness
 from auditor.history.pieces import Piece
 from auditor.history.shapes import digest, literals
@@ -19,7 +19,6 @@ from auditor.model import facts as f
 
 _MAX_STEPS = 8
 _SAME_ROW = 0.3
-_EXPECTED_FIELD = re.compile(r"want|expect", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -74,8 +73,8 @@ class _Finder:
                 cases = (each for each in node.decorators if self._is_case(each))
                 yield from (_row(path, node, case, case) for case in cases)
             elif isinstance(node, f.Call) and (name := spelling(node.callee)) in self._tabling:
-                given = [value for key, value in node.keywords if key in ("params", "argvalues")] or node.args[:2][-1:]
-                yield from (row for table in given for row in self._listed(path, table))
+                given = [value for key, value in node.keywords if is_named("table-keyword", key)]
+                yield from (row for table in given or node.args[:2][-1:] for row in self._listed(path, table))
             elif isinstance(node, f.Call) and name in self._each and self._checks(path, node):
                 yield from self._listed(path, node.callee)
             elif isinstance(node, f.Call):
@@ -131,7 +130,7 @@ def _inner(node: f.Node) -> list[f.Node]:
 
 def _row(path: str, table: f.Node, first: f.Node, value: f.Node) -> Row:
     fields = [field for node in f.walk(value) if isinstance(node, f.Record) for field in node.fields]
-    named = [each for key, each in fields if isinstance(key, f.Const) and _EXPECTED_FIELD.search(str(key.value))]
+    named = [each for key, each in fields if isinstance(key, f.Const) and is_named("expected-field", str(key.value))]
     names = [spelling(node) for node in f.walk(value) if isinstance(node, f.Attr | f.Name)]
     constants = Counter([*literals(value), *names])
     return Row(At(path, first.start, value.end), table, digest(value), constants, frozenset(literals(*named)))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from auditor.history.demands import Demand, demands
 from auditor.history.edits import Change, changed_pieces, only_adds
 from auditor.history.losses import losses
+from auditor.history.names import is_named
 from auditor.history.pieces import Piece, runs_unasked
 from auditor.history.snapshot import Snapshot, Written
 from auditor.history.tables import Row, last_names, lost_rows, rows_of
@@ -27,9 +27,6 @@ _FATES = {
     "changed": "has an expected value changed",
     "loosened": "has a matcher loosened",
 }
-_EXCUSING_MARK = re.compile(
-    r"skip.*|importorskip|xfail|expectedfailure|fails|failing|fixme|todo|runif|#?ignore|#cfg", re.IGNORECASE
-)
 
 
 class Weakness(NamedTuple):
@@ -85,18 +82,22 @@ class Side:
     def excuses(self) -> Iterator[tuple[str, At]]:
         """The marks and calls by which the test may be skipped or allowed to fail."""
         idioms = self.snapshot.project.idioms(self.test.linked.language)
-        calls = last_names(idioms, "skip-now") | {"xfail", "importorskip"}
+        skips = last_names(idioms, "skip-now")
+
+        def is_excuse(call: f.Call) -> bool:
+            return (name := spelling(call.callee)) in skips or is_named("excusing-call", name)
+
         for piece in (self.test.own, *self.reach):
             node, path = piece.node, piece.at.path
-            if isinstance(node, f.Assign) and isinstance(node.value, f.Call) and spelling(node.value.callee) in calls:
+            if isinstance(node, f.Assign) and isinstance(node.value, f.Call) and is_excuse(node.value):
                 yield "skip", piece.at
             marks = [*getattr(node, "decorators", ()), *([node.callee] if isinstance(node, f.Call) else ())]
             for mark in [node] if piece.name in idioms.words("marks-variable") else marks:
                 named = (spelling(each) for each in f.walk(mark))
-                yield from ((name, At(path, mark.start, mark.end)) for name in named if _EXCUSING_MARK.fullmatch(name))
+                yield from ((name, At(path, mark.start, mark.end)) for name in named if is_named("excusing-mark", name))
             for block in f.walk(node):
                 for each in (each for field in ("body", "then", "otherwise") for each in getattr(block, field, ())):
-                    if isinstance(each, f.Call) and spelling(each.callee) in calls and not _counts(each):
+                    if isinstance(each, f.Call) and is_excuse(each) and not _counts(each):
                         yield "skip", At(path, each.start, each.end)
 
     def suppressions(self) -> Iterator[tuple[str, Place, bool]]:

@@ -1,6 +1,7 @@
-"""A report in each format. A format is a module with `render(report) -> str`, imported when asked for."""
+"""A report in each format. A format is a module with a `render` function, imported when asked for."""
 
 from importlib import import_module
+from typing import NamedTuple
 
 from auditor.model.findings import RANK, Finding
 from auditor.model.report import Report
@@ -8,12 +9,26 @@ from auditor.model.report import Report
 FORMATS = ("text", "concise", "json", "sarif", "github", "gitlab", "junit", "markdown", "lsp")
 # These have no room to say what was examined, so a command has to say it beside them.
 WITHOUT_SUMMARY = ("gitlab", "lsp")
+# These hold counts and no sentences, and their `render` takes only the report.
+_DATA = ("json", "sarif", *WITHOUT_SUMMARY)
 
 
-def render(report: Report, form: str, *, colour: bool = False) -> str:
-    """`colour` only changes the formats that are meant for a terminal."""
+class Telling(NamedTuple):
+    """How a format speaks to people. `colour` only changes those that are meant for a terminal.
+
+    `examined` says what the run looked at, where that is not the tests and their verdicts.
+    """
+
+    colour: bool = False
+    examined: str = ""
+
+
+PLAIN = Telling()
+
+
+def render(report: Report, form: str, telling: Telling = PLAIN) -> str:
     module = import_module(f"{__name__}.{form}")
-    return str(module.render(report, colour) if form in ("text", "concise") else module.render(report))
+    return str(module.render(report) if form in _DATA else module.render(report, telling))
 
 
 def fails(finding: Finding, report: Report) -> bool:

@@ -2,6 +2,7 @@
 
 from auditor.model.findings import Finding
 from auditor.model.report import Report
+from auditor.output import Telling
 from auditor.output.words import closing_lines, details, end_of, printable, where
 
 _COMMANDS = {"blocking": "error", "uncertain": "warning", "advisory": "notice"}
@@ -9,9 +10,9 @@ _IN_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def render(report: Report) -> str:
+def render(report: Report, telling: Telling) -> str:
     # A runner also obeys the older `##[command]` form, anywhere in a line that is not itself a command.
-    closing = [line.replace("##[", "## [") for line in closing_lines(report)]
+    closing = [line.replace("##[", "## [") for line in closing_lines(report, telling.examined)]
     return "".join(f"{line}\n" for line in (*map(_annotation, report.findings), *closing))
 
 

@@ -5,11 +5,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from auditor.model.findings import Finding
 from auditor.model.report import Report
-from auditor.output import fails
+from auditor.output import Telling, fails
 from auditor.output.words import closing_lines, details, printable, where
 
 
-def render(report: Report) -> str:
+def render(report: Report, telling: Telling) -> str:
     by_file: dict[str, list[Finding]] = {}
     for finding in report.findings:
         by_file.setdefault(finding.place.path, []).append(finding)
@@ -20,7 +20,7 @@ def render(report: Report) -> str:
     if not by_file:
         # Many readers reject a report without a single case.
         SubElement(SubElement(suites, "testsuite", suites.attrib), "testcase", name="no findings", classname="audit")
-    SubElement(suites[-1], "system-out").text = "\n".join(closing_lines(report))
+    SubElement(suites[-1], "system-out").text = "\n".join(closing_lines(report, telling.examined))
     indent(suites)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, encoding="unicode")}\n'
 

@@ -4,6 +4,7 @@ import re
 
 from auditor.model.findings import RANK, Finding
 from auditor.model.report import Report
+from auditor.output import Telling
 from auditor.output.words import examined, found, printable
 
 # GitHub drops a job summary of more than 1 MiB whole.
@@ -13,8 +14,8 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _SAFE_IN_CODE = re.compile(r"[^`|<>\\\[\]]+")
 
 
-def render(report: Report) -> str:
-    lines = ["## audit", "", f"**{found(report.summary)}**; {examined(report.summary)}"]
+def render(report: Report, telling: Telling) -> str:
+    lines = ["## audit", "", f"**{found(report.summary)}**; {telling.examined or examined(report.summary)}"]
     if report.findings:
         lines += ["", "| Severity | Rule | Place | Finding | Help |", "|---|---|---|---|---|"]
     room = MAX_TABLE_BYTES
@@ -26,16 +27,16 @@ def render(report: Report) -> str:
             break
         lines.append(row)
     if report.notes:
-        lines += ["", *(f"- note: {_prose(note)}" for note in report.notes)]
+        lines += ["", *(f"- note: {prose(note)}" for note in report.notes)]
     return "\n".join(lines) + "\n"
 
 
 def _row(finding: Finding) -> str:
     place = _code(f"{finding.place.path}:{finding.place.line}")
-    return f"| {finding.severity} | `{finding.rule}` | {place} | {_prose(finding.message)} | {_prose(finding.help)} |"
+    return f"| {finding.severity} | `{finding.rule}` | {place} | {prose(finding.message)} | {prose(finding.help)} |"
 
 
-def _prose(text: str) -> str:
+def prose(text: str) -> str:
     """Names in backticks stay code spans. A name with a backtick of its own shifts them, and is still inert."""
     parts = re.split(r"(?<!`)`([^`]+)`(?!`)", text)
     return "".join(_code(part) if index % 2 else _plain(part) for index, part in enumerate(parts))

@@ -59,7 +59,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Line]:
     return [[(cell.upper(), "bold") for cell in padded(header)], *body]
 
 
-def closing(report: Report) -> list[Line]:
-    *facts, outcome = closing_lines(report)
+def closing(report: Report, examined: str) -> list[Line]:
+    *facts, outcome = closing_lines(report, examined)
     failed = any(fails(finding, report) for finding in report.findings)
     return [*([(fact, "")] for fact in facts), [(outcome, "bold red" if failed else "bold green")]]

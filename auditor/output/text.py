@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from auditor.model.findings import Finding, Place
 from auditor.model.report import Report
+from auditor.output import Telling
 from auditor.output.lines import Lines
 from auditor.output.styled import STYLES, Line, closing, paint, width
 from auditor.output.words import counted, end_of, where
@@ -23,10 +24,14 @@ class _Label(NamedTuple):
     message: str
 
 
-def render(report: Report, colour: bool = False) -> str:
+def render(report: Report, telling: Telling) -> str:
+    return paint([*blocks(report), *closing(report, telling.examined)], telling.colour)
+
+
+def blocks(report: Report) -> list[Line]:
+    """The findings, without the closing lines."""
     source = Lines(report.text_of)
-    lines = [line for group in _groups(report.findings) for line in _block(group[0], group[1:], source)]
-    return paint([*lines, *closing(report)], colour)
+    return [line for group in _groups(report.findings) for line in _block(group[0], group[1:], source)]
 
 
 def _groups(findings: Sequence[Finding]) -> Iterator[Sequence[Finding]]:

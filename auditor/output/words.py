@@ -44,9 +44,10 @@ def found(summary: Summary) -> str:
     return (f"{counted(total, 'finding')}: {shown}" if total else "no findings") + (f" ({hidden})" if hidden else "")
 
 
-def closing_lines(report: Report) -> list[str]:
-    """What could not be examined, what was, and what came of it."""
-    return [*(f"note: {printable(note)}" for note in report.notes), examined(report.summary), found(report.summary)]
+def closing_lines(report: Report, extent: str = "") -> list[str]:
+    """What could not be examined, what was, and what came of it. `extent` words the second otherwise."""
+    notes = [f"note: {printable(note)}" for note in report.notes]
+    return [*notes, extent or examined(report.summary), found(report.summary)]
 
 
 def _tally(**counts: int) -> str:

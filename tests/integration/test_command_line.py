@@ -30,6 +30,7 @@ def test_version_and_help(project):
         ("check --jobs 0", "above 0"),
         ("check --select ,", "names no rule"),
         ("check --select internal-imports", "internal-imports"),
+        ("check --select weakened-test", "a rule of `audit history`"),
         ("check tests/missing.py", "tests/missing.py: no such file"),
         ("check . ..", "outside the root"),
         ("check --root missing", "no such folder"),
@@ -89,6 +90,23 @@ def test_each_format_is_the_same_in_a_file_as_on_stdout(lending, bypass, form):
     assert "entrypoint-bypass" in printed.stdout
     assert lending.read("out/report") == printed.stdout
     assert "examined 2 integration tests" in written.stderr
+
+
+def test_stdin_may_be_named_from_a_root_that_is_given(lending, bypass):
+    for name in (FINE, f"{lending.root.name}/{FINE}"):
+        arguments = ("--root", lending.root.name, "--stdin-filename", name)
+        assert lending.findings(*arguments, stdin=bypass(), cwd="..") == [BYPASS]
+
+
+def test_rules_that_were_not_run_are_noted(lending):
+    (note,) = lending.check("--select", "no-assertion,weakened-test")["notes"]
+    assert note == "`weakened-test` is a rule of `audit history`, and was not run"
+    assert lending.check("--select", "no-action", "--ignore", "no-action")["notes"] == ["every rule is switched off"]
+
+
+def test_a_dash_for_output_is_stdout(lending):
+    assert lending.check("--output", "-")["summary"]["tests"] == 1
+    assert not (lending.root / "-").exists()
 
 
 def test_accents_survive_the_c_locale(lending, bypass):

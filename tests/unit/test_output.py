@@ -76,7 +76,7 @@ def test_text_shows_source_related_places_help_and_what_was_examined():
 
 
 def test_colour_adds_nothing_but_colour():
-    coloured = output.render(report_of(BYPASS, ODD), "text", colour=True)
+    coloured = output.render(report_of(BYPASS, ODD), "text", output.Telling(colour=True))
     assert "\x1b[1;31mblocking" in coloured
     assert re.sub(r"\x1b\[[\d;]+m", "", coloured) == render("text", BYPASS, ODD)
 

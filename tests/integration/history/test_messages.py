@@ -145,3 +145,9 @@ def test_every_format_names_the_commit(history, weaken, form):
     assert result.returncode == 1
     assert commit[:12] in history.project.read("out/result")
     assert "examined 1 commit" in result.stderr
+
+
+def test_selecting_only_a_rule_of_check_is_refused(history):
+    result = history.project.audit("history", "main", "--select", "internal-import")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "`internal-import` is a rule of `audit check`" in result.stderr
