@@ -1,7 +1,8 @@
 """The edit that suppresses a finding.
 
 Each way to write the comment is tried, and read back as the engine reads it. So none lands inside a string, and
-nothing here knows a language's syntax.
+nothing here knows a language's syntax. The reason is left for the user to type: until then the comment suppresses
+nothing and `bad-suppression` points at it, whereas a placeholder could be shipped unnoticed.
 """
 
 from __future__ import annotations
@@ -16,7 +17,6 @@ from auditor.model.findings import Finding
 from auditor.model.text import Source
 from auditor.output.lines import Lines
 
-_REASON = "TODO: say why this is safe"
 _COMMENTS = ("# {}", "// {}", "<!-- {} -->")
 _LINES_TRIED = 12
 
@@ -28,7 +28,7 @@ def suppression(finding: Finding, text: str) -> Edit | None:
         directives, is_broken = _read(path, applied(text, edit))
         line = finding.place.line + edit.text.endswith(("\n", "\r"))
         covering = (found for found in directives if found.first_line <= line <= found.last_line)
-        if is_broken <= was_broken and any(finding.rule in found.rules and found.reason for found in covering):
+        if is_broken <= was_broken and any(found.rules == (finding.rule,) and not found.reason for found in covering):
             return edit
     return None
 
@@ -36,7 +36,7 @@ def suppression(finding: Finding, text: str) -> Edit | None:
 def _candidates(finding: Finding, text: str) -> Iterator[Edit]:
     path, first = finding.place.path, finding.place.line
     lines = Lines(lambda _: text)
-    comments = [form.format(f"audit: ignore[{finding.rule}] {_REASON}") for form in _COMMENTS]
+    comments = [form.format(f"audit: ignore[{finding.rule}] ") for form in _COMMENTS]
     beside = [insertion(path, first, len(lines.at(path, first)) + 1, f"  {comment}") for comment in comments]
     if languages.language_of(path) is None:
         yield from beside  # A line of its own would split a Markdown list or table.

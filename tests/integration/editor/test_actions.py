@@ -63,7 +63,7 @@ async def test_allow_is_not_offered_where_it_would_not_help(editor, lending, byp
 
 
 @pytest.mark.parametrize("language", ["python", "typescript", "go", "rust"])
-async def test_findings_can_be_suppressed_in_every_language(start_editor, lay_out, checkout, language):
+async def test_a_suppression_counts_once_its_reason_is_typed(start_editor, lay_out, checkout, language):
     editor = await start_editor()
     for rule in ("entrypoint-bypass", "vacuous-assertion", "unknown-claim", "stale-entrypoint", "untested-claim"):
         case = min((checkout / "fixtures" / language / "planted" / rule).iterdir())
@@ -73,6 +73,8 @@ async def test_findings_can_be_suppressed_in_every_language(start_editor, lay_ou
         (file, line), *_ = [(file, line) for file in files for code, line in await editor.found(file) if code == rule]
         before = [code for code, _ in await editor.found(file)]
         await editor.apply(file, line, f"Suppress `{rule}`")
+        assert sorted(code for code, _ in await editor.found(file)) == sorted([*before, "bad-suppression"])
+        editor.replace(file, f"ignore[{rule}] ", f"ignore[{rule}] agreed in review")
         before.remove(rule)
         assert [code for code, _ in await editor.found(file)] == before
 
@@ -82,6 +84,7 @@ async def test_a_suppression_stays_out_of_a_docstring(editor, lending):
     docstring = '    """Late.\n\n    Tests R-009\n    """\n'
     editor.open(test, f"from lending.cli import main\n\n\ndef test_a():\n{docstring}    assert main([]) == 0\n")
     await editor.apply(test, 7, "Suppress `unknown-claim`")
+    editor.replace(test, "[unknown-claim] ", "[unknown-claim] not written yet")
     assert await editor.found(test) == []
     assert docstring in editor.texts[test]
 
