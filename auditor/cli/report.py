@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from auditor.cli import options
+from auditor.cli import delivery, options
 from auditor.model.report import Request
 from auditor.output.words import closing_lines, printable
 from auditor.report.page import render
@@ -37,8 +37,7 @@ def run(args: argparse.Namespace) -> int:
     page = render(report, engine.link().layout.product_files())
     said = closing_lines(report)
     if file := args.output or (_DEFAULT_FILE if sys.stdout.isatty() else None):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(page.encode())
+        delivery.save(page, file)
         said.append(f"wrote {printable(str(file))}")
     else:
         sys.stdout.write(page)
