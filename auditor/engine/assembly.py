@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatch
 from operator import attrgetter
 
-from auditor import languages
+from auditor import checks, languages
 from auditor.engine import sifting
 from auditor.engine.baseline import apply_baseline, fingerprinted
 from auditor.engine.claims import Coverage
@@ -144,6 +144,8 @@ def _narrow(
             finding.rule in orphaned or finding.cause.partition(":")[0] in named
         ):
             return True
+        if finding.rule in orphaned and finding.rule in checks.ON_CLAIMS:
+            return True
         return affects_all or finding.place.path in judged or not users.isdisjoint(finding.users)
 
     return chosen, frozenset(judged), is_reported
@@ -152,7 +154,7 @@ def _narrow(
 def _rules_after_deleting(path: str) -> tuple[str, ...]:
     """Nothing records who used a file that is gone, so the findings that its loss can cause stand in for that."""
     if languages.language_of(path):
-        return "unresolved-import", "stale-entrypoint"
+        return "unresolved-import", "stale-entrypoint", "untested-claim", "probe-only-claim"
     return ("unknown-claim",) if path.endswith((".md", ".markdown", ".mdx", ".yaml", ".yml", ".json", ".toml")) else ()
 
 

@@ -74,3 +74,10 @@ def test_the_repository_gets_to_run_no_program(branch):
     branch.write({".gitattributes": "*.py filter=mark\n", "src/lending/fines.py": branch.read("src/lending/fines.py")})
     assert reported(branch) == []
     assert not (branch.root / "ran").exists()
+
+
+def test_a_deleted_test_reports_on_the_claim_that_it_leaves_untested(make_project):
+    project = make_project(clean="python")
+    project.commit()
+    project.write({"tests/integration/test_fees.py": None})
+    assert {rule for rule, *_ in project.findings("--changed-since", "HEAD")} == {"untested-claim"}

@@ -197,3 +197,9 @@ def test_claims_lists_the_state_of_each_contract(project):
 def test_the_demo_has_its_three_faults(project):
     rules = [rule for rule, *_ in project.copy("examples/lending").findings()]
     assert rules == ["forbidden-mock", "entrypoint-bypass", "vacuous-assertion"]
+
+
+def test_a_closed_stdout_leaves_the_status_to_tell(lending, bypass):
+    lending.write({"tests/integration/test_fine.py": bypass()})
+    result = lending.run("sh", "-c", '"$0" -P -m auditor check >&-', sys.executable)
+    assert (result.returncode, result.stderr) == (1, "")
