@@ -13,6 +13,7 @@ from auditor.languages.planting import Body, Code, Form, Planter, Reach, Span, T
 from auditor.languages.planting_ranges import RangeBody, outermost, statements_of
 from auditor.model.text import Source
 
+_FUNCTIONS = ("function_declaration", "method_declaration", "func_literal")
 _HANDLE = re.compile(rb"^func (?:\((?P<suite>\w+) [^)]*\) )?\w+\((?P<own>[A-Za-z]\w*)?", re.MULTILINE)
 
 
@@ -23,7 +24,7 @@ class GoPlanter(Planter):
 
     def body(self, source: Source, extent: Span) -> Body | None:
         root = parse(source.data).root
-        function = next(outermost(root, extent, ("function_declaration", "method_declaration")), None)
+        function = next(outermost(root, extent, _FUNCTIONS), None)
         block = function.child_by_field_name("body") if function else None
         if block is None:
             return None
@@ -67,10 +68,11 @@ class GoPlanter(Planter):
 
     def check_equal(self, body: Body, left: str, right: str) -> Code | None:
         *_, handle = None, *_HANDLE.finditer(body.source.data, 0, body.statements[0][0])
-        if handle is None or not (handle["own"] or handle["suite"]):
-            return None
-        tester = handle["own"].decode() if handle["own"] else f"{handle['suite'].decode()}.T()"
-        statement = f'if {left} != {right} {{ {tester}.Fatal("planted") }}'
+        fail = "panic"  # A Ginkgo spec lies in no function, and has no `t`.
+        is_inside = handle and b"\n}" not in body.source.data[handle.end() : body.statements[0][0]]
+        if handle and is_inside and (handle["own"] or handle["suite"]):
+            fail = f"{handle['own'].decode()}.Fatal" if handle["own"] else f"{handle['suite'].decode()}.T().Fatal"
+        statement = f'if {left} != {right} {{ {fail}("planted") }}'
         return Code(statements=(statement,), spot=statement)
 
     def mock(self, body: Body, target: Target, takers: Sequence[Target], name: str) -> Code | None:
