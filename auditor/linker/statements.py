@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from auditor.linker import calls, classes, expressions, members, modules, outlines, privacy, vacuity
-from auditor.linker.events import Imported
+from auditor.linker.events import Checked, Imported
 from auditor.linker.library import assertions, declarations, mocks
 from auditor.linker.values import (
     NONE,
@@ -274,7 +274,8 @@ def _try(m: Machine, node: f.Try, scope: Scope) -> Value:
     run = m.run
     was_swallowed, count = run.swallowed, len(run.summary.events)
     is_retried = run.looping and (node.after or not all(type(each) is f.Assert for each in node.body[-1:]))
-    run.swallowed = was_swallowed or (not is_retried and vacuity.swallows(node, scope.unit))
+    is_counted = any(type(e) is Checked and e.call and "counts-checks" in e.call.kinds for e in run.summary.events[:20])
+    run.swallowed = was_swallowed or (not is_counted and not is_retried and vacuity.swallows(node, scope.unit))
     value = block(m, node.body, scope)
     run.swallowed = was_swallowed
     tags = assertions.attempted(run.summary.events[count:])
