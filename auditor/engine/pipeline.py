@@ -47,6 +47,7 @@ class Engine:
         self._cache = open_cache(root) if cache else None
         self._key = os.fsencode(f"project\0{root}\0{config}")
         self._updater = Updater(root, config, self._cache, jobs)
+        self._saved: Stamps | None = None
         self._is_first_run = True
 
     def link(self, overlays: Mapping[str, bytes | None] = {}) -> Linker:
@@ -61,13 +62,14 @@ class Engine:
     def run(self, request: Request) -> Report:
         with _without_collection():
             tree, updater = self._look(request.overlays), self._updater
-            restored = self._restore() if self._is_first_run else {}
+            if self._saved is None:
+                self._saved = self._restore()
             (config, documents, _), has_changed = updater.catch_up(tree)
             rules = chosen_rules(config, request)
             on_product = [rule for rule in checks.ON_PRODUCT if rule in rules or rule == "unsupported-language"]
             audits, redone = updater.audits(tree, on_product, request.progress)
             if self._is_first_run or redone >= _WORTH_SAVING:
-                self._save(restored, has_changed or redone > 0)
+                self._save(has_changed or redone > 0)
             self._is_first_run = False
             updater.stop_saving()
             return assemble(str(self.root), tree, config, documents, audits, sorted(updater.memory.notes), request)
@@ -82,11 +84,11 @@ class Engine:
         self._stamps.update(stamps)
         return stamps
 
-    def _save(self, restored: Stamps, has_changed: bool) -> None:
+    def _save(self, has_changed: bool) -> None:
         memory, known = self._updater.memory, self._stamps
         if self._cache is not None:
             stamps = {path: known[path] for path in memory.digests if path in known}
-            if has_changed or stamps != restored:
+            if has_changed or stamps != self._saved:
                 self._cache.store(self._key, (memory.stored(), stamps))
                 self._cache.sweep()
 
