@@ -38,6 +38,7 @@ from auditor.model import facts as f
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
 
+SWALLOWED = "fails into a handler that drops the failure"
 _SHAPES = {"assert-equal": "==", "assert-not-equal": "!=", "assert-in": "in", "assert-contains": "contains"}
 _UNARY = ("assert-true", "assert-false", "assert-unary", "assert-no-error")
 _STATED = ("assert-status", "assert-exit-code", "assert-success", "assert-failure")
@@ -50,7 +51,7 @@ def check(m: Machine, at: At, condition: Value, vacuous: str = "") -> Checked:
     if run.dead:
         vacuous = "can never be reached"
     elif run.swallowed and not vacuous:
-        vacuous = "fails into a handler that drops the failure"
+        vacuous = SWALLOWED
     tags = deep_tags([condition])
     on_mock = has(tags, "mock") and not has(tags, "reply", "run", "direct", "result")
     event = Checked(at, condition, tags, vacuous, on_mock=on_mock)
@@ -192,6 +193,8 @@ def _assertion(m: Machine, call: Invocation, subject: Invocation | None, inside:
         condition = Cond("holds", [*checked, *keywords, *(Opaque("?", each.tags) for each in receiver)])
     condition = Cond("not", [condition]) if negated else condition
     event = check(m, call.at, condition, vacuity.of_assertion(m, condition, pairs, call))
+    if "escapes-handlers" in kinds and event.vacuous == SWALLOWED:
+        event.vacuous = ""
     event.call, event.weak = call, "assert-no-error" in kinds
     event.tags |= (subject.tags if subject else NO_TAGS) | attempted(inside)
     event.on_mock |= "assert-mock" in kinds
