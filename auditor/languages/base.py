@@ -115,6 +115,14 @@ class Resolver(ABC):
         """A module that is a member of another by the layout alone, with nothing declaring it."""
         return None
 
+    def hoisted(self, path: str) -> dict[str, str]:
+        """Names that other files export into this one's module, each with its file."""
+        return {}
+
+    def implementers(self, path: str) -> list[str]:
+        """Files that may add methods to the types which this one uses."""
+        return []
+
     def conceals(self, module: Module, name: str, hidden: bool) -> Breach | None:
         """Why importing this member goes past the surface. `hidden`: it is in `FileFacts.hidden`."""
         return None
@@ -149,6 +157,7 @@ class Language(NamedTuple):
 
     `extract` takes UTF-8 text and the file's ending (the dialect). `looks_private` says whether a name
     is private by its spelling; with `private_to_package` such a name can only be the package's own.
+    With `methods_apart`, a method may share a field's name, and be written anywhere for any type.
     `inline_tests` are byte strings of which a source file holds one if it has tests inside it.
     `path_names` maps the names of the file's own location (`__file__`, `import.meta.url`) to `file`,
     `folder` or `package`. `test_folder` is where a test's relative paths start. `manifests` are the
@@ -161,6 +170,7 @@ class Language(NamedTuple):
     looks_private: Callable[[str], bool]
     manifests: tuple[str, ...]
     private_to_package: bool = False
+    methods_apart: bool = False
     inline_tests: tuple[bytes, ...] = ()
     path_names: Mapping[str, Literal["file", "folder", "package"]] = {}
     test_folder: Literal["folder", "package"] = "package"

@@ -6,7 +6,19 @@ from collections.abc import Mapping
 from copy import copy
 from typing import TYPE_CHECKING
 
-from auditor.linker import classes, expressions, launchers, library, marks, members, modules, outlines, pure, statements
+from auditor.linker import (
+    classes,
+    expressions,
+    launchers,
+    library,
+    marks,
+    members,
+    modules,
+    outlines,
+    pure,
+    statements,
+    traits,
+)
 from auditor.linker.events import Called, Frame
 from auditor.linker.library import declarations, mocks, outside
 from auditor.linker.values import (
@@ -35,6 +47,7 @@ from auditor.linker.values import (
     has,
     identity,
     join,
+    options,
     tagged,
     unknown,
     without,
@@ -55,12 +68,17 @@ def evaluate(m: Machine, node: f.Call, scope: Scope) -> Value:
     if type(written) is f.Attr:
         receiver = m.eval(written.target, scope)
         callee = expressions.attribute(m, receiver, written, scope)
+        if scope.unit.language.methods_apart:
+            callee = traits.method(m, receiver, written.name, callee, scope)
     else:
         callee = m.eval(written, scope)
     declares = not run.in_test and not run.quiet and declarations.is_declarer(m, callee, written, scope.unit)
     was_deferred, run.deferred = run.deferred, run.deferred or declares
     typed = node.args[-1:] if type(callee) is Opaque and "takes-type" in scope.unit.idioms.kinds(callee.name) else []
-    args = expressions.spread(m, node.args[:-1] if typed else node.args, scope)[0]
+    if run.statement is node and not run.in_test and _is_macro(callee):
+        args = [value for each in node.args for value in _fragment(m, each, scope)]
+    else:
+        args = expressions.spread(m, node.args[:-1] if typed else node.args, scope)[0]
     args += (expressions.type_named(m, each, scope) for each in typed)
     call = Invocation(node, scope, args, _keywords(m, node, scope), receiver)
     run.deferred = was_deferred
@@ -69,6 +87,19 @@ def evaluate(m: Machine, node: f.Call, scope: Scope) -> Value:
     if type(receiver) is Closure and receiver.symbol is None and type(written) is f.Attr and call.args:
         return _through_method(m, receiver, written.name, call) or invoke(m, callee, call)
     return invoke(m, callee, call)
+
+
+def _is_macro(callee: Value) -> bool:
+    first = options(callee)[0]
+    return type(first) is Closure and first.node.role == "macro" and first.symbol is None
+
+
+def _fragment(m: Machine, node: f.Node, scope: Scope) -> list[Value]:
+    """Code that is handed to a macro outside any test runs where a test of the expansion names it."""
+    if type(node) is f.Function or not any(type(each) is f.Call for each in f.walk(node)):
+        return expressions.spread(m, [node], scope)[0]
+    body: list[f.Node] = [f.Return(node.start, node.end, node)]
+    return [outlines.declared(m, f.Function(node.start, node.end, None, [], body, role="fragment"), scope)]
 
 
 def _through_method(m: Machine, function: Closure, method: str, call: Invocation) -> Value | None:
@@ -118,6 +149,8 @@ def invoke(m: Machine, callee: Value, call: Invocation) -> Value:
             return _product(m, callee, callee.symbol, call)
         if callee.scope.unit.is_product:
             return library.call(m, Opaque("?", callee.tags, "product"), call)
+        if callee.node.repeats and len(call.args) == len(call.node.args) > len(callee.node.params):
+            return join(_helper(m, callee, each) for each in _rounds(call, len(callee.node.params)))
         return _helper(m, callee, call)
     if type(callee) is ClassValue:
         return _product(m, callee, callee.symbol, call) if callee.symbol else _construct(m, callee, call)
@@ -132,6 +165,17 @@ def invoke(m: Machine, callee: Value, call: Invocation) -> Value:
             if isinstance(method := classes.lookup(m, callee.cls, name), Closure):
                 return invoke(m, tagged(bound(method, callee), callee.tags), call)
     return library.call(m, unknown(deep_tags([callee])), call)
+
+
+def _rounds(call: Invocation, size: int) -> list[Invocation]:
+    """A call for each row of a table, if the arguments divide into rows."""
+    if len(call.args) % size:
+        return [call]
+    node, rows = call.node, [slice(start, start + size) for start in range(0, len(call.args), size)]
+    written = (f.Call(node.start, node.end, node.callee, node.args[row]) for row in rows)
+    return [
+        Invocation(each, call.scope, call.args[row], call.keywords) for each, row in zip(written, rows, strict=True)
+    ]
 
 
 def _callable(candidates: list[Value], count: int) -> list[Value]:

@@ -14,6 +14,7 @@ from auditor.linker.values import (
     UNKNOWN,
     At,
     ClassValue,
+    Closure,
     Cond,
     Lit,
     Mod,
@@ -85,6 +86,8 @@ def _name(m: Machine, node: f.Name, scope: Scope) -> Value:
     while around.parent is not None:
         value = around.vars.get(name)
         if value is not None:
+            if type(value) is Closure and value.node.role == "fragment" and m.run.in_test:
+                value = calls.enter(m, value, [])
             if (site := around.unit.sites.get((around, name))) is not None:
                 modules.note_use(m, site, node, scope.unit)
             if value.tags or value.symbol or type(value) is Mod or name in m.boundaries.via_names:
@@ -172,7 +175,7 @@ def _typed(m: Machine, record: Obj, kind: Value, node: f.Record, scope: Scope) -
         classes.lineage(m, record.cls)
     doubled = mocks.double_tags(outlines.spelling(node.type or node), kind, at)
     if record.cls is not None:
-        return tagged(record, doubled)
+        return tagged(record, doubled | _running(record, scope))
     tags = deep_tags([record])
     value = outlines.instance(m, kind)
     if not isinstance(value, Opaque) or value is UNKNOWN:
@@ -186,6 +189,13 @@ def _typed(m: Machine, record: Obj, kind: Value, node: f.Record, scope: Scope) -
                 privacy.touch(m, value, key.value, key, scope.unit)
     value.tags = tags | doubled | calls.run_callbacks(m, list(record.store.vars.values()), tags, None)
     return use(m, value, node, scope)
+
+
+def _running(record: Obj, scope: Scope) -> Tags:
+    """An instance that keeps a running program stands for it, also where only its address is read."""
+    held = (each for each in record.store.vars.values() if each.tags and isinstance(each, Opaque))
+    programs = (each for each in held if "process" in scope.unit.idioms.kinds(each.name))
+    return frozenset(tag for each in programs for tag in each.tags if tag.kind == "entry")
 
 
 def type_named(m: Machine, node: f.Node, scope: Scope) -> Value:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from auditor.linker import calls, classes, marks, modules
 from auditor.linker.events import Summary
+from auditor.linker.outlines import spelling
 from auditor.linker.units import Unit
 from auditor.linker.values import (
     ACTED,
@@ -151,7 +152,7 @@ class Injector:
                 and not param.rest
                 and (param.default is None or param.target.id in self._given)
             ):
-                values.append(self.value(param.target.id))
+                values.append(self.value(next(_requested(param, self._unit))))
             elif isinstance(param.target, f.Record):
                 record = Obj(self._m.store())
                 record.store.vars.update({name: self.value(name) for name in _keys(param.target)})
@@ -175,7 +176,7 @@ class Injector:
         if not isinstance(function, Closure):
             return Summary(function)
         params = function.node.params[:1] if fixture.provides else function.node.params
-        names = [each for param in params for each in _keys(param.target)]
+        names = [each for param in params for each in _requested(param, self._unit)]
         needed = {
             each: Summary(self._given[each])
             if each in self._given
@@ -222,6 +223,14 @@ def _sink(m: Machine, provider: Obj, near: Closure) -> Closure:
     sink = Closure(f.Function(0, 0, None, [f.Param(0, 0, value)], body), m.scope(near.scope))
     sink.scope.vars["provider"] = provider
     return sink
+
+
+def _requested(param: f.Param, unit: Unit) -> Iterator[str]:
+    """The fixtures that a parameter asks for."""
+    for mark in param.decorators:
+        if isinstance(mark, f.Call) and mark.args and "from-fixture" in unit.idioms.kinds(spelling(mark.callee)):
+            return iter([spelling(mark.args[0])])
+    return _keys(param.target)
 
 
 def _keys(target: f.Node) -> Iterator[str]:

@@ -147,6 +147,9 @@ def defined(m: Machine, unit: Unit, name: str) -> Value | None:
 
 def _evaluate(m: Machine, unit: Unit, name: str, definitions: list[Definition]) -> Value:
     functions = [node for node in definitions if isinstance(node, f.Function) and node.role != "macro"]
+    if unit.is_product and functions == definitions and all(node.for_tests for node in functions):
+        aside = f.Namespace(0, 0, f.Name(0, 0, name), [*functions], True)
+        return defined(m, namespace(m, unit, aside), name) or UNKNOWN
     written = [node for node in functions if node.body][-1:] or functions[-1:]
     values: list[Value] = []
     for node in definitions:
@@ -356,12 +359,20 @@ def member(m: Machine, module: Mod, name: str, seen: frozenset[str] = frozenset(
             if not unit.is_product:
                 note_use(m, site_of(unit, node, binding), node, unit, value)
             return value
+    if module.unit is None and (home := _hoisted(unit).get(name)):
+        return member(m, Mod(m.unit(home).module), name, seen | {module.module.key})
     replacement = whole(m, module)
     if replacement is None or name == "default":
         return replacement
     if isinstance(replacement, Mod):
         return member(m, replacement, name, seen | {module.module.key})
     return outlines.peek(m, replacement, name, unit)
+
+
+def _hoisted(unit: Unit) -> dict[str, str]:
+    homes = unit.resolver.hoisted(unit.path)
+    unit.needs.update(homes.values())
+    return homes
 
 
 def exported_names(m: Machine, module: Mod, seen: set[str]) -> list[str]:
@@ -373,7 +384,7 @@ def exported_names(m: Machine, module: Mod, seen: set[str]) -> list[str]:
         return list(module.unit.definitions)
     names: list[str] = []
     for unit in map(m.unit, module.module.files):
-        names += unit.facts.exports
+        names += [*unit.facts.exports, *_hoisted(unit)]
         for node, binding in unit.stars:
             source = _once(m, unit, binding, site_of(unit, node, binding)) if binding.reexport else None
             if isinstance(source, Mod):

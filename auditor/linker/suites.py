@@ -159,7 +159,7 @@ def run_function(m: Machine, function: Closure, group: Group, own: marks.Marks, 
     given = {name: value for layer in layers for name, value in layer.rows.items()}
     if node.decorators:
         m.include(marks.decorators_of(m, node, function.scope))
-    given.update(_case_values(node, own))
+    given.update(_case_values(node, own, unit))
     injector = m.run.injector = fixtures.Injector(m, unit, tables, given)
     injector.start([name for layer in layers for name in layer.fixtures])
     args = injector.arguments(node, sum(each.injected for each in layers)) if unit.idioms.words("fixture") else None
@@ -177,11 +177,12 @@ def run_function(m: Machine, function: Closure, group: Group, own: marks.Marks, 
         assertions.check(m, _extent(node, unit), Cond("holds", given_texts)).raises = ()
 
 
-def _case_values(node: f.Function, own: marks.Marks) -> dict[str, Value]:
+def _case_values(node: f.Function, own: marks.Marks, unit: Unit) -> dict[str, Value]:
     """The values that `#[case(…)]` rows give to the parameters marked for them, or else to the first ones."""
     if not own.cases:
         return {}
-    params = [param for param in node.params if param.decorators] or node.params
+    marked = ((param, mark.callee) for param in node.params for mark in param.decorators if isinstance(mark, f.Call))
+    params = [param for param, mark in marked if "case" in unit.idioms.kinds(outlines.spelling(mark))] or node.params
     return {
         outlines.spelling(param.target): value
         for param, value in zip(params, declarations.columns(own.cases), strict=False)

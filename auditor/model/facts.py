@@ -28,7 +28,7 @@ DISCARD = "_"
 """A `Name` that keeps nothing when assigned to."""
 
 Scalar = str | int | float | bool | None
-FunctionRole = Literal["", "test", "setup", "teardown", "macro", "property"]
+FunctionRole = Literal["", "test", "setup", "teardown", "macro", "fragment", "property"]
 ClassKind = Literal["class", "enum", "type"]
 ImportKind = Literal["module", "child", "path", "link"]
 
@@ -250,6 +250,8 @@ class Function(Node):
     instance (`self`, `this`, `cls`, a Go receiver) and is not among `params`. `owner` names the type of
     a method that is written outside its class. `role` is what the language's runners make of the
     function by its name or attributes alone; what a library call or decorator makes of it is an idiom.
+    One that is `for_tests` is left out of the product's build. A macro that `repeats` expands once for each
+    round of arguments.
     """
 
     name: Name | None
@@ -262,6 +264,8 @@ class Function(Node):
     static: bool = False
     is_async: bool = False
     role: FunctionRole = ""
+    for_tests: bool = False
+    repeats: bool = False
 
 
 @dataclass(slots=True, eq=False)

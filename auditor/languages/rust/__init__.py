@@ -21,6 +21,7 @@ LANGUAGE = Language(
     resolver=RustResolver,
     looks_private=lambda name: False,
     manifests=("Cargo.toml",),
+    methods_apart=True,
     inline_tests=(b"#[test", b"::test", b"test]", b"#[rstest", b"#[quickcheck", b"cfg(test)"),
     path_names={MANIFEST_DIR: "package"},
 )

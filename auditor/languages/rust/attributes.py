@@ -15,13 +15,13 @@ from auditor.model.facts import Call, Const, Name, Node
 
 _TESTS = frozenset({"test", "rstest", "test_case", "test_matrix", "quickcheck", "proptest", "parameterized", "gtest"})
 _LINTS = frozenset({"allow", "warn", "deny", "forbid", "expect"})
-_INERT = _LINTS | {"derive", "inline", "must_use", "repr", "serde", "deprecated", "track_caller", "skip", "test"}
+_INERT = _LINTS | {"inline", "must_use", "repr", "serde", "deprecated", "track_caller", "skip", "test"}
 _FLAGS = frozenset({"macro_use", "macro_export", "automock", "template"})
 
 
 @dataclass(slots=True)
 class Attributes:
-    """`flags` holds `test`, `cfg(test)`, `hidden` and those of `_FLAGS`. `start` is that of the first."""
+    """`flags` holds `test`, `cfg`, `cfg(test)`, `hidden`, `default` and `_FLAGS`. `start` is that of the first."""
 
     start: int | None = None
     flags: set[str] = field(default_factory=set)
@@ -46,11 +46,13 @@ class Attributes:
             for piece in split(given, {","})[1:]:
                 self._read(cx, piece, span, conditional=True)
         elif name == "cfg":
-            if _needs_test(cx, given):
-                self.flags.add("cfg(test)")
+            self.flags.add("cfg(test)" if _needs_test(cx, given) else "cfg")
         elif name == "doc":
             if any(cx.raw(token) == b"hidden" for token in given):
                 self.flags.add("hidden")
+        elif name == "derive":
+            if any(cx.raw(token) == b"Default" for token in given):
+                self.flags.add("default")
         elif name == "path":
             value = cx.lower(given[0]) if given else None
             if isinstance(value, Const) and self.path is None:

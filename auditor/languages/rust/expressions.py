@@ -24,7 +24,9 @@ from auditor.model.facts import (
     Op,
     Record,
     Return,
+    Try,
 )
+from auditor.model.facts import Handler as Catch
 
 _OPERATORS = {"&&": "and", "||": "or"}
 # Arms nest by `otherwise`, so a generated `match` with thousands is cut into several chains.
@@ -201,7 +203,13 @@ def _let(cx: Lowering, node: Syntax) -> Node:
         failure = If(start, end, Op(test.start, test.end, "not", [test]), cx.block(node, "alternative"), [])
         return Block(start, end, [*before, failure])
     binding = Assign(start, end, patterns.declared(cx, pattern), cx.optional(node, "value"), type=type_of(cx, node))
+    if pattern.type == "_" and isinstance(binding.value, Call) and _catches(cx, binding.value):
+        return Try(start, end, [binding.value], [Catch(end, end, [], None, [])], [])
     return joined(start, end, [*_skipped(cx, node), binding])
+
+
+def _catches(cx: Lowering, call: Call) -> bool:
+    return cx.file.source.endswith(b"catch_unwind", 0, call.callee.end)
 
 
 def _statement(cx: Lowering, node: Syntax) -> Node:

@@ -88,4 +88,5 @@ def function(cx: Lowering, node: Syntax, attributes: Attributes) -> Function:
         receiver="self" if takes_self else None,
         is_async=any(child.type == "function_modifiers" and b"async" in cx.raw(child) for child in node.children),
         role="test" if "test" in attributes.flags and "template" not in attributes.flags else "",
+        for_tests="cfg(test)" in attributes.flags,
     )

@@ -11,7 +11,7 @@ from auditor.languages.rust import macro_rules
 from auditor.languages.rust.attributes import Attributes, attributed, inner_flags
 from auditor.languages.rust.functions import function, mention_bounds
 from auditor.languages.rust.lowering import InlineModule, Lowering, spliced
-from auditor.languages.rust.macros import mock_class
+from auditor.languages.rust.macros import maker, mock_class
 from auditor.languages.rust.markers import MACRO_USE, TEST_ONLY
 from auditor.languages.rust.paths import imports, leaves, type_names, type_of, type_use
 from auditor.model.facts import (
@@ -24,10 +24,12 @@ from auditor.model.facts import (
     Class,
     Const,
     Function,
+    If,
     Import,
     Name,
     Namespace,
     Node,
+    Op,
 )
 
 
@@ -50,6 +52,9 @@ def block(cx: Lowering, node: Syntax) -> Block:
             lowered = _ITEMS[kind](cx, child, attributes)
         else:
             lowered = spliced(cx.lower(child))
+            if file.in_function and "cfg" in attributes.flags:  # Some builds leave the statement out.
+                start, end = cx.span(child)
+                lowered = [If(start, end, Op(start, start, "other", []), lowered, [])]
         body += file.mentions
         body += lowered
         file.mentions.clear()
@@ -162,6 +167,8 @@ def _type(cx: Lowering, node: Syntax, attributes: Attributes) -> list[Node]:
         declared.kind, declared.bases = "type", [aliased]
     elif (body := node.child_by_field_name("body")) is not None:
         declared.body = _fields(cx, body)
+    if kind == "struct_item" and "default" in attributes.flags:
+        declared.body.append(maker(span, "default", name))
     cx.file.owner = outer
     if "automock" not in attributes.flags:
         return [declared]

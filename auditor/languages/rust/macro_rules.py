@@ -57,8 +57,16 @@ def definition(cx: Lowering, node: Syntax, name: Name, start: int) -> list[Node]
         outer, cx.file.in_function = cx.file.in_function, True
         body = _transcribed(cx, right)
         cx.file.in_function = outer
-        found.append(Function(start, cx.span(node)[1], name, params, body, role="macro"))
+        found.append(Function(start, cx.span(node)[1], name, params, body, role="macro", repeats=_is_table(arm)))
     return found
+
+
+def _is_table(arm: Arm) -> bool:
+    """Whether the arm takes only rows that each start with a test's name, so that counting can split them."""
+    first = next(variables_of(arm.elements), None)
+    if first is None or first is not arm.per_test:
+        return False
+    return all(variable.within == first.within[:1] for variable in arm.variables)
 
 
 def _transcribed(cx: Lowering, tree: Syntax) -> list[Node]:

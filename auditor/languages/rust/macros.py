@@ -184,18 +184,13 @@ def _cfg_if(cx: Lowering, span: Span, tokens: Tokens) -> Node:
 def mock_class(span: Span, mocked: Name, traits: list[Node]) -> Class:
     """The double that mockall generates for a type or trait."""
     name = Name(mocked.start, mocked.end, "Mock" + mocked.id)
-    makers: list[Node] = [
-        Function(
-            *span,
-            Name(*span, maker),
-            [],
-            [Return(*span, Record(*span, [], name))],
-            returns=TypeUse(*span, name, []),
-            static=True,
-        )
-        for maker in ("new", "default")
-    ]
-    return Class(*span, name, [], makers, implements=tuple(traits))
+    return Class(*span, name, [], [maker(span, word, name) for word in ("new", "default")], implements=tuple(traits))
+
+
+def maker(span: Span, word: str, made: Name) -> Function:
+    """A generated function that builds an instance from nothing."""
+    body: list[Node] = [Return(*span, Record(*span, [], made))]
+    return Function(*span, Name(*span, word), [], body, returns=TypeUse(*span, made, []), static=True)
 
 
 def _mock(cx: Lowering, span: Span, tokens: Tokens) -> Node | None:
@@ -222,6 +217,8 @@ _SYNTAX: dict[str, Callable[[Lowering, Span, Tokens], Node | None]] = {
     "try": lambda cx, span, tokens: Op(*span, "try", values(cx, tokens)),
     "vec": _vec,
     "env": _env,
+    "option_env": _env,
+    "cargo_bin": lambda cx, span, tokens: None if tokens else Const(*span, PACKAGE_NAME),
     "include": _include,
     "matches": _matches,
     "assert_matches": _assert_matches,

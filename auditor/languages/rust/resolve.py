@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 
 from auditor.languages.base import Breach, FileRole, Files, Launch, Module, Resolution, Resolver
@@ -12,6 +13,7 @@ from auditor.languages.rust.trees import Trees, declarations
 from auditor.model.facts import Assign, ImportKind, Name
 
 _BUILT_IN = frozenset({"std", "core", "alloc", "proc_macro", "test"})
+_IMPLEMENTS = re.compile(r"^(?:impl|(?:pub\S* )?trait)\b", re.MULTILINE)
 _HIDDEN = Breach("is marked `#[doc(hidden)]`", "use the crate's documented API", "advisory")
 
 
@@ -23,6 +25,7 @@ class RustResolver(Resolver):
         self._programs = Programs(self._cargo)
         self._resolved: dict[tuple[str, str, ImportKind], Resolution] = {}
         self._exporters: dict[str, list[str]] = {}
+        self._implementers: dict[str, list[str]] = {}
 
     def resolve(self, importer: str, specifier: str, kind: ImportKind = "module") -> Resolution:
         key = (importer, specifier, kind)
@@ -131,6 +134,21 @@ class RustResolver(Resolver):
         for importer in dict.fromkeys((path, ancestors[-1])):
             found += self._imported_macros(importer)
         return [file for file in dict.fromkeys(found) if file != path]
+
+    def hoisted(self, path: str) -> dict[str, str]:
+        """`#[macro_export]` puts a macro in the crate's root, wherever it is written."""
+        place = self._trees.place(path)
+        if place is None or place.target.root != path:
+            return {}
+        exports = ((file, self.files.facts(file).exports) for file in self._macro_exporters(path) if file != path)
+        return {name: file for file, names in exports for name, local in names.items() if local.endswith("!")}
+
+    def implementers(self, path: str) -> list[str]:
+        root = self._trees.ancestors(path)[-1]
+        if root not in self._implementers:
+            files = self._trees.descendants(root)
+            self._implementers[root] = [file for file in files if _IMPLEMENTS.search(self.files.text(file))]
+        return self._implementers[root]
 
     def _in_textual_scope(self, path: str, seen: set[str]) -> Iterator[str]:
         yield path

@@ -144,6 +144,8 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
         return join(
             [receiver, *([calls.enter(m, each, None, call, "", receiver.tags) for each in functions] or args[:1])]
         )
+    if "computes" in kinds and args and isinstance(made := args[0], Closure) and not call.scope.unit.is_product:
+        return None if made.symbol or m.run.quiet else calls.enter(m, made, [], call)
     if "parent-folder" in kinds:
         return _parent(first)
     if "lower-case" in kinds and all(text(each) for each in options(first)):
@@ -205,7 +207,8 @@ def _of_collection(m: Machine, call: Invocation, first: Value, rest: list[Value]
         if isinstance(written, f.Attr):
             statements.rebind(m, written.target, grown, call.scope)
         return tagged(grown, first.tags)
-    if "each" in kinds and any(isinstance(value, Closure) for value in rest):
+    calls_product = "calls-argument" in kinds and any(value.symbol for value in rest)
+    if "each" in kinds and not calls_product and any(isinstance(value, Closure) for value in rest):
         item = element(first)
         was_looping, m.run.looping = m.run.looping, True
         tags = calls.run_callbacks(m, rest, first.tags, call, item)

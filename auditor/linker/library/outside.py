@@ -59,6 +59,9 @@ def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
         _request(m, callee, call, result)
     elif "network" in kinds:
         _send(m, call, result, (), ())
+    elif "sets-method" in kinds and call.args:
+        urls = [url for link in call.chain() if "request" in link.kinds for url in texts(link.arg(0) or UNKNOWN)]
+        _send(m, call, result, _methods(call.args[0]), tuple(urls))
     if "builds-program" in kinds and call.args:
         words = [*call.scope.unit.idioms.words("build-command"), *_words(call.args[0])]
         m.emit(Spawned(call.at, tuple(words), False, m.boundaries.launched(words, call.scope.unit.path)[1]))
@@ -145,6 +148,7 @@ def _request(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> No
     else:
         said = call.option("method") or next((each for each in call.args if _methods(each)), None)
         said = said or next((link.arg(0) for link in call.chain() if last_name(link.name) == "method"), None)
+        said = said or next((verb for link in call.chain() if _methods(verb := Lit(last_name(link.name)))), None)
         is_default = said is None and "default-get" in kinds and len(plain) < 2 and not _has_unknown_options(call)
         methods = ("GET",) if is_default else _methods(said)
         url = url or named or next((each for each in plain if not isinstance(each, Lit)), plain[0] if plain else None)
