@@ -62,7 +62,8 @@ class Candidates:
                 if entry.folder == offer.folder and entry not in self._scripts
                 if not knowledge.is_aside(entry.starts[0].path, entry.folder)
             ]
-            is_served = any(self._is_deployed(entry) for entry in rivals if entry in served)
+            own = (entry for entry in rivals if entry in served and not self._is_showcase(entry, offer))
+            is_served = any(map(self._is_deployed, own))
             if is_served and offer.doubtful:
                 continue
             if (rivals and offer.doubtful) or (is_served and not offer.manifest):
@@ -77,6 +78,13 @@ class Candidates:
         self.entries += [*served, *programs, *(self._library(language, group) for group in groups)]
         for entry in (*served, *programs):
             self.set_scope(entry)
+
+    def _is_showcase(self, entry: Entry, offer: Offer) -> bool:
+        """Whether an application lies in a folder apart from what the manifest ships, as a sandbox site does."""
+        path = entry.starts[0].path
+        top = _source_root(path, offer.folder, bool)
+        is_apart = top != path and not any(file.startswith(top + "/") for file in offer.files)
+        return is_apart and self._graph.project.resolver_for(path).is_published(offer.files[0])
 
     def _is_deployed(self, entry: Entry) -> bool:
         """Libraries build servers too, but not as a program, on import, or in an application factory."""

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         proposal = propose(engine, linker, destination, progress)
     if not proposal.entries and not linker.project.documents.entrypoints:
         cause = "found no program, application or library to propose as an entrypoint"
-        raise AuditError(cause, "write the block by hand, as the README shows")
+        raise AuditError(cause, "write the block by hand, as docs/entrypoints.md shows")
     contents = destination.contents(proposal)
     report = options.run_engine(engine, Request(overlays=contents, allow_empty=True))
     if args.write:
