@@ -8,8 +8,9 @@ from functools import cached_property, partial
 from auditor.adoption.proposal import Spot
 from auditor.linker import modules
 from auditor.linker.link import Linker
+from auditor.linker.operations import options
 from auditor.linker.units import defines
-from auditor.linker.values import Mod, Symbol, Value, options
+from auditor.linker.values import Mod, Symbol, Value
 from auditor.model import facts as f
 
 

@@ -15,8 +15,9 @@ from auditor.linker import modules, outlines
 from auditor.linker.events import Entered, Spawned
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.layout import words_of
+from auditor.linker.operations import options
 from auditor.linker.units import names_in
-from auditor.linker.values import UNKNOWN, Lit, Opaque, Value, options
+from auditor.linker.values import UNKNOWN, Lit, Opaque, Value
 from auditor.model import facts as f
 from auditor.output.words import counted
 

@@ -9,7 +9,8 @@ from auditor.documents.contracts import read_entry, read_exit
 from auditor.linker.events import Checked, Expectation, Requested, Spawned
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.expectations import expectations, mentions
-from auditor.linker.values import Tag, has
+from auditor.linker.operations import has
+from auditor.linker.values import Tag
 from auditor.model.documents import Claim, ExitTerms
 from auditor.model.findings import Finding, Related, Severity
 

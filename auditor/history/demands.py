@@ -15,7 +15,8 @@ from auditor.linker.events import Called, Checked, Event, Requested, Spawned
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.expectations import numbers
 from auditor.linker.idioms import last_name
-from auditor.linker.values import At, ClassValue, Closure, Cond, Lit, Many, Obj, Opaque, Seq, Value, flatten, has
+from auditor.linker.operations import flatten, has
+from auditor.linker.values import At, ClassValue, Closure, Cond, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.model import facts as f
 
 UNKNOWN = "?"

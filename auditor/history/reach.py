@@ -15,7 +15,7 @@ from auditor.history.snapshot import Snapshot, Written
 from auditor.history.tables import last_names
 from auditor.linker import fixtures, modules
 from auditor.linker.events import Declared
-from auditor.linker.library.mocks import doubled_name
+from auditor.linker.library.doubles import doubled_name
 from auditor.linker.outlines import spelling
 from auditor.linker.suites import Group
 from auditor.linker.units import Unit, names_in

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, Launch
 from auditor.linker import delegates, members, modules
+from auditor.linker.operations import options
 from auditor.linker.units import Unit
-from auditor.linker.values import NO_TAGS, Closure, Mod, Obj, Opaque, Symbol, Tag, Tags, Value, options
+from auditor.linker.values import NO_TAGS, Closure, Mod, Obj, Opaque, Symbol, Tag, Tags, Value
 from auditor.model import facts as f
 from auditor.model.documents import Entrypoint, Target
 from auditor.model.globs import Globs

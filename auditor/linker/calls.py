@@ -20,7 +20,8 @@ from auditor.linker import (
     traits,
 )
 from auditor.linker.events import Called, Frame
-from auditor.linker.library import declarations, mocks, outside
+from auditor.linker.library import declarations, doubles, outside
+from auditor.linker.operations import deep_tags, flatten, has, identity, join, options, tagged, unknown, without
 from auditor.linker.values import (
     ACTED,
     INERT,
@@ -42,15 +43,6 @@ from auditor.linker.values import (
     Tag,
     Tags,
     Value,
-    deep_tags,
-    flatten,
-    has,
-    identity,
-    join,
-    options,
-    tagged,
-    unknown,
-    without,
 )
 from auditor.model import facts as f
 
@@ -208,7 +200,7 @@ def _helper(m: Machine, callee: Closure, call: Invocation) -> Value:
     elif has(callee.tags, "mock") and "assert-mock" in call.scope.unit.idioms.kinds(f"?.{name}"):
         library.declared_assertion(m, call).on_mock = True  # A generated mock checks itself when the test ends.
     # A helper that `via` names, or a closure that came from an entrypoint, passes that on to its result.
-    return tagged(mocks.built_by(name, callee, result, call.at), callee.tags)
+    return tagged(doubles.built_by(name, callee, result, call.at), callee.tags)
 
 
 def enter(
@@ -334,7 +326,7 @@ def _construct(m: Machine, cls: ClassValue, call: Invocation) -> Value:
         return call.args[0] if len(call.args) == 1 else unknown(deep_tags(call.values))
     line = classes.own_classes(m, cls)
     classes.bases(m, cls)
-    instance = Obj(m.store(), cls, cls.tags | mocks.double_tags(cls.name, cls, call.at))
+    instance = Obj(m.store(), cls, cls.tags | doubles.double_tags(cls.name, cls, call.at))
     constructor = classes.lookup(m, cls, cls.node.constructor) if cls.node.constructor else None
     if isinstance(constructor, Closure) and constructor.symbol is None:
         enter(m, bound(constructor, instance), call.args, call, cls.name)
@@ -366,10 +358,10 @@ def _product(m: Machine, callee: Value, symbol: Symbol, call: Invocation) -> Val
     m.emit(Called(call.at, symbol, derived, callee.node if isinstance(callee, Closure) else None))
     if isinstance(callee, Closure) and not derived and launchers.is_launcher(m, callee):
         outside.launch(m, call, result, is_scoped=bool(boundaries.covering(symbol.path)))
-    named = (mocks.double_tags(each.name, each, call.at) for each in call.values if isinstance(each, ClassValue))
-    mocks.handed_over(m, call.tags.union(*named), call.at)
+    named = (doubles.double_tags(each.name, each, call.at) for each in call.values if isinstance(each, ClassValue))
+    doubles.handed_over(m, call.tags.union(*named), call.at)
     result.tags = without(result.tags, "direct", "mock", "double") | ACTED
-    result.tags |= mocks.double_tags(outlines.spelling(call.node.callee), callee, call.at)
+    result.tags |= doubles.double_tags(outlines.spelling(call.node.callee), callee, call.at)
     if not derived and boundaries.is_guarded(symbol) and not boundaries.is_trusted(call.at.path):
         result.tags = without(result.tags, "reply", "run", "result") | {Tag("direct", "", symbol)}
     elif boundaries.is_command(symbol):

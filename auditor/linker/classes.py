@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from auditor.linker import outlines
 from auditor.linker.events import Summary
+from auditor.linker.operations import options
 from auditor.linker.units import inner_blocks
-from auditor.linker.values import UNKNOWN, ClassValue, Closure, Obj, Opaque, Value, options
+from auditor.linker.values import UNKNOWN, ClassValue, Closure, Obj, Opaque, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from auditor.linker import outlines
 from auditor.linker.events import Called, Mocked
 from auditor.linker.evidence import LinkedTest, replaces
 from auditor.linker.layout import words_of
-from auditor.linker.library import mocks
+from auditor.linker.library import doubles, mocks
 from auditor.linker.values import At, Symbol
 from auditor.model import facts as f
 from auditor.model.documents import Components
@@ -31,7 +31,7 @@ def mocks_of(test: LinkedTest) -> Iterator[Mocked]:
             built = node.callee if isinstance(node, f.Call) else node.type if isinstance(node, f.Record) else None
             names = [outlines.spelling(each) for each in f.walk(built)][:2] if built else []
             specs = (each for key, each in node.keywords if key == "spec") if isinstance(node, f.Call) else ()
-            if name := next(filter(None, (*map(mocks.doubled_name, names), *map(outlines.spelling, specs))), ""):
+            if name := next(filter(None, (*map(doubles.doubled_name, names), *map(outlines.spelling, specs))), ""):
                 event = Mocked(call.at, (), name, "indirect")
                 event.frame = call.frame
                 yield event

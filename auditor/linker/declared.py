@@ -10,8 +10,9 @@ from auditor.languages.base import HOLE
 from auditor.linker import calls, fixtures, marks, suites
 from auditor.linker.events import Declared, Event, Summary
 from auditor.linker.library import assertions, declarations
+from auditor.linker.operations import flatten, options, texts
 from auditor.linker.suites import Found, Group
-from auditor.linker.values import UNKNOWN, At, Closure, Invocation, Lit, Obj, Opaque, Value, flatten, options, texts
+from auditor.linker.values import UNKNOWN, At, Closure, Invocation, Lit, Obj, Opaque, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

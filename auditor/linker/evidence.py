@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, TypeVar
 from auditor.documents.citations import Cited
 from auditor.languages.base import HOLE
 from auditor.linker.events import Called, Checked, Entered, Event, Mocked, Noted, Requested, Spawned, Summary
+from auditor.linker.operations import has
 from auditor.linker.outlines import spelling
 from auditor.linker.suites import Found, Group
-from auditor.linker.values import INERT, At, Symbol, has
+from auditor.linker.values import INERT, At, Symbol
 from auditor.model.documents import Claim
 from auditor.model.facts import Const, Function, walk
 from auditor.model.report import Verdict

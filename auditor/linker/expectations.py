@@ -10,7 +10,8 @@ from typing import Literal
 
 from auditor.linker.events import Checked, Expectation
 from auditor.linker.idioms import Idioms, last_name
-from auditor.linker.values import ClassValue, Cond, Lit, Many, Obj, Opaque, Seq, Value, flatten, has, options
+from auditor.linker.operations import flatten, has, options
+from auditor.linker.values import ClassValue, Cond, Lit, Many, Obj, Opaque, Seq, Value
 
 _OPPOSITE = {"==": "!=", "!=": "==", "in": "not in", "not in": "in", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _ACTIONS = frozenset({"request", "spawn", "spawn-argument", "network"})

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from auditor.linker import calls, classes, members, modules, outlines, privacy, vacuity
 from auditor.linker.events import Entered, Imported
-from auditor.linker.library import assertions, builtins, mocks
+from auditor.linker.library import assertions, builtins, doubles
+from auditor.linker.operations import concatenate, deep_tags, element, has, join, options, tagged, unknown
 from auditor.linker.values import (
     ACTED,
     NONE,
@@ -25,15 +26,7 @@ from auditor.linker.values import (
     Table,
     Tags,
     Value,
-    concatenate,
-    deep_tags,
-    element,
-    has,
-    join,
-    options,
-    tagged,
     union,
-    unknown,
 )
 from auditor.model import facts as f
 
@@ -173,7 +166,7 @@ def _typed(m: Machine, record: Obj, kind: Value, node: f.Record, scope: Scope) -
     at = At(scope.unit.path, node.start, node.end)
     if record.cls is not None:
         classes.lineage(m, record.cls)
-    doubled = mocks.double_tags(outlines.spelling(node.type or node), kind, at)
+    doubled = doubles.double_tags(outlines.spelling(node.type or node), kind, at)
     if record.cls is not None:
         return tagged(record, doubled | _running(record, scope))
     tags = deep_tags([record])
@@ -183,7 +176,7 @@ def _typed(m: Machine, record: Obj, kind: Value, node: f.Record, scope: Scope) -
     if value.type is not None and kind.symbol is not None:
         value.inner = record
         tags |= ACTED | m.boundaries.entry_tags(kind.symbol)
-        mocks.handed_over(m, tags, at)
+        doubles.handed_over(m, tags, at)
         for key, _ in node.fields:
             if isinstance(key, f.Const) and isinstance(key.value, str):
                 privacy.touch(m, value, key.value, key, scope.unit)

@@ -8,26 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from auditor.linker import calls, classes, marks, modules
 from auditor.linker.events import Summary
+from auditor.linker.operations import element, join, options, tagged, text
 from auditor.linker.outlines import spelling
 from auditor.linker.units import Unit
-from auditor.linker.values import (
-    ACTED,
-    MOCK,
-    UNKNOWN,
-    Closure,
-    Invocation,
-    Lit,
-    Mod,
-    Obj,
-    Opaque,
-    Seq,
-    Value,
-    element,
-    join,
-    options,
-    tagged,
-    text,
-)
+from auditor.linker.values import ACTED, MOCK, UNKNOWN, Closure, Invocation, Lit, Mod, Obj, Opaque, Seq, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

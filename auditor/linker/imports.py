@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from auditor.languages.base import HOLE, ROOT, Breach
 from auditor.linker import modules
 from auditor.linker.events import Frame, Imported, ImportSite
-from auditor.linker.values import INERT, At, Mod, Opaque, Symbol, Value, options
+from auditor.linker.operations import options
+from auditor.linker.values import INERT, At, Mod, Opaque, Symbol, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

@@ -16,10 +16,11 @@ from auditor.linker.evidence import LinkedTest
 from auditor.linker.imports import ImportLedger, LinkedImport, top_level_sites
 from auditor.linker.layout import LEVEL_WORDS, Layout
 from auditor.linker.machine import Machine
+from auditor.linker.operations import options
 from auditor.linker.project import Project
 from auditor.linker.suites import Found
 from auditor.linker.units import Unit
-from auditor.linker.values import UNKNOWN, ClassValue, Closure, Obj, Store, Value, options
+from auditor.linker.values import UNKNOWN, ClassValue, Closure, Obj, Store, Value
 from auditor.model import facts as f
 
 _MAX_RUNS = 3

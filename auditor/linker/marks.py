@@ -8,23 +8,9 @@ from typing import TYPE_CHECKING
 from auditor.linker import outlines
 from auditor.linker.events import Noted, Summary
 from auditor.linker.idioms import last_name
+from auditor.linker.operations import element, flatten, join, options, text
 from auditor.linker.units import Unit
-from auditor.linker.values import (
-    UNKNOWN,
-    At,
-    Closure,
-    Invocation,
-    Lit,
-    Opaque,
-    Scope,
-    Seq,
-    Value,
-    element,
-    flatten,
-    join,
-    options,
-    text,
-)
+from auditor.linker.values import UNKNOWN, At, Closure, Invocation, Lit, Opaque, Scope, Seq, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

@@ -8,27 +8,9 @@ from typing import TYPE_CHECKING
 from auditor.languages.base import ROOT
 from auditor.linker import calls, classes, modules, outlines, privacy
 from auditor.linker.library import builtins, mocks, outside
+from auditor.linker.operations import deep_tags, has, join, options, tagged, unknown
 from auditor.linker.units import Unit
-from auditor.linker.values import (
-    NO_TAGS,
-    At,
-    ClassValue,
-    Closure,
-    Lit,
-    Many,
-    Mod,
-    Obj,
-    Opaque,
-    Scope,
-    Seq,
-    Value,
-    deep_tags,
-    has,
-    join,
-    options,
-    tagged,
-    unknown,
-)
+from auditor.linker.values import NO_TAGS, At, ClassValue, Closure, Lit, Many, Mod, Obj, Opaque, Scope, Seq, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

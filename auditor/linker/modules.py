@@ -9,19 +9,9 @@ from typing import TYPE_CHECKING
 from auditor.languages.base import ROOT, Module, Resolution
 from auditor.linker import outlines
 from auditor.linker.events import Imported, ImportSite, Summary
+from auditor.linker.operations import join
 from auditor.linker.units import Definition, Unit, defines
-from auditor.linker.values import (
-    UNKNOWN,
-    At,
-    ClassValue,
-    Lit,
-    Mod,
-    Opaque,
-    Scope,
-    Symbol,
-    Value,
-    join,
-)
+from auditor.linker.values import UNKNOWN, At, ClassValue, Lit, Mod, Opaque, Scope, Symbol, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

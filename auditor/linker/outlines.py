@@ -6,6 +6,7 @@ from copy import copy
 from typing import TYPE_CHECKING
 
 from auditor.linker import classes, members
+from auditor.linker.operations import contents, options
 from auditor.linker.units import Unit, inner_blocks
 from auditor.linker.values import (
     UNKNOWN,
@@ -20,8 +21,6 @@ from auditor.linker.values import (
     Symbol,
     SymbolKind,
     Value,
-    contents,
-    options,
 )
 from auditor.model import facts as f
 

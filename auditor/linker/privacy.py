@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from auditor.linker import classes, modules
 from auditor.linker.events import Private
+from auditor.linker.operations import has
 from auditor.linker.units import Unit
-from auditor.linker.values import At, ClassValue, Closure, Many, Mod, Obj, Opaque, Symbol, Value, has
+from auditor.linker.values import At, ClassValue, Closure, Many, Mod, Obj, Opaque, Symbol, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

@@ -8,19 +8,8 @@ from auditor.linker import calls
 from auditor.linker.events import Checked, Imported, Summary
 from auditor.linker.expectations import expectations
 from auditor.linker.library import assertions
-from auditor.linker.values import (
-    NONE,
-    UNKNOWN,
-    ClassValue,
-    Closure,
-    Cond,
-    Invocation,
-    Obj,
-    Value,
-    deep_tags,
-    flatten,
-    unknown,
-)
+from auditor.linker.operations import deep_tags, flatten, unknown
+from auditor.linker.values import NONE, UNKNOWN, ClassValue, Closure, Cond, Invocation, Obj, Value
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

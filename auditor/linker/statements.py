@@ -7,27 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from auditor.linker import calls, classes, expressions, members, modules, outlines, privacy, vacuity
 from auditor.linker.events import Checked, Imported
-from auditor.linker.library import assertions, declarations, mocks
-from auditor.linker.values import (
-    NONE,
-    UNKNOWN,
-    At,
-    ClassValue,
-    Closure,
-    Cond,
-    Lit,
-    Obj,
-    Opaque,
-    Scope,
-    Seq,
-    Value,
-    deep_tags,
-    element,
-    join,
-    options,
-    tagged,
-    unknown,
-)
+from auditor.linker.library import assertions, declarations, doubles, mocks
+from auditor.linker.operations import deep_tags, element, join, options, tagged, unknown
+from auditor.linker.values import NONE, UNKNOWN, At, ClassValue, Closure, Cond, Lit, Obj, Opaque, Scope, Seq, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:
@@ -169,7 +151,7 @@ def _assign(m: Machine, node: f.Assign, scope: Scope) -> Value:
     if node.type is not None:
         value = expressions.hinted(value, m.eval(node.type, scope))
     if node.value is None and isinstance(value, Obj) and value.cls and m.run.frame is not None:
-        value = tagged(value, mocks.double_tags(value.cls.name, value.cls, At(scope.unit.path, node.start, node.end)))
+        value = tagged(value, doubles.double_tags(value.cls.name, value.cls, At(scope.unit.path, node.start, node.end)))
     bind(m, node.target, value, scope, node.declares)
     return value
 

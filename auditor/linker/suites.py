@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from auditor.linker import calls, classes, fixtures, marks, modules, outlines
 from auditor.linker.events import Declared, Event, Mocked, Noted, Summary
 from auditor.linker.library import assertions, declarations
+from auditor.linker.operations import has, options
 from auditor.linker.units import Unit, defines
-from auditor.linker.values import NONE, UNKNOWN, At, ClassValue, Closure, Cond, Obj, Opaque, Value, has, options
+from auditor.linker.values import NONE, UNKNOWN, At, ClassValue, Closure, Cond, Obj, Opaque, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

@@ -7,8 +7,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from auditor.linker import calls, classes, members, outlines
+from auditor.linker.operations import join, options, tagged
 from auditor.linker.units import Unit
-from auditor.linker.values import ClassValue, Closure, Obj, Opaque, Scope, Value, join, options, tagged
+from auditor.linker.values import ClassValue, Closure, Obj, Opaque, Scope, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 from auditor.linker import outlines
 from auditor.linker.events import Checked
 from auditor.linker.library import assertions
+from auditor.linker.operations import text
 from auditor.linker.units import Unit, names_in
-from auditor.linker.values import NONE, At, Closure, Cond, Invocation, Lit, Obj, Opaque, Scope, Value, text
+from auditor.linker.values import NONE, At, Closure, Cond, Invocation, Lit, Obj, Opaque, Scope, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

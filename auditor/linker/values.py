@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from copy import copy
-from functools import lru_cache
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from auditor.languages.base import HOLE, Module
+from auditor.languages.base import Module
 from auditor.model.facts import Call, Class, Function, Scalar
 
 if TYPE_CHECKING:
@@ -16,8 +14,6 @@ if TYPE_CHECKING:
 
 SymbolKind = Literal["module", "function", "class", "type", "enum", "exception", "constant", "variable"]
 INERT: frozenset[SymbolKind] = frozenset({"type", "enum", "exception", "constant"})
-MAX_OPTIONS = 64
-MAX_COMBINATIONS = 12
 
 
 class Symbol(NamedTuple):
@@ -297,8 +293,6 @@ class Invocation:
 
 UNKNOWN = Opaque()
 NONE = Lit(None)
-_HOLDERS = frozenset({Obj, Seq, Many, Cond})
-V = TypeVar("V", bound=Value)
 
 
 def union(values: Iterable[Value]) -> Tags:
@@ -307,140 +301,3 @@ def union(values: Iterable[Value]) -> Tags:
         if value.tags:
             tags = value.tags if not tags else tags if value.tags <= tags else tags | value.tags
     return tags
-
-
-def deep_tags(values: Iterable[Value], depth: int = 4) -> Tags:
-    """The tags of the values and of all that they hold."""
-    tags = NO_TAGS
-    for value in values:
-        if value.tags:
-            tags = tags | value.tags if tags else value.tags
-        if depth and type(value) in _HOLDERS and (inner := contents(value)):
-            tags |= deep_tags(inner, depth - 1)
-    return tags
-
-
-def contents(value: Value) -> Iterable[Value]:
-    if type(value) is Obj:
-        return value.store.vars.values()
-    if type(value) is Seq:
-        return value.items
-    if type(value) is Many:
-        return value.options
-    return value.operands if type(value) is Cond else ()
-
-
-def flatten(values: Iterable[Value], depth: int = 4) -> Iterator[Value]:
-    """The values and all that they hold."""
-    for value in values:
-        yield value
-        if depth and (inner := contents(value)):
-            yield from flatten(list(inner), depth - 1)
-
-
-def has(tags: Tags, *kinds: str) -> bool:
-    return not _kinds_of(tags).isdisjoint(kinds)
-
-
-@lru_cache(maxsize=4096)
-def _kinds_of(tags: Tags) -> frozenset[str]:
-    return frozenset([tag.kind for tag in tags])
-
-
-def without(tags: Tags, *kinds: str) -> Tags:
-    return frozenset(tag for tag in tags if tag.kind not in kinds) if has(tags, *kinds) else tags
-
-
-def tagged(value: V, tags: Tags) -> V:
-    if tags <= value.tags:
-        return value
-    twin = copy(value)
-    twin.tags = value.tags | tags
-    if isinstance(twin, Many):
-        twin.options = [tagged(option, tags) for option in twin.options]
-    return twin
-
-
-def unknown(tags: Tags) -> Opaque:
-    return Opaque("?", tags) if tags else UNKNOWN
-
-
-def options(value: Value) -> list[Value]:
-    return value.options if type(value) is Many else [value]
-
-
-def identity(value: Value) -> object:
-    """Equal for values that the interpreter cannot tell apart, tags aside."""
-    if type(value) is Lit:
-        return (type(value.value), value.value)
-    if type(value) is Opaque:
-        return (value.name, value.symbol, value.type and value.type.node, value.origin)
-    if type(value) is Closure:
-        return (value.node, value.scope, value.receiver and identity(value.receiver))
-    return value.store if type(value) is Obj else value
-
-
-def join(values: Iterable[Value]) -> Value:
-    """A value that may be any of these."""
-    values = list(values)
-    if len(values) == 1 or (len(values) == 2 and values[0] is values[1]):
-        return values[0]
-    found: dict[object, Value] = {}
-    for value in values:
-        for option in value.options if type(value) is Many else (value,):
-            key = identity(option)
-            first = found.setdefault(key, option)
-            if first is not option and not option.tags <= first.tags:
-                found[key] = tagged(first, option.tags)
-    merged = list(found.values())
-    vague = [option for option in merged if type(option) is Opaque and option.symbol is None] if merged[4:] else []
-    if len(vague) > 4:
-        kept = [option for option in merged if option not in vague[3:]]
-        merged = [*kept, unknown(union(vague[3:]))]
-    if len(merged) > MAX_OPTIONS:
-        merged = [*merged[:MAX_OPTIONS], unknown(deep_tags(merged[MAX_OPTIONS:]))]
-    return Many(merged) if len(merged) > 1 else merged[0] if merged else UNKNOWN
-
-
-def element(value: Value) -> Value:
-    """What iterating over a value gives."""
-    if type(value) is Seq:
-        return tagged(join(value.items), value.tags - union(value.items))
-    if type(value) is Obj:
-        rows = [row for row in value.store.vars.values() if type(row) in (Obj, Closure)] if value.cls is None else []
-        return join(rows) if rows else unknown(deep_tags([value]))
-    if type(value) is Many:
-        return join(element(option) for option in value.options)
-    if type(value) is Opaque:
-        return Opaque(value.name + "[]", value.tags, value.origin)
-    return unknown(value.tags) if type(value) in (Lit, Cond) else value
-
-
-def entries(record: Obj) -> list[tuple[Value, Value]]:
-    """A record's keys and values."""
-    keys = record.store.keys if isinstance(record.store, Table) else {}
-    fields = record.store.vars.items()
-    return [(keys.get(name, UNKNOWN) if name[:1] == "<" else Lit(name), value) for name, value in fields]
-
-
-def text(value: Value | None) -> str | None:
-    """The string that a value is, if it is certainly one."""
-    return value.value if type(value) is Lit and isinstance(value.value, str) else None
-
-
-def texts(value: Value) -> list[str]:
-    """Each string that a value may be turned into, with `HOLE` for the unknown."""
-    known = (option.value if type(option) is Lit else HOLE for option in options(value))
-    return [str(each) for each in known if each is not None] or [HOLE]
-
-
-def concatenate(parts: list[Value], separator: str = "") -> Value:
-    results = [""]
-    for index, part in enumerate(parts):
-        endings = texts(part)
-        if endings[1:] and len(results) > 1 and len(results) * len(endings) > MAX_COMBINATIONS:
-            endings = [HOLE]
-        results = [start + (separator if index else "") + ending for start in results for ending in endings]
-    written = [option.at for part in parts for option in options(part) if type(option) is Lit and option.at]
-    at, tags = written[-1] if written else None, union(parts)
-    return join(Lit(result if len(result) < 4000 else result[:4000] + HOLE, at, tags) for result in results)

@@ -17,7 +17,8 @@ from typing import NamedTuple
 from auditor.documents.contracts import read_exit, read_through
 from auditor.languages.planting import Change, Code, Form, Reach, Span, Target
 from auditor.linker.events import Checked, Entered, Mocked, Requested, Spawned
-from auditor.linker.values import Lit, Value, flatten
+from auditor.linker.operations import flatten
+from auditor.linker.values import Lit, Value
 from auditor.model import facts as f
 from auditor.model.report import Report, TestReport
 from auditor.mutation.subjects import Subject

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from auditor.linker import calls, expressions, marks, outlines, statements
 from auditor.linker.events import Checked, Noted
 from auditor.linker.library import assertions, builtins, declarations, loading, mocks, outside
-from auditor.linker.values import ACTED, Invocation, Opaque, Tags, Value, deep_tags, has, tagged, without
+from auditor.linker.operations import deep_tags, has, tagged, without
+from auditor.linker.values import ACTED, Invocation, Opaque, Tags, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from auditor.linker import classes, outlines, vacuity
 from auditor.linker.events import Called, Checked, Event, Expectation, Requested, Spawned
 from auditor.linker.expectations import numbers
 from auditor.linker.idioms import last_name
+from auditor.linker.operations import deep_tags, flatten, has, options, text, without
 from auditor.linker.units import Unit
 from auditor.linker.values import (
     NO_TAGS,
@@ -26,12 +27,6 @@ from auditor.linker.values import (
     Tag,
     Tags,
     Value,
-    deep_tags,
-    flatten,
-    has,
-    options,
-    text,
-    without,
 )
 from auditor.model import facts as f
 

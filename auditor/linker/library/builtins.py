@@ -11,18 +11,7 @@ from typing import TYPE_CHECKING
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker import calls, expressions, members, outlines, privacy, statements
 from auditor.linker.library import assertions, mocks
-from auditor.linker.units import Unit
-from auditor.linker.values import (
-    ClassValue,
-    Closure,
-    Cond,
-    Invocation,
-    Lit,
-    Mod,
-    Obj,
-    Opaque,
-    Seq,
-    Value,
+from auditor.linker.operations import (
     concatenate,
     deep_tags,
     element,
@@ -32,9 +21,10 @@ from auditor.linker.values import (
     tagged,
     text,
     texts,
-    union,
     unknown,
 )
+from auditor.linker.units import Unit
+from auditor.linker.values import ClassValue, Closure, Cond, Invocation, Lit, Mod, Obj, Opaque, Seq, Value, union
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

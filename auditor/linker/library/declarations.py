@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Literal
 
 from auditor.linker import calls, outlines
 from auditor.linker.events import Declared, Frame, Summary
+from auditor.linker.operations import element, options, text
 from auditor.linker.units import Unit
-from auditor.linker.values import NONE, Closure, Invocation, Opaque, Seq, Value, element, options, text
+from auditor.linker.values import NONE, Closure, Invocation, Opaque, Seq, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from auditor.languages.base import HOLE, ROOT, Resolution
 from auditor.linker import expressions, modules
 from auditor.linker.events import Imported, ImportSite
-from auditor.linker.values import UNKNOWN, Invocation, Lit, Value, join, options, text, texts
+from auditor.linker.operations import join, options, text, texts
+from auditor.linker.values import UNKNOWN, Invocation, Lit, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:

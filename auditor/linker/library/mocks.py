@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from copy import copy
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE
 from auditor.linker import members, modules, outlines, privacy
 from auditor.linker.events import Mocked
-from auditor.linker.library import overrides
+from auditor.linker.library import doubles, overrides
+from auditor.linker.operations import entries, has, options, text, texts, without
 from auditor.linker.units import Unit
 from auditor.linker.values import (
     MOCK,
@@ -28,12 +27,6 @@ from auditor.linker.values import (
     Tag,
     Tags,
     Value,
-    entries,
-    has,
-    options,
-    text,
-    texts,
-    without,
 )
 from auditor.model import facts as f
 
@@ -41,56 +34,12 @@ if TYPE_CHECKING:
     from auditor.linker.machine import Machine
 
 _TABLES = frozenset({"override-table", "module-table"})
-_DOUBLE_WORD = re.compile("Mock|Fake|Stub")
-_DOUBLE = re.compile(
-    r"_*(?:[Nn]ew|[Cc]reate|[Mm]ake)?(?:(?:Mock|Fake|Stub)(?:ed)?([A-Z]\w*)|([A-Z]\w*)(?:Mock|Fake|Stub))"
-)
-
-
-@cache
-def doubled_name(name: str) -> str:
-    """`Ledger` for `MockLedger`, `NewFakeLedger` or `LedgerMock`."""
-    found = _DOUBLE.fullmatch(name)
-    return (found[1] or found[2]) if found else ""
-
-
-def double_tags(name: str, maker: Value, at: At) -> Tags:
-    """The tags of what a function or class builds, if its name says that it is a double."""
-    owner = maker.cls.name if isinstance(maker, Closure) and maker.cls and maker.node.static else ""
-    names = [name, owner, *(maker.symbol.name.split(".") if maker.symbol else ())]
-    if isinstance(maker, ClassValue):
-        names.append(maker.name[:1].upper() + maker.name[1:])  # An unexported type: `fakeLedger`.
-    elif isinstance(maker, Opaque):
-        names += maker.name.split(".")[-2:]
-    stands_for = next(filter(None, map(doubled_name, names)), "")
-    if not stands_for and isinstance(maker, ClassValue):
-        bases = (base.name for base in maker.lineage if isinstance(base, Opaque))
-        stands_for = maker.name if any("double-base" in maker.scope.unit.idioms.kinds(each) for each in bases) else ""
-    return frozenset({Tag("double", stands_for, None, at)}) | MOCK if stands_for else NO_TAGS
-
-
-def built_by(name: str, helper: Closure, result: Value, at: At) -> Value:
-    """A double's own constructor is not where a test builds it: the call of that constructor is."""
-    doubled = double_tags(name, helper, at)
-    is_own = isinstance(result, Obj) and result.cls is not None and result.cls.scope.unit is helper.scope.unit
-    if not doubled and is_own and helper.scope.unit.path != at.path:
-        doubled = frozenset(tag._replace(at=at) for tag in result.tags if tag.kind == "double")
-    if not doubled:
-        return result
-    twin = copy(result)
-    twin.tags = without(result.tags, "double") | doubled
-    return twin
-
-
-def handed_over(m: Machine, tags: Tags, at: At) -> None:
-    for tag in sorted((tag for tag in tags if tag.kind == "double" and tag.at), key=repr):
-        m.emit(Mocked(tag.at or at, (tag.symbol,) if tag.symbol else (), tag.name, handed_over=at))
 
 
 def call(m: Machine, call: Invocation, result: Opaque) -> None:
     kinds = call.kinds
-    if _DOUBLE_WORD.search(call.name):
-        result.tags |= double_tags("", Opaque(call.name), call.at)
+    if doubles.DOUBLE_WORD.search(call.name):
+        result.tags |= doubles.double_tags("", Opaque(call.name), call.at)
     if not kinds:
         return
     if "wraps-argument" in kinds and len(call.args) == 1 and call.args[0].symbol is not None:
@@ -225,7 +174,7 @@ def assigned(m: Machine, owner: Value, name: str, value: Value, node: f.Node, sc
             overrides.override(m, key, new, At(scope.unit.path, node.start, node.end))
     if m.run.quiet or (not _symbols(m, owner) and not (isinstance(owner, Opaque) and owner.origin == "product")):
         if has(owner.tags, "entry"):
-            handed_over(m, value.tags, At(scope.unit.path, node.start, node.end))
+            doubles.handed_over(m, value.tags, At(scope.unit.path, node.start, node.end))
         return
     at = At(scope.unit.path, node.start, node.end)
     old = (
@@ -233,7 +182,7 @@ def assigned(m: Machine, owner: Value, name: str, value: Value, node: f.Node, sc
         if isinstance(owner, Mod)
         else members.find(m, owner, name, scope.unit)
     )
-    handed_over(m, value.tags, at)
+    doubles.handed_over(m, value.tags, at)
     if isinstance(owner, Mod) or isinstance(old, Closure) or isinstance(value, Closure) or has(value.tags, "mock"):
         replace(m, old, value, at, owner, name)
 
@@ -301,7 +250,7 @@ def _patch(m: Machine, call: Invocation) -> None:
         for each in options(old):
             replace(m, each, new, call.at, owner, name)
         if new is not None and _symbols(m, owner):
-            handed_over(m, new.tags, call.at)
+            doubles.handed_over(m, new.tags, call.at)
     elif (isinstance(first, Opaque) and first.name == "?") or _symbols(m, first):
         m.emit(Mocked(call.at, _symbols(m, first), doubt="computed"))
 

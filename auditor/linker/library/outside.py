@@ -10,28 +10,8 @@ from auditor.languages.base import HOLE, ROOT
 from auditor.linker import calls, expressions, modules
 from auditor.linker.events import Event, Noted, Read, Requested, Spawned
 from auditor.linker.idioms import last_name
-from auditor.linker.values import (
-    ACTED,
-    UNKNOWN,
-    At,
-    Closure,
-    Invocation,
-    Lit,
-    Many,
-    Mod,
-    Obj,
-    Opaque,
-    Seq,
-    Tag,
-    Value,
-    concatenate,
-    flatten,
-    has,
-    options,
-    text,
-    texts,
-    without,
-)
+from auditor.linker.operations import concatenate, flatten, has, options, text, texts, without
+from auditor.linker.values import ACTED, UNKNOWN, At, Closure, Invocation, Lit, Many, Mod, Obj, Opaque, Seq, Tag, Value
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

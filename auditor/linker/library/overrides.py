@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from auditor.linker import calls, classes, outlines
-from auditor.linker.library import mocks
-from auditor.linker.values import NO_TAGS, At, ClassValue, Closure, Obj, Opaque, Value, has, options
+from auditor.linker.library import doubles, mocks
+from auditor.linker.operations import has, options
+from auditor.linker.values import NO_TAGS, At, ClassValue, Closure, Obj, Opaque, Value
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -24,13 +25,13 @@ def override(m: Machine, key: Value, provider: Value, at: At) -> None:
     is_known = has(made.tags, "mock") or isinstance(made, Obj | ClassValue)
     if component is not None and component is not key and is_known and not is_real:
         mocks.replace(m, component, None, at)
-    named = mocks.double_tags(made.name, made, at) if isinstance(made, ClassValue) else NO_TAGS
-    mocks.handed_over(m, frozenset(tag._replace(at=at) for tag in made.tags | named), at)
+    named = doubles.double_tags(made.name, made, at) if isinstance(made, ClassValue) else NO_TAGS
+    doubles.handed_over(m, frozenset(tag._replace(at=at) for tag in made.tags | named), at)
 
 
 def _is_real(m: Machine, value: Value, component: ClassValue) -> bool:
     """Whether a value is the component, or a subclass from the product itself, or an instance of either."""
     cls = value.type if isinstance(value, Opaque) else value
-    if not isinstance(cls, ClassValue) or cls.symbol is None or mocks.doubled_name(cls.name):
+    if not isinstance(cls, ClassValue) or cls.symbol is None or doubles.doubled_name(cls.name):
         return False
     return any(each.node is component.node for each in classes.own_classes(m, cls))

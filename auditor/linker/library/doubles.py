@@ -1,0 +1,71 @@
+"""Stand-ins that are known by their names, and that count as mocks once the product is handed one."""
+
+from __future__ import annotations
+
+import re
+from copy import copy
+from functools import cache
+from typing import TYPE_CHECKING
+
+from auditor.linker.events import Mocked
+from auditor.linker.operations import without
+from auditor.linker.values import (
+    MOCK,
+    NO_TAGS,
+    At,
+    ClassValue,
+    Closure,
+    Obj,
+    Opaque,
+    Tag,
+    Tags,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from auditor.linker.machine import Machine
+
+DOUBLE_WORD = re.compile("Mock|Fake|Stub")
+_DOUBLE = re.compile(
+    r"_*(?:[Nn]ew|[Cc]reate|[Mm]ake)?(?:(?:Mock|Fake|Stub)(?:ed)?([A-Z]\w*)|([A-Z]\w*)(?:Mock|Fake|Stub))"
+)
+
+
+@cache
+def doubled_name(name: str) -> str:
+    """`Ledger` for `MockLedger`, `NewFakeLedger` or `LedgerMock`."""
+    found = _DOUBLE.fullmatch(name)
+    return (found[1] or found[2]) if found else ""
+
+
+def double_tags(name: str, maker: Value, at: At) -> Tags:
+    """The tags of what a function or class builds, if its name says that it is a double."""
+    owner = maker.cls.name if isinstance(maker, Closure) and maker.cls and maker.node.static else ""
+    names = [name, owner, *(maker.symbol.name.split(".") if maker.symbol else ())]
+    if isinstance(maker, ClassValue):
+        names.append(maker.name[:1].upper() + maker.name[1:])  # An unexported type: `fakeLedger`.
+    elif isinstance(maker, Opaque):
+        names += maker.name.split(".")[-2:]
+    stands_for = next(filter(None, map(doubled_name, names)), "")
+    if not stands_for and isinstance(maker, ClassValue):
+        bases = (base.name for base in maker.lineage if isinstance(base, Opaque))
+        stands_for = maker.name if any("double-base" in maker.scope.unit.idioms.kinds(each) for each in bases) else ""
+    return frozenset({Tag("double", stands_for, None, at)}) | MOCK if stands_for else NO_TAGS
+
+
+def built_by(name: str, helper: Closure, result: Value, at: At) -> Value:
+    """A double's own constructor is not where a test builds it: the call of that constructor is."""
+    doubled = double_tags(name, helper, at)
+    is_own = isinstance(result, Obj) and result.cls is not None and result.cls.scope.unit is helper.scope.unit
+    if not doubled and is_own and helper.scope.unit.path != at.path:
+        doubled = frozenset(tag._replace(at=at) for tag in result.tags if tag.kind == "double")
+    if not doubled:
+        return result
+    twin = copy(result)
+    twin.tags = without(result.tags, "double") | doubled
+    return twin
+
+
+def handed_over(m: Machine, tags: Tags, at: At) -> None:
+    for tag in sorted((tag for tag in tags if tag.kind == "double" and tag.at), key=repr):
+        m.emit(Mocked(tag.at or at, (tag.symbol,) if tag.symbol else (), tag.name, handed_over=at))
