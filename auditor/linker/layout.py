@@ -16,6 +16,7 @@ _TEST_WORDS = frozenset({"test", "tests", "spec", "specs", "cy", "e2e", "cypress
 _SUPPORT_FOLDER = re.compile(r"_*test(ing)?[-_]?(utils?|helpers?|support|harness|kit|lib)_*", re.IGNORECASE)
 _HARNESS_FOLDER = re.compile(r"test|mock|fake|harness|fixture|e2e|integration", re.IGNORECASE)
 _SAMPLE_FOLDERS = frozenset({"testdata", "fixtures", "__fixtures__", "data", "snapshots", "__snapshots__"})
+_TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)")
 _WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]*|[A-Z0-9]+(?![a-z])")
 
 
@@ -173,7 +174,12 @@ class Layout:
             if words and self._is_test_folder(folder):
                 return min(words)
         words = words_of(base_name(path)) & LEVEL_WORDS
-        return min(words) if words and (self.is_named_test(path) or self.in_test_folder(path)) else ""
+        if not words or self.in_test_folder(path):
+            return min(words, default="")
+        # `integration_test.go` beside `integration.go` is named after what it tests, not after how.
+        subject = _TEST_AFFIX.sub("", path)
+        is_paired = subject != path and subject in self.project.code and self.is_product(subject)
+        return min(words) if self.is_named_test(path) and not is_paired else ""
 
     def may_hold_tests(self, path: str) -> bool:
         if self.excluded(path) or self.is_sample(path):

@@ -117,6 +117,12 @@ def _same(left: f.Node, right: f.Node) -> bool:
     return False
 
 
+def _sigil(m: Machine, node: f.Node, scope: Scope) -> bytes:
+    """Facts drop `&` and `*`, but a value and its address are not the same."""
+    before = m.project.source(scope.unit.path).data[node.start - 1 : node.start]
+    return before if before in (b"&", b"*") else b""
+
+
 def _has_own_equality(value: Value) -> bool:
     """Comparing a product object with itself runs the product's own comparison."""
     return isinstance(value, Opaque) and value.type is not None
@@ -139,7 +145,8 @@ def of_condition(m: Machine, test: f.Node, value: Value, scope: Scope) -> str:
     if _is_never_empty(test):
         return _CONSTANT
     operands = test.operands if isinstance(test, f.Op) and test.operator in ("==", "<=", ">=") else []
-    if len(operands) == 2 and _same(*operands) and isinstance(value, Cond) and not _has_own_equality(value.operands[0]):
+    is_same = len(operands) == 2 and _same(*operands) and len({_sigil(m, each, scope) for each in operands}) == 1
+    if is_same and isinstance(value, Cond) and not _has_own_equality(value.operands[0]):
         return _SAME
     folded = _fold(test, _local_constant(m, scope, [test]))
     return _CONSTANT if folded is not _UNKNOWN and folded else ""
