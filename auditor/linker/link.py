@@ -45,8 +45,8 @@ class LinkedFile:
 
 class Linker:
     def __init__(self, project: Project) -> None:
-        # Helpers are followed to any depth, and calls between Python functions use no machine stack.
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), 200_000))
+        # Enough for helpers 2,000 deep. Much more would let a deeply nested JSON manifest overflow the C stack.
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), 30_000))
         self.project = project
         self.layout = Layout(project)
         self.machine = Machine(self.layout)

@@ -20,6 +20,9 @@ vim.api.nvim_buf_set_lines(0, 26, 27, true, { '    assert "owes 0 cents" in prin
 seen.mended = wait_for(2)
 vim.fn.search("test_early_return")
 vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.title:find("^Suppress") end })
+seen.unexplained = wait_for(3)
+local line = vim.fn.search("audit: ignore")
+vim.fn.setline(line, vim.fn.getline(line) .. " no command shows this yet")
 seen.suppressed = wait_for(1)
 vim.fn.search("R-002")
 vim.lsp.buf.definition()
@@ -39,5 +42,6 @@ def test_the_documented_set_up_works(project, checkout, tmp_path):
     assert result.returncode == 0, result.stderr
     seen = json.loads(result.stdout)
     assert set(seen["opened"]) - set(seen["mended"]) == {"vacuous-assertion"}
+    assert set(seen["unexplained"]) - set(seen["mended"]) == {"bad-suppression"}
     assert set(seen["mended"]) - set(seen["suppressed"]) == {"entrypoint-bypass"}
     assert seen["definition"] == 8

@@ -51,7 +51,7 @@ mocks = "my.patch"
         ("unit = []\n[idioms.ruby]\nmocks = []", 2, "unknown language"),
         ("unit = []\nexclude = [\u201ca\u201d]", 2, "typographic"),
         ("unit = [", 1, "invalid TOML"),
-        pytest.param("a = " + "[" * 5000, None, "nested", id="deep"),
+        pytest.param("a = " + "[" * 50_000, None, "nested", id="deep"),
         pytest.param("#" * 6_000_000, None, "5 MB", id="large"),
     ],
 )
