@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from os.path import commonpath
+from posixpath import dirname
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, Launch
 from auditor.linker import delegates, members, modules
+from auditor.linker.layout import folders_of
 from auditor.linker.operations import options
 from auditor.linker.units import Unit
 from auditor.linker.values import NO_TAGS, Closure, Mod, Obj, Opaque, Symbol, Tag, Tags, Value
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from auditor.linker.machine import Machine
 
 Key = tuple[str, str]
+Handler = tuple[Entrypoint, str, str | None]
 
 
 def _names(symbol: Symbol, wanted: str) -> bool:
@@ -43,6 +45,7 @@ class Boundaries:
         self._covering: dict[str, tuple[Entrypoint, ...]] = {}
         self._tags: dict[Symbol, Tags] = {}
         self._exports: dict[str, set[Key]] = {}
+        self._exporters: dict[Key, dict[str, None]] = {}
         self._reached: dict[tuple[str, str], set[Key]] = {}
 
     def files_of(self, target: Target) -> list[str]:
@@ -58,7 +61,7 @@ class Boundaries:
         return files if len(files) < 2 else [path for path in files if not self._m.layout.is_named_test(path)]
 
     @cached_property
-    def handlers(self) -> list[tuple[Entrypoint, str, str | None]]:
+    def handlers(self) -> list[Handler]:
         """Each handler's entrypoint, file and symbol."""
         targets = [(entry, target) for entry in self.entrypoints for target in entry.handlers]
         return [(entry, path, target.symbol) for entry, target in targets for path in self.files_of(target)]
@@ -131,12 +134,33 @@ class Boundaries:
             for entry, path, name in self._nearest_first(symbol):
                 if entry.name not in entered and self._enters(symbol, entry, path, name):
                     entered.add(entry.name)
+                    if len(entered) == len(self.entrypoints):
+                        break
             tags = self._tags[symbol] = frozenset(Tag("entry", name, symbol) for name in entered)
         return tags
 
-    def _nearest_first(self, symbol: Symbol) -> list[tuple[Entrypoint, str, str | None]]:
-        """The handler closest to a symbol most likely exports it, and then the others need not be read."""
-        return sorted(self.handlers, key=lambda handler: -len(commonpath([handler[1], symbol.path])))
+    @cached_property
+    def _handlers_in(self) -> dict[str, list[Handler]]:
+        """The handlers of each file, and those below each folder."""
+        found: dict[str, list[Handler]] = {}
+        for handler in self.handlers:
+            for place in ("", *folders_of(handler[1]), handler[1]):
+                found.setdefault(place, []).append(handler)
+        return found
+
+    def _nearest_first(self, symbol: Symbol) -> Iterator[Handler]:
+        """The handler closest to a symbol most likely exports it, and then the others need not be read.
+
+        A library's file that has been read is found by what it exports, since a monorepo has thousands.
+        """
+        exporters = self._exporters.setdefault((dirname(symbol.path), symbol.root), {})
+        for folder in reversed(["", *folders_of(symbol.path)]):
+            unread = self._handlers_in[folder] = [
+                (entry, path, name)
+                for entry, path, name in self._handlers_in.get(folder, ())
+                if name or entry.type != "library" or path not in self._exports
+            ]
+            yield from [*(handler for path in exporters for handler in self._handlers_in[path]), *unread]
 
     def _enters(self, symbol: Symbol, entry: Entrypoint, path: str, name: str | None) -> bool:
         if self._m.project.code.get(symbol.path) != self._m.project.code[path] or not symbol.name:
@@ -163,6 +187,8 @@ class Boundaries:
             module = Mod(m.unit(path).module._replace(files=(path,)))
             names = self._m.quietly(lambda: modules.exported_names(m, module, set()))
             self._exports[path] = self._keys(path, names, whole_modules=True)
+            for file, root in self._exports[path]:
+                self._exporters.setdefault((dirname(file), root), {})[path] = None
         if (symbol.path, symbol.root) in self._exports[path]:
             return True
         # A method is exported with its type, in whichever file of the package it is written.
