@@ -263,8 +263,11 @@ def dotted(m: Machine, path: str, at: At, scope: Scope) -> list[Value]:
     for name in rest:
         values.append(members.find(m, values[-1], name, unit))
     if rest and not m.run.quiet:
-        for owner, name in zip(values, rest, strict=False):
-            privacy.touch(m, owner, name, f.Node(at.start, at.end), unit)
+        last = next((each for each in reversed(values) if isinstance(each, Mod)), values[0])
+        is_allowed = any(map(m.boundaries.is_allowed, _symbols(m, last)))
+        for owner, name, value in zip(values, rest, values[1:], strict=False):
+            if not (is_allowed and isinstance(value, Mod)):  # A test may name an allowed module, as it may import it.
+                privacy.touch(m, owner, name, f.Node(at.start, at.end), unit)
     return values
 
 
