@@ -72,7 +72,8 @@ def run(args: argparse.Namespace) -> int:
     if args.format == "json":
         print(json.dumps(_record(outcomes, files, seed), indent=2))
     else:
-        sys.stdout.write(paint(_text(outcomes, files, seed, args.count), wants_colour(sys.stdout)))
+        lines = [*_survivors(bench, outcomes, files), *_totals(outcomes, seed, args.count)]
+        sys.stdout.write(paint(lines, wants_colour(sys.stdout)))
     return int(bool(files))
 
 
@@ -135,10 +136,28 @@ def describe(outcome: Outcome) -> list[Line]:
     return [*lines, [(f"   = cause: {outcome.cause}", "")]] if outcome.cause else lines
 
 
-def _text(outcomes: Sequence[Outcome], files: Mapping[int, str], seed: int, count: int) -> list[Line]:
+def _survivors(bench: Bench, outcomes: Sequence[Outcome], files: Mapping[int, str]) -> list[Line]:
+    """Those that one remedy would catch are shown by the first of them. Blind spots come last, where they are seen."""
+    groups: dict[tuple[str, str], list[int]] = {}
+    for number in files:
+        mutant, kind, cause, _ = outcomes[number - 1]
+        if kind == "no-scope" and mutant.target:
+            cause = bench.area_of(mutant.target[0]) or "."
+        groups.setdefault((kind, str(number) if kind == "blind-spot" else cause), []).append(number)
     lines: list[Line] = [[]]
-    for number, file in files.items():
-        lines += [*describe(outcomes[number - 1]), [(f"   = artifact: {file}", "")], []]
+    for (why, key), (first, *rest) in sorted(groups.items(), key=lambda group: group[0][0] == "blind-spot"):
+        lines += [*describe(outcomes[first - 1]), [(f"   = artifact: {files[first]}", "")]]
+        if rest:
+            alike = f"aimed at `{key}`" if why == "no-scope" else "with this cause"
+            lines.append(
+                [(f"   = and {len(rest)} more {alike}, with artifacts numbered {', '.join(map(str, rest))}", "")]
+            )
+        lines.append([])
+    return lines
+
+
+def _totals(outcomes: Sequence[Outcome], seed: int, count: int) -> list[Line]:
+    lines: list[Line] = []
     exempt = Counter(outcome.cause for outcome in outcomes if outcome.kind == "exempt")
     if exempt:
         listed = ([(f"  {cause} ({counted(times, 'mutant')})", "")] for cause, times in sorted(exempt.items()))
@@ -148,4 +167,5 @@ def _text(outcomes: Sequence[Outcome], files: Mapping[int, str], seed: int, coun
     if len(outcomes) < count:
         lines.append([(f"note: only {len(outcomes)} different mutants were found, of the {count} asked for", "")])
     totals = ", ".join(f"{sum(row[at] for row in rows.values())} {column}" for at, column in enumerate(_COLUMNS))
-    return [*lines, [(f"{totals} (seed {seed})", "bold red" if files else "bold green")]]
+    style = "bold red" if any(outcome.survived for outcome in outcomes) else "bold green"
+    return [*lines, [(f"{totals} (seed {seed})", style)]]

@@ -13,6 +13,7 @@ from auditor.cli.terminal import Progress, wants_colour
 from auditor.model.errors import AuditError
 from auditor.model.findings import Finding
 from auditor.mutation import fixtures
+from auditor.mutation import results as records
 from auditor.mutation.selftest import Fault, Result, Runner, empty_cells
 from auditor.output.styled import Line, paint, table
 from auditor.output.words import counted
@@ -24,7 +25,7 @@ examples:
   audit selftest -k rust -k forbidden-mock
   audit selftest --fixtures audit-fixtures --allow-empty
 
-exit status: 0 every case gave exactly its markers, 1 one did not, 2 the fixtures could not be read"""
+exit status: 0 every case gave its markers and its recorded result, 1 one did not, 2 the fixtures could not be read"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-k", action="append", default=[], dest="words", metavar="WORD", help="run only cases with WORD in their path")
     add("--fail-fast", "-x", action="store_true", help="stop at the first case with a fault")
     add("--allow-empty", action="store_true", help="pass even if a rule has no case in some language")
+    add("--record", action="store_true", help=f"write what each case gives to its language's {records.FILE}")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -52,16 +54,28 @@ def run(args: argparse.Namespace) -> int:
     results = []
     with Progress("testing") as progress:
         for case in cases:
-            results.append(runner.run(case))
+            results.append(runner.run(case._replace(recorded=None) if args.record else case))
             if progress:
                 progress(len(results), len(cases))
             if args.fail_fast and results[-1].faults:
                 break
 
+    if args.record:
+        _record(folder, every, results)
     faults = [*(fault for result in results for fault in result.faults), *gaps]
-    lines = [*_table(results, gaps, columns), [], *map(_fault_line, faults), _summary(results, faults)]
+    lines = [*_table(results, gaps, columns), [], *(line for fault in faults for line in _fault_lines(fault))]
+    lines.append(_summary(results, faults))
     sys.stdout.write(paint(lines, wants_colour(sys.stdout)))
     return int(bool(faults))
+
+
+def _record(folder: Path, cases: Sequence[fixtures.Case], results: Sequence[Result]) -> None:
+    """A case that did not run, or that goes against its markers, keeps what was recorded for it."""
+    fresh = {result.case.name: result.lines for result in results if not result.faults}
+    for language in fixtures.languages_in(folder):
+        own = {case.name: fresh.get(case.name, case.recorded) for case in cases if case.language == language.name}
+        if own.keys() & fresh.keys():
+            records.write(language, {name: lines for name, lines in own.items() if lines})
 
 
 def _audit_pair(
@@ -91,9 +105,10 @@ def _table(results: Sequence[Result], gaps: Sequence[Fault], languages: Sequence
     return table(["rule", *languages], rows)
 
 
-def _fault_line(fault: Fault) -> Line:
+def _fault_lines(fault: Fault) -> list[Line]:
     where = "".join(f"{part}:" for part in (fault.path, fault.line) if part)
-    return [(fault.kind, "bold red"), (" ".join(filter(None, (f": {fault.case}:", where, fault.detail))), "")]
+    head = [(fault.kind, "bold red"), (" ".join(filter(None, (f": {fault.case}:", where, fault.detail))), "")]
+    return [head, *([(f"  {line}", "red" if line[0] == "-" else "green")] for line in fault.changes)]
 
 
 def _summary(results: Sequence[Result], faults: Sequence[Fault]) -> Line:

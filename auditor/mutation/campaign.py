@@ -108,7 +108,8 @@ class Campaign:
         if test is None or test.extent.path != path:
             return None
         if language not in self._writers:
-            self._writers[language] = planter_for(language, project.resolver(language)), Targets(project, language)
+            targets = Targets(project, language, self._bench.area_of)
+            self._writers[language] = planter_for(language, project.resolver(language)), targets
         planter, targets = self._writers[language]
         body = planter.body(project.source(path), (test.extent.start, test.extent.end))
         return Subject(linker, report, test, body, planter, targets) if body and body.statements else None

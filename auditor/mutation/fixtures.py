@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from auditor.catalog import rule_named
 from auditor.model.errors import AuditError
 from auditor.model.findings import RANK
+from auditor.mutation import results
 
 CLEAN, PLANTED, ALLOWED = "clean", "planted", "allowed"
 
@@ -29,7 +30,9 @@ class Mark(NamedTuple):
 
 
 class Case(NamedTuple):
-    """`files` is the whole project, with no marker left in it. A clean case has no `rule`.
+    """`files` is the whole project, with no marker left in it. `own` are those in the case's folder.
+
+    A clean case has no `rule`. `recorded` is what its language's record holds for it, and None if there is no record.
 
     A case of a history rule is a commit: `before` is the project as it was, and `message` says why it changed.
     """
@@ -39,27 +42,39 @@ class Case(NamedTuple):
     kind: str
     rule: str
     files: Mapping[str, bytes]
+    own: frozenset[str]
+    recorded: Sequence[str] | None = None
     marks: tuple[Mark, ...] = ()
     before: Mapping[str, bytes] | None = None
     message: str = ""
 
 
-def load(folder: Path) -> list[Case]:
-    """Every case of a folder of languages, or of one language. A clean project precedes what is laid over it."""
+def languages_in(folder: Path) -> list[Path]:
+    """`folder` holds language folders, or is one."""
     if not folder.is_dir():
         raise AuditError("no such folder", "give `--fixtures` a folder of fixtures", str(folder))
     candidates = [folder.resolve()] if (folder / CLEAN).is_dir() else _folders(folder)
     languages = [child for child in candidates if any((child / kind).is_dir() for kind in (CLEAN, PLANTED))]
     if not languages:
         raise AuditError("holds no fixtures", _LAYOUT, str(folder))
-    return [case for language in languages for case in _cases(language)]
+    return languages
+
+
+def load(folder: Path) -> list[Case]:
+    """Every case. A clean project precedes what is laid over it."""
+    cases: list[Case] = []
+    for language in languages_in(folder):
+        record = results.read(language)
+        for case in _cases(language):
+            cases.append(case if record is None else case._replace(recorded=record.get(case.name, ())))
+    return cases
 
 
 def _cases(language: Path) -> Iterator[Case]:
     if not (language / CLEAN).is_dir():
         raise AuditError("has no `clean` project", _LAYOUT, str(language))
     files, _ = _read(language / CLEAN)
-    clean = Case(f"{language.name}/{CLEAN}", language.name, CLEAN, "", files)
+    clean = Case(f"{language.name}/{CLEAN}", language.name, CLEAN, "", files, frozenset(files))
     yield clean
     for kind in (PLANTED, ALLOWED):
         for rule in _folders(language / kind):
@@ -85,7 +100,7 @@ def _lay_over(case: Case, folder: Path) -> Case:
         raise AuditError(
             "an allowed case has a marker", "move it to `planted`", str(top / marks[0].path), marks[0].line
         )
-    return case._replace(files={**case.files, **files}, marks=tuple(marks))
+    return case._replace(files={**case.files, **files}, own=frozenset(files), marks=tuple(marks))
 
 
 def _folders(parent: Path) -> list[Path]:

@@ -1,8 +1,9 @@
-"""Auditing the fixtures, and telling apart the ways in which a result can differ from the markers."""
+"""Auditing the fixtures, and telling apart the ways in which a result can differ from what is due."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from difflib import ndiff
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -12,12 +13,13 @@ from auditor.engine.tree import MemoryTree
 from auditor.model.errors import AuditError
 from auditor.model.findings import Finding
 from auditor.model.report import Request
+from auditor.mutation import results
 from auditor.mutation.fixtures import ALLOWED, PLANTED, Case, Mark
 
 AuditPair = Callable[[Mapping[str, bytes], Mapping[str, bytes], str, Sequence[str]], list[Finding]]
 """Audits one commit, given the files before and after it, its message and the rules to run."""
 
-FaultKind = Literal["miss", "false alarm", "wrong place", "wrong severity", "error", "empty cell"]
+FaultKind = Literal["miss", "false alarm", "wrong place", "wrong severity", "changed result", "error", "empty cell"]
 
 
 class Fault(NamedTuple):
@@ -28,11 +30,15 @@ class Fault(NamedTuple):
     detail: str
     path: str = ""
     line: int = 0
+    changes: tuple[str, ...] = ()
 
 
 class Result(NamedTuple):
+    """`lines` are what a record would hold for the case."""
+
     case: Case
     faults: tuple[Fault, ...]
+    lines: Sequence[str] = ()
 
 
 class Runner:
@@ -45,23 +51,31 @@ class Runner:
 
     def run(self, case: Case) -> Result:
         try:
-            findings = self._audit(case)
+            findings, lines = self._audit(case)
         except AuditError as error:
             detail = f"{error.cause}; {error.remedy}"
             return Result(case, (Fault("error", case.name, detail, error.path or "", error.line or 0),))
-        return Result(case, tuple(_compare(case, findings)))
+        return Result(case, tuple(_compare(case, findings)) or tuple(_changes(case, lines)), lines)
 
-    def _audit(self, case: Case) -> Sequence[Finding]:
+    def _audit(self, case: Case) -> tuple[Sequence[Finding], list[str]]:
         select = sorted({case.rule, *(mark.rule for mark in case.marks)})
         if case.before is not None:
-            return self._audit_pair(case.before, case.files, case.message, select)
-        if not case.rule:
-            select = [rule.name for rule in rules().values() if rule.command == "check"]
+            return self._audit_pair(case.before, case.files, case.message, select), []
+        every = tuple(rule.name for rule in rules().values() if rule.command == "check")
         self._files = case.files
-        report = self._engine.run(Request(select=tuple(select), use_baseline=False, allow_empty=True))
+        request = Request(select=every, use_baseline=False, allow_empty=True)
+        report = self._engine.run(request)
         if not report.summary.tests:
             raise AuditError("no integration test was examined", "silence over nothing proves nothing, so add one")
-        return report.findings
+        findings = (self._engine.run(request._replace(select=tuple(select))) if case.rule else report).findings
+        return findings, results.describe(report, findings, case.own)
+
+
+def _changes(case: Case, lines: Sequence[str]) -> Iterator[Fault]:
+    if case.recorded is not None and list(case.recorded) != list(lines):
+        changed = tuple(line for line in ndiff(case.recorded, lines) if line[0] in "-+")
+        detail = f"differs from {results.FILE}; if it is right now, run with `--record`"
+        yield Fault("changed result", case.name, detail, changes=changed)
 
 
 def _compare(case: Case, findings: Sequence[Finding]) -> Iterator[Fault]:

@@ -1,10 +1,10 @@
-"""What in the product a violation can be aimed at. Scopes play no part here, or no gap in them could show."""
+"""What in the product a violation can be aimed at. No scope rules a file out, or no gap in them could show."""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from random import Random
 
@@ -20,9 +20,10 @@ _FILES_TRIED = 8
 class Targets:
     """The product of one language. It includes what only `helpers` or `probes` takes out of it."""
 
-    def __init__(self, project: Project, language: str) -> None:
+    def __init__(self, project: Project, language: str, area_of: Callable[[str], str]) -> None:
         self._project = project
         self._language = language
+        self._area_of = area_of
         self._deck: list[str] = []
 
     @cached_property
@@ -32,18 +33,28 @@ class Targets:
         layout = Layout(Project(project.tree, config, project.documents))
         return [path for path in layout.product_files(self._language) if not layout.is_sample(path)]
 
+    def _grouped(self, key: Callable[[str], str]) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for path in self._files:
+            groups.setdefault(key(path), []).append(path)
+        return groups
+
     @cached_property
     def _folders(self) -> dict[str, list[str]]:
-        folders: dict[str, list[str]] = {}
-        for path in self._files:
-            folders.setdefault(posixpath.dirname(path), []).append(path)
-        return folders
+        return self._grouped(posixpath.dirname)
+
+    @cached_property
+    def _areas(self) -> dict[str, list[str]]:
+        return self._grouped(self._area_of)
 
     def draw(self, random: Random) -> list[Target]:
-        """The functions of a file in the next folder. Each folder has its turn, so a small one is not overlooked."""
+        """The functions of a file in the next area.
+
+        Each has its turn, so a small folder is not overlooked, and a tree of examples is one gap and not fifty.
+        """
         if not self._deck:
-            self._deck = random.sample(list(self._folders), len(self._folders))
-        files = self._folders[self._deck.pop()] if self._deck else []
+            self._deck = random.sample(list(self._areas), len(self._areas))
+        files = self._areas[self._deck.pop()] if self._deck else []
         tried = random.sample(files, min(len(files), _FILES_TRIED))
         return next(filter(None, (list(self._callables(path)) for path in tried)), [])
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from auditor.documents.suppressions import read_suppressions
 from auditor.engine.pipeline import Engine
+from auditor.linker.layout import folders_of
 from auditor.linker.link import Linker
 from auditor.linker.values import Symbol
 from auditor.model.errors import AuditError
@@ -16,7 +18,7 @@ from auditor.model.facts import WHOLE
 from auditor.model.findings import RANK, Finding, Severity
 from auditor.model.report import Report, Request
 from auditor.model.text import encoding_of
-from auditor.mutation import edits
+from auditor.mutation import crowds, edits
 
 Kind = Literal["caught", "exempt", "no-scope", "rule-off", "suppression", "baseline", "blind-spot"]
 _NEED_A_SCOPE = ("internal-import", "entrypoint-bypass")
@@ -46,7 +48,7 @@ class Mutant(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """`actual` are the findings that are new in the edited files, of any rule."""
+    """`actual` are the findings that are new in the edited files, of any rule. A catch may leave them out."""
 
     mutant: Mutant
     kind: Kind
@@ -82,6 +84,32 @@ def _batches(mutants: Iterable[Mutant]) -> list[list[Mutant]]:
     return batches
 
 
+def _crowds(mutants: Iterable[Mutant]) -> list[list[Mutant]]:
+    """Groups in which the mutants of one file have different tests, targets and lines."""
+
+    def hinders(one: Mutant, other: Mutant) -> bool:
+        is_alike = one.test == other.test or (one.target is not None and one.target == other.target)
+        shares_helper = one.file != one.expected.path == other.expected.path
+        return shares_helper or (one.file == other.file and (is_alike or crowds.clash(one.edit, other.edit)))
+
+    groups: list[list[Mutant]] = []
+    for mutant in mutants:
+        group = next((group for group in groups if not any(hinders(mutant, other) for other in group)), None)
+        if group is None:
+            groups.append([mutant])
+        else:
+            group.append(mutant)
+    return groups
+
+
+def _in_place(findings: Iterable[Finding], expected: Expected) -> list[Finding]:
+    return [f for f in findings if (f.rule, *f.place[:2]) == (expected.rule, expected.path, expected.line)]
+
+
+def _is_caught(findings: Iterable[Finding], expected: Expected) -> bool:
+    return any(RANK[finding.severity] >= RANK[expected.severity] for finding in _in_place(findings, expected))
+
+
 def is_way_in(linker: Linker, target: tuple[str, str], rule: str) -> bool:
     """Whether the target is part of an entrypoint, so that using it as this rule forbids is no violation."""
     boundaries, symbol = linker.machine.boundaries, _symbol(linker, target)
@@ -114,13 +142,26 @@ class Bench:
         project = self.linker.project
         return edits.lines_of(project.source(path).data) if path in project.tree.paths else []
 
+    @cached_property
+    def _scoped_folders(self) -> set[str]:
+        covering = self.linker.machine.boundaries.covering
+        return {folder for path in self.linker.project.code if covering(path) for folder in folders_of(path)}
+
+    def area_of(self, path: str) -> str:
+        """A file's folder, or the outermost folder above it in which no scope covers anything."""
+        return next((each for each in folders_of(path) if each not in self._scoped_folders), posixpath.dirname(path))
+
     def try_out(self, mutant: Mutant) -> Outcome:
         return self._try_together([mutant])[0]
 
     def try_all(self, mutants: Sequence[Mutant], progress: Callable[[int, int], None] | None = None) -> list[Outcome]:
-        """Mutants in different files share a run of the engine. A blind spot is confirmed by a run of its own."""
+        """Most are caught in a crowd. The rest have a file to themselves, and a blind spot a whole run."""
         outcomes: dict[Mutant, Outcome] = {}
-        for batch in _batches(mutants):
+        for crowd in _crowds(mutant for mutant in mutants if self._configured_cause(mutant) is None):
+            outcomes |= {mutant: Outcome(mutant, "caught", "", ()) for mutant in self._caught_in(crowd)}
+            if progress:
+                progress(len(outcomes), len(mutants))
+        for batch in _batches(mutant for mutant in mutants if mutant not in outcomes):
             for mutant, outcome in zip(batch, self._try_together(batch), strict=True):
                 is_doubtful = outcome.kind == "blind-spot" and len(batch) > 1
                 outcomes[mutant] = self.try_out(mutant) if is_doubtful else outcome
@@ -128,39 +169,55 @@ class Bench:
                 progress(len(outcomes), len(mutants))
         return [outcomes[mutant] for mutant in mutants]
 
+    def _caught_in(self, crowd: Sequence[Mutant]) -> list[Mutant]:
+        """Their edits must fit the files as they stand."""
+        overlays: dict[str, bytes] = {}
+        moved: dict[Mutant, Expected] = {}
+        for path in dict.fromkeys(hunk.path for mutant in crowd for hunk in mutant.edit):
+            editing = {mutant: own for mutant in crowd if (own := [hunk for hunk in mutant.edit if hunk.path == path])}
+            lines, numbers = crowds.merged(list(editing.values()), self.lines(path))
+            overlays[path] = self._encoded(path, lines)
+            for mutant, own_numbers in zip(editing, numbers, strict=True):
+                if mutant.expected.path == path:
+                    moved[mutant] = mutant.expected._replace(line=own_numbers[mutant.expected.line - 1])
+        new = _new(self._audit(overlays).findings, self._before)
+        return [mutant for mutant in crowd if _is_caught(new, moved[mutant])]
+
+    def _encoded(self, path: str, lines: Sequence[str]) -> bytes:
+        tree = self.linker.project.tree
+        encoding = encoding_of(tree.read(path)) if path in tree.paths else "utf-8"
+        return "".join(lines).encode(encoding, "backslashreplace")
+
+    def _audit(self, overlays: dict[str, bytes]) -> Report:
+        return self._engine.run(Request(paths=tuple(overlays), overlays=overlays, allow_empty=True))
+
     def _try_together(self, mutants: Sequence[Mutant]) -> list[Outcome]:
         planted = [self._plant(mutant) for mutant in mutants]
-        overlays = {path: data for _, own in planted for path, data in own.items()}
-        report = self._engine.run(Request(paths=tuple(overlays), overlays=overlays, allow_empty=True))
+        report = self._audit({path: data for _, own in planted for path, data in own.items()})
         new = _new(report.findings, self._before)
         return [self._judge(mutant, tuple(f for f in new if f.place.path in own), report) for mutant, own in planted]
 
     def _judge(self, mutant: Mutant, actual: tuple[Finding, ...], report: Report) -> Outcome:
         expected = mutant.expected
-
-        def in_place(findings: Iterable[Finding]) -> list[Finding]:
-            return [f for f in findings if (f.rule, *f.place[:2]) == (expected.rule, expected.path, expected.line)]
-
-        if any(RANK[finding.severity] >= RANK[expected.severity] for finding in in_place(actual)):
+        if _is_caught(actual, expected):
             return Outcome(mutant, "caught", "", actual)
         kind, cause = self._configured_cause(mutant) or ("blind-spot", "a blind spot of the auditor")
-        if kind == "blind-spot" and in_place(report.suppressed):
+        if kind == "blind-spot" and _in_place(report.suppressed, expected):
             kind, cause = "exempt", "an `audit: ignore` comment covers the planted line"
-        elif kind == "blind-spot" and in_place(report.baselined):
+        elif kind == "blind-spot" and _in_place(report.baselined, expected):
             kind, cause = "baseline", "the baseline holds a finding that matches it"
         return Outcome(mutant, kind, cause, actual)
 
     def _plant(self, mutant: Mutant) -> tuple[Mutant, dict[str, bytes]]:
         """The mutant as it fits the files today, and the bytes of those that it edits."""
-        tree, expected = self.linker.project.tree, mutant.expected
+        expected = mutant.expected
         overlays: dict[str, bytes] = {}
         edit: list[edits.Hunk] = []
         for path in dict.fromkeys(hunk.path for hunk in mutant.edit):
             recorded, lines = [hunk for hunk in mutant.edit if hunk.path == path], self.lines(path)
             hunks = edits.anchored(recorded, lines)
             lines = edits.applied(hunks, lines)
-            encoding = encoding_of(tree.read(path)) if path in tree.paths else "utf-8"
-            overlays[path] = "".join(lines).encode(encoding, "backslashreplace")
+            overlays[path] = self._encoded(path, lines)
             edit += hunks
             if path == expected.path:
                 near = expected.line + hunks[-1].line - recorded[-1].line

@@ -90,6 +90,18 @@ def test_a_survivor_names_the_gap_in_the_settings(python, files, cause):
     assert all(each["cause"].startswith(cause) for each in survivors)
 
 
+def test_a_tree_in_no_scope_is_one_gap(python):
+    python.write({f"docs/samples/part{number}/app.py": "def handle():\n    return 1\n" for number in range(12)})
+
+    report = mutate(python, count=60)
+    text = python.audit("mutate", "--seed", "3", "--count", "60").stdout
+
+    aimed = sum(row["planted"] for name, row in report["operators"].items() if name.startswith(("import", "direct")))
+    assert 1 < len(report["survived"]) < aimed * 0.7
+    assert text.count("survived[") == 1
+    assert f"= and {len(report['survived']) - 1} more aimed at `docs`, with artifacts numbered " in text
+
+
 def test_a_raised_severity_still_catches(python):
     python.write({"audit.toml": '[rules]\nno-assertion = "blocking"\n'})
 

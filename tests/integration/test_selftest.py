@@ -78,6 +78,29 @@ def test_a_marker_is_blanked_before_the_audit(own):
     assert result.returncode == 0, result.stdout
 
 
+def test_a_record_holds_what_markers_cannot(own, project):
+    record = project.root / "python/results.txt"
+    assert own({PLANTED: UNCHECKED.format(MARKER, "")}, "--allow-empty", "--record").returncode == 0
+    assert "1:5-12 advisory[no-assertion] `test_it` checks nothing" in record.read_text()
+    assert own({}, "--allow-empty").returncode == 0
+
+    changes = {PLANTED: UNCHECKED.format(MARKER, "").replace("test_it", "test_other"), ALLOWED: CHECKED.format("")}
+    changed = own(changes, "--allow-empty")
+
+    assert changed.returncode == 1
+    assert "2 faults (changed result 2)" in changed.stdout
+    assert "\n  +   1:5-15 advisory[no-assertion] `test_other` checks nothing" in changed.stdout
+    assert own({}, "--allow-empty", "--record", "-k", "allowed").returncode == 0
+    assert "1 fault (changed result 1)" in own({}, "--allow-empty").stdout
+
+
+def test_a_result_that_goes_against_its_markers_is_not_recorded(own, project):
+    result = own({PLANTED: CHECKED.format(MARKER)}, "--allow-empty", "--record")
+
+    assert result.returncode == 1
+    assert re.findall("== (.*)", (project.root / "python/results.txt").read_text()) == ["python/clean"]
+
+
 def test_a_clean_project_must_hold_a_test(project):
     project.write({"go/clean/go.mod": "module example.com/empty\n"})
 

@@ -3,6 +3,7 @@
 import ast
 import shutil
 import subprocess
+from collections import Counter
 from functools import cache
 
 import pytest
@@ -11,8 +12,9 @@ from hypothesis import strategies as st
 
 from auditor.engine.pipeline import Engine
 from auditor.model.report import Request
-from auditor.mutation import edits
+from auditor.mutation import crowds, edits
 from auditor.mutation.campaign import Campaign
+from auditor.mutation.edits import Hunk
 from auditor.mutation.trial import Bench
 from auditor.resources import data_folder
 
@@ -60,7 +62,34 @@ def test_other_mutants_parse(language):
 def test_sharing_a_run_changes_no_outcome(language):
     bench, outcomes = campaign(language)
 
-    assert [bench.try_out(outcome.mutant) for outcome in outcomes] == outcomes
+    for outcome in outcomes:
+        alone = bench.try_out(outcome.mutant)
+
+        assert outcome == (alone._replace(actual=outcome.actual) if alone.kind == "caught" else alone)
+
+
+def test_a_crowd_shares_a_file_and_catches_only_what_is_found_on_each_line(monkeypatch):
+    bench, outcomes = campaign("python")
+    caught = [each.mutant for each in outcomes if each.kind == "caught"]
+    astray = caught[0]._replace(expected=caught[0].expected._replace(rule="source-read"))
+    runs, run = [], Engine.run
+    monkeypatch.setattr(Engine, "run", lambda *given: runs.append(given) or run(*given))
+
+    assert {each.kind for each in bench.try_all(caught)} == {"caught"}
+    assert len(runs) < max(Counter(mutant.file for mutant in caught).values())
+    assert [each.kind for each in bench.try_all([caught[1], astray])] == ["caught", "blind-spot"]
+
+
+def test_merged_edits_tell_where_each_ones_lines_went():
+    first = [Hunk("file", 1, (), ("use a",)), Hunk("file", 3, ("three",), ("A", "AA"))]
+    second = [Hunk("file", 1, (), ("use b",)), Hunk("file", 2, ("two",), ())]
+
+    lines, numbers = crowds.merged([first, second], ["one", "two", "three"])
+
+    assert lines == ["use a", "use b", "one", "A", "AA"]
+    assert numbers == [[1, 3, 0, 4, 5], [2, 3, 0]]
+    assert not crowds.clash(first, second)
+    assert crowds.clash(first, [Hunk("file", 2, ("two", "three"), ())])
 
 
 def test_a_finding_that_is_elsewhere_or_of_another_rule_catches_nothing():
