@@ -85,6 +85,8 @@ def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[s
     refused |= subjects - users.keys()
     tags = (tag for test in trial.tests for check in test.checks for tag in check.tags)
     checked = subjects | {spot_of(tag.symbol) for tag in tags if tag.kind == "direct" and tag.symbol}
+    # A test that goes in, but checks only direct calls, still arranges with what it neither calls nor checks.
+    entering = {test.id for test in trial.tests if test.verdict == "through"}
     for file in trial.files:
         has_honest_tests = any(test.id in honest for test in file.tests)
         for linked in file.imports:
@@ -103,6 +105,8 @@ def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[s
                     continue  # It is only advisory.
                 elif using or (has_honest_tests and not linked.users):
                     users[spot] |= users.get(spot) or using
+                elif spot not in checked and not _does_the_work(spot) and not entering.isdisjoint(linked.users):
+                    users.setdefault(spot, set())
     return users, refused
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from auditor.output.words import printable
 
 _PLAIN = re.compile(r"[A-Za-z_][\w./()' ,-]*(?::[\w.]+)?")
+_WIDTH = 100
 _YAML_WORDS = frozenset({"true", "false", "yes", "no", "on", "off", "null"})
 
 
@@ -30,6 +32,7 @@ class Entry:
 
     `starts` are the places that the handlers stand for, with globs and manifests spelled out. `commands`
     are the names that its program goes by. An `optional` one is dropped unless a test goes through it.
+    `caution` says why going through it proves little.
     """
 
     name: str
@@ -46,6 +49,7 @@ class Entry:
     via: dict[str, str] = field(default_factory=dict)
     commands: set[str] = field(default_factory=set)
     optional: bool = False
+    caution: str = ""
 
     def add_handler(self, spot: Spot, evidence: str = "") -> None:
         self.handlers.setdefault(str(spot), evidence)
@@ -75,7 +79,7 @@ class Proposal:
 
 
 def _entry_lines(entry: Entry) -> Iterable[str]:
-    yield _comment(entry.evidence).lstrip()
+    yield from (_comment(line).lstrip() for line in (entry.evidence, *textwrap.wrap(entry.caution, _WIDTH)))
     yield f"- name: {_scalar(entry.name)}"
     yield f"  type: {entry.type}"
     yield from _field("handler", entry.handlers)

@@ -133,7 +133,7 @@ def _touches_private(test: LinkedTest) -> bool:
 
 def _imports_internals(trial: Trial, file: LinkedFile) -> bool:
     is_guarded = trial.linker.machine.boundaries.is_guarded
-    brought = (each for linked in trial.imports_of(file) for each in linked.brings if not each.type_only)
+    brought = (each for linked in file.imports for each in linked.brings if not each.type_only)
     return any(
         (each.breach is not None and each.breach.severity == "blocking")
         or (is_guarded(each.symbol) and not each.is_inert)

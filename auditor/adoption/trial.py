@@ -1,56 +1,107 @@
-"""The project's tests, linked as they would be with a proposal saved."""
+"""The project's tests, linked as they would be with a proposal saved.
+
+Linking is nearly all that `audit init` costs, so a changed proposal links again only the files that it can affect.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from functools import cached_property
 from posixpath import dirname
 
 from auditor.adoption.graph import spot_of
 from auditor.adoption.proposal import Entry, Spot
-from auditor.linker.events import Called, Entered, Imported
+from auditor.linker.events import Called, Entered
 from auditor.linker.evidence import LinkedTest
-from auditor.linker.imports import ImportLedger, LinkedImport, top_level_sites
 from auditor.linker.link import LinkedFile, Linker
 
 Progress = Callable[[int, int], None]
 
 
 class Trial:
-    """`unlabelled` are the files whose tests are looked at although nothing makes them integration tests."""
+    """`unlabelled` are the files whose tests are looked at although nothing makes them integration tests.
 
-    def __init__(self, linker: Linker, unlabelled: Iterable[str] = (), progress: Progress | None = None) -> None:
-        self._progress = progress
-        self._kept: dict[str, LinkedFile] = {}
+    With a `stride` above 1, it takes only one file in so many. `kept` are files that need not be linked.
+    """
+
+    def __init__(
+        self,
+        linker: Linker,
+        unlabelled: Iterable[str] = (),
+        progress: Progress | None = None,
+        stride: int = 1,
+        kept: Iterable[LinkedFile] = (),
+    ) -> None:
         self.linker = linker
         self.unlabelled = frozenset(unlabelled)
-        self._imports: dict[str, list[LinkedImport]] = {}
+        self._progress = progress
+        self._stride = stride
+        self._kept = {file.path: file for file in kept}
+
+    @cached_property
+    def paths(self) -> list[str]:
+        linker = self.linker
+        paths = [path for path in linker.project.code if path in self.unlabelled or linker.may_matter(path)]
+        return paths[:: self._stride]
 
     @cached_property
     def files(self) -> list[LinkedFile]:
-        linker = self.linker
-        paths = [path for path in linker.project.code if path in self.unlabelled or linker.may_matter(path)]
-        files = []
-        for path in paths:
-            files.append(self._kept.get(path) or linker.link_file(path, unit_tests=path in self.unlabelled))
+        missing = [path for path in self.paths if path not in self._kept]
+        for done, path in enumerate(missing, 1):
+            self._kept[path] = self._link_unlabelled(path) if path in self.unlabelled else self.linker.link_file(path)
             if self._progress:
-                self._progress(len(files), len(paths))
-        return files
+                self._progress(done, len(missing))
+        return [self._kept[path] for path in self.paths]
+
+    def _link_unlabelled(self, path: str) -> LinkedFile:
+        """Its imports count as they would in a file of integration tests, and its tests keep their own `reason`."""
+        linker = self.linker
+        with linker.layout.supposing_integration(path):
+            file = linker.link_file(path)
+        reasons = {test.id: test.reason for test in linker.tests_of(path)} if linker.may_matter(path) else {}
+        for test in file.tests:
+            test.reason = reasons.get(test.id, "")
+        return file
+
+    def sampled(self, stride: int) -> Trial:
+        """The same proposal on one file in `stride`."""
+        return Trial(self.linker, self.unlabelled, self._progress, stride, self._kept.values())
+
+    def revised(self, linker: Linker, is_affected: Callable[[LinkedTest], bool]) -> Trial:
+        """The trial of a changed proposal. Only files with an affected test are linked again."""
+        kept = (file for file in self.files if not any(map(is_affected, self.tests_of(file))))
+        return Trial(linker, self.unlabelled, self._progress, self._stride, kept)
 
     def widened(self, linker: Linker) -> Trial:
-        """The trial of a proposal that only adds ways in. Files whose tests all go through are not linked again."""
-        wider = Trial(linker, self.unlabelled, self._progress)
-        for file in self.files:
-            if all(test.verdict == "through" for test in self.tests_of(file)):
-                wider._kept[file.path] = file
-                wider._imports[file.path] = self.imports_of(file)
-        return wider
+        """The trial of a proposal that only adds ways in."""
+        return self.revised(linker, lambda test: test.verdict != "through")
 
-    def without_unlabelled(self) -> Trial:
-        """The same trial, kept to the integration tests."""
-        narrower = Trial(self.linker, progress=self._progress)
-        narrower.files = [file for file in self.files if any(test.reason for test in file.tests)]
+    def without(self, linker: Linker, dropped: Set[str]) -> Trial:
+        """The trial of a proposal that has lost some entrypoints."""
+        covering = self.linker.machine.boundaries.covering
+
+        def is_affected(test: LinkedTest) -> bool:
+            left = test.entries.keys() - dropped
+            scopes = ({entry.name for entry in covering(call.symbol.path)} for call in test.scoped_calls)
+            relied_on = (scope <= dropped or not scope.isdisjoint(test.entries) for scope in scopes if not scope & left)
+            return bool(test.entries and not left) or any(relied_on)
+
+        narrower = self.revised(linker, is_affected)
+        for test in self.tests:
+            for name in dropped:
+                test.entries.pop(name, None)
         return narrower
+
+    def settled(self, linker: Linker) -> Trial:
+        """The trial of the integration tests alone, once the config says which those are."""
+        kept = []
+        for file in self.files:
+            reason = linker.layout.path_reason(file.path)
+            if bool(reason) == (file.path in self.unlabelled or bool(self.linker.layout.path_reason(file.path))):
+                kept.append(file)
+                for test in file.tests:
+                    test.reason = test.reason or reason
+        return Trial(linker, (), self._progress, kept=kept)
 
     def tests_of(self, file: LinkedFile) -> list[LinkedTest]:
         return [test for test in file.tests if not test.skipped and (test.reason or file.path in self.unlabelled)]
@@ -77,30 +128,9 @@ class Trial:
                 return True
         return False
 
-    def depends_on(self, names: set[str]) -> bool:
-        """Whether a verdict could differ without these entrypoints. Linking again is the costly part."""
-        covering = self.linker.machine.boundaries.covering
-        scopes = (
-            {entry.name for entry in covering(call.symbol.path)} for test in self.tests for call in test.scoped_calls
-        )
-        return any(names & test.entries.keys() for test in self.tests) or any(scope <= names for scope in scopes)
-
-    def imports_of(self, file: LinkedFile) -> list[LinkedImport]:
-        """The imports that count, or that would if the file's tests were integration tests."""
-        if file.path not in self.unlabelled:
-            return file.imports
-        if file.path not in self._imports:
-            ledger = ImportLedger(self.linker.machine)
-            if not self.linker.layout.is_product(file.path):
-                ledger.count(top_level_sites(self.linker.machine, file.path))
-            for test in self.tests_of(file):
-                ledger.record(test.reached(Imported), test.id)
-            self._imports[file.path] = ledger.linked()
-        return self._imports[file.path]
-
     @cached_property
     def used(self) -> set[Spot]:
         """The product definitions that tests call or import."""
-        brought = (each for file in self.files for linked in self.imports_of(file) for each in linked.brings)
+        brought = (each for file in self.files for linked in file.imports for each in linked.brings)
         called = (call.symbol for test in self.tests for call in test.reached(Called))
         return set(map(spot_of, (*called, *(each.symbol for each in brought if each.used_as_value))))

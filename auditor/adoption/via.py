@@ -2,40 +2,34 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from auditor.adoption import knowledge
+from auditor.adoption import knowledge, started
+from auditor.adoption.addresses import address_type, texts_of
 from auditor.adoption.proposal import Entry
 from auditor.adoption.trial import Trial
 from auditor.languages.base import HOLE
 from auditor.linker import modules, outlines
-from auditor.linker.events import Entered, Spawned
+from auditor.linker.events import Spawned
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.layout import words_of
-from auditor.linker.operations import options
-from auditor.linker.units import names_in
-from auditor.linker.values import UNKNOWN, Lit, Opaque, Value
 from auditor.model import facts as f
-from auditor.output.words import counted
-
-_ADDRESS = re.compile(rf"(?:(?P<scheme>[a-z]+)://(?:[^/@]*@)?)?(?P<host>[\w.{HOLE}-]*)(?P<port>:[\d{HOLE}]+)?(?:/.*)?")
-_OWN_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "host.docker.internal")
 
 
 def add_via(entries: list[Entry], trial: Trial) -> bool:
     """Name the constants and runners by which tests that cannot be followed reach an entrypoint."""
     finder = _Finder(entries, trial)
-    counts = Counter(found for test in trial.tests if not test.entries for found in dict.fromkeys(finder.in_test(test)))
-    for (entry, name, role), count in sorted(counts.items(), key=lambda item: item[0][1]):
-        entry.via.setdefault(name, f"{role}, for {counted(count, 'test')}")
-    return bool(counts)
+    found = [(*way, test.at.path) for test in trial.tests if not test.entries for way in finder.in_test(test)]
+    fresh = [(entry, name, role, path) for entry, name, role, path in found if name not in entry.via]
+    for entry, name, role, path in sorted(fresh, key=lambda each: each[1]):
+        entry.via.setdefault(name, f"{role} ({path})")
+    return bool(fresh)
 
 
 class _Finder:
     def __init__(self, entries: list[Entry], trial: Trial) -> None:
+        self._all_entries = entries
         self._entries = [entry for entry in entries if entry.type != "library"]
         self._m = trial.linker.machine
         self._programs = [(entry, words_of(name)) for entry in self._entries for name in sorted(entry.commands)]
@@ -53,15 +47,7 @@ class _Finder:
                         yield found[0], node.id, "its address"
                 elif isinstance(node, f.Call) and (entry := self._runner(name := outlines.spelling(node.callee))):
                     yield entry, name, "a helper named after the program"
-        for event in test.prepared(Entered) if test.way_out is not None and test.verdict == "unverified" else ():
-            # The fixture starts the product, but hands over only a port or an address, which carries no trace.
-            fixture = [*event.frame.outward()][-1].function.name if event.frame else None
-            if fixture and any(_takes(function, fixture.id) for _, function in functions):
-                yield from (
-                    (each, fixture.id, "a fixture that starts it")
-                    for each in self._entries
-                    if each.name == event.tag.name
-                )
+        yield from started.ways_to_it(self._m, test, self._all_entries)
         for spawn in test.did(Spawned):
             entry, name = self._spawned(spawn, test), spawn.frame.label if spawn.frame else ""
             if entry and name and spawn.frame and not test.extent.holds(spawn.frame.extent):
@@ -104,35 +90,10 @@ class _Finder:
             m, found = self._m, None
             if not knowledge.suggests("foreign", name) and modules.home_of(m, m.unit(path), name) is not None:
                 value = m.quietly(partial(modules.global_name, m, m.unit(path), f.Name(0, 0, name)))
-                kind = next(filter(None, (_address_type(name, text) for text in _texts(value))), None)
+                kind = next(filter(None, (address_type(name, text) for text in texts_of(value))), None)
                 served = [entry for entry in self._entries if entry.type == kind]
                 served = served or [entry for entry in self._entries if entry.type == "http"]
                 if kind and value.symbol is None and (entry := self._nearest(served, path)):
                     found = entry, kind
             self._constants[path, name] = found
         return self._constants[path, name]
-
-
-def _takes(function: f.Function, name: str) -> bool:
-    return any(each.id == name for param in function.params for each in names_in(param.target))
-
-
-def _texts(value: Value) -> Iterator[str]:
-    """The strings that a constant may be, with the default of a look-up in the environment."""
-    for each in options(value):
-        fallback = each.call.values[-1:] if isinstance(each, Opaque) and each.call else []
-        for candidate in (each, *options(fallback[0] if fallback else UNKNOWN)):
-            if isinstance(candidate, Lit) and isinstance(candidate.value, str):
-                yield candidate.value
-
-
-def _address_type(name: str, text: str) -> str | None:
-    """None unless the text is the address of something on the tests' own network."""
-    address = _ADDRESS.fullmatch(text)
-    if not address or not (address["scheme"] or address["port"]) or not knowledge.suggests("address", name):
-        return None
-    host = address["host"]
-    if ("." in host and host not in _OWN_HOSTS) or knowledge.suggests("foreign", host):
-        return None
-    hints = [address["scheme"]] if address["scheme"] else [*sorted(words_of(name)), "http"]
-    return next(filter(None, map(knowledge.address_type, hints)), None)

@@ -8,16 +8,12 @@ from posixpath import basename, dirname
 
 from auditor.adoption import applications, knowledge
 from auditor.adoption.candidates import Candidates
-from auditor.adoption.graph import Graph, spot_of
+from auditor.adoption.graph import Graph
 from auditor.adoption.proposal import Entry, Spot
 from auditor.adoption.trial import Trial
-from auditor.linker.events import Called, Requested
 from auditor.linker.layout import words_of
-from auditor.linker.survey import has_symbol
-from auditor.output.words import counted
 
 START_DEPTH = 3
-_FEWEST_LIBRARY_TESTS = 3
 _CITED_NAME = re.compile(r"`?([A-Za-z][\w-]*)`?(?:[,;]|$)")
 
 
@@ -65,55 +61,6 @@ def start_chain(entry: Entry, graph: Graph) -> set[Spot]:
     return found
 
 
-def add_applications(candidates: Candidates, graph: Graph, trial: Trial) -> bool:
-    """Add the application of an unknown framework, or of none: tests build it, and then send requests."""
-    served = {(entry.language, entry.folder) for entry in candidates.entries if entry.type in ("http", "library")}
-    senders = [test for test in trial.tests if test.did(Requested) and not test.entries]
-    built = Counter(spot for test in senders for spot in {spot_of(call.symbol) for call in test.reached(Called)})
-    before = len(served)
-    for spot, count in sorted(built.items(), key=lambda item: (-item[1], item[0])):
-        home = (graph.project.code[spot.path], graph.product.get(spot.path, ""))
-        if spot.path in graph.product and home not in served and knowledge.is_factory(spot.name):
-            served.add(home)
-            candidates.add_application(spot, f"`{spot.name}` is built by {counted(count, 'test')} that send requests")
-    return len(served) > before
-
-
-def add_libraries(candidates: Candidates, trial: Trial) -> bool:
-    """Add the libraries in reserve that most tests use as one. Beside tests of a program, unit tests do not count."""
-    boundaries, before = trial.linker.machine.boundaries, len(candidates.entries)
-    for entry, is_doubtful in candidates.reserve.items():
-        public = {spot.path for spot in entry.starts}
-        rivals = [each for each in candidates.entries if (each.language, each.folder) == (entry.language, entry.folder)]
-        rivals = [each for each in rivals if is_doubtful or each.type != "cli"]
-        through = sum(any(each.name in test.entries for each in rivals) for test in trial.tests)
-        direct = sum(
-            any(call.symbol.path in public and boundaries.is_guarded(call.symbol) for call in test.scoped_calls)
-            for test in trial.tests
-            if not test.entries and (test.reason or not through)
-        )
-        if direct > through and (direct >= _FEWEST_LIBRARY_TESTS or not is_doubtful):
-            entry.evidence += f"; {counted(direct, 'test')} using it so"
-            candidates.entries.append(entry)
-    return len(candidates.entries) > before
-
-
-def add_exports(candidates: Candidates, graph: Graph, trial: Trial) -> bool:
-    """Add what a sealed library publishes by a way that its handlers do not show, such as an inline module."""
-    is_guarded = trial.linker.machine.boundaries.is_guarded
-    brought = [each for file in trial.files for linked in file.imports for each in linked.brings]
-    called = (call.symbol for test in trial.tests if test.reason for call in test.scoped_calls)
-    named = {spot_of(symbol) for symbol in (*called, *(each.symbol for each in brought)) if is_guarded(symbol)}
-    named -= {spot_of(each.symbol) for each in brought if each.breach}
-    grew = False
-    for entry in candidates.entries:
-        for spot in sorted(spot for spot in named if graph.product.get(spot.path) in candidates.sealed.get(entry, ())):
-            if spot.name.isidentifier() and has_symbol(trial.linker, *spot):
-                entry.add_handler(spot, "public, as a test outside the library can name it")
-                grew = True
-    return grew
-
-
 def take_cited_names(entries: list[Entry], trial: Trial) -> None:
     """Where contracts already have a name for an entrypoint, it must go by that one."""
     entered: dict[str, list[set[str]]] = {}
@@ -130,10 +77,10 @@ def take_cited_names(entries: list[Entry], trial: Trial) -> None:
             entry.name, entry.evidence = name, f"{entry.evidence}; contracts call it `{name}`"
 
 
-def is_start(spot: Spot, entry: Entry) -> bool:
-    """Whether a definition is named like a place where the entrypoint starts."""
+def is_start(spot: Spot, entry: Entry | None = None) -> bool:
+    """Whether a definition is named like a place where the entrypoint, or else any server, starts."""
     core, start = _core_of(spot), knowledge.words("start")
-    if entry.type != "cli":
+    if entry is None or entry.type != "cli":
         return bool(core) and core <= start | knowledge.words("served")
     return bool(core & start) and core <= start.union(*map(words_of, entry.commands))
 

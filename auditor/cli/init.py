@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     if args.write:
         destination.save(contents)
     sys.stdout.write(_proposed(proposal, destination))
-    print(*_outcome(report, list(contents), args.write), sep="\n")
+    print(*_outcome(report, proposal, list(contents), args.write), sep="\n")
     return 0
 
 
@@ -62,7 +62,7 @@ def _proposed(proposal: Proposal, destination: Destination) -> str:
     return "".join(f"{part}\n" for part in parts)
 
 
-def _outcome(report: Report, changed: list[str], written: bool) -> Iterator[str]:
+def _outcome(report: Report, proposal: Proposal, changed: list[str], written: bool) -> Iterator[str]:
     if changed and written:
         yield f"Wrote {printable(' and '.join(changed))}. `audit check` now says:"
     else:
@@ -71,6 +71,10 @@ def _outcome(report: Report, changed: list[str], written: bool) -> Iterator[str]
     failing = Counter(finding.rule for finding in report.findings if fails(finding, report))
     yield from (f"    {count} {rule}" for rule, count in failing.most_common())
     yield ""
+    yield from (printable(entry.caution) for entry in proposal.entries if entry.caution)
+    if report.summary.unverified * 2 > report.summary.tests:
+        yield "Most tests are not seen to go through an entrypoint, so a pass proves little about them."
+        yield "`audit tests` lists them as `unverified`; name the client, address or runner that they use in `via`."
     if changed and not written:
         yield "Run `audit init --write` to save it."
     if not report.summary.tests:

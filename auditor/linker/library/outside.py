@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, ROOT
@@ -21,10 +22,25 @@ _METHOD = re.compile(
 )
 _URL_FIELDS = ("url", "uri", "path", "pathname")
 _WRITE_MODE = re.compile(r"[wax][bt+]*")
+_SERVING = frozenset({"takes-application", "serves-owner", "wraps-application"})
+
+
+@dataclass(slots=True, eq=False)
+class ClientCall(Event):
+    """A client is given an application, or sends over the network, with no entrypoint in sight.
+
+    No check needs it. `audit init` reads from the call which entrypoint or `via` is missing.
+    """
+
+    call: Invocation
 
 
 def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
     kinds = call.kinds
+    if not kinds.isdisjoint(_SERVING):
+        kinds -= _SERVING
+        if not has(call.tags, "entry"):
+            m.emit(ClientCall(call.at, call))
     if kinds <= {"outside", "request"} and call.values:
         _names_program(m, call)
     if "connects" in kinds:
@@ -149,7 +165,10 @@ def _has_unknown_options(call: Invocation) -> bool:
 
 def _send(m: Machine, call: Invocation, result: Opaque, methods: tuple[str, ...], urls: tuple[str, ...]) -> None:
     reply = Tag("reply", m.serial(call.at))
-    m.emit(Requested(call.at, methods, urls, "network" in call.kinds and not has(call.tags, "entry"), reply))
+    over_network = "network" in call.kinds and not has(call.tags, "entry")
+    m.emit(Requested(call.at, methods, urls, over_network, reply))
+    if over_network:
+        m.emit(ClientCall(call.at, call))
     m.run.summary.acted = True
     if urls or not has(result.tags, "reply"):
         result.tags = without(result.tags, "reply", "direct") | {reply} | ACTED

@@ -1,0 +1,41 @@
+"""Telling the product's own addresses among the strings of tests."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from auditor.adoption import knowledge
+from auditor.languages.base import HOLE
+from auditor.linker.layout import words_of
+from auditor.linker.operations import options
+from auditor.linker.values import UNKNOWN, Lit, Opaque, Value
+
+_ADDRESS = re.compile(rf"(?:(?P<scheme>[a-z]+)://(?:[^/@]*@)?)?(?P<host>[\w.{HOLE}-]*)(?P<port>:[\d{HOLE}]+)?(?:/.*)?")
+_OWN_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "host.docker.internal")
+_LOCAL = re.compile(rf"(?:(?:http|ws)s?://)?(?:{'|'.join(map(re.escape, _OWN_HOSTS))}|\[::1\])(?![\w.-])")
+
+
+def texts_of(value: Value) -> Iterator[str]:
+    """The strings that a constant may be, with the default of a look-up in the environment."""
+    for each in options(value):
+        fallback = each.call.values[-1:] if isinstance(each, Opaque) and each.call else []
+        for candidate in (each, *options(fallback[0] if fallback else UNKNOWN)):
+            if isinstance(candidate, Lit) and isinstance(candidate.value, str):
+                yield candidate.value
+
+
+def is_local(text: str) -> bool:
+    return _LOCAL.match(text) is not None
+
+
+def address_type(name: str, text: str) -> str | None:
+    """None unless the text is the address of something on the tests' own network."""
+    address = _ADDRESS.fullmatch(text)
+    if not address or not (address["scheme"] or address["port"]) or not knowledge.suggests("address", name):
+        return None
+    host = address["host"]
+    if ("." in host and host not in _OWN_HOSTS) or knowledge.suggests("foreign", host):
+        return None
+    hints = [address["scheme"]] if address["scheme"] else [*sorted(words_of(name)), "http"]
+    return next(filter(None, map(knowledge.address_type, hints)), None)
