@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import subprocess
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE
 
 from auditor.model.errors import AuditError
 
@@ -21,6 +23,7 @@ _ENVIRONMENT = {
 }
 # Git sets these for a hook. They describe the hook's repository, as seen from the hook's folder.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_PIPE_BYTES = 1024 * 1024
 _FETCH_ALL = "fetch the history with `git fetch --unshallow` (`fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab)"
 
 
@@ -28,6 +31,13 @@ def run_git(
     root: Path, *arguments: str, stdin: bytes = b"", settings: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[bytes]:
     """Run git in `root`, whatever its status. A revision from a user goes through `commit_of` first."""
+    with start_git(root, *arguments, settings=settings) as process:
+        output, errors = process.communicate(stdin)
+    return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
+
+
+def start_git(root: Path, *arguments: str, settings: Mapping[str, str] | None = None) -> subprocess.Popen[bytes]:
+    """Start git with a pipe on each of its streams. It can write a long answer before that is read."""
     environment = _inherited(root) | _ENVIRONMENT
     # These settings travel in the environment, after the user's own, since `-c` cannot hold a key with `=` in it.
     given = environment.get("GIT_CONFIG_COUNT", "")
@@ -38,9 +48,15 @@ def run_git(
     fixed = (word for setting in _SETTINGS for word in ("-c", setting))
     command = ["git", "--no-pager", "--literal-pathspecs", *fixed, *arguments]
     try:
-        return subprocess.run(command, cwd=root, env=environment, input=stdin, capture_output=True, check=False)
+        process = subprocess.Popen(command, cwd=root, env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE)
     except OSError as error:
         raise AuditError(f"cannot run `git` ({error.strerror})", "install git and put it on PATH") from None
+    if sys.platform == "linux" and process.stdout:
+        import fcntl
+
+        with suppress(OSError):  # Unlike with `pipesize`, a refusal then only costs time.
+            fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return process
 
 
 def checkout_around(root: Path) -> Path | None:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import re
 import stat
+from contextlib import suppress
 from pathlib import Path
+from subprocess import Popen
 from typing import NamedTuple
 
-from auditor.engine.git import checkout_around, git
+from auditor.engine.git import checkout_around, start_git
 from auditor.model.errors import AuditError
 from auditor.model.globs import any_of, translate
 from auditor.model.tree import MAX_BYTES
@@ -17,17 +19,40 @@ _FOREIGN = frozenset({".git", "node_modules", "vendor", "site-packages"})
 _ENVIRONMENT_MARK = "pyvenv.cfg"
 
 
-def list_files(root: Path, tracked_only: bool) -> set[str]:
-    """The regular files below a resolved root, and the links to such files, that belong to the project."""
-    paths = _from_git(root, tracked_only)
-    if paths is None:
-        return _walk(root)
+class Listing:
+    """The regular files below a resolved root, and the links to such files, that belong to the project.
+
+    Git is asked at once, so that the caller can do other work before it takes the `paths`.
+    """
+
+    def __init__(self, root: Path, tracked_only: bool) -> None:
+        self._root = root
+        self._tracked_only = tracked_only
+        self._git: Popen[bytes] | None = None
+        others = ["--others", "--exclude-standard", *(f"--exclude={name}/" for name in _FOREIGN)]
+        if checkout_around(root) is not None:
+            with suppress(AuditError):  # Git is absent.
+                asked = ("--stage", "--cached", "--deleted", *([] if tracked_only else others))
+                self._git = start_git(root, "ls-files", "-z", "-t", *asked)
+
+    def paths(self) -> set[str]:
+        """To be called once."""
+        output = self._git.communicate()[0] if self._git else b""
+        # With no output, the root may be a folder that the repository around it ignores.
+        if self._git is None or self._git.returncode or not (output or os.path.exists(self._root / ".git")):
+            return _walk(self._root)
+        return _without_foreign(_from_git(self._root, output, self._tracked_only))
+
+
+def _without_foreign(paths: set[str]) -> set[str]:
     # One search of all the names is far quicker than a test of each, and seldom finds anything.
     names = "/".join(["", *paths, ""])
-    if not any(f"/{name}/" in names for name in (*_FOREIGN, _ENVIRONMENT_MARK)):
+    for name in (name for name in _FOREIGN if f"/{name}/" in names):
+        paths -= {path for path in paths if name in path and is_foreign(path)}
+    if f"/{_ENVIRONMENT_MARK}/" not in names:
         return paths
     environments = tuple(path[: -len(_ENVIRONMENT_MARK)] for path in paths if path.endswith(f"/{_ENVIRONMENT_MARK}"))
-    return {path for path in paths if not path.startswith(environments) and not is_foreign(path)}
+    return {path for path in paths if not path.startswith(environments)}
 
 
 def is_foreign(path: str) -> bool:
@@ -46,16 +71,7 @@ def _is_file(root: Path, path: str) -> bool:
     return stat.S_ISREG(mode)
 
 
-def _from_git(root: Path, tracked_only: bool) -> set[str] | None:
-    if checkout_around(root) is None:
-        return None
-    others = [] if tracked_only else ["--others", "--exclude-standard", *(f"--exclude={name}/" for name in _FOREIGN)]
-    try:
-        output = git(root, "ls-files", "-z", "-t", "--stage", "--cached", "--deleted", *others)
-    except AuditError:
-        return None  # Git is absent, or refuses.
-    if not (output or os.path.exists(root / ".git")):
-        return None  # With no output, the root may be a folder that the repository around it ignores.
+def _from_git(root: Path, output: bytes, tracked_only: bool) -> set[str]:
     paths: set[str] = set()
     deleted: set[str] = set()
     for entry in os.fsdecode(output).split("\0")[:-1]:
@@ -67,7 +83,7 @@ def _from_git(root: Path, tracked_only: bool) -> set[str] | None:
         elif entry.endswith("/") or entry.startswith("H 160"):
             nested = root / path
             if os.path.exists(nested / ".git") and Path(os.path.realpath(nested)) == nested != root:
-                paths.update(f"{path.rstrip('/')}/{inner}" for inner in list_files(nested, tracked_only))
+                paths.update(f"{path.rstrip('/')}/{inner}" for inner in Listing(nested, tracked_only).paths())
     return paths - deleted
 
 

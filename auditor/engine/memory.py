@@ -9,7 +9,7 @@ from zlib import crc32
 from auditor.engine.packing import unpack
 from auditor.engine.results import FileAudit
 from auditor.model.config import Config
-from auditor.model.documents import Documents
+from auditor.model.documents import Documents, WaysIn
 
 UNSETTLED = "?"
 """The digest of a file that changed while it was in use. It equals no real one, so the next run reads it again."""
@@ -53,7 +53,8 @@ class Kept(NamedTuple):
 class Trace(NamedTuple):
     """What some work looked at: the files that it read, those that `steered` the resolvers, and their answers.
 
-    `common` are the files behind what the entrypoints mean, on which every result depends.
+    `common` are the files behind what the entrypoints mean, on which every result depends. `ways_in` is
+    what they were found to mean.
     """
 
     digests: dict[str, str]
@@ -61,6 +62,7 @@ class Trace(NamedTuple):
     answers: bytes
     notes: frozenset[str]
     common: frozenset[str]
+    ways_in: WaysIn
 
 
 def marks(paths: Iterable[str]) -> bytes:
@@ -78,6 +80,7 @@ class Memory:
         self.survey: Survey | None = None
         self.steering: set[str] = set()
         self.common: set[str] = set()
+        self.ways_in: WaysIn = {}
         self.answers: set[bytes] = set()
         self.notes: set[str] = set()
         self.kept: dict[str, Kept] = {}
@@ -106,6 +109,7 @@ class Memory:
         self.steering |= trace.steered
         self.notes |= trace.notes
         self.common |= trace.common
+        self.ways_in |= trace.ways_in
         if trace.answers:
             self.answers.add(trace.answers)
 
@@ -113,6 +117,10 @@ class Memory:
         for key in [key for key, kept in self.kept.items() if is_void(kept)]:
             del self.kept[key]
             self._unpacked.pop(key, None)
+
+    def drop_all(self) -> None:
+        self.drop(lambda kept: True)
+        self.ways_in = {}
 
     def drop_searchers(self, texts: Iterable[str]) -> None:
         """Drop the results whose search of the product may end otherwise, now that it has these texts."""
@@ -124,7 +132,7 @@ class Memory:
     def drop_users(self, paths: Set[str]) -> None:
         """Drop the results that depend on any of these files."""
         if not self.common.isdisjoint(paths):
-            self.drop(lambda kept: True)
+            self.drop_all()
         elif len(paths) <= _FEW:
             wanted = [marks([path]) for path in paths]
             self.drop(lambda kept: any(map(kept.needs.__contains__, wanted)))

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import gc
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from auditor import checks
 from auditor.engine.assembly import assemble
 from auditor.engine.cache import open_cache
+from auditor.engine.garbage import without_collection
 from auditor.engine.sifting import chosen_rules
 from auditor.engine.tree import DiskTree, OverlayTree, Stamps, stamps_of
 from auditor.engine.updating import Updater
@@ -43,12 +42,17 @@ class Engine:
     ) -> None:
         self.root = root
         self._stamps = stamps_of(Path(os.path.realpath(root)))
-        self._tree = tree or (lambda: DiskTree(root, tracked_only))
+        self._tree = tree or (lambda: DiskTree(root, tracked_only, eager=True))
         self._cache = open_cache(root) if cache else None
         self._key = os.fsencode(f"project\0{root}\0{config}")
         self._updater = Updater(root, config, self._cache, jobs)
         self._saved: Stamps | None = None
         self._is_first_run = True
+
+    @property
+    def watched(self) -> Iterable[str]:
+        """The files whose digests the next run will ask for."""
+        return self._updater.memory.digests
 
     def link(self, overlays: Mapping[str, bytes | None] = {}) -> Linker:
         """The project, ready to have its files linked."""
@@ -60,7 +64,7 @@ class Engine:
         return Linker(Project(tree, inputs.config, inputs.documents, self._updater.facts.extract))
 
     def run(self, request: Request) -> Report:
-        with _without_collection():
+        with without_collection():
             tree, updater = self._look(request.overlays), self._updater
             if self._saved is None:
                 self._saved = self._restore()
@@ -91,18 +95,3 @@ class Engine:
             if has_changed or stamps != self._saved:
                 self._cache.store(self._key, (memory.stored(), stamps))
                 self._cache.sweep()
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Left to itself, the collector spends half of a run walking facts that are still in use."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        # This makes every object old at no cost, where the next collection would have walked them all.
-        gc.freeze()
-        gc.unfreeze()
-        if was_enabled:
-            gc.enable()

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Sequence, Set
+from itertools import islice
 
 from auditor.engine.audits import audit_file, audit_product
 from auditor.engine.facts import FactStore
+from auditor.engine.garbage import make_all_old
 from auditor.engine.memory import Inputs, Kept, Survey, Trace, marks
 from auditor.engine.packing import pack, shelve
 from auditor.engine.questions import QuestionedProject
@@ -15,6 +17,7 @@ from auditor.engine.watching import WatchedTree
 from auditor.languages import OTHER_LANGUAGES
 from auditor.linker.link import Linker
 from auditor.linker.project import dialect_of
+from auditor.model.documents import WaysIn
 from auditor.model.tree import Tree
 
 # What is worked out about a file takes some thirty times its size.
@@ -30,6 +33,14 @@ class Session:
         self._common: set[str] = set()
         self.project = QuestionedProject(self._tree, inputs.config, inputs.documents, facts.extract)
         self._linker = Linker(self.project)
+        self._ways_in = self._linker.machine.boundaries.ways_in
+        self._ways_told = 0
+
+    def recall(self, ways_in: WaysIn) -> None:
+        """Take what earlier runs found the handlers to mean, which saves reading all that those export."""
+        self._ways_in.update(ways_in)
+        self._ways_told = len(self._ways_in)
+        make_all_old()
 
     def holds(self, paths: Set[str]) -> bool:
         return any(map(self.project.holds, paths))
@@ -66,8 +77,9 @@ class Session:
         project = self.project
         answers = shelve(project.answers) if project.answers else b""
         steered, notes = frozenset(project.resolver_reads), frozenset(project.notes)
-        trace = Trace(self._tree.digests, steered, answers, notes, frozenset(self._common))
-        self._tree.digests, self._common = {}, set()
+        ways_in = dict(islice(self._ways_in.items(), self._ways_told, None))
+        trace = Trace(self._tree.digests, steered, answers, notes, frozenset(self._common), ways_in)
+        self._tree.digests, self._common, self._ways_told = {}, set(), len(self._ways_in)
         project.answers.clear()
         project.resolver_reads.clear()
         return trace
@@ -84,6 +96,7 @@ class Session:
         if self.project.parsed_bytes > _PARSED_BYTES:
             self.project.forget_all()
             self._linker = Linker(self.project)
+            self._linker.machine.boundaries.ways_in = self._ways_in
             gc.collect()
         machine = self._linker.machine
         is_shared = path in machine.units or machine.layout.is_product(path)

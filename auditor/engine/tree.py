@@ -11,7 +11,7 @@ from collections.abc import Mapping, Set
 from functools import cache, cached_property
 from pathlib import Path
 
-from auditor.engine.listing import is_foreign, list_files
+from auditor.engine.listing import Listing, is_foreign
 from auditor.model.tree import MAX_BYTES, Tree
 
 _KEPT_BYTES = 64 * 1024 * 1024
@@ -38,11 +38,15 @@ def _absent(path: str) -> OSError:
 
 
 class DiskTree:
-    """One look at a folder. The listing and the digests are taken once, so make a new tree for each run."""
+    """One look at a folder. The listing and the digests are taken once, so make a new tree for each run.
 
-    def __init__(self, root: Path, tracked_only: bool = False) -> None:
+    One that will surely be listed is `eager`, and starts on that at once.
+    """
+
+    def __init__(self, root: Path, tracked_only: bool = False, *, eager: bool = False) -> None:
         self.root = Path(os.path.realpath(root))
         self._tracked_only = tracked_only
+        self._listing = Listing(self.root, tracked_only) if eager else None
         self._digests: dict[str, str] = {}
         self._stamps = stamps_of(self.root)
         self._prefix = os.path.join(self.root, "")
@@ -53,7 +57,8 @@ class DiskTree:
 
     @cached_property
     def paths(self) -> Set[str]:
-        return list_files(self.root, self._tracked_only)
+        listing, self._listing = self._listing, None
+        return (listing or Listing(self.root, self._tracked_only)).paths()
 
     def read(self, path: str) -> bytes:
         """Serves any regular file below the root, listed or not."""

@@ -66,8 +66,8 @@ class Updater:
     def catch_up(self, tree: Tree) -> tuple[Inputs, bool]:
         """Forget what no longer holds. Gives the tree's inputs, and whether anything has changed."""
         memory, digest = self.memory, tree.digest
-        before, is_relisted = memory.inputs, tree.paths != memory.paths
         changed = {path for path, known in memory.digests.items() if digest(path) != known}
+        before, is_relisted = memory.inputs, tree.paths != memory.paths
         changed.update(memory.paths - tree.paths if is_relisted else ())
         if before is None or is_relisted or changed & before.read or self._has_other_config(tree, before):
             inputs, digests = self.read_inputs(tree)
@@ -78,7 +78,7 @@ class Updater:
                 memory = self.memory = Memory()
             elif inputs.documents != before.documents:
                 memory.drop(lambda kept: kept.quoted)
-            if inputs != before or (self._session and self._session.holds(changed)):
+            if inputs != before or changed & memory.common or (self._session and self._session.holds(changed)):
                 self._session = None
             memory.drop_users(changed)
             for path in changed:
@@ -107,7 +107,7 @@ class Updater:
         memory.learn(trace)
         memory.survey, memory.paths = survey, frozenset(tree.paths)
         if before is None or before.basis != survey.basis:
-            memory.drop(lambda kept: True)
+            memory.drop_all()
             return
         old, new = unshelve(before.standings), unshelve(survey.standings)
         moved = {path for path, _ in old.items() ^ new.items()}
@@ -116,7 +116,7 @@ class Updater:
         memory.drop_users(moved | subjects)
         # Results name only the source files that they need, so any of them may need a folder or a manifest.
         if not subjects <= session.project.code.keys():
-            memory.drop(lambda kept: True)
+            memory.drop_all()
         elif is_relisted or moved or subjects:
             memory.drop(lambda kept: kept.listed)
 
@@ -130,6 +130,8 @@ class Updater:
         # No path starts with a slash.
         rules = [rule for rule in on_product if f"/{rule}" not in memory.kept]
         with self._all_or_nothing():
+            if rules or paths:
+                self._session_on(tree).recall(memory.ways_in)
             for rule in rules:
                 memory.kept[f"/{rule}"], trace = self._session_on(tree).audit_product(rule)
                 memory.learn(trace)

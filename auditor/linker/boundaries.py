@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from posixpath import dirname
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ from auditor.linker.operations import options
 from auditor.linker.units import Unit
 from auditor.linker.values import NO_TAGS, Closure, Mod, Obj, Opaque, Symbol, Tag, Tags, Value
 from auditor.model import facts as f
-from auditor.model.documents import Entrypoint, Target
+from auditor.model.documents import Entrypoint, Target, WaysIn
 from auditor.model.globs import Globs
 
 if TYPE_CHECKING:
@@ -30,12 +30,13 @@ def _names(symbol: Symbol, wanted: str) -> bool:
 
 
 class Boundaries:
-    """`consulted` are the files on which every answer depends."""
+    """`consulted` are the files on which every answer depends, and `ways_in` what has been learnt from them."""
 
     def __init__(self, m: Machine) -> None:
         self._m = m
         self.entrypoints = m.project.documents.entrypoints
         self.consulted: set[str] = set()
+        self.ways_in: WaysIn = {}
         self._scopes = [(entry, Globs(target.path for target in entry.scope)) for entry in self.entrypoints]
         allowed = [target for entry in self.entrypoints for target in entry.allow]
         self._allowed_files = Globs(target.path for target in allowed if not target.symbol)
@@ -44,9 +45,8 @@ class Boundaries:
         self.via_names = frozenset(name.replace("::", ".").rpartition(".")[2] for name, _ in self._via)
         self._covering: dict[str, tuple[Entrypoint, ...]] = {}
         self._tags: dict[Symbol, Tags] = {}
-        self._exports: dict[str, set[Key]] = {}
+        self._exports: dict[str, frozenset[Key]] = {}
         self._exporters: dict[Key, dict[str, None]] = {}
-        self._reached: dict[tuple[str, str], set[Key]] = {}
 
     def files_of(self, target: Target) -> list[str]:
         """The files that a handler names: itself, a glob's matches, or what a manifest publishes."""
@@ -99,9 +99,7 @@ class Boundaries:
     def _allowed_elsewhere(self) -> set[Key]:
         """`allow` may name a symbol by the file that re-exports it."""
         targets = [each for entry in self.entrypoints for each in entry.allow if each.symbol and "." not in each.symbol]
-        return {
-            key for each in targets for path in self.files_of(each) for key in self._keys(path, [each.symbol or ""])
-        }
+        return {key for each in targets for path in self.files_of(each) for key in self._named(path, each.symbol or "")}
 
     def is_guarded(self, symbol: Symbol) -> bool:
         """In a scope, and neither allowed, a way in, nor a library's export."""
@@ -173,20 +171,23 @@ class Boundaries:
         found = self._delegates(entry, path, name)
         return (symbol.path, symbol.name) in found or (symbol.path, symbol.root) in found
 
-    def _named(self, path: str, name: str) -> set[Key]:
-        if (path, name) not in self._reached:
-            self._reached[path, name] = self._keys(path, [name] if "." not in name else [])
-        return self._reached[path, name]
+    def _learnt(self, path: str, question: str, work: Callable[[], Iterable[Key]]) -> frozenset[Key]:
+        known = self.ways_in.get((path, question))
+        if known is None:
+            self.consulted.add(path)
+            self.ways_in[path, question] = frozenset()
+            known = self.ways_in[path, question] = frozenset(self._m.quietly(work))
+        return known
+
+    def _named(self, path: str, name: str) -> frozenset[Key]:
+        return self._learnt(path, name, partial(self._keys, path, [name] if "." not in name else []))
 
     def _exports_symbol(self, path: str, symbol: Symbol) -> bool:
         m = self._m
         if m.project.code.get(symbol.path) != m.project.code[path]:
             return False
         if path not in self._exports:
-            self.consulted.add(path)
-            module = Mod(m.unit(path).module._replace(files=(path,)))
-            names = self._m.quietly(lambda: modules.exported_names(m, module, set()))
-            self._exports[path] = self._keys(path, names, whole_modules=True)
+            self._exports[path] = self._learnt(path, "<exports>", partial(self._keys, path, None))
             for file, root in self._exports[path]:
                 self._exporters.setdefault((dirname(file), root), {})[path] = None
         if (symbol.path, symbol.root) in self._exports[path]:
@@ -195,10 +196,10 @@ class Boundaries:
         siblings = m.project.resolver_for(symbol.path).module_of(symbol.path).files if "." in symbol.name else ()
         return any((file, symbol.root) in self._exports[path] for file in siblings)
 
-    def _keys(self, path: str, names: Sequence[str], whole_modules: bool = False) -> set[Key]:
-        """Where the names of a file are defined."""
+    def _keys(self, path: str, names: Sequence[str] | None) -> set[Key]:
+        """Where some names of a file are defined. None stands for all that it exports, whole modules too."""
         m = self._m
-        self.consulted.add(path)
+        file = Mod(m.unit(path).module._replace(files=(path,)))
         found: set[Key] = set()
         seen: set[str] = set()
 
@@ -209,27 +210,26 @@ class Boundaries:
             for each in options(value) if value else ():
                 if each.symbol is not None:
                     found.add((each.symbol.path, each.symbol.root))
-                if isinstance(each, Mod) and whole_modules:
+                if isinstance(each, Mod) and names is None:
                     for inner in modules.exported_names(m, each, seen):
                         add(each, inner)
                 elif isinstance(each, Opaque) and isinstance(each.inner, Obj) and name in (f.WHOLE, "default"):
                     held = (field.symbol for field in each.inner.store.vars.values())
                     found.update((symbol.path, symbol.root) for symbol in held if symbol)
 
-        for name in names:
-            m.quietly(partial(add, Mod(m.unit(path).module._replace(files=(path,))), name))
+        for name in modules.exported_names(m, file, set()) if names is None else names:
+            m.quietly(partial(add, file, name))
         return found
 
-    def _delegates(self, entry: Entrypoint, path: str, name: str | None) -> set[Key]:
+    def _delegates(self, entry: Entrypoint, path: str, name: str | None) -> frozenset[Key]:
         if (name or "main").lower() != "main" or (name is None and entry.type == "library"):
-            return set()
-        key = (path, f"<delegates of {name}>")
-        if key not in self._reached:
-            self.consulted.add(path)
-            self._reached[key] = set()
-            symbols = self._m.quietly(lambda: delegates.of(self._m, self._m.unit(path), name, entry.type == "cli"))
-            self._reached[key] = {(symbol.path, symbol.name) for symbol in symbols}
-        return self._reached[key]
+            return frozenset()
+        m, is_command = self._m, entry.type == "cli"
+        return self._learnt(
+            path,
+            f"<delegates of {name}, as {entry.type}>",
+            lambda: [(symbol.path, symbol.name) for symbol in delegates.of(m, m.unit(path), name, is_command)],
+        )
 
     def via_tags(self, name: str, value: Value | None = None) -> Tags:
         owner = value.cls if isinstance(value, Closure) else None

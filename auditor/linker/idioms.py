@@ -55,7 +55,7 @@ class Idioms:
         }
         self._exact: dict[str, set[str]] = {}
         self._by_ending: dict[str, list[tuple[str, str]]] = {}
-        self._loose: dict[str, list[str]] = {}
+        self._loose: dict[str, list[tuple[str, str]]] = {}  # By the longest text that a name must hold.
         self._known: dict[str, frozenset[str]] = {}
         self._patterns: dict[str, list[str]] = {}
         tables: tuple[Mapping[str, Sequence[str]], ...] = (
@@ -69,27 +69,23 @@ class Idioms:
                 for pattern in patterns:
                     for name in _expand(pattern.removeprefix("!")):
                         self._add("!" * pattern.startswith("!") + kind, name)
-        self._rest = [(kind, _compile("|".join(names))) for kind, names in self._loose.items()]
-        self._any_rest = _compile("|".join(name for names in self._loose.values() for name in names))
 
     def _add(self, kind: str, name: str) -> None:
         self._patterns.setdefault(kind, []).append(name)
-        pattern = ".*".join(map(re.escape, name.split("*")))
         if "*" not in name:
             self._exact.setdefault(name, set()).add(kind)
         elif "*" not in last_name(name):
-            self._by_ending.setdefault(last_name(name), []).append((kind, pattern))
+            self._by_ending.setdefault(last_name(name), []).append((kind, name))
         else:
-            self._loose.setdefault(kind, []).append(pattern)
+            self._loose.setdefault(max(name.split("*"), key=len), []).append((kind, name))
 
     def kinds(self, name: str) -> frozenset[str]:
         known = self._known.get(name)
         if known is None:
             found = set(self._exact.get(name, ()))
-            endings = self._by_ending.get(last_name(name), ())
-            found.update(kind for kind, pattern in endings if _compile(pattern).fullmatch(name))
-            if self._any_rest.fullmatch(name):
-                found.update(kind for kind, pattern in self._rest if pattern.fullmatch(name))
+            possible = [each for text, patterns in self._loose.items() if text in name for each in patterns]
+            possible += self._by_ending.get(last_name(name), ())
+            found.update(kind for kind, pattern in possible if _fits(name, pattern))
             kept = [kind for kind in found if "!" + kind not in found and kind[0] != "!"]
             known = self._known[name] = frozenset(kept) if kept else _NOTHING
         return known
@@ -99,6 +95,14 @@ class Idioms:
         return self._patterns.get(kind, ())
 
 
-@cache
-def _compile(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.DOTALL)
+def _fits(name: str, pattern: str) -> bool:
+    """Compiling the patterns would cost a short run more than all its matching."""
+    first, *middle, last = pattern.split("*")
+    at, end = len(first), len(name) - len(last)
+    if at > end or not (name.startswith(first) and name.endswith(last)):
+        return False
+    for text in middle:
+        if (at := name.find(text, at, end)) < 0:
+            return False
+        at += len(text)
+    return True

@@ -21,15 +21,15 @@ FAILURE = "cannot-audit"
 class _EditorTree(OverlayTree):
     """The disk, with the open files as they would be if they were saved."""
 
-    def __init__(self, root: Path, texts: Mapping[str, str]) -> None:
-        self._disk = DiskTree(root)
+    def __init__(self, disk: DiskTree, texts: Mapping[str, str]) -> None:
+        self._disk = disk
         super().__init__(self._disk, {path: _saved(text) for path, text in texts.items()})
 
     @cached_property
     def paths(self) -> Set[str]:
         """A file that is on disk and not listed is ignored by git, and opening it must not change that."""
         unsaved = {path for path in self._top.paths if not os.path.lexists(self._disk.root / path)}
-        return self._disk.paths | unsaved
+        return self._disk.paths | unsaved if unsaved else self._disk.paths
 
 
 def _saved(text: str) -> bytes:
@@ -44,16 +44,24 @@ class Project:
     def __init__(self, root: Path, cache: bool) -> None:
         self.root = root
         self._cache = cache
-        self._tree = _EditorTree(root, {})
+        self._tree = _EditorTree(DiskTree(root), {})
 
     @cached_property
     def engine(self) -> Engine:
         # One job, since a process with threads cannot safely fork.
         return Engine(self.root, cache=self._cache, jobs=1, tree=lambda: self._tree)
 
-    def audit(self, paths: tuple[str, ...], texts: Mapping[str, str]) -> Report:
+    def look(self) -> DiskTree:
+        """The disk as it is now. This is the part of an audit that needs no text from the editor."""
+        disk = DiskTree(self.root, eager=True)
+        for path in self.engine.watched:
+            disk.digest(path)
+        disk.paths  # noqa: B018
+        return disk
+
+    def audit(self, disk: DiskTree, paths: tuple[str, ...], texts: Mapping[str, str]) -> Report:
         """The report on some files, with `texts` in place of the disk's. A failure is given as a finding."""
-        self._tree = _EditorTree(self.root, texts)
+        self._tree = _EditorTree(disk, texts)
         try:
             return self.engine.run(Request(paths=paths, allow_empty=True))
         except AuditError as error:

@@ -47,7 +47,7 @@ class Session:
         """
         self.stop()
         self.buffers, self._texts = buffers, texts
-        self._task = asyncio.create_task(self._refresh(delay))
+        self._task = asyncio.create_task(self._refresh(0, delay))
 
     def recheck(self) -> None:
         """The disk has changed. No audit is dropped for that, or a running build would keep all from ending."""
@@ -80,11 +80,13 @@ class Session:
     async def work(self, job: Callable[[], _T]) -> _T:
         return await asyncio.get_running_loop().run_in_executor(self._worker, job)
 
-    async def _refresh(self, delay: float) -> View:
-        await asyncio.sleep(delay)
+    async def _refresh(self, for_disk: float, for_typing: float = 0) -> View:
+        """Wait for the disk to settle, then look at it while waiting for another keystroke."""
+        await asyncio.sleep(for_disk)
         texts, self._is_stale = self._texts, False
+        disk, _ = await asyncio.gather(self.work(self.project.look), asyncio.sleep(for_typing))
         uris = {path: buffer.uri for path, buffer in self.buffers.items()}
-        report = await self.work(lambda: self.project.audit(tuple(uris), texts))
+        report = await self.work(lambda: self.project.audit(disk, tuple(uris), texts))
         view = View(report, uris, types.PositionEncodingKind(self._server.workspace.position_encoding).value)
         self._publish(view.shown())
         self._announce(report)

@@ -121,3 +121,7 @@ class Documents(NamedTuple):
     claims: tuple[Claim, ...] = ()
     paths: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+
+
+WaysIn = dict[tuple[str, str], frozenset[tuple[str, str]]]
+"""For a handler's file and a question about it, such as what it exports: the symbols, each as its file and name."""
