@@ -103,7 +103,7 @@ class Session:
         self._tree.was_listed = False
         audit = audit_file(self._linker, path)
         self._set_common_apart()
-        if not is_shared and path not in machine.needs(audit.needs - {path}):
+        if not is_shared and not machine.is_needed(path, audit.needs):
             self._forget(path)
         self._facts.save()
         # Collecting only what is new frees the file's cycles, and never walks the long-lived product again.

@@ -108,7 +108,7 @@ class DiskTree:
         return full, status
 
     def _holds(self, full: str) -> bool:
-        return Path(os.path.realpath(full)).is_relative_to(self.root)
+        return os.path.join(os.path.realpath(full), "").startswith(self._prefix)
 
     def _holds_folder(self, folder: str) -> bool:
         if folder not in self._folders:

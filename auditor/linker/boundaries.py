@@ -45,6 +45,7 @@ class Boundaries:
         self.via_names = frozenset(name.replace("::", ".").rpartition(".")[2] for name, _ in self._via)
         self._covering: dict[str, tuple[Entrypoint, ...]] = {}
         self._tags: dict[Symbol, Tags] = {}
+        self._started: dict[Launch, list[str]] = {}
         self._exports: dict[str, frozenset[Key]] = {}
         self._exporters: dict[Key, dict[str, None]] = {}
 
@@ -261,7 +262,9 @@ class Boundaries:
         for language in project.languages if self.entrypoints else ():
             if words or language == project.code.get(caller):
                 for launch in project.resolver(language).launches(words, caller):
-                    (builds if launch.builds else runs).update(self._started_by(launch))
+                    if launch not in self._started:
+                        self._started[launch] = self._started_by(launch)
+                    (builds if launch.builds else runs).update(self._started[launch])
         return frozenset(Tag("entry", name) for name in runs), tuple(sorted(builds))
 
     def _started_by(self, launch: Launch) -> list[str]:

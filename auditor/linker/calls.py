@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from copy import copy
 from typing import TYPE_CHECKING
 
 from auditor.linker import (
@@ -66,13 +65,15 @@ def evaluate(m: Machine, node: f.Call, scope: Scope) -> Value:
         callee = m.eval(written, scope)
     declares = not run.in_test and not run.quiet and declarations.is_declarer(m, callee, written, scope.unit)
     was_deferred, run.deferred = run.deferred, run.deferred or declares
-    typed = node.args[-1:] if type(callee) is Opaque and "takes-type" in scope.unit.idioms.kinds(callee.name) else []
-    if run.statement is node and not run.in_test and _is_macro(callee):
+    if not node.args:
+        args = []
+    elif type(callee) is Opaque and "takes-type" in scope.unit.idioms.kinds(callee.name):
+        args = [*expressions.spread(m, node.args[:-1], scope)[0], expressions.type_named(m, node.args[-1], scope)]
+    elif run.statement is node and not run.in_test and _is_macro(callee):
         args = [value for each in node.args for value in _fragment(m, each, scope)]
     else:
-        args = expressions.spread(m, node.args[:-1] if typed else node.args, scope)[0]
-    args += (expressions.type_named(m, each, scope) for each in typed)
-    call = Invocation(node, scope, args, _keywords(m, node, scope), receiver)
+        args = expressions.spread(m, node.args, scope)[0]
+    call = Invocation(node, scope, args, _keywords(m, node, scope) if node.keywords else _NO_KEYWORDS, receiver)
     run.deferred = was_deferred
     if declares and (declared := declarations.by_config(m, written, call)) is not None:
         return declared
@@ -103,8 +104,8 @@ def _through_method(m: Machine, function: Closure, method: str, call: Invocation
     if "bind-to" in kinds:
         function.given = (*function.given, *rest)
         return function
-    call.args = rest[0].items if "apply-on" in kinds and rest and isinstance(rest[0], Seq) else rest
-    return invoke(m, function, call)
+    args = rest[0].items if "apply-on" in kinds and rest and isinstance(rest[0], Seq) else rest
+    return invoke(m, function, call.with_args(args))
 
 
 def discarded(m: Machine, node: f.Node, scope: Scope) -> Value:
@@ -114,8 +115,6 @@ def discarded(m: Machine, node: f.Node, scope: Scope) -> Value:
 
 
 def _keywords(m: Machine, node: f.Call, scope: Scope) -> Mapping[str, Value]:
-    if not node.keywords:
-        return _NO_KEYWORDS
     keywords: dict[str, Value] = {}
     for name, written in node.keywords:
         value = m.eval(written, scope)
@@ -147,7 +146,7 @@ def invoke(m: Machine, callee: Value, call: Invocation) -> Value:
     if type(callee) is ClassValue:
         return _product(m, callee, callee.symbol, call) if callee.symbol else _construct(m, callee, call)
     if type(callee) is Many:
-        return join(invoke(m, each, copy(call)) for each in _callable(callee.options, len(call.args)))
+        return join(invoke(m, each, call.with_args(call.args)) for each in _callable(callee.options, len(call.args)))
     if type(callee) is Mod and (replacement := modules.whole(m, callee)) is not None:
         if callee.site is not None:
             modules.note_use(m, callee.site, call.node, call.scope.unit, replacement)
@@ -179,7 +178,7 @@ def _callable(candidates: list[Value], count: int) -> list[Value]:
 
 
 def bound(method: Closure, receiver: Value) -> Closure:
-    twin = copy(method)
+    twin = method.twin()
     twin.receiver = receiver
     return twin
 
@@ -353,19 +352,19 @@ def _product(m: Machine, callee: Value, symbol: Symbol, call: Invocation) -> Val
         result.type = outlines.returned_type(m, callee)
     if m.run.quiet or symbol.kind in INERT:
         return result
-    boundaries = m.boundaries
+    boundaries, at = m.boundaries, call.at
     derived = has(callee.tags, "entry") and not has(callee.tags, "direct")
-    m.emit(Called(call.at, symbol, derived, callee.node if isinstance(callee, Closure) else None))
+    m.emit(Called(at, symbol, derived, callee.node if isinstance(callee, Closure) else None))
     if isinstance(callee, Closure) and not derived and launchers.is_launcher(m, callee):
         outside.launch(m, call, result, is_scoped=bool(boundaries.covering(symbol.path)))
-    named = (doubles.double_tags(each.name, each, call.at) for each in call.values if isinstance(each, ClassValue))
-    doubles.handed_over(m, call.tags.union(*named), call.at)
+    named = [doubles.double_tags(each.name, each, at) for each in call.values if type(each) is ClassValue]
+    doubles.handed_over(m, call.tags.union(*named) if named else call.tags, at)
     result.tags = without(result.tags, "direct", "mock", "double") | ACTED
-    result.tags |= doubles.double_tags(outlines.spelling(call.node.callee), callee, call.at)
-    if not derived and boundaries.is_guarded(symbol) and not boundaries.is_trusted(call.at.path):
+    result.tags |= doubles.double_tags(outlines.spelling(call.node.callee), callee, at)
+    if not derived and boundaries.is_guarded(symbol) and not boundaries.is_trusted(at.path):
         result.tags = without(result.tags, "reply", "run", "result") | {Tag("direct", "", symbol)}
     elif boundaries.is_command(symbol):
-        result.tags |= {Tag("run", m.serial(call.at))}
+        result.tags |= {Tag("run", m.serial(at))}
         result.name = "?.exit_code"
     else:
         result.tags |= RESULT

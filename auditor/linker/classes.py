@@ -66,6 +66,19 @@ def statements(body: list[f.Node]) -> Iterator[f.Node]:
             yield from statements(block)
 
 
+def _declarations(cls: ClassValue) -> dict[str, list[f.Node]]:
+    """What the class's body declares under each name, and under the empty name all of it."""
+    known = cls.scope.unit.class_bodies
+    if cls.node not in known:
+        found = known[cls.node] = {}
+        for node in statements(cls.node.body):
+            named = node.name if isinstance(node, f.Function | f.Class) else None
+            if name := outlines.spelling(node.target if isinstance(node, f.Assign) else named or node):
+                found.setdefault(name, []).append(node)
+                found.setdefault("", []).append(node)
+    return known[cls.node]
+
+
 def fields(m: Machine, cls: ClassValue) -> list[str]:
     declared = (node for each in reversed(own_classes(m, cls)) for node in each.node.body)
     return [node.target.id for node in declared if isinstance(node, f.Assign) and isinstance(node.target, f.Name)]
@@ -73,8 +86,8 @@ def fields(m: Machine, cls: ClassValue) -> list[str]:
 
 def methods(m: Machine, cls: ClassValue, name: str = "") -> Iterator[Closure]:
     """The class's own methods, or those with one name, also where they are written outside it."""
-    for node in statements(cls.node.body):
-        if isinstance(node, f.Function) and node.name and name in ("", node.name.id):
+    for node in _declarations(cls).get(name, ()):
+        if type(node) is f.Function:
             yield Closure(node, cls.scope, cls)
     home = cls.scope.unit
     if cls.scope.parent is not None:
@@ -111,10 +124,10 @@ def _declared_member(m: Machine, cls: ClassValue, name: str) -> Summary | Closur
         if cls.symbol is not None and method.scope.unit.is_product:
             method.symbol = cls.symbol.child(name, "function")._replace(path=method.scope.unit.path)
         return method
-    for node in reversed(list(statements(cls.node.body))):
-        if isinstance(node, f.Class) and node.name and node.name.id == name:
+    for node in reversed(_declarations(cls).get(name, ())):
+        if isinstance(node, f.Class):
             return Summary(_as_member(cls, name, ClassValue(node, cls.scope)))
-        if isinstance(node, f.Assign) and outlines.spelling(node.target) == name:
+        if isinstance(node, f.Assign):
             return _field(m, cls, name, node)
     return None
 

@@ -40,7 +40,7 @@ class Frame:
             frame = frame.parent
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class ImportSite:
     """One binding of an import in a test-side file; `binding` is None where it is only for side effects."""
 
@@ -51,13 +51,13 @@ class ImportSite:
     computed: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Event:
     at: At
     frame: Frame | None = field(default=None, init=False)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Imported(Event):
     """An import was run, or (`used`) something it brings was. `symbol` is a name taken from its module."""
 
@@ -68,12 +68,12 @@ class Imported(Event):
     took_name: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Entered(Event):
     tag: Tag
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Called(Event):
     """A call of product code. `derived`: on a value that an entrypoint handed out."""
 
@@ -82,7 +82,7 @@ class Called(Event):
     function: Function | None = None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Requested(Event):
     """`methods` is empty where the method is unknown; `urls` is empty for a bare connection."""
 
@@ -92,7 +92,7 @@ class Requested(Event):
     reply: Tag
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Spawned(Event):
     """A program was started. `builds` are the entrypoints whose program it only builds."""
 
@@ -101,14 +101,14 @@ class Spawned(Event):
     builds: tuple[str, ...] = ()
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Read(Event):
     """A file was read, or (`path` None) the working folder was changed."""
 
     path: str | None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Private(Event):
     """A private name was touched. With no `owner`, the product may not declare it at all."""
 
@@ -117,7 +117,7 @@ class Private(Event):
     owner: Symbol | None = None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Mocked(Event):
     """Something was replaced.
 
@@ -140,7 +140,7 @@ class Expectation(NamedTuple):
     source: Tags
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Checked(Event):
     """Something that can fail the test, unless `vacuous` says why it cannot.
 
@@ -159,7 +159,7 @@ class Checked(Event):
     call: Invocation | None = None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Noted(Event):
     """`skip`: the test skips itself. `suite`: it only starts a suite. `unseen`: it calls unresolved code.
 
@@ -169,7 +169,7 @@ class Noted(Event):
     what: Literal["skip", "suite", "unseen", "unfamiliar"]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Declared(Event):
     """A call declared a test, a group (whose own events are `inside`) or a hook."""
 
@@ -181,7 +181,7 @@ class Declared(Event):
     inside: Summary | None = None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Summary:
     """What running some code once gave, kept to be reused by every test that depends on it.
 

@@ -26,6 +26,7 @@ from auditor.linker.values import (
     Table,
     Tags,
     Value,
+    place,
     union,
 )
 from auditor.model import facts as f
@@ -48,7 +49,7 @@ def use(m: Machine, value: Value, node: f.Node, scope: Scope, name: str = "") ->
     if name in m.boundaries.via_names and not has(value.tags, "direct", "mock"):
         value = tagged(value, m.boundaries.via_tags(name, value))
     if value.tags and not value.tags <= run.entered:
-        enter(m, value.tags, At(scope.unit.path, node.start, node.end))
+        enter(m, value.tags, place(node, scope))
     return value
 
 
@@ -56,7 +57,8 @@ def enter(m: Machine, tags: Tags, at: At) -> None:
     run = m.run
     if run.dead or tags <= run.entered:
         return
-    for tag in sorted((tag for tag in tags - run.entered if tag.kind == "entry"), key=repr):
+    entries = [tag for tag in tags - run.entered if tag.kind == "entry"]
+    for tag in sorted(entries, key=repr) if entries[1:] else entries:
         m.emit(Entered(at, tag))
     run.entered |= tags
     run.summary.acted |= has(tags, "acted", "entry")
@@ -99,7 +101,7 @@ def _name(m: Machine, node: f.Name, scope: Scope) -> Value:
 
 def _const(m: Machine, node: f.Const, scope: Scope) -> Value:
     if type(node.value) is str:
-        return Lit(node.value, tuple.__new__(At, (scope.unit.path, node.start, node.end)))  # Quicker than `At(…)`.
+        return Lit(node.value, place(node, scope))
     return Lit(node.value)
 
 
@@ -163,7 +165,7 @@ def _record(m: Machine, node: f.Record, scope: Scope) -> Value:
 
 def _typed(m: Machine, record: Obj, kind: Value, node: f.Record, scope: Scope) -> Value:
     """A struct literal."""
-    at = At(scope.unit.path, node.start, node.end)
+    at = place(node, scope)
     if record.cls is not None:
         classes.lineage(m, record.cls)
     doubled = doubles.double_tags(outlines.spelling(node.type or node), kind, at)
@@ -258,12 +260,12 @@ def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
 
 def _passed_on(m: Machine, node: f.Op, value: Value, scope: Scope) -> Value:
     if node.operator == "try":
-        assertions.guard(m, value, At(scope.unit.path, node.start, node.end))
+        assertions.guard(m, value, place(node, scope))
     return value
 
 
 def _import(m: Machine, node: f.Import, scope: Scope) -> Value:
-    unit, at = scope.unit, At(scope.unit.path, node.start, node.end)
+    unit, at = scope.unit, place(node, scope)
     if not node.bindings:
         site = modules.site_of(unit, node, None)
         m.emit(Imported(at, site))
@@ -296,7 +298,6 @@ EVALUATORS: dict[type[f.Node], Callable[[Machine, Any, Scope], Value]] = {
     f.Text: _text,
     f.Attr: _attr,
     f.Index: _index,
-    f.Call: lambda m, node, scope: calls.evaluate(m, node, scope),
     f.Items: _items,
     f.Record: _record,
     f.Op: _op,

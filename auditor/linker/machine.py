@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from auditor.linker import expressions, statements
+from auditor.linker import calls, expressions, statements
 from auditor.linker.boundaries import Boundaries
 from auditor.linker.events import Checked, Event, Frame, Imported, Summary
 from auditor.linker.fixtures import Fixture, Injector
@@ -15,7 +15,7 @@ from auditor.linker.values import At, ClassValue, Closure, Scope, Store, Tag, Va
 from auditor.model import facts as f
 
 T = TypeVar("T")
-Evaluator = Callable[["Machine", f.Node, Scope], Value]
+Evaluator = Callable[["Machine", Any, Scope], Value]
 
 
 class Run:
@@ -90,6 +90,7 @@ class Machine:
         self.stray: list[Event] = []
         self.unswept: list[ClassValue] = []
         self._evaluators: dict[type[f.Node], Evaluator] = {**expressions.EVALUATORS, **statements.EVALUATORS}
+        self._evaluators[f.Call] = calls.evaluate
 
     def unit(self, path: str) -> Unit:
         unit = self.units.get(path)
@@ -172,6 +173,11 @@ class Machine:
                     pending.extend(needed - found)
                     found |= needed
         return found & self.project.code.keys()
+
+    def is_needed(self, path: str, needs: Iterable[str]) -> bool:
+        """Whether a file is needed in turn by any other of those that it `needs`."""
+        others = (self.units.get(other) for other in needs if other != path)
+        return any(path in each for each in (*(unit.needs for unit in others if unit), *self.folder_needs.values()))
 
 
 def _restore(store: Store, name: str, old: Value | None) -> None:

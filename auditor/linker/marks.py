@@ -10,7 +10,7 @@ from auditor.linker.events import Noted, Summary
 from auditor.linker.idioms import last_name
 from auditor.linker.operations import element, flatten, join, options, text
 from auditor.linker.units import Unit
-from auditor.linker.values import UNKNOWN, At, Closure, Invocation, Lit, Opaque, Scope, Seq, Value
+from auditor.linker.values import UNKNOWN, At, Closure, Invocation, Lit, Opaque, Scope, Seq, Value, place
 from auditor.model import facts as f
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ def _parametrize(names: Value, rows: Value, call: Invocation, marks: Marks) -> N
 def of(m: Machine, node: f.Function | f.Class, scope: Scope, marks: Marks | None = None) -> Marks:
     if not node.decorators:
         return marks or Marks()
-    at = At(scope.unit.path, node.start, node.end)
+    at = place(node, scope)
     return read(decorators_of(m, node, scope).value, scope.unit, at, marks)
 
 

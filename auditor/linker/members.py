@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import ROOT
@@ -10,7 +9,20 @@ from auditor.linker import calls, classes, modules, outlines, privacy
 from auditor.linker.library import builtins, mocks, outside
 from auditor.linker.operations import deep_tags, has, join, options, tagged, unknown
 from auditor.linker.units import Unit
-from auditor.linker.values import NO_TAGS, At, ClassValue, Closure, Lit, Many, Mod, Obj, Opaque, Scope, Seq, Value
+from auditor.linker.values import (
+    NO_TAGS,
+    ClassValue,
+    Closure,
+    Lit,
+    Many,
+    Mod,
+    Obj,
+    Opaque,
+    Scope,
+    Seq,
+    Value,
+    place,
+)
 from auditor.model import facts as f
 
 if TYPE_CHECKING:
@@ -32,7 +44,7 @@ def read(m: Machine, value: Value, name: str, node: f.Node, scope: Scope) -> Val
     if type(value) is Mod and (site := value.site) is not None:
         if type(found) is Mod:
             site = modules.site_for(m, site, name, found.module)
-            value, found = Mod(value.module, site, value.unit), copy(found)
+            value, found = Mod(value.module, site, value.unit), found.twin()
             found.site = site
         modules.note_use(m, site, node, unit, None if type(found) is Mod else found)
     privacy.touch(m, value, name, node, unit)
@@ -97,7 +109,7 @@ def _on_instance(m: Machine, found: Value, receiver: Value) -> Value:
         field = Opaque(f"?.{found.symbol.name}", origin="product")
         field.type = found.type if isinstance(found, Opaque) else None
         return field
-    method = copy(found)
+    method = found.twin()
     method.receiver = receiver
     if method.node.role != "property":
         return method
@@ -200,7 +212,7 @@ def write(m: Machine, owner: Value, name: str, value: Value, node: f.Node, scope
                 and not has(value.tags, "mock")
             ):
                 m.write(m.globals, name, value)
-            outside.amended(m, each, name, value, At(scope.unit.path, node.start, node.end))
+            outside.amended(m, each, name, value, place(node, scope))
     return kept
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -285,7 +284,7 @@ def imported(m: Machine, site: ImportSite, scope: Scope) -> Value:
     values = route(m, site, scope)
     value = values[0] if site.binding and site.binding.head else values[-1]
     if isinstance(value, Mod) and not site.unit.is_product:
-        value = copy(value)
+        value = value.twin()
         value.site = site
     return value
 

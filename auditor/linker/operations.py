@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from copy import copy
-from functools import lru_cache
+from collections.abc import Iterable
 from typing import TypeVar
 
 from auditor.languages.base import HOLE
@@ -36,8 +34,8 @@ def deep_tags(values: Iterable[Value], depth: int = 4) -> Tags:
     for value in values:
         if value.tags:
             tags = tags | value.tags if tags else value.tags
-        if depth and type(value) in _HOLDERS and (inner := contents(value)):
-            tags |= deep_tags(inner, depth - 1)
+        if depth and type(value) in _HOLDERS and (inner := deep_tags(contents(value), depth - 1)):
+            tags = tags | inner if tags else inner
     return tags
 
 
@@ -51,31 +49,31 @@ def contents(value: Value) -> Iterable[Value]:
     return value.operands if type(value) is Cond else ()
 
 
-def flatten(values: Iterable[Value], depth: int = 4) -> Iterator[Value]:
+def flatten(values: Iterable[Value], depth: int = 4) -> list[Value]:
     """The values and all that they hold."""
+    found: list[Value] = []
     for value in values:
-        yield value
-        if depth and (inner := contents(value)):
-            yield from flatten(list(inner), depth - 1)
+        found.append(value)
+        if depth and type(value) in _HOLDERS:
+            found += flatten(contents(value), depth - 1) if depth > 1 else contents(value)
+    return found
 
 
 def has(tags: Tags, *kinds: str) -> bool:
-    return not _kinds_of(tags).isdisjoint(kinds)
-
-
-@lru_cache(maxsize=4096)
-def _kinds_of(tags: Tags) -> frozenset[str]:
-    return frozenset([tag.kind for tag in tags])
+    for tag in tags:  # noqa: SIM110 (a generator would treble the cost of the interpreter's commonest call)
+        if tag.kind in kinds:
+            return True
+    return False
 
 
 def without(tags: Tags, *kinds: str) -> Tags:
-    return frozenset(tag for tag in tags if tag.kind not in kinds) if has(tags, *kinds) else tags
+    return frozenset([tag for tag in tags if tag.kind not in kinds]) if has(tags, *kinds) else tags
 
 
 def tagged(value: V, tags: Tags) -> V:
     if tags <= value.tags:
         return value
-    twin = copy(value)
+    twin = value.twin()
     twin.tags = value.tags | tags
     if isinstance(twin, Many):
         twin.options = [tagged(option, tags) for option in twin.options]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from typing import TYPE_CHECKING
 
 from auditor.linker import classes, members
@@ -86,7 +85,7 @@ def named(value: Value, symbol: Symbol, unit: Unit, is_alias: bool = True) -> Va
     if isinstance(value, Mod) or (value.symbol and (is_alias or isinstance(value, Closure | ClassValue))):
         return value
     if isinstance(value, Closure | ClassValue | Lit):
-        twin = copy(value)
+        twin = value.twin()
         kind: SymbolKind = "class" if isinstance(value, ClassValue) else "function"
         twin.symbol = symbol._replace(kind="constant" if isinstance(value, Lit) else kind)
         if isinstance(twin, Lit):

@@ -9,7 +9,21 @@ from auditor.linker import calls, classes, expressions, members, modules, outlin
 from auditor.linker.events import Checked, Imported
 from auditor.linker.library import assertions, declarations, doubles, mocks
 from auditor.linker.operations import deep_tags, element, join, options, tagged, unknown
-from auditor.linker.values import NONE, UNKNOWN, At, ClassValue, Closure, Cond, Lit, Obj, Opaque, Scope, Seq, Value
+from auditor.linker.values import (
+    NONE,
+    UNKNOWN,
+    At,
+    ClassValue,
+    Closure,
+    Cond,
+    Lit,
+    Obj,
+    Opaque,
+    Scope,
+    Seq,
+    Value,
+    place,
+)
 from auditor.model import facts as f
 
 if TYPE_CHECKING:
@@ -151,7 +165,7 @@ def _assign(m: Machine, node: f.Assign, scope: Scope) -> Value:
     if node.type is not None:
         value = expressions.hinted(value, m.eval(node.type, scope))
     if node.value is None and isinstance(value, Obj) and value.cls and m.run.frame is not None:
-        value = tagged(value, doubles.double_tags(value.cls.name, value.cls, At(scope.unit.path, node.start, node.end)))
+        value = tagged(value, doubles.double_tags(value.cls.name, value.cls, place(node, scope)))
     bind(m, node.target, value, scope, node.declares)
     return value
 
@@ -168,7 +182,7 @@ def _return(m: Machine, node: f.Return, scope: Scope) -> Value:
 def _raise(m: Machine, node: f.Raise, scope: Scope) -> Value:
     value = m.eval(node.value, scope) if node.value else None
     if value is not None and not (isinstance(value, Opaque) and value.name == CAUGHT):
-        assertions.raised(m, value, At(scope.unit.path, node.start, node.end), scope)
+        assertions.raised(m, value, place(node, scope), scope)
     return NONE
 
 
@@ -177,7 +191,7 @@ def _assert(m: Machine, node: f.Assert, scope: Scope) -> Value:
     if node.message is not None:
         _unreached(m, [node.message], scope)
     reason = vacuity.of_condition(m, node.test, condition, scope)
-    assertions.check(m, At(scope.unit.path, node.start, node.end), condition, reason)
+    assertions.check(m, place(node, scope), condition, reason)
     return NONE
 
 

@@ -78,12 +78,12 @@ def _written_for(m: Machine, cls: ClassValue, name: str, scope: Scope) -> Iterat
 def _extensions(m: Machine, owner: Value, name: str, scope: Scope) -> Iterator[Closure]:
     """The bodies that the tests' own traits give a method, for a value whose type is not the tests' own."""
     units = _units(m, scope)
-    kinds = [(unit, node) for unit in units for node in unit.declarations() if isinstance(node, f.Class)]
-    declared = [(unit, each) for unit, node in kinds if node.kind == "type" for each in _defaults(node, name)]
+    declared = [(unit, node) for unit in units for node in unit.trait_methods.get(name, ())]
     if not any(node.receiver for _, node in declared):
         return
+    kinds = [node for unit in units for node in unit.declarations() if isinstance(node, f.Class)]
     is_known = not isinstance(owner, Opaque) or owner.origin in ("library", "product")
-    own = {outlines.spelling(node.name) for _, node in kinds if is_known and node.name and node.kind != "type"}
+    own = {outlines.spelling(node.name) for node in kinds if is_known and node.name and node.kind != "type"}
     foreign = [
         Closure(table[name], unit.scope)
         for unit in units

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from auditor import languages
@@ -78,6 +79,7 @@ class Unit:
         self.homes: dict[str, Unit | None] = {}
         self.summaries: dict[object, Summary] = {}
         self.sites: dict[object, ImportSite] = {}
+        self.class_bodies: dict[f.Class, dict[str, list[f.Node]]] = {}
         self.inner: dict[f.Namespace, Unit] = {}
         self._index(self.body)
 
@@ -112,3 +114,13 @@ class Unit:
             for node in definitions:
                 if isinstance(node, f.Function | f.Class | f.Namespace):
                     yield node
+
+    @cached_property
+    def trait_methods(self) -> dict[str, list[f.Function]]:
+        """The methods that its traits and interfaces declare, by name."""
+        found: dict[str, list[f.Function]] = {}
+        for trait in (node for node in self.declarations() if isinstance(node, f.Class) and node.kind == "type"):
+            for node in trait.body:
+                if isinstance(node, f.Function) and node.name:
+                    found.setdefault(node.name.id, []).append(node)
+        return found

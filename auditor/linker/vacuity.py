@@ -12,7 +12,7 @@ from auditor.linker.events import Checked
 from auditor.linker.library import assertions
 from auditor.linker.operations import text
 from auditor.linker.units import Unit, names_in
-from auditor.linker.values import NONE, At, Closure, Cond, Invocation, Lit, Obj, Opaque, Scope, Value
+from auditor.linker.values import NONE, Closure, Cond, Invocation, Lit, Obj, Opaque, Scope, Value, place
 from auditor.model import facts as f
 
 if TYPE_CHECKING:
@@ -176,7 +176,7 @@ def of_assertion(m: Machine, condition: Value, pairs: list[tuple[Value, f.Node |
 
 def dropped(m: Machine, value: Value, node: f.Call, scope: Scope) -> None:
     """Look at a call whose value is thrown away, for a check that was only half written."""
-    at, idioms = At(scope.unit.path, node.start, node.end), scope.unit.idioms
+    at, idioms = place(node, scope), scope.unit.idioms
     call = value.call if isinstance(value, Opaque) and value.call and value.call.node is node else None
     cls = value.cls if isinstance(value, Obj) else None
     kinds = call.kinds if call else frozenset()

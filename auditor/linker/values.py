@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from copy import copy
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from auditor.languages.base import Module
-from auditor.model.facts import Call, Class, Function, Scalar
+from auditor.model.facts import Call, Class, Function, Node, Scalar
 
 if TYPE_CHECKING:
     from auditor.linker.events import ImportSite, Summary
@@ -61,6 +62,7 @@ NO_TAGS: Tags = frozenset()
 ACTED: Tags = frozenset({Tag("acted")})
 RESULT: Tags = frozenset({Tag("result")})
 MOCK: Tags = frozenset({Tag("mock")})
+_NO_KINDS: frozenset[str] = frozenset()
 
 
 class Store:
@@ -100,6 +102,10 @@ class Value:
     tags: Tags
     symbol: Symbol | None
 
+    def twin(self) -> Self:
+        """A shallow copy. The commonest kinds have their own, which is several times quicker."""
+        return copy(self)
+
 
 class Lit(Value):
     """A known scalar. A string may hold `HOLE` and `ROOT`. `at` is where its last part was written."""
@@ -112,7 +118,7 @@ class Lit(Value):
         self.tags = tags
         self.symbol = None
 
-    def __copy__(self) -> Lit:
+    def twin(self) -> Lit:
         twin = Lit(self.value, self.at, self.tags)
         twin.symbol = self.symbol
         return twin
@@ -143,7 +149,7 @@ class Opaque(Value):
         self.type: ClassValue | None = None
         self.inner: Value | None = None
 
-    def __copy__(self) -> Opaque:
+    def twin(self) -> Opaque:
         twin = Opaque(self.name, self.tags, self.origin, self.call)
         twin.symbol, twin.type, twin.inner = self.symbol, self.type, self.inner
         return twin
@@ -172,7 +178,7 @@ class Obj(Value):
         self.tags = tags
         self.symbol = None
 
-    def __copy__(self) -> Obj:
+    def twin(self) -> Obj:
         return Obj(self.store, self.cls, self.tags)
 
 
@@ -188,7 +194,7 @@ class Closure(Value):
         self.tags = NO_TAGS
         self.symbol = None
 
-    def __copy__(self) -> Closure:
+    def twin(self) -> Closure:
         twin = Closure(self.node, self.scope, self.cls)
         twin.receiver, twin.given, twin.tags, twin.symbol = self.receiver, self.given, self.tags, self.symbol
         return twin
@@ -208,6 +214,12 @@ class ClassValue(Value):
         self.tags = NO_TAGS
         self.symbol = None
 
+    def twin(self) -> ClassValue:
+        twin = ClassValue.__new__(ClassValue)
+        twin.node, twin.scope, twin.store, twin.members = self.node, self.scope, self.store, self.members
+        twin.lineage, twin.tags, twin.symbol = self.lineage, self.tags, self.symbol
+        return twin
+
     @property
     def name(self) -> str:
         return self.node.name.id if self.node.name else ""
@@ -224,6 +236,11 @@ class Mod(Value):
         self.unit = unit
         self.tags = NO_TAGS
         self.symbol = None
+
+    def twin(self) -> Mod:
+        twin = Mod(self.module, self.site, self.unit)
+        twin.tags, twin.symbol = self.tags, self.symbol
+        return twin
 
 
 class Cond(Value):
@@ -250,9 +267,12 @@ class Many(Value):
 
 
 class Invocation:
-    """A call with its arguments evaluated. `earlier` is the call before it in the same chain."""
+    """A call with its arguments evaluated. `earlier` is the call before it in the same chain.
 
-    __slots__ = ("args", "earlier", "keywords", "kinds", "name", "node", "receiver", "scope", "tags")
+    `values` are the arguments of both sorts.
+    """
+
+    __slots__ = ("args", "earlier", "keywords", "kinds", "name", "node", "receiver", "scope", "tags", "values")
 
     def __init__(
         self, node: Call, scope: Scope, args: list[Value], keywords: Mapping[str, Value], receiver: Value | None = None
@@ -261,19 +281,21 @@ class Invocation:
         self.scope = scope
         self.args = args
         self.keywords = keywords
+        self.values = [*args, *keywords.values()] if keywords else args
         self.receiver = receiver
         self.name = "?"
-        self.kinds: frozenset[str] = frozenset()
+        self.kinds = _NO_KINDS
         self.tags = NO_TAGS
         self.earlier: Invocation | None = None
 
     @property
     def at(self) -> At:
-        return At(self.scope.unit.path, self.node.start, self.node.end)
+        return place(self.node, self.scope)
 
-    @property
-    def values(self) -> list[Value]:
-        return [*self.args, *self.keywords.values()] if self.keywords else self.args
+    def with_args(self, args: list[Value]) -> Invocation:
+        twin = Invocation(self.node, self.scope, args, self.keywords, self.receiver)
+        twin.name, twin.kinds, twin.tags, twin.earlier = self.name, self.kinds, self.tags, self.earlier
+        return twin
 
     def arg(self, index: int, keyword: str = "") -> Value | None:
         return self.args[index] if index < len(self.args) else self.keywords.get(keyword)
@@ -282,6 +304,13 @@ class Invocation:
         """A keyword argument, or the field of an options record."""
         found = (arg.store.vars.get(name) for arg in self.args if isinstance(arg, Obj))
         return self.keywords.get(name) or next(filter(None, found), None)
+
+    def latest(self, kind: str) -> Invocation | None:
+        """The last call of the chain that is of this kind."""
+        link: Invocation | None = self
+        while link is not None and kind not in link.kinds:
+            link = link.earlier
+        return link
 
     def chain(self) -> Iterator[Invocation]:
         """This call and those before it, latest first."""
@@ -301,3 +330,7 @@ def union(values: Iterable[Value]) -> Tags:
         if value.tags:
             tags = value.tags if not tags else tags if value.tags <= tags else tags | value.tags
     return tags
+
+
+def place(node: Node, scope: Scope) -> At:
+    return tuple.__new__(At, (scope.unit.path, node.start, node.end))  # Half the cost of `At(…)`.

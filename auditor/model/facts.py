@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 SUPER = "<super>"
 """The `Name` that stands for the base classes of the enclosing method's receiver."""
@@ -387,11 +387,14 @@ def fields_of(node: Node) -> tuple[str, ...]:
 
 def walk(*roots: Node) -> Iterator[Node]:
     """The given nodes and all below them, parents first and in the order of their fields."""
-    pending: list[object] = list(reversed(roots))
+    pending: list[Any] = list(reversed(roots))
     while pending:
         item = pending.pop()
-        if isinstance(item, Node):
+        kind = type(item)
+        if kind is Name or kind is Const:
             yield item
-            pending.extend([getattr(item, name) for name in reversed(fields_of(item))])
-        elif isinstance(item, (list, tuple)):
-            pending.extend(reversed(item))
+        elif kind is list or kind is tuple:
+            pending += reversed(item)
+        elif isinstance(item, Node):
+            yield item
+            pending += [getattr(item, name) for name in reversed(fields_of(item))]

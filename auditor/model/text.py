@@ -32,7 +32,8 @@ def decode(data: bytes) -> tuple[str, int | None]:
     """The text, and the line of the first byte that had to be replaced to get it, if any."""
     try:
         text = data.decode(encoding_of(data))
-        text.encode()  # Some codecs let lone surrogates through, which no output could hold.
+        if not text.isascii():
+            text.encode()  # Some codecs let lone surrogates through, which no output could hold.
     except UnicodeDecodeError as error:
         return data.decode("utf-8-sig", "replace"), data.count(b"\n", 0, error.start) + 1
     except (LookupError, ValueError):

@@ -13,6 +13,7 @@ class Lines:
     def at(self, path: str, number: int) -> str:
         """The line without its ending, or "" if there is none."""
         if path not in self._files:
-            self._files[path] = self._text_of(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+            text = self._text_of(path)
+            self._files[path] = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
         lines = self._files[path]
         return lines[number - 1] if 0 < number <= len(lines) else ""

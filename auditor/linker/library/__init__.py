@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from typing import TYPE_CHECKING
 
 from auditor.linker import calls, expressions, marks, outlines, statements
@@ -96,7 +95,7 @@ def _fill(m: Machine, call: Invocation, tags: Tags) -> None:
         is_holder = isinstance(value, Opaque) and "test-handle" not in call.scope.unit.idioms.kinds(value.name)
         is_kept = isinstance(node, f.Name) or (isinstance(node, f.Attr) and "serves-on" in call.kinds)
         if is_holder and is_kept and value.symbol is None:
-            fresh = copy(value)
+            fresh = value.twin()
             fresh.tags = without(value.tags, "reply") | outcome
             statements.rebind(m, node, fresh, call.scope)
 

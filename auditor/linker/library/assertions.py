@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from typing import TYPE_CHECKING
 
 from auditor.linker import classes, outlines, vacuity
@@ -27,6 +26,7 @@ from auditor.linker.values import (
     Tag,
     Tags,
     Value,
+    place,
 )
 from auditor.model import facts as f
 
@@ -124,7 +124,7 @@ def generic(m: Machine, call: Invocation) -> Checked:
 def call(m: Machine, callee: Opaque, call: Invocation, before: int) -> None:
     """`before` is how many events there were before the call's callbacks ran."""
     kinds, idioms = call.kinds, call.scope.unit.idioms
-    subject = next((link for link in call.chain() if "expect" in link.kinds), None) if call.earlier else None
+    subject = call.latest("expect")
     if "checked-runner" in kinds or ("checks-if-asked" in kinds and _is_true(call.keywords.get("check"))):
         event = check(m, call.at, Cond("succeeds", [Opaque("?", call.tags)]))
         event.stated, event.weak = Expectation("exit", "==", (0,), call.tags), True
@@ -133,10 +133,11 @@ def call(m: Machine, callee: Opaque, call: Invocation, before: int) -> None:
     elif "expect" not in kinds and (kinds & KINDS or subject is not None):
         if subject is not None or "matcher" not in kinds:
             _assertion(m, _with_matcher(call), subject, m.run.summary.events[before:])
-    elif "expect" not in kinds and "pure" not in kinds:
-        is_handed_test = any(type(each) is Opaque and "test-handle" in idioms.kinds(each.name) for each in call.args)
-        if is_handed_test and "double" not in kinds:
-            check(m, call.at, Cond("holds", call.args)).weak = True
+    elif kinds.isdisjoint(("expect", "pure", "double")):
+        for each in call.args:
+            if type(each) is Opaque and "test-handle" in idioms.kinds(each.name):
+                check(m, call.at, Cond("holds", call.args)).weak = True
+                break
 
 
 def _with_matcher(call: Invocation) -> Invocation:
@@ -144,8 +145,8 @@ def _with_matcher(call: Invocation) -> Invocation:
     matcher = call.arg(0) if "takes-matcher" in call.kinds else None
     if not isinstance(matcher, Opaque) or matcher.call is None or "matcher" not in matcher.call.kinds:
         return call
-    merged = copy(call)
-    merged.args, merged.kinds = matcher.call.args, call.kinds | matcher.call.kinds
+    merged = call.with_args(matcher.call.args)
+    merged.kinds |= matcher.call.kinds
     merged.node = f.Call(call.node.start, call.node.end, call.node.callee, matcher.call.node.args)
     return merged
 
@@ -227,8 +228,8 @@ def _stated(call: Invocation, values: list[Value], tags: Tags) -> Expectation | 
 
 def left_uncalled(m: Machine, value: Opaque, node: f.Attr, scope: Scope, returned: bool = False) -> None:
     """A statement that ends in a member: a matcher that works as a property, or one that nobody called."""
-    kinds, at = scope.unit.idioms.kinds(value.name), At(scope.unit.path, node.start, node.end)
-    subject = next((link for link in value.call.chain() if "expect" in link.kinds), None) if value.call else None
+    kinds, at = scope.unit.idioms.kinds(value.name), place(node, scope)
+    subject = value.call.latest("expect") if value.call else None
     if "property-matcher" in kinds:
         pairs = _operands(subject, None)[:1] if subject else []
         checked = pairs[0][0] if pairs else Opaque("?", value.tags)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Mapping
-from copy import copy
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, ROOT
@@ -182,7 +181,7 @@ def _reversed(args: list[Value]) -> Value:
 
 
 def _partial(function: Closure | Opaque, given: list[Value], call: Invocation) -> Value:
-    twin = copy(tagged(function, call.tags))
+    twin = tagged(function, call.tags).twin()
     if isinstance(twin, Closure):
         twin.given = (*twin.given, *given)
     return twin

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from copy import copy
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -38,18 +37,25 @@ def doubled_name(name: str) -> str:
     return (found[1] or found[2]) if found else ""
 
 
+@cache
+def _doubled_part(dotted: str) -> str:
+    return next(filter(None, map(doubled_name, dotted.split("."))), "")
+
+
 def double_tags(name: str, maker: Value, at: At) -> Tags:
     """The tags of what a function or class builds, if its name says that it is a double."""
-    owner = maker.cls.name if isinstance(maker, Closure) and maker.cls and maker.node.static else ""
-    names = [name, owner, *(maker.symbol.name.split(".") if maker.symbol else ())]
-    if isinstance(maker, ClassValue):
-        names.append(maker.name[:1].upper() + maker.name[1:])  # An unexported type: `fakeLedger`.
-    elif isinstance(maker, Opaque):
-        names += maker.name.split(".")[-2:]
-    stands_for = next(filter(None, map(doubled_name, names)), "")
-    if not stands_for and isinstance(maker, ClassValue):
-        bases = (base.name for base in maker.lineage if isinstance(base, Opaque))
-        stands_for = maker.name if any("double-base" in maker.scope.unit.idioms.kinds(each) for each in bases) else ""
+    stands_for = doubled_name(name)
+    if not stands_for and type(maker) is Closure and maker.cls and maker.node.static:
+        stands_for = doubled_name(maker.cls.name)
+    if not stands_for and maker.symbol is not None:
+        stands_for = _doubled_part(maker.symbol.name)
+    if not stands_for and type(maker) is Opaque and DOUBLE_WORD.search(maker.name):
+        stands_for = _doubled_part(".".join(maker.name.split(".")[-2:]))
+    if not stands_for and type(maker) is ClassValue:
+        stands_for = doubled_name(maker.name[:1].upper() + maker.name[1:])  # An unexported type: `fakeLedger`.
+        kinds = maker.scope.unit.idioms.kinds
+        if not stands_for and any(type(base) is Opaque and "double-base" in kinds(base.name) for base in maker.lineage):
+            stands_for = maker.name
     return frozenset({Tag("double", stands_for, None, at)}) | MOCK if stands_for else NO_TAGS
 
 
@@ -61,11 +67,11 @@ def built_by(name: str, helper: Closure, result: Value, at: At) -> Value:
         doubled = frozenset(tag._replace(at=at) for tag in result.tags if tag.kind == "double")
     if not doubled:
         return result
-    twin = copy(result)
+    twin = result.twin()
     twin.tags = without(result.tags, "double") | doubled
     return twin
 
 
 def handed_over(m: Machine, tags: Tags, at: At) -> None:
-    for tag in sorted((tag for tag in tags if tag.kind == "double" and tag.at), key=repr):
+    for tag in sorted([tag for tag in tags if tag.kind == "double" and tag.at], key=repr):
         m.emit(Mocked(tag.at or at, (tag.symbol,) if tag.symbol else (), tag.name, handed_over=at))

@@ -27,6 +27,7 @@ from auditor.linker.values import (
     Tag,
     Tags,
     Value,
+    place,
 )
 from auditor.model import facts as f
 
@@ -171,12 +172,12 @@ def assigned(m: Machine, owner: Value, name: str, value: Value, node: f.Node, sc
     """Plain assignment to a member of something that is not the test's."""
     if isinstance(value, Obj) and "override-table" in scope.unit.idioms.kinds(f"?.{name}"):
         for key, new in entries(value):
-            overrides.override(m, key, new, At(scope.unit.path, node.start, node.end))
+            overrides.override(m, key, new, place(node, scope))
     if m.run.quiet or (not _symbols(m, owner) and not (isinstance(owner, Opaque) and owner.origin == "product")):
         if has(owner.tags, "entry"):
-            doubles.handed_over(m, value.tags, At(scope.unit.path, node.start, node.end))
+            doubles.handed_over(m, value.tags, place(node, scope))
         return
-    at = At(scope.unit.path, node.start, node.end)
+    at = place(node, scope)
     old = (
         members.read(m, owner, name, node, scope)
         if isinstance(owner, Mod)
@@ -190,7 +191,7 @@ def assigned(m: Machine, owner: Value, name: str, value: Value, node: f.Node, sc
 def assigned_item(m: Machine, owner: Opaque, key: Value, value: Value, node: f.Node, scope: Scope) -> bool:
     """`overrides[component] = …` or `modules["name"] = …`."""
     kinds = scope.unit.idioms.kinds(owner.name)
-    at = At(scope.unit.path, node.start, node.end)
+    at = place(node, scope)
     if "override-table" in kinds:
         for each in options(key):
             overrides.override(m, each, value, at)

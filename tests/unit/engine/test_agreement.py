@@ -11,6 +11,7 @@ import pytest
 from auditor.engine import tree, updating
 from auditor.engine.pipeline import Engine
 from auditor.languages import language_of
+from auditor.linker.link import Linker
 from auditor.model.errors import AuditError
 from auditor.model.report import Request
 
@@ -101,7 +102,7 @@ def outcome(engine, request):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("language", ["python", "typescript", "go", "rust"])
-def test_cold_warm_and_parallel_runs_agree(language, seed, tmp_path, monkeypatch):
+def test_cold_warm_parallel_and_prefiltered_runs_agree(language, seed, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr(updating, "_FILES_PER_WORKER", 1)
     monkeypatch.setattr(updating, "_FILES_PER_TASK", 1)
@@ -115,6 +116,10 @@ def test_cold_warm_and_parallel_runs_agree(language, seed, tmp_path, monkeypatch
         tree.stamps_of(root).clear()
         assert outcome(Engine(root, jobs=2 if step % 4 == 0 else 1), request) == cold, changes
         assert outcome(lasting, request) == cold, changes
+        if step % 3 == 0:
+            with monkeypatch.context() as unfiltered:
+                unfiltered.setattr(Linker, "may_matter", lambda linker, path: linker.layout.may_hold_tests(path))
+                assert outcome(Engine(root, cache=False, jobs=1), request) == cold, changes
         changes.append(meddler.change())
         if isinstance(cold, str):
             meddler.restore()
