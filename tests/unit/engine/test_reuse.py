@@ -52,6 +52,30 @@ def test_only_what_a_change_affects_is_audited_again(overlays, redone, tmp_path,
     assert audited == redone
 
 
+def test_what_a_library_exports_is_kept_until_a_file_behind_it_changes(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    entry = b"- {name: lib, type: library, handler: shop/__init__.py, test_via: import, scope: shop}"
+    test = b"from shop.prices import price\n\ndef test_price():\n    assert price() == 1\n"
+    files = {
+        "ARCHITECTURE.md": b"# Entrypoints\n```yaml\n" + entry + b"\n```\n",
+        "shop/__init__.py": b"from shop.api import *\n",
+        "shop/api.py": b"from shop.prices import price\n__all__ = ['price']\n",
+        "shop/prices.py": b"def price():\n    return 1\n",
+        FIRST: test,
+    }
+    root, parsed, extract = tmp_path / "root", [], facts.FactStore.extract
+    Engine(root, tree=lambda: MemoryTree(files)).run(Request())
+    monkeypatch.setattr(facts.FactStore, "extract", lambda *given: parsed.append(given[2]) or extract(*given))
+    engine = Engine(root, tree=lambda: MemoryTree(files))
+
+    files[FIRST] += b"\n"
+    assert engine.run(Request()).summary.through == 1
+    assert files["shop/api.py"] not in parsed
+
+    files["shop/api.py"] = b"__all__ = []\n"
+    assert engine.run(Request()).summary.bypass == 1
+
+
 def test_an_edit_within_one_tick_of_a_coarse_clock_is_seen(tmp_path, monkeypatch):
     file = tmp_path / "a.py"
     file.write_text("one")
