@@ -66,13 +66,12 @@ class Cutter:
             self._shapes[key] = shape_of(node)
         return Piece(at, name, owner, node, self._shapes[key])
 
-    def cut(self, source: Source, body: Sequence[f.Node], owner: str = "", tests: bool = True) -> Iterator[Piece]:
-        """Without `tests`, the inline modules that are compiled only for tests are left out."""
+    def cut(self, source: Source, body: Sequence[f.Node], owner: str = "") -> Iterator[Piece]:
         for node in body:
             if not isinstance(node, f.Namespace):
                 yield self.piece(source, node, owner)
-            if isinstance(node, f.Class) or (isinstance(node, f.Namespace) and (tests or not node.for_tests)):
-                yield from self.cut(source, node.body, name_of(node), tests)
+            if isinstance(node, f.Class | f.Namespace):
+                yield from self.cut(source, node.body, name_of(node))
 
 
 def name_of(node: f.Node) -> str:

@@ -17,13 +17,14 @@ from auditor.history.shapes import children
 from auditor.linker import link
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.idioms import Idioms
-from auditor.linker.project import Project, extract
+from auditor.linker.project import Project, dialect_of, extract
 from auditor.linker.values import At
 from auditor.model import facts as f
 from auditor.model.config import Config
 from auditor.model.documents import Documents
 from auditor.model.errors import AuditError
 from auditor.model.globs import Globs
+from auditor.model.text import Source
 from auditor.model.tree import Tree
 
 _KEPT_FILES = 2000
@@ -116,10 +117,18 @@ class Snapshot:
             return False
         return self.holds_tests(path) or not self.linker.layout.is_product(path)
 
-    def pieces(self, path: str, tests: bool = True) -> list[Piece]:
+    def pieces(self, path: str) -> list[Piece]:
         if path not in self.project.code:
             return []
-        return list(self.cutter.cut(self.project.source(path), self.project.facts(path).body, tests=tests))
+        return list(self.cutter.cut(self.project.source(path), self.project.facts(path).body))
+
+    def shipped_pieces(self, path: str) -> list[Piece]:
+        """The pieces of a product file, without what is compiled only for tests."""
+        language, written = languages.load(self.project.code[path]), self.project.source(path).data
+        data = language.shipped(written)
+        facts = self.project.facts(path) if data == written else language.extract(data, dialect_of(path))
+        pieces = self.cutter.cut(Source(path, data), facts.body)
+        return [each for each in pieces if not language.inline_tests or getattr(each.node, "role", "") != "test"]
 
     def suppressions(self, path: str) -> list[Suppression]:
         if path not in self._suppressions:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
-from itertools import takewhile
 
-from auditor import languages
 from auditor.history.intents import comments_of
 from auditor.history.names import is_named
 from auditor.history.pieces import Piece
@@ -23,7 +21,7 @@ _MARK = "STUB:TDD"
 def implementation_in_red(before: Snapshot, after: Snapshot, paths: Set[str]) -> Iterator[Finding]:
     """One finding a file. Code is compared across the files, so that moving it changes nothing."""
     old, new = (
-        [piece for path in sorted(paths) if _is_product(side, path) for piece in _shipped(side, path)]
+        [piece for path in sorted(paths) if _is_product(side, path) for piece in side.shipped_pieces(path)]
         for side in (before, after)
     )
     added, removed = _surplus(new, old), _surplus(old, new)
@@ -31,7 +29,8 @@ def implementation_in_red(before: Snapshot, after: Snapshot, paths: Set[str]) ->
     existing = {piece.title for piece in removed}
     titles = {piece.title for piece in added}
     faults: dict[str, list[Related]] = {}
-    for piece in added:
+    # The first fault is the one to be shown, and a mere mention of a type says least.
+    for piece in sorted(added, key=lambda piece: isinstance(piece.node, f.TypeUse)):
         is_new = piece.title not in existing
         is_marked = _is_marked(after, piece) or (is_new and _is_file_marked(after, piece.at.path))
         if why := _fault(after, piece, is_marked, has_stubs):
@@ -54,19 +53,6 @@ def _is_product(snapshot: Snapshot, path: str) -> bool:
     if is_named("tool-settings", name) and snapshot.project.resolver_for(path).package_of(path) == folder:
         return False
     return not layout.excluded(path) and not layout.is_sample(path) and layout.is_product(path)
-
-
-def _shipped(snapshot: Snapshot, path: str) -> Iterator[Piece]:
-    """The pieces of a product file, without those that an attribute keeps for tests."""
-    markers = languages.load(snapshot.project.code[path]).inline_tests
-    source = snapshot.project.source(path)
-    for piece in snapshot.pieces(path, tests=False):
-        lines = source.data[: piece.head.start].split(b"\n")[:-1] if markers else []
-        above = takewhile(lambda line: line.lstrip().startswith(b"#"), reversed(lines))
-        attributes = b"".join(list(above))
-        is_test = bool(markers) and getattr(piece.node, "role", "") == "test"
-        if not is_test and not any(marker in attributes for marker in markers):
-            yield piece
 
 
 def _name(piece: Piece) -> str:

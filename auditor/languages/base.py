@@ -111,6 +111,10 @@ class Resolver(ABC):
         `words` may hold `HOLE` and `ROOT`. `caller` is the file that runs it, in any language.
         """
 
+    def is_built(self, path: str) -> bool:
+        """False for a file that the language's tools never build as part of a package."""
+        return True
+
     def submodule(self, module: Module, name: str) -> Module | None:
         """A module that is a member of another by the layout alone, with nothing declaring it."""
         return None
@@ -159,6 +163,7 @@ class Language(NamedTuple):
     is private by its spelling; with `private_to_package` such a name can only be the package's own.
     With `methods_apart`, a method may share a field's name, and be written anywhere for any type.
     `inline_tests` are byte strings of which a source file holds one if it has tests inside it.
+    `shipped` gives a text of the same length, blank where it is compiled only for tests.
     `path_names` maps the names of the file's own location (`__file__`, `import.meta.url`) to `file`,
     `folder` or `package`. `test_folder` is where a test's relative paths start. `manifests` are the
     patterns of the file names that the resolver reads.
@@ -172,5 +177,6 @@ class Language(NamedTuple):
     private_to_package: bool = False
     methods_apart: bool = False
     inline_tests: tuple[bytes, ...] = ()
+    shipped: Callable[[bytes], bytes] = bytes
     path_names: Mapping[str, Literal["file", "folder", "package"]] = {}
     test_folder: Literal["folder", "package"] = "package"

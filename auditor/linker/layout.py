@@ -198,7 +198,7 @@ class Layout:
         if self.excluded(path) or self.is_sample(path):
             return False
         if self.role(path) == "test" or self.in_test_folder(path) or self.path_reason(path):
-            return True
+            return self.project.resolver_for(path).is_built(path)
         markers = languages.load(self.project.code[path]).inline_tests
         return any(marker in self.project.source(path).data for marker in markers)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from auditor.languages.base import Files
-from auditor.languages.go.header import read_header
+from auditor.languages.go.header import Header, read_header
 from auditor.languages.go.manifests import Manifest, inside, is_relative, parse_manifest
 
 
@@ -21,6 +21,10 @@ class Place(NamedTuple):
 
 def is_test(path: str) -> bool:
     return path.endswith("_test.go")
+
+
+def is_built(path: str, header: Header) -> bool:
+    return "ignore" not in header.tags and posixpath.basename(path)[0] not in "_."
 
 
 def _upward(path: str) -> Iterator[str]:
@@ -52,7 +56,7 @@ class Layout:
             found: dict[str, list[str]] = {}
             for path in self.folders.get(folder, ()):
                 header = read_header(self.files.text(path))
-                if header.package and "ignore" not in header.tags and posixpath.basename(path)[0] not in "_.":
+                if header.package and is_built(path, header):
                     found.setdefault(header.package, []).append(path)
             self._packages[folder] = {name: tuple(paths) for name, paths in found.items()}
         return self._packages[folder]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from auditor.languages.base import Breach, FileRole, Files, Launch, Module, Resolution, Resolver
 from auditor.languages.go.header import read_header
-from auditor.languages.go.layout import Layout, Place, is_test
+from auditor.languages.go.layout import Layout, Place, is_built, is_test
 from auditor.languages.go.names import without_version
 from auditor.languages.go.programs import Programs
 from auditor.model.facts import ImportKind
@@ -63,6 +63,9 @@ class GoResolver(Resolver):
 
     def role(self, path: str) -> FileRole:
         return "test" if is_test(path) else "source"
+
+    def is_built(self, path: str) -> bool:
+        return is_built(path, read_header(self.files.text(path)))
 
     def package_of(self, path: str) -> str:
         return self._layout.nearest(posixpath.dirname(path))

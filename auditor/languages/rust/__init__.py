@@ -15,6 +15,12 @@ def _extract(source: bytes, dialect: str) -> FileFacts:
     return extract(source)
 
 
+def _shipped(source: bytes) -> bytes:
+    from auditor.languages.rust.shipping import shipped
+
+    return shipped(source)
+
+
 LANGUAGE = Language(
     name="rust",
     extract=_extract,
@@ -23,5 +29,6 @@ LANGUAGE = Language(
     manifests=("Cargo.toml",),
     methods_apart=True,
     inline_tests=(b"#[test", b"::test", b"test]", b"#[rstest", b"#[quickcheck", b"cfg(test)"),
+    shipped=_shipped,
     path_names={MANIFEST_DIR: "package"},
 )

@@ -46,7 +46,7 @@ class Attributes:
             for piece in split(given, {","})[1:]:
                 self._read(cx, piece, span, conditional=True)
         elif name == "cfg":
-            self.flags.add("cfg(test)" if _needs_test(cx, given) else "cfg")
+            self.flags.add("cfg(test)" if needs_test(given) else "cfg")
         elif name == "doc":
             if any(cx.raw(token) == b"hidden" for token in given):
                 self.flags.add("hidden")
@@ -65,10 +65,10 @@ class Attributes:
             self.decorators.append(Call(*span, Name(*span, "#" + name), args, tuple(keywords.items())))
 
 
-def _needs_test(cx: Lowering, predicate: Sequence[Syntax]) -> bool:
-    if len(predicate) == 2 and cx.raw(predicate[0]) == b"all":
-        return any(_needs_test(cx, piece) for piece in split(inside(predicate[1])))
-    return len(predicate) == 1 and cx.raw(predicate[0]) == b"test"
+def needs_test(predicate: Sequence[Syntax]) -> bool:
+    if len(predicate) == 2 and predicate[0].text == b"all":
+        return any(map(needs_test, split(inside(predicate[1]))))
+    return len(predicate) == 1 and predicate[0].text == b"test"
 
 
 def attributed(cx: Lowering, node: Syntax) -> list[tuple[Syntax, Attributes]]:

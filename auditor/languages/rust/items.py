@@ -9,6 +9,7 @@ from tree_sitter import Node as Syntax
 
 from auditor.languages.rust import macro_rules
 from auditor.languages.rust.attributes import Attributes, attributed, inner_flags
+from auditor.languages.rust.contexts import context_fixtures
 from auditor.languages.rust.functions import function, mention_bounds
 from auditor.languages.rust.lowering import InlineModule, Lowering, spliced
 from auditor.languages.rust.macros import maker, mock_class
@@ -109,7 +110,8 @@ def _publish(cx: Lowering, name: str, attributes: Attributes, exported: bool) ->
 
 def _function(cx: Lowering, node: Syntax, attributes: Attributes) -> list[Node]:
     _publish(cx, _name(cx, node).id, attributes, _is_public(cx, node))
-    return [function(cx, node, attributes)]
+    lowered = function(cx, node, attributes)
+    return [*context_fixtures(lowered), lowered]
 
 
 def _constant(cx: Lowering, node: Syntax, attributes: Attributes) -> list[Node]:

@@ -11,8 +11,23 @@ from auditor.languages.base import HOLE, ROOT
 from auditor.linker import calls, expressions, modules
 from auditor.linker.events import Event, Noted, Read, Requested, Spawned
 from auditor.linker.idioms import last_name
-from auditor.linker.operations import concatenate, flatten, has, options, text, texts, without
-from auditor.linker.values import ACTED, UNKNOWN, At, Closure, Invocation, Lit, Many, Mod, Obj, Opaque, Seq, Tag, Value
+from auditor.linker.operations import concatenate, flatten, has, options, text, texts, unknown, without
+from auditor.linker.values import (
+    ACTED,
+    NO_TAGS,
+    UNKNOWN,
+    At,
+    Closure,
+    Invocation,
+    Lit,
+    Many,
+    Mod,
+    Obj,
+    Opaque,
+    Seq,
+    Tag,
+    Value,
+)
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -22,6 +37,7 @@ _METHOD = re.compile(
 )
 _URL_FIELDS = ("url", "uri", "path", "pathname")
 _WRITE_MODE = re.compile(r"[wax][bt+]*")
+_COMMANDS = "<script commands>"
 _SERVING = frozenset({"takes-application", "serves-owner", "wraps-application"})
 
 
@@ -63,6 +79,10 @@ def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
         m.emit(Spawned(call.at, tuple(words), False, m.boundaries.launched(words, call.scope.unit.path)[1]))
     if "spawn" in kinds or "run-module" in kinds or ("spawn-argument" in kinds and _is_command(call)):
         _spawn(m, call, result)
+    if "script-commands" in kinds:
+        _register_commands(m, call)
+    if "run-scripts" in kinds:
+        _run_scripts(m, call, result)
     if "read" in kinds or "list-files" in kinds:
         _read(m, call, result)
     if "change-folder" in kinds:
@@ -219,6 +239,21 @@ def _spawn(m: Machine, call: Invocation, result: Opaque) -> None:
         result.tags = without(result.tags, "run") | {Tag("run", m.serial(call.at))}
     call.tags = result.tags
     m.run.summary.acted = True
+
+
+def _register_commands(m: Machine, call: Invocation) -> None:
+    """Keep the entrypoints that the commands are, or hand over to, for the tests that run scripts."""
+    before = frozenset(m.run.entered)
+    tags = call.tags | calls.run_callbacks(m, call.values, NO_TAGS, call) | (m.run.entered - before)
+    m.write(m.globals, _COMMANDS, unknown(frozenset(tag for tag in tags if tag.kind == "entry")))
+
+
+def _run_scripts(m: Machine, call: Invocation, result: Opaque) -> None:
+    """The scripts are not read. They are taken to run the registered commands, or else an unknown program."""
+    runs = m.globals.vars.get(_COMMANDS, UNKNOWN).tags
+    m.emit(Spawned(call.at, (), bool(runs)))
+    expressions.enter(m, runs, call.at)
+    call.tags = result.tags = result.tags | runs | {Tag("run", m.serial(call.at))}
 
 
 def _read(m: Machine, call: Invocation, result: Opaque) -> None:
