@@ -111,7 +111,8 @@ def _names(linker: Linker, term: str, symbol: Symbol, at: At, whole: bool, is_co
     if not is_code:
         return False
     if any(_within(parts, home) and _plain(parts[-1]) in map(_plain, home[-2:]) for home in homes):
-        return True
+        # `Ledger` is the class in ledger.ts, and not all else in that file. Spelt like the file, it may be either.
+        return not unit.declares(parts[-1]) or any(parts[-1] in home[-2:] for home in homes)
     if len(parts) == 1:
         return False
     found = m.quietly(partial(mocks.dotted, m, ".".join(parts), at, m.unit(at.path).scope))[-1].symbol
@@ -127,9 +128,11 @@ def _definitions(linker: Linker, name: str, near: str) -> list[str]:
 
 
 def _is_ambiguous(linker: Linker, term: str, symbol: Symbol) -> bool:
-    """Whether a bare name might as well mean another definition behind the same entrypoints."""
-    if _parts(term) != [symbol.root]:
-        return False
+    """Whether a bare name might as well mean another definition: behind the same entrypoints, or in its file."""
+    parts = _parts(term)
+    if parts != [symbol.root]:
+        is_other = len(parts) == 1 and bool(symbol.name) and parts[0] not in symbol.name.split(".")
+        return is_other and linker.machine.unit(symbol.path).declares(parts[0])
     covering = linker.machine.boundaries.covering
     others = _definitions(linker, symbol.root, symbol.path)
     return any(path != symbol.path and covering(path) == covering(symbol.path) for path in others)

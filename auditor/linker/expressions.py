@@ -168,7 +168,7 @@ def _typed(m: Machine, record: Obj, kind: Value, node: f.Record, scope: Scope) -
     at = place(node, scope)
     if record.cls is not None:
         classes.lineage(m, record.cls)
-    doubled = doubles.double_tags(outlines.spelling(node.type or node), kind, at)
+    doubled = doubles.of_literal(m, outlines.spelling(node.type or node), kind, at)
     if record.cls is not None:
         return tagged(record, doubled | _running(record, scope))
     tags = deep_tags([record])

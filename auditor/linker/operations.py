@@ -9,6 +9,7 @@ from auditor.languages.base import HOLE
 from auditor.linker.values import (
     NO_TAGS,
     UNKNOWN,
+    ClassValue,
     Closure,
     Cond,
     Lit,
@@ -131,6 +132,9 @@ def element(value: Value) -> Value:
     if type(value) is Many:
         return join(element(option) for option in value.options)
     if type(value) is Opaque:
+        listed = value.inner.items if value.symbol and type(value.inner) is Seq else []
+        if listed and all(type(each) is ClassValue for each in listed):
+            return tagged(join(listed), value.tags)  # The product's own list of its classes.
         return Opaque(value.name + "[]", value.tags, value.origin)
     return unknown(value.tags) if type(value) in (Lit, Cond) else value
 

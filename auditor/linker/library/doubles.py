@@ -59,6 +59,13 @@ def double_tags(name: str, maker: Value, at: At) -> Tags:
     return frozenset({Tag("double", stands_for, None, at)}) | MOCK if stands_for else NO_TAGS
 
 
+def of_literal(m: Machine, name: str, kind: Value, at: At) -> Tags:
+    """In `NewMockLedger`, the literal is only a mock: what refers back to it must not pass for a second double."""
+    tags, maker = double_tags(name, kind, at), m.run.frame.function.name if m.run.frame else None
+    is_own = maker is not None and any(tag.kind == "double" and tag.name == doubled_name(maker.id) for tag in tags)
+    return MOCK if is_own else tags
+
+
 def built_by(name: str, helper: Closure, result: Value, at: At) -> Value:
     """A double's own constructor is not where a test builds it: the call of that constructor is."""
     doubled = double_tags(name, helper, at)

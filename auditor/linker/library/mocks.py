@@ -184,6 +184,9 @@ def assigned(m: Machine, owner: Value, name: str, value: Value, node: f.Node, sc
         else members.find(m, owner, name, scope.unit)
     )
     doubles.handed_over(m, value.tags, at)
+    held = old.type.name if isinstance(old, Opaque) and old.type and not isinstance(owner, Mod) else None
+    if any(tag.kind == "double" and tag.name == held for tag in value.tags):
+        return  # The double itself says what is replaced.
     if isinstance(owner, Mod) or isinstance(old, Closure) or isinstance(value, Closure) or has(value.tags, "mock"):
         replace(m, old, value, at, owner, name)
 
