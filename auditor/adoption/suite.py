@@ -106,7 +106,7 @@ def _from_outside(trial: Trial, files: list[LinkedFile]) -> list[LinkedFile]:
     served, clean, entering = [], [], []
     for file in files:
         tests = trial.tests_of(file)
-        if _is_inside(layout, file.path) and any(test.reached(Private) for test in tests):
+        if _is_inside(layout, file.path) and any(_uses_private_names(trial, test) for test in tests):
             continue
         through = [test for test in tests if test.verdict == "through"]
         bypasses = sum(test.verdict == "bypass" for test in tests)
@@ -125,6 +125,12 @@ def _from_outside(trial: Trial, files: list[LinkedFile]) -> list[LinkedFile]:
     # Where nearly all files keep to the outside, the rest are not of another kind: they break the habit.
     is_habit = len(clean) + len(served) >= _NEARLY_ALL * len(files)
     return [*served, *clean, *(entering if is_habit else ())]
+
+
+def _uses_private_names(trial: Trial, test: LinkedTest) -> bool:
+    """Other than a handler, such as the `main` that a test in its package hands to a script runner."""
+    is_handler = trial.linker.machine.boundaries.is_named_handler
+    return any(event.owner is None or not is_handler(event.owner) for event in test.reached(Private))
 
 
 def _touches_private(test: LinkedTest) -> bool:

@@ -231,6 +231,24 @@ def test_what_a_test_only_arranges_with_is_allowed_but_not_the_view_that_it_call
     assert blocking == [("internal-import", "tests/functional/test_account.py")]
 
 
+def test_scripts_that_run_main_are_a_suite_even_inside_its_package(project):
+    _, _, verdicts = adopt(
+        project,
+        {
+            "go.mod": "module example.com/tally\n",
+            "main.go": "package main\nfunc main() { print(add()) }\nfunc add() int { return 1 }\n",
+            "add_test.go": 'package main\nimport "testing"\nfunc TestAdd(t *testing.T) { add() }\n',
+            "main_test.go": """
+                package main
+                import ("testing"; "github.com/rogpeppe/go-internal/testscript")
+                func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"tally": main}) }
+                func TestScripts(t *testing.T) { testscript.Run(t, testscript.Params{Dir: "testdata"}) }
+                """,
+        },
+    )
+    assert verdicts == {"TestScripts": "through"}
+
+
 def test_borrowing_a_programs_packages_does_not_make_it_a_library(project):
     test = 'func Test%s(t *testing.T) { if _, err := http.Get(names.For("a")); err != nil { t.Fatal(err) } }\n'
     printed, entries, verdicts = adopt(

@@ -28,6 +28,8 @@ from auditor.model.facts import (
 _SUITE_HOOKS: dict[str, FunctionRole] = {
     "SetupSuite": "setup",
     "SetupTest": "setup",
+    "SetUpSuite": "setup",
+    "SetUpTest": "setup",
     "SetupSubTest": "setup",
     "BeforeTest": "setup",
     "TearDownSuite": "teardown",
@@ -184,6 +186,15 @@ class Declarations(Statements):
             elif declaration.type == "parameter_declaration":
                 params += [Param(start, end, name, self.annotation(declaration)) for name in names]
         return params
+
+
+def mark_check_suites(body: list[Node]) -> None:
+    """A gocheck suite embeds nothing. It is known by the `*C` that its tests take."""
+    tests = (node for node in body if isinstance(node, Function) and node.role == "test")
+    suites = {test.owner for test in tests if list(map(_type_name, test.params)) == ["C"]}
+    for node in body:
+        if isinstance(node, Class) and node.name and node.name.id in suites:
+            node.is_suite = True
 
 
 def declared_names(body: list[Node]) -> list[str]:

@@ -6,7 +6,7 @@ import re
 from urllib.parse import unquote
 
 from auditor.languages.base import HOLE
-from auditor.languages.go.declarations import Declarations, declared_names
+from auditor.languages.go.declarations import Declarations, declared_names, mark_check_suites
 from auditor.languages.go.header import read_header
 from auditor.languages.go.lowering import parts
 from auditor.languages.go.names import is_unexported
@@ -42,6 +42,7 @@ def extract(source: bytes) -> FileFacts:
     lowered = Declarations(source, root.has_error).block(node for piece in pieces for node in parts(piece))
     body = _with_links(lowered, comments, source)
     _embed(body, comments, source)
+    mark_check_suites(body)
     header = read_header(source.decode("utf-8", "replace"))
     top_level = declared_names([node for node in body if not (isinstance(node, Function) and node.owner is not None)])
     private = set(filter(is_unexported, declared_names(body))) - {"init"}

@@ -110,6 +110,10 @@ class RustResolver(Resolver):
     def launches(self, words: Sequence[str], caller: str) -> list[Launch]:
         return self._programs.launches(words, caller)
 
+    def submodule(self, module: Module, name: str) -> Module | None:
+        child = self._trees.gathered(module.files[0]).get(name) if module.files else None
+        return self.module_of(child) if child else None
+
     def conceals(self, module: Module, name: str, hidden: bool) -> Breach | None:
         return _HIDDEN if hidden else None
 

@@ -11,10 +11,11 @@ from typing import NamedTuple
 from auditor.languages.base import ROOT, Files
 from auditor.languages.rust.manifests import Cargo, Package, Target, join
 from auditor.languages.rust.markers import MACRO_USE, MANIFEST_DIR, TEST_ONLY
-from auditor.model.facts import STAR, Const, Import, ImportKind, Namespace, Node
+from auditor.model.facts import STAR, Binding, Const, Import, ImportKind, Name, Namespace, Node
 
 # Only spares the parse of a file that cannot declare another.
 _MAY_DECLARE = re.compile(r"\bmod\s+[\w#]+\s*;|\binclude\s*!")
+_GATHERS = re.compile(r'^\s*automod::dir!\([^"\n]*"([^"\n]+)"', re.MULTILINE)
 _FOLDER_OWNERS = ("mod.rs", "lib.rs", "main.rs")
 
 
@@ -115,7 +116,20 @@ class Trees:
                 and (child := self.locate(path, declared.node.specifier.id, declared.node.kind))
                 and child.endswith(".rs")
             ]
+            for name, child in self.gathered(path).items():
+                node = Import(0, 0, Name(0, 0, name), [Binding(0, 0, name)], "child")
+                self._children[path].append((child, Declaration(node, (), test_only=False, macro_use=False)))
         return self._children[path]
+
+    def gathered(self, path: str) -> dict[str, str]:
+        """The modules that `automod::dir!` makes of a folder's files, by name."""
+        text = self._files.text(path)
+        if "automod" not in text or (package := self._cargo.package_of(path)) is None:
+            return {}
+        folders = {join(package.folder, folder) for folder in _GATHERS.findall(text)}
+        files = (each for each in self._files.paths if posixpath.dirname(each) in folders and each != path)
+        named = ((posixpath.basename(each), each) for each in sorted(files) if each.endswith(".rs"))
+        return {name[:-3].replace("-", "_"): each for name, each in named if name not in _FOLDER_OWNERS}
 
     def descendants(self, root: str) -> list[str]:
         found = [root]
