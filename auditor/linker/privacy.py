@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from auditor.linker import classes, modules
+from auditor.linker import classes, modules, outlines
 from auditor.linker.events import Private
 from auditor.linker.operations import has
 from auditor.linker.units import Unit
@@ -38,9 +38,20 @@ def touch_name(m: Machine, value: Value, node: f.Name, unit: Unit) -> None:
     """Record a use of a private top-level name of the package that the test itself is in."""
     symbol = value.symbol
     home = modules.home_of(m, unit, node.id)
-    is_shim = bool(m.auditing) and m.unit(m.auditing).module.key != unit.module.key
-    if home is not None and home.is_product and home is not unit and not is_shim:
+    if home is not None and home.is_product and home is not unit and not _is_shim(m, unit):
         m.emit(Private(_at(node, node.id, unit), node.id, True, symbol or Symbol(home.path, node.id, "variable")))
+
+
+def _is_shim(m: Machine, unit: Unit) -> bool:
+    """Whether a test-side file is inside a package that the audited test is outside of."""
+    return unit.language.private_to_package and bool(m.auditing) and m.unit(m.auditing).module.key != unit.module.key
+
+
+def _shim_call(m: Machine, shim: Unit) -> At | None:
+    """The name by which code outside the package called into the running shim."""
+    calls = (frame.call for frame in (m.run.frame.outward() if m.run.frame else ()) if frame.call)
+    call = next((each for each in calls if each.scope.unit.module.key != shim.module.key), None)
+    return _at(call.node.callee, outlines.spelling(call.node.callee), call.scope.unit) if call else None
 
 
 def _at(node: f.Node, name: str, unit: Unit) -> At:
@@ -97,7 +108,8 @@ def _of_class(m: Machine, owner: Value, cls: ClassValue, name: str, spelled: boo
             member = classes.own_member(m, each, name)
             is_test_method = isinstance(member, Closure) and member.symbol is None
             if each.symbol is not None and not is_test_method:
-                m.emit(Private(_at(node, name, unit), name, True, each.symbol.child(name, "variable")))
+                at = _shim_call(m, unit) if _is_shim(m, unit) else _at(node, name, unit)
+                m.emit(Private(at or _at(node, name, unit), name, True, each.symbol.child(name, "variable")))
             return
     if spelled and cls.symbol is not None:
         # Declared by no class in sight: a subclass or outside code may set it. An interface hides the class.
