@@ -10,8 +10,8 @@ from auditor.model.documents import Entrypoint, EntryTerms, Route
 
 _METHOD = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS"
 _ROUTE = re.compile(
-    rf"(?<![\w/|])({_METHOD})(?: request)?(?: (?:to|on))? (?:https?://[^\s/]+|\$?\{{\w+\}})?(/(?:[^\s,;()\"'?#\u2014])*)"
-    r"(?:[?#][^\s,;]*)?"
+    rf"(?<![\w/|])({_METHOD})(?: request)?(?: (?:to|on))? (?:https?://[^\s/]+|\$?\{{\w+\}})?"
+    rf"(/(?:[^\s,;()\"'?#\u2014]|,(?!{_METHOD})(?=\w))*)(?:[?#][^\s,;]*)?"
 )
 # What is ruled out, or given only as an example, is not asked for.
 _DISCLAIMED = re.compile(

@@ -12,8 +12,10 @@ HELD = re.compile("[\ue000\ue002](\\d+)[\ue001\ue003]")
 NAME = r"[^\W\d][\w$]*(?:(?:\.|::|#)[^\W\d][\w$]*)*"
 DASH = r"[\u2014\u2013]| --? "
 SENTENCE_END = r";|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s|$)"
+# Only a word that stands alone: `/not-found` and `--no-cache` deny nothing.
 NEGATION = (
-    r"\b(?:not|never|no|nor|neither|none|nothing|without|cannot|rather than|instead of|other than)\b|n['\u2019]t\b"
+    r"(?<![\w/=-])(?:not|never|no|nor|neither|none|nothing|without|cannot|rather than|instead of|other than)"
+    r"(?![\w/-]|\.\w)|n['\u2019]t\b"
 )
 
 _MAX_LENGTH = 4000

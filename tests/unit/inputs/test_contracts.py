@@ -38,6 +38,10 @@ def claim(**clauses):
         ("whatever tool a reader would publish on the web today", [], [], []),
         ("a Node.js script, e.g. `run`, that reads `books.json`", [], [], []),
         ("POST /a or PUT /a", [], [], []),
+        ("GET /not-found, not GET /b", [], [], [("GET", "/not-found")]),
+        ("GET /books/none?cover=no", [], [], [("GET", "/books/none")]),
+        ("GET /books/1,2,POST /loans", [], [], [("GET", "/books/1,2"), ("POST", "/loans")]),
+        ("with --no-color, `tool`", ["tool"], [], []),
     ],
 )
 def test_entry(text, entrypoints, terms, routes):
