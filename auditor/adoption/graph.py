@@ -25,6 +25,17 @@ def is_dotted(node: f.Node) -> bool:
     return isinstance(node, f.Name | f.Import)
 
 
+def _distinct_names(part: f.Node) -> Iterable[f.Node]:
+    """One node for each dotted name that a statement spells."""
+
+    def spelled(node: f.Node) -> object:
+        if isinstance(node, f.Attr):
+            return spelled(node.target), node.name
+        return node.id if isinstance(node, f.Name) else node
+
+    return {spelled(node): node for node in f.walk(part) if is_dotted(node)}.values()
+
+
 class Graph:
     def __init__(self, linker: Linker) -> None:
         self.project = linker.project
@@ -32,6 +43,7 @@ class Graph:
         self._m = linker.machine
         self._imports: dict[str, set[str]] = {}
         self._references: dict[Spot, set[Spot]] = {}
+        self._mentions: dict[Spot, set[Spot]] = {}
 
     @cached_property
     def product(self) -> dict[str, str]:
@@ -97,11 +109,17 @@ class Graph:
             found = self._references[spot] = set()
             for path in self._m.unit(spot.path).module.files if spot.name else (spot.path,):
                 if path == spot.path or (path in self.product and spot.name.encode() in self.project.source(path).data):
-                    for node in (node for name, node in self.parts(path) if spot.name in ("", name)):
-                        for value in self.meanings(path, node, filter(is_dotted, f.walk(node))):
-                            found |= self.spots(value)
+                    found |= self._mentioned_in(Spot(path, spot.name))
             found.discard(spot)
         return self._references[spot]
+
+    def _mentioned_in(self, spot: Spot) -> set[Spot]:
+        """The same for one file alone. A type whose methods fill many files is asked about once for each of them."""
+        if spot not in self._mentions:
+            parts = (node for name, node in self.parts(spot.path) if spot.name in ("", name))
+            values = (each for part in parts for each in self.meanings(spot.path, part, _distinct_names(part)))
+            self._mentions[spot] = set().union(*map(self.spots, values))
+        return self._mentions[spot]
 
     def reach(self, spots: Iterable[Spot], depth: int) -> set[Spot]:
         """What these mention, directly or through at most `depth - 1` others."""

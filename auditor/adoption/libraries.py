@@ -15,7 +15,6 @@ from auditor.output.words import counted
 
 _FEWEST_TESTS = 3
 _BY_FAR = 8
-_NEARLY_ALL = 0.8
 _FEWEST_FILES_TO_NARROW = 10
 
 
@@ -75,9 +74,9 @@ def add_cautions(proposal: Proposal, graph: Graph, trial: Trial) -> None:
         scoped = {path for path in files if graph.project.code[path] == entry.language}
         public = len(scoped.intersection(spot.path for spot in entry.starts))
         tests = sum(test.entries.keys() == {entry.name} for test in trial.tests)
-        if tests and public >= max(_FEWEST_FILES_TO_NARROW, len(scoped) * _NEARLY_ALL):
+        if tests and public >= _FEWEST_FILES_TO_NARROW and public * 2 > len(scoped):
             entry.caution = (
                 f"`{entry.name}` proves little: {public} of the {len(scoped)} files in its scope are handlers, so "
-                f"nearly any direct call passes. It is the only way in of {counted(tests, 'test')}. "
+                f"most direct calls pass. It is the only way in of {counted(tests, 'test')}. "
                 "Narrow `handler` to the modules that users are meant to import."
             )
