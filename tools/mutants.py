@@ -19,10 +19,13 @@ class Mutant(NamedTuple):
 
     path: Path
     name: str
-    operator: Any
     occurrence: int
     line: int
     column: int
+
+    @property
+    def operator(self) -> Any:
+        return _operators()[self.name]
 
     @property
     def around(self) -> list[ast.AST]:
@@ -37,6 +40,12 @@ class Mutant(NamedTuple):
     def key(self) -> str:
         """Names the mutant wherever its line may move."""
         return f"{self.name}@{self.column} {self.path}: {self.source.strip()}"
+
+
+@cache
+def _operators() -> dict[str, Any]:
+    kinds = {name.rpartition("/")[2]: plugins.get_operator(name) for name in sorted(plugins.operator_names())}
+    return {name: kind() for name, kind in kinds.items() if not kind.arguments()}
 
 
 @cache
@@ -59,15 +68,13 @@ def _holds(node: Any, mutant: Mutant) -> bool:
 
 def every_mutant() -> Iterator[Mutant]:
     """All that cosmic-ray makes unasked, except in annotations: those are never evaluated."""
-    kinds = {name.rpartition("/")[2]: plugins.get_operator(name) for name in sorted(plugins.operator_names())}
-    operators = {name: kind() for name, kind in kinds.items() if not kind.arguments()}
     for path in sorted(path for folder in FOLDERS for path in Path(folder).rglob("*.py")):
         notes = [getattr(node, name, None) for node in _syntax(path) for name in ("annotation", "returns")]
         notes = [note for note in notes if note]
         nodes = list(ast_nodes(get_ast_from_path(path)))
-        for name, operator in operators.items():
+        for name, operator in _operators().items():
             places = (start for node in nodes for start, _ in operator.mutation_positions(node))
             for occurrence, place in enumerate(places):
-                mutant = Mutant(path, name, operator, occurrence, *place)
+                mutant = Mutant(path, name, occurrence, *place)
                 if not any(_holds(note, mutant) for note in notes):
                     yield mutant

@@ -7,14 +7,16 @@ from auditor.linker.link import LinkedFile
 from auditor.model.findings import Finding
 
 _RULE = "disabled-test"
+_UNTITLED = "(untitled)"
 
 
 def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
     for test in (each for each in file.tests if each.reason):
         group = test.skipping_group
         if group is not None:
-            title = group.title or file.path.rpartition("/")[2]
-            place = context.place(group.at if group.title else test.at)
+            is_file = group.parent is None
+            title = file.path.rpartition("/")[2] if is_file else group.title or _UNTITLED
+            place = context.place(test.at if is_file else group.at)
             yield Finding(_RULE, "advisory", place, f"the tests of `{title}` never run", subject=title, cause="skip")
         elif test.skipped:
             yield context.about(test, _RULE, "advisory", f"`{test.name}` never runs", cause="skip")
@@ -23,5 +25,5 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
                 test, _RULE, "blocking", f"`{test.name}` stops all other tests from running", cause="only"
             )
         for each in (around for around in test.found.group.outward() if around.focused):
-            message = f"`{each.title}` stops all other tests from running"
+            message = f"`{each.title or _UNTITLED}` stops all other tests from running"
             yield Finding(_RULE, "blocking", context.place(each.at), message, subject=each.title, cause="only")

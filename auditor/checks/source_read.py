@@ -24,7 +24,8 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
         if len(sources) * 2 <= len(files) or context.boundaries.is_trusted(event.at.path):
             continue
         if not _is_declared(context, test.at.path) and not _is_declared(context, event.at.path):
-            what = f"`{sources[0]}`" + (f" and {len(sources) - 1} more files" if sources[1:] else "")
+            others = len(sources) - 1
+            what = f"`{sources[0]}`" + (f" and {others} more file{'s' * (others > 1)}" if others else "")
             message, related = f"reads the source of {what} as data", context.chain(event.frame)
             yield context.about(test, "source-read", "blocking", message, event.at, cause=sources[0], related=related)
 

@@ -85,12 +85,13 @@ def _batches(mutants: Iterable[Mutant]) -> list[list[Mutant]]:
 
 
 def _crowds(mutants: Iterable[Mutant]) -> list[list[Mutant]]:
-    """Groups in which the mutants of one file have different tests, targets and lines."""
+    """Groups in which the mutants of one file have different tests and lines."""
 
     def hinders(one: Mutant, other: Mutant) -> bool:
-        is_alike = one.test == other.test or (one.target is not None and one.target == other.target)
         shares_helper = one.file != one.expected.path == other.expected.path
-        return shares_helper or (one.file == other.file and (is_alike or crowds.clash(one.edit, other.edit)))
+        return shares_helper or (
+            one.file == other.file and (one.test == other.test or crowds.clash(one.edit, other.edit))
+        )
 
     groups: list[list[Mutant]] = []
     for mutant in mutants:
