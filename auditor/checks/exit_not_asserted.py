@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from auditor.checks.context import Context, listed
 from auditor.checks.entry_not_used import fit
 from auditor.documents.contracts import read_entry, read_exit
+from auditor.linker.components import bases_of
 from auditor.linker.events import Checked, Expectation, Requested, Spawned
 from auditor.linker.evidence import LinkedTest
-from auditor.linker.expectations import expectations, mentions
+from auditor.linker.expectations import MAYBE, excludes, expectations, mentions, possible
+from auditor.linker.idioms import Idioms
 from auditor.linker.operations import has
 from auditor.linker.values import Tag
 from auditor.model.documents import Claim, ExitTerms
@@ -31,7 +33,7 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
     if telling and any(terms) and all(event.on_mock for event in telling):
         faults = [(True, "asserts only that mocks were called")]
     is_proven, what = max(faults, key=lambda fault: fault[0])
-    severity: Severity = "blocking" if is_proven and test.is_readable and not test.noted("unseen") else "advisory"
+    severity: Severity = "blocking" if is_proven and test.is_readable and not test.may_check else "advisory"
     yield context.about(
         test,
         "exit-not-asserted",
@@ -47,7 +49,7 @@ def _faults(
     context: Context, test: LinkedTest, claim: Claim, terms: ExitTerms, checks: list[Checked]
 ) -> Iterator[Fault]:
     idioms = context.project.idioms(test.language)
-    stated = [each for event in checks for each in expectations(event, idioms)]
+    stated = [each for event in checks for each in _stated(event, test, idioms)]
     mentioned = {each for event in checks for each in mentions(event)}
     if terms.statuses:
         routes = read_entry(claim, context.boundaries.entrypoints).routes
@@ -63,10 +65,20 @@ def _faults(
             wanted = terms.exit_codes or tuple(range(1, 256))
             yield from _code_fault("exit code", wanted, codes, set() if is_any_failure else mentioned - {0, 1}, set())
     if terms.exceptions:
-        yield from _exception_fault(terms.exceptions, checks, mentioned)
+        wider = {base for name in terms.exceptions for base in bases_of(context.linker, _last(name), test.at.path)}
+        yield from _exception_fault(terms.exceptions, wider | _ANY_ERROR, checks, mentioned)
     seen = [each for each in mentioned if isinstance(each, str)]
     if unseen := [text for text in terms.texts if not any(text in each.replace("\\", "") for each in seen)]:
         yield False, f"is not seen to assert {listed(unseen)}"
+
+
+def _stated(check: Checked, test: LinkedTest, idioms: Idioms) -> Iterator[Expectation]:
+    """A helper's bound, as in `if status >= 400: raise`, may be what the test means to break, so it proves nothing."""
+    is_own = test.extent.holds(check.at)
+    for each in expectations(check, idioms):
+        is_any_failure = each.operator in ("!=", ">") and each.values == (0,)
+        yield each if is_own or is_any_failure or each.operator == "==" else each._replace(values=None)
+    yield from possible(check, idioms)
 
 
 def _code_fault(
@@ -75,35 +87,49 @@ def _code_fault(
     equal = [each for each in stated if each.operator == "==" and each.values is not None]
     if any(value in wanted for each in equal for value in each.values or ()):
         return
-    if not stated and mentioned.intersection(wanted):
+    if all(each.operator == MAYBE for each in stated) and mentioned.intersection(wanted):
         return
     name = f"{noun} {' or '.join(map(str, wanted))}" if len(wanted) < 4 else f"the {noun} that Exit names"
-    relevant = [each for each in stated if not replies or not has(each.source, "reply") or replies & each.source]
-    contradicted = {_source(each) for each in relevant if each in equal}
-    is_open = any(
-        _source(each) not in contradicted or (each.operator == "==" and each not in equal) for each in relevant
-    )
-    if (
-        contradicted
-        and not is_open
-        and not mentioned.intersection(wanted) - {v for e in stated for v in e.values or ()}
-    ):
-        other = next(each.values[0] for each in reversed(relevant) if each in equal and each.values)
-        yield True, f"asserts {noun} {other}, not {name.removeprefix(noun).strip()}"
+    by_source: dict[frozenset[Tag], list[Expectation]] = {}
+    for each in stated:
+        if not replies or not has(each.source, "reply") or replies & each.source:
+            by_source.setdefault(_source(each), []).append(each)
+    contrary = [_contrary(group, wanted) for group in by_source.values()]
+    is_hinted = mentioned.intersection(wanted) - {value for each in stated for value in each.values or ()}
+    if contrary and (last := contrary[-1]) and last.values and all(contrary) and not is_hinted:
+        said = f"{last.operator} {last.values[0]}".removeprefix("== ")
+        yield True, f"asserts {noun} {said}, not {name.removeprefix(noun).strip()}"
     else:
         yield False, f"is not seen to assert {name}"
+
+
+def _contrary(stated: list[Expectation], wanted: tuple[int, ...]) -> Expectation | None:
+    """What rules out every wanted code, among all that is checked of one reply or run.
+
+    Bounds may be alternatives, so each of them has to.
+    """
+    equal = [each for each in stated if each.operator == "=="]
+    telling = equal or [each for each in stated if each.operator != MAYBE]
+    return telling[-1] if telling and all(excludes(each, code) for each in telling for code in wanted) else None
 
 
 def _source(expectation: Expectation) -> frozenset[Tag]:
     return frozenset(tag for tag in expectation.source if tag.kind in ("reply", "run"))
 
 
-def _exception_fault(wanted: tuple[str, ...], checks: list[Checked], mentioned: set[str | int]) -> Iterator[Fault]:
-    names = {re.split(r"\.|::", name)[-1] for name in wanted}
+def _last(name: str) -> str:
+    return re.split(r"\.|::", name)[-1]
+
+
+def _exception_fault(
+    wanted: tuple[str, ...], wider: set[str], checks: list[Checked], mentioned: set[str | int]
+) -> Iterator[Fault]:
+    """To expect a `wider` exception is to assert less than the Exit, and nothing against it."""
+    names = set(map(_last, wanted))
     raised = [event.raises for event in checks if event.raises is not None]
     if names & {name for each in raised for name in each} or names & mentioned:
         return
-    if raised and all(each and each[0] not in _ANY_ERROR for each in raised):
+    if raised and all(each and each[0] not in wider for each in raised):
         yield True, f"expects `{raised[-1][0]}`, not {listed(wanted, 'or')}"
     else:
         yield False, f"is not seen to expect {listed(wanted, 'or')}"

@@ -9,7 +9,7 @@ from auditor.model.findings import Finding, Severity
 
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
     real = {event.at for event in test.checks if not event.vacuous}
-    is_proven = not real and test.is_readable and not test.noted("unseen")
+    is_proven = not real and test.is_readable and not test.may_check
     severity: Severity = "blocking" if is_proven else "advisory"
     for event in test.checks:
         if event.at not in real:

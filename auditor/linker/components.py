@@ -8,12 +8,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from auditor import languages
-from auditor.linker import outlines
+from auditor.linker import classes, modules, outlines
 from auditor.linker.events import Called, Mocked
 from auditor.linker.evidence import LinkedTest, replaces
 from auditor.linker.layout import words_of
-from auditor.linker.library import doubles, mocks
-from auditor.linker.values import At, Symbol
+from auditor.linker.library import assertions, doubles, mocks
+from auditor.linker.values import At, ClassValue, Symbol, Value
 from auditor.model import facts as f
 from auditor.model.documents import Components
 
@@ -125,6 +125,17 @@ def _definitions(linker: Linker, name: str, near: str) -> list[str]:
     files = [path for path in linker.layout.product_files(language, name) if m.unit(path).declares(name)]
     m.searched.setdefault(name, []).extend(files)
     return files
+
+
+def bases_of(linker: Linker, name: str, near: str) -> set[str]:
+    """The names of all that the product's classes of this name derive from."""
+    m = linker.machine
+
+    def lines() -> list[Value]:
+        found = (modules.defined(m, m.unit(path), name) for path in _definitions(linker, name, near))
+        return [base for each in found if isinstance(each, ClassValue) for base in classes.lineage(m, each)[1:]]
+
+    return set(map(assertions.named, m.quietly(lines)))
 
 
 def _is_ambiguous(linker: Linker, term: str, symbol: Symbol) -> bool:

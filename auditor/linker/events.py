@@ -94,11 +94,15 @@ class Requested(Event):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Spawned(Event):
-    """A program was started. `builds` are the entrypoints whose program it only builds."""
+    """A program was started. `builds` are the entrypoints whose program it only builds.
+
+    One that `is_go_between`, such as `make` or `curl`, may reach the product in a way that cannot be read.
+    """
 
     words: tuple[str, ...]
     is_entry: bool
     builds: tuple[str, ...] = ()
+    is_go_between: bool = False
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -163,10 +167,11 @@ class Checked(Event):
 class Noted(Event):
     """`skip`: the test skips itself. `suite`: it only starts a suite. `unseen`: it calls unresolved code.
 
-    `unfamiliar`: it drives an entrypoint's value in a way that the idioms do not explain.
+    `unfamiliar`: it drives an entrypoint's value in a way that the idioms do not explain. `may-check`: it hands an
+    outcome to unknown code, only for that code's effect.
     """
 
-    what: Literal["skip", "suite", "unseen", "unfamiliar"]
+    what: Literal["skip", "suite", "unseen", "unfamiliar", "may-check"]
 
 
 @dataclass(slots=True, eq=False, repr=False)

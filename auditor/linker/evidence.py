@@ -154,7 +154,8 @@ class LinkedTest:
     @cached_property
     def way_out(self) -> Event | None:
         """Where the test talks to something that may be the product, without that being provable."""
-        unknown = (event for event in self.did(Spawned) if not event.is_entry and _is_computed(event))
+        others = (event for event in self.did(Spawned) if not event.is_entry)
+        unknown = (event for event in others if event.is_go_between or _is_computed(event))
         return next((event for event in self.did(Requested) if event.over_network), None) or next(unknown, None)
 
     @cached_property
@@ -186,6 +187,11 @@ class LinkedTest:
         if helpers[-1]:
             return check.weak or not has(check.tags, "direct")
         return check.weak and not has(check.tags, "entry", "direct") and not self.did(Called)
+
+    @property
+    def may_check(self) -> bool:
+        """Whether code that could not be followed may fail the test."""
+        return self.noted("unseen") or self.noted("may-check")
 
     @property
     def acts(self) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from http import HTTPStatus
+from operator import eq, ge, gt, le, lt
 from typing import Literal
 
 from auditor.linker.events import Checked, Expectation
@@ -13,11 +14,15 @@ from auditor.linker.idioms import Idioms, last_name
 from auditor.linker.operations import flatten, has, options
 from auditor.linker.values import ClassValue, Cond, Lit, Many, Obj, Opaque, Seq, Value
 
+MAYBE = "maybe"
+"""The operator of a check that may not be about a status or an exit code at all."""
+
 _OPPOSITE = {"==": "!=", "!=": "==", "in": "not in", "not in": "in", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _ACTIONS = frozenset({"request", "spawn", "spawn-argument", "network"})
 _SYSEXITS = "USAGE DATAERR NOINPUT NOUSER NOHOST UNAVAILABLE SOFTWARE OSERR OSFILE CANTCREAT IOERR TEMPFAIL PROTOCOL"
 _EXIT_NAMES = {"EX_OK": 0} | {f"EX_{name}": code for code, name in enumerate(f"{_SYSEXITS} NOPERM CONFIG".split(), 64)}
 _STATUS_HOLDER = re.compile(r"(?i:status)|codes|^http\.client\.[A-Z]|\.HTTP_")
+_HOLDS = {"==": eq, "<": lt, "<=": le, ">": gt, ">=": ge}
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 
@@ -68,6 +73,22 @@ def expectations(check: Checked, idioms: Idioms) -> Iterator[Expectation]:
     if check.stated is not None:
         yield check.stated
     yield from _implied(check.condition, True, idioms)
+
+
+def possible(check: Checked, idioms: Idioms) -> Iterator[Expectation]:
+    """A check of a whole reply or run, as by a snapshot or a library's matcher, may be about its code."""
+    is_plain = check.weak or any(expectations(check, idioms))
+    for value in () if is_plain else flatten([check.condition], 3):
+        if type(value) is Opaque and has(value.tags, "reply", "run") and "payload" not in idioms.kinds(value.name):
+            yield Expectation("status" if has(value.tags, "reply") else "exit", MAYBE, None, value.tags)
+
+
+def excludes(expectation: Expectation, code: int) -> bool:
+    """Whether the check would fail on this status or exit code."""
+    values, sign = expectation.values, expectation.operator
+    if sign == "!=":
+        return code in (values or ())
+    return bool(values) and sign in _HOLDS and not any(_HOLDS[sign](code, value) for value in values or ())
 
 
 def _implied(value: Value, holds: bool, idioms: Idioms) -> Iterator[Expectation]:

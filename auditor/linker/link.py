@@ -11,7 +11,7 @@ from functools import partial
 
 from auditor.documents.citations import ClaimIndex, FileCitations
 from auditor.linker import calls, classes, declared, marks, modules, suites
-from auditor.linker.events import Imported, Summary
+from auditor.linker.events import Checked, Imported, Summary
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.imports import ImportLedger, LinkedImport, top_level_sites
 from auditor.linker.layout import LEVEL_WORDS, Layout
@@ -20,7 +20,7 @@ from auditor.linker.operations import options
 from auditor.linker.project import Project
 from auditor.linker.suites import Found
 from auditor.linker.units import Unit
-from auditor.linker.values import UNKNOWN, ClassValue, Closure, Obj, Store, Value
+from auditor.linker.values import UNKNOWN, At, ClassValue, Closure, Obj, Store, Value
 from auditor.model import facts as f
 
 _MAX_RUNS = 3
@@ -69,6 +69,10 @@ class Linker:
     def follow(self, test: LinkedTest) -> None:
         """Work out what a test does."""
         test.run = _run(self.machine, test.found)
+        extent, marks = test.extent, self.project.idioms(test.language).words("checking-comment")
+        for comment in self.project.facts(extent.path).comments if marks else ():
+            if extent.start <= comment.start < extent.end and any(mark in comment.text for mark in marks):
+                test.run.events.append(Checked(At(extent.path, comment.start, comment.end), weak=True))
 
     def link_file(self, path: str, unit_tests: bool = False) -> LinkedFile:
         """With `unit_tests`, what those do is worked out too."""

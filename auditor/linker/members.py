@@ -104,11 +104,14 @@ def _of_opaque(m: Machine, value: Opaque, name: str, unit: Unit) -> Value:
 def _on_instance(m: Machine, found: Value, receiver: Value) -> Value:
     """A class's member as seen from an instance: methods are bound and properties are read."""
     if type(found) is not Closure:
-        if found.symbol is None or found.symbol.kind in ("constant", "class", "exception"):
+        if found.symbol is None or found.symbol.kind in ("class", "exception"):
             return found
         field = Opaque(f"?.{found.symbol.name}", origin="product")
         field.type = found.type if isinstance(found, Opaque) else None
-        return field
+        if found.symbol.kind != "constant":
+            return field
+        # Unless it is spelt as a constant, the class's value is only a default.
+        return found if found.symbol.name.rpartition(".")[2].isupper() else join([found, field])
     method = found.twin()
     method.receiver = receiver
     if method.node.role != "property":

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from auditor.linker import calls, classes, expressions, members, modules, outlines, privacy, vacuity
-from auditor.linker.events import Checked, Imported
+from auditor.linker.events import Imported
 from auditor.linker.library import assertions, declarations, doubles, mocks
-from auditor.linker.operations import deep_tags, element, join, options, tagged, unknown
+from auditor.linker.operations import concatenate, deep_tags, element, join, options, tagged, text, unknown
+from auditor.linker.units import names_in
 from auditor.linker.values import (
     NONE,
     UNKNOWN,
@@ -58,7 +59,11 @@ def bind(m: Machine, target: f.Node, value: Value, scope: Scope, declares: bool 
         _bind_name(m, target, value, scope, declares)
     elif type(target) is f.Attr:
         owner = m.eval(target.target, scope)
-        if not members.write(m, owner, target.name, value, target, scope):
+        if text(owner) is not None:
+            # Only a URL or a path has fields to set, and it is no longer the text that it was.
+            pieces = [unknown(owner.tags), value] if (text(value) or "").startswith("/") else [owner, UNKNOWN]
+            rebind(m, target.target, concatenate(pieces), scope)
+        elif not members.write(m, owner, target.name, value, target, scope):
             absorb(m, target.target, owner, value, scope)
     elif type(target) is f.Index:
         _bind_index(m, target, value, scope)
@@ -255,6 +260,7 @@ def _loop(m: Machine, node: f.Loop, scope: Scope) -> Value:
         scope = m.scope(scope)
     if node.target is not None:
         bind(m, node.target, element(source), scope)
+    _widen(m, node, scope)
     was_looping, run.looping = run.looping, True
     was_dead = run.dead
     run.dead |= node.target is not None and type(node.source) is f.Items and not node.source.items
@@ -266,12 +272,23 @@ def _loop(m: Machine, node: f.Loop, scope: Scope) -> Value:
     return tagged(value if nested else Seq([value], exact=False), source.tags)
 
 
+def _widen(m: Machine, node: f.Loop, scope: Scope) -> None:
+    """The body is run once, so a literal that it replaces must also stand for what later rounds find there."""
+    known = scope.unit.carried
+    if node not in known:
+        targets = (each.target for each in classes.statements(node.body) if isinstance(each, f.Assign))
+        known[node] = [name.id for target in targets for name in names_in(target)]
+    for name in known[node]:
+        old = scope.vars.get(name)
+        if old is not None and all(type(each) is Lit for each in options(old)):
+            m.write(scope, name, join([old, UNKNOWN]))
+
+
 def _try(m: Machine, node: f.Try, scope: Scope) -> Value:
     run = m.run
     was_swallowed, count = run.swallowed, len(run.summary.events)
     is_retried = run.looping and (node.after or not all(type(each) is f.Assert for each in node.body[-1:]))
-    is_counted = any(type(e) is Checked and e.call and "counts-checks" in e.call.kinds for e in run.summary.events[:20])
-    run.swallowed = was_swallowed or (not is_counted and not is_retried and vacuity.swallows(node, scope.unit))
+    run.swallowed |= not is_retried and vacuity.swallows(node, scope.unit) and not vacuity.is_counted(m)
     value = block(m, node.body, scope)
     run.swallowed = was_swallowed
     tags = assertions.attempted(run.summary.events[count:])

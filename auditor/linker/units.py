@@ -79,6 +79,7 @@ class Unit:
         self.homes: dict[str, Unit | None] = {}
         self.summaries: dict[object, Summary] = {}
         self.sites: dict[object, ImportSite] = {}
+        self.carried: dict[f.Loop, list[str]] = {}
         self.class_bodies: dict[f.Class, dict[str, list[f.Node]]] = {}
         self.inner: dict[f.Namespace, Unit] = {}
         self._index(self.body)

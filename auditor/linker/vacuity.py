@@ -239,6 +239,24 @@ def swallows(node: f.Try, unit: Unit) -> bool:
     return False
 
 
+def caught(m: Machine, call: Invocation) -> None:
+    """`….catch(() => {})` drops the failures of the chain before it, unless its value is looked at afterwards."""
+    handler, unit = call.arg(0), call.scope.unit
+    if m.run.statement is not call.node or not isinstance(handler, Closure) or handler.symbol is not None:
+        return
+    body = (node.value or node if isinstance(node, f.Return) else node for node in handler.node.body)
+    if all(_only_logs(node, unit) for node in body) and not is_counted(m):
+        for event in m.run.summary.events[-20:]:
+            if type(event) is Checked and call.at.holds(event.at):
+                is_deferred = event.frame is not m.run.frame or (event.call is not None and "lazy" in event.call.kinds)
+                event.vacuous = event.vacuous or assertions.SWALLOWED * is_deferred
+
+
+def is_counted(m: Machine) -> bool:
+    """Whether the test has said how many checks must run, so that catching a failure does not hide it."""
+    return any(type(e) is Checked and e.call and "counts-checks" in e.call.kinds for e in m.run.summary.events[:20])
+
+
 def _flags(node: f.Try) -> bool:
     """Whether getting to the end of the block is recorded for later code to see."""
     return bool(node.body) and isinstance(node.body[-1], f.Assign | f.Return)

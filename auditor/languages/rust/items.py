@@ -231,6 +231,8 @@ def _markers(span: tuple[int, int], attributes: Attributes) -> list[Node]:
 def _extern_crate(cx: Lowering, node: Syntax, attributes: Attributes) -> list[Node]:
     span, name, alias = cx.span(node), _name(cx, node), node.child_by_field_name("alias")
     local = name.id if alias is None else cx.name(alias).id
+    if alias is None and not _is_public(cx, node):
+        return []  # It only names a dependency, to which paths lead without it.
     _publish(cx, local, attributes, exported=False)
     if name.id == "self":
         name.id = "crate"

@@ -65,7 +65,7 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
         extra = calls.run_callbacks(m, values, result.tags, call, outcome) | _run_argument(m, call)
         result.tags |= extra
         call.tags |= extra
-    assertions.call(m, callee, call, count)
+    assertions.call(m, callee, call, result, count)
     if call.receiver is not None and given and isinstance(call.node.callee, f.Attr) and kinds <= _MAY_KEEP:
         statements.absorb(m, call.node.callee.target, call.receiver, Opaque("?", given), call.scope)
     if run.statement is call.node or "fills-arguments" in kinds or "serves-on" in kinds:

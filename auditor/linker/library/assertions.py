@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from auditor.linker import classes, outlines, vacuity
-from auditor.linker.events import Called, Checked, Event, Expectation, Requested, Spawned
+from auditor.linker.events import Called, Checked, Event, Expectation, Noted, Requested, Spawned
 from auditor.linker.expectations import numbers
 from auditor.linker.idioms import last_name
 from auditor.linker.operations import deep_tags, flatten, has, options, text, without
@@ -121,9 +121,9 @@ def generic(m: Machine, call: Invocation) -> Checked:
     return check(m, call.at, Cond("holds", call.values))
 
 
-def call(m: Machine, callee: Opaque, call: Invocation, before: int) -> None:
+def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque, before: int) -> None:
     """`before` is how many events there were before the call's callbacks ran."""
-    kinds, idioms = call.kinds, call.scope.unit.idioms
+    kinds = call.kinds
     subject = call.latest("expect")
     if "checked-runner" in kinds or ("checks-if-asked" in kinds and _is_true(call.keywords.get("check"))):
         event = check(m, call.at, Cond("succeeds", [Opaque("?", call.tags)]))
@@ -133,11 +133,24 @@ def call(m: Machine, callee: Opaque, call: Invocation, before: int) -> None:
     elif "expect" not in kinds and (kinds & KINDS or subject is not None):
         if subject is not None or "matcher" not in kinds:
             _assertion(m, _with_matcher(call), subject, m.run.summary.events[before:])
+    elif "catches" in kinds:
+        vacuity.caught(m, call)
+    elif "status-option" in kinds and (codes := numbers(call.keywords.get("status", UNKNOWN))):
+        check(m, call.at, Cond("holds", [result])).stated = Expectation("status", "==", codes, result.tags)
     elif kinds.isdisjoint(("expect", "pure", "double")):
-        for each in call.args:
-            if type(each) is Opaque and "test-handle" in idioms.kinds(each.name):
-                check(m, call.at, Cond("holds", call.args)).weak = True
-                break
+        _unfamiliar(m, callee, call)
+
+
+def _unfamiliar(m: Machine, callee: Opaque, call: Invocation) -> None:
+    """Unknown code can fail the test if it is given the test's handle, and may do so if it is given an outcome."""
+    idioms = call.scope.unit.idioms
+    for each in call.args:
+        if type(each) is Opaque and "test-handle" in idioms.kinds(each.name):
+            check(m, call.at, Cond("holds", call.args)).weak = True
+            return
+    may_check = (callee.origin == "library" and not call.kinds) or "may-check" in call.kinds
+    if may_check and m.run.statement is call.node and has(deep_tags(call.values), "reply", "run", "direct", "result"):
+        m.emit(Noted(call.at, "may-check"))
 
 
 def _with_matcher(call: Invocation) -> Invocation:

@@ -154,7 +154,8 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
     if "format" in kinds and text(first) is not None:
         return _format(first, operands[1:], call.keywords)
     if "split" in kinds and (whole := text(first)) is not None:
-        return Seq([Lit(word, None, first.tags) for word in whole.split()[:200]], exact=False)
+        separator = text(args[0]) if args and first is receiver else None
+        return Seq([Lit(word, None, first.tags) for word in whole.split(separator or None)[:200]], exact=False)
     if "partial" in kinds and isinstance(first, Closure | Opaque):
         return _partial(first, operands[1:], call)
     if "get-member" in kinds and len(args) > 1 and all(text(each) is not None for each in options(args[1])):

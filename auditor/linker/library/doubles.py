@@ -6,6 +6,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
+from auditor.linker import outlines
 from auditor.linker.events import Mocked
 from auditor.linker.operations import without
 from auditor.linker.values import (
@@ -56,7 +57,11 @@ def double_tags(name: str, maker: Value, at: At) -> Tags:
         kinds = maker.scope.unit.idioms.kinds
         if not stands_for and any(type(base) is Opaque and "double-base" in kinds(base.name) for base in maker.lineage):
             stands_for = maker.name
-    return frozenset({Tag("double", stands_for, None, at)}) | MOCK if stands_for else NO_TAGS
+    if not stands_for:
+        return NO_TAGS
+    # `FakeDatabase` stands for what it implements, too.
+    names = [stands_for, *map(outlines.spelling, maker.node.implements if type(maker) is ClassValue else ())]
+    return MOCK | {Tag("double", name, None, at) for name in names if name}
 
 
 def of_literal(m: Machine, name: str, kind: Value, at: At) -> Tags:
@@ -70,8 +75,8 @@ def built_by(name: str, helper: Closure, result: Value, at: At) -> Value:
     """A double's own constructor is not where a test builds it: the call of that constructor is."""
     doubled = double_tags(name, helper, at)
     is_own = isinstance(result, Obj) and result.cls is not None and result.cls.scope.unit is helper.scope.unit
-    if not doubled and is_own and helper.scope.unit.path != at.path:
-        doubled = frozenset(tag._replace(at=at) for tag in result.tags if tag.kind == "double")
+    if is_own and (doubled or helper.scope.unit.path != at.path):
+        doubled |= frozenset(tag._replace(at=at) for tag in result.tags if tag.kind == "double")
     if not doubled:
         return result
     twin = result.twin()

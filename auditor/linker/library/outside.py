@@ -36,6 +36,7 @@ _METHOD = re.compile(
     r"(?:method|simulate_)?(get|post|put|patch|delete|head|options)(?:form|json|_json)?", re.IGNORECASE
 )
 _URL_FIELDS = ("url", "uri", "path", "pathname")
+_LOCAL_URL = re.compile(r"(?:https?|wss?)://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])\b")
 _WRITE_MODE = re.compile(r"[wax][bt+]*")
 _COMMANDS = "<script commands>"
 _SERVING = frozenset({"takes-application", "serves-owner", "wraps-application"})
@@ -63,6 +64,8 @@ def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
         result.tags |= {Tag("remote")}
     elif callee.origin == "product" and has(callee.tags, "remote"):
         m.emit(Requested(call.at, (), (), not has(call.tags, "entry"), Tag("reply")))
+    if has(call.tags, "entry") and ("navigates" in kinds or (not kinds and any(map(_is_client, call.values)))):
+        m.emit(Requested(call.at, (), (HOLE,), False, Tag("reply")))  # It may send anything.
     if not kinds:
         if call.values and has(call.tags, "entry") and not has(call.tags, "reply"):
             _unfamiliar(m, call)
@@ -87,6 +90,12 @@ def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
         _read(m, call, result)
     if "change-folder" in kinds:
         m.emit(Read(call.at, None))
+
+
+def _is_client(value: Value) -> bool:
+    """Whether a library built the value around an entrypoint, so that whoever is lent it can send requests."""
+    is_built = isinstance(value, Opaque) and value.origin == "library" and value.name.endswith(")")
+    return is_built and has(value.tags, "entry") and not has(value.tags, "reply", "run")
 
 
 def _names_program(m: Machine, call: Invocation) -> None:
@@ -115,7 +124,7 @@ def amended(m: Machine, owner: Value, name: str, value: Value, at: At) -> None:
         return
     call = owner.call
     kinds = call.scope.unit.idioms.kinds(f"{owner.name}.{name}")
-    event = next((each for each in reversed(m.run.summary.events) if _is_start(each, call.at)), None)
+    event = next((each for each in reversed(m.run.summary.events) if _is_start(each, owner, call.at)), None)
     if isinstance(event, Requested) and "url-field" in kinds:
         m.emit(Requested(at, event.methods, tuple(texts(value)), event.over_network, event.reply))
     elif isinstance(event, Requested) and "method-field" in kinds:
@@ -129,8 +138,9 @@ def amended(m: Machine, owner: Value, name: str, value: Value, at: At) -> None:
                 expressions.enter(m, runs, at)
 
 
-def _is_start(event: Event, at: At) -> bool:
-    return isinstance(event, Requested | Spawned) and event.at == at
+def _is_start(event: Event, owner: Value, at: At) -> bool:
+    """A request is known by its reply, since an earlier change of a field has given it another place."""
+    return event.reply in owner.tags if isinstance(event, Requested) else isinstance(event, Spawned) and event.at == at
 
 
 def possible_request(m: Machine, call: Invocation) -> None:
@@ -184,14 +194,22 @@ def _has_unknown_options(call: Invocation) -> bool:
 
 
 def _send(m: Machine, call: Invocation, result: Opaque, methods: tuple[str, ...], urls: tuple[str, ...]) -> None:
+    urls = tuple(url or HOLE for url in urls)  # An empty one is the client's base, whatever that is.
     reply = Tag("reply", m.serial(call.at))
-    over_network = "network" in call.kinds and not has(call.tags, "entry")
+    over_network = not has(call.tags, "entry") and ("network" in call.kinds or _may_leave(call, urls))
     m.emit(Requested(call.at, methods, urls, over_network, reply))
     if over_network:
         m.emit(ClientCall(call.at, call))
     m.run.summary.acted = True
     if urls or not has(result.tags, "reply"):
         result.tags = without(result.tags, "reply", "direct") | {reply} | ACTED
+
+
+def _may_leave(call: Invocation, urls: tuple[str, ...]) -> bool:
+    """A client that is not known may talk to a server: a plugin's fixture, or one that is given a local address."""
+    is_fixture = call.name.startswith("?.") and call.name.count(".") == 2 and has(call.tags, "acted")
+    is_sent = "request-verb" in call.kinds and "local-request" not in call.kinds
+    return is_sent and not has(call.tags, "direct", "result") and (is_fixture or any(map(_LOCAL_URL.match, urls)))
 
 
 def _is_command(call: Invocation) -> bool:
@@ -232,7 +250,9 @@ def _spawn(m: Machine, call: Invocation, result: Opaque) -> None:
     ):
         words = words[2:] if words[1] in ("-c", "/c") else words[1:]
     runs, builds = m.boundaries.launched(words, call.scope.unit.path)
-    m.emit(Spawned(call.at, tuple(words), bool(runs) or has(call.tags, "entry"), builds))
+    program = words[0].rpartition("/")[2] if words else ""
+    is_opaque = "go-between" in call.scope.unit.idioms.kinds(f"<program>.{program}")
+    m.emit(Spawned(call.at, tuple(words), bool(runs) or has(call.tags, "entry"), builds, is_opaque))
     expressions.enter(m, runs, call.at)
     result.tags = without(result.tags, "direct") | runs | ACTED
     if "spawn" in call.kinds or not has(result.tags, "run"):
