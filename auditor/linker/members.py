@@ -10,6 +10,7 @@ from auditor.linker.library import builtins, mocks, outside
 from auditor.linker.operations import deep_tags, has, join, options, tagged, unknown
 from auditor.linker.units import Unit
 from auditor.linker.values import (
+    ACTED,
     NO_TAGS,
     ClassValue,
     Closure,
@@ -188,7 +189,9 @@ def _of_class(m: Machine, cls: ClassValue, name: str, unit: Unit) -> Value:
         return result
     classes.bases(m, cls)
     base = classes.foreign_base(m, cls)
-    return Opaque(f"{base.name}().{name}", origin=base.origin) if base else Opaque(f"?.{name}")
+    # What no class spells out may be put there by a base that the product supplies, as a model's manager is.
+    tags = ACTED if any(each.symbol for each in classes.own_classes(m, cls)) else NO_TAGS
+    return Opaque(f"{base.name}().{name}", tags, base.origin) if base else Opaque(f"?.{name}", tags)
 
 
 def write(m: Machine, owner: Value, name: str, value: Value, node: f.Node, scope: Scope) -> bool:
