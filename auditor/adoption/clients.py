@@ -11,9 +11,8 @@ from auditor.adoption.graph import Graph, spot_of
 from auditor.adoption.proposal import Entry, Spot
 from auditor.adoption.trial import Trial
 from auditor.adoption.ways_in import START_DEPTH, is_start
-from auditor.linker.events import Called, Requested
+from auditor.linker.events import Called, ClientCall, Requested
 from auditor.linker.evidence import LinkedTest
-from auditor.linker.library.outside import ClientCall
 from auditor.linker.operations import options
 from auditor.linker.values import INERT, At, Invocation, Opaque, Symbol, Value
 

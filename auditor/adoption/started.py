@@ -8,9 +8,8 @@ from auditor.adoption import knowledge
 from auditor.adoption.addresses import is_local, texts_of
 from auditor.adoption.proposal import Entry
 from auditor.linker import modules
-from auditor.linker.events import Entered, Frame
+from auditor.linker.events import ClientCall, Entered, Frame
 from auditor.linker.evidence import LinkedTest
-from auditor.linker.library.outside import ClientCall
 from auditor.linker.machine import Machine
 from auditor.linker.operations import flatten
 from auditor.linker.outlines import spelling

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from auditor.linker import (
@@ -18,7 +19,7 @@ from auditor.linker import (
     statements,
     traits,
 )
-from auditor.linker.events import Called, Frame
+from auditor.linker.events import Called, Checked, Frame
 from auditor.linker.library import declarations, doubles, outside
 from auditor.linker.operations import deep_tags, flatten, has, identity, join, options, tagged, unknown, without
 from auditor.linker.values import (
@@ -227,7 +228,7 @@ def enter(
             shapes = tuple((identity(each), each.tags) for each in given)
             key = (identity(closure), shapes, tuple(keywords), callback_tags, run.dead, run.swallowed)
         if key in run.results:
-            return run.results[key]
+            return _again(m, *run.results[key], Frame(run.frame, closure, call, label))
         if depth > 2:
             return unknown(deep_tags(given))
     if closure.scope.unit.path == m.auditing:
@@ -241,7 +242,7 @@ def enter(
     scope = _scope_for(m, closure)
     missing = unknown(callback_tags or NO_TAGS) if args is None or callback_tags is not None else None
     _bind_params(m, node, args or [], keywords, missing, scope)
-    run.active[node] = depth + 1
+    run.active[node], before = depth + 1, len(run.summary.events)
     statements.block(m, node.body, scope)
     run.active[node] = depth
     result = join(frame.results) if frame.results else NONE
@@ -251,7 +252,16 @@ def enter(
     is_void = type(result) is Lit and result.value is None
     frame.builds = call is not None and not (is_discarded or is_void or frame.is_callback)
     if key is not None:
-        run.results[key] = result
+        run.results[key] = result, next((each for each in run.summary.events[before:] if type(each) is Checked), None)
+    return result
+
+
+def _again(m: Machine, result: Value, check: Checked | None, frame: Frame) -> Value:
+    """A call that is not followed, since one like it was. If that one checked something, so does this."""
+    if check is not None and frame.call is not None:
+        frame.builds = m.run.statement is not frame.call.node and result is not NONE
+        m.emit(repeated := replace(check))
+        repeated.frame = frame
     return result
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE
@@ -37,7 +38,8 @@ def tests(m: Machine, events: list[Event], group: Group, context: Obj) -> Iterat
             inner.setup = m.summarise(partial(_prepare, m, inside, group, context), in_test=True)
             yield from tests(m, inside.events, inner, context)
         else:
-            written = [each for each in site.args if isinstance(each, Closure)] or event.bodies
+            wrapped = [each for each in site.args if isinstance(each, Closure)] if site is not event.call else []
+            written = wrapped or event.bodies
             is_empty = bool(written) and not written[-1].node.body and site.at.holds(_extent(written[-1]))
             runs = [partial(_run, m, event, body, group, own, context) for body in event.bodies]
             found = Found(title, at, site.at, group, own, list(runs), is_empty, focused)
@@ -140,5 +142,6 @@ def _run(m: Machine, event: Declared, body: Closure, group: Group, own: marks.Ma
         is_done = "done-name" in unit.idioms.kinds(name) or any(getattr(each, "id", None) == name for each in called)
         if is_done and _waits_for(name, body.node):
             assertions.check(m, _extent(body), UNKNOWN).weak = True
-        args = [Opaque("<done>") if is_done else handle]
+        after = list(dropwhile(lambda each: each is not body, event.call.args))[1:]  # AVA passes these on.
+        args = [Opaque("<done>") if is_done else handle, *after]
     calls.enter(m, calls.bound(body, context), [*(args or ()), *[UNKNOWN] * len(params)])

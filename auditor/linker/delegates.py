@@ -26,7 +26,7 @@ def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol
     for node in flow.nodes:
         if isinstance(node, f.Import | f.Assign):
             m.eval(node, scope)
-        elif isinstance(node, f.Call) and flow.is_handed_on(node):
+        elif isinstance(node, f.Call) and flow.is_handed_on(node) and not flow.only_reports(node):
             callee = m.eval(node.callee, scope)
             is_function = isinstance(callee, Closure) or (isinstance(callee, Opaque) and callee.type is None)
             if callee.symbol is not None and callee.symbol.kind in ("function", "variable") and is_function:
@@ -67,7 +67,14 @@ class _Flow:
             return plain and self.is_handed_on(parent, seen)
         return isinstance(parent, f.Attr | f.Cast | f.Record) and self.is_handed_on(parent, seen)
 
+    def only_reports(self, call: f.Call) -> bool:
+        """Whether the call logs, or looks at an error. Either would let any test that does so pass for the program."""
+        takes_error = any(isinstance(arg, f.Name) and "error-name" in self._kinds(arg.id) for arg in call.args)
+        return takes_error or "log" in self._kinds(f"?.{outlines.spelling(call.callee).lower()}")
+
     def _is_kept_plainly(self, assignment: f.Assign, seen: frozenset[str]) -> bool:
+        if isinstance(assignment.target, f.Attr | f.Index):
+            return "hands-on" in self._kinds(f"?.{outlines.spelling(assignment.target)}")
         names = {name.id for name in names_in(assignment.target) if "error-name" not in self._kinds(name.id)} - seen
         uses = (node for node in self.nodes if isinstance(node, f.Name) and node.id in names)
         targets = set(names_in(assignment.target))

@@ -93,6 +93,16 @@ class Requested(Event):
 
 
 @dataclass(slots=True, eq=False, repr=False)
+class ClientCall(Event):
+    """A client is given an application, or sends over the network, with no entrypoint in sight.
+
+    No check needs it. `audit init` reads from the call which entrypoint or `via` is missing.
+    """
+
+    call: Invocation
+
+
+@dataclass(slots=True, eq=False, repr=False)
 class Spawned(Event):
     """A program was started. `builds` are the entrypoints whose program it only builds.
 

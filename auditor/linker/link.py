@@ -74,15 +74,14 @@ class Linker:
             if extent.start <= comment.start < extent.end and any(mark in comment.text for mark in marks):
                 test.run.events.append(Checked(At(extent.path, comment.start, comment.end), weak=True))
 
-    def link_file(self, path: str, unit_tests: bool = False) -> LinkedFile:
-        """With `unit_tests`, what those do is worked out too."""
+    def link_file(self, path: str) -> LinkedFile:
         m = self.machine
         m.auditing, m.unentered, m.stray, m.unswept = path, {}, [], []
         unit = m.unit(path)
         loaded = suites.top_level(m, unit)
         linked = LinkedFile(path, self._tests(unit, loaded))
         for test in linked.tests:
-            if test.reason or unit_tests:
+            if test.reason:
                 self.follow(test)
         linked.tests = [test for test in linked.tests if not test.noted("suite")]
         judged = [test for test in linked.tests if test.reason]

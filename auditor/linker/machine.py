@@ -62,7 +62,7 @@ class Run:
         self.journal: list[tuple[Store, str, Value | None]] = []
         self.entered: set[Tag] = set()
         self.contexts: dict[f.Function, int] = {}
-        self.results: dict[object, Value] = {}
+        self.results: dict[object, tuple[Value, Checked | None]] = {}
         self.serial = 0
         self.suites: list[Value] = []
         self.injector: Injector | None = None

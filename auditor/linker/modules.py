@@ -154,6 +154,8 @@ def _evaluate(m: Machine, unit: Unit, name: str, definitions: list[Definition]) 
             values.append(outlines.declared(m, node, unit.scope))
     # `try: import x` with a fallback to None, and a type declared beside a value, are one definition.
     real = [value for value in values if not (type(value) is Lit and value.value is None) and not _is_type(value)]
+    if _namesake(m, unit, name) is not None:
+        real = [value for value in real if not isinstance(value, Mod)] or real
     packages = [value for value in real if isinstance(value, Mod) and value.site]
     if len(packages) == len(real) > 1 and len({each.module.key for each in packages}) == 1:
         return min(packages, key=lambda each: bool(each.site and each.site.binding and each.site.binding.head))
@@ -246,9 +248,24 @@ def route(m: Machine, site: ImportSite, scope: Scope) -> list[Value]:
     elif start is None:
         start = external(unit, resolution.external) if resolution.external else Opaque(origin="missing")
     values = [start]
-    for step in site.binding.steps if site.binding else ():
-        values.append(_step(m, unit, values[-1], step.id))
+    steps = site.binding.steps if site.binding else ()
+    for step in steps:
+        owner, inner = values[-1], None
+        if step is not steps[-1] and type(owner) is Mod and len(owner.module.files) == 1:
+            inner = _namesake(m, owner.unit or m.unit(owner.module.files[0]), step.id)
+        values.append(inner or _step(m, unit, owner, step.id))
     return values
+
+
+def _namesake(m: Machine, unit: Unit, name: str) -> Mod | None:
+    """The module, where it shares its name with a value: `mod run; use run::run;`."""
+    definitions = unit.definitions.get(name, ())
+    for node in definitions if definitions[1:] else ():
+        if isinstance(node, f.Namespace):
+            return Mod(unit.module, None, namespace(m, unit, node))
+        if isinstance(node, tuple) and node[0].kind == "child" and (module := site_of(unit, *node).resolution.module):
+            return Mod(module)
+    return None
 
 
 def _in_scope(m: Machine, site: ImportSite, scope: Scope) -> Value | None:
@@ -261,6 +278,8 @@ def _in_scope(m: Machine, site: ImportSite, scope: Scope) -> Value | None:
     home = home_of(m, site.unit, name.id)
     if home is None and site.resolution.module is not None:
         return None
+    if home is not None and site.binding and site.binding.steps and (inner := _namesake(m, home, name.id)):
+        return inner
     if home is not None and any(each == (site.node, site.binding) for each in home.definitions.get(name.id, ())):
         return None
     value = global_name(m, site.unit, name)

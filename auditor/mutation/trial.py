@@ -127,7 +127,8 @@ def _symbol(linker: Linker, target: tuple[str, str]) -> Symbol:
     """A file may export a definition under another name than its own."""
     path, name = target
     exports = linker.project.facts(path).exports
-    return Symbol(path, exports.get(name) or exports.get(WHOLE if name == "default" else name, name), "function")
+    local = exports.get(name) or exports.get(WHOLE if name == "default" else name, name)
+    return Symbol(path, name if local.startswith("<") else local, "function")
 
 
 class Bench:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import posixpath
 import re
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker import calls, expressions, modules
-from auditor.linker.events import Event, Noted, Read, Requested, Spawned
+from auditor.linker.events import ClientCall, Event, Noted, Read, Requested, Spawned
 from auditor.linker.idioms import last_name
 from auditor.linker.operations import concatenate, flatten, has, options, text, texts, unknown, without
 from auditor.linker.values import (
@@ -40,16 +39,6 @@ _LOCAL_URL = re.compile(r"(?:https?|wss?)://(?:localhost|127\.0\.0\.1|0\.0\.0\.0
 _WRITE_MODE = re.compile(r"[wax][bt+]*")
 _COMMANDS = "<script commands>"
 _SERVING = frozenset({"takes-application", "serves-owner", "wraps-application"})
-
-
-@dataclass(slots=True, eq=False)
-class ClientCall(Event):
-    """A client is given an application, or sends over the network, with no entrypoint in sight.
-
-    No check needs it. `audit init` reads from the call which entrypoint or `via` is missing.
-    """
-
-    call: Invocation
 
 
 def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
