@@ -73,7 +73,10 @@ def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[s
     for test in trial.tests:
         for call in (call for call in test.scoped_calls if is_guarded(call.symbol, call.at)):
             spot = spot_of(call.symbol)
-            if test.id not in honest:
+            # A test that goes in builds its rows like any other, whatever it then checks.
+            if test.id not in honest and test.verdict == "through" and knowledge.suggests("state", spot.path):
+                users.setdefault(spot, set())
+            elif test.id not in honest:
                 subjects.add(spot)
             elif _does_the_work(spot):
                 refused.add(spot)

@@ -14,7 +14,11 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
     if test.is_exempt:
         return
     if calls := test.bypassing_calls:
-        calls = [c for c in calls if test.extent.holds(c.at) and context.boundaries.is_guarded(c.symbol)] or calls
+        guarded = [each for each in calls if context.boundaries.is_guarded(each.symbol)]
+        # The subject is likeliest among the calls whose results are checked, and then among the test's own.
+        checked = {tag.symbol for event in test.checks for tag in event.tags if tag.kind == "direct"}
+        subjects = [each for each in guarded if each.symbol in checked] or guarded
+        calls = [each for each in subjects if test.extent.holds(each.at)] or subjects or calls
         call = next((each for each in calls if each.symbol.kind != "class"), calls[0])
         call = calls[0] if context.boundaries.is_allowed(call.symbol) else call
         entries = listed([entry.name for entry in context.boundaries.covering(call.symbol.path)], "or")

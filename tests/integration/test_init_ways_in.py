@@ -293,3 +293,24 @@ def test_a_large_suite_shows_ways_in_that_its_sample_does_not(project):
     _, (entry,), verdicts = adopt(project, files)
     assert entry["handler"] == ["depot/shop.py:build", "depot/admin.py:build"]
     assert list(verdicts.values()) == ["through"] * 40
+
+
+def test_a_model_is_allowed_even_if_a_test_that_goes_in_checks_nothing_else(project):
+    _, block, _ = adopt(
+        project,
+        {
+            "depot/app.py": "from flask import Flask\nfrom depot import models\ndef make():\n    return Flask('d')\n",
+            "depot/models.py": "class Crate: ...\n",
+            "depot/units.py": "def grams(crate): ...\n",
+            "tests/functional/test_crates.py": """
+                from depot.app import make
+                from depot.models import Crate
+                from depot.units import grams
+                def test_weight():
+                    crate = Crate()
+                    make().test_client().get("/")
+                    assert grams(crate)
+                """,
+        },
+    )
+    assert block[0]["allow"] == ["depot/models.py"]

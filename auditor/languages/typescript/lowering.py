@@ -96,7 +96,8 @@ class Lowering:
         """A property's name: a `Const` unless it is computed."""
         if node is None:
             return Op(0, 0, "other", [])
-        if node.type.endswith(("identifier", "identifier_pattern")):
+        # In `{ default as x }`, the grammar of JavaScript has a keyword where that of TypeScript has a name.
+        if node.type.endswith(("identifier", "identifier_pattern", "default")):
             return Const(node.start_byte, node.end_byte, self.text(node))
         return self.value(node)
 

@@ -56,7 +56,7 @@ def declare(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
     if parsed is None or "rows" in call.kinds:
         return None
     kind, modifiers = parsed
-    bodies = _functions(call.args)[:1]
+    bodies = (_functions(call.args[1:]) or _functions(call.args))[:1]  # A function may also stand for the title.
     has_title = text(call.arg(0)) is not None
     if kind in ("test", "group") and not has_title and (not bodies or (modifiers and len(call.args) < 2)):
         return None  # `test.skip(condition)` and the like.
