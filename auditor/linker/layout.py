@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
@@ -65,14 +66,13 @@ class Layout:
             self._supposed = ""
 
     @cached_property
-    def _below(self) -> dict[str, list[str]]:
-        """The files below each folder whose name suggests tests."""
-        found: dict[str, list[str]] = {}
-        for path in self.project.tree.paths:
-            for folder in folders_of(path):
-                if words_of(base_name(folder)) & (_TEST_WORDS | LEVEL_WORDS):
-                    found.setdefault(folder, []).append(path)
-        return found
+    def _sorted_paths(self) -> list[str]:
+        return sorted(self.project.tree.paths)
+
+    def _below(self, folder: str) -> list[str]:
+        paths = self._sorted_paths
+        # "0" is the character after "/".
+        return paths[bisect_left(paths, folder + "/") : bisect_left(paths, folder + "0")]
 
     def role(self, path: str) -> str:
         return self.project.resolver_for(path).role(path) if path in self.project.code else "source"
@@ -97,7 +97,7 @@ class Layout:
             return False
         if words == {"tests"}:
             return True
-        files = self._below.get(folder, [])
+        files = self._below(folder)
         code = [path for path in files if path in self.project.code]
         tests = [path for path in code or files if self.is_named_test(path)]
         sources = [path for path in code if self.role(path) == "source" and not base_name(path).startswith("__")]

@@ -13,7 +13,7 @@ from auditor.languages.rust.contexts import context_fixtures
 from auditor.languages.rust.functions import function, mention_bounds
 from auditor.languages.rust.lowering import InlineModule, Lowering, spliced
 from auditor.languages.rust.macros import maker, mock_class
-from auditor.languages.rust.markers import MACRO_USE, TEST_ONLY
+from auditor.languages.rust.markers import MACRO_USE, MACROS_OF, TEST_ONLY
 from auditor.languages.rust.paths import imports, leaves, type_names, type_of, type_use
 from auditor.model.facts import (
     DISCARD,
@@ -232,7 +232,8 @@ def _extern_crate(cx: Lowering, node: Syntax, attributes: Attributes) -> list[No
     span, name, alias = cx.span(node), _name(cx, node), node.child_by_field_name("alias")
     local = name.id if alias is None else cx.name(alias).id
     if alias is None and not _is_public(cx, node):
-        return []  # It only names a dependency, to which paths lead without it.
+        # No import: it only names a dependency, to which paths lead without it.
+        return [Const(*span, MACROS_OF + name.id)] if "macro_use" in attributes.flags else []
     _publish(cx, local, attributes, exported=False)
     if name.id == "self":
         name.id = "crate"

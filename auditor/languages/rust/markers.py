@@ -6,6 +6,9 @@ TEST_ONLY = "#[cfg(test)]"
 MACRO_USE = "#[macro_use]"
 """A `Const` before the `Import` of a module or crate whose macros stay in scope."""
 
+MACROS_OF = "#[macro_use] extern crate "
+"""The start of a `Const` that stands for such a line, which is no import. The crate's name follows."""
+
 MANIFEST_DIR = "CARGO_MANIFEST_DIR"
 """The `Name` of the package's folder. It may also head the specifier of an `include!`."""
 

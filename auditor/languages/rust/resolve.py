@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 
 from auditor.languages.base import Breach, FileRole, Files, Launch, Module, Resolution, Resolver
 from auditor.languages.rust.manifests import Cargo, Package, crate_name
+from auditor.languages.rust.markers import MACROS_OF
 from auditor.languages.rust.programs import Programs
 from auditor.languages.rust.trees import Trees, declarations
-from auditor.model.facts import Assign, ImportKind, Name
+from auditor.model.facts import Assign, Const, ImportKind, Name
 
 _BUILT_IN = frozenset({"std", "core", "alloc", "proc_macro", "test"})
 _IMPLEMENTS = re.compile(r"^(?:impl|(?:pub\S* )?trait)\b", re.MULTILINE)
@@ -175,11 +176,17 @@ class RustResolver(Resolver):
 
     def _imported_macros(self, importer: str) -> Iterator[str]:
         """The files of the project's other crates whose macros the importer brings in."""
-        for declared in declarations(self.files.facts(importer).body):
-            node = declared.node
-            crate = self._crate(importer, node.specifier.id) if node.kind == "module" else None
+        body = self.files.facts(importer).body
+        wanted = [
+            (each.node.specifier.id, {"*"} if each.macro_use else {bound.local for bound in each.node.bindings})
+            for each in declarations(body)
+            if each.node.kind == "module"
+        ]
+        marks = (str(node.value) for node in body if isinstance(node, Const))
+        wanted += [(mark.removeprefix(MACROS_OF), {"*"}) for mark in marks if mark.startswith(MACROS_OF)]
+        for name, brought in wanted:
+            crate = self._crate(importer, name)
             if crate is not None and crate.module is not None:
-                brought = {bound.local for bound in node.bindings}
                 for path in self._macro_exporters(crate.module.key):
-                    if declared.macro_use or "*" in brought or brought & self._macros_with_paths(path):
+                    if "*" in brought or brought & self._macros_with_paths(path):
                         yield path

@@ -127,8 +127,8 @@ def test_an_unknown_kind_of_idiom_is_refused(link):
 
 
 def test_a_users_idioms_add_and_exclude(link):
-    config = '[idioms.python]\nassert = ["{a, b}.{x,y}", "*.ensure", "c.must*", "!c.mustard", "!d.ensure"]\n'
+    config = '[idioms.python]\nassert = ["{a, b}.{x,y}", "*.insist", "c.hold*", "!c.holder", "!d.insist"]\n'
     idioms = link({"audit.toml": config}).project.idioms("python")
-    names = ["a.x", "b.y", "e.f.ensure", "c.must_hold", "a.z", "ensure", "c.mustard", "d.ensure"]
+    names = ["a.x", "b.y", "e.f.insist", "c.hold_true", "a.z", "insist", "c.holder", "d.insist"]
 
     assert [sorted(idioms.kinds(name)) for name in names] == [["assert"]] * 4 + [[]] * 4
