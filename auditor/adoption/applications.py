@@ -70,7 +70,7 @@ def _in_file(graph: Graph, path: str, by_name: dict[str, Framework]) -> Iterator
             if (framework := by_name.get(library)) is None:
                 continue
             evidence = f"{path} uses `{library}`"
-            yield Maker(Spot(path, name if name.isidentifier() else ""), framework, evidence)
+            yield Maker(graph.home(Spot(path, name if name.isidentifier() else "")), framework, evidence)
             given = filter(is_dotted, node.args[:1]) if framework.argument and isinstance(node, f.Call) else ()
             for argument in graph.meanings(path, part, given):
                 yield from (Maker(spot, framework, evidence) for spot in sorted(graph.spots(argument)))

@@ -9,6 +9,7 @@ from auditor.adoption.proposal import Spot
 from auditor.linker import modules
 from auditor.linker.link import Linker
 from auditor.linker.operations import options
+from auditor.linker.sites import sites_in
 from auditor.linker.units import defines
 from auditor.linker.values import Mod, Symbol, Value
 from auditor.model import facts as f
@@ -56,7 +57,7 @@ class Graph:
         if path not in self._imports:
             unit = self._m.unit(path)
             found = set(unit.module.files)
-            for site in modules.sites_in(unit):
+            for site in sites_in(unit):
                 module = site.resolution.module
                 for step in site.binding.steps if site.binding else ():
                     found.update(module.files if module else ())
@@ -83,6 +84,14 @@ class Graph:
         for owner, methods in unit.methods.items():
             yield from ((owner, method) for method in methods.values())
         yield from (("", node) for node in unit.body if not defines(node))
+
+    def home(self, spot: Spot) -> Spot:
+        """Where a part is declared. A type's methods may lie in other files than the type."""
+        unit = self._m.unit(spot.path)
+        if not spot.name or spot.name not in unit.methods:
+            return spot
+        (meaning,) = self.meanings(spot.path, f.Node(0, 0), [f.Name(0, 0, spot.name)])
+        return min(self.spots(meaning), default=spot)
 
     def meanings(self, path: str, within: f.Node, nodes: Iterable[f.Node]) -> list[Value]:
         """What dotted names inside a top-level statement stand for."""

@@ -13,6 +13,7 @@ from auditor.languages.adopting import Rewriter
 from auditor.languages.base import Module
 from auditor.linker import modules
 from auditor.linker.machine import Machine
+from auditor.linker.sites import site_of
 from auditor.linker.units import Unit, names_in
 from auditor.linker.values import Mod
 from auditor.model import facts as f
@@ -79,7 +80,7 @@ class Origins:
 
     def _target(self, unit: Unit, node: f.Import, binding: f.Binding, steps: int) -> Mod | None:
         """The module that an import has reached after so many of its steps."""
-        values = self._m.quietly(lambda: modules.route(self._m, modules.site_of(unit, node, binding), unit.scope))
+        values = self._m.quietly(lambda: modules.route(self._m, site_of(unit, node, binding), unit.scope))
         value = values[steps]
         return value if isinstance(value, Mod) else None
 

@@ -8,6 +8,7 @@ from auditor.adoption.origins import Origins
 from auditor.languages.adopting import Rewriter, Route, Splice, rewriter
 from auditor.linker import modules
 from auditor.linker.link import Linker
+from auditor.linker.sites import resolve
 from auditor.linker.units import Unit
 from auditor.linker.values import Mod
 from auditor.model import facts as f
@@ -69,7 +70,7 @@ class _Finder:
     def _follow(self, route: Route) -> tuple[list[Mod], bool]:
         """The modules along a route, and whether it goes past a published surface."""
         m, unit = self._m, self._unit
-        resolution = modules.resolve(unit, route.specifier)
+        resolution = resolve(unit, route.specifier)
         if resolution.module is None:
             return [], False
         chain, is_breach = [Mod(resolution.module)], resolution.breach is not None

@@ -13,6 +13,7 @@ from auditor.linker.evidence import LinkedTest
 from auditor.linker.machine import Machine
 from auditor.linker.operations import flatten
 from auditor.linker.outlines import spelling
+from auditor.linker.sites import site_of
 from auditor.linker.units import names_in
 from auditor.linker.values import Invocation, Scope
 from auditor.model import facts as f
@@ -94,4 +95,4 @@ def _is_shared(m: Machine, node: f.Node, scope: Scope, frame: Frame) -> bool:
         around = around.parent
     home = modules.home_of(m, scope.unit, node.id)
     imports = (each for each in home.definitions.get(node.id, ()) if isinstance(each, tuple)) if home else ()
-    return home is not None and not any(modules.site_of(home, *each).resolution.external for each in imports)
+    return home is not None and not any(site_of(home, *each).resolution.external for each in imports)

@@ -17,6 +17,7 @@ from auditor.linker import fixtures, modules
 from auditor.linker.events import Declared
 from auditor.linker.library.doubles import doubled_name
 from auditor.linker.outlines import spelling
+from auditor.linker.sites import site_of
 from auditor.linker.suites import Group
 from auditor.linker.units import Unit, names_in
 from auditor.linker.values import Closure
@@ -110,7 +111,7 @@ class Reach:
         return self._tables[unit]
 
     def _imported(self, unit: Unit, node: f.Import, binding: f.Binding, depth: int = 0) -> Iterator[_Target]:
-        module = modules.site_of(unit, node, binding).resolution.module
+        module = site_of(unit, node, binding).resolution.module
         steps = [step.id for step in binding.steps]
         while module is not None and steps and (child := unit.resolver.submodule(module, steps[0])):
             module, steps = child, steps[1:]

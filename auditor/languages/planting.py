@@ -22,12 +22,16 @@ Lines = tuple[str, ...]
 
 
 class Target(NamedTuple):
-    """A top-level name of the product, as others import it, and perhaps one `member` of it."""
+    """A top-level name of the product, as others import it, and perhaps one `member` of it.
+
+    If it `is_whole`, the module has put it in its own place.
+    """
 
     path: str
     name: str
     kind: Literal["function", "class", "type", "variable"]
     member: str = ""
+    is_whole: bool = False
 
 
 class Code(NamedTuple):

@@ -11,6 +11,7 @@ from auditor.languages.base import HOLE, Launch
 from auditor.linker import delegates, members, modules
 from auditor.linker.layout import folders_of
 from auditor.linker.operations import options
+from auditor.linker.sites import sites_in
 from auditor.linker.units import Unit
 from auditor.linker.values import NO_TAGS, Closure, Mod, Obj, Opaque, Symbol, Tag, Tags, Value
 from auditor.model import facts as f
@@ -292,7 +293,7 @@ class Boundaries:
 
     def _imported_by(self, unit: Unit) -> list[str]:
         files: list[str] = []
-        for site in modules.sites_in(unit):
+        for site in sites_in(unit):
             for value in self._m.quietly(partial(modules.route, self._m, site, unit.scope)):
                 files += value.module.files if isinstance(value, Mod) else [value.symbol.path] if value.symbol else []
         return files

@@ -22,6 +22,7 @@ from auditor.linker import (
 from auditor.linker.events import Called, Checked, Frame
 from auditor.linker.library import declarations, doubles, outside
 from auditor.linker.operations import deep_tags, flatten, has, identity, join, options, tagged, unknown, without
+from auditor.linker.sites import note_use
 from auditor.linker.values import (
     ACTED,
     INERT,
@@ -150,7 +151,7 @@ def invoke(m: Machine, callee: Value, call: Invocation) -> Value:
         return join(invoke(m, each, call.with_args(call.args)) for each in _callable(callee.options, len(call.args)))
     if type(callee) is Mod and (replacement := modules.whole(m, callee)) is not None:
         if callee.site is not None:
-            modules.note_use(m, callee.site, call.node, call.scope.unit, replacement)
+            note_use(m, callee.site, call.node, call.scope.unit, replacement)
         return invoke(m, expressions.use(m, replacement, call.node, call.scope), call)
     if type(callee) is Obj and callee.cls is not None:
         for name in call.scope.unit.idioms.words("call-method"):

@@ -9,6 +9,7 @@ from auditor.linker import calls, classes, members, modules, outlines, privacy, 
 from auditor.linker.events import Entered, Imported
 from auditor.linker.library import assertions, builtins, doubles
 from auditor.linker.operations import concatenate, deep_tags, element, has, join, options, tagged, unknown
+from auditor.linker.sites import note_use, site_of
 from auditor.linker.values import (
     ACTED,
     NONE,
@@ -72,7 +73,7 @@ def _unwrapped(m: Machine, module: Mod, node: f.Node, scope: Scope) -> Value:
     if len(m.unit(module.module.files[0]).facts.exports) > 1:
         return tagged(module, m.boundaries.entry_tags(replacement.symbol)) if replacement.symbol else module
     if module.site is not None:
-        modules.note_use(m, module.site, node, scope.unit, replacement)
+        note_use(m, module.site, node, scope.unit, replacement)
     return replacement
 
 
@@ -84,7 +85,7 @@ def _name(m: Machine, node: f.Name, scope: Scope) -> Value:
             if type(value) is Closure and value.node.role == "fragment" and m.run.in_test:
                 value = calls.enter(m, value, [])
             if (site := around.unit.sites.get((around, name))) is not None:
-                modules.note_use(m, site, node, scope.unit)
+                note_use(m, site, node, scope.unit)
             if value.tags or value.symbol or type(value) is Mod or name in m.boundaries.via_names:
                 return use(m, value, node, scope, name)
             return value
@@ -267,17 +268,17 @@ def _passed_on(m: Machine, node: f.Op, value: Value, scope: Scope) -> Value:
 def _import(m: Machine, node: f.Import, scope: Scope) -> Value:
     unit, at = scope.unit, place(node, scope)
     if not node.bindings:
-        site = modules.site_of(unit, node, None)
+        site = site_of(unit, node, None)
         m.emit(Imported(at, site))
         modules.load_support(m, site.resolution.module)
     result: Value = UNKNOWN
     for binding in node.bindings:
         if scope.parent is None and binding.local:
             continue  # The unit binds its top-level imports on demand.
-        site = modules.site_of(unit, node, binding)
+        site = site_of(unit, node, binding)
         value = modules.imported(m, site, scope)
         if binding.local is None:
-            modules.note_use(m, site, node, unit)
+            note_use(m, site, node, unit)
             result = use(m, value, node, scope, outlines.spelling(node))
             continue
         m.emit(Imported(at, site))

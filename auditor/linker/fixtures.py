@@ -10,6 +10,7 @@ from auditor.linker import calls, classes, marks, modules
 from auditor.linker.events import Summary
 from auditor.linker.operations import element, join, options, tagged, text
 from auditor.linker.outlines import spelling
+from auditor.linker.sites import site_of
 from auditor.linker.units import Unit
 from auditor.linker.values import ACTED, MOCK, UNKNOWN, Closure, Invocation, Lit, Mod, Obj, Opaque, Seq, Value
 from auditor.model import facts as f
@@ -43,7 +44,7 @@ def _declared(m: Machine, function: Value) -> Fixture | None:
 
 
 def _support_module(m: Machine, unit: Unit, node: f.Import, binding: f.Binding) -> Mod | None:
-    module = modules.site_of(unit, node, binding).resolution.module
+    module = site_of(unit, node, binding).resolution.module
     is_support = module is not None and module.files and not m.layout.is_product(module.files[0])
     return Mod(module) if module is not None and is_support else None
 

@@ -11,6 +11,7 @@ from auditor.languages.base import HOLE, ROOT, Breach
 from auditor.linker import modules
 from auditor.linker.events import Frame, Imported, ImportSite
 from auditor.linker.operations import options
+from auditor.linker.sites import sites_of
 from auditor.linker.values import INERT, At, Mod, Opaque, Symbol, Value
 from auditor.model import facts as f
 
@@ -169,4 +170,4 @@ class ImportLedger:
 def top_level_sites(m: Machine, path: str) -> list[ImportSite]:
     unit = m.unit(path)
     inner = [modules.namespace(m, unit, node) for node in unit.declarations() if isinstance(node, f.Namespace)]
-    return [site for home in (unit, *inner) for node in home.imports for site in modules.sites_of(home, node)]
+    return [site for home in (unit, *inner) for node in home.imports for site in sites_of(home, node)]

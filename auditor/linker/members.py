@@ -8,6 +8,7 @@ from auditor.languages.base import ROOT
 from auditor.linker import calls, classes, modules, outlines, privacy
 from auditor.linker.library import builtins, mocks, outside
 from auditor.linker.operations import deep_tags, has, join, options, tagged, unknown
+from auditor.linker.sites import note_use
 from auditor.linker.units import Unit
 from auditor.linker.values import (
     ACTED,
@@ -47,7 +48,7 @@ def read(m: Machine, value: Value, name: str, node: f.Node, scope: Scope) -> Val
             site = modules.site_for(m, site, name, found.module)
             value, found = Mod(value.module, site, value.unit), found.twin()
             found.site = site
-        modules.note_use(m, site, node, unit, None if type(found) is Mod else found)
+        note_use(m, site, node, unit, None if type(found) is Mod else found)
     privacy.touch(m, value, name, node, unit)
     return found
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from auditor.languages.base import ROOT, Module, Resolution
+from auditor.languages.base import ROOT, Module
 from auditor.linker import outlines
 from auditor.linker.events import Imported, ImportSite, Summary
 from auditor.linker.operations import join
+from auditor.linker.sites import note_use, site_of
 from auditor.linker.units import Definition, Unit, defines
 from auditor.linker.values import UNKNOWN, At, ClassValue, Lit, Mod, Opaque, Scope, Symbol, Value
 from auditor.model import facts as f
@@ -207,38 +208,6 @@ def load_support(m: Machine, module: Module | None) -> None:
         m.include(effects(m, m.unit(module.files[0])))
 
 
-def site_of(unit: Unit, node: f.Import, binding: f.Binding | None) -> ImportSite:
-    site = unit.sites.get(binding or node)
-    if site is None:
-        resolution = resolve(unit, node.specifier.id, node.kind)
-        site = unit.sites[binding or node] = ImportSite(unit, node, binding, resolution)
-    return site
-
-
-def sites_in(unit: Unit) -> list[ImportSite]:
-    """Every import that is written in a file, however deep."""
-    nodes = (node for node in f.walk(*unit.body) if isinstance(node, f.Import))
-    return [site for node in nodes for site in sites_of(unit, node)]
-
-
-def sites_of(unit: Unit, node: f.Import) -> list[ImportSite]:
-    return [site_of(unit, node, binding) for binding in node.bindings] or [site_of(unit, node, None)]
-
-
-def resolve(unit: Unit, specifier: str, kind: f.ImportKind = "module") -> Resolution:
-    resolution = unit.resolver.resolve(unit.path, specifier, kind)
-    if resolution.module is not None:
-        unit.needs.update(resolution.module.files, [resolution.module.key])
-    return resolution
-
-
-def note_use(m: Machine, site: ImportSite, node: f.Node, unit: Unit, taken: Value | None = None) -> None:
-    """Record that an import, or the name `taken` from its module, is used."""
-    if not site.resolution.external or site.node.lexical:
-        at = At(unit.path, node.start, node.end)
-        m.emit(Imported(at, site, True, m.run.typing, taken.symbol if taken else None, taken is not None))
-
-
 def route(m: Machine, site: ImportSite, scope: Scope) -> list[Value]:
     """What an import's specifier stands for, and then each of its steps."""
     unit, node, resolution = site.unit, site.node, site.resolution
@@ -251,7 +220,9 @@ def route(m: Machine, site: ImportSite, scope: Scope) -> list[Value]:
     steps = site.binding.steps if site.binding else ()
     for step in steps:
         owner, inner = values[-1], None
-        if step is not steps[-1] and type(owner) is Mod and len(owner.module.files) == 1:
+        if type(owner) is Mod and site.binding and site.binding.modules:
+            inner = _submodule(m, owner, step.id)
+        elif step is not steps[-1] and type(owner) is Mod and len(owner.module.files) == 1:
             inner = _namesake(m, owner.unit or m.unit(owner.module.files[0]), step.id)
         values.append(inner or _step(m, unit, owner, step.id))
     return values
@@ -354,11 +325,8 @@ def member(m: Machine, module: Mod, name: str, seen: frozenset[str] = frozenset(
         if value is not None:
             _note_imports(m, unit, local, f.Node(0, 0), unit)
             return value
-    language = m.project.code.get(files[0]) if files else None
-    for resolver in [m.project.resolver(each) for each in ([language] if language else m.project.languages)]:
-        if (child := resolver.submodule(module.module, name)) is not None:
-            m.folder_needs.setdefault(module.module.key, set()).update(child.files, [child.key])
-            return Mod(child)
+    if (child := _submodule(m, module, name)) is not None:
+        return child
     if unit is None or module.module.key in seen:
         return None
     for node, binding in unit.stars if name != "default" else ():
@@ -375,6 +343,16 @@ def member(m: Machine, module: Mod, name: str, seen: frozenset[str] = frozenset(
     if isinstance(replacement, Mod):
         return member(m, replacement, name, seen | {module.module.key})
     return outlines.peek(m, replacement, name, unit)
+
+
+def _submodule(m: Machine, module: Mod, name: str) -> Mod | None:
+    files = module.module.files
+    language = m.project.code.get(files[0]) if files else None
+    for resolver in [m.project.resolver(each) for each in ([language] if language else m.project.languages)]:
+        if (child := resolver.submodule(module.module, name)) is not None:
+            m.folder_needs.setdefault(module.module.key, set()).update(child.files, [child.key])
+            return Mod(child)
+    return None
 
 
 def _hoisted(unit: Unit) -> dict[str, str]:

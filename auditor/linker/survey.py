@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker import classes, modules
+from auditor.linker.sites import site_of
 from auditor.linker.values import ClassValue, Mod, Opaque, Symbol
 from auditor.model import facts as f
 
@@ -54,7 +55,7 @@ def _has_symbol(linker: Linker, path: str, name: str) -> bool:
             if isinstance(owner, ClassValue) and parts[1:]:
                 return classes.lookup(m, owner, parts[1]) is not None or classes.foreign_base(m, owner) is not None
             return True
-    if any(modules.site_of(unit, *star).resolution.external for star in unit.stars if star[1].reexport):
+    if any(site_of(unit, *star).resolution.external for star in unit.stars if star[1].reexport):
         return True
     if len(parts) == 1 and name in _function_fields(unit.body):
         return True

@@ -254,7 +254,14 @@ def caught(m: Machine, call: Invocation) -> None:
 
 def is_counted(m: Machine) -> bool:
     """Whether the test has said how many checks must run, so that catching a failure does not hide it."""
-    return any(type(e) is Checked and e.call and "counts-checks" in e.call.kinds for e in m.run.summary.events[:20])
+    return any(type(e) is Checked and e.call and "counts-checks" in e.call.kinds for e in m.run.summary.events)
+
+
+def marks_arrival(m: Machine, reason: str) -> bool:
+    """Where the checks are counted, a constant one in a callback shows that the callback was called."""
+    frame = m.run.frame
+    in_callback = frame is not None and any(each.is_callback for each in frame.outward())
+    return reason == _CONSTANT and in_callback and is_counted(m)
 
 
 def _flags(node: f.Try) -> bool:

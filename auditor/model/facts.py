@@ -304,6 +304,7 @@ class Binding(Node):
 
     `local` is the name bound, `STAR`, or None where the import is an expression with that value.
     `head` binds the specifier's module, although `steps` is what is imported (`import a.b.c`).
+    `modules` says that each step names a module, whatever else its owner has of that name.
     `guessed` says that the true local name is the module's own, known only once it is resolved.
     `reexport` marks a `STAR` whose names become exports of this file.
     """
@@ -314,6 +315,7 @@ class Binding(Node):
     head: bool = False
     guessed: bool = False
     reexport: bool = False
+    modules: bool = False
 
 
 @dataclass(slots=True, eq=False)

@@ -70,7 +70,7 @@ class Targets:
         for name, local in self._project.facts(path).exports.items():
             if local in defined and not name.startswith("_") and not name.endswith("!"):
                 target, node = defined[local]
-                yield target._replace(name="default" if name == f.WHOLE else name), node
+                yield target._replace(name="default" if name == f.WHOLE else name, is_whole=name == f.WHOLE), node
 
     def _defined(self, path: str) -> dict[str, tuple[Target, f.Node]]:
         found: dict[str, tuple[Target, f.Node]] = {}

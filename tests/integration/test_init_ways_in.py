@@ -314,3 +314,15 @@ def test_a_model_is_allowed_even_if_a_test_that_goes_in_checks_nothing_else(proj
         },
     )
     assert block[0]["allow"] == ["depot/models.py"]
+
+
+def test_a_go_type_is_named_where_it_is_declared(project):
+    files = {
+        "go.mod": "module example.com/depot\n",
+        "site/site.go": "package site\n\ntype Site struct{}\n",
+        "site/debug.go": 'package site\n\nimport "net/http"\n\nfunc (s *Site) Debug() { http.NewServeMux() }\n',
+        "e2e/site_test.go": 'package e2e\n\nimport "testing"\n\nfunc TestSite(t *testing.T) { t.Fail() }\n',
+    }
+    _, (entry,), _ = adopt(project, files)
+    assert entry["handler"] == "site/site.go:Site"
+    assert project.audit("check", "--select", "stale-entrypoint").returncode == 0

@@ -200,6 +200,28 @@ def test_other_encodings_and_layouts_are_planted_in(python):
     assert (report["planted"], report["survived"]) == (36, [])
 
 
+@pytest.mark.parametrize("export", ["export default", "module.exports ="])
+def test_a_commonjs_test_is_given_either_kind_of_default_export(project, export):
+    entry = "{name: shop, type: cli, handler: cli.js, test_via: node cli.js, scope: [lib/**]}"
+    project.write(
+        {
+            "package.json": "{}",
+            "ARCHITECTURE.md": f"## Entrypoints\n\n```yaml\n- {entry}\n```\n",
+            "cli.js": "",
+            "lib/price.js": f"{export} function price() {{}};\n",
+            "e2e/shop.test.js": """
+                const { execSync } = require("node:child_process");
+                test("prints", () => {
+                  expect(execSync("node cli.js")).toBe("1");
+                });
+                """,
+        }
+    )
+    report = mutate(project, count=12)
+    assert report["operators"]["direct-call"]["caught"] > 0
+    assert report["survived"] == []
+
+
 def test_nothing_to_plant_is_status_2(python):
     python.write({FEES: None, LOANS: "import pytest\n\n\n@pytest.mark.skip\ndef test_later():\n    assert 1\n"})
 

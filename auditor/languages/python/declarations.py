@@ -93,7 +93,8 @@ class Lowering(Statements):
         found: list[Node] = []
         for binding, aliased in self._imported(node):
             module, binding.steps = binding.steps[0], binding.steps[1:]
-            binding.head = bool(binding.steps) and not aliased
+            binding.modules = bool(binding.steps)
+            binding.head = binding.modules and not aliased
             if module.id in _TYPING:
                 self.casts.add(f"{binding.local}.cast")
             found.append(Import(node.start_byte, node.end_byte, module, [binding]))

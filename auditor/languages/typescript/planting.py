@@ -31,10 +31,13 @@ def _import(body: Body, specifier: str, local: str, exported: str | None = None)
     """Bind one export or, without one, the whole module."""
     quoted = json.dumps(specifier)
     if _is_commonjs(body):
-        return (
-            f"const {local if exported in (None, 'default') else _pattern(exported, local, ': ')} = require({quoted});"
-        )
+        return f"const {local if exported is None else _pattern(exported, local, ': ')} = require({quoted});"
     return f"import {f'* as {local}' if exported is None else _pattern(exported, local, ' as ')} from {quoted};"
+
+
+def _import_target(body: Body, specifier: str, local: str, target: Target) -> str:
+    """What a CommonJS module puts in its own place is the default export only for `import`."""
+    return _import(body, specifier, local, None if target.is_whole and _is_commonjs(body) else target.name)
 
 
 def _pattern(exported: str | None, local: str, separator: str) -> str:
@@ -66,21 +69,20 @@ class TypeScriptPlanter(Planter):
             return None
         if form in ("plain", "aliased"):
             local = target.name if form == "plain" else name
-            return Reach(Code((_import(body, specifier, local, target.name),), spot=quoted), local, specifier)
+            return Reach(Code((_import_target(body, specifier, local, target),), spot=quoted), local, specifier)
         if form == "dynamic":
             statement = f"const {name} = import({quoted}).then((loaded) => loaded.{target.name});"
             return Reach(Code(statements=(statement,), spot=quoted), name, specifier)
         if form == "nested":
             statement = f"const {name} = async () => (await import({quoted})).{target.name};"
             if _is_commonjs(body):
-                return Reach(
-                    Code(statements=(_import(body, specifier, name, target.name),), spot=quoted), name, specifier
-                )
+                statement = _import_target(body, specifier, name, target)
+                return Reach(Code(statements=(statement,), spot=quoted), name, specifier)
             return Reach(Code(statements=(statement,), spot=quoted), f"{name}()", specifier)
         folder, file = posixpath.split(body.source.path)
         path = posixpath.join(folder, name + posixpath.splitext(file)[1])
         export = f"exports.{name}" if _is_commonjs(body) else f"export const {name}"
-        helper = path, (_import(body, specifier, "target", target.name), f"{export} = () => target;")
+        helper = path, (_import_target(body, specifier, "target", target), f"{export} = () => target;")
         imports = (_import(body, _specifier(body.source.path, path), name, name),)
         return Reach(Code(imports, spot=quoted, helper=helper), f"{name}()", specifier)
 

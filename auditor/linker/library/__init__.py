@@ -61,7 +61,8 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
     outside.call(m, callee, call, result)
     count = len(run.summary.events)
     if not kinds & _CHAIN_ONLY or "expect" in kinds:
-        outcome = call.receiver if "continues" in kinds and len(values) == 1 else None
+        is_passed_on = "subtest" in kinds or ("continues" in kinds and len(values) == 1)
+        outcome = call.receiver if is_passed_on else None
         extra = calls.run_callbacks(m, values, result.tags, call, outcome) | _run_argument(m, call)
         result.tags |= extra
         call.tags |= extra

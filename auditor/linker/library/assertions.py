@@ -201,7 +201,8 @@ def _assertion(m: Machine, call: Invocation, subject: Invocation | None, inside:
         checked = values[:2] if "has-message" in kinds else values
         condition = Cond("holds", [*checked, *keywords, *(Opaque("?", each.tags) for each in receiver)])
     condition = Cond("not", [condition]) if negated else condition
-    event = check(m, call.at, condition, vacuity.of_assertion(m, condition, pairs, call))
+    vacuous = vacuity.of_assertion(m, condition, pairs, call)
+    event = check(m, call.at, condition, "" if vacuity.marks_arrival(m, vacuous) else vacuous)
     if "escapes-handlers" in kinds and event.vacuous == SWALLOWED:
         event.vacuous = ""
     event.call, event.weak = call, "assert-no-error" in kinds

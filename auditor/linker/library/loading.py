@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 from auditor.languages.base import HOLE, ROOT, Resolution
 from auditor.linker import expressions, modules
 from auditor.linker.events import Imported, ImportSite
+from auditor.linker.library import mocks
 from auditor.linker.operations import join, options, text, texts
-from auditor.linker.values import UNKNOWN, Invocation, Lit, Value
+from auditor.linker.sites import resolve
+from auditor.linker.values import UNKNOWN, Invocation, Lit, Opaque, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 def call(m: Machine, call: Invocation) -> Value | None:
     kinds = call.kinds
     if "import" in kinds and call.values:
+        mocks.call(m, call, Opaque())  # Some loaders replace the module's own imports.
         return join(_import(m, call, option, "module") for option in options(call.values[0])[:16])
     if "import-path" in kinds:
         paths = [value for value in call.values for option in options(value) if "/" in (text(option) or "")]
@@ -45,7 +48,7 @@ def _import(m: Machine, call: Invocation, named: Value, kind: f.ImportKind) -> V
         binding = f.Binding(written.start, written.end, None)
         node = f.Import(call.node.start, call.node.end, f.Name(written.start, written.end, specifier), [binding], kind)
         if HOLE not in specifier:
-            resolution = modules.resolve(unit, specifier, kind)
+            resolution = resolve(unit, specifier, kind)
         else:
             resolution = Resolution(external="" if unit.resolver.may_be_first_party(unit.path, specifier) else "?")
         if kind == "path" and resolution.module is None:

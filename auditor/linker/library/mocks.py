@@ -10,6 +10,7 @@ from auditor.linker import members, modules, outlines, privacy
 from auditor.linker.events import Mocked
 from auditor.linker.library import doubles, overrides
 from auditor.linker.operations import entries, has, options, text, texts, without
+from auditor.linker.sites import resolve
 from auditor.linker.units import Unit
 from auditor.linker.values import (
     MOCK,
@@ -81,7 +82,7 @@ def _stubbed_imports(m: Machine, call: Invocation) -> None:
     loaded = _by_path(m, text(call.arg(0)) or "", call)
     if isinstance(loaded, Mod) and loaded.module.files and isinstance(table := call.arg(1), Obj):
         for key in table.store.vars:
-            found = (modules.resolve(unit, key).module for unit in (m.unit(loaded.module.files[0]), call.scope.unit))
+            found = (resolve(unit, key).module for unit in (m.unit(loaded.module.files[0]), call.scope.unit))
             if (module := next(filter(None, found), None)) and (symbols := _symbols(m, Mod(module))):
                 m.emit(Mocked(call.at, symbols, doubt="unfamiliar"))
 
@@ -262,7 +263,7 @@ def _patch(m: Machine, call: Invocation) -> None:
 def dotted(m: Machine, path: str, at: At, scope: Scope) -> list[Value]:
     """The values along a dotted name, each followed through imports."""
     unit, (head, *rest) = scope.unit, path.split(".")
-    resolution = modules.resolve(unit, head)
+    resolution = resolve(unit, head)
     values: list[Value] = [Mod(resolution.module) if resolution.module else modules.external(unit, head)]
     for name in rest:
         values.append(members.find(m, values[-1], name, unit))
@@ -288,10 +289,10 @@ def _by_path(m: Machine, specifier: str, call: Invocation) -> Value | None:
     if not specifier or HOLE in specifier or " " in specifier:
         return None
     unit = call.scope.unit
-    resolution = modules.resolve(unit, specifier)
+    resolution = resolve(unit, specifier)
     if resolution.module is not None:
         return Mod(resolution.module)
-    head = modules.resolve(unit, specifier.partition(".")[0]).module if specifier[0] != "." else None
+    head = resolve(unit, specifier.partition(".")[0]).module if specifier[0] != "." else None
     return _peek_dotted(m, Mod(head), specifier, unit) if head else modules.external(unit, resolution.external or "?")
 
 
