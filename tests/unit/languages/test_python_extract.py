@@ -30,7 +30,7 @@ def every(kind, facts):
 
 
 LOWERED = {
-    "import a.b.c, d.e as x": "Import(a, [Binding(a, [b, c], head)]); Import(d, [Binding(x, [e])])",
+    "import a.b.c, d.e as x": "Import(a, [Binding(a, [b, c], head, modules)]); Import(d, [Binding(x, [e], modules)])",
     "from ..a.b import (c as d, e)": "Import(..a.b, [Binding(d, [c]), Binding(e, [e])])",
     "from __future__ import x": "Import(__future__, [Binding(x, [x])])",
     "if t.TYPE_CHECKING: import a\nelse: import b": (
