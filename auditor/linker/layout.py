@@ -159,14 +159,23 @@ class Layout:
         """Whether code outside the test folders imports a test framework, as a Go harness package does."""
         if path not in self.project.code or self.project.resolver_for(path).is_published(path):
             return False
+        if not whole_module and not self._imports_framework(path):
+            return False
+        module = self.project.resolver_for(path).module_of(path)
+        importing = [self._imports_framework(file) for file in module.files if self.role(file) == "source"]
+        if whole_module or _HARNESS_FOLDER.search(base_name(path)):
+            return any(importing)
+        # One file among many is the product's own, with a hook or two for tests.
+        return 3 * sum(importing) >= len(importing) > 0
+
+    def _imports_framework(self, path: str) -> bool:
         libraries = self.project.idioms(self.project.code[path]).words("test-library")
-        for file in self.project.resolver_for(path).module_of(path).files if whole_module else (path,):
-            data = self.project.source(file).data
-            if self.role(file) == "source" and any(library.encode() in data for library in libraries):
-                imports = (node for node in self.project.facts(file).body if isinstance(node, Import))
-                if any(node.specifier.id in libraries for node in imports):
-                    return True
-        return False
+        data = self.project.source(path).data
+        if not any(library.encode() in data for library in libraries):
+            return False
+        return any(
+            isinstance(node, Import) and node.specifier.id in libraries for node in self.project.facts(path).body
+        )
 
     def path_reason(self, path: str) -> str:
         """Why the path or the manifests make the file's tests integration tests; empty if they do not."""

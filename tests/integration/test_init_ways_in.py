@@ -326,3 +326,17 @@ def test_a_go_type_is_named_where_it_is_declared(project):
     _, (entry,), _ = adopt(project, files)
     assert entry["handler"] == "site/site.go:Site"
     assert project.audit("check", "--select", "stale-entrypoint").returncode == 0
+
+
+def test_a_go_file_with_a_hook_for_tests_is_still_the_product(project):
+    files = {
+        "go.mod": "module example.com/depot\n",
+        "site/site.go": 'package site\n\nimport "testing"\n\ntype Site struct{}\n\nfunc Pause(testing.TB) {}\n',
+        "site/debug.go": 'package site\n\nimport "net/http"\n\nfunc (s *Site) Debug() { http.NewServeMux() }\n',
+        "site/rates.go": "package site\n",
+        "site/stock.go": "package site\n",
+        "e2e/site_test.go": 'package e2e\n\nimport "testing"\n\nfunc TestSite(t *testing.T) { t.Fail() }\n',
+    }
+    _, block, _ = adopt(project, files)
+    assert "site/site.go:Site" in str(block)
+    assert project.audit("check", "--select", "stale-entrypoint").returncode == 0

@@ -6,7 +6,7 @@ import posixpath
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, ROOT, Resolution
-from auditor.linker import expressions, modules
+from auditor.linker import calls, expressions, modules
 from auditor.linker.events import Imported, ImportSite
 from auditor.linker.library import mocks
 from auditor.linker.operations import join, options, text, texts
@@ -22,6 +22,7 @@ def call(m: Machine, call: Invocation) -> Value | None:
     kinds = call.kinds
     if "import" in kinds and call.values:
         mocks.call(m, call, Opaque())  # Some loaders replace the module's own imports.
+        calls.run_callbacks(m, call.values[1:], call.tags, call)
         return join(_import(m, call, option, "module") for option in options(call.values[0])[:16])
     if "import-path" in kinds:
         paths = [value for value in call.values for option in options(value) if "/" in (text(option) or "")]
