@@ -1,11 +1,13 @@
 """The tests and the claims of a report, as tables and as JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from auditor.model.report import ClaimReport, Report, TestReport
 from auditor.output.json import document
 from auditor.output.styled import Line, table
 from auditor.output.words import counted, examined
+
+_NAMES_SHOWN = 5
 
 
 def tests_table(report: Report) -> list[Line]:
@@ -27,7 +29,7 @@ def claims_table(report: Report) -> list[Line]:
             item.entry,
             item.through,
             item.exit,
-            _cell(map(_name, item.tests)),
+            _cell(_first_names(item.tests)),
         )
         for item in report.claims
     ]
@@ -92,6 +94,11 @@ def _line_of(test: TestReport) -> str:
 
 def _name(test: TestReport) -> str:
     return f"{test.name} (skipped)" if test.skipped else test.name
+
+
+def _first_names(tests: Sequence[TestReport]) -> list[str]:
+    rest = len(tests) - _NAMES_SHOWN
+    return [*map(_name, tests[:_NAMES_SHOWN]), *([f"and {rest} more"] if rest > 0 else [])]
 
 
 def _cell(items: Iterable[str]) -> str:

@@ -194,6 +194,13 @@ def test_claims_lists_the_state_of_each_contract(project):
     assert row == ["R-002", "specs/returns.md:8", "integration", "met", "broken", "met", "test_fine_is_capped"]
 
 
+def test_the_table_of_claims_names_five_tests_and_the_json_all(project):
+    tests = "".join(f"# Tests R-002\ndef test_{letter}():\n    pass\n\n\n" for letter in "abcdef")
+    project.copy("examples/lending").write({"tests/integration/test_many.py": tests})
+    assert "test_a, test_b, test_c, test_d, test_e, and 2 more" in project.audit("claims").stdout
+    assert len(json.loads(project.audit("claims", "--format", "json").stdout)["claims"][1]["tests"]) == 7
+
+
 def test_the_demo_has_its_three_faults(project):
     rules = [rule for rule, *_ in project.copy("examples/lending").findings()]
     assert rules == ["forbidden-mock", "entrypoint-bypass", "vacuous-assertion"]
