@@ -9,6 +9,7 @@ import ast
 import gc
 import multiprocessing
 import os
+import re
 import resource
 import signal
 import sys
@@ -27,6 +28,7 @@ UNIT_TESTS = ("tests/unit/linker", "tests/unit/engine/test_reuse.py")
 # The slowest case or test takes under one.
 CPU_SECONDS_EACH = 10
 MEMORY_BYTES = 4 * 1024**3
+_PLAIN_ROW = re.compile(r"^[^[]*\[\w+/[-\w/]+\]$")
 
 Starting = Callable[[str], None]
 
@@ -138,11 +140,11 @@ def _run_cases(cases: Sequence[Any], starting: Starting) -> None:
 
 
 def _run_tests(names: Sequence[str], starting: Starting) -> None:
-    """A test's rows count as one, since a row's id cannot always be given back to pytest."""
+    """A row whose id is not a plain name cannot be given back to pytest, and counts as one with the others."""
 
     class Plugin:
         def pytest_runtest_setup(self, item: pytest.Item) -> None:
-            starting(item.nodeid.partition("[")[0])
+            starting(item.nodeid if _PLAIN_ROW.search(item.nodeid) else item.nodeid.partition("[")[0])
 
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     if pytest.main(["-xqq", "--assert=plain", "--tb=line", "--disable-warnings", *names], [Plugin()]):

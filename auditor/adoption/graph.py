@@ -90,7 +90,7 @@ class Graph:
         unit = self._m.unit(spot.path)
         if not spot.name or spot.name not in unit.methods:
             return spot
-        (meaning,) = self.meanings(spot.path, f.Node(0, 0), [f.Name(0, 0, spot.name)])
+        (meaning,) = self.meanings(spot.path, f.Node(*f.NOWHERE), [f.Name(*f.NOWHERE, spot.name)])
         return min(self.spots(meaning), default=spot)
 
     def meanings(self, path: str, within: f.Node, nodes: Iterable[f.Node]) -> list[Value]:

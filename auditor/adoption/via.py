@@ -89,7 +89,7 @@ class _Finder:
         if (path, name) not in self._constants:
             m, found = self._m, None
             if not knowledge.suggests("foreign", name) and modules.home_of(m, m.unit(path), name) is not None:
-                value = m.quietly(partial(modules.global_name, m, m.unit(path), f.Name(0, 0, name)))
+                value = m.quietly(partial(modules.global_name, m, m.unit(path), f.Name(*f.NOWHERE, name)))
                 kind = next(filter(None, (address_type(name, text) for text in texts_of(value))), None)
                 served = [entry for entry in self._entries if entry.type == kind]
                 served = served or [entry for entry in self._entries if entry.type == "http"]

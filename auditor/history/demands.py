@@ -93,7 +93,7 @@ def _is_purpose(check: Checked, caller: At | None) -> bool:
 
 def _written(snapshot: Snapshot, check: Checked) -> tuple[At, list[object]]:
     """Where the demand is written, and the numbers in its arithmetic, which values do not keep."""
-    *around, node = snapshot.chain(check.at) or [f.Block(0, 0, [])]
+    *around, node = snapshot.chain(check.at) or [f.Block(*f.NOWHERE, [])]
     at = check.at
     is_failure = check.call is None and not isinstance(node, f.Assert)
     if is_failure and around and isinstance(branch := around[-1], f.If) and node in branch.then:

@@ -53,6 +53,9 @@ if TYPE_CHECKING:
 MAX_CONTEXTS = 40
 """How often one run enters a function with different arguments, before it forgets what they are."""
 
+MAX_CALLS = 2000
+"""The same for a function that is given functions, and for one that runs while a file's tests are being declared."""
+
 _NO_KEYWORDS: Mapping[str, Value] = {}
 
 
@@ -220,9 +223,9 @@ def enter(
     depth = run.active.get(node, 0)
     if count > 1 and depth and not any(type(each) is Closure for each in args or ()):
         return unknown(deep_tags([*(args or ()), *keywords.values()]))
-    if count > 2 and (run.in_test or count > MAX_CONTEXTS * 50 or depth):
+    if count > 2 and (run.in_test or count > MAX_CALLS or depth):
         given = [*(args or ()), *keywords.values()]
-        if count > MAX_CONTEXTS and not (count < MAX_CONTEXTS * 50 and any(type(each) is Closure for each in given)):
+        if count > MAX_CONTEXTS and not (count < MAX_CALLS and any(type(each) is Closure for each in given)):
             args, keywords, callback_tags = None, _NO_KEYWORDS, without(deep_tags(given), "reply", "run", "direct")
             key = (node, callback_tags, run.dead, run.swallowed)
         else:

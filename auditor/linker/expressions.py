@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from auditor.linker import calls, classes, members, modules, outlines, privacy, vacuity
 from auditor.linker.events import Entered, Imported
 from auditor.linker.library import assertions, builtins, doubles
-from auditor.linker.operations import concatenate, deep_tags, element, has, join, options, tagged, unknown
+from auditor.linker.operations import MAX_ITEMS, concatenate, deep_tags, element, has, join, options, tagged, unknown
 from auditor.linker.sites import note_use, site_of
 from auditor.linker.values import (
     ACTED,
@@ -133,7 +133,7 @@ def spread(m: Machine, nodes: list[f.Node], scope: Scope) -> tuple[list[Value], 
             many = m.eval(node.operands[0], scope)
             exact = exact and isinstance(many, Seq) and many.exact
             longest = max((each.items for each in options(many) if isinstance(each, Seq)), key=len, default=None)
-            values += longest[:200] if longest is not None else [element(many)]
+            values += longest[:MAX_ITEMS] if longest is not None else [element(many)]
         else:
             values.append(m.eval(node, scope))
     return values, exact
@@ -282,6 +282,8 @@ def _import(m: Machine, node: f.Import, scope: Scope) -> Value:
             result = use(m, value, node, scope, outlines.spelling(node))
             continue
         m.emit(Imported(at, site))
+        if node.kind == "module" and not node.lexical:
+            modules.load_support(m, site.resolution.module)
         brought = {binding.local: value}
         if binding.local == f.STAR and isinstance(value, Mod):
             names = modules.exported_names(m, value, set())

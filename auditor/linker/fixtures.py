@@ -203,9 +203,9 @@ class Injector:
 
 def _sink(m: Machine, provider: Obj, near: Closure) -> Closure:
     """A function that keeps its argument in `provider`."""
-    value, owner = f.Name(0, 0, "value"), f.Name(0, 0, "provider")
-    body: list[f.Node] = [f.Assign(0, 0, f.Attr(0, 0, owner, "value"), value)]
-    sink = Closure(f.Function(0, 0, None, [f.Param(0, 0, value)], body), m.scope(near.scope))
+    value, owner = f.Name(*f.NOWHERE, "value"), f.Name(*f.NOWHERE, "provider")
+    body: list[f.Node] = [f.Assign(*f.NOWHERE, f.Attr(*f.NOWHERE, owner, "value"), value)]
+    sink = Closure(f.Function(*f.NOWHERE, None, [f.Param(*f.NOWHERE, value)], body), m.scope(near.scope))
     sink.scope.vars["provider"] = provider
     return sink
 

@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from auditor.model.config import Config
 from auditor.model.errors import AuditError
@@ -14,6 +14,15 @@ from auditor.resources import data_folder
 
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _NOTHING: frozenset[str] = frozenset()
+
+
+class _Entry(NamedTuple):
+    """Of the entries of one kind that fit a name, the greatest decides."""
+
+    table: int
+    excludes: bool
+    kind: str
+    pattern: str
 
 
 @cache
@@ -46,16 +55,19 @@ def validate(config: Config, languages: Sequence[str]) -> None:
 
 
 class Idioms:
-    """One language's idioms. A pattern has `*` for any text and `{a,b}` for a choice; `!` excludes."""
+    """One language's idioms. A pattern has `*` for any text and `{a,b}` for a choice.
+
+    `!` excludes a name from its own table and the earlier ones. The order is common, language, config.
+    """
 
     def __init__(self, language: str, config: Config) -> None:
         shipped = _table(language)
         self.aliases: dict[str, str] = {
             name: meaning for pattern, meaning in shipped.get("aliases", {}).items() for name in _expand(pattern)
         }
-        self._exact: dict[str, set[str]] = {}
-        self._by_ending: dict[str, list[tuple[str, str]]] = {}
-        self._loose: dict[str, list[tuple[str, str]]] = {}  # By the longest text that a name must hold.
+        self._exact: dict[str, list[_Entry]] = {}
+        self._by_ending: dict[str, list[_Entry]] = {}
+        self._loose: dict[str, list[_Entry]] = {}  # By the longest text that a name must hold.
         self._known: dict[str, frozenset[str]] = {}
         self._patterns: dict[str, list[str]] = {}
         tables: tuple[Mapping[str, Sequence[str]], ...] = (
@@ -64,29 +76,31 @@ class Idioms:
             config.idioms.get(language, {}),
             {"assert": [f"{{,*.}}{name}{{,!}}" for name in config.assertions]},
         )
-        for table in tables:
+        for rank, table in enumerate(tables):
             for kind, patterns in table.items():
                 for pattern in patterns:
                     for name in _expand(pattern.removeprefix("!")):
-                        self._add("!" * pattern.startswith("!") + kind, name)
+                        self._add(_Entry(rank, pattern.startswith("!"), kind, name))
 
-    def _add(self, kind: str, name: str) -> None:
-        self._patterns.setdefault(kind, []).append(name)
+    def _add(self, entry: _Entry) -> None:
+        name = entry.pattern
+        if not entry.excludes:
+            self._patterns.setdefault(entry.kind, []).append(name)
         if "*" not in name:
-            self._exact.setdefault(name, set()).add(kind)
+            self._exact.setdefault(name, []).append(entry)
         elif "*" not in last_name(name):
-            self._by_ending.setdefault(last_name(name), []).append((kind, name))
+            self._by_ending.setdefault(last_name(name), []).append(entry)
         else:
-            self._loose.setdefault(max(name.split("*"), key=len), []).append((kind, name))
+            self._loose.setdefault(max(name.split("*"), key=len), []).append(entry)
 
     def kinds(self, name: str) -> frozenset[str]:
         known = self._known.get(name)
         if known is None:
-            found = set(self._exact.get(name, ()))
             possible = [each for text, patterns in self._loose.items() if text in name for each in patterns]
             possible += self._by_ending.get(last_name(name), ())
-            found.update(kind for kind, pattern in possible if _fits(name, pattern))
-            kept = [kind for kind in found if "!" + kind not in found and kind[0] != "!"]
+            found = [*self._exact.get(name, ()), *(each for each in possible if _fits(name, each.pattern))]
+            excluded = {each.kind: each.excludes for each in sorted(found)}
+            kept = [kind for kind, is_excluded in excluded.items() if not is_excluded]
             known = self._known[name] = frozenset(kept) if kept else _NOTHING
         return known
 

@@ -138,7 +138,7 @@ def defined(m: Machine, unit: Unit, name: str) -> Value | None:
 def _evaluate(m: Machine, unit: Unit, name: str, definitions: list[Definition]) -> Value:
     functions = [node for node in definitions if isinstance(node, f.Function) and node.role != "macro"]
     if unit.is_product and functions == definitions and all(node.for_tests for node in functions):
-        aside = f.Namespace(0, 0, f.Name(0, 0, name), [*functions], True)
+        aside = f.Namespace(*f.NOWHERE, f.Name(*f.NOWHERE, name), [*functions], True)
         return defined(m, namespace(m, unit, aside), name) or UNKNOWN
     written = [node for node in functions if node.body][-1:] or functions[-1:]
     values: list[Value] = []
@@ -321,9 +321,9 @@ def member(m: Machine, module: Mod, name: str, seen: frozenset[str] = frozenset(
         local = unit.facts.exports.get(name, name) if module.unit is None else name
         value = defined(m, unit, local)
         if value is None and local != name and local not in unit.definitions:
-            value = global_name(m, unit, f.Name(0, 0, local))
+            value = global_name(m, unit, f.Name(*f.NOWHERE, local))
         if value is not None:
-            _note_imports(m, unit, local, f.Node(0, 0), unit)
+            _note_imports(m, unit, local, f.Node(*f.NOWHERE), unit)
             return value
     if (child := _submodule(m, module, name)) is not None:
         return child

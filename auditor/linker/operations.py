@@ -23,6 +23,7 @@ from auditor.linker.values import (
     union,
 )
 
+MAX_ITEMS = 200
 MAX_OPTIONS = 64
 MAX_COMBINATIONS = 12
 _HOLDERS = frozenset({Obj, Seq, Many, Cond})

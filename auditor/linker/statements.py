@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from auditor.linker import calls, classes, expressions, members, modules, outlines, privacy, vacuity
 from auditor.linker.events import Imported
 from auditor.linker.library import assertions, declarations, doubles, mocks
-from auditor.linker.operations import concatenate, deep_tags, element, join, options, tagged, text, unknown
+from auditor.linker.operations import MAX_ITEMS, concatenate, deep_tags, element, join, options, tagged, text, unknown
 from auditor.linker.units import names_in
 from auditor.linker.values import (
     NONE,
@@ -133,7 +133,7 @@ def _bind_index(m: Machine, target: f.Index, value: Value, scope: Scope) -> None
     if isinstance(owner, Obj) or is_member:
         members.write(m, owner, f"<{target.start}>" if name is None else str(name), value, target, scope)
     elif isinstance(owner, Seq):
-        rebind(m, target.target, Seq([*owner.items[:200], value], exact=False), scope)
+        rebind(m, target.target, Seq([*owner.items[:MAX_ITEMS], value], exact=False), scope)
     else:
         absorb(m, target.target, owner, value, scope)
 
@@ -268,8 +268,8 @@ def _loop(m: Machine, node: f.Loop, scope: Scope) -> Value:
     run.looping, run.dead = was_looping, was_dead
     if not node.collects:
         return NONE
-    nested = bool(node.body) and isinstance(node.body[-1], f.Loop)
-    return tagged(value if nested else Seq([value], exact=False), source.tags)
+    is_flattened = any(isinstance(each, f.Op) and each.operator == "spread" for each in classes.statements(node.body))
+    return tagged(Seq([element(value) if is_flattened else value], exact=False), source.tags)
 
 
 def _widen(m: Machine, node: f.Loop, scope: Scope) -> None:

@@ -164,14 +164,14 @@ def of_assertion(m: Machine, condition: Value, pairs: list[tuple[Value, f.Node |
     if inner is pairs[0][0] or "assert-present" in call.kinds:
         test = nodes[0]
     elif call.kinds & {"assert-absent", "assert-no-error"}:
-        test = f.Op(0, 0, "==", [nodes[0], f.Const(0, 0, None)])
+        test = f.Op(*f.NOWHERE, "==", [nodes[0], f.Const(*f.NOWHERE, None)])
     elif isinstance(inner, Cond) and inner.operator in ("==", "!=") and len(nodes) == 2:
-        test = f.Op(0, 0, inner.operator, nodes)
+        test = f.Op(*f.NOWHERE, inner.operator, nodes)
     elif "assert-in" in call.kinds and len(nodes) == 2:
-        test = f.Op(0, 0, "in", nodes)
+        test = f.Op(*f.NOWHERE, "in", nodes)
     else:
         return ""
-    return of_condition(m, f.Op(0, 0, "not", [test]) if negated else test, inner, call.scope)
+    return of_condition(m, f.Op(*f.NOWHERE, "not", [test]) if negated else test, inner, call.scope)
 
 
 def dropped(m: Machine, value: Value, node: f.Call, scope: Scope) -> None:
@@ -259,9 +259,11 @@ def is_counted(m: Machine) -> bool:
 
 def marks_arrival(m: Machine, reason: str) -> bool:
     """Where the checks are counted, a constant one in a callback shows that the callback was called."""
-    frame = m.run.frame
-    in_callback = frame is not None and any(each.is_callback for each in frame.outward())
-    return reason == _CONSTANT and in_callback and is_counted(m)
+    return reason == _CONSTANT and in_callback(m) and is_counted(m)
+
+
+def in_callback(m: Machine) -> bool:
+    return m.run.frame is not None and any(each.is_callback for each in m.run.frame.outward())
 
 
 def _flags(node: f.Try) -> bool:

@@ -27,6 +27,9 @@ STAR = "*"
 DISCARD = "_"
 """A `Name` that keeps nothing when assigned to."""
 
+NOWHERE = (0, 0)
+"""The `start` and `end` of a node that no source spells."""
+
 Scalar = str | int | float | bool | None
 FunctionRole = Literal["", "test", "setup", "teardown", "macro", "fragment", "property"]
 ClassKind = Literal["class", "enum", "type"]

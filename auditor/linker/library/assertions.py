@@ -105,7 +105,7 @@ def raised(m: Machine, value: Value, at: At, scope: Scope) -> None:
         return
     is_conditional = bool(conditions) and conditions[-1][1] is frame
     is_failure = "failure-type" in scope.unit.idioms.kinds(named(value))
-    if frame is not None and (is_conditional or is_failure or not any(each.is_callback for each in frame.outward())):
+    if frame is not None and (is_conditional or is_failure or not vacuity.in_callback(m)):
         _failure(m, at)
 
 
@@ -130,6 +130,9 @@ def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque, before: i
         event.stated, event.weak = Expectation("exit", "==", (0,), call.tags), True
     elif "fail" in kinds and (call.args or "needs-error" not in kinds):
         _failure(m, call.at)
+    elif "needs-error" in kinds:
+        if vacuity.in_callback(m):  # The test runs out of time unless the callback is called.
+            check(m, call.at, UNKNOWN)
     elif "expect" not in kinds and (kinds & KINDS or subject is not None):
         if subject is not None or "matcher" not in kinds:
             _assertion(m, _with_matcher(call), subject, m.run.summary.events[before:])

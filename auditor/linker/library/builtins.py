@@ -11,6 +11,7 @@ from auditor.languages.base import HOLE, ROOT
 from auditor.linker import calls, expressions, members, outlines, privacy, statements
 from auditor.linker.library import assertions, mocks
 from auditor.linker.operations import (
+    MAX_ITEMS,
     concatenate,
     deep_tags,
     element,
@@ -43,7 +44,7 @@ def operate(operator: str, values: list[Value]) -> Value | None:
     if operator == "+" and any(isinstance(value, Seq) for value in values):
         parts = [value.items if isinstance(value, Seq) else [element(value)] for value in values]
         exact = all(isinstance(value, Seq) and value.exact for value in values)
-        return Seq([item for part in parts for item in part][:200], exact)
+        return Seq([item for part in parts for item in part][:MAX_ITEMS], exact)
     if operator in ("+", "/") and any(map(_is_text, values)):
         return concatenate(values) if operator == "+" else _path(values)
     if operator == "%" and len(values) == 2 and text(first) is not None:
@@ -155,7 +156,7 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
         return _format(first, operands[1:], call.keywords)
     if "split" in kinds and (whole := text(first)) is not None:
         separator = text(args[0]) if args and first is receiver else None
-        return Seq([Lit(word, None, first.tags) for word in whole.split(separator or None)[:200]], exact=False)
+        return Seq([Lit(word, None, first.tags) for word in whole.split(separator or None)[:MAX_ITEMS]], exact=False)
     if "partial" in kinds and isinstance(first, Closure | Opaque):
         return _partial(first, operands[1:], call)
     if "get-member" in kinds and len(args) > 1 and all(text(each) is not None for each in options(args[1])):
@@ -193,7 +194,7 @@ def _of_collection(m: Machine, call: Invocation, first: Value, rest: list[Value]
     if "append" in kinds and (isinstance(first, Seq) or call.receiver is None):
         added = [item for value in rest for item in (value.items if isinstance(value, Seq) else [value])]
         whole = rest if any(isinstance(value, Seq) for value in rest) and "extend" not in call.name else added
-        grown = Seq([*(first.items[:200] if isinstance(first, Seq) else ()), *whole], exact=False)
+        grown = Seq([*(first.items[:MAX_ITEMS] if isinstance(first, Seq) else ()), *whole], exact=False)
         if isinstance(written, f.Attr):
             statements.rebind(m, written.target, grown, call.scope)
         return tagged(grown, first.tags)

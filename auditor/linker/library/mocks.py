@@ -70,7 +70,8 @@ def call(m: Machine, call: Invocation, result: Opaque) -> None:
     elif "providers" in kinds:
         _providers(m, call)
     elif "mock-like" in kinds and not has(call.tags - _given(call), "entry", "mock"):
-        for value in call.values[:1]:
+        only_loads = "import" in kinds and isinstance(call.arg(1), Obj)
+        for value in () if only_loads else call.values[:1]:
             target = _by_path(m, text(value) or "", call) if isinstance(value, Lit) else value
             if target is not None and (symbols := _symbols(m, target)):
                 m.emit(Mocked(call.at, symbols, doubt="unfamiliar"))
@@ -133,7 +134,7 @@ def replace(m: Machine, old: Value, new: Value | None, at: At, owner: Value | No
     symbols = _symbols(m, old)
     if new is not None and new.symbol is not None and new.symbol in symbols:
         return  # The original is being put back.
-    if isinstance(new, Opaque) and isinstance(old, Opaque) and new.type and new.type is old.type:
+    if isinstance(new, Opaque) and isinstance(old, Opaque) and new.type and old.type and new.type.node is old.type.node:
         return  # One real instance for another.
     is_code = isinstance(old, Closure | ClassValue | Mod)
     if (isinstance(old, Lit) and old.value is not None) or (isinstance(new, Lit) and not is_code):

@@ -149,7 +149,8 @@ def _methods(value: Value | None) -> tuple[str, ...]:
 
 
 def _is_url(value: Value) -> bool:
-    return any((text(each) or "?").lstrip(HOLE)[:4].startswith(("/", "http", "ws:/")) for each in options(value))
+    known = ((text(each) or "").lstrip(HOLE) for each in options(value))
+    return any(each.startswith(("/", "http", "ws:/")) and not each.startswith(ROOT) for each in known)
 
 
 def _request(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
@@ -177,9 +178,8 @@ def _request(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> No
 
 
 def _has_unknown_options(call: Invocation) -> bool:
-    return any(
-        isinstance(each, Many) or (isinstance(each, Obj) and "<base>" in each.store.vars) for each in call.args[1:]
-    )
+    is_spread = any(isinstance(each, Obj) and "<base>" in each.store.vars for each in call.args)
+    return is_spread or any(isinstance(each, Many) for each in call.args[1:])
 
 
 def _send(m: Machine, call: Invocation, result: Opaque, methods: tuple[str, ...], urls: tuple[str, ...]) -> None:
