@@ -210,3 +210,32 @@ def test_product_files_by_language_and_word(link):
 def test_folders_are_listed_outermost_first():
     assert list(folders_of("a/b/cd/e.py")) == ["a", "a/b", "a/b/cd"]
     assert list(folders_of("e.py")) == []
+
+
+@pytest.mark.parametrize(
+    ("importing", "others", "side"),
+    [(1, 2, SUPPORT), (1, 3, PRODUCT), (2, 4, SUPPORT), (2, 5, PRODUCT), (3, 6, SUPPORT)],
+)
+def test_a_go_package_is_a_harness_if_a_third_of_it_imports_the_framework(link, importing, others, side):
+    texts = {f"site/a{at}.go": 'package site\n\nimport "testing"\n' for at in range(importing)}
+    texts |= {f"site/b{at}.go": "package site\n" for at in range(others)}
+    expected = {"site/a0.go": side, "site/b0.go": PRODUCT, "site/site_test.go": SUPPORT}
+
+    assert judged(link, expected, {"go.mod": GO, **texts}) == expected
+
+
+def test_a_file_that_is_named_for_testing_is_a_harness_in_any_package(link):
+    texts = {f"site/b{at}.go": "package site\n" for at in range(5)}
+    texts["site/testing.go"] = 'package site\n\nimport "testing"\n'
+    expected = {"site/testing.go": SUPPORT, "site/b0.go": PRODUCT}
+
+    assert judged(link, expected, {"go.mod": GO, **texts}) == expected
+
+
+def test_supposing_holds_for_one_file_and_only_meanwhile(link):
+    paths = ["tests/test_a.py", "tests/test_b.py", "tests/test_c.py"]
+    layout = link(dict.fromkeys(paths, "")).layout
+
+    with layout.supposing_integration("/".join(["tests", "test_b.py"])):
+        assert [path for path in paths if layout.path_reason(path)] == ["tests/test_b.py"]
+    assert [path for path in paths if layout.path_reason(path)] == []

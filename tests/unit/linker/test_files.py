@@ -1,0 +1,45 @@
+"""What linking has to read, and which files a result then depends on."""
+
+import pytest
+
+TEST = "def test_it():\n    pass\n"
+
+
+@pytest.mark.parametrize(
+    ("specs", "mattering"),
+    [
+        ({}, ["tests/e2e/test_a.py", "tests/test_marked.py"]),
+        (
+            {"specs/a.md": "- **R-1**: One\n"},
+            ["tests/e2e/test_a.py", "tests/test_marked.py", "tests/test_plain.py", "tests/quick/test_marked.py"],
+        ),
+    ],
+)
+def test_a_file_is_parsed_only_if_it_can_hold_an_integration_test_or_a_citation(link, specs, mattering):
+    files = {"tests/e2e/test_a.py": TEST, "tests/test_marked.py": "# Integration\n", "tests/test_plain.py": TEST}
+    files |= dict.fromkeys(["tests/quick/test_marked.py", "shop/e2e.py"], "# Integration\n")
+    linker = link({**files, **specs, "audit.toml": 'unit = ["tests/quick"]\n'})
+
+    assert [path for path in files if linker.may_matter(path)] == mattering
+
+
+def test_needs_are_followed_through_files_and_folders_and_cycles(link):
+    machine = link(dict.fromkeys(["a.py", "b.py", "c.py", "d.py", "e.py", "unrelated.py"], "")).machine
+    machine.unit("a.py").needs.update(["b.py", "folder"])
+    machine.unit("b.py").needs.update(["a.py", "c.py"])
+    machine.unit("c.py").needs.update(["a.py", "b.py", "c.py", "folder", "d.py", "e.py"])
+    machine.folder_needs["folder"] = {"d.py"}
+
+    assert machine.needs(["a.py"]) == {"a.py", "b.py", "c.py", "d.py", "e.py"}
+    assert machine.needs(["folder"]) == {"d.py"}
+
+
+def test_a_file_is_needed_in_turn_only_by_others(link):
+    machine = link(dict.fromkeys(["a.py", "m.py", "z.py"], "")).machine
+    path = "".join(["m", ".py"])
+    machine.unit("m.py").needs.add("m.py")
+    assert not machine.is_needed(path, ["a.py", "m.py", "z.py"])
+
+    machine.unit("a.py").needs.add("m.py")
+    machine.unit("z.py").needs.add("m.py")
+    assert [machine.is_needed(path, [other]) for other in ("a.py", "m.py", "z.py")] == [True, False, True]
