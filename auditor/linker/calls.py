@@ -44,6 +44,7 @@ from auditor.linker.values import (
     Tag,
     Tags,
     Value,
+    place,
 )
 from auditor.model import facts as f
 
@@ -69,7 +70,9 @@ def evaluate(m: Machine, node: f.Call, scope: Scope) -> Value:
     else:
         callee = m.eval(written, scope)
     declares = not run.in_test and not run.quiet and declarations.is_declarer(m, callee, written, scope.unit)
-    was_deferred, run.deferred = run.deferred, run.deferred or declares
+    waiting = run.deferred, run.declaring
+    if declares:
+        run.deferred, run.declaring = True, place(node, scope)
     if not node.args:
         args = []
     elif type(callee) is Opaque and "takes-type" in scope.unit.idioms.kinds(callee.name):
@@ -79,7 +82,7 @@ def evaluate(m: Machine, node: f.Call, scope: Scope) -> Value:
     else:
         args = expressions.spread(m, node.args, scope)[0]
     call = Invocation(node, scope, args, _keywords(m, node, scope) if node.keywords else _NO_KEYWORDS, receiver)
-    run.deferred = was_deferred
+    run.deferred, run.declaring = waiting
     if declares and (declared := declarations.by_config(m, written, call)) is not None:
         return declared
     if type(receiver) is Closure and receiver.symbol is None and type(written) is f.Attr and call.args:
@@ -328,6 +331,8 @@ def run_callbacks(
         inside = [value] if isinstance(value, Obj) and value.cls is not None else flatten([value], 3)
         for each in inside:
             if type(each) is Closure and not each.scope.unit.is_product and each.cls is (each.receiver and each.cls):
+                if m.run.declaring and m.run.declaring.holds(place(each.node, each.scope)):
+                    continue
                 args = [*each.given, item] if item is not None else list(each.given)
                 label = outlines.spelling(each.node.name or each.node)
                 found |= deep_tags([enter(m, each, args, call, label, without(tags, "mock", "double"))]) | each.tags

@@ -282,8 +282,7 @@ def _import(m: Machine, node: f.Import, scope: Scope) -> Value:
             result = use(m, value, node, scope, outlines.spelling(node))
             continue
         m.emit(Imported(at, site))
-        if node.kind == "module" and not node.lexical:
-            modules.load_support(m, site.resolution.module)
+        modules.load_imported(m, site)
         brought = {binding.local: value}
         if binding.local == f.STAR and isinstance(value, Mod):
             names = modules.exported_names(m, value, set())

@@ -16,7 +16,7 @@ from auditor.model.globs import Globs
 LEVEL_WORDS = frozenset({"integration", "e2e", "acceptance", "functional", "blackbox"})
 _TEST_WORDS = frozenset({"test", "tests", "spec", "specs", "cy", "e2e", "cypress", "testsuite", "unittests"})
 _SUPPORT_FOLDER = re.compile(r"_*test(ing)?[-_]?(utils?|helpers?|support|harness|kit|lib)_*", re.IGNORECASE)
-_HARNESS_FOLDER = re.compile(r"test|mock|fake|harness|fixture|e2e|integration", re.IGNORECASE)
+_HARNESS_NAME = re.compile(r"test|mock|fake|harness|fixture|e2e|integration", re.IGNORECASE)
 _SAMPLE_FOLDERS = frozenset({"testdata", "fixtures", "__fixtures__", "data", "snapshots", "__snapshots__"})
 _TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)")
 _WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]*|[A-Z0-9]+(?![a-z])")
@@ -146,7 +146,7 @@ class Layout:
         folders = path.split("/")[:-1]
         if any(_SUPPORT_FOLDER.fullmatch(name) or name in ("testdata", "__fixtures__") for name in folders):
             return True
-        suggestive = any(_HARNESS_FOLDER.search(name) for name in folders[-2:])
+        suggestive = any(_HARNESS_NAME.search(name) for name in folders[-2:])
         return (suggestive or not self._scoped(path)) and self._is_harness(path, suggestive)
 
     def _is_shipped(self, path: str) -> bool:
@@ -163,7 +163,7 @@ class Layout:
             return False
         module = self.project.resolver_for(path).module_of(path)
         importing = [self._imports_framework(file) for file in module.files if self.role(file) == "source"]
-        if whole_module or _HARNESS_FOLDER.search(base_name(path)):
+        if whole_module or _HARNESS_NAME.search(base_name(path)):
             return any(importing)
         # One file among many is the product's own, with a hook or two for tests.
         return 3 * sum(importing) >= len(importing) > 0

@@ -23,8 +23,10 @@ class Run:
 
     `quiet`: product code is being looked at, and nothing is recorded. `in_test`: declarations of tests are
     subtests. `typing`: names are used as types. `dead`: the code cannot be reached. `swallowed`: a failure
-    would be caught and dropped. `deferred`: callbacks are not run yet. `probing`: a helper is being
-    tried for whether it only computes. `active` counts each function's running calls, `contexts` all of them.
+    would be caught and dropped. `deferred`: callbacks are not run yet. `declaring` is the declaration whose
+    arguments are being evaluated: no helper has a library run the functions written in it. `probing`: a helper is
+    being tried for whether it only computes.
+    `active` counts each function's running calls, `contexts` all of them.
     """
 
     __slots__ = (
@@ -32,6 +34,7 @@ class Run:
         "conditions",
         "contexts",
         "dead",
+        "declaring",
         "deferred",
         "entered",
         "frame",
@@ -56,6 +59,7 @@ class Run:
         self.in_test = in_test
         self.typing = self.dead = self.swallowed = self.deferred = self.looping = self.probing = False
         self.active: dict[f.Function, int] = {}
+        self.declaring: At | None = None
         self.frame: Frame | None = None
         self.statement: f.Node | None = None
         self.conditions: tuple[tuple[Value, Frame | None], ...] = ()

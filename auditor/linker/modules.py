@@ -195,12 +195,17 @@ def _load(m: Machine, unit: Unit) -> Value:
             site = site_of(unit, node, node.bindings[0] if node.bindings else None)
             if not node.bindings:
                 m.emit(Imported(At(unit.path, node.start, node.end), site))
-            if node.kind == "module" and not node.lexical:
-                load_support(m, site.resolution.module)
+            load_imported(m, site)
         elif not defines(node):
             m.run.statement = node
             m.eval(node, unit.scope)
     return UNKNOWN
+
+
+def load_imported(m: Machine, site: ImportSite) -> None:
+    """An import runs its module, unless it only names something in scope or in the same unit."""
+    if site.node.kind == "module" and not site.node.lexical:
+        load_support(m, site.resolution.module)
 
 
 def load_support(m: Machine, module: Module | None) -> None:

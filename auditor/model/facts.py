@@ -192,7 +192,8 @@ class If(Node):
 class Loop(Node):
     """Binds `target` to each element of `source`; with no target, `source` is the condition.
 
-    A comprehension is a loop that `collects`: its value is a list of the values of its body.
+    A comprehension is a loop that `collects`: its value is a list of the values of its body. An inner loop
+    of the same comprehension stands in a `spread`.
     """
 
     target: Node | None

@@ -52,7 +52,8 @@ def _functions(values: list[Value]) -> list[Closure]:
 def declare(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
     if "extend" in call.kinds:
         unit, head = call.scope.unit, call.name.partition(".")[0]
-        return Opaque(head if _parse(head, unit) else unit.idioms.words("test")[0], origin="library", call=call)
+        declarer = head if _parse(head, unit) else next(iter(unit.idioms.words("test")), head)
+        return Opaque(declarer, origin="library", call=call)
     parsed = _parse(callee.name, call.scope.unit)
     if parsed is None or "rows" in call.kinds:
         return None
