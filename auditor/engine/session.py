@@ -119,7 +119,6 @@ class Session:
     def _forget(self, path: str) -> None:
         """Most test files are used by no other, and they are most of a suite's memory."""
         machine = self._linker.machine
-        machine.unentered, machine.stray, machine.unswept = {}, [], []
         if path in machine.units:
             machine.fixtures.pop(machine.units.pop(path), None)
         self._facts.release(self.project.source(path).data, dialect_of(path))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from auditor.linker import (
     classes,
+    entering,
     expressions,
     launchers,
     library,
@@ -16,18 +16,16 @@ from auditor.linker import (
     modules,
     outlines,
     pure,
-    statements,
     traits,
 )
-from auditor.linker.events import Called, Checked, Frame
+from auditor.linker.events import Called
 from auditor.linker.library import declarations, doubles, outside
-from auditor.linker.operations import deep_tags, flatten, has, identity, join, options, tagged, unknown, without
+from auditor.linker.operations import deep_tags, flatten, has, join, options, tagged, unknown, without
 from auditor.linker.sites import note_use
 from auditor.linker.values import (
     ACTED,
     INERT,
     NO_TAGS,
-    NONE,
     RESULT,
     UNKNOWN,
     ClassValue,
@@ -50,12 +48,6 @@ from auditor.model import facts as f
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
-
-MAX_CONTEXTS = 40
-"""How often one run enters a function with different arguments, before it forgets what they are."""
-
-MAX_CALLS = 2000
-"""The same for a function that is given functions, and for one that runs while a file's tests are being declared."""
 
 _NO_KEYWORDS: Mapping[str, Value] = {}
 
@@ -201,121 +193,13 @@ def _helper(m: Machine, callee: Closure, call: Invocation) -> Value:
         callee, args = bound(callee, args[0]), args[1:]
     if node.decorators and (callee.cls is not None or callee.scope.parent is None):
         m.include(marks.decorators_of(m, node, callee.scope))
-    result = pure.call(m, callee, [*args, *call.keywords.values()], call) or enter(m, callee, args, call, name)
+    result = pure.call(m, callee, [*args, *call.keywords.values()], call) or entering.enter(m, callee, args, call, name)
     if name in m.project.config.assertions:
         library.declared_assertion(m, call)
     elif has(callee.tags, "mock") and "assert-mock" in call.scope.unit.idioms.kinds(f"?.{name}"):
         library.declared_assertion(m, call).on_mock = True  # A generated mock checks itself when the test ends.
     # A helper that `via` names, or a closure that came from an entrypoint, passes that on to its result.
     return tagged(doubles.built_by(name, callee, result, call.at), callee.tags)
-
-
-def enter(
-    m: Machine,
-    closure: Closure,
-    args: list[Value] | None,
-    call: Invocation | None = None,
-    label: str = "",
-    callback_tags: Tags | None = None,
-) -> Value:
-    """Run a test-side function. With `args` None, or as a callback, missing arguments are unknown."""
-    run, node = m.run, closure.node
-    count = run.contexts[node] = run.contexts.get(node, 0) + 1
-    keywords = call.keywords if call and callback_tags is None else _NO_KEYWORDS
-    key: object = None
-    depth = run.active.get(node, 0)
-    if count > 1 and depth and not any(type(each) is Closure for each in args or ()):
-        return unknown(deep_tags([*(args or ()), *keywords.values()]))
-    if count > 2 and (run.in_test or count > MAX_CALLS or depth):
-        given = [*(args or ()), *keywords.values()]
-        if count > MAX_CONTEXTS and not (count < MAX_CALLS and any(type(each) is Closure for each in given)):
-            args, keywords, callback_tags = None, _NO_KEYWORDS, without(deep_tags(given), "reply", "run", "direct")
-            key = (node, callback_tags, run.dead, run.swallowed)
-        else:
-            shapes = tuple((identity(each), each.tags) for each in given)
-            key = (identity(closure), shapes, tuple(keywords), callback_tags, run.dead, run.swallowed)
-        if key in run.results:
-            return _again(m, *run.results[key], Frame(run.frame, closure, call, label))
-        if depth > 2:
-            return unknown(deep_tags(given))
-    if closure.scope.unit.path == m.auditing:
-        m.unentered[node] = None
-    run.summary.functions[node] = closure.scope.unit.path
-    frame = Frame(run.frame, closure, call, label)
-    frame.is_callback = callback_tags is not None
-    is_discarded = call is not None and run.statement is call.node
-    state = run.frame, run.conditions, run.deferred, run.looping, run.typing
-    run.frame, run.deferred, run.typing = frame, False, False
-    scope = _scope_for(m, closure)
-    missing = unknown(callback_tags or NO_TAGS) if args is None or callback_tags is not None else None
-    _bind_params(m, node, args or [], keywords, missing, scope)
-    run.active[node], before = depth + 1, len(run.summary.events)
-    statements.block(m, node.body, scope)
-    run.active[node] = depth
-    result = join(frame.results) if frame.results else NONE
-    if node.returns is not None:
-        result = expressions.hinted(result, m.eval(node.returns, closure.scope))
-    run.frame, run.conditions, run.deferred, run.looping, run.typing = state
-    is_void = type(result) is Lit and result.value is None
-    frame.builds = call is not None and not (is_discarded or is_void or frame.is_callback)
-    if key is not None:
-        run.results[key] = result, next((each for each in run.summary.events[before:] if type(each) is Checked), None)
-    return result
-
-
-def _again(m: Machine, result: Value, check: Checked | None, frame: Frame) -> Value:
-    """A call that is not followed, since one like it was. If that one checked something, so does this."""
-    if check is not None and frame.call is not None:
-        frame.builds = m.run.statement is not frame.call.node and result is not NONE
-        m.emit(repeated := replace(check))
-        repeated.frame = frame
-    return result
-
-
-def _scope_for(m: Machine, closure: Closure) -> Scope:
-    scope, name, receiver = m.scope(closure.scope), closure.node.receiver, closure.receiver
-    if name and receiver is not None:
-        scope.vars[name] = receiver
-        if closure.cls is not None and closure.cls.node.bases:
-            instance = Obj(receiver.store, receiver) if isinstance(receiver, ClassValue) else receiver
-            proxy = scope.vars[f.SUPER] = Obj(m.store())
-            proxy.store.vars.update({members.AFTER: closure.cls, members.BASE: instance})
-    elif name:
-        scope.vars[name] = Obj(m.store(), closure.cls) if closure.cls else UNKNOWN
-    return scope
-
-
-def _bind_params(
-    m: Machine, node: f.Function, args: list[Value], keywords: Mapping[str, Value], missing: Value | None, scope: Scope
-) -> None:
-    position, left = 0, dict(keywords)
-    if missing is None and (f.STAR in left or members.BASE in left):
-        missing = unknown(deep_tags(left.values()))
-    for param in node.params:
-        name = param.target.id if type(param.target) is f.Name else ""
-        value: Value
-        if param.rest == "positional":
-            value = Seq(args[position:]) if missing is None else Seq([*args[position:], missing], exact=False)
-            position = len(args)
-        elif param.rest:
-            value = Obj(m.store())
-            value.store.vars.update(left if missing is None else {**left, members.BASE: missing})
-        elif name in left:
-            value = left.pop(name)
-        elif position < len(args):
-            value, position = args[position], position + 1
-        elif param.default is not None:
-            default = m.eval(param.default, scope)
-            value = default if missing is None else join([default, missing])
-        else:
-            value = missing or UNKNOWN
-        if param.type is not None:
-            hint = m.eval(param.type, scope)
-            value = value if param.rest else expressions.hinted(value, hint)
-        if name:
-            scope.vars[name] = value
-        else:
-            statements.bind(m, param.target, value, scope)
 
 
 def run_callbacks(
@@ -335,7 +219,9 @@ def run_callbacks(
                     continue
                 args = [*each.given, item] if item is not None else list(each.given)
                 label = outlines.spelling(each.node.name or each.node)
-                found |= deep_tags([enter(m, each, args, call, label, without(tags, "mock", "double"))]) | each.tags
+                found |= (
+                    deep_tags([entering.enter(m, each, args, call, label, without(tags, "mock", "double"))]) | each.tags
+                )
     return found
 
 
@@ -347,7 +233,7 @@ def _construct(m: Machine, cls: ClassValue, call: Invocation) -> Value:
     instance = Obj(m.store(), cls, cls.tags | doubles.double_tags(cls.name, cls, call.at))
     constructor = classes.lookup(m, cls, cls.node.constructor) if cls.node.constructor else None
     if isinstance(constructor, Closure) and constructor.symbol is None:
-        enter(m, bound(constructor, instance), call.args, call, cls.name)
+        entering.enter(m, bound(constructor, instance), call.args, call, cls.name)
     else:
         instance.store.vars.update(zip(classes.fields(m, cls), call.args, strict=False), **call.keywords)
         instance.store.vars[members.BASE] = unknown(deep_tags(call.values) if cls.node.bases else NO_TAGS)
@@ -383,7 +269,7 @@ def _product(m: Machine, callee: Value, symbol: Symbol, call: Invocation) -> Val
     if not derived and boundaries.is_guarded(symbol) and not boundaries.is_trusted(at.path):
         result.tags = without(result.tags, "reply", "run", "result") | {Tag("direct", "", symbol)}
     elif boundaries.is_command(symbol):
-        result.tags |= {Tag("run", m.serial(at))}
+        result.tags |= {m.serial("run")}
         result.name = "?.exit_code"
     else:
         result.tags |= RESULT

@@ -106,7 +106,7 @@ def has_instances(m: Machine, cls: ClassValue) -> bool:
 
 
 def own_member(m: Machine, cls: ClassValue, name: str) -> Value | None:
-    written = cls.store.vars.get(name)
+    written = cls.store.get(name)
     if written is not None:
         return written
     if name not in cls.members:

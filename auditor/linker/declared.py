@@ -8,7 +8,7 @@ from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE
-from auditor.linker import calls, fixtures, marks, suites
+from auditor.linker import calls, entering, fixtures, marks, suites
 from auditor.linker.events import Declared, Event, Summary
 from auditor.linker.library import assertions, declarations
 from auditor.linker.operations import flatten, options, texts
@@ -144,4 +144,4 @@ def _run(m: Machine, event: Declared, body: Closure, group: Group, own: marks.Ma
             assertions.check(m, _extent(body), UNKNOWN).weak = True
         after = list(dropwhile(lambda each: each is not body, event.call.args))[1:]  # AVA passes these on.
         args = [Opaque("<done>") if is_done else handle, *after]
-    calls.enter(m, calls.bound(body, context), [*(args or ()), *[UNKNOWN] * len(params)])
+    entering.enter(m, calls.bound(body, context), [*(args or ()), *[UNKNOWN] * len(params)])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from auditor.linker import calls, classes, members, modules, outlines, privacy, vacuity
+from auditor.linker import calls, classes, entering, members, modules, outlines, privacy, vacuity
 from auditor.linker.events import Entered, Imported
 from auditor.linker.library import assertions, builtins, doubles
 from auditor.linker.operations import MAX_ITEMS, concatenate, deep_tags, element, has, join, options, tagged, unknown
@@ -61,6 +61,7 @@ def enter(m: Machine, tags: Tags, at: At) -> None:
     entries = [tag for tag in tags - run.entered if tag.kind == "entry"]
     for tag in sorted(entries, key=repr) if entries[1:] else entries:
         m.emit(Entered(at, tag))
+        run.entries |= {tag}
     run.entered |= tags
     run.summary.acted |= has(tags, "acted", "entry")
 
@@ -80,11 +81,11 @@ def _unwrapped(m: Machine, module: Mod, node: f.Node, scope: Scope) -> Value:
 def _name(m: Machine, node: f.Name, scope: Scope) -> Value:
     name, around = node.id, scope
     while around.parent is not None:
-        value = around.vars.get(name)
+        value = around.get(name)
         if value is not None:
             if type(value) is Closure and value.node.role == "fragment" and m.run.in_test:
-                value = calls.enter(m, value, [])
-            if (site := around.unit.sites.get((around, name))) is not None:
+                value = entering.enter(m, value, [])
+            if around.sites and (site := around.sites.get(name)) is not None:
                 note_use(m, site, node, scope.unit)
             if value.tags or value.symbol or type(value) is Mod or name in m.boundaries.via_names:
                 return use(m, value, node, scope, name)
@@ -290,7 +291,7 @@ def _import(m: Machine, node: f.Import, scope: Scope) -> Value:
         for name, each in brought.items():
             m.write(scope, name, each)
             if not site.resolution.external:
-                unit.sites[scope, name] = site
+                scope.sites = {**(scope.sites or {}), name: site}
     return result
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from auditor.linker import calls, classes, marks, modules
+from auditor.linker import calls, classes, entering, marks, modules
 from auditor.linker.events import Summary
 from auditor.linker.operations import element, join, options, tagged, text
 from auditor.linker.outlines import spelling
@@ -193,10 +193,10 @@ class Injector:
         args = Injector(m, self._unit, [], given).arguments(function.node)
         label = f"fixture `{fixture.name}`"
         if not fixture.provides:
-            result = calls.enter(m, function, args, label=label)
+            result = entering.enter(m, function, args, label=label)
         else:
             provider = Obj(m.store())
-            calls.enter(m, function, [*args[:1], _sink(m, provider, function), UNKNOWN], label=label)
+            entering.enter(m, function, [*args[:1], _sink(m, provider, function), UNKNOWN], label=label)
             result = provider.store.vars.get("value", UNKNOWN)
         return join(tagged(each, m.boundaries.via_tags(fixture.name)) for each in options(result))
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from auditor.documents.citations import ClaimIndex, FileCitations
-from auditor.linker import calls, classes, declared, marks, modules, suites
+from auditor.linker import classes, declared, entering, marks, modules, suites
 from auditor.linker.events import Checked, Imported, Summary
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.imports import ImportLedger, LinkedImport, top_level_sites
@@ -63,7 +63,7 @@ class Linker:
     def tests_of(self, path: str) -> list[LinkedTest]:
         """A file's tests, not yet followed."""
         m = self.machine
-        m.auditing, m.unentered, m.stray, m.unswept = path, {}, [], []
+        m.turn_to(path)
         return self._tests(m.unit(path), suites.top_level(m, m.unit(path)))
 
     def follow(self, test: LinkedTest) -> None:
@@ -76,7 +76,7 @@ class Linker:
 
     def link_file(self, path: str) -> LinkedFile:
         m = self.machine
-        m.auditing, m.unentered, m.stray, m.unswept = path, {}, [], []
+        m.turn_to(path)
         unit = m.unit(path)
         loaded = suites.top_level(m, unit)
         linked = LinkedFile(path, self._tests(unit, loaded))
@@ -101,7 +101,7 @@ class Linker:
         elif self.project.problem(path) and _LEVEL_WORD.search(self.project.source(path).data):
             linked.loaded = {path}  # The part that could not be read may hold an integration test.
         linked.needs = m.needs([path, *m.boundaries.consulted, *linked.loaded])
-        m.auditing = ""
+        m.turn_to("")
         return linked
 
     def _loaded(self, reached: set[str]) -> set[str]:
@@ -229,7 +229,7 @@ def _sweep(m: Machine, unit: Unit) -> Value:
             if isinstance(each, ClassValue):
                 _sweep_class(m, each)
             elif m.unentered.get(each.node) is not None:
-                calls.enter(m, each, None)
+                entering.enter(m, each, None)
     return UNKNOWN
 
 

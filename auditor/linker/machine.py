@@ -3,73 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from itertools import count
+from typing import Any, Literal, TypeVar
 
 from auditor.linker import calls, expressions, statements
 from auditor.linker.boundaries import Boundaries
-from auditor.linker.events import Checked, Event, Frame, Imported, Summary
-from auditor.linker.fixtures import Fixture, Injector
+from auditor.linker.events import Checked, Event, Imported, Summary
+from auditor.linker.fixtures import Fixture
 from auditor.linker.layout import Layout
+from auditor.linker.run import Run
+from auditor.linker.summaries.recording import CURRENT
+from auditor.linker.summaries.shelf import Shelf
 from auditor.linker.units import Unit
-from auditor.linker.values import At, ClassValue, Closure, Scope, Store, Tag, Value
+from auditor.linker.values import ClassValue, Closure, Scope, Store, Tag, Value
 from auditor.model import facts as f
 
 T = TypeVar("T")
 Evaluator = Callable[["Machine", Any, Scope], Value]
-
-
-class Run:
-    """One evaluation of a test, fixture, hook or global.
-
-    `quiet`: product code is being looked at, and nothing is recorded. `in_test`: declarations of tests are
-    subtests. `typing`: names are used as types. `dead`: the code cannot be reached. `swallowed`: a failure
-    would be caught and dropped. `deferred`: callbacks are not run yet. `declaring` is the declaration whose
-    arguments are being evaluated: no helper has a library run the functions written in it. `probing`: a helper is
-    being tried for whether it only computes.
-    `active` counts each function's running calls, `contexts` all of them.
-    """
-
-    __slots__ = (
-        "active",
-        "conditions",
-        "contexts",
-        "dead",
-        "declaring",
-        "deferred",
-        "entered",
-        "frame",
-        "in_test",
-        "injector",
-        "journal",
-        "looping",
-        "probing",
-        "quiet",
-        "results",
-        "serial",
-        "statement",
-        "suites",
-        "summary",
-        "swallowed",
-        "typing",
-    )  # fmt: skip
-
-    def __init__(self, quiet: bool = False, in_test: bool = False) -> None:
-        self.summary = Summary()
-        self.quiet = quiet
-        self.in_test = in_test
-        self.typing = self.dead = self.swallowed = self.deferred = self.looping = self.probing = False
-        self.active: dict[f.Function, int] = {}
-        self.declaring: At | None = None
-        self.frame: Frame | None = None
-        self.statement: f.Node | None = None
-        self.conditions: tuple[tuple[Value, Frame | None], ...] = ()
-        self.journal: list[tuple[Store, str, Value | None]] = []
-        self.entered: set[Tag] = set()
-        self.contexts: dict[f.Function, int] = {}
-        self.results: dict[object, tuple[Value, Checked | None]] = {}
-        self.serial = 0
-        self.suites: list[Value] = []
-        self.injector: Injector | None = None
 
 
 class Machine:
@@ -93,8 +43,15 @@ class Machine:
         self.unentered: dict[f.Function, Closure | None] = {}
         self.stray: list[Event] = []
         self.unswept: list[ClassValue] = []
+        self.shelf = Shelf()
+        self._serials = count()
         self._evaluators: dict[type[f.Node], Evaluator] = {**expressions.EVALUATORS, **statements.EVALUATORS}
         self._evaluators[f.Call] = calls.evaluate
+
+    def turn_to(self, path: str) -> None:
+        """Begin the audit of a file, or with no path let go of the last one."""
+        self.auditing, self.unentered, self.stray, self.unswept = path, {}, [], []
+        self.shelf.next_file()
 
     def unit(self, path: str) -> Unit:
         unit = self.units.get(path)
@@ -112,8 +69,8 @@ class Machine:
             run.summary.events.append(event)
 
     def write(self, store: Store, name: str, value: Value) -> None:
-        self.run.journal.append((store, name, store.vars.get(name)))
-        store.vars[name] = value
+        self.run.journal.append((store, name, store.get(name)))
+        store.held[name] = value
 
     def undo(self, mark: int) -> None:
         journal = self.run.journal
@@ -124,16 +81,17 @@ class Machine:
         """Do some work apart from the current run. Its writes to older state wait in the summary."""
         outer, run = self.run, Run(quiet, in_test)
         self.run = run
-        summary = run.summary
+        summary, token = run.summary, CURRENT.set(None)
         try:
             summary.value = work()
         finally:
             foreign = [entry for entry in run.journal if entry[0].owner is not summary]
-            latest = {(store, name): store.vars[name] for store, name, _ in foreign}
+            latest = {(store, name): store.held[name] for store, name, _ in foreign}
             summary.writes = [(store, name, value) for (store, name), value in latest.items()]
             for entry in reversed(foreign):
                 _restore(*entry)
             self.run = outer
+            CURRENT.reset(token)
         return summary
 
     def quietly(self, work: Callable[[], T]) -> T:
@@ -147,12 +105,10 @@ class Machine:
 
     def include(self, summary: Summary) -> Value:
         """Make the current run depend on earlier work, and take on its writes."""
-        if summary.events or summary.uses or summary.writes or summary.functions:
-            uses = self.run.summary.uses
-            if summary not in uses:
-                uses[summary] = None
-                for store, name, value in summary.writes:
-                    self.write(store, name, value)
+        if summary.writes and not self.run.has(summary):
+            for store, name, value in summary.writes:
+                self.write(store, name, value)
+        self.run.use(summary)
         return summary.value
 
     def store(self) -> Store:
@@ -161,10 +117,11 @@ class Machine:
     def scope(self, parent: Scope) -> Scope:
         return Scope(self.run.summary, parent, parent.unit)
 
-    def serial(self, at: At) -> str:
-        """A name for one request or process."""
-        self.run.serial += 1
-        return f"{at.path}:{at.start}:{self.run.serial}"
+    def serial(self, kind: Literal["reply", "run"]) -> Tag:
+        """The tag of one request or process. Later ones sort later."""
+        tag = Tag(kind, f"{next(self._serials):012}")
+        self.run.serials.add(tag)
+        return tag
 
     def needs(self, paths: Iterable[str]) -> set[str]:
         """The files that evaluating these has depended on so far."""
@@ -186,6 +143,6 @@ class Machine:
 
 def _restore(store: Store, name: str, old: Value | None) -> None:
     if old is None:
-        store.vars.pop(name, None)
+        store.held.pop(name, None)
     else:
-        store.vars[name] = old
+        store.held[name] = old

@@ -127,6 +127,6 @@ def called(m: Machine, call: Invocation) -> None:
     if "skip-now" in call.kinds and run.frame is not None and not run.conditions and not run.looping:
         is_conditional = "skip-if" in call.kinds and call.args and not _is_literally(call, True)
         is_conditional = is_conditional and text(call.args[0]) is None  # A text is only the reason.
-        is_own = run.frame.parent is None or not any(each.label for each in run.frame.outward() if each.parent)
+        is_own = run.frame.parent is None or not any(each.label for each in run.frames() if each.parent)
         if is_own and not is_conditional and not run.frame.is_callback:
             m.emit(Noted(call.at, "skip"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import ROOT
-from auditor.linker import calls, classes, modules, outlines, privacy
+from auditor.linker import classes, entering, modules, outlines, privacy
 from auditor.linker.library import builtins, mocks, outside
 from auditor.linker.operations import deep_tags, has, join, options, tagged, unknown
 from auditor.linker.sites import note_use
@@ -13,6 +13,7 @@ from auditor.linker.units import Unit
 from auditor.linker.values import (
     ACTED,
     NO_TAGS,
+    UNKNOWN,
     ClassValue,
     Closure,
     Lit,
@@ -84,17 +85,17 @@ def find(m: Machine, value: Value, name: str, unit: Unit) -> Value:
 
 def _of_opaque(m: Machine, value: Opaque, name: str, unit: Unit) -> Value:
     if value.origin == "product":
-        if isinstance(value.inner, Obj) and (field := value.inner.store.vars.get(name)) is not None:
+        if isinstance(value.inner, Obj) and (field := value.inner.store.get(name)) is not None:
             own = outlines.named(field, value.symbol.child(name, "variable"), unit) if value.symbol else field
             return tagged(own, value.tags)
         if value.type is not None and (found := classes.lookup(m, value.type, name)) is not None:
             return tagged(_on_instance(m, found, value), value.tags)
-    if name in m.globals.vars and "globals" in unit.idioms.kinds(value.name):
-        return m.globals.vars[name]
-    if value.origin == "library" and isinstance(value.inner, Obj) and name in value.inner.store.vars:
-        return value.inner.store.vars[name]
+    if (field := m.globals.get(name)) and "globals" in unit.idioms.kinds(value.name):
+        return field
+    if value.origin == "library" and isinstance(value.inner, Obj) and (field := value.inner.store.get(name)):
+        return field
     full = f"{value.name}.{name}" if value.name else name
-    result = Opaque(unit.idioms.aliases.get(full, full), value.tags, value.origin, value.call)
+    result = Opaque(unit.idioms.aliases.get(full, full), value.tags, value.origin, value.link)
     if value.symbol is not None:
         result.symbol = value.symbol.child(name, value.symbol.kind if value.symbol.kind != "class" else "variable")
     kinds = unit.idioms.kinds(result.name)
@@ -119,16 +120,16 @@ def _on_instance(m: Machine, found: Value, receiver: Value) -> Value:
     if method.node.role != "property":
         return method
     if method.symbol is None:
-        return calls.enter(m, method, [], label=outlines.spelling(method.node.name or method.node))
+        return entering.enter(m, method, [], label=outlines.spelling(method.node.name or method.node))
     result = Opaque(f"?.{method.symbol.name}", origin="product")
     result.type = outlines.returned_type(m, method)
     return result
 
 
 def _of_object(m: Machine, value: Obj, name: str, unit: Unit) -> Value:
-    fields, cls = value.store.vars, value.cls
+    fields, cls = value.store, value.cls
     after = fields.get(AFTER)
-    if isinstance(after, ClassValue) and isinstance(instance := fields[BASE], Obj) and instance.cls:
+    if isinstance(after, ClassValue) and isinstance(instance := fields.get(BASE), Obj) and instance.cls:
         found = classes.lookup(m, instance.cls, name, after)
         return _on_instance(m, found, instance) if found else _inherited(m, instance, instance.cls, name, unit)
     found = fields.get(name)
@@ -137,10 +138,10 @@ def _of_object(m: Machine, value: Obj, name: str, unit: Unit) -> Value:
     if found is not None:
         return _labelled(found, name, unit)
     if cls is None:
-        return Opaque(f"<record>.{name}", fields[BASE].tags if BASE in fields else NO_TAGS)
+        return Opaque(f"<record>.{name}", (fields.get(BASE) or UNKNOWN).tags)
     if name in unit.idioms.words("own-class"):
         return cls
-    found = m.suite_fields.vars.get(name) or classes.own_member(m, cls, name)
+    found = m.suite_fields.get(name) or classes.own_member(m, cls, name)
     if type(found) is Obj and found.cls and any(outlines.spelling(base) == name for base in cls.node.bases):
         return Obj(value.store, found.cls)  # An embedded struct shares its fields with the outer one.
     if found is None:
@@ -166,7 +167,7 @@ def _labelled(value: Value, name: str, unit: Unit) -> Value:
 
 
 def _inherited(m: Machine, value: Obj, cls: ClassValue, name: str, unit: Unit) -> Value:
-    passed = value.store.vars.get(BASE)
+    passed = value.store.get(BASE)
     tags = passed.tags if passed else NO_TAGS
     base = classes.foreign_base(m, cls)
     if base is None:
@@ -201,7 +202,7 @@ def write(m: Machine, owner: Value, name: str, value: Value, node: f.Node, scope
     for each in options(owner):
         privacy.touch(m, each, name, node, scope.unit)
         if isinstance(each, Obj) or (isinstance(each, ClassValue) and each.symbol is None):
-            old = each.store.vars.get(name) if isinstance(owner, Many) else None
+            old = each.store.get(name) if isinstance(owner, Many) else None
             m.write(each.store, name, join([old, value]) if old else value)
             kept = True
         elif isinstance(each, Opaque) and "own-suite" in scope.unit.idioms.kinds(each.name):
@@ -242,7 +243,7 @@ def _index(m: Machine, value: Value, key: Value, node: f.Node, scope: Scope) -> 
             value if isinstance(node, f.Index) and _is_slice(node.key) else join(value.items or [unknown(value.tags)])
         )
     if isinstance(value, Obj):
-        found = value.store.vars.get(str(known))
+        found = value.store.get(str(known))
         if found is None and known is None and value.cls is None:
             return join([*value.store.vars.values(), unknown(value.tags)])
         return tagged(found, value.tags) if found is not None else unknown(deep_tags([value]))

@@ -10,6 +10,7 @@ from auditor.linker import outlines
 from auditor.linker.events import Imported, ImportSite, Summary
 from auditor.linker.operations import join
 from auditor.linker.sites import note_use, site_of
+from auditor.linker.summaries.recording import CURRENT
 from auditor.linker.units import Definition, Unit, defines
 from auditor.linker.values import UNKNOWN, At, ClassValue, Lit, Mod, Opaque, Scope, Symbol, Value
 from auditor.model import facts as f
@@ -24,7 +25,7 @@ def external(unit: Unit, name: str, imported: bool = True) -> Opaque:
 
 def home_of(m: Machine, unit: Unit, name: str) -> Unit | None:
     """The unit that defines a name which this one sees without an import."""
-    if name in unit.definitions or name in unit.scope.vars:
+    if name in unit.definitions or unit.scope.get(name) is not None:
         return unit
     if unit.outer is not None:
         return home_of(m, unit.outer, name)
@@ -47,9 +48,9 @@ def declaring(m: Machine, paths: list[str] | tuple[str, ...], name: str) -> Unit
 def global_name(m: Machine, unit: Unit, node: f.Name) -> Value:
     """The value of a name that no function's scope holds."""
     name = node.id
-    if name in m.globals.vars and name not in unit.definitions and name not in unit.scope.vars:
-        return m.globals.vars[name]
-    if name in unit.builtins and name not in unit.scope.vars:
+    if name not in unit.definitions and (value := m.globals.get(name)) and unit.scope.get(name) is None:
+        return value
+    if name in unit.builtins and unit.scope.get(name) is None:
         return unit.builtins[name]
     home = home_of(m, unit, name)
     if home is not None and (value := defined(m, home, name)) is not None:
@@ -120,9 +121,12 @@ def _once(m: Machine, unit: Unit, key: object, site: ImportSite) -> Value:
 
 def defined(m: Machine, unit: Unit, name: str) -> Value | None:
     """The value of one of a unit's own top-level names, worked out once."""
-    if not unit.is_product and unit.path != m.auditing:
-        m.include(effects(m, unit))
-    value = unit.scope.vars.get(name)
+    if not unit.is_product:
+        if (recording := CURRENT.get()) is not None:
+            recording.paths.add(unit.path)
+        if unit.path != m.auditing:
+            m.include(effects(m, unit))
+    value = unit.scope.get(name)
     if value is not None:
         return value
     if name not in unit.values:
@@ -248,7 +252,7 @@ def _in_scope(m: Machine, site: ImportSite, scope: Scope) -> Value | None:
     name = site.node.specifier
     around: Scope | None = scope
     while around is not None and around.parent is not None:
-        if isinstance(found := around.vars.get(name.id), Mod | ClassValue):
+        if isinstance(found := around.get(name.id), Mod | ClassValue):
             return found
         around = around.parent
     home = home_of(m, site.unit, name.id)

@@ -49,7 +49,8 @@ def _is_shim(m: Machine, unit: Unit) -> bool:
 
 def _shim_call(m: Machine, shim: Unit) -> At | None:
     """The name by which code outside the package called into the running shim."""
-    calls = (frame.call for frame in (m.run.frame.outward() if m.run.frame else ()) if frame.call)
+    m.run.spoil()
+    calls = (frame.call for frame in m.run.frames() if frame.call)
     call = next((each for each in calls if each.scope.unit.module.key != shim.module.key), None)
     return _at(call.node.callee, outlines.spelling(call.node.callee), call.scope.unit) if call else None
 
@@ -96,12 +97,11 @@ def _shimmed(m: Machine, home: Unit, name: str) -> Symbol | None:
 def _of_class(m: Machine, owner: Value, cls: ClassValue, name: str, spelled: bool, node: f.Node, unit: Unit) -> None:
     line = classes.own_classes(m, cls)
     if cls.symbol is None:
-        frame = m.run.frame
-        receiver = node.target if isinstance(node, f.Attr) else None
-        own_names = {each.function.receiver for each in frame.outward()} | {f.SUPER} if frame else set()
-        if isinstance(receiver, f.Name) and receiver.id in own_names and not unit.language.private_to_package:
+        if isinstance(owner, Obj) and owner.store.get(name) is not None:
             return
-        if isinstance(owner, Obj) and name in owner.store.vars:
+        receiver = node.target if isinstance(node, f.Attr) and not unit.language.private_to_package else None
+        own_names = (each.function.receiver for each in m.run.frames())
+        if isinstance(receiver, f.Name) and (receiver.id == f.SUPER or receiver.id in own_names):
             return
     for each in line:
         if name in each.node.private or (spelled and classes.own_member(m, each, name) is not None):

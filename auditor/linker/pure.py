@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from auditor.linker import calls
+from auditor.linker import entering
 from auditor.linker.events import Checked, Imported, Summary
 from auditor.linker.expectations import expectations
 from auditor.linker.library import assertions
@@ -29,7 +29,7 @@ def call(m: Machine, helper: Closure, given: list[Value], call: Invocation) -> V
         summaries[key] = _IMPURE
         summaries[key] = _summarise(m, helper)
     summary = summaries[key]
-    if summary is _IMPURE and m.run.probing and not m.run.active.get(helper.node):
+    if summary is _IMPURE and m.run.probing and not m.run.depth(helper.node):
         m.run.summary.calls_unknown = True  # The caller is impure too, and there is no need to see how.
         return UNKNOWN
     if summary.steps < MIN_STEPS or any(map(_has_behaviour, flatten(given, 1))):
@@ -44,7 +44,7 @@ def call(m: Machine, helper: Closure, given: list[Value], call: Invocation) -> V
 def _summarise(m: Machine, helper: Closure) -> Summary:
     def probe() -> Value:
         m.run.probing = True
-        return calls.enter(m, helper, None, label=f"`{helper.node.name.id}`" if helper.node.name else "")
+        return entering.enter(m, helper, None, label=f"`{helper.node.name.id}`" if helper.node.name else "")
 
     summary = m.summarise(probe, in_test=True)
     idioms = helper.scope.unit.idioms

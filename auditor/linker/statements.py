@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from auditor.linker import calls, classes, expressions, members, modules, outlines, privacy, vacuity
+from auditor.linker import calls, classes, entering, expressions, members, modules, outlines, privacy, vacuity
 from auditor.linker.events import Imported
 from auditor.linker.library import assertions, declarations, doubles, mocks
 from auditor.linker.operations import MAX_ITEMS, concatenate, deep_tags, element, join, options, tagged, text, unknown
@@ -94,7 +94,7 @@ def _part(value: Value, position: int, count: int) -> Value:
         exact = value.exact and position < len(value.items)
         return tagged(value.items[position], value.tags - deep_tags(value.items, 0)) if exact else element(value)
     if isinstance(value, Opaque) and position:
-        return Opaque(f"{value.name}[]", value.tags, value.origin, value.call)
+        return Opaque(f"{value.name}[]", value.tags, value.origin, value.link)
     # A text that is too long to unpack is the first of several results, such as a path and an error.
     is_whole = not isinstance(value, Lit) or (isinstance(value.value, str) and len(value.value) > count)
     return value if position == 0 and is_whole else unknown(deep_tags([value]))
@@ -105,7 +105,7 @@ def _bind_name(m: Machine, target: f.Name, value: Value, scope: Scope, declares:
     if name == f.DISCARD:
         return
     if not declares:
-        while name not in scope.vars and scope.parent is not None:
+        while scope.get(name) is None and scope.parent is not None:
             scope = scope.parent
     if scope.parent is None:
         unit = scope.unit
@@ -118,7 +118,7 @@ def _bind_name(m: Machine, target: f.Name, value: Value, scope: Scope, declares:
             return
         scope = home.scope
     else:
-        old = scope.vars.get(name) if not declares else None
+        old = scope.get(name) if not declares else None
     if isinstance(old, Opaque) and old.type is not None:
         value = expressions.hinted(value, outlines.instance(m, old.type))
     m.write(scope, name, value)
@@ -151,7 +151,7 @@ def rebind(m: Machine, node: f.Node, value: Value, scope: Scope) -> None:
     """Put a changed value back in the variable or field that it came from."""
     if isinstance(node, f.Name):
         around = scope
-        while node.id not in around.vars and around.parent is not None:
+        while around.get(node.id) is None and around.parent is not None:
             around = around.parent
         home = modules.home_of(m, scope.unit, node.id) if around.parent is None else None
         if around.parent is not None or (home is not None and not home.is_product and home.declares(node.id)):
@@ -211,10 +211,10 @@ def _branch(m: Machine, body: list[f.Node], scope: Scope, condition: Value | Non
     if len(run.journal) > mark:
         first = {(store, name): old for store, name, old in reversed(run.journal[mark:])}
         for (store, name), old in first.items():
-            new = store.vars.get(name)
+            new = store.get(name)
             if old is not None and old is not UNKNOWN and new is not None:
                 grown = isinstance(old, Seq) and isinstance(new, Seq) and new.items[: len(old.items)] == old.items
-                store.vars[name] = Seq(new.items, False) if grown and isinstance(new, Seq) else join([new, old])
+                store.held[name] = Seq(new.items, False) if grown and isinstance(new, Seq) else join([new, old])
     return value
 
 
@@ -279,7 +279,7 @@ def _widen(m: Machine, node: f.Loop, scope: Scope) -> None:
         targets = (each.target for each in classes.statements(node.body) if isinstance(each, f.Assign))
         known[node] = [name.id for target in targets for name in names_in(target)]
     for name in known[node]:
-        old = scope.vars.get(name)
+        old = scope.get(name)
         if old is not None and all(type(each) is Lit for each in options(old)):
             m.write(scope, name, join([old, UNKNOWN]))
 
@@ -288,7 +288,7 @@ def _try(m: Machine, node: f.Try, scope: Scope) -> Value:
     run = m.run
     was_swallowed, count = run.swallowed, len(run.summary.events)
     is_retried = run.looping and (node.after or not all(type(each) is f.Assert for each in node.body[-1:]))
-    run.swallowed |= not is_retried and vacuity.swallows(node, scope.unit) and not vacuity.is_counted(m)
+    run.swallowed |= not is_retried and vacuity.swallows(node, scope.unit) and not run.counted
     value = block(m, node.body, scope)
     run.swallowed = was_swallowed
     tags = assertions.attempted(run.summary.events[count:])
@@ -313,10 +313,11 @@ def _with(m: Machine, node: f.With, scope: Scope) -> Value:
             found = [classes.lookup(m, value.cls, name) for name in scope.unit.idioms.words("context-method")]
             for position, method in enumerate(found):
                 if isinstance(method, Closure) and method.symbol is None:
-                    result = calls.enter(m, calls.bound(method, instance), None, label=label)
+                    result = entering.enter(m, calls.bound(method, instance), None, label=label)
                     value = result if position % 2 == 0 and target and result is not NONE else value
-        elif isinstance(value, Opaque) and value.call and "suppress" in value.call.kinds:
-            run.swallowed |= vacuity.catches_failures([assertions.named(kind) for kind in value.call.args], scope.unit)
+        elif isinstance(value, Opaque) and value.link and "suppress" in value.link.kinds:
+            names = [assertions.named(kind) for kind in value.link.opened().args]
+            run.swallowed |= vacuity.catches_failures(names, scope.unit)
         if target is not None:
             bind(m, target, value, scope)
     entered = len(run.summary.events)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
-from auditor.linker import calls, classes, fixtures, marks, modules, outlines
+from auditor.linker import calls, classes, entering, fixtures, marks, modules, outlines
 from auditor.linker.events import Declared, Event, Mocked, Noted, Summary
 from auditor.linker.library import assertions, declarations
 from auditor.linker.operations import has, options
@@ -61,7 +61,7 @@ def _hook(m: Machine, hook: Closure, label: str, is_teardown: bool, args: list[V
     mark = len(m.run.journal)
     if hook.node.decorators:
         m.include(marks.decorators_of(m, hook.node, hook.scope))
-    calls.enter(m, hook, args, label=label)
+    entering.enter(m, hook, args, label=label)
     if is_teardown:
         m.undo(mark)
 
@@ -165,12 +165,12 @@ def run_function(m: Machine, function: Closure, group: Group, own: marks.Marks, 
     injector.start([name for layer in layers for name in layer.fixtures])
     args = injector.arguments(node, sum(each.injected for each in layers)) if unit.idioms.words("fixture") else None
     for wrapper in own.wrappers:
-        wrapped = calls.enter(m, wrapper, [function], label=outlines.spelling(wrapper.node.name or wrapper.node))
+        wrapped = entering.enter(m, wrapper, [function], label=outlines.spelling(wrapper.node.name or wrapper.node))
         for each in options(wrapped):
             if isinstance(each, Closure) and each.node is not node and each.symbol is None:
-                calls.enter(m, each, [*filter(None, [function.receiver]), *(args or ())], label="its decorator")
-    if node not in m.run.contexts:
-        result = calls.enter(m, function, args)
+                entering.enter(m, each, [*filter(None, [function.receiver]), *(args or ())], label="its decorator")
+    if node not in m.run.summary.functions:
+        result = entering.enter(m, function, args)
         if node.returns is not None and isinstance(result, Opaque) and has(result.tags, "acted"):
             assertions.guard(m, result, _extent(node, unit))  # The runner fails a test that returns an error.
     if own.must_fail is not None:

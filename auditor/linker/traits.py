@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from auditor.linker import calls, classes, members, outlines
+from auditor.linker import calls, classes, entering, members, outlines
 from auditor.linker.operations import join, options, tagged
 from auditor.linker.units import Unit
 from auditor.linker.values import ClassValue, Closure, Obj, Opaque, Scope, Value
@@ -21,13 +21,13 @@ def method(m: Machine, owner: Value, name: str, member: Value, scope: Scope) -> 
     if m.run.quiet:
         return member
     if isinstance(owner, Obj) and owner.cls is not None:
-        is_found = type(member) is Closure and name not in owner.store.vars
+        is_found = type(member) is Closure and owner.store.get(name) is None
         return member if is_found else _of_instance(m, owner, owner.cls, name, scope) or member
     if type(member) is not Opaque or member.symbol is not None:
         return member
     if isinstance(owner, ClassValue):
         return _of_instance(m, Obj(m.store(), owner, owner.tags), owner, name, scope) or member
-    found = [each for each in _extensions(m, owner, name, scope) if not m.run.active.get(each.node)]
+    found = [each for each in _extensions(m, owner, name, scope) if not m.run.depth(each.node)]
     return join(tagged(calls.bound(each, owner), owner.tags) for each in found) if found else member
 
 
@@ -49,12 +49,12 @@ def _of_instance(m: Machine, owner: Obj, cls: ClassValue, name: str, scope: Scop
     own = next(_written_for(m, cls, name, scope), None)
     if own is not None:
         return tagged(calls.bound(own, owner), owner.tags)
-    if name in owner.store.vars:
+    if owner.store.get(name) is not None:
         return None
     for word in scope.unit.idioms.words("stands-for"):
         way = next(_written_for(m, cls, word, scope), None)
-        if way is not None and not m.run.active.get(way.node):
-            inner = tagged(calls.enter(m, calls.bound(way, owner), [], label=word), owner.tags)
+        if way is not None and not m.run.depth(way.node):
+            inner = tagged(entering.enter(m, calls.bound(way, owner), [], label=word), owner.tags)
             if not isinstance(inner, Obj) or inner.cls is not cls:
                 return method(m, inner, name, members.find(m, inner, name, scope.unit), scope)
     return None
@@ -63,7 +63,7 @@ def _of_instance(m: Machine, owner: Obj, cls: ClassValue, name: str, scope: Scop
 def _written_for(m: Machine, cls: ClassValue, name: str, scope: Scope) -> Iterator[Closure]:
     """The type's methods of one name: beside it, in a function, in another file, or as a trait's default."""
     yield from classes.methods(m, cls, name)
-    local = cls.scope.vars.get(name) if cls.scope.parent is not None else None
+    local = cls.scope.get(name) if cls.scope.parent is not None else None
     if isinstance(local, Closure) and local.node.owner == cls.name:
         yield Closure(local.node, local.scope, cls)
     for unit in _units(m, scope):

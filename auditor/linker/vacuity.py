@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from auditor.linker import outlines
@@ -72,7 +73,7 @@ def decided(m: Machine, test: f.Node, scope: Scope) -> bool | None:
     frame = m.run.frame
 
     def parameter(name: f.Name) -> object:
-        value = scope.vars.get(name.id)
+        value = scope.get(name.id)
         if frame is None or type(value) is not Lit or value.symbol or "\x00" in str(value.value) or m.run.looping:
             return _UNKNOWN
         is_given = any(each.id == name.id for param in frame.function.params for each in names_in(param.target))
@@ -88,7 +89,7 @@ def _local_constant(m: Machine, scope: Scope, uses: list[f.Node]) -> Callable[[f
     """A local variable is constant if its only other mention gives it a literal."""
 
     def known(name: f.Name) -> object:
-        value, frame = scope.vars.get(name.id), m.run.frame
+        value, frame = scope.get(name.id), m.run.frame
         if type(value) is not Lit or value.symbol or frame is None:
             return _UNKNOWN
         if value.at is not None and not frame.extent.holds(value.at):
@@ -201,11 +202,11 @@ def dropped(m: Machine, value: Value, node: f.Call, scope: Scope) -> None:
 
 
 def _is_lazy(call: Invocation) -> bool:
-    if "takes-done" in call.kinds and not any(call.at.holds(link.at) for link in call.chain() if link.kinds & _SENDING):
+    if "takes-done" in call.kinds and not any(call.at.holds(link.at) for link in call.chain(*_SENDING)):
         return False  # The check is added to a request that a variable holds, and that may be awaited later.
     if "lazy-if-remote" not in call.kinds:
         return "lazy" in call.kinds
-    subjects = (link.arg(0) for link in call.chain() if "expect" in link.kinds)
+    subjects = (link.arg(0) for link in call.chain("expect"))
     return any(isinstance(each, Opaque) and "remote" in call.scope.unit.idioms.kinds(each.name) for each in subjects)
 
 
@@ -215,12 +216,12 @@ def _is_done(value: Value) -> bool:
 
 def _expects_error(m: Machine) -> bool:
     """Building an error may itself be what a test expects to fail."""
-    return any(type(event) is Checked and event.raises is not None for event in m.run.summary.events[-3:])
+    return any(type(event) is Checked and event.raises is not None for event in islice(m.run.latest(), 3))
 
 
 def _void(m: Machine, call: Invocation, reason: str) -> None:
     links = list(call.chain())
-    for event in m.run.summary.events[-20:]:
+    for event in m.run.recent():
         if type(event) is Checked and event.call in links and event.at.start >= call.node.start:
             event.vacuous = event.vacuous or reason
 
@@ -245,25 +246,20 @@ def caught(m: Machine, call: Invocation) -> None:
     if m.run.statement is not call.node or not isinstance(handler, Closure) or handler.symbol is not None:
         return
     body = (node.value or node if isinstance(node, f.Return) else node for node in handler.node.body)
-    if all(_only_logs(node, unit) for node in body) and not is_counted(m):
-        for event in m.run.summary.events[-20:]:
+    if all(_only_logs(node, unit) for node in body) and not m.run.counted:
+        for event in m.run.recent():
             if type(event) is Checked and call.at.holds(event.at):
                 is_deferred = event.frame is not m.run.frame or (event.call is not None and "lazy" in event.call.kinds)
                 event.vacuous = event.vacuous or assertions.SWALLOWED * is_deferred
 
 
-def is_counted(m: Machine) -> bool:
-    """Whether the test has said how many checks must run, so that catching a failure does not hide it."""
-    return any(type(e) is Checked and e.call and "counts-checks" in e.call.kinds for e in m.run.summary.events)
-
-
 def marks_arrival(m: Machine, reason: str) -> bool:
     """Where the checks are counted, a constant one in a callback shows that the callback was called."""
-    return reason == _CONSTANT and in_callback(m) and is_counted(m)
+    return reason == _CONSTANT and m.run.counted and in_callback(m)
 
 
 def in_callback(m: Machine) -> bool:
-    return m.run.frame is not None and any(each.is_callback for each in m.run.frame.outward())
+    return any(each.is_callback for each in m.run.frames())
 
 
 def _flags(node: f.Try) -> bool:

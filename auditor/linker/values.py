@@ -7,6 +7,7 @@ from copy import copy
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from auditor.languages.base import Module
+from auditor.linker.summaries.recording import CURRENT
 from auditor.model.facts import Call, Class, Function, Node, Scalar
 
 if TYPE_CHECKING:
@@ -66,13 +67,36 @@ _NO_KINDS: frozenset[str] = frozenset()
 
 
 class Store:
-    """Variables or fields. `owner` is the run that made it; another run's writes to it are undone."""
+    """Variables or fields. `owner` is the run that made it; another run's writes to it are undone.
 
-    __slots__ = ("owner", "vars")
+    A helper's summary depends on the one name that it asks to `get`, or on all the `vars`. `held` bypasses that.
+    """
+
+    __slots__ = ("held", "owner")
 
     def __init__(self, owner: object) -> None:
-        self.vars: dict[str, Value] = {}
+        self.held: dict[str, Value] = {}
         self.owner = owner
+        if owner is not None and (recording := CURRENT.get()) is not None:
+            recording.fresh.add(self)
+
+    def get(self, name: str) -> Value | None:
+        if (recording := CURRENT.get()) is not None:
+            recording.note(self, name)
+        return self.held.get(name)
+
+    @property
+    def vars(self) -> dict[str, Value]:
+        if (recording := CURRENT.get()) is not None:
+            recording.note(self, None)
+        return self.held
+
+    def peek(self, names: tuple[str, ...] | None) -> dict[str, Value]:
+        """The values, of which only these names will be used."""
+        if (recording := CURRENT.get()) is not None:
+            for name in (None,) if names is None else names:
+                recording.note(self, name)
+        return self.held
 
 
 class Table(Store):
@@ -86,14 +110,17 @@ class Table(Store):
 
 
 class Scope(Store):
-    """A scope with no parent is a file's, whose names its `unit` evaluates on demand."""
+    """A scope with no parent is a file's, whose names its `unit` evaluates on demand.
 
-    __slots__ = ("parent", "unit")
+    `sites` are the first-party imports by which a function came by its names.
+    """
+
+    __slots__ = ("parent", "sites", "unit")
 
     def __init__(self, owner: object, parent: Scope | None, unit: Unit) -> None:
-        self.vars = {}
-        self.owner = owner
+        Store.__init__(self, owner)
         self.parent = parent
+        self.sites: dict[str, ImportSite] | None = None
         self.unit = unit
 
 
@@ -128,11 +155,12 @@ class Opaque(Value):
     """A value that is known only by how it was got, such as `requests.get().status_code`.
 
     The name starts with `?` where even its source is unknown. `origin` says whether the chain began in an
-    imported library or in the product. `call` is the chain's latest call. `type` is the product class of
-    which it is an instance, and `inner` what is known of a product value's contents.
+    imported library or in the product. `call` is the chain's latest call, and `link` is the same for code that
+    only passes it on or asks its kinds. `type` is the product class of which it is an instance, and `inner` what is
+    known of a product value's contents.
     """
 
-    __slots__ = ("call", "inner", "name", "origin", "type")
+    __slots__ = ("inner", "link", "name", "origin", "type")
 
     def __init__(
         self,
@@ -144,13 +172,17 @@ class Opaque(Value):
         self.name = name if len(name) < 200 else "?" + name[name.find(".", -120) :][-120:]
         self.tags = tags
         self.origin = origin
-        self.call = call
+        self.link = call
         self.symbol = None
         self.type: ClassValue | None = None
         self.inner: Value | None = None
 
+    @property
+    def call(self) -> Invocation | None:
+        return self.link and self.link.opened()
+
     def twin(self) -> Opaque:
-        twin = Opaque(self.name, self.tags, self.origin, self.call)
+        twin = Opaque(self.name, self.tags, self.origin, self.link)
         twin.symbol, twin.type, twin.inner = self.symbol, self.type, self.inner
         return twin
 
@@ -302,7 +334,7 @@ class Invocation:
 
     def option(self, name: str) -> Value | None:
         """A keyword argument, or the field of an options record."""
-        found = (arg.store.vars.get(name) for arg in self.args if isinstance(arg, Obj))
+        found = (arg.store.get(name) for arg in self.args if isinstance(arg, Obj))
         return self.keywords.get(name) or next(filter(None, found), None)
 
     def latest(self, kind: str) -> Invocation | None:
@@ -310,14 +342,21 @@ class Invocation:
         link: Invocation | None = self
         while link is not None and kind not in link.kinds:
             link = link.earlier
-        return link
+        return link and link.opened()
 
-    def chain(self) -> Iterator[Invocation]:
-        """This call and those before it, latest first."""
+    def chain(self, *kinds: str) -> Iterator[Invocation]:
+        """This call and those before it, latest first. With `kinds`, only those that are of one of them."""
         link: Invocation | None = self
         while link is not None:
-            yield link
+            if not kinds or not link.kinds.isdisjoint(kinds):
+                yield link.opened()
             link = link.earlier
+
+    def opened(self) -> Invocation:
+        """The call, for a look at more than its kinds. A helper's summary then depends on it."""
+        if (recording := CURRENT.get()) is not None:
+            recording.note_call(self)
+        return self
 
 
 UNKNOWN = Opaque()

@@ -21,7 +21,7 @@ _MAY_KEEP = frozenset({"pure", "calls-argument", "takes-handler"})
 
 def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
     run, idioms = m.run, call.scope.unit.idioms
-    call.name, call.earlier = callee.name, callee.call
+    call.name, call.earlier = callee.name, callee.link
     kinds = call.kinds = idioms.kinds(callee.name)
     values = call.values
     given = deep_tags(values)
@@ -56,6 +56,7 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value:
         if "suite-runner" in kinds:
             m.emit(Noted(call.at, "suite"))
             run.suites += values
+            run.spoil()
         marks.called(m, call)
     mocks.call(m, call, result)
     outside.call(m, callee, call, result)

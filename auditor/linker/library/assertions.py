@@ -64,7 +64,7 @@ def guard(m: Machine, value: Value, at: At) -> None:
     if not m.run.dead:
         event = check(m, at, Cond("succeeds", [value]))
         event.weak = True
-        if isinstance(value, Opaque) and value.call is not None and "spawn" in value.call.kinds:
+        if isinstance(value, Opaque) and value.link is not None and "spawn" in value.link.kinds:
             event.tags = without(event.tags, "run")  # The program has only been looked up.
 
 
@@ -73,8 +73,7 @@ def _failure(m: Machine, at: At) -> None:
     frame = m.run.frame
     if m.run.swallowed or (m.run.dead and frame is not None and frame.parent is not None and not frame.is_callback):
         return
-    conditions = m.run.conditions
-    own = [value for value, frame in conditions if frame is conditions[-1][1]]
+    own = m.run.guards()
     event = check(m, at, Cond("not", own[-1:]) if own else UNKNOWN)
     event.weak = bool(own) and _is_error_test(own[-1])
     event.tags |= deep_tags(own)
@@ -209,6 +208,7 @@ def _assertion(m: Machine, call: Invocation, subject: Invocation | None, inside:
     if "escapes-handlers" in kinds and event.vacuous == SWALLOWED:
         event.vacuous = ""
     event.call, event.weak = call, "assert-no-error" in kinds
+    m.run.counted |= "counts-checks" in kinds and not m.run.dead
     event.tags |= (subject.tags if subject else NO_TAGS) | attempted(inside)
     event.on_mock |= "assert-mock" in kinds
     if "assert-raises" in kinds and not negated:
@@ -246,7 +246,7 @@ def _stated(call: Invocation, values: list[Value], tags: Tags) -> Expectation | 
 def left_uncalled(m: Machine, value: Opaque, node: f.Attr, scope: Scope, returned: bool = False) -> None:
     """A statement that ends in a member: a matcher that works as a property, or one that nobody called."""
     kinds, at = scope.unit.idioms.kinds(value.name), place(node, scope)
-    subject = value.call.latest("expect") if value.call else None
+    subject = value.link.latest("expect") if value.link else None
     if "property-matcher" in kinds:
         pairs = _operands(subject, None)[:1] if subject else []
         checked = pairs[0][0] if pairs else Opaque("?", value.tags)

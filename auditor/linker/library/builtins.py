@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, ROOT
-from auditor.linker import calls, expressions, members, outlines, privacy, statements
+from auditor.linker import calls, entering, expressions, members, outlines, privacy, statements
 from auditor.linker.library import assertions, mocks
 from auditor.linker.operations import (
     MAX_ITEMS,
@@ -56,7 +56,7 @@ def operate(operator: str, values: list[Value]) -> Value | None:
 
 
 def _is_number(value: Opaque) -> bool:
-    return value.name == "<number>" or (value.origin == "library" and value.call is None)
+    return value.name == "<number>" or (value.origin == "library" and value.link is None)
 
 
 def _path(parts: list[Value]) -> Value:
@@ -132,10 +132,10 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
     if "fallback" in kinds and receiver is not None:
         functions = [each for each in args if isinstance(each, Closure) and each.symbol is None and not m.run.quiet]
         return join(
-            [receiver, *([calls.enter(m, each, None, call, "", receiver.tags) for each in functions] or args[:1])]
+            [receiver, *([entering.enter(m, each, None, call, "", receiver.tags) for each in functions] or args[:1])]
         )
     if "computes" in kinds and args and isinstance(made := args[0], Closure) and not call.scope.unit.is_product:
-        return None if made.symbol or m.run.quiet else calls.enter(m, made, [], call)
+        return None if made.symbol or m.run.quiet else entering.enter(m, made, [], call)
     if "parent-folder" in kinds:
         return _parent(first)
     if "lower-case" in kinds and all(text(each) for each in options(first)):
@@ -163,9 +163,11 @@ def call(m: Machine, callee: Opaque, call: Invocation) -> Value | None:
         written = call.node.args[-1 if len(call.node.args) < 2 else 1]
         found = join(members.read(m, args[0], name, written, call.scope) for name in texts(args[1])[:8])
         return expressions.use(m, found, call.node, call.scope)
-    if "get-fixture" in kinds and m.run.injector is not None and args:
-        found = join(m.run.injector.value(name) for name in texts(args[0]))
-        return expressions.use(m, found, call.node, call.scope)
+    if "get-fixture" in kinds and args:
+        m.run.spoil()
+        if m.run.injector is not None:
+            found = join(m.run.injector.value(name) for name in texts(args[0]))
+            return expressions.use(m, found, call.node, call.scope)
     if "has-member" in kinds and len(args) > 1 and (name := text(args[1])) is not None:
         privacy.touch(m, args[0], name, call.node, call.scope.unit)
     if "environment" in kinds and (name := text(args[0] if args else None)) is not None:

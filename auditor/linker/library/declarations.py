@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from auditor.linker import calls, outlines
+from auditor.linker import entering, outlines
 from auditor.linker.events import Declared, Frame, Summary
 from auditor.linker.operations import element, options, text
 from auditor.linker.units import Unit
@@ -97,7 +97,7 @@ def _group(m: Machine, call: Invocation, body: Closure) -> Summary:
     events, uses = outer.events, outer.uses
     inside = Summary()
     outer.events, outer.uses = inside.events, inside.uses
-    calls.enter(m, body, rows_of(call), call, callback_tags=frozenset())
+    entering.enter(m, body, rows_of(call), call, callback_tags=frozenset())
     outer.events, outer.uses = events, uses
     return inside
 

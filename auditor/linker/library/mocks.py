@@ -61,10 +61,11 @@ def call(m: Machine, call: Invocation, result: Opaque) -> None:
     elif "replace-items" in kinds:
         _items(m, call)
     elif "stub" in kinds:
-        spy = next((link for link in call.chain() if link.kinds & {"spy", "mocked"}), None)
+        spy = next(call.chain("spy", "mocked"), None)
         if spy is not None and "spy" in spy.kinds:
             _stub(m, spy, call)
     elif "calls-through" in kinds:
+        m.run.spoil()
         undone = [link.at for link in call.chain()]
         m.run.summary.events[:] = [e for e in m.run.summary.events if type(e) is not Mocked or e.at not in undone]
     elif "providers" in kinds:
@@ -164,7 +165,7 @@ def _calls_through(new: Value, old: Closure) -> bool:
         name = callee.target if isinstance(callee, f.Attr) else callee
         scope: Scope | None = new.scope
         while scope is not None and isinstance(name, f.Name):
-            if (held := scope.vars.get(name.id)) is not None and held.symbol == old.symbol:
+            if (held := scope.get(name.id)) is not None and held.symbol == old.symbol:
                 return True
             scope = scope.parent
     return False

@@ -64,7 +64,7 @@ def call(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> None:
     elif "network" in kinds:
         _send(m, call, result, (), ())
     elif "sets-method" in kinds and call.args:
-        urls = [url for link in call.chain() if "request" in link.kinds for url in texts(link.arg(0) or UNKNOWN)]
+        urls = [url for link in call.chain("request") for url in texts(link.arg(0) or UNKNOWN)]
         _send(m, call, result, _methods(call.args[0]), tuple(urls))
     if "builds-program" in kinds and call.args:
         words = [*call.scope.unit.idioms.words("build-command"), *_words(call.args[0])]
@@ -113,7 +113,7 @@ def amended(m: Machine, owner: Value, name: str, value: Value, at: At) -> None:
         return
     call = owner.call
     kinds = call.scope.unit.idioms.kinds(f"{owner.name}.{name}")
-    event = next((each for each in reversed(m.run.summary.events) if _is_start(each, owner, call.at)), None)
+    event = next((each for each in m.run.latest() if _is_start(each, owner, call.at)), None)
     if isinstance(event, Requested) and "url-field" in kinds:
         m.emit(Requested(at, event.methods, tuple(texts(value)), event.over_network, event.reply))
     elif isinstance(event, Requested) and "method-field" in kinds:
@@ -136,7 +136,7 @@ def possible_request(m: Machine, call: Invocation) -> None:
     """A client and a route that meet in an unfamiliar call, such as `submit(client.post, "/orders")`."""
     routes = tuple(path for each in call.args if (path := text(each) or "")[:1] == "/" and not path.startswith(ROOT))
     if routes and has(call.tags, "entry") and not has(call.tags, "reply", "run"):
-        m.emit(Requested(call.at, (), routes, False, Tag("reply", m.serial(call.at))))
+        m.emit(Requested(call.at, (), routes, False, m.serial("reply")))
 
 
 def _methods(value: Value | None) -> tuple[str, ...]:
@@ -178,13 +178,13 @@ def _request(m: Machine, callee: Opaque, call: Invocation, result: Opaque) -> No
 
 
 def _has_unknown_options(call: Invocation) -> bool:
-    is_spread = any(isinstance(each, Obj) and "<base>" in each.store.vars for each in call.args)
+    is_spread = any(isinstance(each, Obj) and each.store.get("<base>") is not None for each in call.args)
     return is_spread or any(isinstance(each, Many) for each in call.args[1:])
 
 
 def _send(m: Machine, call: Invocation, result: Opaque, methods: tuple[str, ...], urls: tuple[str, ...]) -> None:
     urls = tuple(url or HOLE for url in urls)  # An empty one is the client's base, whatever that is.
-    reply = Tag("reply", m.serial(call.at))
+    reply = m.serial("reply")
     over_network = not has(call.tags, "entry") and ("network" in call.kinds or _may_leave(call, urls))
     m.emit(Requested(call.at, methods, urls, over_network, reply))
     if over_network:
@@ -202,7 +202,7 @@ def _may_leave(call: Invocation, urls: tuple[str, ...]) -> bool:
 
 
 def _is_command(call: Invocation) -> bool:
-    return any("spawn" in link.kinds for link in call.chain())
+    return call.latest("spawn") is not None
 
 
 def _words(value: Value) -> list[str]:
@@ -227,7 +227,7 @@ def launch(m: Machine, call: Invocation, result: Opaque, is_scoped: bool) -> Non
 
 
 def _spawn(m: Machine, call: Invocation, result: Opaque) -> None:
-    links = [link for link in call.chain() if link.kinds & {"spawn", "spawn-argument", "run-module"}]
+    links = list(call.chain("spawn", "spawn-argument", "run-module"))
     given = [value for link in reversed(links) for value in link.args or list(link.keywords.values())[:1]]
     words = [word for value in given for word in _words(value)]
     if "run-module" in call.kinds:
@@ -245,24 +245,24 @@ def _spawn(m: Machine, call: Invocation, result: Opaque) -> None:
     expressions.enter(m, runs, call.at)
     result.tags = without(result.tags, "direct") | runs | ACTED
     if "spawn" in call.kinds or not has(result.tags, "run"):
-        result.tags = without(result.tags, "run") | {Tag("run", m.serial(call.at))}
+        result.tags = without(result.tags, "run") | {m.serial("run")}
     call.tags = result.tags
     m.run.summary.acted = True
 
 
 def _register_commands(m: Machine, call: Invocation) -> None:
     """Keep the entrypoints that the commands are, or hand over to, for the tests that run scripts."""
-    before = frozenset(m.run.entered)
-    tags = call.tags | calls.run_callbacks(m, call.values, NO_TAGS, call) | (m.run.entered - before)
+    before = m.run.entries
+    tags = call.tags | calls.run_callbacks(m, call.values, NO_TAGS, call) | (m.run.entries - before)
     m.write(m.globals, _COMMANDS, unknown(frozenset(tag for tag in tags if tag.kind == "entry")))
 
 
 def _run_scripts(m: Machine, call: Invocation, result: Opaque) -> None:
     """The scripts are not read. They are taken to run the registered commands, or else an unknown program."""
-    runs = m.globals.vars.get(_COMMANDS, UNKNOWN).tags
+    runs = (m.globals.get(_COMMANDS) or UNKNOWN).tags
     m.emit(Spawned(call.at, (), bool(runs)))
     expressions.enter(m, runs, call.at)
-    call.tags = result.tags = result.tags | runs | {Tag("run", m.serial(call.at))}
+    call.tags = result.tags = result.tags | runs | {m.serial("run")}
 
 
 def _read(m: Machine, call: Invocation, result: Opaque) -> None:

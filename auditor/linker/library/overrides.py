@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from auditor.linker import calls, classes, outlines
+from auditor.linker import classes, entering, outlines
 from auditor.linker.library import doubles, mocks
 from auditor.linker.operations import has, options
 from auditor.linker.values import NO_TAGS, At, ClassValue, Closure, Obj, Opaque, Value
@@ -17,7 +17,7 @@ def override(m: Machine, key: Value, provider: Value, at: At) -> None:
     """`key` is a class, or a function that makes a component. `provider` makes what is used instead."""
     made = provider
     if isinstance(provider, Closure) and not provider.scope.unit.is_product and not m.run.quiet:
-        made = calls.enter(m, provider, None, callback_tags=NO_TAGS)
+        made = entering.enter(m, provider, None, callback_tags=NO_TAGS)
     component = outlines.returned_type(m, key) if isinstance(key, Closure) and key.symbol else key
     is_real = isinstance(component, ClassValue) and all(_is_real(m, each, component) for each in options(made))
     if component is not key or not is_real:
