@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from auditor.linker import expressions, members, statements
 from auditor.linker.events import Checked, Frame
 from auditor.linker.operations import deep_tags, join, unknown, without
-from auditor.linker.run import MAX_CALLS, MAX_CONTEXTS
+from auditor.linker.run import MAX_CALLS, MAX_CONTEXTS, Forgotten
 from auditor.linker.values import (
     NO_TAGS,
     NONE,
@@ -51,9 +51,9 @@ def enter(
     frame, key = Frame(run.frame, closure, call, label), None
     if count > MAX_CALLS or (count > MAX_CONTEXTS and run.in_test and not any(type(each) is Closure for each in given)):
         args, keywords, callback_tags = None, {}, without(deep_tags(given), "reply", "run", "direct")
-        key = (node, callback_tags, run.dead, run.swallowed)
-        if key in run.results:
-            return _again(m, *run.results[key], frame)
+        key = Forgotten(node, callback_tags, run.dead, run.swallowed)
+        if (outcome := run.recall(key)) is not None:
+            return _again(m, *outcome, frame)
     if closure.scope.unit.path == m.auditing:
         m.unentered[node] = None
     frame.is_callback = callback_tags is not None

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from auditor.linker.events import Checked, Event, Frame, Summary
-from auditor.linker.values import NO_TAGS, At, Store, Tag, Value
+from auditor.linker.values import NO_TAGS, At, Store, Tag, Tags, Value
 from auditor.model import facts as f
 
 if TYPE_CHECKING:
@@ -18,6 +18,19 @@ MAX_CONTEXTS = 40
 
 MAX_CALLS = 2000
 """The same for a function that is given functions, and for one that runs while a file's tests are being declared."""
+
+
+class Forgotten(NamedTuple):
+    """A call of which only this much is heeded."""
+
+    function: f.Function
+    tags: Tags
+    dead: bool
+    swallowed: bool
+
+
+Outcome = tuple[Value, Checked | None]
+"""The result of a call, and the first thing that it checked."""
 
 
 class Run:
@@ -76,7 +89,7 @@ class Run:
         self.journal: list[tuple[Store, str, Value | None]] = []
         self.entered: set[Tag] = set()
         self.contexts: dict[f.Function, int] = {}
-        self.results: dict[object, tuple[Value, Checked | None]] = {}
+        self.results: dict[Forgotten, Outcome] = {}
         self.entries = NO_TAGS
         self.serials: set[Tag] = set()
         self.began = 0
@@ -126,6 +139,14 @@ class Run:
         if self.recording is not None:
             self.recording.depths.setdefault(function, depth)
         return depth
+
+    def recall(self, key: Forgotten) -> Outcome | None:
+        """What an earlier call gave, of those whose arguments were forgotten."""
+        found = self.results.get(key)
+        if self.recording is not None and key not in self.recording.recalled:
+            self.recording.recalled[key] = found
+            self.recording.looks[key] = None
+        return found
 
     def frames(self) -> Iterator[Frame]:
         """The running functions, innermost first. To rely on where one was called from takes `spoil`."""

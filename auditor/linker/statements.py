@@ -346,10 +346,17 @@ def _class(m: Machine, node: f.Class, scope: Scope) -> Value:
     if node.name is not None and scope.parent is not None:
         m.write(scope, node.name.id, cls)
     if isinstance(cls, ClassValue) and not m.run.quiet and scope.parent is not None:
+        cls.store = m.store()
+        if node.bases or not all(type(each) is f.Function or _is_bare_field(each) for each in node.body):
+            m.run.spoil()  # The rest of a class is worked out apart from the run, though it may use the run's values.
         classes.bases(m, cls)
         if scope.unit.path == m.auditing:
             m.unswept.append(cls)
     return cls
+
+
+def _is_bare_field(node: f.Node) -> bool:
+    return type(node) is f.Assign and node.value is None
 
 
 def _nothing(m: Machine, node: f.Node, scope: Scope) -> Value:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from auditor.linker.events import Checked
 from auditor.linker.values import (
     NONE,
     UNKNOWN,
@@ -121,13 +122,18 @@ class Inputs:
         return it.node, self._tags(it.tags), it.symbol, self._each((it.scope, it.cls, it.receiver, *it.given))
 
     def _class(self, it: ClassValue) -> Shape:
-        return it.store, self._tags(it.tags), it.symbol, self._position(it.scope)
+        return it.store, self._tags(it.tags), it.symbol, self._each((it.scope, it.store))
 
     def _mod(self, it: Mod) -> Shape:
         return it.module, it.site, it.unit, self._tags(it.tags), it.symbol
 
     def _call(self, it: Invocation) -> Shape:
         return it.kinds, self._position(it.earlier)
+
+    def _check(self, it: Checked) -> Shape:
+        stated = it.stated and (it.stated[:-1], self._tags(it.stated.source))
+        flags = it.vacuous, it.weak, it.on_mock, it.in_builder, it.raises
+        return it.at, flags, stated, self._tags(it.tags), self._each((it.condition, it.call))
 
     def _store(self, it: Store) -> object:
         """One that outlives the run may also be reached without being given, so no other can stand for it."""
@@ -151,6 +157,7 @@ _DESCRIBERS: dict[type, Callable[[Inputs, Any], object]] = {
     ClassValue: Inputs._class,
     Mod: Inputs._mod,
     Invocation: Inputs._call,
+    Checked: Inputs._check,
     Store: Inputs._store,
     Table: Inputs._store,
     Scope: Inputs._scope,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from auditor.linker.events import Summary
-    from auditor.linker.run import Run
+    from auditor.linker.run import Forgotten, Outcome, Run
     from auditor.linker.values import Invocation, Store, Value
     from auditor.model.facts import Function
 
@@ -16,9 +16,10 @@ class Recording:
     """It `is_spoilt` once the helper depends on its caller in a way that a summary cannot state.
 
     `fresh` are the stores that the helper made. Of each older one, `before` has what it held and `read` the names that
-    were looked up, with None for a look at all of it. `looks` are those stores and the opened calls, in order.
+    were looked up, with None for a look at all of it. `looks` are those stores, the opened calls and the recalled ones,
+    in order. `counts`, `depths`, `had` and `recalled` are the run's answers to `count`, `depth`, `has` and `recall`, as
+    they stood at the start.
 
-    `counts`, `depths` and `had` are the run's answers, as they stood at the start, to `count`, `depth` and `has`.
     `included`, `functions` and `paths` are the summaries, test-side functions and files that the helper used.
     """
 
@@ -33,7 +34,8 @@ class Recording:
         self.fresh: set[Store] = set()
         self.before: dict[Store, dict[str, Value]] = {}
         self.read: dict[Store, dict[str | None, None]] = {}
-        self.looks: dict[Store | Invocation, None] = {}
+        self.looks: dict[Store | Invocation | Forgotten, None] = {}
+        self.recalled: dict[Forgotten, Outcome | None] = {}
         self.counts: dict[Function, int] = {}
         self.depths: dict[Function, int] = {}
         self.had: dict[Summary, bool] = {}

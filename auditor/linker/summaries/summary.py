@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from auditor.linker.run import MAX_CONTEXTS
+from auditor.linker.run import MAX_CALLS, MAX_CONTEXTS, Forgotten
 from auditor.linker.summaries.inputs import Inputs, Shape
 from auditor.linker.summaries.recording import Recording
 from auditor.linker.summaries.templates import Copier
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 
 class _Read(NamedTuple):
-    """`where` is the position of a store or a call among the inputs, or else a store that outlives the run."""
+    """`where` is the position of an input, a store that outlives the run, or a recalled call."""
 
-    where: int | Store
+    where: int | Store | Forgotten
     names: tuple[str, ...] | None
     shape: Shape | None
 
@@ -34,8 +34,6 @@ class HelperSummary:
         self._reads = [*_reads(m, recording, inputs)]
         recording.is_spoilt |= any(each.shape is None for each in self._reads)
         self._counts = {node: (count, run.count(node) - count) for node, count in recording.counts.items()}
-        # Such a function may have been given a result that was worked out before the recording began.
-        recording.is_spoilt |= any(count > MAX_CONTEXTS for count in recording.counts.values())
         self._depths, self._had = recording.depths, recording.had
         self._included, self._functions = recording.included, recording.functions
         self._flags = run.summary.acted, run.entries, run.counted
@@ -71,15 +69,17 @@ class HelperSummary:
         run = m.run
         for where, names, shape in self._reads:
             it: Any = inputs.met[where] if isinstance(where, int) else where
-            now = inputs.arguments(it.opened()) if type(it) is Invocation else inputs.cells(it, it.peek(names), names)
+            if type(it) is Forgotten:
+                now = inputs.shape(run.recall(it) or ())
+            elif type(it) is Invocation:
+                now = inputs.arguments(it.opened())
+            else:
+                now = inputs.cells(it, it.peek(names), names)
             if now != shape:
                 return False
-        for node, (before, calls) in self._counts.items():
-            count = run.count(node)
-            if count != before and max(count, before) + calls > MAX_CONTEXTS:
-                return False
         return (
-            all(run.depth(node) == depth for node, depth in self._depths.items())
+            all(_meets_limits_alike(run.count(node), *each) for node, each in self._counts.items())
+            and all(run.depth(node) == depth for node, depth in self._depths.items())
             and all(run.has(each) == had for each, had in self._had.items())
             and self._pins(inputs) == self._pinned
         )
@@ -105,9 +105,18 @@ class HelperSummary:
         return result  # type: ignore[no-any-return]
 
 
+def _meets_limits_alike(count: int, recorded: int, calls: int) -> bool:
+    """Whether each of so many more calls is on the same side of each limit, after either number of earlier ones."""
+    low, high = sorted((count, recorded))
+    return low == high or all(high + calls <= limit or low >= limit for limit in (MAX_CONTEXTS, MAX_CALLS))
+
+
 def _reads(m: Machine, recording: Recording, inputs: Inputs) -> Iterator[_Read]:
     """What was looked at was reached through an earlier look, so it has been met by the time that its turn comes."""
     for it in recording.looks:
+        if isinstance(it, Forgotten):
+            yield _Read(it, None, inputs.shape(recording.recalled[it] or ()))
+            continue
         position = inputs.positions.get(id(it))
         if isinstance(it, Invocation):
             if position is not None:  # Else the helper made the call itself, or it is shared and never changes.

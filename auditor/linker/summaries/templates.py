@@ -84,7 +84,7 @@ class Copier:
             owner = self._things[position]
             kind: type = type(owner)
             names = _slots(kind)
-            if type(owner) is ClassValue:
+            if type(owner) is ClassValue and owner.store not in self._recording.fresh:
                 self._place(owner.members, owner.members)
                 self._place(owner.lineage, owner.lineage)
             template.owners += [position] * len(names)
@@ -125,9 +125,8 @@ class Copier:
             # One of the run's own that is neither given nor made would be stale in any other call.
             recording.is_spoilt |= thing not in recording.fresh and thing.owner is self._run.summary
             return thing in recording.fresh
-        if type(thing) is ClassValue:
-            # Its members are worked out on demand and kept, with the scope that it was declared in.
-            recording.is_spoilt |= thing.scope.owner is self._run.summary
+        if type(thing) is ClassValue and thing.store in recording.fresh:
+            return True
         return id(thing) not in self._shared and (not isinstance(thing, ClassValue | Mod) or bool(thing.tags))
 
     def _container(self, thing: Iterable[object]) -> int:

@@ -1,9 +1,9 @@
 """A helper's summary stands for following it, and nothing can tell the two apart.
 
-A file in `scenes/` holds support code, a `head` for test files, a `test` to put steps in, and groups of steps. The steps
-of a group call a helper in ways that differ in one thing. Each is run in enough tests to be summarised before the next
-is tried, and all that those tests leave behind must be what following every helper leaves. A step that ends in `once`
-must by then be served by summaries alone.
+A file in `scenes/` holds support code, a `head` for test files, a `test` to put steps in, and groups of steps. The
+steps of a group call a helper in ways that differ in one thing. Each is run in enough tests to be summarised before the
+next is tried, and all that those tests leave behind must be what following every helper leaves. A step ends in `once`
+if by then it is served by summaries alone.
 """
 
 import math
