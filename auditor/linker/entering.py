@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from auditor.linker import expressions, members, statements
 from auditor.linker.events import Checked, Frame
 from auditor.linker.operations import deep_tags, join, unknown, without
-from auditor.linker.run import MAX_CALLS, MAX_CONTEXTS, Forgotten
+from auditor.linker.run import MAX_CALLS, MAX_CONTEXTS, MAX_FRESH_STEPS, Forgotten
 from auditor.linker.values import (
     NO_TAGS,
     NONE,
@@ -41,8 +40,8 @@ def enter(
 ) -> Value:
     """Run a test-side function. With `args` None, or as a callback, missing arguments are unknown."""
     run, node = m.run, closure.node
-    if run.in_test and run.frame is not None and run.frame.parent is None:
-        run.contexts, run.results = {}, {}  # The limits stop calls from multiplying, which a test's own cannot.
+    if run.in_test and run.frame is not None and run.frame.parent is None and run.summary.steps < MAX_FRESH_STEPS:
+        run.contexts, run.results = {}, {}
     count = run.tally(node, closure.scope.unit.path)
     keywords = call.keywords if call and callback_tags is None else {}
     given, depth = [*(args or ()), *keywords.values()], run.depth(node)
@@ -63,7 +62,10 @@ def enter(
     run.frame, run.deferred, run.typing = frame, False, False
     before = run.began = len(run.summary.events)
     run.active[node] = depth + 1
-    follow = partial(_follow, m, frame, closure, args or [], keywords, missing)
+
+    def follow() -> Value:  # A `partial` would use up the machine's stack in a long chain of helpers.
+        return _follow(m, frame, closure, args or [], keywords, missing)
+
     if run.in_test and frame.parent is not None and key is None and not run.probing:
         manner = tuple(keywords), frame.is_callback, bool(label), call is None, _audited_package(m, closure)
         result = m.shelf.call(m, [closure, missing, *given], manner, follow)

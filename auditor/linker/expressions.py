@@ -10,6 +10,7 @@ from auditor.linker.events import Entered, Imported
 from auditor.linker.library import assertions, builtins, doubles
 from auditor.linker.operations import MAX_ITEMS, concatenate, deep_tags, element, has, join, options, tagged, unknown
 from auditor.linker.sites import note_use, site_of
+from auditor.linker.summaries.recording import CURRENT
 from auditor.linker.values import (
     ACTED,
     NONE,
@@ -79,9 +80,9 @@ def _unwrapped(m: Machine, module: Mod, node: f.Node, scope: Scope) -> Value:
 
 
 def _name(m: Machine, node: f.Name, scope: Scope) -> Value:
-    name, around = node.id, scope
+    name, around, is_recorded = node.id, scope, CURRENT.get() is not None
     while around.parent is not None:
-        value = around.get(name)
+        value = around.get(name) if is_recorded else around.held.get(name)
         if value is not None:
             if type(value) is Closure and value.node.role == "fragment" and m.run.in_test:
                 value = entering.enter(m, value, [])

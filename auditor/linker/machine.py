@@ -17,6 +17,7 @@ from auditor.linker.summaries.shelf import Shelf
 from auditor.linker.units import Unit
 from auditor.linker.values import ClassValue, Closure, Scope, Store, Tag, Value
 from auditor.model import facts as f
+from auditor.model.errors import AuditError
 
 T = TypeVar("T")
 Evaluator = Callable[["Machine", Any, Scope], Value]
@@ -84,6 +85,9 @@ class Machine:
         summary, token = run.summary, CURRENT.set(None)
         try:
             summary.value = work()
+        except RecursionError:
+            cause = "its helpers or definitions lead to one another more deeply than can be followed"
+            raise AuditError(cause, "shorten the chain, or add the file to `exclude`", self.auditing) from None
         finally:
             foreign = [entry for entry in run.journal if entry[0].owner is not summary]
             latest = {(store, name): store.held[name] for store, name, _ in foreign}

@@ -14,10 +14,13 @@ if TYPE_CHECKING:
     from auditor.linker.summaries.recording import Recording
 
 MAX_CONTEXTS = 40
-"""How often a function is entered on behalf of one call in a test's body, before it forgets what the arguments are."""
+"""How often one run enters a function, before it forgets what the arguments are."""
 
 MAX_CALLS = 2000
 """The same for a function that is given functions, and for one that runs while a file's tests are being declared."""
+
+MAX_FRESH_STEPS = 1000
+"""Until a test has run this many statements, each call in its own body starts those counts afresh."""
 
 
 class Forgotten(NamedTuple):

@@ -96,3 +96,11 @@ def test_helpers_are_followed_to_any_depth_without_doubling_the_work(make_projec
     ends = "def h300(x):\n    return due_in(x)\ndef test_Vsdeep():\n    assert h0('')\n"
     files = {"tests/integration/test_deep.py": "from lend.loans import due_in\n" + "".join(diamonds) + ends}
     assert verdicts_in(make_project(files, clean="python")) == {"Vsdeep": "bypass"}
+
+
+def test_a_chain_of_helpers_that_is_too_long_is_refused_by_name(make_project):
+    chain = "".join(f"def h{n}(x):\n    return h{n + 1}(x)\n" for n in range(4000))
+    files = {"tests/integration/test_deep.py": chain + "def test_it():\n    assert h0('')\n"}
+    result = make_project(files, clean="python").audit("check")
+    assert result.returncode == 2
+    assert "tests/integration/test_deep.py: its helpers or definitions lead to one another" in result.stderr

@@ -42,6 +42,7 @@ class Inputs:
 
     A shape leaves out where a text was written, which request a reply answers, and which of the run's own records or
     scopes is meant. What a store holds and what a call was given are described apart, if the helper looks at them.
+    `paths` are the files whose code the shapes refer to.
     """
 
     def __init__(self, run: Run, *implied: object) -> None:
@@ -73,6 +74,7 @@ class Inputs:
         return None if shape is None else (tuple(held), tuple(keys), shape)
 
     def arguments(self, call: Invocation) -> Shape | None:
+        self.paths.add(call.scope.unit.path)
         tags = self._tags(call.tags)
         shape = self.shape([call.receiver, *call.values])
         return None if shape is None else (call.node, call.name, tags, tuple(call.keywords), shape)
@@ -125,6 +127,8 @@ class Inputs:
         return it.store, self._tags(it.tags), it.symbol, self._each((it.scope, it.store))
 
     def _mod(self, it: Mod) -> Shape:
+        if it.site is not None:
+            self.paths.add(it.site.unit.path)
         return it.module, it.site, it.unit, self._tags(it.tags), it.symbol
 
     def _call(self, it: Invocation) -> Shape:

@@ -19,7 +19,7 @@ MAX_VARIANTS = 4
 MAX_SHAPES = 20_000
 """The shelf is emptied when it has met this many, which bounds its memory."""
 
-_ALLOWANCE = 6.0
+_ALLOWANCE = 4.0
 _INTEREST = 1 / 32
 _LOOKING_STEPS = 2
 """Looking for a summary costs about as much as running this many statements."""

@@ -8,7 +8,7 @@ from functools import cache
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from auditor.linker.events import Event, Expectation, Frame
+from auditor.linker.events import ClientCall, Event, Expectation, Frame
 from auditor.linker.values import At, ClassValue, Invocation, Mod, Store, Symbol, Tag, Value
 
 if TYPE_CHECKING:
@@ -32,8 +32,9 @@ def _slots(kind: type) -> tuple[str, ...]:
 
 
 @cache
-def _reader(kind: type) -> Callable[[object], tuple[object, ...]]:
-    return attrgetter(*_slots(kind))
+def _reader(kind: type, keeps_locals: bool) -> Callable[[object], tuple[object, ...]]:
+    renamed = {"scope": "scope.unit.scope"} if kind is Invocation and not keeps_locals else {}
+    return attrgetter(*(renamed.get(name, name) for name in _slots(kind)))
 
 
 class Template:
@@ -65,13 +66,17 @@ class Template:
 
 
 class Copier:
-    """Makes a template. What is `shared` with other runs is used as it is, and all else is copied."""
+    """Makes a template. What is `shared` with other runs is used as it is, and all else is copied.
+
+    Only a `ClientCall` is read for the variables around it. Without one, a finished call's scope becomes its file's.
+    """
 
     def __init__(self, m: Machine, recording: Recording, inputs: Sequence[object], shared: Container[int]) -> None:
         self._template = Template(len(inputs))
         self._run = m.run
         self._recording = recording
         self._shared = shared
+        self._keeps_locals = any(type(each) is ClientCall for each in m.run.summary.events[recording.events :])
         self._positions = {id(each): position for position, each in enumerate(inputs)}
         self._things = list(inputs)  # An id is only unique while its object lives.
         self._pending: list[int] = []
@@ -83,13 +88,13 @@ class Copier:
             position = self._pending.pop()
             owner = self._things[position]
             kind: type = type(owner)
-            names = _slots(kind)
+            names, read = _slots(kind), _reader(kind, self._keeps_locals)
             if type(owner) is ClassValue and owner.store not in self._recording.fresh:
                 self._place(owner.members, owner.members)
                 self._place(owner.lineage, owner.lineage)
             template.owners += [position] * len(names)
             template.names += names
-            template.values += [known(id(each)) or self._position(each) for each in _reader(kind)(owner)]
+            template.values += [known(id(each)) or self._position(each) for each in read(owner)]
         return first
 
     def finish(self) -> Template:

@@ -1,7 +1,7 @@
 """All that following a test left behind, down to which values are the same object, in a form that can be compared."""
 
 from auditor.linker import values as v
-from auditor.linker.events import Event, Frame, ImportSite, Summary
+from auditor.linker.events import ClientCall, Event, Frame, ImportSite, Summary
 from auditor.linker.units import Unit
 from auditor.model.facts import Node
 
@@ -10,7 +10,12 @@ NUMBERED = (v.Value, v.Invocation, v.Store, Event, Frame)
 
 def fields(thing):
     names = (name for kind in type(thing).__mro__ for name in vars(kind).get("__slots__", ()))
-    return {name: getattr(thing, name) for name in names}
+    found = {name: getattr(thing, name) for name in names}
+    if isinstance(thing, v.Invocation):
+        found["scope"] = thing.scope.unit
+    if isinstance(thing, ClientCall):
+        found["scopes"] = [thing.call.scope, *(frame.call and frame.call.scope for frame in thing.frame.outward())]
+    return found
 
 
 class Graph:

@@ -15,7 +15,9 @@ from pathlib import Path
 import pytest
 from graphs import Graph
 
+from auditor.languages.base import HOLE
 from auditor.linker import entering
+from auditor.linker.events import Requested
 from auditor.linker.summaries import inputs, shelf
 
 HERE = Path(__file__).parent
@@ -139,13 +141,13 @@ def test_a_function_that_is_given_ever_new_values_is_seldom_looked_up(link, foll
     monkeypatch.setattr(shelf, "Inputs", lambda *given: looks.append(1) or inputs.Inputs(*given))
     support = "def h(x):\n    fee(1)\n    fee(2)\n    fee(3)\n    fee(x)\n"
     assert follows(link, followed, support, [f"h({n})" for n in range(100)], per_file=100) == {"h": 100}
-    assert len(looks) == 13 + 5
+    assert len(looks) == 14
 
 
 def test_a_helper_whose_credit_is_spent_gets_its_summary_in_the_end(link, followed):
     steps = [f"h({n})" for n in range(13)] + ["h('same')"] * 200
     support = "def h(x):\n    fee(1)\n    fee(2)\n    fee(3)\n    fee(x)\n"
-    assert follows(link, followed, support, steps, per_file=300) == {"h": 13 + 16 + 1 + 16 + 1 + 48}
+    assert follows(link, followed, support, steps, per_file=300) == {"h": 91}
 
 
 @pytest.mark.parametrize(("size", "times"), [(inputs.MAX_INPUTS - 20, 2), (inputs.MAX_INPUTS, 4)])
@@ -162,3 +164,14 @@ def test_only_the_latest_variants_are_kept(link, followed, monkeypatch):
     monkeypatch.setattr(shelf, "_ALLOWANCE", math.inf)
     steps = [f"h({{'k': {n}}})" for n in (0, 0, 1, 2, 3, 0, 4, 1, 0)]
     assert follows(link, followed, "def h(x):\n    fee(x['k'])\n", steps) == {"h": 7}
+
+
+@pytest.mark.parametrize("is_summarised", [True, False])
+def test_a_long_test_keeps_its_arguments_for_a_thousand_statements(link, is_summarised):
+    support = "import httpx\ndef get(url):\n    httpx.get(url)\ndef pause():\n" + "    httpx.wait()\n" * 90
+    test = "from tests.aid import *\ndef test_it():\n" + "    pause()\n" * 9 + "    get('/a')\n" * 120
+    path = TEST_FILES["python"].format("long")
+    linker = link(Scene("python").files | {"tests/aid.py": support, path: test})
+    (found,) = (linker if is_summarised else plain(linker)).link_file(path).tests
+    fresh = 1000 - (9 + 120) - 9 * 90
+    assert [each.urls for each in found.did(Requested)] == [("/a",)] * (fresh + 39) + [(HOLE,)]
