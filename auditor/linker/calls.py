@@ -147,7 +147,7 @@ def invoke(m: Machine, callee: Value, call: Invocation) -> Value:
         return _product(m, callee, callee.symbol, call) if callee.symbol else _construct(m, callee, call)
     if type(callee) is Many:
         return join(invoke(m, each, call.with_args(call.args)) for each in _callable(callee.options, len(call.args)))
-    if type(callee) is Mod and (replacement := modules.whole(m, callee)) is not None:
+    if type(callee) is Mod and (replacement := modules.whole(m, callee)) and not modules.is_circular(m, callee):
         if callee.site is not None:
             note_use(m, callee.site, call.node, call.scope.unit, replacement)
         return invoke(m, expressions.use(m, replacement, call.node, call.scope), call)

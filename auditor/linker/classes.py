@@ -37,7 +37,7 @@ def bases(m: Machine, cls: ClassValue) -> list[Value]:
         cls.members[_BASES] = m.summarise(evaluate, cls.scope.unit.is_product)
     summary = cls.members[_BASES]
     found = m.include(summary) if isinstance(summary, Summary) else None
-    return list(found.store.vars.values()) if isinstance(found, Obj) else []
+    return list(found.store.held.values()) if isinstance(found, Obj) else []
 
 
 def lineage(m: Machine, cls: ClassValue) -> list[Value]:

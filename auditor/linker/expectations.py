@@ -12,7 +12,7 @@ from typing import Literal
 from auditor.linker.events import Checked, Expectation
 from auditor.linker.idioms import Idioms, last_name
 from auditor.linker.operations import flatten, has, options
-from auditor.linker.values import ClassValue, Cond, Lit, Many, Obj, Opaque, Seq, Value
+from auditor.linker.values import ClassValue, Cond, Lit, Many, Obj, Opaque, Seq, Store, Value
 
 MAYBE = "maybe"
 """The operator of a check that may not be about a status or an exit code at all."""
@@ -112,7 +112,10 @@ def _implied(value: Value, holds: bool, idioms: Idioms) -> Iterator[Expectation]
                 yield Expectation(facet, "?", None, each.tags)
 
 
-def _compared(left: Value, right: Value, operator: str, idioms: Idioms) -> Iterator[Expectation]:
+def _compared(
+    left: Value, right: Value, operator: str, idioms: Idioms, seen: set[Store] | None = None
+) -> Iterator[Expectation]:
+    """`seen` are the records that have been looked into, since one may hold itself."""
     if isinstance(left, Seq) and isinstance(right, Seq):
         for one, other in zip(left.items, right.items, strict=False):
             yield from _compared(one, other, operator, idioms)
@@ -124,9 +127,11 @@ def _compared(left: Value, right: Value, operator: str, idioms: Idioms) -> Itera
             yield from _implied(subject, expected.value == (sign == "=="), idioms)
         elif isinstance(expected, Lit) and expected.value == "" and isinstance(subject, Cond):
             yield from _implied(subject, sign == "!=", idioms)  # A diff is empty where nothing differs.
-        elif isinstance(expected, Obj) and isinstance(subject, Opaque):
+        elif isinstance(expected, Obj) and isinstance(subject, Opaque) and expected.store not in (seen or ()):
+            seen = seen or set()
+            seen.add(expected.store)
             for name, field in expected.store.vars.items():
-                yield from _compared(Opaque(f"{subject.name}.{name}", subject.tags), field, sign, idioms)
+                yield from _compared(Opaque(f"{subject.name}.{name}", subject.tags), field, sign, idioms, seen)
 
 
 def mentions(check: Checked) -> Iterator[str | int]:

@@ -23,6 +23,7 @@ from auditor.linker.values import (
     Opaque,
     Scope,
     Seq,
+    Store,
     Value,
     place,
 )
@@ -69,8 +70,7 @@ def find(m: Machine, value: Value, name: str, unit: Unit) -> Value:
     if type(value) is ClassValue:
         return tagged(_of_class(m, value, name, unit), value.tags)
     if type(value) is Many:
-        present = [each for each in value.options if not (type(each) is Lit and each.value is None)]
-        return join(find(m, each, name, unit) for each in present)
+        return join(find(m, each, name, unit) for each in _present(value))
     if type(value) is Lit:
         return builtins.attribute(value, name, unit)
     if type(value) is Seq:
@@ -126,7 +126,8 @@ def _on_instance(m: Machine, found: Value, receiver: Value) -> Value:
     return result
 
 
-def _of_object(m: Machine, value: Obj, name: str, unit: Unit) -> Value:
+def _of_object(m: Machine, value: Obj, name: str, unit: Unit, outer: tuple[Store, ...] = ()) -> Value:
+    """`outer` are the objects that this one is embedded in, which it may embed in turn."""
     fields, cls = value.store, value.cls
     after = fields.get(AFTER)
     if isinstance(after, ClassValue) and isinstance(instance := fields.get(BASE), Obj) and instance.cls:
@@ -147,7 +148,7 @@ def _of_object(m: Machine, value: Obj, name: str, unit: Unit) -> Value:
     if found is None:
         for base in cls.node.bases:
             if (embedded := fields.get(outlines.spelling(base))) is not None:
-                return find(m, embedded, name, unit)
+                return _of_embedded(m, embedded, name, unit, (*outer, fields))
         found = classes.lookup(m, cls, name)
     if found is None:
         return _inherited(m, value, cls, name, unit)
@@ -157,6 +158,19 @@ def _of_object(m: Machine, value: Obj, name: str, unit: Unit) -> Value:
         found = Closure(found.node, m.scope(found.scope))
         found.scope.vars[own or f.DISCARD] = value
     return _labelled(_on_instance(m, found, value), name, unit)
+
+
+def _of_embedded(m: Machine, embedded: Value, name: str, unit: Unit, outer: tuple[Store, ...]) -> Value:
+    if type(embedded) is Many:
+        return join(_of_embedded(m, each, name, unit, outer) for each in _present(embedded))
+    if type(embedded) is not Obj:
+        return find(m, embedded, name, unit)
+    found = Opaque(f"?.{name}") if embedded.store in outer else _of_object(m, embedded, name, unit, outer)
+    return tagged(found, embedded.tags)
+
+
+def _present(value: Many) -> list[Value]:
+    return [each for each in value.options if not (type(each) is Lit and each.value is None)]
 
 
 def _labelled(value: Value, name: str, unit: Unit) -> Value:

@@ -320,6 +320,16 @@ def whole(m: Machine, module: Mod) -> Value | None:
     return defined(m, unit, local) if local else None
 
 
+def is_circular(m: Machine, module: Mod) -> bool:
+    """Whether the modules that stand in one another's place, from this one on, never come to a value."""
+    seen: set[str] = set()
+    found: Value | None = module
+    while isinstance(found, Mod) and found.module.key not in seen:
+        seen.add(found.module.key)
+        found = whole(m, found)
+    return isinstance(found, Mod)
+
+
 def member(m: Machine, module: Mod, name: str, seen: frozenset[str] = frozenset()) -> Value | None:
     files = module.module.files
     if module.unit is not None:

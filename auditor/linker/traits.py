@@ -16,17 +16,20 @@ if TYPE_CHECKING:
     from auditor.linker.machine import Machine
 
 
-def method(m: Machine, owner: Value, name: str, member: Value, scope: Scope) -> Value:
-    """What calling `owner.name` calls. `member` is what reading it gave, which may be a field or nothing."""
+def method(m: Machine, owner: Value, name: str, member: Value, scope: Scope, tried: tuple[f.Class, ...] = ()) -> Value:
+    """What calling `owner.name` calls. `member` is what reading it gave, which may be a field or nothing.
+
+    `tried` are the types that lack the method and stand for this one.
+    """
     if m.run.quiet:
         return member
     if isinstance(owner, Obj) and owner.cls is not None:
         is_found = type(member) is Closure and owner.store.get(name) is None
-        return member if is_found else _of_instance(m, owner, owner.cls, name, scope) or member
+        return member if is_found else _of_instance(m, owner, owner.cls, name, scope, tried) or member
     if type(member) is not Opaque or member.symbol is not None:
         return member
     if isinstance(owner, ClassValue):
-        return _of_instance(m, Obj(m.store(), owner, owner.tags), owner, name, scope) or member
+        return _of_instance(m, Obj(m.store(), owner, owner.tags), owner, name, scope, tried) or member
     found = [each for each in _extensions(m, owner, name, scope) if not m.run.depth(each.node)]
     return join(tagged(calls.bound(each, owner), owner.tags) for each in found) if found else member
 
@@ -45,18 +48,20 @@ def _defaults(trait: f.Class, name: str) -> list[f.Function]:
     return [each for each in trait.body if isinstance(each, f.Function) and each.name and each.name.id == name]
 
 
-def _of_instance(m: Machine, owner: Obj, cls: ClassValue, name: str, scope: Scope) -> Value | None:
+def _of_instance(
+    m: Machine, owner: Obj, cls: ClassValue, name: str, scope: Scope, tried: tuple[f.Class, ...]
+) -> Value | None:
     own = next(_written_for(m, cls, name, scope), None)
     if own is not None:
         return tagged(calls.bound(own, owner), owner.tags)
-    if owner.store.get(name) is not None:
+    if owner.store.get(name) is not None or cls.node in tried:
         return None
     for word in scope.unit.idioms.words("stands-for"):
         way = next(_written_for(m, cls, word, scope), None)
         if way is not None and not m.run.depth(way.node):
             inner = tagged(entering.enter(m, calls.bound(way, owner), [], label=word), owner.tags)
             if not isinstance(inner, Obj) or inner.cls is not cls:
-                return method(m, inner, name, members.find(m, inner, name, scope.unit), scope)
+                return method(m, inner, name, members.find(m, inner, name, scope.unit), scope, (*tried, cls.node))
     return None
 
 

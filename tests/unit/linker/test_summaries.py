@@ -7,9 +7,11 @@ if by then it is served by summaries alone.
 """
 
 import math
+import os
 import random
 import re
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -18,7 +20,7 @@ from graphs import Graph
 from auditor.languages.base import HOLE
 from auditor.linker import entering
 from auditor.linker.events import Requested
-from auditor.linker.summaries import inputs, shelf
+from auditor.linker.summaries import inputs, shelf, summary
 
 HERE = Path(__file__).parent
 TEST_FILES = {
@@ -117,6 +119,85 @@ def test_summaries_change_nothing_in_any_mix_of_steps(link, language):
         assert outcome(linker, path) == outcome(oracle, path), steps
 
 
+STATEMENTS = (
+    "CALL",
+    "x = CALL",
+    "assert CALL == VALUE",
+    "if VALUE: x = CALL",
+    "if x == 'a': return CALL",
+    "if not VALUE: pytest.fail('no')",
+    "for _ in VALUE: CALL",
+    "try: assert CALL\n    except AssertionError: pass",
+    "with pytest.raises(KeyError): CALL",
+    "x = client.get(VALUE)",
+    "subprocess.run(['shop', VALUE], check=True)",
+    "fee(VALUE)",
+    "x()",
+    "x['k'] = VALUE",
+    "STATE['k'] = VALUE",
+)
+VALUES = (
+    "x",
+    "x",
+    "'a'",
+    "'/b'",
+    "x['k']",
+    "x.status_code",
+    "STATE",
+    "STATE['k']",
+    "{'k': x}",
+    "[x]",
+    "(lambda: CALL)",
+)
+HEAD = "import pytest, subprocess\nfrom starlette.testclient import TestClient\nfrom shop.fees import fee\n"
+
+
+def tangle(chance, helpers=6):
+    """Helpers that call one another at random, and tests of them. Each test file has a helper that the next uses."""
+
+    def body(count):
+        text = "".join(f"    {each}\n" for each in chance.choices(STATEMENTS, k=count))
+        while "CALL" in text or "VALUE" in text:
+            text = text.replace("CALL", f"h{chance.randrange(helpers)}(VALUE)", 1)
+            text = text.replace("VALUE", chance.choice(VALUES), 1)
+        return text
+
+    aid = HEAD + "from shop.web import app\nclient = TestClient(app)\nSTATE = {}\n"
+    aid += "".join(f"def h{n}(x):\n{body(chance.randint(2, 4))}    return x\n" for n in range(helpers))
+    steps = [body(1) for _ in range(5)]
+    suite = {}
+    for n in range(3):
+        text = f"from tests.aid import *\nfrom tests.integration.test_{(n + 1) % 3} import own{(n + 1) % 3} as other\n"
+        text += f"def own{n}(x):\n{body(2)}    if x == 'never': import shop.models\n"
+        for test in range(5):
+            chosen = chance.choices([*steps, f"    own{n}('a')\n", "    other('a')\n"], k=3)
+            text += f"def test_{test}(x):\n{''.join(chosen)}"
+        suite[TEST_FILES["python"].format(n)] = text
+    return {"tests/aid.py": aid}, suite
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("AUDIT_TEST_SEEDS", "8"))), ids="tangle/{}".format)
+def test_summaries_change_nothing_among_cycles_and_at_the_limits(link, monkeypatch, seed):
+    monkeypatch.setattr(shelf, "_ALLOWANCE", math.inf)
+    for module in (entering, summary):
+        monkeypatch.setattr(module, "MAX_CONTEXTS", 3)
+        monkeypatch.setattr(module, "MAX_CALLS", 6)
+    monkeypatch.setattr(entering, "MAX_FRESH_STEPS", 20)
+    support, suite = tangle(random.Random(seed))
+    files = Scene("python").files | support | suite
+    linker, oracle = link(files), plain(link(files))
+    for path in suite:
+        assert outcome(linker, path) == outcome(oracle, path), path
+
+
+def test_counts_are_alike_when_every_further_call_is_treated_alike(monkeypatch):
+    monkeypatch.setattr(summary, "MAX_CONTEXTS", 4)
+    monkeypatch.setattr(summary, "MAX_CALLS", 9)
+    for count, recorded, calls in product(range(13), range(13), range(1, 7)):
+        sides = [[(n > 4, n > 9) for n in range(start + 1, start + calls + 1)] for start in (count, recorded)]
+        assert summary._meets_limits_alike(count, recorded, calls) == (sides[0] == sides[1]), (count, recorded, calls)
+
+
 def follows(link, followed, support, steps, per_file=1):
     """Link a Python test for each step, and give how often each helper was followed."""
     scene = Scene("python")
@@ -150,9 +231,11 @@ def test_a_helper_whose_credit_is_spent_gets_its_summary_in_the_end(link, follow
     assert follows(link, followed, support, steps, per_file=300) == {"h": 91}
 
 
-@pytest.mark.parametrize(("size", "times"), [(inputs.MAX_INPUTS - 20, 2), (inputs.MAX_INPUTS, 4)])
-def test_a_call_with_too_much_to_describe_is_followed(link, followed, size, times):
-    assert follows(link, followed, "def h(x):\n    fee(x)\n", [f"h({[0] * size})"] * 4) == {"h": times}
+@pytest.mark.parametrize(("size", "times"), [(380, 2), (400, 4)])
+@pytest.mark.parametrize("step", ["h(LIST)", "h({'k': LIST})"])
+def test_a_call_with_too_much_to_describe_is_followed(link, followed, step, size, times):
+    steps = [step.replace("LIST", str([0] * size))] * 4
+    assert follows(link, followed, "def h(x):\n    fee(x)\n    fee(x)\n    fee(x)\n", steps) == {"h": times}
 
 
 def test_a_full_shelf_is_emptied(link, followed, monkeypatch):
