@@ -115,6 +115,10 @@ class Resolver(ABC):
         """False for a file that the language's tools never build as part of a package."""
         return True
 
+    def is_passed_over(self, path: str) -> bool:
+        """Whether the runner, by its nature or its settings, does not look for tests at a path."""
+        return False
+
     def submodule(self, module: Module, name: str) -> Module | None:
         """A module that is a member of another by the layout alone, with nothing declaring it."""
         return None

@@ -17,7 +17,8 @@ LEVEL_WORDS = frozenset({"integration", "e2e", "acceptance", "functional", "blac
 _TEST_WORDS = frozenset({"test", "tests", "spec", "specs", "cy", "e2e", "cypress", "testsuite", "unittests"})
 _SUPPORT_FOLDER = re.compile(r"_*test(ing)?[-_]?(utils?|helpers?|support|harness|kit|lib)_*", re.IGNORECASE)
 _HARNESS_NAME = re.compile(r"test|mock|fake|harness|fixture|e2e|integration", re.IGNORECASE)
-_SAMPLE_FOLDERS = frozenset({"testdata", "fixtures", "__fixtures__", "data", "snapshots", "__snapshots__"})
+_SAMPLE_FOLDERS = frozenset({"testdata", "fixtures", "__fixtures__", "__snapshots__"})
+_SAMPLE_FOLDERS_AMONG_TESTS = frozenset({"data", "snapshots", "vendor"})
 _TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)")
 _WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]*|[A-Z0-9]+(?![a-z])")
 
@@ -118,15 +119,37 @@ class Layout:
         return "/" in path and self._is_test_folder(path.rpartition("/")[0])
 
     def is_sample(self, path: str) -> bool:
-        """Whether the file lies in a folder of sample data, where it counts only when imported."""
+        """Whether the file is sample data, which counts only when imported. A test that its runner runs is not."""
+        folder = self._sample_folder(path)
+        return bool(folder) and not self._is_run(path, folder)
+
+    def _sample_folder(self, path: str) -> str:
+        """The outermost folder on the path that is named like one of sample data."""
         for folder in folders_of(path):
             name = base_name(folder)
-            if name in _SAMPLE_FOLDERS and (name not in ("data", "snapshots") or self._holds_samples(folder)):
-                return True
-        return False
+            if name in _SAMPLE_FOLDERS or (name in _SAMPLE_FOLDERS_AMONG_TESTS and self._is_among_tests(folder)):
+                return folder
+        return ""
 
-    def _holds_samples(self, folder: str) -> bool:
+    def _is_among_tests(self, folder: str) -> bool:
         return self._is_test_folder(folder) or self._declared(folder.rpartition("/")[0] + "/x")
+
+    @cached_property
+    def _own_languages(self) -> set[str]:
+        """A language that occurs only in sample data has no runner here."""
+        return {language for path, language in self.project.code.items() if not self._sample_folder(path)}
+
+    def _is_run(self, path: str, sample_folder: str) -> bool:
+        if self.role(path) != "test" or self.project.code[path] not in self._own_languages:
+            return False
+        resolver = self.project.resolver_for(path)
+        if f"{resolver.package_of(path)}/".startswith(f"{sample_folder}/"):
+            return False  # It belongs to a sample project.
+        if not resolver.is_passed_over(path):
+            return True
+        # Settings that pass over the whole suite around it are those of another suite.
+        neighbour = sample_folder.removesuffix(base_name(sample_folder)) + base_name(path)
+        return self._is_among_tests(sample_folder) and resolver.is_passed_over(neighbour)
 
     def is_product(self, path: str) -> bool:
         if path not in self._product:

@@ -67,6 +67,10 @@ class GoResolver(Resolver):
     def is_built(self, path: str) -> bool:
         return is_built(path, read_header(self.files.text(path)))
 
+    def is_passed_over(self, path: str) -> bool:
+        *folders, _ = path.split("/")
+        return "vendor" in folders[:-1] or any(name == "testdata" or name[0] in "_." for name in folders)
+
     def package_of(self, path: str) -> str:
         return self._layout.nearest(posixpath.dirname(path))
 

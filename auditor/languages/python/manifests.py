@@ -34,6 +34,10 @@ class Project:
     packages: set[str] = field(default_factory=set)
     """The top-level packages and modules that it names."""
     pythonpath: list[str] = field(default_factory=list)
+    testpaths: list[str] = field(default_factory=list)
+    norecursedirs: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    """The paths and globs that its options keep pytest out of."""
     python_files: list[str] = field(default_factory=list)
     python_classes: list[str] = field(default_factory=list)
     python_functions: list[str] = field(default_factory=list)
@@ -120,6 +124,10 @@ def _add_packages(project: Project, names: list[str]) -> None:
 
 def _add_pytest(project: Project, options: dict[str, Any]) -> None:
     project.pythonpath += map(project.path, _strings(options, "pythonpath"))
+    project.testpaths += map(project.path, _strings(options, "testpaths"))
+    project.norecursedirs += _strings(options, "norecursedirs")
+    words = [part.strip("\"'") for word in _strings(options, "addopts") for part in word.split("=", 1)]
+    project.ignored += [project.path(path) for flag, path in pairwise(words) if flag in ("--ignore", "--ignore-glob")]
     project.python_files += _strings(options, "python_files")
     project.python_classes += _strings(options, "python_classes")
     project.python_functions += _strings(options, "python_functions")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from posixpath import basename, dirname
+from posixpath import basename, dirname, join, normpath
 
 from auditor.languages.base import HOLE, ROOT, Breach, FileRole, Files, Launch, Module, Resolution, Resolver
 from auditor.languages.python.imports import Importer
@@ -18,6 +18,11 @@ _DEFAULT_TEST_FILES = ("test_*.py", "*_test.py")
 _DEFAULT_NAMES = ("test", "test*", "Test", "Test*")  # The facts already say what these collect.
 _USE_PUBLIC = "use the package's public names, or list the name in `allow-private` if it is public API"
 _BY_PATH = Breach("is a product file loaded by its path", "import the package by its public name")
+
+
+def _covers(globs: list[str], path: str) -> bool:
+    """Whether a glob matches the path, or a folder above it."""
+    return any(glob in ("", ".") or fnmatchcase(f"{path}/", f"{glob}/*") for glob in globs)
 
 
 class PythonResolver(Resolver):
@@ -104,6 +109,18 @@ class PythonResolver(Resolver):
         # unittest's `test*.py` also matches `testing.py` and the like, which only their contents tell apart.
         return (in_tests and name.startswith(("tests.", "tests_", "test_"))) or self._declares_tests(path)
 
+    def is_passed_over(self, path: str) -> bool:
+        projects = self._layout.enclosing(path)
+        wanted = next(filter(None, (project.testpaths for project in projects)), [])
+        ignored = [glob for project in projects for glob in project.ignored]
+        for conftest in self._layout.conftests(path):
+            names = self._assigned(conftest, "collect_ignore") + self._assigned(conftest, "collect_ignore_glob")
+            ignored += [normpath(join(dirname(conftest), name)) for name in names]
+        folders = [f"*/{name.strip('/')}" for project in projects for name in project.norecursedirs]
+        if _covers(ignored, path) or _covers(folders, f"/{dirname(path)}"):
+            return True
+        return bool(wanted) and not _covers(wanted, path)
+
     def collects(self, path: str, node: Function | Class) -> bool:
         key = dirname(path), type(node)
         if key not in self._names:
@@ -140,13 +157,16 @@ class PythonResolver(Resolver):
         return [file for file in self._ambient[folder] if file != path]
 
     def _plugins(self, path: str) -> list[str]:
-        names = [
-            name
+        return self._files_of(path, self._assigned(path, "pytest_plugins"))
+
+    def _assigned(self, path: str, variable: str) -> list[str]:
+        """The strings that a module assigns to one of its variables."""
+        return [
+            text
             for node in flatten(self.files.facts(path).body)
-            if isinstance(node, Assign) and node.value and "pytest_plugins" in bound_names(node.target)
-            for name in strings_in(node.value)
+            if isinstance(node, Assign) and node.value and variable in bound_names(node.target)
+            for text in strings_in(node.value)
         ]
-        return self._files_of(path, names)
 
     def _files_of(self, path: str, names: list[str]) -> list[str]:
         modules = (self.resolve(path, name).module for name in dict.fromkeys(names))

@@ -129,6 +129,9 @@ class NodeResolver(Resolver):
     def role(self, path: str) -> FileRole:
         return file_role(path)
 
+    def is_passed_over(self, path: str) -> bool:
+        return any(self._runners.passes_over(folder, path) for folder in folders_above(path))
+
     def package_of(self, path: str) -> str:
         return next((owner.folder for owner in self._manifests.owners(path)), "")
 

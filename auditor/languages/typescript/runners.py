@@ -14,6 +14,8 @@ _CONFIG = re.compile(
     r"(?:jest[\w.-]*|(?:vite(?:st)?|cypress)[\w.-]*\.config[\w.-]*|vitest\.workspace|\.mocharc)\.(?:jsonc?|ya?ml|[cm]?[jt]s)"
 )
 _SETUP_KEYS = ("setupFiles", "setupFilesAfterEnv", "require", "file", "supportFile")
+_CHOICE_KEYS = ("testMatch", "include", "roots", "spec", "specPattern")
+_EXCLUSION_KEYS = ("exclude", "ignore", "testPathIgnorePatterns", "modulePathIgnorePatterns")
 _KEYS = frozenset({*_SETUP_KEYS, "rootDir", "moduleNameMapper", "modulePaths", "alias"})
 _EXTENDED_GLOB = re.compile(r"[?*+@!]\([^()]*\)")
 _PLAIN_PIECE = re.compile(r"(?:[\w/-]|\\\.)+")
@@ -49,13 +51,14 @@ def _runs(root: str, settings: Json, path: str) -> bool:
         written = (_EXTENDED_GLOB.sub("*", glob) for key in keys for glob in strings(settings.get(key)))
         return Globs(join(root, glob.replace("<rootDir>", ".")) for glob in written if glob[:1] != "!").match(path)
 
-    for key in ("testMatch", "include", "roots", "spec", "specPattern"):
+    for key in _CHOICE_KEYS:
         if strings(settings.get(key)) and not matches(key):
             return False
-    wanted, ignored = strings(settings.get("testRegex")), strings(settings.get("testPathIgnorePatterns"))
+    wanted = strings(settings.get("testRegex"))
+    ignored = [*strings(settings.get("testPathIgnorePatterns")), *strings(settings.get("modulePathIgnorePatterns"))]
     if wanted and not any(_resembles(expression, path) for expression in wanted):
         return False
-    return not matches("exclude") and not any(_resembles(expression, path) for expression in ignored)
+    return not matches("exclude", "ignore") and not any(_resembles(expression, path) for expression in ignored)
 
 
 class Runners:
@@ -100,7 +103,12 @@ class Runners:
         found += [table(_literal(node)) for node in walk(*facts.body) if isinstance(node, Record)]
         if split(path)[1].startswith("cypress"):
             found.append({"specPattern": "cypress", "supportFile": "cypress/support/e2e"})
-        return [settings for settings in found if settings.keys() & _KEYS]
+        return [settings for settings in found if settings.keys() & {*_KEYS, *_CHOICE_KEYS, *_EXCLUSION_KEYS}]
+
+    def passes_over(self, folder: str, path: str) -> bool:
+        """Whether the folder has configs, and none of them runs the file."""
+        configs = self.at(folder)
+        return bool(configs) and not any(_runs(root, settings, path) for root, settings in configs)
 
     def setup_paths(self, folder: str, test: str) -> list[str]:
         """The setup files that the folder's configs name for a test file."""

@@ -85,7 +85,7 @@ def judged(link, expected, texts=None, *entrypoints):
         },
         {
             "shop/testdata/a.go": SAMPLE,
-            "tests/e2e/fixtures/test_a.py": SAMPLE,
+            "tests/e2e/fixtures/a.py": SAMPLE,
             "tests/data/a.py": SAMPLE,
             "tests/snapshots/a.js": SAMPLE,
         },
@@ -190,9 +190,45 @@ def test_a_published_file_is_product_whatever_it_imports_or_is_called(link):
     assert judged(link, expected, texts) == expected
 
 
+@pytest.mark.parametrize(
+    ("run", "samples", "texts"),
+    [
+        (
+            [f"tests/e2e/{name}/test_a.py" for name in ("data", "fixtures", "snapshots", "testdata")],
+            ["tests/e2e/data/a.py", "tests/e2e/data/app/test_a.py", "tests/e2e/data/a.test.js"],
+            {"shop/a.py": "", "tests/e2e/data/app/pyproject.toml": PACKAGE},
+        ),
+        (
+            ["tests/e2e/data/test_a.py"],
+            ["tests/fixtures/test_a.py", "tests/data/test_a.py", "tests/snapshots/test_a.py", "fixtures/e2e/test_a.py"],
+            {
+                "pytest.ini": "[pytest]\ntestpaths = tests\nnorecursedirs = fixt*\naddopts = --ignore=tests/data\n",
+                "tests/conftest.py": 'collect_ignore = ["snapshots"]\n',
+            },
+        ),
+        (["e2e/data/test_a.py"], ["fixtures/e2e/test_a.py"], {"pytest.ini": "[pytest]\ntestpaths = u\n", "a.py": ""}),
+        (["e2e/fixtures/a_test.go"], ["e2e/testdata/a_test.go", "e2e/data/_old/a_test.go"], {"go.mod": GO, "a.go": ""}),
+        (
+            ["tests/data/a.test.js"],
+            ["tests/fixtures/a.test.js"],
+            {"package.json": '{"jest": {"testPathIgnorePatterns": ["/fixtures/"]}}', "a.js": ""},
+        ),
+        (
+            ["tests/it/snapshots/mod.rs"],
+            ["tests/it/data/a.rs"],
+            {"Cargo.toml": '[package]\nname = "shop"\n', "tests/it/main.rs": "mod snapshots;\n"},
+        ),
+    ],
+)
+def test_a_test_that_its_runner_runs_is_no_sample(link, run, samples, texts):
+    layout = link({**dict.fromkeys([*run, *samples], ""), **texts}).layout
+
+    assert [path for path in (*run, *samples) if layout.may_hold_tests(path)] == run
+
+
 def test_where_tests_are_looked_for(link):
     holding = {"tests/util.py": "", "shop/test_a.py": "", "battle/a.py": "", "src/a.rs": "#[test]\nfn a() {}\n"}
-    others = {"shop/a.py": "", "tests/old/test_a.py": "", "tests/data/test_a.py": "", "src/b.rs": "fn b() {}\n"}
+    others = {"shop/a.py": "", "tests/old/test_a.py": "", "tests/data/a.py": "", "src/b.rs": "fn b() {}\n"}
     layout = link({**holding, **others, "audit.toml": 'exclude = ["tests/old"]\nintegration = ["battle"]\n'}).layout
 
     assert [path for path in (*holding, *others) if layout.may_hold_tests(path)] == list(holding)
