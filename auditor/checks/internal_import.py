@@ -31,6 +31,7 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
             entrypoint=entry.name,
             related=(*context.chain(statement.frame), documented(entry)),
             users=tuple(statement.users),
+            names=tuple(each.symbol.name for each in behind),
         )
 
 

@@ -25,6 +25,7 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
                 cause=statement.module,
                 related=context.chain(statement.frame),
                 users=tuple(statement.users),
+                names=tuple(each.concealed or each.symbol.name for each in past),
             )
 
 

@@ -33,7 +33,8 @@ class Finding(NamedTuple):
     `subject` names what it stands on (a test, an import, a claim) and `cause` what is wrong with it (the
     module imported, the symbol called). Neither holds a line number: with the rule and the path they are
     the finding's identity. Findings of one rule with one `cause` can be shown together. `users` are the
-    ids of the tests that it concerns.
+    ids of the tests that it concerns. `names` are all that it takes in where the cause names only the whole or
+    the first: the names of an import, or the causes that were merged at one place.
     """
 
     rule: str
@@ -50,3 +51,4 @@ class Finding(NamedTuple):
     users: tuple[str, ...] = ()
     fingerprint: str = ""
     commit: str | None = None
+    names: tuple[str, ...] = ()
