@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from auditor.adoption import knowledge
 from auditor.languages.base import HOLE
-from auditor.linker.layout import words_of
 from auditor.linker.operations import options
 from auditor.linker.values import UNKNOWN, Lit, Opaque, Value
+from auditor.project.layout import words_of
 
 _ADDRESS = re.compile(rf"(?:(?P<scheme>[a-z]+)://(?:[^/@]*@)?)?(?P<host>[\w.{HOLE}-]*)(?P<port>:[\d{HOLE}]+)?(?:/.*)?")
 _OWN_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "host.docker.internal")

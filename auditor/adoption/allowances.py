@@ -12,8 +12,7 @@ from auditor.adoption.trial import Trial
 from auditor.linker.events import Called
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.imports import LinkedImport
-from auditor.linker.operations import has
-from auditor.linker.values import At, Symbol
+from auditor.model.symbols import At, Symbol, has
 from auditor.output.words import counted
 
 _MOST_NAMES_OF_A_FILE = 3

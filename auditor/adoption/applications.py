@@ -9,11 +9,12 @@ from posixpath import basename, dirname
 from typing import NamedTuple
 
 from auditor.adoption import knowledge
-from auditor.adoption.graph import Graph, is_dotted
+from auditor.adoption.graph import Graph
 from auditor.adoption.knowledge import Framework
 from auditor.adoption.proposal import Spot
 from auditor.linker.values import Opaque
 from auditor.model import facts as f
+from auditor.model.nodes import is_dotted
 
 
 class Maker(NamedTuple):

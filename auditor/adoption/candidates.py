@@ -12,9 +12,9 @@ from auditor.adoption.covers import cover, literal
 from auditor.adoption.graph import Graph
 from auditor.adoption.proposal import Entry, Spot
 from auditor.languages.adopting import Offer, offers
-from auditor.linker.layout import folders_of
 from auditor.model.facts import Assign, Function
 from auditor.output.words import counted
+from auditor.project.layout import folders_of
 
 _MOST_PROGRAMS = 6
 _MOST_LIBRARIES = 3

@@ -14,7 +14,8 @@ from auditor.adoption.ways_in import START_DEPTH, is_start
 from auditor.linker.events import Called, ClientCall, Requested
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.operations import options
-from auditor.linker.values import INERT, At, Invocation, Opaque, Symbol, Value
+from auditor.linker.values import Invocation, Opaque, Value
+from auditor.model.symbols import INERT, At, Symbol
 
 
 def add_applications(candidates: Candidates, graph: Graph, trial: Trial) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from posixpath import basename, dirname, join, splitext
 
-from auditor.linker.layout import folders_of
+from auditor.project.layout import folders_of
 
 _FEWEST_FOR_A_WILDCARD = 3
 

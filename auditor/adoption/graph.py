@@ -10,20 +10,14 @@ from auditor.linker import modules
 from auditor.linker.link import Linker
 from auditor.linker.operations import options
 from auditor.linker.sites import sites_in
-from auditor.linker.units import defines
-from auditor.linker.values import Mod, Symbol, Value
+from auditor.linker.values import Mod, Value
 from auditor.model import facts as f
+from auditor.model.nodes import defines, is_dotted
+from auditor.model.symbols import Symbol
 
 
 def spot_of(symbol: Symbol) -> Spot:
     return Spot(symbol.path, symbol.root)
-
-
-def is_dotted(node: f.Node) -> bool:
-    """Whether an expression only names something, so that evaluating it runs nothing."""
-    while isinstance(node, f.Attr):
-        node = node.target
-    return isinstance(node, f.Name | f.Import)
 
 
 def _distinct_names(part: f.Node) -> Iterable[f.Node]:

@@ -10,8 +10,8 @@ from auditor.adoption.covers import cover
 from auditor.adoption.graph import Graph
 from auditor.adoption.trial import Trial
 from auditor.linker.events import Entered, Private
-from auditor.linker.layout import folders_of
 from auditor.model.globs import Globs
+from auditor.project.layout import folders_of
 
 _MANUAL = re.compile(r"(?:(?:.*/)?docs?/.*|README)\.(?:md|mdx|rst|txt)", re.IGNORECASE)
 _SHOWN_NAME = re.compile(r"(?:`|\w\.|\bimport )(_\w+)(?=[`(\s])")

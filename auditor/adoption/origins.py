@@ -14,9 +14,10 @@ from auditor.languages.base import Module
 from auditor.linker import modules
 from auditor.linker.machine import Machine
 from auditor.linker.sites import site_of
-from auditor.linker.units import Unit, names_in
+from auditor.linker.units import Unit
 from auditor.linker.values import Mod
 from auditor.model import facts as f
+from auditor.model.nodes import names_in
 
 _MOST_HOPS = 50
 

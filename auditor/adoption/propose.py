@@ -16,7 +16,7 @@ from auditor.adoption.saving import Destination
 from auditor.adoption.trial import Progress, Trial
 from auditor.adoption.via import add_via
 from auditor.linker.link import Linker
-from auditor.linker.project import Project
+from auditor.project.files import Project
 
 if TYPE_CHECKING:
     from auditor.engine.pipeline import Engine

@@ -12,8 +12,8 @@ from pathlib import Path
 from auditor.adoption.files import Text, write_files
 from auditor.adoption.proposal import Proposal
 from auditor.documents.entrypoints import read_entrypoints
-from auditor.linker.project import Project
 from auditor.model.errors import AuditError
+from auditor.project.files import Project
 
 _TABLE = re.compile(r"""^[ \t]*\[[ \t]*tool[ \t]*\.[ \t]*["']?audit["']?[ \t]*\][^\r\n]*(?:\r\n?|\n)""", re.MULTILINE)
 _INTRODUCTION = "Integration tests reach the product only through these. `audit check` holds them to it."

@@ -12,11 +12,10 @@ from auditor.linker.events import ClientCall, Entered, Frame
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.machine import Machine
 from auditor.linker.operations import flatten
-from auditor.linker.outlines import spelling
 from auditor.linker.sites import site_of
-from auditor.linker.units import names_in
 from auditor.linker.values import Invocation, Scope
 from auditor.model import facts as f
+from auditor.model.nodes import names_in, spelling
 
 
 def ways_to_it(m: Machine, test: LinkedTest, entries: list[Entry]) -> Iterator[tuple[Entry, str, str]]:

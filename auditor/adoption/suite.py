@@ -12,10 +12,10 @@ from auditor.adoption.trial import Trial
 from auditor.adoption.ways_in import START_DEPTH, is_start
 from auditor.linker.events import Private
 from auditor.linker.evidence import LinkedTest
-from auditor.linker.layout import Layout, folders_of, words_of
 from auditor.linker.link import LinkedFile, Linker
 from auditor.model.globs import Globs
 from auditor.output.words import counted
+from auditor.project.layout import Layout, folders_of, words_of
 
 _NEARLY_ALL = 0.9
 _A_FEW = 0.25

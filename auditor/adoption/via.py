@@ -10,11 +10,12 @@ from auditor.adoption.addresses import address_type, texts_of
 from auditor.adoption.proposal import Entry
 from auditor.adoption.trial import Trial
 from auditor.languages.base import HOLE
-from auditor.linker import modules, outlines
+from auditor.linker import modules
 from auditor.linker.events import Spawned
 from auditor.linker.evidence import LinkedTest
-from auditor.linker.layout import words_of
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
+from auditor.project.layout import words_of
 
 
 def add_via(entries: list[Entry], trial: Trial) -> bool:
@@ -45,7 +46,7 @@ class _Finder:
                 if isinstance(node, f.Name) and (found := self._constant(path, node.id)):
                     if test.verdict == "unverified" or found[1] == "queue":
                         yield found[0], node.id, "its address"
-                elif isinstance(node, f.Call) and (entry := self._runner(name := outlines.spelling(node.callee))):
+                elif isinstance(node, f.Call) and (entry := self._runner(name := spelling(node.callee))):
                     yield entry, name, "a helper named after the program"
         yield from started.ways_to_it(self._m, test, self._all_entries)
         for spawn in test.did(Spawned):

@@ -7,9 +7,9 @@ from typing import Any
 from auditor.linker.events import Frame
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.link import Linker
-from auditor.linker.values import At, Symbol
 from auditor.model.documents import Entrypoint
 from auditor.model.findings import Finding, Related, Severity
+from auditor.model.symbols import At, Symbol
 
 _MAX_CHAIN = 8
 

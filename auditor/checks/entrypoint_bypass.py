@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from auditor.checks.context import Context, documented, listed
 from auditor.linker.events import Called
 from auditor.linker.evidence import LinkedTest
-from auditor.linker.operations import has
-from auditor.linker.values import Symbol
 from auditor.model.findings import Finding, Related, Severity
+from auditor.model.symbols import Symbol, has
 
 
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:

@@ -10,11 +10,10 @@ from auditor.linker.components import bases_of
 from auditor.linker.events import Checked, Expectation, Requested, Spawned
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.expectations import MAYBE, excludes, expectations, mentions, possible
-from auditor.linker.idioms import Idioms
-from auditor.linker.operations import has
-from auditor.linker.values import Tag
 from auditor.model.documents import Claim, ExitTerms
 from auditor.model.findings import Finding, Related, Severity
+from auditor.model.symbols import Tag, has
+from auditor.project.idioms import Idioms
 
 _WORDING = 'name a status, an exit code, an exception or a quoted text: `Exit: status 201; the body has "order_id"`'
 _ANY_ERROR = frozenset({"Exception", "BaseException", "Error", "SystemExit"})

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context
-from auditor.linker.values import At
 from auditor.model.findings import Finding
+from auditor.model.symbols import At
 
 MARK = "STUB:TDD"
 

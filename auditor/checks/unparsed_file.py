@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from auditor.checks.context import Context
 from auditor.linker.link import LinkedFile
-from auditor.linker.values import At
 from auditor.model.findings import Finding
+from auditor.model.symbols import At
 
 
 def check(context: Context, file: LinkedFile) -> Iterator[Finding]:

@@ -57,7 +57,7 @@ class Engine:
     def link(self, overlays: Mapping[str, bytes | None] = {}) -> Linker:
         """The project, ready to have its files linked."""
         from auditor.linker.link import Linker
-        from auditor.linker.project import Project
+        from auditor.project.files import Project
 
         tree = self._look(overlays)
         inputs, _ = self._updater.read_inputs(tree)

@@ -13,8 +13,8 @@ from typing import Any, cast
 
 from auditor.engine.packing import unshelve
 from auditor.languages.base import Module, Resolver
-from auditor.linker.project import Project
 from auditor.model.facts import Class, Function
+from auditor.project.files import Project
 
 Question = tuple[str, str, tuple[Any, ...]]
 """A language, a method of its resolver, and the arguments."""

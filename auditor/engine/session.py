@@ -14,9 +14,8 @@ from auditor.engine.packing import pack, shelve
 from auditor.engine.questions import QuestionedProject
 from auditor.engine.results import FileAudit
 from auditor.engine.watching import WatchedTree
-from auditor.languages import OTHER_LANGUAGES
+from auditor.languages import OTHER_LANGUAGES, dialect_of
 from auditor.linker.link import Linker
-from auditor.linker.project import dialect_of
 from auditor.model.documents import WaysIn
 from auditor.model.tree import Tree
 

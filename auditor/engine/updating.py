@@ -55,7 +55,7 @@ class Updater:
     def read_inputs(self, tree: Tree) -> tuple[Inputs, dict[str, str]]:
         """The config and the documents, and the digests of the files that they came from."""
         from auditor.documents import load_documents
-        from auditor.linker.idioms import validate
+        from auditor.project.idioms import validate
 
         watched = WatchedTree(tree)
         config = load_config(watched, self._root, self._config)

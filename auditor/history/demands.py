@@ -14,10 +14,11 @@ from auditor.history.snapshot import Snapshot
 from auditor.linker.events import Called, Checked, Event, Requested, Spawned
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.expectations import numbers
-from auditor.linker.idioms import last_name
-from auditor.linker.operations import flatten, has
-from auditor.linker.values import At, ClassValue, Closure, Cond, Lit, Many, Obj, Opaque, Seq, Value
+from auditor.linker.operations import flatten
+from auditor.linker.values import ClassValue, Closure, Cond, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.model import facts as f
+from auditor.model.symbols import At, has
+from auditor.project.idioms import last_name
 
 UNKNOWN = "?"
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence, Set
 from auditor.history.names import is_named
 from auditor.history.pieces import Piece
 from auditor.history.shapes import digest, parts_of, without_way_up
-from auditor.linker.outlines import spelling
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
 
 Change = tuple[Piece | None, Piece | None]
 

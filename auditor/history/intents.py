@@ -6,9 +6,9 @@ import re
 from typing import NamedTuple
 
 from auditor.history.snapshot import Snapshot, Written
-from auditor.linker.values import At
 from auditor.model.facts import Comment
 from auditor.model.findings import Finding, Place
+from auditor.model.symbols import At
 
 _DASH = re.compile(r"\s*[\u2014\u2013]\s*|\s--?\s")
 _DECORATION = re.compile(

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from auditor.history.names import is_named
 from auditor.history.shapes import Shape, shape_of
-from auditor.linker.units import names_in
-from auditor.linker.values import At
 from auditor.model import facts as f
+from auditor.model.nodes import names_in
+from auditor.model.symbols import At
 from auditor.model.text import Source
 
 _REMEMBERED = 100_000

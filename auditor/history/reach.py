@@ -16,12 +16,12 @@ from auditor.history.tables import last_names
 from auditor.linker import fixtures, modules
 from auditor.linker.events import Declared
 from auditor.linker.library.doubles import doubled_name
-from auditor.linker.outlines import spelling
 from auditor.linker.sites import site_of
 from auditor.linker.suites import Group
-from auditor.linker.units import Unit, names_in
+from auditor.linker.units import Unit
 from auditor.linker.values import Closure
 from auditor.model import facts as f
+from auditor.model.nodes import names_in, spelling
 
 _MAX_REEXPORTS = 8
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from auditor.linker.units import names_in
 from auditor.model import facts as f
+from auditor.model.nodes import names_in
 
 # What a declaration is called, and where it lives, is not what it does.
 _PLACING = frozenset({"name", "owner", "receiver", "role", "static", "is_suite", "private"})

@@ -14,18 +14,19 @@ from auditor.documents.suppressions import Suppression, read_suppressions
 from auditor.engine.config import load_config
 from auditor.history.pieces import Cutter, Piece
 from auditor.history.shapes import children
+from auditor.languages import dialect_of
 from auditor.linker import link
 from auditor.linker.evidence import LinkedTest
-from auditor.linker.idioms import Idioms
-from auditor.linker.project import Project, dialect_of, extract
-from auditor.linker.values import At
 from auditor.model import facts as f
 from auditor.model.config import Config
 from auditor.model.documents import Documents
 from auditor.model.errors import AuditError
 from auditor.model.globs import Globs
+from auditor.model.symbols import At
 from auditor.model.text import Source
 from auditor.model.tree import Tree
+from auditor.project.files import Project, extract
+from auditor.project.idioms import Idioms
 
 _KEPT_FILES = 2000
 _KEPT_SNAPSHOTS = 4

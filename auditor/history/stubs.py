@@ -9,11 +9,10 @@ from auditor.history.intents import comments_of
 from auditor.history.names import is_named
 from auditor.history.pieces import Piece
 from auditor.history.snapshot import Snapshot
-from auditor.linker.outlines import spelling
-from auditor.linker.units import names_in
 from auditor.linker.values import Closure
 from auditor.model import facts as f
 from auditor.model.findings import Finding, Place, Related
+from auditor.model.nodes import names_in, spelling
 
 _MARK = "STUB:TDD"
 

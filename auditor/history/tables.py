@@ -12,10 +12,10 @@ from auditor.history.pieces import Piece
 from auditor.history.shapes import digest, literals
 from auditor.history.snapshot import Snapshot, Written
 from auditor.linker.events import Checked
-from auditor.linker.idioms import Idioms, last_name
-from auditor.linker.outlines import spelling
-from auditor.linker.values import At
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
+from auditor.model.symbols import At
+from auditor.project.idioms import Idioms, last_name
 
 _MAX_STEPS = 8
 _SAME_ROW = 0.3

@@ -15,12 +15,12 @@ from auditor.history.pieces import Piece, runs_unasked
 from auditor.history.snapshot import Snapshot, Written
 from auditor.history.tables import Row, last_names, lost_rows, rows_of
 from auditor.linker.events import Checked, Mocked
-from auditor.linker.idioms import last_name
-from auditor.linker.layout import LEVEL_WORDS
-from auditor.linker.outlines import spelling
-from auditor.linker.values import At
 from auditor.model import facts as f
 from auditor.model.findings import Place
+from auditor.model.nodes import spelling
+from auditor.model.symbols import At
+from auditor.project.idioms import last_name
+from auditor.project.layout import LEVEL_WORDS
 
 _FATES = {
     "lost": "loses an assertion",

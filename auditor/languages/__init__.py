@@ -34,3 +34,14 @@ def load(name: str) -> Language:
     """Import a front end at first need."""
     language: Language = import_module(f"auditor.languages.{name}").LANGUAGE
     return language
+
+
+def dialect_of(path: str) -> str:
+    """What, besides its text, decides a file's facts: its ending, or its name where that has a meaning."""
+    base = path.rpartition("/")[2]
+    return base if base.startswith("__init__.") else base[base.rfind(".") :]
+
+
+def reader_of(path: str) -> str:
+    """The language of a file that code loads by its path. Only Python loads scripts that have no ending."""
+    return language_of(path) or "python"

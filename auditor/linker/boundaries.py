@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, Launch
 from auditor.linker import delegates, members, modules
-from auditor.linker.layout import folders_of
 from auditor.linker.operations import options
 from auditor.linker.sites import sites_in
 from auditor.linker.units import Unit
-from auditor.linker.values import NO_TAGS, Closure, Mod, Obj, Opaque, Symbol, Tag, Tags, Value
+from auditor.linker.values import Closure, Mod, Obj, Opaque, Value
 from auditor.model import facts as f
 from auditor.model.documents import Entrypoint, Target, WaysIn
 from auditor.model.globs import Globs
+from auditor.model.symbols import NO_TAGS, Symbol, Tag, Tags
+from auditor.project.layout import folders_of
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

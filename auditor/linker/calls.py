@@ -20,13 +20,9 @@ from auditor.linker import (
 )
 from auditor.linker.events import Called
 from auditor.linker.library import declarations, doubles, outside
-from auditor.linker.operations import deep_tags, flatten, has, join, options, tagged, unknown, without
+from auditor.linker.operations import deep_tags, flatten, join, options, tagged, unknown
 from auditor.linker.sites import note_use
 from auditor.linker.values import (
-    ACTED,
-    INERT,
-    NO_TAGS,
-    RESULT,
     UNKNOWN,
     ClassValue,
     Closure,
@@ -38,13 +34,12 @@ from auditor.linker.values import (
     Opaque,
     Scope,
     Seq,
-    Symbol,
-    Tag,
-    Tags,
     Value,
     place,
 )
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
+from auditor.model.symbols import ACTED, INERT, NO_TAGS, RESULT, Symbol, Tag, Tags, has, without
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -187,7 +182,7 @@ def _helper(m: Machine, callee: Closure, call: Invocation) -> Value:
     if m.run.quiet:
         return UNKNOWN
     node = callee.node
-    name = node.name.id if node.name else outlines.spelling(call.node.callee)
+    name = node.name.id if node.name else spelling(call.node.callee)
     args = [*callee.given, *call.args] if callee.given else call.args
     if node.receiver and callee.receiver is None and callee.cls is not None and not node.static and args:
         callee, args = bound(callee, args[0]), args[1:]
@@ -218,7 +213,7 @@ def run_callbacks(
                 if m.run.declaring and m.run.declaring.holds(place(each.node, each.scope)):
                     continue
                 args = [*each.given, item] if item is not None else list(each.given)
-                label = outlines.spelling(each.node.name or each.node)
+                label = spelling(each.node.name or each.node)
                 found |= (
                     deep_tags([entering.enter(m, each, args, call, label, without(tags, "mock", "double"))]) | each.tags
                 )
@@ -265,7 +260,7 @@ def _product(m: Machine, callee: Value, symbol: Symbol, call: Invocation) -> Val
     named = [doubles.double_tags(each.name, each, at) for each in call.values if type(each) is ClassValue]
     doubles.handed_over(m, call.tags.union(*named) if named else call.tags, at)
     result.tags = without(result.tags, "direct", "mock", "double") | ACTED
-    result.tags |= doubles.double_tags(outlines.spelling(call.node.callee), callee, at)
+    result.tags |= doubles.double_tags(spelling(call.node.callee), callee, at)
     if not derived and boundaries.is_guarded(symbol) and not boundaries.is_trusted(at.path):
         result.tags = without(result.tags, "reply", "run", "result") | {Tag("direct", "", symbol)}
     elif boundaries.is_command(symbol):

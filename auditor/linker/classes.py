@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from auditor.linker import outlines
 from auditor.linker.events import Summary
 from auditor.linker.operations import options
-from auditor.linker.units import inner_blocks
 from auditor.linker.values import UNKNOWN, ClassValue, Closure, Obj, Opaque, Value
 from auditor.model import facts as f
+from auditor.model.nodes import inner_blocks, spelling
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -73,7 +73,7 @@ def _declarations(cls: ClassValue) -> dict[str, list[f.Node]]:
         found = known[cls.node] = {}
         for node in statements(cls.node.body):
             named = node.name if isinstance(node, f.Function | f.Class) else None
-            if name := outlines.spelling(node.target if isinstance(node, f.Assign) else named or node):
+            if name := spelling(node.target if isinstance(node, f.Assign) else named or node):
                 found.setdefault(name, []).append(node)
                 found.setdefault("", []).append(node)
     return known[cls.node]

@@ -8,14 +8,16 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from auditor import languages
-from auditor.linker import classes, modules, outlines
+from auditor.linker import classes, modules
 from auditor.linker.events import Called, Mocked
-from auditor.linker.evidence import LinkedTest, replaces
-from auditor.linker.layout import words_of
+from auditor.linker.evidence import LinkedTest
 from auditor.linker.library import assertions, doubles, mocks
-from auditor.linker.values import At, ClassValue, Symbol, Value
+from auditor.linker.values import ClassValue, Value
 from auditor.model import facts as f
 from auditor.model.documents import Components
+from auditor.model.nodes import spelling
+from auditor.model.symbols import At, Symbol, replaces
+from auditor.project.layout import words_of
 
 if TYPE_CHECKING:
     from auditor.linker.link import Linker
@@ -29,9 +31,9 @@ def mocks_of(test: LinkedTest) -> Iterator[Mocked]:
     for call in test.reached(Called):
         for node in f.walk(*call.function.body) if call.function else ():
             built = node.callee if isinstance(node, f.Call) else node.type if isinstance(node, f.Record) else None
-            names = [outlines.spelling(each) for each in f.walk(built)][:2] if built else []
+            names = [spelling(each) for each in f.walk(built)][:2] if built else []
             specs = (each for key, each in node.keywords if key == "spec") if isinstance(node, f.Call) else ()
-            if name := next(filter(None, (*map(doubles.doubled_name, names), *map(outlines.spelling, specs))), ""):
+            if name := next(filter(None, (*map(doubles.doubled_name, names), *map(spelling, specs))), ""):
                 event = Mocked(call.at, (), name, "indirect")
                 event.frame = call.frame
                 yield event

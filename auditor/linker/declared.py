@@ -13,8 +13,9 @@ from auditor.linker.events import Declared, Event, Summary
 from auditor.linker.library import assertions, declarations
 from auditor.linker.operations import flatten, options, texts
 from auditor.linker.suites import Found, Group
-from auditor.linker.values import UNKNOWN, At, Closure, Invocation, Lit, Obj, Opaque, Value
+from auditor.linker.values import UNKNOWN, Closure, Invocation, Lit, Obj, Opaque, Value
 from auditor.model import facts as f
+from auditor.model.symbols import At
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

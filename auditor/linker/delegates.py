@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from auditor.linker import outlines
-from auditor.linker.units import Unit, defines, names_in
-from auditor.linker.values import Closure, Opaque, Symbol
+from auditor.linker.units import Unit
+from auditor.linker.values import Closure, Opaque
 from auditor.model import facts as f
+from auditor.model.nodes import defines, names_in, spelling
+from auditor.model.symbols import Symbol
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -59,7 +60,7 @@ class _Flow:
         if isinstance(parent, f.Assign):
             return node is parent.target or self._is_kept_plainly(parent, seen)
         if isinstance(parent, f.Call):
-            passes = "hands-on" in self._kinds(f"?.{outlines.spelling(parent.callee)}")
+            passes = "hands-on" in self._kinds(f"?.{spelling(parent.callee)}")
             converts = node is parent.callee and all(isinstance(arg, f.Const | f.Function) for arg in parent.args)
             return (converts or passes) and self.is_handed_on(parent, seen)
         if isinstance(parent, f.Op):
@@ -70,11 +71,11 @@ class _Flow:
     def only_reports(self, call: f.Call) -> bool:
         """Whether the call logs, or looks at an error. Either would let any test that does so pass for the program."""
         takes_error = any(isinstance(arg, f.Name) and "error-name" in self._kinds(arg.id) for arg in call.args)
-        return takes_error or "log" in self._kinds(f"?.{outlines.spelling(call.callee).lower()}")
+        return takes_error or "log" in self._kinds(f"?.{spelling(call.callee).lower()}")
 
     def _is_kept_plainly(self, assignment: f.Assign, seen: frozenset[str]) -> bool:
         if isinstance(assignment.target, f.Attr | f.Index):
-            return "hands-on" in self._kinds(f"?.{outlines.spelling(assignment.target)}")
+            return "hands-on" in self._kinds(f"?.{spelling(assignment.target)}")
         names = {name.id for name in names_in(assignment.target) if "error-name" not in self._kinds(name.id)} - seen
         uses = (node for node in self.nodes if isinstance(node, f.Name) and node.id in names)
         targets = set(names_in(assignment.target))

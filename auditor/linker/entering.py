@@ -8,23 +8,11 @@ from typing import TYPE_CHECKING
 
 from auditor.linker import expressions, members, statements
 from auditor.linker.events import Checked, Frame
-from auditor.linker.operations import deep_tags, join, unknown, without
+from auditor.linker.operations import deep_tags, join, unknown
 from auditor.linker.run import MAX_CALLS, MAX_CONTEXTS, MAX_FRESH_STEPS, Forgotten
-from auditor.linker.values import (
-    NO_TAGS,
-    NONE,
-    UNKNOWN,
-    ClassValue,
-    Closure,
-    Invocation,
-    Lit,
-    Obj,
-    Scope,
-    Seq,
-    Tags,
-    Value,
-)
+from auditor.linker.values import NONE, UNKNOWN, ClassValue, Closure, Invocation, Lit, Obj, Scope, Seq, Value
 from auditor.model import facts as f
+from auditor.model.symbols import NO_TAGS, Tags, without
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from auditor.languages.base import Resolution
-from auditor.linker.values import NO_TAGS, UNKNOWN, At, Closure, Invocation, Store, Symbol, Tag, Tags, Value
+from auditor.linker.values import UNKNOWN, Closure, Invocation, Store, Value
 from auditor.model.facts import Binding, Function, Import
+from auditor.model.symbols import NO_TAGS, At, Symbol, Tag, Tags
 
 if TYPE_CHECKING:
     from auditor.linker.units import Unit

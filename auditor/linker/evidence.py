@@ -10,24 +10,17 @@ from typing import TYPE_CHECKING, TypeVar
 from auditor.documents.citations import Cited
 from auditor.languages.base import HOLE
 from auditor.linker.events import Called, Checked, Entered, Event, Mocked, Noted, Requested, Spawned, Summary
-from auditor.linker.operations import has
-from auditor.linker.outlines import spelling
 from auditor.linker.suites import Found, Group
-from auditor.linker.values import INERT, At, Symbol
 from auditor.model.documents import Claim
 from auditor.model.facts import Const, Function, walk
+from auditor.model.nodes import spelling
 from auditor.model.report import Verdict
+from auditor.model.symbols import INERT, At, Symbol, has, replaces
 
 if TYPE_CHECKING:
     from auditor.linker.boundaries import Boundaries
 
 E = TypeVar("E", bound=Event)
-
-
-def replaces(mocked: Symbol, symbol: Symbol) -> bool:
-    """Whether replacing one symbol takes another with it."""
-    inside = not mocked.name or symbol.name == mocked.name or symbol.name.startswith(mocked.name + ".")
-    return mocked.path == symbol.path and inside
 
 
 class LinkedTest:

@@ -10,9 +10,10 @@ from operator import eq, ge, gt, le, lt
 from typing import Literal
 
 from auditor.linker.events import Checked, Expectation
-from auditor.linker.idioms import Idioms, last_name
-from auditor.linker.operations import flatten, has, options
+from auditor.linker.operations import flatten, options
 from auditor.linker.values import ClassValue, Cond, Lit, Many, Obj, Opaque, Seq, Store, Value
+from auditor.model.symbols import has
+from auditor.project.idioms import Idioms, last_name
 
 MAYBE = "maybe"
 """The operator of a check that may not be about a status or an exit code at all."""

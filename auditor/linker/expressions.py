@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, Any
 from auditor.linker import calls, classes, entering, members, modules, outlines, privacy, vacuity
 from auditor.linker.events import Entered, Imported
 from auditor.linker.library import assertions, builtins, doubles
-from auditor.linker.operations import MAX_ITEMS, concatenate, deep_tags, element, has, join, options, tagged, unknown
+from auditor.linker.operations import MAX_ITEMS, concatenate, deep_tags, element, join, options, tagged, unknown
 from auditor.linker.sites import note_use, site_of
 from auditor.linker.summaries.recording import CURRENT
 from auditor.linker.values import (
-    ACTED,
     NONE,
     UNKNOWN,
-    At,
     ClassValue,
     Closure,
     Cond,
@@ -26,12 +24,13 @@ from auditor.linker.values import (
     Scope,
     Seq,
     Table,
-    Tags,
     Value,
     place,
     union,
 )
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
+from auditor.model.symbols import ACTED, At, Tags, has
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -171,7 +170,7 @@ def _typed(m: Machine, record: Obj, kind: Value, node: f.Record, scope: Scope) -
     at = place(node, scope)
     if record.cls is not None:
         classes.lineage(m, record.cls)
-    doubled = doubles.of_literal(m, outlines.spelling(node.type or node), kind, at)
+    doubled = doubles.of_literal(m, spelling(node.type or node), kind, at)
     if record.cls is not None:
         return tagged(record, doubled | _running(record, scope))
     tags = deep_tags([record])
@@ -281,7 +280,7 @@ def _import(m: Machine, node: f.Import, scope: Scope) -> Value:
         value = modules.imported(m, site, scope)
         if binding.local is None:
             note_use(m, site, node, unit)
-            result = use(m, value, node, scope, outlines.spelling(node))
+            result = use(m, value, node, scope, spelling(node))
             continue
         m.emit(Imported(at, site))
         modules.load_imported(m, site)

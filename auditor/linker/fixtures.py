@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from auditor.linker import calls, classes, entering, marks, modules
 from auditor.linker.events import Summary
 from auditor.linker.operations import element, join, options, tagged, text
-from auditor.linker.outlines import spelling
 from auditor.linker.sites import site_of
 from auditor.linker.units import Unit
-from auditor.linker.values import ACTED, MOCK, UNKNOWN, Closure, Invocation, Lit, Mod, Obj, Opaque, Seq, Value
+from auditor.linker.values import UNKNOWN, Closure, Invocation, Lit, Mod, Obj, Opaque, Seq, Value
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
+from auditor.model.symbols import ACTED, MOCK
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

@@ -12,8 +12,9 @@ from auditor.linker import modules
 from auditor.linker.events import Frame, Imported, ImportSite
 from auditor.linker.operations import options
 from auditor.linker.sites import sites_of
-from auditor.linker.values import INERT, At, Mod, Opaque, Symbol, Value
+from auditor.linker.values import Mod, Opaque, Value
 from auditor.model import facts as f
+from auditor.model.symbols import INERT, At, Symbol
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

@@ -14,14 +14,15 @@ from auditor.linker import classes, declared, entering, marks, modules, suites
 from auditor.linker.events import Checked, Imported, Summary
 from auditor.linker.evidence import LinkedTest
 from auditor.linker.imports import ImportLedger, LinkedImport, top_level_sites
-from auditor.linker.layout import LEVEL_WORDS, Layout
 from auditor.linker.machine import Machine
 from auditor.linker.operations import options
-from auditor.linker.project import Project
 from auditor.linker.suites import Found
 from auditor.linker.units import Unit
-from auditor.linker.values import UNKNOWN, At, ClassValue, Closure, Obj, Store, Value
+from auditor.linker.values import UNKNOWN, ClassValue, Closure, Obj, Store, Value
 from auditor.model import facts as f
+from auditor.model.symbols import At
+from auditor.project.files import Project
+from auditor.project.layout import LEVEL_WORDS, Layout
 
 _MAX_RUNS = 3
 _LEVEL_TAG = re.compile(rf"(?:tests?_)?(?:{'|'.join(LEVEL_WORDS)})(?:_\w+)?", re.IGNORECASE)

@@ -10,14 +10,15 @@ from auditor.linker import calls, expressions, statements
 from auditor.linker.boundaries import Boundaries
 from auditor.linker.events import Checked, Event, Imported, Summary
 from auditor.linker.fixtures import Fixture
-from auditor.linker.layout import Layout
 from auditor.linker.run import Run
 from auditor.linker.summaries.recording import CURRENT
 from auditor.linker.summaries.shelf import Shelf
 from auditor.linker.units import Unit
-from auditor.linker.values import ClassValue, Closure, Scope, Store, Tag, Value
+from auditor.linker.values import ClassValue, Closure, Scope, Store, Value
 from auditor.model import facts as f
 from auditor.model.errors import AuditError
+from auditor.model.symbols import Tag
+from auditor.project.layout import Layout
 
 T = TypeVar("T")
 Evaluator = Callable[["Machine", Any, Scope], Value]

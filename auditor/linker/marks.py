@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from auditor.linker import outlines
 from auditor.linker.events import Noted, Summary
-from auditor.linker.idioms import last_name
 from auditor.linker.operations import element, flatten, join, options, text
 from auditor.linker.units import Unit
-from auditor.linker.values import UNKNOWN, At, Closure, Invocation, Lit, Opaque, Scope, Seq, Value, place
+from auditor.linker.values import UNKNOWN, Closure, Invocation, Lit, Opaque, Scope, Seq, Value, place
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
+from auditor.model.symbols import At
+from auditor.project.idioms import last_name
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -116,7 +117,7 @@ def of(m: Machine, node: f.Function | f.Class, scope: Scope, marks: Marks | None
 def is_named(node: f.Function, names: frozenset[str]) -> bool:
     """Whether a decorator has one of these names."""
     written = (each.callee if isinstance(each, f.Call) else each for each in node.decorators)
-    return any(outlines.spelling(each).lstrip("#") in names for each in written)
+    return any(spelling(each).lstrip("#") in names for each in written)
 
 
 def called(m: Machine, call: Invocation) -> None:

@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING
 from auditor.languages.base import ROOT
 from auditor.linker import classes, entering, modules, outlines, privacy
 from auditor.linker.library import builtins, mocks, outside
-from auditor.linker.operations import deep_tags, has, join, options, tagged, unknown
+from auditor.linker.operations import deep_tags, join, options, tagged, unknown
 from auditor.linker.sites import note_use
 from auditor.linker.units import Unit
 from auditor.linker.values import (
-    ACTED,
-    NO_TAGS,
     UNKNOWN,
     ClassValue,
     Closure,
@@ -28,6 +26,8 @@ from auditor.linker.values import (
     place,
 )
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
+from auditor.model.symbols import ACTED, NO_TAGS, has
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -120,7 +120,7 @@ def _on_instance(m: Machine, found: Value, receiver: Value) -> Value:
     if method.node.role != "property":
         return method
     if method.symbol is None:
-        return entering.enter(m, method, [], label=outlines.spelling(method.node.name or method.node))
+        return entering.enter(m, method, [], label=spelling(method.node.name or method.node))
     result = Opaque(f"?.{method.symbol.name}", origin="product")
     result.type = outlines.returned_type(m, method)
     return result
@@ -143,11 +143,11 @@ def _of_object(m: Machine, value: Obj, name: str, unit: Unit, outer: tuple[Store
     if name in unit.idioms.words("own-class"):
         return cls
     found = m.suite_fields.get(name) or classes.own_member(m, cls, name)
-    if type(found) is Obj and found.cls and any(outlines.spelling(base) == name for base in cls.node.bases):
+    if type(found) is Obj and found.cls and any(spelling(base) == name for base in cls.node.bases):
         return Obj(value.store, found.cls)  # An embedded struct shares its fields with the outer one.
     if found is None:
         for base in cls.node.bases:
-            if (embedded := fields.get(outlines.spelling(base))) is not None:
+            if (embedded := fields.get(spelling(base))) is not None:
                 return _of_embedded(m, embedded, name, unit, (*outer, fields))
         found = classes.lookup(m, cls, name)
     if found is None:

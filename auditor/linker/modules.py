@@ -11,9 +11,11 @@ from auditor.linker.events import Imported, ImportSite, Summary
 from auditor.linker.operations import join
 from auditor.linker.sites import note_use, site_of
 from auditor.linker.summaries.recording import CURRENT
-from auditor.linker.units import Definition, Unit, defines
-from auditor.linker.values import UNKNOWN, At, ClassValue, Lit, Mod, Opaque, Scope, Symbol, Value
+from auditor.linker.units import Definition, Unit
+from auditor.linker.values import UNKNOWN, ClassValue, Lit, Mod, Opaque, Scope, Value
 from auditor.model import facts as f
+from auditor.model.nodes import defines
+from auditor.model.symbols import At, Symbol
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

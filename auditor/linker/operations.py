@@ -6,22 +6,8 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from auditor.languages.base import HOLE
-from auditor.linker.values import (
-    NO_TAGS,
-    UNKNOWN,
-    ClassValue,
-    Closure,
-    Cond,
-    Lit,
-    Many,
-    Obj,
-    Opaque,
-    Seq,
-    Table,
-    Tags,
-    Value,
-    union,
-)
+from auditor.linker.values import UNKNOWN, ClassValue, Closure, Cond, Lit, Many, Obj, Opaque, Seq, Table, Value, union
+from auditor.model.symbols import NO_TAGS, Tags
 
 MAX_ITEMS = 200
 MAX_OPTIONS = 64
@@ -59,17 +45,6 @@ def flatten(values: Iterable[Value], depth: int = 4) -> list[Value]:
         if depth and type(value) in _HOLDERS:
             found += flatten(contents(value), depth - 1) if depth > 1 else contents(value)
     return found
-
-
-def has(tags: Tags, *kinds: str) -> bool:
-    for tag in tags:  # noqa: SIM110 (a generator would treble the cost of the interpreter's commonest call)
-        if tag.kind in kinds:
-            return True
-    return False
-
-
-def without(tags: Tags, *kinds: str) -> Tags:
-    return frozenset([tag for tag in tags if tag.kind not in kinds]) if has(tags, *kinds) else tags
 
 
 def tagged(value: V, tags: Tags) -> V:

@@ -6,22 +6,11 @@ from typing import TYPE_CHECKING
 
 from auditor.linker import classes, members
 from auditor.linker.operations import contents, options
-from auditor.linker.units import Unit, inner_blocks
-from auditor.linker.values import (
-    UNKNOWN,
-    ClassValue,
-    Closure,
-    Lit,
-    Mod,
-    Obj,
-    Opaque,
-    Scope,
-    Seq,
-    Symbol,
-    SymbolKind,
-    Value,
-)
+from auditor.linker.units import Unit
+from auditor.linker.values import UNKNOWN, ClassValue, Closure, Lit, Mod, Obj, Opaque, Scope, Seq, Value
 from auditor.model import facts as f
+from auditor.model.nodes import inner_blocks, spelling
+from auditor.model.symbols import Symbol, SymbolKind
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -50,16 +39,6 @@ def _class_kind(m: Machine, cls: ClassValue) -> SymbolKind:
     near = any(isinstance(base, f.Name) for base in cls.node.bases)
     inherited = [base.symbol.kind for base in classes.bases(m, cls) if base.symbol] if near else []
     return next((kind for kind in inherited if kind in ("exception", "enum")), "class")
-
-
-def spelling(node: f.Node) -> str:
-    """The last name in an expression, such as the method of a call."""
-    if isinstance(node, f.Attr):
-        return node.name
-    if isinstance(node, f.Import):
-        steps = node.bindings[0].steps if node.bindings else ()
-        return steps[-1].id if steps else node.specifier.id
-    return node.id if isinstance(node, f.Name) else ""
 
 
 def bound_by(m: Machine, node: f.Assign, scope: Scope, earlier: dict[str, Value]) -> Value:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from auditor.linker import classes, modules, outlines
+from auditor.linker import classes, modules
 from auditor.linker.events import Private
-from auditor.linker.operations import has
 from auditor.linker.units import Unit
-from auditor.linker.values import At, ClassValue, Closure, Many, Mod, Obj, Opaque, Symbol, Value
+from auditor.linker.values import ClassValue, Closure, Many, Mod, Obj, Opaque, Value
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
+from auditor.model.symbols import At, Symbol, has
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -52,7 +53,7 @@ def _shim_call(m: Machine, shim: Unit) -> At | None:
     m.run.spoil()
     calls = (frame.call for frame in m.run.frames() if frame.call)
     call = next((each for each in calls if each.scope.unit.module.key != shim.module.key), None)
-    return _at(call.node.callee, outlines.spelling(call.node.callee), call.scope.unit) if call else None
+    return _at(call.node.callee, spelling(call.node.callee), call.scope.unit) if call else None
 
 
 def _at(node: f.Node, name: str, unit: Unit) -> At:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from auditor.linker.events import Checked, Event, Frame, Summary
-from auditor.linker.values import NO_TAGS, At, Store, Tag, Tags, Value
+from auditor.linker.values import Store, Value
 from auditor.model import facts as f
+from auditor.model.symbols import NO_TAGS, At, Tag, Tags
 
 if TYPE_CHECKING:
     from auditor.linker.fixtures import Injector

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from auditor.languages.base import Resolution
 from auditor.linker.events import Imported, ImportSite
 from auditor.linker.units import Unit
-from auditor.linker.values import At, Value
+from auditor.linker.values import Value
 from auditor.model import facts as f
+from auditor.model.symbols import At
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

@@ -9,23 +9,10 @@ from auditor.linker import calls, classes, entering, expressions, members, modul
 from auditor.linker.events import Imported
 from auditor.linker.library import assertions, declarations, doubles, mocks
 from auditor.linker.operations import MAX_ITEMS, concatenate, deep_tags, element, join, options, tagged, text, unknown
-from auditor.linker.units import names_in
-from auditor.linker.values import (
-    NONE,
-    UNKNOWN,
-    At,
-    ClassValue,
-    Closure,
-    Cond,
-    Lit,
-    Obj,
-    Opaque,
-    Scope,
-    Seq,
-    Value,
-    place,
-)
+from auditor.linker.values import NONE, UNKNOWN, ClassValue, Closure, Cond, Lit, Obj, Opaque, Scope, Seq, Value, place
 from auditor.model import facts as f
+from auditor.model.nodes import names_in
+from auditor.model.symbols import At
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

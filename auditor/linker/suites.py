@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
-from auditor.linker import calls, classes, entering, fixtures, marks, modules, outlines
+from auditor.linker import calls, classes, entering, fixtures, marks, modules
 from auditor.linker.events import Declared, Event, Mocked, Noted, Summary
 from auditor.linker.library import assertions, declarations
-from auditor.linker.operations import has, options
-from auditor.linker.units import Unit, defines
-from auditor.linker.values import NONE, UNKNOWN, At, ClassValue, Closure, Cond, Obj, Opaque, Value
+from auditor.linker.operations import options
+from auditor.linker.units import Unit
+from auditor.linker.values import NONE, UNKNOWN, ClassValue, Closure, Cond, Obj, Opaque, Value
 from auditor.model import facts as f
+from auditor.model.nodes import defines, spelling
+from auditor.model.symbols import At, has
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -73,7 +75,7 @@ def run_declared_hooks(m: Machine, events: list[Event], context: Value) -> None:
         for body in event.bodies:
             unpacks = any(isinstance(param.target, f.Record) for param in body.node.params[:1])
             args = injector.arguments(body.node) if unpacks else [context] * len(body.node.params[:1])
-            label = f"hook `{outlines.spelling(event.call.node.callee)}`"
+            label = f"hook `{spelling(event.call.node.callee)}`"
             _hook(m, calls.bound(body, context), label, event.kind == "teardown", args)
 
 
@@ -165,7 +167,7 @@ def run_function(m: Machine, function: Closure, group: Group, own: marks.Marks, 
     injector.start([name for layer in layers for name in layer.fixtures])
     args = injector.arguments(node, sum(each.injected for each in layers)) if unit.idioms.words("fixture") else None
     for wrapper in own.wrappers:
-        wrapped = entering.enter(m, wrapper, [function], label=outlines.spelling(wrapper.node.name or wrapper.node))
+        wrapped = entering.enter(m, wrapper, [function], label=spelling(wrapper.node.name or wrapper.node))
         for each in options(wrapped):
             if isinstance(each, Closure) and each.node is not node and each.symbol is None:
                 entering.enter(m, each, [*filter(None, [function.receiver]), *(args or ())], label="its decorator")
@@ -183,10 +185,9 @@ def _case_values(node: f.Function, own: marks.Marks, unit: Unit) -> dict[str, Va
     if not own.cases:
         return {}
     marked = ((param, mark.callee) for param in node.params for mark in param.decorators if isinstance(mark, f.Call))
-    params = [param for param, mark in marked if "case" in unit.idioms.kinds(outlines.spelling(mark))] or node.params
+    params = [param for param, mark in marked if "case" in unit.idioms.kinds(spelling(mark))] or node.params
     return {
-        outlines.spelling(param.target): value
-        for param, value in zip(params, declarations.columns(own.cases), strict=False)
+        spelling(param.target): value for param, value in zip(params, declarations.columns(own.cases), strict=False)
     }
 
 
@@ -215,7 +216,7 @@ def _class_tests(m: Machine, unit: Unit, node: f.Class, outer: Group, tables: li
     seen: set[str] = set()
     for each in line:
         for method in reversed(list(classes.methods(m, each))):
-            name = outlines.spelling(method.node.name or method.node)
+            name = spelling(method.node.name or method.node)
             if name not in seen and _is_test(m, unit, method.node):
                 yield from _function_test(m, calls.bound(method, instance), group, tables)
             seen.add(name)
@@ -249,7 +250,7 @@ def _start_suite(m: Machine, cls: ClassValue, instance: Obj) -> None:
     for unit in (m.unit(path) for path in paths if cls.name.encode() in m.project.source(path).data):
         for node in (each for each in unit.declarations() if isinstance(each, f.Function) and each.role == "test"):
             if any(isinstance(each, f.Name) and each.id == cls.name for each in f.walk(*node.body)):
-                _hook(m, Closure(node, unit.scope), f"`{outlines.spelling(node.name or node)}`", False)
+                _hook(m, Closure(node, unit.scope), f"`{spelling(node.name or node)}`", False)
     for suite in (each for value in m.run.suites for each in options(value)):
         if isinstance(suite, Obj) and suite.cls is not None and suite.cls.node is cls.node:
             for name, value in suite.store.vars.items():

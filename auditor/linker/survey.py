@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker import classes, modules
 from auditor.linker.sites import site_of
-from auditor.linker.values import ClassValue, Mod, Opaque, Symbol
+from auditor.linker.values import ClassValue, Mod, Opaque
 from auditor.model import facts as f
+from auditor.model.symbols import Symbol
 
 if TYPE_CHECKING:
     from auditor.linker.link import Linker

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from auditor.linker import calls, classes, entering, members, outlines
+from auditor.linker import calls, classes, entering, members
 from auditor.linker.operations import join, options, tagged
 from auditor.linker.units import Unit
 from auditor.linker.values import ClassValue, Closure, Obj, Opaque, Scope, Value
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -88,7 +89,7 @@ def _extensions(m: Machine, owner: Value, name: str, scope: Scope) -> Iterator[C
         return
     kinds = [node for unit in units for node in unit.declarations() if isinstance(node, f.Class)]
     is_known = not isinstance(owner, Opaque) or owner.origin in ("library", "product")
-    own = {outlines.spelling(node.name) for node in kinds if is_known and node.name and node.kind != "type"}
+    own = {spelling(node.name) for node in kinds if is_known and node.name and node.kind != "type"}
     foreign = [
         Closure(table[name], unit.scope)
         for unit in units

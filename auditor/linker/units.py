@@ -10,44 +10,13 @@ from auditor import languages
 from auditor.languages.base import Module
 from auditor.linker.values import Scope, Value
 from auditor.model import facts as f
+from auditor.model.nodes import inner_blocks, names_in
 
 if TYPE_CHECKING:
     from auditor.linker.events import ImportSite, Summary
-    from auditor.linker.layout import Layout
+    from auditor.project.layout import Layout
 
 Definition = f.Function | f.Class | f.Assign | f.Namespace | tuple[f.Import, f.Binding]
-
-
-def names_in(target: f.Node) -> Iterator[f.Name]:
-    """The names that an assignment target or a parameter binds."""
-    if isinstance(target, f.Name):
-        yield target
-    elif isinstance(target, f.Record):
-        for _, inner in target.fields:
-            yield from names_in(inner)
-    elif isinstance(target, f.Items | f.Op):
-        for inner in target.items if isinstance(target, f.Items) else target.operands:
-            yield from names_in(inner)
-    elif isinstance(target, f.Assign):
-        yield from names_in(target.target)
-
-
-def inner_blocks(node: f.Node) -> list[list[f.Node]]:
-    """The blocks of a compound statement."""
-    if isinstance(node, f.If):
-        return [node.then, node.otherwise]
-    if isinstance(node, f.Try):
-        return [node.body, *(handler.body for handler in node.handlers), node.after]
-    return [node.body] if isinstance(node, f.With | f.Block | f.Loop) else []
-
-
-def defines(node: f.Node) -> bool:
-    """Whether a top-level statement only defines names, and so can wait until one of them is used."""
-    if isinstance(node, f.Assign):
-        return node.declares and any(name.id != f.DISCARD for name in names_in(node.target))
-    if isinstance(node, f.Import):
-        return any(binding.local for binding in node.bindings)
-    return isinstance(node, f.Function | f.Class | f.Namespace) and node.name is not None
 
 
 class Unit:

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from auditor.linker import outlines
 from auditor.linker.events import Checked
 from auditor.linker.library import assertions
 from auditor.linker.operations import text
-from auditor.linker.units import Unit, names_in
+from auditor.linker.units import Unit
 from auditor.linker.values import NONE, Closure, Cond, Invocation, Lit, Obj, Opaque, Scope, Value, place
 from auditor.model import facts as f
+from auditor.model.nodes import names_in, spelling
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -94,9 +94,7 @@ def _local_constant(m: Machine, scope: Scope, uses: list[f.Node]) -> Callable[[f
             return _UNKNOWN
         if value.at is not None and not frame.extent.holds(value.at):
             return _UNKNOWN
-        if not any(
-            type(each) is f.Assign and outlines.spelling(each.target) == name.id for each in frame.function.body
-        ):
+        if not any(type(each) is f.Assign and spelling(each.target) == name.id for each in frame.function.body):
             return _UNKNOWN
         here = set(f.walk(*uses))
         nodes = list(f.walk(frame.function))
@@ -181,10 +179,10 @@ def dropped(m: Machine, value: Value, node: f.Call, scope: Scope) -> None:
     call = value.call if isinstance(value, Opaque) and value.call and value.call.node is node else None
     cls = value.cls if isinstance(value, Obj) else None
     kinds = call.kinds if call else frozenset()
-    is_error = "exception" in kinds or (cls is not None and "exception" in idioms.kinds(outlines.spelling(node.callee)))
+    is_error = "exception" in kinds or (cls is not None and "exception" in idioms.kinds(spelling(node.callee)))
     if isinstance(value, Opaque) and value.type is not None and value.type.symbol is not None and call is not None:
-        is_error = value.type.symbol.kind == "exception" and outlines.spelling(node.callee) == value.type.name
-    is_error = is_error and not _VERB_PHRASE.match(outlines.spelling(node.callee))
+        is_error = value.type.symbol.kind == "exception" and spelling(node.callee) == value.type.name
+    is_error = is_error and not _VERB_PHRASE.match(spelling(node.callee))
     if is_error and not kinds & assertions.KINDS and not _expects_error(m):
         assertions.check(m, at, NONE, "builds an error and never raises it")
     elif call is None:
@@ -233,7 +231,7 @@ def catches_failures(names: list[str], unit: Unit) -> bool:
 def swallows(node: f.Try, unit: Unit) -> bool:
     """Whether a failed assertion in the block would change nothing."""
     for handler in node.handlers:
-        names = [outlines.spelling(each) for each in f.walk(*handler.types)]
+        names = [spelling(each) for each in f.walk(*handler.types)]
         if not handler.types or catches_failures(names, unit):
             has_effect = any(isinstance(each, f.Return) and each.value for each in node.body) or _flags(node)
             return not has_effect and all(_only_logs(each, unit) for each in handler.body)
@@ -274,4 +272,4 @@ def _only_logs(node: f.Node, unit: Unit) -> bool:
         return True
     if isinstance(node, f.Assign):
         return isinstance(node.value, f.Name) and node.value.id.startswith("<")
-    return isinstance(node, f.Call) and "log" in unit.idioms.kinds(f"?.{outlines.spelling(node.callee)}")
+    return isinstance(node, f.Call) and "log" in unit.idioms.kinds(f"?.{spelling(node.callee)}")

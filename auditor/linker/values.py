@@ -4,65 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
-from typing import TYPE_CHECKING, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from auditor.languages.base import Module
 from auditor.linker.summaries.recording import CURRENT
 from auditor.model.facts import Call, Class, Function, Node, Scalar
+from auditor.model.symbols import NO_TAGS, At, Symbol, Tags
 
 if TYPE_CHECKING:
     from auditor.linker.events import ImportSite, Summary
     from auditor.linker.units import Unit
 
-SymbolKind = Literal["module", "function", "class", "type", "enum", "exception", "constant", "variable"]
-INERT: frozenset[SymbolKind] = frozenset({"type", "enum", "exception", "constant"})
-
-
-class Symbol(NamedTuple):
-    """A product definition. `name` is dotted for a member, and empty for a module."""
-
-    path: str
-    name: str
-    kind: SymbolKind
-
-    @property
-    def root(self) -> str:
-        return self.name.partition(".")[0]
-
-    def child(self, name: str, kind: SymbolKind) -> Symbol:
-        return Symbol(self.path, f"{self.name}.{name}" if self.name else name, kind)
-
-
-class At(NamedTuple):
-    path: str
-    start: int
-    end: int
-
-    def holds(self, other: At) -> bool:
-        return self.path == other.path and self.start <= other.start and other.end <= self.end
-
-
-class Tag(NamedTuple):
-    """Something that a value was derived from.
-
-    `entry`: the entrypoint `name`, by its handler `symbol` if that is how. `direct`: a direct call of the
-    guarded `symbol`. `result`: a call of other product code.
-    `reply`, `run`: the request or program with the serial number `name`. `double`: a
-    stand-in for `name`, built `at`. `mock`: any mock. `acted`: the product or the outside world.
-    `remote`: a connection, over which a generated client sends its calls.
-    """
-
-    kind: Literal["entry", "direct", "result", "reply", "run", "double", "mock", "acted", "remote"]
-    name: str = ""
-    symbol: Symbol | None = None
-    at: At | None = None
-
-
-Tags = frozenset[Tag]
-NO_TAGS: Tags = frozenset()
-ACTED: Tags = frozenset({Tag("acted")})
-RESULT: Tags = frozenset({Tag("result")})
-MOCK: Tags = frozenset({Tag("mock")})
 _NO_KINDS: frozenset[str] = frozenset()
 
 

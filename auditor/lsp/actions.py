@@ -8,13 +8,13 @@ from lsprotocol import types
 
 from auditor.adoption.fixes import Edit, fix_edits
 from auditor.engine.pipeline import Engine
-from auditor.linker.values import Symbol
 from auditor.lsp.allow import allowance
 from auditor.lsp.project import FAILURE
 from auditor.lsp.suppress import suppression
 from auditor.lsp.view import View
 from auditor.model.findings import Finding
 from auditor.model.report import Report
+from auditor.model.symbols import Symbol
 from auditor.output.words import printable
 
 

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple, TypeVar, cast
 from auditor import __version__
 from auditor.catalog import rules
 from auditor.engine.atomic import replace_file
-from auditor.linker.project import Project
 from auditor.model.errors import AuditError
 from auditor.model.findings import RANK, Severity
 from auditor.model.tree import MAX_BYTES
 from auditor.mutation.edits import REPLANT, Hunk
 from auditor.mutation.trial import Expected, Mutant, Outcome
+from auditor.project.files import Project
 
 FORMAT = 1
 T = TypeVar("T")

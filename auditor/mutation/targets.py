@@ -10,9 +10,9 @@ from random import Random
 
 from auditor import languages
 from auditor.languages.planting import Target
-from auditor.linker.layout import Layout
-from auditor.linker.project import Project
 from auditor.model import facts as f
+from auditor.project.files import Project
+from auditor.project.layout import Layout
 
 _FILES_TRIED = 8
 

@@ -10,15 +10,15 @@ from typing import Literal, NamedTuple
 
 from auditor.documents.suppressions import read_suppressions
 from auditor.engine.pipeline import Engine
-from auditor.linker.layout import folders_of
 from auditor.linker.link import Linker
-from auditor.linker.values import Symbol
 from auditor.model.errors import AuditError
 from auditor.model.facts import WHOLE
 from auditor.model.findings import RANK, Finding, Severity
 from auditor.model.report import Report, Request
+from auditor.model.symbols import Symbol
 from auditor.model.text import encoding_of
 from auditor.mutation import crowds, edits
+from auditor.project.layout import folders_of
 
 Kind = Literal["caught", "exempt", "no-scope", "rule-off", "suppression", "baseline", "blind-spot"]
 _NEED_A_SCOPE = ("internal-import", "entrypoint-bypass")

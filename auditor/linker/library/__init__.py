@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from auditor.linker import calls, expressions, marks, outlines, statements
 from auditor.linker.events import Checked, Noted
 from auditor.linker.library import assertions, builtins, declarations, loading, mocks, outside
-from auditor.linker.operations import deep_tags, has, tagged, without
-from auditor.linker.values import ACTED, Invocation, Opaque, Tags, Value
+from auditor.linker.operations import deep_tags, tagged
+from auditor.linker.values import Invocation, Opaque, Value
 from auditor.model import facts as f
+from auditor.model.symbols import ACTED, Tags, has, without
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

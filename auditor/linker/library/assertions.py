@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from auditor.linker import classes, outlines, vacuity
+from auditor.linker import classes, vacuity
 from auditor.linker.events import Called, Checked, Event, Expectation, Noted, Requested, Spawned
 from auditor.linker.expectations import numbers
-from auditor.linker.idioms import last_name
-from auditor.linker.operations import deep_tags, flatten, has, options, text, without
+from auditor.linker.operations import deep_tags, flatten, options, text
 from auditor.linker.units import Unit
 from auditor.linker.values import (
-    NO_TAGS,
     NONE,
     UNKNOWN,
-    At,
     ClassValue,
     Closure,
     Cond,
@@ -23,12 +20,13 @@ from auditor.linker.values import (
     Opaque,
     Scope,
     Seq,
-    Tag,
-    Tags,
     Value,
     place,
 )
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
+from auditor.model.symbols import NO_TAGS, At, Tag, Tags, has, without
+from auditor.project.idioms import last_name
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -292,4 +290,4 @@ def expected_by_handler(m: Machine, node: f.Try, kinds: list[Value], before: int
 def _fails(node: f.Node) -> bool:
     if isinstance(node, f.Assert):
         return isinstance(node.test, f.Const) and not node.test.value
-    return not isinstance(node, f.Call) or outlines.spelling(node.callee) == "fail"
+    return not isinstance(node, f.Call) or spelling(node.callee) == "fail"

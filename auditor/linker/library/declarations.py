@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from auditor.linker import entering, outlines
+from auditor.linker import entering
 from auditor.linker.events import Declared, Frame, Summary
 from auditor.linker.operations import element, options, text
 from auditor.linker.units import Unit
 from auditor.linker.values import NONE, Closure, Invocation, Opaque, Seq, Value
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -33,7 +34,7 @@ def _parse(name: str, unit: Unit) -> tuple[Kind, frozenset[str]] | None:
 
 
 def is_declarer(m: Machine, callee: Value, written: f.Node, unit: Unit) -> bool:
-    if m.test_functions and outlines.spelling(written).rstrip("!") in m.test_functions:
+    if m.test_functions and spelling(written).rstrip("!") in m.test_functions:
         return True
     return any(type(each) is Opaque and _parse(each.name, unit) for each in options(callee))
 
@@ -104,7 +105,7 @@ def _group(m: Machine, call: Invocation, body: Closure) -> Summary:
 
 def by_config(m: Machine, written: f.Node, call: Invocation) -> Value | None:
     """A call of a name in `test-functions`."""
-    if outlines.spelling(written).rstrip("!") not in m.test_functions:
+    if spelling(written).rstrip("!") not in m.test_functions:
         return None
     m.emit(Declared(call.at, "test", call, _functions(call.values)[-1:]))
     return NONE

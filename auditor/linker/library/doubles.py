@@ -6,21 +6,10 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from auditor.linker import outlines
 from auditor.linker.events import Mocked
-from auditor.linker.operations import without
-from auditor.linker.values import (
-    MOCK,
-    NO_TAGS,
-    At,
-    ClassValue,
-    Closure,
-    Obj,
-    Opaque,
-    Tag,
-    Tags,
-    Value,
-)
+from auditor.linker.values import ClassValue, Closure, Obj, Opaque, Value
+from auditor.model.nodes import spelling
+from auditor.model.symbols import MOCK, NO_TAGS, At, Tag, Tags, without
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -60,7 +49,7 @@ def double_tags(name: str, maker: Value, at: At) -> Tags:
     if not stands_for:
         return NO_TAGS
     # `FakeDatabase` stands for what it implements, too.
-    names = [stands_for, *map(outlines.spelling, maker.node.implements if type(maker) is ClassValue else ())]
+    names = [stands_for, *map(spelling, maker.node.implements if type(maker) is ClassValue else ())]
     return MOCK | {Tag("double", name, None, at) for name in names if name}
 
 

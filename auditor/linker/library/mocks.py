@@ -9,28 +9,13 @@ from auditor.languages.base import HOLE
 from auditor.linker import members, modules, outlines, privacy
 from auditor.linker.events import Mocked
 from auditor.linker.library import doubles, overrides
-from auditor.linker.operations import entries, has, options, text, texts, without
+from auditor.linker.operations import entries, options, text, texts
 from auditor.linker.sites import resolve
 from auditor.linker.units import Unit
-from auditor.linker.values import (
-    MOCK,
-    NO_TAGS,
-    At,
-    ClassValue,
-    Closure,
-    Invocation,
-    Lit,
-    Mod,
-    Obj,
-    Opaque,
-    Scope,
-    Symbol,
-    Tag,
-    Tags,
-    Value,
-    place,
-)
+from auditor.linker.values import ClassValue, Closure, Invocation, Lit, Mod, Obj, Opaque, Scope, Value, place
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
+from auditor.model.symbols import MOCK, NO_TAGS, At, Symbol, Tag, Tags, has, without
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine
@@ -107,7 +92,7 @@ def _providers(m: Machine, call: Invocation) -> None:
         fields = {key.value: value for key, value in record.fields if isinstance(key, f.Const)}
         for old in (m.quietly(partial(m.eval, fields[key], call.scope)) for key in keys if key in fields):
             others = (value for key, value in fields.items() if key not in keys)
-            if [outlines.spelling(each) for each in f.walk(*others)].count(old.symbol.root if old.symbol else "") == 0:
+            if [spelling(each) for each in f.walk(*others)].count(old.symbol.root if old.symbol else "") == 0:
                 replace(m, old, None, At(call.at.path, record.start, record.end))
 
 
@@ -115,7 +100,7 @@ def _own_link(call: Invocation) -> At:
     """A call without the chain before it, which may take many lines."""
     written = call.node.callee
     is_chained = isinstance(written, f.Attr) and isinstance(written.target, f.Call)
-    return call.at._replace(start=written.end - len(outlines.spelling(written).encode())) if is_chained else call.at
+    return call.at._replace(start=written.end - len(spelling(written).encode())) if is_chained else call.at
 
 
 def _given(call: Invocation) -> Tags:
@@ -328,8 +313,8 @@ def _module(m: Machine, call: Invocation) -> None:
 def _keeps_original(factory: Closure, unit: Unit) -> list[str] | None:
     """If a module factory spreads in the real module, the names that it overrides."""
     nodes = list(f.walk(*factory.node.body))
-    called = {outlines.spelling(node.callee) for node in nodes if isinstance(node, f.Call)}
-    given = {outlines.spelling(param.target) for param in factory.node.params}
+    called = {spelling(node.callee) for node in nodes if isinstance(node, f.Call)}
+    given = {spelling(param.target) for param in factory.node.params}
     if not called & given and not any("import" in unit.idioms.kinds(f"?.{name}") for name in called):
         return None
     returned = [node.value for node in nodes if isinstance(node, f.Return) and isinstance(node.value, f.Record)]

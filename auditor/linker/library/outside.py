@@ -9,24 +9,10 @@ from typing import TYPE_CHECKING
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker import calls, expressions, modules
 from auditor.linker.events import ClientCall, Event, Noted, Read, Requested, Spawned
-from auditor.linker.idioms import last_name
-from auditor.linker.operations import concatenate, flatten, has, options, text, texts, unknown, without
-from auditor.linker.values import (
-    ACTED,
-    NO_TAGS,
-    UNKNOWN,
-    At,
-    Closure,
-    Invocation,
-    Lit,
-    Many,
-    Mod,
-    Obj,
-    Opaque,
-    Seq,
-    Tag,
-    Value,
-)
+from auditor.linker.operations import concatenate, flatten, options, text, texts, unknown
+from auditor.linker.values import UNKNOWN, Closure, Invocation, Lit, Many, Mod, Obj, Opaque, Seq, Value
+from auditor.model.symbols import ACTED, NO_TAGS, At, Tag, has, without
+from auditor.project.idioms import last_name
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

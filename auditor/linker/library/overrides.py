@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from auditor.linker import classes, entering, outlines
 from auditor.linker.library import doubles, mocks
-from auditor.linker.operations import has, options
-from auditor.linker.values import NO_TAGS, At, ClassValue, Closure, Obj, Opaque, Value
+from auditor.linker.operations import options
+from auditor.linker.values import ClassValue, Closure, Obj, Opaque, Value
+from auditor.model.symbols import NO_TAGS, At, has
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

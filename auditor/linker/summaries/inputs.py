@@ -9,7 +9,6 @@ from auditor.linker.events import Checked
 from auditor.linker.values import (
     NONE,
     UNKNOWN,
-    At,
     ClassValue,
     Closure,
     Cond,
@@ -23,10 +22,9 @@ from auditor.linker.values import (
     Seq,
     Store,
     Table,
-    Tag,
-    Tags,
     Value,
 )
+from auditor.model.symbols import At, Tag, Tags
 
 if TYPE_CHECKING:
     from auditor.linker.run import Run

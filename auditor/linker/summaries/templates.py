@@ -9,7 +9,8 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from auditor.linker.events import ClientCall, Event, Expectation, Frame
-from auditor.linker.values import At, ClassValue, Invocation, Mod, Store, Symbol, Tag, Value
+from auditor.linker.values import ClassValue, Invocation, Mod, Store, Value
+from auditor.model.symbols import At, Symbol, Tag
 
 if TYPE_CHECKING:
     from auditor.linker.machine import Machine

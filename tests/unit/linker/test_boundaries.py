@@ -1,7 +1,7 @@
 """What the entrypoints mean for a symbol, a command line and a framework's client."""
 
 from auditor.languages.base import HOLE, ROOT
-from auditor.linker.values import Symbol
+from auditor.model.symbols import Symbol
 
 SHOP = {
     "pyproject.toml": '[project]\nname = "shop"\n',

@@ -5,8 +5,7 @@ import pytest
 from auditor.documents.contracts import read_through
 from auditor.linker import components
 from auditor.linker.events import Mocked
-from auditor.linker.evidence import replaces
-from auditor.linker.values import At, Symbol
+from auditor.model.symbols import At, Symbol, replaces
 
 AT = At("tests/test_a.py", 0, 0)
 FILES = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from auditor.linker.values import Symbol
+from auditor.model.symbols import Symbol
 
 PYTHON = {
     "def main():\n    run()": True,

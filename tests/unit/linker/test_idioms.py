@@ -2,10 +2,10 @@
 
 import pytest
 
-from auditor.linker.idioms import Idioms, validate
 from auditor.linker.library.assertions import KINDS
 from auditor.model.config import Config
 from auditor.model.errors import AuditError
+from auditor.project.idioms import Idioms, validate
 
 CHECKS = {
     "typescript": "assert assert.match assert.doesNotThrow assert.isNull assert.lengthOf assert.includeMembers "

@@ -2,7 +2,7 @@
 
 import pytest
 
-from auditor.linker.layout import folders_of
+from auditor.project.layout import folders_of
 
 PRODUCT, SUPPORT, SAMPLE = "product", "support", "sample"
 PACKAGE = '[project]\nname = "shop"\n'

@@ -3,8 +3,8 @@
 from auditor.checks.entry_not_used import fit
 from auditor.languages.base import HOLE
 from auditor.linker.events import Requested
-from auditor.linker.values import At, Tag
 from auditor.model.documents import Route
+from auditor.model.symbols import At, Tag
 
 FITS = {
     ("/orders", "/orders"): "yes",

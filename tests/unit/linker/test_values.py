@@ -2,22 +2,8 @@
 
 from auditor.languages.base import HOLE
 from auditor.linker import operations as do
-from auditor.linker.values import (
-    ACTED,
-    MOCK,
-    NO_TAGS,
-    RESULT,
-    UNKNOWN,
-    At,
-    Cond,
-    Lit,
-    Many,
-    Obj,
-    Opaque,
-    Seq,
-    Store,
-    Symbol,
-)
+from auditor.linker.values import UNKNOWN, Cond, Lit, Many, Obj, Opaque, Seq, Store
+from auditor.model.symbols import ACTED, MOCK, NO_TAGS, RESULT, At, Symbol
 
 
 def choice(*texts):

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from functools import cache, cached_property
 
 from auditor import languages
-from auditor.linker.project import Project
 from auditor.model.facts import Import
 from auditor.model.globs import Globs
+from auditor.project.files import Project
 
 LEVEL_WORDS = frozenset({"integration", "e2e", "acceptance", "functional", "blackbox"})
 _TEST_WORDS = frozenset({"test", "tests", "spec", "specs", "cy", "e2e", "cypress", "testsuite", "unittests"})

@@ -6,26 +6,22 @@ from collections.abc import Callable
 from functools import cached_property
 
 from auditor import languages
+from auditor.languages import dialect_of
 from auditor.languages.base import Language, Resolver
-from auditor.linker.idioms import Idioms
-from auditor.linker.values import At
 from auditor.model.config import Config
 from auditor.model.documents import Documents
 from auditor.model.facts import FileFacts, Problem
 from auditor.model.findings import Place
+from auditor.model.symbols import At
 from auditor.model.text import Source, decode
 from auditor.model.tree import MAX_BYTES, Tree
+from auditor.project.idioms import Idioms
 
 Extractor = Callable[[Language, bytes, str], FileFacts]
 
 
 def extract(language: Language, data: bytes, dialect: str) -> FileFacts:
     return language.extract(data, dialect)
-
-
-def dialect_of(path: str) -> str:
-    base = path.rpartition("/")[2]
-    return base if base.startswith("__init__.") else base[base.rfind(".") :]
 
 
 class Project:

@@ -16,7 +16,7 @@ _BRACES = re.compile(r"\{([^{}]*)\}")
 _NOTHING: frozenset[str] = frozenset()
 
 
-class _Entry(NamedTuple):
+class _Pattern(NamedTuple):
     """Of the entries of one kind that fit a name, the greatest decides."""
 
     table: int
@@ -58,6 +58,9 @@ class Idioms:
     """One language's idioms. A pattern has `*` for any text and `{a,b}` for a choice.
 
     `!` excludes a name from its own table and the earlier ones. The order is common, language, config.
+
+    `arguments` says where a call of some kind takes each thing, under a key such as `patch.target`: at a position, by a
+    keyword, or, with a dot before the name, by a keyword or a field of an options record. The first one given counts.
     """
 
     def __init__(self, language: str, config: Config) -> None:
@@ -65,9 +68,14 @@ class Idioms:
         self.aliases: dict[str, str] = {
             name: meaning for pattern, meaning in shipped.get("aliases", {}).items() for name in _expand(pattern)
         }
-        self._exact: dict[str, list[_Entry]] = {}
-        self._by_ending: dict[str, list[_Entry]] = {}
-        self._loose: dict[str, list[_Entry]] = {}  # By the longest text that a name must hold.
+        self.arguments: dict[str, tuple[int | str, ...]] = {}
+        for source in (_table("common"), shipped):
+            for kind, roles in source.get("arguments", {}).items():
+                for role, spots in roles.items():
+                    self.arguments[f"{kind}.{role}"] = (*self.arguments.get(f"{kind}.{role}", ()), *spots)
+        self._exact: dict[str, list[_Pattern]] = {}
+        self._by_ending: dict[str, list[_Pattern]] = {}
+        self._loose: dict[str, list[_Pattern]] = {}  # By the longest text that a name must hold.
         self._known: dict[str, frozenset[str]] = {}
         self._patterns: dict[str, list[str]] = {}
         tables: tuple[Mapping[str, Sequence[str]], ...] = (
@@ -80,9 +88,9 @@ class Idioms:
             for kind, patterns in table.items():
                 for pattern in patterns:
                     for name in _expand(pattern.removeprefix("!")):
-                        self._add(_Entry(rank, pattern.startswith("!"), kind, name))
+                        self._add(_Pattern(rank, pattern.startswith("!"), kind, name))
 
-    def _add(self, entry: _Entry) -> None:
+    def _add(self, entry: _Pattern) -> None:
         name = entry.pattern
         if not entry.excludes:
             self._patterns.setdefault(entry.kind, []).append(name)
@@ -107,6 +115,10 @@ class Idioms:
     def words(self, kind: str) -> Sequence[str]:
         """The entries of a kind that lists plain words."""
         return self._patterns.get(kind, ())
+
+    def keywords(self, role: str) -> list[str]:
+        """The names by which an argument may be given."""
+        return [spot.removeprefix(".") for spot in self.arguments.get(role, ()) if isinstance(spot, str)]
 
 
 def _fits(name: str, pattern: str) -> bool:

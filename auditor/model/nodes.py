@@ -1,0 +1,64 @@
+"""Small questions about the nodes of `facts.py`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from auditor.model import facts as f
+
+
+def spelling(node: f.Node) -> str:
+    """The last name in an expression, such as the method of a call."""
+    if isinstance(node, f.Attr):
+        return node.name
+    if isinstance(node, f.Import):
+        steps = node.bindings[0].steps if node.bindings else ()
+        return steps[-1].id if steps else node.specifier.id
+    return node.id if isinstance(node, f.Name) else ""
+
+
+def names_in(target: f.Node) -> Iterator[f.Name]:
+    """The names that an assignment target or a parameter binds."""
+    if isinstance(target, f.Name):
+        yield target
+    elif isinstance(target, f.Record):
+        for _, inner in target.fields:
+            yield from names_in(inner)
+    elif isinstance(target, f.Items | f.Op):
+        for inner in target.items if isinstance(target, f.Items) else target.operands:
+            yield from names_in(inner)
+    elif isinstance(target, f.Assign):
+        yield from names_in(target.target)
+
+
+def inner_blocks(node: f.Node) -> list[list[f.Node]]:
+    """The blocks of a compound statement."""
+    if isinstance(node, f.If):
+        return [node.then, node.otherwise]
+    if isinstance(node, f.Try):
+        return [node.body, *(handler.body for handler in node.handlers), node.after]
+    return [node.body] if isinstance(node, f.With | f.Block | f.Loop) else []
+
+
+def defines(node: f.Node) -> bool:
+    """Whether a top-level statement only defines names, and so can wait until one of them is used."""
+    if isinstance(node, f.Assign):
+        return node.declares and any(name.id != f.DISCARD for name in names_in(node.target))
+    if isinstance(node, f.Import):
+        return any(binding.local for binding in node.bindings)
+    return isinstance(node, f.Function | f.Class | f.Namespace) and node.name is not None
+
+
+def statements_in(body: list[f.Node]) -> Iterator[f.Node]:
+    """The statements of a block, and those of the compound statements in it."""
+    for node in body:
+        yield node
+        for block in inner_blocks(node):
+            yield from statements_in(block)
+
+
+def is_dotted(node: f.Node) -> bool:
+    """Whether an expression only names something, so that evaluating it runs nothing."""
+    while isinstance(node, f.Attr):
+        node = node.target
+    return isinstance(node, f.Name | f.Import)
