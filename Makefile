@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench mutants
+.PHONY: demo test lint bench mutants vsix
 
 # The example has findings on purpose, so status 1 is the expected result and any other is a fault.
 demo: .venv/.installed
@@ -30,6 +30,14 @@ $(BENCH)/peers/.installed: benchmarks/requirements.txt
 mutants: .venv/.installed
 	$(BIN)/python -m pip install -q --disable-pip-version-check -e '.[mutants]'
 	$(BIN)/python tools/mutate_auditor.py $(MUTANTS_OPTIONS)
+
+VSIX ?= dist/audit.vsix
+vsix: editors/vscode/node_modules/.package-lock.json
+	mkdir -p $(dir $(VSIX))
+	cd editors/vscode && node_modules/.bin/vsce package --allow-missing-repository --out $(abspath $(VSIX))
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --no-audit --no-fund
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
