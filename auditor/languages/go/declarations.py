@@ -4,28 +4,24 @@ from __future__ import annotations
 
 from tree_sitter import Node as Syntax
 
-from auditor.languages.go.literals import folded, string_value
-from auditor.languages.go.lowering import as_types, core_type, group, is_builtin, named_in, other, parts
-from auditor.languages.go.names import guess_package, is_unexported
-from auditor.languages.go.statements import Statements
-from auditor.model.facts import (
-    DISCARD,
-    STAR,
-    Assign,
-    Attr,
-    Binding,
-    Class,
-    Function,
-    FunctionRole,
-    Import,
-    Items,
-    Name,
-    Node,
-    Param,
-    TypeUse,
+from auditor.languages.go.annotations import (
+    annotation,
+    as_types,
+    core_type,
+    is_builtin,
+    mentioned,
+    struct_fields,
+    type_use,
+    uses,
 )
+from auditor.languages.go.literals import folded, string_value
+from auditor.languages.go.lowering import GoLowering, named_in, scoped
+from auditor.languages.go.names import guess_package, is_unexported
+from auditor.languages.go.statements import bind, sequence
+from auditor.languages.lowering import Handler, group, other
+from auditor.model import facts as f
 
-_SUITE_HOOKS: dict[str, FunctionRole] = {
+_SUITE_HOOKS: dict[str, f.FunctionRole] = {
     "SetupSuite": "setup",
     "SetupTest": "setup",
     "SetUpSuite": "setup",
@@ -39,17 +35,17 @@ _SUITE_HOOKS: dict[str, FunctionRole] = {
 }
 
 
-def _type_name(param: Param) -> str:
+def _type_name(param: f.Param) -> str:
     """The last name of a parameter's type, so that the name under which `testing` is imported is no matter."""
     main = param.type.main if param.type else None
-    return main.name if isinstance(main, Attr) else main.id if isinstance(main, Name) else ""
+    return main.name if isinstance(main, f.Attr) else main.id if isinstance(main, f.Name) else ""
 
 
 def _has_prefix(name: str, prefix: str) -> bool:
     return name.startswith(prefix) and not name[len(prefix) : len(prefix) + 1].islower()
 
 
-def _role(name: str, function: Function) -> FunctionRole:
+def _role(name: str, function: f.Function) -> f.FunctionRole:
     if function.returns:
         return ""
     takes = [_type_name(param) for param in function.params]
@@ -61,148 +57,161 @@ def _role(name: str, function: Function) -> FunctionRole:
     return "test" if is_test else ""
 
 
-class Declarations(Statements):
-    def on_import_spec(self, node: Syntax) -> Node:
-        path, alias = node.child_by_field_name("path"), node.child_by_field_name("name")
-        if path is None:
-            return other(node)
-        start, end = node.start_byte, node.end_byte
-        specifier = Name(path.start_byte, path.end_byte, string_value(self.source[path.start_byte : path.end_byte]))
-        local = self.text(alias) or guess_package(specifier.id)
-        self.scopes.declare(Name(start, end, local), local)
-        binding = Binding(start, end, STAR if local == "." else local, guessed=alias is None)
-        return Import(start, end, specifier, [] if local == DISCARD else [binding])
+def _import_spec(cx: GoLowering, node: Syntax) -> f.Node:
+    path, alias = node.child_by_field_name("path"), node.child_by_field_name("name")
+    if path is None:
+        return other(node, [])
+    start, end = node.start_byte, node.end_byte
+    specifier = f.Name(path.start_byte, path.end_byte, string_value(cx.source[path.start_byte : path.end_byte]))
+    local = cx.text(alias) or guess_package(specifier.id)
+    cx.scopes[-1].setdefault(local, local)
+    binding = f.Binding(start, end, f.STAR if local == "." else local, guessed=alias is None)
+    return f.Import(start, end, specifier, [] if local == f.DISCARD else [binding])
 
-    def _names(self, node: Syntax) -> list[Node]:
-        return [self.name(name) for name in named_in(node, "name")]
 
-    def on_var_spec(self, node: Syntax) -> Node:
-        values = self.each(node.child_by_field_name("value"))
-        return self.bind(node, self._names(node), values, True, self.annotation(node))
+def _names(cx: GoLowering, node: Syntax) -> list[f.Node]:
+    return [cx.name(name) for name in named_in(node, "name")]
 
-    def on_const_declaration(self, node: Syntax) -> Node:
-        constants: list[Node] = []
-        pattern = node
-        for position, spec in enumerate(child for child in node.named_children if child.type == "const_spec"):
-            self.iota = position
-            # A constant without a value repeats the type and the expression of the one before it.
-            pattern = spec if spec.child_by_field_name("value") else pattern
-            values = [folded(value) for value in self.each(pattern.child_by_field_name("value"))]
-            constants.append(self.bind(spec, self._names(spec), values, True, self.annotation(pattern)))
-        return group(node, constants)
 
-    def on_type_spec(self, node: Syntax) -> Node:
-        name, written = node.child_by_field_name("name"), node.child_by_field_name("type")
-        core = core_type(written)
-        if name is None or written is None or core is None:
-            return other(node, self.each(node))
-        declared = Class(node.start_byte, node.end_byte, self.name(name), [], [])
-        if core.type == "struct_type":
-            self._struct(core, declared)
-        elif core.type == "interface_type":
-            self._interface(core, declared)
+def _var_spec(cx: GoLowering, node: Syntax) -> f.Node:
+    values = cx.listed(node, "value")
+    return bind(cx, node, _names(cx, node), values, True, annotation(cx, node))
+
+
+def _const_declaration(cx: GoLowering, node: Syntax) -> f.Node:
+    constants: list[f.Node] = []
+    pattern = node
+    for position, spec in enumerate(child for child in node.named_children if child.type == "const_spec"):
+        cx.iota = position
+        # A constant without a value repeats the type and the expression of the one before it.
+        pattern = spec if spec.child_by_field_name("value") else pattern
+        values = [folded(value) for value in cx.listed(pattern, "value")]
+        constants.append(bind(cx, spec, _names(cx, spec), values, True, annotation(cx, pattern)))
+    return group(node, constants)
+
+
+def _type_spec(cx: GoLowering, node: Syntax) -> f.Node:
+    name, written = node.child_by_field_name("name"), node.child_by_field_name("type")
+    core = core_type(cx, written)
+    if name is None or written is None or core is None:
+        return other(node, cx.each(node))
+    declared = f.Class(node.start_byte, node.end_byte, cx.name(name), [], [])
+    if core.type == "struct_type":
+        _struct(cx, core, declared)
+    elif core.type == "interface_type":
+        _interface(cx, core, declared)
+    else:
+        _inherit(cx, type_use(cx, written), declared)
+    if core.type in ("interface_type", "function_type"):
+        declared.kind = "type"
+    elif core.type != "struct_type" and not declared.bases:
+        declared.kind = "enum"  # As in `type State int`: calling it only converts a value.
+    declared.body += uses(cx, node.child_by_field_name("type_parameters"))
+    declared.private = frozenset(filter(is_unexported, declared_names(declared.body)))
+    return declared
+
+
+def _inherit(cx: GoLowering, base: f.TypeUse, declared: f.Class) -> None:
+    if base.main and not is_builtin(base.main):
+        declared.bases.append(base.main)
+    declared.body += as_types(base.others)
+
+
+def _struct(cx: GoLowering, struct: Syntax, declared: f.Class) -> None:
+    """An embedded type is a base and also a field, as it has a name and a place in positional literals."""
+    for name, field in struct_fields(cx, struct):
+        hint = annotation(cx, field)
+        declared.body.append(f.Assign(field.start_byte, field.end_byte, name, None, type=hint))
+        if hint and hint.main and field.child_by_field_name("name") is None:
+            declared.bases.append(hint.main)
+
+
+def _interface(cx: GoLowering, interface: Syntax, declared: f.Class) -> None:
+    for member in cx.parts(interface):
+        if member.type == "method_elem":
+            method = _function(cx, member)
+            method.receiver = f.DISCARD
+            declared.body.append(method)
+        elif len(alternatives := cx.parts(member)) == 1:
+            _inherit(cx, type_use(cx, alternatives[0]), declared)
         else:
-            self._inherit(self.type_use(written), declared)
-        if core.type in ("interface_type", "function_type"):
-            declared.kind = "type"
-        elif core.type != "struct_type" and not declared.bases:
-            declared.kind = "enum"  # As in `type State int`: calling it only converts a value.
-        declared.body += self.uses(node.child_by_field_name("type_parameters"))
-        declared.private = frozenset(filter(is_unexported, declared_names(declared.body)))
-        return declared
-
-    on_type_alias = on_type_spec
-
-    def _inherit(self, base: TypeUse, declared: Class) -> None:
-        if base.main and not is_builtin(base.main):
-            declared.bases.append(base.main)
-        declared.body += as_types(base.others)
-
-    def _struct(self, struct: Syntax, declared: Class) -> None:
-        """An embedded type is a base and also a field, as it has a name and a place in positional literals."""
-        for name, field in self.struct_fields(struct):
-            hint = self.annotation(field)
-            declared.body.append(Assign(field.start_byte, field.end_byte, name, None, type=hint))
-            if hint and hint.main and field.child_by_field_name("name") is None:
-                declared.bases.append(hint.main)
-
-    def _interface(self, interface: Syntax, declared: Class) -> None:
-        for member in parts(interface):
-            if member.type == "method_elem":
-                method = self._function(member)
-                method.receiver = DISCARD
-                declared.body.append(method)
-            elif len(alternatives := parts(member)) == 1:
-                self._inherit(self.type_use(alternatives[0]), declared)
-            else:
-                declared.body += self.uses(member)
-
-    def on_func_literal(self, node: Syntax) -> Node:
-        return self._function(node)
-
-    def on_function_declaration(self, node: Syntax) -> Node:
-        outer, self.variables = self.variables, set(self.variables)
-        receivers = self._params(node.child_by_field_name("receiver"))
-        function = self._function(node)
-        self.variables = outer
-        for receiver in receivers:
-            function.owner = _type_name(receiver)
-            function.receiver = receiver.target.id if isinstance(receiver.target, Name) else DISCARD
-        if function.name:
-            function.role = _role(function.name.id, function)
-        return function
-
-    on_method_declaration = on_function_declaration
-
-    def _function(self, node: Syntax) -> Function:
-        name, result, block = (node.child_by_field_name(field) for field in ("name", "result", "body"))
-        params = self._params(node.child_by_field_name("parameters"))
-        body = self.uses(node.child_by_field_name("type_parameters"))
-        returns = result and self.type_use(result)
-        results: list[Name] = []
-        if result and returns and result.type == "parameter_list" and (listed := self._params(result)):
-            returns.main = listed[0].type.main if listed[0].type else None
-            returns.others = [name for name in returns.others if not returns.main or name.start != returns.main.start]
-            results = [param.target for param in listed if isinstance(param.target, Name)]
-            body += [
-                Assign(param.start, param.end, param.target, None, type=param.type)
-                for param in listed
-                if block and param.target.end > param.target.start
-            ]
-        outer, self.results = self.results, results
-        body += self.block([block])
-        self.results = outer
-        return Function(node.start_byte, node.end_byte, name and self.name(name), params, body, returns=returns)
-
-    def _params(self, listed: Syntax | None) -> list[Param]:
-        params: list[Param] = []
-        for declaration in parts(listed):
-            start, end = declaration.start_byte, declaration.end_byte
-            names = self._names(declaration) or [Name(start, start, DISCARD)]
-            self.declare(names)
-            if declaration.type == "variadic_parameter_declaration":
-                hint = TypeUse(start, end, None, self.mentioned(declaration))
-                params.append(Param(start, end, names[0], hint, rest="positional"))
-            elif declaration.type == "parameter_declaration":
-                params += [Param(start, end, name, self.annotation(declaration)) for name in names]
-        return params
+            declared.body += uses(cx, member)
 
 
-def mark_check_suites(body: list[Node]) -> None:
+def _function_declaration(cx: GoLowering, node: Syntax) -> f.Node:
+    outer, cx.variables = cx.variables, set(cx.variables)
+    receivers = _params(cx, node.child_by_field_name("receiver"))
+    function = _function(cx, node)
+    cx.variables = outer
+    for receiver in receivers:
+        function.owner = _type_name(receiver)
+        function.receiver = receiver.target.id if isinstance(receiver.target, f.Name) else f.DISCARD
+    if function.name:
+        function.role = _role(function.name.id, function)
+    return function
+
+
+def _function(cx: GoLowering, node: Syntax) -> f.Function:
+    name, result = node.child_by_field_name("name"), node.child_by_field_name("result")
+    params = _params(cx, node.child_by_field_name("parameters"))
+    body = uses(cx, node.child_by_field_name("type_parameters"))
+    returns = type_use(cx, result) if result else None
+    results: list[f.Name] = []
+    if result and returns and result.type == "parameter_list" and (listed := _params(cx, result)):
+        returns.main = listed[0].type.main if listed[0].type else None
+        returns.others = [name for name in returns.others if not returns.main or name.start != returns.main.start]
+        results = [param.target for param in listed if isinstance(param.target, f.Name)]
+        body += [
+            f.Assign(param.start, param.end, param.target, None, type=param.type)
+            for param in listed
+            if node.child_by_field_name("body") and param.target.end > param.target.start
+        ]
+    outer, cx.results = cx.results, results
+    body += cx.block(node, "body")
+    cx.results = outer
+    return f.Function(node.start_byte, node.end_byte, cx.name(name) if name else None, params, body, returns=returns)
+
+
+def _params(cx: GoLowering, listed: Syntax | None) -> list[f.Param]:
+    params: list[f.Param] = []
+    for declaration in cx.parts(listed):
+        start, end = declaration.start_byte, declaration.end_byte
+        names = _names(cx, declaration) or [f.Name(start, start, f.DISCARD)]
+        cx.declare(names)
+        if declaration.type == "variadic_parameter_declaration":
+            hint = f.TypeUse(start, end, None, mentioned(cx, declaration))
+            params.append(f.Param(start, end, names[0], hint, rest="positional"))
+        elif declaration.type == "parameter_declaration":
+            params += [f.Param(start, end, name, annotation(cx, declaration)) for name in names]
+    return params
+
+
+def mark_check_suites(body: list[f.Node]) -> None:
     """A gocheck suite embeds nothing. It is known by the `*C` that its tests take."""
-    tests = (node for node in body if isinstance(node, Function) and node.role == "test")
+    tests = (node for node in body if isinstance(node, f.Function) and node.role == "test")
     suites = {test.owner for test in tests if list(map(_type_name, test.params)) == ["C"]}
     for node in body:
-        if isinstance(node, Class) and node.name and node.name.id in suites:
+        if isinstance(node, f.Class) and node.name and node.name.id in suites:
             node.is_suite = True
 
 
-def declared_names(body: list[Node]) -> list[str]:
+def declared_names(body: list[f.Node]) -> list[str]:
     """The names that a block declares directly, methods among them."""
-    names: list[Node | None] = []
+    names: list[f.Node | None] = []
     for node in body:
-        if isinstance(node, (Function, Class)):
+        if isinstance(node, (f.Function, f.Class)):
             names.append(node.name)
-        elif isinstance(node, Assign) and node.declares:
-            names += node.target.items if isinstance(node.target, Items) else [node.target]
-    return [name.id for name in names if isinstance(name, Name) and name.id != DISCARD]
+        elif isinstance(node, f.Assign) and node.declares:
+            names += node.target.items if isinstance(node.target, f.Items) else [node.target]
+    return [name.id for name in names if isinstance(name, f.Name) and name.id != f.DISCARD]
+
+
+VALUES: dict[str, Handler] = {
+    "import_declaration import_spec_list var_declaration var_spec_list type_declaration": sequence,
+    "import_spec": _import_spec,
+    "var_spec": _var_spec,
+    "const_declaration": _const_declaration,
+    "type_spec type_alias": _type_spec,
+    "func_literal": scoped(_function, is_function=True),
+    "function_declaration method_declaration": scoped(_function_declaration, is_function=True),
+}

@@ -38,9 +38,9 @@ def _unescape(escape: re.Match[bytes]) -> bytes:
     return bytes([int(octal, 8) if octal else int(byte, 16)])
 
 
-def number_value(written: str) -> int | float | None:
+def number_value(written: bytes) -> int | float | None:
     """None for an imaginary number, or one that is malformed or too large."""
-    digits = written.replace("_", "").lower()
+    digits = written.decode("utf-8", "replace").replace("_", "").lower()
     try:
         if digits.startswith("0x"):
             return float.fromhex(digits) if "p" in digits else int(digits, 16)

@@ -6,384 +6,319 @@ strings and dotted names are read from their bytes once the tree has said what t
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from sys import intern
-from typing import Any, ClassVar
 
 from tree_sitter import Node as Syntax
 
+from auditor.languages.lowering import (
+    Handler,
+    built,
+    constant,
+    dotted,
+    literal,
+    operation,
+    operator_of,
+    other,
+    unwrapped,
+)
 from auditor.languages.python import literals
 from auditor.languages.python.annotations import last_name, type_use
-from auditor.languages.python.grammar import KINDS, parse
-from auditor.model.facts import (
-    STAR,
-    SUPER,
-    Assign,
-    Attr,
-    Call,
-    Cast,
-    Const,
-    Function,
-    If,
-    Index,
-    Items,
-    Loop,
-    Name,
-    Node,
-    Op,
-    Param,
-    Record,
-    Return,
-    Text,
-    TypeUse,
-)
+from auditor.languages.python.grammar import parse
+from auditor.languages.python.lowering import PythonLowering
+from auditor.model import facts as f
 
-
-def kinds(*names: str) -> frozenset[int]:
-    return frozenset(kind for kind, name in KINDS.items() if name in names)
-
-
-TRIVIA = kinds("comment", "line_continuation")
-_KEYWORD = kinds("keyword_argument")
-_ARGUMENTS = kinds("argument_list")
-_ASTERISK = ord("*")
 _QUOTES = b"\"'"
 _COMPARISONS = {"is": "==", "is not": "!=", "<>": "!="}
-_WORDS = {"true": True, "false": False, "none": None, "ellipsis": "..."}
 _SPECIAL_CALLS = frozenset(("super", "isinstance", "issubclass"))
 _LONGEST_DOTTED_NAME = 80
 
 
-def parts(node: Syntax) -> list[Syntax]:
-    return [child for child in node.named_children if child.kind_id not in TRIVIA]
+def annotation(cx: PythonLowering, node: Syntax, name: str) -> f.TypeUse | None:
+    written = cx.optional(node, name)
+    return None if written is None else as_type(cx, written)
 
 
-class Expressions:
-    """A method `_<kind>` lowers the nodes of that kind; `other` lowers the rest."""
+def as_type(cx: PythonLowering, written: f.Node) -> f.TypeUse:
+    return type_use(written, lambda string: _unquote(cx, string))
 
-    table: ClassVar[dict[int, Callable[[Any, Syntax], Node]]]
 
-    def __init__(self, source: bytes) -> None:
-        self.source = source
-        self.casts: set[str] = set()
-        """How the file spells `typing.cast`."""
-        self.lowered: set[tuple[int, int]] = set()
-        """The spans of the syntax errors whose contents have been lowered."""
-        self._names: dict[bytes, str] = {}
-        self._chains: dict[bytes, tuple[tuple[str, int], ...]] = {}
+def _unquote(cx: PythonLowering, string: f.Const) -> f.Node | None:
+    written = cx.source[string.start : string.end]
+    quote = written[-1:]
+    start = string.end - len(written.lstrip(b"rRuU").lstrip(quote).lstrip())
+    end = string.start + len(written.rstrip(quote))
+    if start >= end:
+        return None
+    root = parse(cx.source, (start, end))
+    statements = cx.parts(root)
+    if root.has_error or len(statements) != 1 or statements[0].type != "expression_statement":
+        return None
+    return unwrapped(cx, statements[0])
 
-    def lower(self, node: Syntax) -> Node:
-        return self.table[node.kind_id](self, node)
 
-    def field(self, node: Syntax, name: str) -> Node:
-        """A child that only a syntax error can leave out."""
-        child = node.child_by_field_name(name)
-        if child is None:
-            return Op(node.start_byte, node.end_byte, "other", [])
-        return self.table[child.kind_id](self, child)
+def elements(cx: PythonLowering, children: list[Syntax]) -> list[f.Node]:
+    return [_element(cx, child) for child in children if child.type not in cx.table.trivia]
 
-    def optional(self, node: Syntax, name: str) -> Node | None:
-        child = node.child_by_field_name(name)
-        return None if child is None else self.lower(child)
 
-    def each(self, node: Syntax) -> list[Node]:
-        table = self.table
-        return [table[kind](self, child) for child in node.named_children if (kind := child.kind_id) not in TRIVIA]
+def _element(cx: PythonLowering, node: Syntax) -> f.Node:
+    """The grammar may bind the star of `*a.b()` to `a` alone, so a spread is known by its first byte."""
+    value, start = cx.lower(node), node.start_byte
+    return f.Op(start, node.end_byte, "spread", [value]) if cx.source.startswith(b"*", start) else value
 
-    def other(self, node: Syntax) -> Node:
-        return Op(node.start_byte, node.end_byte, "other", self.each(node))
 
-    def only(self, node: Syntax) -> Node:
-        """A node that merely wraps another."""
-        inner = self.each(node)
-        return inner[0] if len(inner) == 1 else Op(node.start_byte, node.end_byte, "other", inner)
+def parameters(cx: PythonLowering, node: Syntax | None) -> list[f.Param]:
+    found = []
+    for child in cx.parts(node):
+        kind, start, end = child.type, child.start_byte, child.end_byte
+        if kind == "identifier":
+            found.append(f.Param(start, end, cx.name(child)))
+        elif not kind.endswith("_separator") and not child.is_error and (inner := cx.parts(child)):
+            type_, default = annotation(cx, child, "type"), cx.optional(child, "value")
+            param = f.Param(start, end, cx.lower(inner[0]), type_, default)
+            if cx.source.startswith(b"*", start):
+                param.rest = "keywords" if cx.source.startswith(b"**", start) else "positional"
+            found.append(param)
+    return found
 
-    def text(self, node: Syntax) -> str:
-        return self.source[node.start_byte : node.end_byte].decode("utf-8", "replace")
 
-    def name(self, node: Syntax) -> Name:
-        start, end = node.start_byte, node.end_byte
-        written = self.source[start:end]
-        name = self._names.get(written)
-        if name is None:
-            name = self._names[written] = intern(written.decode("utf-8", "replace"))
-        return Name(start, end, name)
+def _attribute(cx: PythonLowering, node: Syntax) -> f.Node:
+    start, end = node.start_byte, node.end_byte
+    if end - start <= _LONGEST_DOTTED_NAME:
+        written = cx.source[start:end]
+        chain = cx.chains.get(written)
+        if chain is None:
+            chain = cx.chains[written] = literals.chain_of(written)
+        if chain:
+            found: f.Node = f.Name(start, start + chain[0][1], chain[0][0])
+            for name, stop in chain[1:]:
+                found = f.Attr(start, start + stop, found, name)
+            return found
+    return f.Attr(start, end, cx.field(node, "object"), cx.text(node.child_by_field_name("attribute")))
 
-    def annotation(self, node: Syntax, name: str) -> TypeUse | None:
-        written = self.optional(node, name)
-        return None if written is None else self.as_type(written)
 
-    def as_type(self, written: Node) -> TypeUse:
-        return type_use(written, self._unquote)
+def _member_type(cx: PythonLowering, node: Syntax) -> f.Node:
+    inner = cx.parts(node)
+    return f.Attr(node.start_byte, node.end_byte, cx.lower(inner[0]), cx.name(inner[-1]).id)
 
-    def _unquote(self, string: Const) -> Node | None:
-        written = self.source[string.start : string.end]
-        quote = written[-1:]
-        start = string.end - len(written.lstrip(b"rRuU").lstrip(quote).lstrip())
-        end = string.start + len(written.rstrip(quote))
-        if start >= end:
-            return None
-        root = parse(self.source, (start, end))
-        statements = parts(root)
-        if root.has_error or len(statements) != 1 or statements[0].type != "expression_statement":
-            return None
-        return self.only(statements[0])
 
-    def elements(self, children: list[Syntax]) -> list[Node]:
-        """The grammar may bind the star of `*a.b()` to `a` alone, so a spread is known by its first byte."""
-        found = []
-        for child in children:
-            kind = child.kind_id
-            if kind not in TRIVIA:
-                element = self.table[kind](self, child)
-                start = child.start_byte
-                if self.source.startswith(b"*", start):
-                    element = Op(start, child.end_byte, "spread", [element])
-                found.append(element)
-        return found
+def _call(cx: PythonLowering, node: Syntax) -> f.Node:
+    callee = cx.field(node, "function")
+    args, keywords = arguments(cx, node.child_by_field_name("arguments"))
+    start, end = node.start_byte, node.end_byte
+    if type(callee) is f.Name and callee.id in _SPECIAL_CALLS:
+        if callee.id == "super":
+            return f.Name(start, end, f.SUPER)
+        if len(args) == 2:
+            return f.Op(start, end, "instanceof", [args[0], *alternatives(args[1])])
+    if cx.casts and len(args) == 2 and last_name(callee):
+        written = cx.source[callee.start : callee.end].decode("utf-8", "replace")
+        if written in cx.casts:
+            return f.Cast(start, end, args[1], as_type(cx, args[0]))
+    return f.Call(start, end, callee, args, tuple(keywords))
 
-    def parameters(self, node: Syntax | None) -> list[Param]:
-        found = []
-        for child in parts(node) if node else ():
-            kind, start, end = child.type, child.start_byte, child.end_byte
-            if kind == "identifier":
-                found.append(Param(start, end, self.name(child)))
-            elif not kind.endswith("_separator") and not child.is_error and (inner := parts(child)):
-                type_, default = self.annotation(child, "type"), self.optional(child, "value")
-                param = Param(start, end, self.lower(inner[0]), type_, default)
-                if self.source.startswith(b"*", start):
-                    param.rest = "keywords" if self.source.startswith(b"**", start) else "positional"
-                found.append(param)
-        return found
 
-    _identifier = name
-    _parenthesized_expression = _parenthesized_list_splat = _as_pattern_target = _type = _decorator = only
-    _list_splat = _list_splat_pattern = _dictionary_splat = _dictionary_splat_pattern = _splat_type = only
-    _if_clause = only
-
-    def _attribute(self, node: Syntax) -> Node:
-        start, end = node.start_byte, node.end_byte
-        if end - start <= _LONGEST_DOTTED_NAME:
-            written = self.source[start:end]
-            chain = self._chains.get(written)
-            if chain is None:
-                chain = self._chains[written] = literals.chain_of(written)
-            if chain:
-                found: Node | None = None
-                for name, stop in chain:
-                    found = Name(start, start + stop, name) if found is None else Attr(start, start + stop, found, name)
-                if found is not None:
-                    return found
-        member = node.child_by_field_name("attribute")
-        return Attr(start, end, self.field(node, "object"), self.name(member).id if member else "")
-
-    def _member_type(self, node: Syntax) -> Node:
-        inner = parts(node)
-        return Attr(node.start_byte, node.end_byte, self.lower(inner[0]), self.name(inner[-1]).id)
-
-    def _call(self, node: Syntax) -> Node:
-        callee = self.field(node, "function")
-        args: list[Node] = []
-        keywords: list[tuple[str, Node]] = []
-        arguments = node.child_by_field_name("arguments")
-        if arguments is not None:
-            if arguments.kind_id in _ARGUMENTS:
-                self.arguments(arguments, args, keywords)
+def arguments(cx: PythonLowering, node: Syntax | None) -> tuple[list[f.Node], list[tuple[str, f.Node]]]:
+    """Those by position, and those by keyword."""
+    if node is None:
+        return [], []
+    if node.type != "argument_list":
+        return [cx.lower(node)], []
+    positional: list[f.Node] = []
+    keywords: list[tuple[str, f.Node]] = []
+    for child in node.named_children:
+        kind = child.type
+        if kind == "keyword_argument":
+            keywords.append((cx.text(child.child(0)), cx.field(child, "value")))
+        elif kind not in cx.table.trivia:
+            if cx.source.startswith(b"**", child.start_byte):
+                keywords.append((f.STAR, cx.lower(child)))
             else:
-                args.append(self.lower(arguments))
-        start, end = node.start_byte, node.end_byte
-        if type(callee) is Name and callee.id in _SPECIAL_CALLS:
-            if callee.id == "super":
-                return Name(start, end, SUPER)
-            if len(args) == 2:
-                return Op(start, end, "instanceof", [args[0], *alternatives(args[1])])
-        if self.casts and len(args) == 2 and last_name(callee):
-            written = self.source[callee.start : callee.end].decode("utf-8", "replace")
-            if written in self.casts:
-                return Cast(start, end, args[1], self.as_type(args[0]))
-        return Call(start, end, callee, args, tuple(keywords))
-
-    def arguments(self, node: Syntax, args: list[Node], keywords: list[tuple[str, Node]]) -> None:
-        table, source = self.table, self.source
-        for child in node.named_children:
-            kind = child.kind_id
-            if kind in _KEYWORD:
-                key = child.child(0)
-                keywords.append((self.name(key).id if key else "", self.field(child, "value")))
-            elif kind not in TRIVIA:
-                value = table[kind](self, child)
-                start = child.start_byte
-                if start == len(source) or source[start] != _ASTERISK:
-                    args.append(value)
-                elif source.startswith(b"**", start):
-                    keywords.append((STAR, value))
-                else:
-                    args.append(Op(start, child.end_byte, "spread", [value]))
-
-    def _subscript(self, node: Syntax) -> Node:
-        found = self._index(node, self.field(node, "value"), node.children_by_field_name("subscript"))
-        match found:
-            case Index(
-                target=Attr(name="__dict__", target=owner) | Call(callee=Name(id="vars"), args=[owner]),
-                key=Const(value=str(name)),
-            ) if found.key.end - found.key.start == len(name.encode()) + 2:
-                return Attr(found.start, found.key.end - 1, owner, name)
-        return found
-
-    def _generic_type(self, node: Syntax) -> Node:
-        inner = parts(node)
-        return self._index(node, self.lower(inner[0]), inner[-1].named_children)
-
-    def _index(self, node: Syntax, target: Node, written: list[Syntax]) -> Node:
-        keys, end = self.elements(written), node.end_byte
-        return Index(node.start_byte, end, target, keys[0] if len(keys) == 1 else Items(target.end, end, keys, True))
-
-    def _string(self, node: Syntax) -> Node:
-        start, end = node.start_byte, node.end_byte
-        written = self.source[start:end]
-        prefix = b""
-        if written[:1] not in _QUOTES:
-            quoted = written.lstrip(b"rRbBuUfFtT")
-            prefix, written = written[: -len(quoted)].lower(), quoted
-            if b"f" in prefix or b"t" in prefix:
-                return _joined(node, self._pieces(node, prefix))
-        inner = written[3:-3] if written.startswith((b'"""', b"'''")) else written[1:-1]
-        return Const(start, end, literals.content(inner, prefix))
-
-    def _pieces(self, node: Syntax, prefix: bytes) -> list[Node]:
-        pieces: list[Node] = []
-        for child in node.named_children:
-            start, end = child.start_byte, child.end_byte
-            if child.type == "interpolation":
-                pieces.append(self._interpolation(child))
-            elif child.type == "string_content":
-                written = self.source[start:end].replace(b"{{", b"{").replace(b"}}", b"}")
-                pieces.append(Const(start, end, literals.content(written, prefix)))
-        return pieces
-
-    def _interpolation(self, node: Syntax) -> Node:
-        value = self.field(node, "expression")
-        layout = node.child_by_field_name("format_specifier")
-        nested = self.each(layout) if layout else []
-        return Op(node.start_byte, node.end_byte, "other", [value, *nested]) if nested else value
-
-    _format_expression = _interpolation
-
-    def _concatenated_string(self, node: Syntax) -> Node:
-        strings = self.each(node)
-        return _joined(node, [piece for one in strings for piece in (one.parts if isinstance(one, Text) else [one])])
-
-    def _integer(self, node: Syntax) -> Node:
-        start, end = node.start_byte, node.end_byte
-        return Const(start, end, literals.number(self.source[start:end]))
-
-    _float = _integer
-
-    def _true(self, node: Syntax) -> Node:
-        return Const(node.start_byte, node.end_byte, _WORDS[node.type])
-
-    _false = _none = _ellipsis = _true
-
-    def _list(self, node: Syntax) -> Node:
-        return Items(node.start_byte, node.end_byte, self.elements(node.named_children))
-
-    def _tuple(self, node: Syntax) -> Node:
-        return Items(node.start_byte, node.end_byte, self.elements(node.named_children), True)
-
-    _set = _list_pattern = _list
-    _expression_list = _pattern_list = _tuple
-
-    def _tuple_pattern(self, node: Syntax) -> Node:
-        # `(name) = value` unpacks nothing.
-        return self.only(node) if node.child_count == 3 else self._tuple(node)
-
-    def _dictionary(self, node: Syntax) -> Node:
-        fields: list[tuple[Node | None, Node]] = [
-            (self.field(child, "key"), self.field(child, "value"))
-            if child.type == "pair"
-            else (None, self.lower(child))
-            for child in parts(node)
-        ]
-        return Record(node.start_byte, node.end_byte, fields)
-
-    _pair = _tuple
-
-    def _list_comprehension(self, node: Syntax) -> Node:
-        start, end = node.start_byte, node.end_byte
-        found = self.field(node, "body")
-        for clause in reversed(parts(node)):
-            if clause.type == "if_clause":
-                found = If(start, end, self.only(clause), [found], [])
-            elif clause.type == "for_in_clause":
-                loop = Loop(start, end, self.field(clause, "left"), self.field(clause, "right"), [found], True)
-                found = Op(start, end, "spread", [loop])
-        # Only the inner loops are flattened into the list around them.
-        return found.operands[0] if isinstance(found, Op) and found.operator == "spread" else found
-
-    _set_comprehension = _dictionary_comprehension = _generator_expression = _list_comprehension
-
-    def _binary_operator(self, node: Syntax) -> Node:
-        operator = node.child_by_field_name("operator")
-        operands = [self.field(node, "left"), self.field(node, "right")]
-        return Op(node.start_byte, node.end_byte, intern(operator.type) if operator else "other", operands)
-
-    _boolean_operator = _binary_operator
-
-    def _union_type(self, node: Syntax) -> Node:
-        return Op(node.start_byte, node.end_byte, "|", self.each(node))
-
-    def _comparison_operator(self, node: Syntax) -> Node:
-        found: Node | None = None
-        operands = self.each(node)
-        operators = node.children_by_field_name("operators")
-        if len(operands) != len(operators) + 1:
-            return Op(node.start_byte, node.end_byte, "other", operands)
-        for left, operator, right in zip(operands, operators, operands[1:], strict=False):
-            link = Op(left.start, right.end, _COMPARISONS.get(operator.type) or intern(operator.type), [left, right])
-            found = link if found is None else Op(found.start, link.end, "and", [found, link])
-        return found or operands[0]
-
-    def _not_operator(self, node: Syntax) -> Node:
-        return Op(node.start_byte, node.end_byte, "not", [self.field(node, "argument")])
-
-    def _unary_operator(self, node: Syntax) -> Node:
-        operator = "neg" if self.source.startswith(b"-", node.start_byte) else "other"
-        return Op(node.start_byte, node.end_byte, operator, [self.field(node, "argument")])
-
-    def _await(self, node: Syntax) -> Node:
-        return Op(node.start_byte, node.end_byte, "await", self.each(node))
-
-    def _yield(self, node: Syntax) -> Node:
-        return Op(node.start_byte, node.end_byte, "yield", self.each(node))
-
-    def _conditional_expression(self, node: Syntax) -> Node:
-        inner = self.each(node)
-        if len(inner) != 3:
-            return Op(node.start_byte, node.end_byte, "other", inner)
-        return If(node.start_byte, node.end_byte, inner[1], [inner[0]], [inner[2]])
-
-    def _named_expression(self, node: Syntax) -> Node:
-        return Assign(node.start_byte, node.end_byte, self.field(node, "name"), self.field(node, "value"))
-
-    def _as_pattern(self, node: Syntax) -> Node:
-        return Assign(node.start_byte, node.end_byte, self.field(node, "alias"), self.lower(parts(node)[0]))
-
-    def _lambda(self, node: Syntax) -> Node:
-        body = self.field(node, "body")
-        params = self.parameters(node.child_by_field_name("parameters"))
-        return Function(node.start_byte, node.end_byte, None, params, [Return(body.start, body.end, body)])
+                positional.append(_element(cx, child))
+    return positional, keywords
 
 
-def alternatives(types: Node) -> list[Node]:
+def _subscript(cx: PythonLowering, node: Syntax) -> f.Node:
+    found = _index(cx, node, cx.field(node, "value"), node.children_by_field_name("subscript"))
+    match found:
+        case f.Index(
+            target=f.Attr(name="__dict__", target=owner) | f.Call(callee=f.Name(id="vars"), args=[owner]),
+            key=f.Const(value=str(name)),
+        ) if found.key.end - found.key.start == len(name.encode()) + 2:
+            return f.Attr(found.start, found.key.end - 1, owner, name)
+    return found
+
+
+def _generic_type(cx: PythonLowering, node: Syntax) -> f.Node:
+    inner = cx.parts(node)
+    return _index(cx, node, cx.lower(inner[0]), inner[-1].named_children)
+
+
+def _index(cx: PythonLowering, node: Syntax, target: f.Node, written: list[Syntax]) -> f.Node:
+    keys, end = elements(cx, written), node.end_byte
+    return f.Index(node.start_byte, end, target, keys[0] if len(keys) == 1 else f.Items(target.end, end, keys, True))
+
+
+def _string(cx: PythonLowering, node: Syntax) -> f.Node:
+    start, end = node.start_byte, node.end_byte
+    written = cx.source[start:end]
+    prefix = b""
+    if written[:1] not in _QUOTES:
+        quoted = written.lstrip(b"rRbBuUfFtT")
+        prefix, written = written[: -len(quoted)].lower(), quoted
+        if b"f" in prefix or b"t" in prefix:
+            return _joined(node, _pieces(cx, node, prefix))
+    inner = written[3:-3] if written.startswith((b'"""', b"'''")) else written[1:-1]
+    return f.Const(start, end, literals.content(inner, prefix))
+
+
+def _pieces(cx: PythonLowering, node: Syntax, prefix: bytes) -> list[f.Node]:
+    pieces: list[f.Node] = []
+    for child in node.named_children:
+        start, end = child.start_byte, child.end_byte
+        if child.type == "interpolation":
+            pieces.append(_interpolation(cx, child))
+        elif child.type == "string_content":
+            written = cx.source[start:end].replace(b"{{", b"{").replace(b"}}", b"}")
+            pieces.append(f.Const(start, end, literals.content(written, prefix)))
+    return pieces
+
+
+def _interpolation(cx: PythonLowering, node: Syntax) -> f.Node:
+    value = cx.field(node, "expression")
+    layout = node.child_by_field_name("format_specifier")
+    nested = cx.each(layout)
+    return other(node, [value, *nested]) if nested else value
+
+
+def _concatenated_string(cx: PythonLowering, node: Syntax) -> f.Node:
+    strings = cx.each(node)
+    return _joined(node, [piece for one in strings for piece in (one.parts if isinstance(one, f.Text) else [one])])
+
+
+def _list(cx: PythonLowering, node: Syntax) -> f.Node:
+    return f.Items(node.start_byte, node.end_byte, elements(cx, node.named_children))
+
+
+def tuple_of(cx: PythonLowering, node: Syntax) -> f.Node:
+    return f.Items(node.start_byte, node.end_byte, elements(cx, node.named_children), True)
+
+
+def _tuple_pattern(cx: PythonLowering, node: Syntax) -> f.Node:
+    # `(name) = value` unpacks nothing.
+    return unwrapped(cx, node) if node.child_count == 3 else tuple_of(cx, node)
+
+
+def _dictionary(cx: PythonLowering, node: Syntax) -> f.Node:
+    fields: list[tuple[f.Node | None, f.Node]] = [
+        (cx.field(child, "key"), cx.field(child, "value")) if child.type == "pair" else (None, cx.lower(child))
+        for child in cx.parts(node)
+    ]
+    return f.Record(node.start_byte, node.end_byte, fields)
+
+
+def _list_comprehension(cx: PythonLowering, node: Syntax) -> f.Node:
+    start, end = node.start_byte, node.end_byte
+    found = cx.field(node, "body")
+    for clause in reversed(cx.parts(node)):
+        if clause.type == "if_clause":
+            found = f.If(start, end, unwrapped(cx, clause), [found], [])
+        elif clause.type == "for_in_clause":
+            loop = f.Loop(start, end, cx.field(clause, "left"), cx.field(clause, "right"), [found], True)
+            found = f.Op(start, end, "spread", [loop])
+    # Only the inner loops are flattened into the list around them.
+    return found.operands[0] if isinstance(found, f.Op) and found.operator == "spread" else found
+
+
+def _comparison_operator(cx: PythonLowering, node: Syntax) -> f.Node:
+    found: f.Node | None = None
+    operands = cx.each(node)
+    operators = node.children_by_field_name("operators")
+    if len(operands) != len(operators) + 1:
+        return other(node, operands)
+    for left, operator, right in zip(operands, operators, operands[1:], strict=False):
+        link = f.Op(left.start, right.end, _COMPARISONS.get(operator.type) or intern(operator.type), [left, right])
+        found = link if found is None else f.Op(found.start, link.end, "and", [found, link])
+    return found or operands[0]
+
+
+def _not_operator(cx: PythonLowering, node: Syntax) -> f.Node:
+    return f.Op(node.start_byte, node.end_byte, "not", [cx.field(node, "argument")])
+
+
+def _unary_operator(cx: PythonLowering, node: Syntax) -> f.Node:
+    operator = "neg" if cx.source.startswith(b"-", node.start_byte) else "other"
+    return f.Op(node.start_byte, node.end_byte, operator, [cx.field(node, "argument")])
+
+
+def _conditional_expression(cx: PythonLowering, node: Syntax) -> f.Node:
+    inner = cx.each(node)
+    if len(inner) != 3:
+        return other(node, inner)
+    return f.If(node.start_byte, node.end_byte, inner[1], [inner[0]], [inner[2]])
+
+
+def _dotted_name(cx: PythonLowering, node: Syntax) -> f.Node:
+    names = [cx.name(child) for child in cx.parts(node)] or [cx.name(node)]
+    return dotted(names[0], names[1:], names[0].start)
+
+
+def _as_pattern(cx: PythonLowering, node: Syntax) -> f.Node:
+    return f.Assign(node.start_byte, node.end_byte, cx.field(node, "alias"), cx.lower(cx.parts(node)[0]))
+
+
+def _lambda(cx: PythonLowering, node: Syntax) -> f.Node:
+    body = cx.field(node, "body")
+    params = parameters(cx, node.child_by_field_name("parameters"))
+    return f.Function(node.start_byte, node.end_byte, None, params, [f.Return(body.start, body.end, body)])
+
+
+def alternatives(types: f.Node) -> list[f.Node]:
     """The members of `(A, B)` or `A | B`."""
     match types:
-        case Items(items=members) | Op(operator="|", operands=members):
+        case f.Items(items=members) | f.Op(operator="|", operands=members):
             return [one for member in members for one in alternatives(member)]
     return [types]
 
 
-def _joined(node: Syntax, pieces: list[Node]) -> Node:
-    texts = [piece.value for piece in pieces if isinstance(piece, Const) and isinstance(piece.value, str)]
+def _joined(node: Syntax, pieces: list[f.Node]) -> f.Node:
+    texts = [piece.value for piece in pieces if isinstance(piece, f.Const) and isinstance(piece.value, str)]
     if len(texts) == len(pieces):
-        return Const(node.start_byte, node.end_byte, "".join(texts))
-    return Text(node.start_byte, node.end_byte, pieces)
+        return f.Const(node.start_byte, node.end_byte, "".join(texts))
+    return f.Text(node.start_byte, node.end_byte, pieces)
+
+
+VALUES: dict[str, Handler] = {
+    "identifier": PythonLowering.name,
+    "dotted_name": _dotted_name,
+    "attribute": _attribute,
+    "member_type": _member_type,
+    "call": _call,
+    "subscript": _subscript,
+    "generic_type": _generic_type,
+    "parenthesized_expression parenthesized_list_splat as_pattern_target type decorator if_clause": unwrapped,
+    "list_splat list_splat_pattern dictionary_splat dictionary_splat_pattern splat_type": unwrapped,
+    "true": constant(True),
+    "false": constant(False),
+    "none": constant(None),
+    "ellipsis": constant("..."),
+    "integer float": literal(literals.number),
+    "string": _string,
+    "concatenated_string": _concatenated_string,
+    "interpolation format_expression": _interpolation,
+    "list set list_pattern": _list,
+    "tuple expression_list pattern_list pair": tuple_of,
+    "tuple_pattern": _tuple_pattern,
+    "dictionary": _dictionary,
+    "list_comprehension set_comprehension dictionary_comprehension generator_expression": _list_comprehension,
+    "binary_operator boolean_operator": operator_of({}, "left", "right"),
+    "comparison_operator": _comparison_operator,
+    "not_operator": _not_operator,
+    "unary_operator": _unary_operator,
+    "union_type": operation("|"),
+    "await": operation("await"),
+    "yield": operation("yield"),
+    "conditional_expression": _conditional_expression,
+    "named_expression": built(f.Assign, "name", "value"),
+    "as_pattern": _as_pattern,
+    "lambda": _lambda,
+}

@@ -6,17 +6,25 @@ import re
 
 from tree_sitter import Node as Syntax
 
+from auditor.languages.lowering import Table
+from auditor.languages.python import declarations, expressions, statements
 from auditor.languages.python.annotations import last_name
-from auditor.languages.python.declarations import Lowering
 from auditor.languages.python.grammar import import_lines, interpreter_accepts, mend, parse, sections
+from auditor.languages.python.lowering import PythonLowering
 from auditor.languages.python.surface import describe, flatten
 from auditor.languages.syntax import find_comments, syntax_problem, too_deep
-from auditor.model.facts import FileFacts, Function, Import, Node, Problem, Return, walk
+from auditor.model import facts as f
+
+TABLE = Table(
+    expressions.VALUES | statements.VALUES | declarations.VALUES,
+    statements.STATEMENTS | declarations.STATEMENTS,
+    ["comment", "line_continuation"],
+)
 
 _BARE_RETURN = re.compile(rb"\r(?!\n)")
 
 
-def extract(source: bytes, dialect: str) -> FileFacts:
+def extract(source: bytes, dialect: str) -> f.FileFacts:
     """The dialect is `__init__.py` for the file of a package, whose imports are also its exports."""
     if b"\r" in source:
         source = _BARE_RETURN.sub(b"\n", source)
@@ -24,41 +32,44 @@ def extract(source: bytes, dialect: str) -> FileFacts:
     if root.has_error and not (mended := parse(mend(source))).has_error:
         root = mended
     if problem := too_deep(root):
-        return FileFacts(problem=problem)
-    lowering = Lowering(source, is_package=dialect == "__init__.py")
-    facts = FileFacts()
+        return f.FileFacts(problem=problem)
+    cx = PythonLowering(source, TABLE, is_package=dialect == "__init__.py")
+    facts = f.FileFacts()
     if root.has_error:
-        _recover(facts, lowering, root)
+        _recover(facts, cx, root)
     else:
-        facts.body = lowering.documented(root)
+        facts.body = cx.suite(root, documented=True)
     facts.body += _lazy_imports(facts.body)
-    if facts.problem is None and lowering.obsolete is not None:
-        facts.problem = Problem(lowering.obsolete, lowering.obsolete, "its syntax is that of Python 2")
-    if facts.problem is None and lowering.misplaced is not None and not interpreter_accepts(source):
-        facts.problem = Problem(lowering.misplaced, lowering.misplaced, "its indentation is not valid")
+    if facts.problem is None and cx.obsolete is not None:
+        facts.problem = f.Problem(cx.obsolete, cx.obsolete, "its syntax is that of Python 2")
+    if facts.problem is None and cx.misplaced is not None and not interpreter_accepts(source):
+        facts.problem = f.Problem(cx.misplaced, cx.misplaced, "its indentation is not valid")
     comments = find_comments(written, source, (b"#",), ("comment",), ("decorator",))
-    facts.comments = sorted(comments + lowering.docstrings, key=lambda comment: comment.start)
-    facts.private = frozenset(lowering.private)
-    describe(facts, lowering.is_package, lowering.republished)
+    facts.comments = sorted(comments + cx.docstrings, key=lambda comment: comment.start)
+    facts.private = frozenset(cx.private)
+    describe(facts, cx.is_package, cx.republished)
     return facts
 
 
-def _lazy_imports(body: list[Node]) -> list[Import]:
+def _lazy_imports(body: list[f.Node]) -> list[f.Import]:
     """What a module's `__getattr__` imports is as good as imported at the top."""
-    hooks = (node for node in body if type(node) is Function and node.name and node.name.id == "__getattr__")
+    hooks = (node for node in body if type(node) is f.Function and node.name and node.name.id == "__getattr__")
     return [
-        node for hook in hooks for node in flatten(hook.body) if isinstance(node, Import) and _is_handed_out(node, hook)
+        node
+        for hook in hooks
+        for node in flatten(hook.body)
+        if isinstance(node, f.Import) and _is_handed_out(node, hook)
     ]
 
 
-def _is_handed_out(statement: Import, hook: Function) -> bool:
-    returned = {last_name(node.value) for node in flatten(hook.body) if isinstance(node, Return)}
+def _is_handed_out(statement: f.Import, hook: f.Function) -> bool:
+    returned = {last_name(node.value) for node in flatten(hook.body) if isinstance(node, f.Return)}
     return any(binding.local in returned for binding in statement.bindings)
 
 
-def _recover(facts: FileFacts, lowering: Lowering, root: Syntax) -> None:
+def _recover(facts: f.FileFacts, cx: PythonLowering, root: Syntax) -> None:
     """Lower a file with syntax errors one declaration at a time, then fetch the imports that errors swallowed."""
-    source = lowering.source
+    source = cx.source
     mended = mend(source)
     for span in sections(source):
         section = parse(source, span)
@@ -66,10 +77,10 @@ def _recover(facts: FileFacts, lowering: Lowering, root: Syntax) -> None:
             section = retried
         if too_deep(section):
             continue
-        facts.body += lowering.documented(section) if span[0] == 0 else lowering.block(section)
+        facts.body += cx.suite(section, documented=span[0] == 0)
         facts.problem = facts.problem or syntax_problem(section)
-    seen = {node.start for node in walk(*facts.body) if isinstance(node, Import)}
+    seen = {node.start for node in f.walk(*facts.body) if isinstance(node, f.Import)}
     for span in import_lines(source):
         if span[0] not in seen and not (line := parse(source, span)).has_error and not too_deep(line):
-            facts.body += lowering.block(line)
+            facts.body += cx.suite(line)
     facts.problem = None if interpreter_accepts(source) else facts.problem or syntax_problem(root)

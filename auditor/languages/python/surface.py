@@ -56,13 +56,15 @@ def bound_names(target: Node) -> list[str]:
     return [name for one in inner for name in bound_names(one)]
 
 
-def defined_names(body: list[Node]) -> Iterator[str]:
+def defined_names(body: list[Node]) -> list[str]:
     """The functions, classes and variables of one scope."""
+    names: list[str] = []
     for node in flatten(body):
         if isinstance(node, Assign):
-            yield from bound_names(node.target)
+            names += bound_names(node.target)
         elif isinstance(node, (Function, Class)) and node.name:
-            yield node.name.id
+            names.append(node.name.id)
+    return names
 
 
 def strings_in(*roots: Node) -> list[str]:
@@ -93,7 +95,7 @@ def describe(facts: FileFacts, is_package: bool, republished: Container[int]) ->
 
     `republished` holds the starts of the bindings that are written `x as x`.
     """
-    defined = list(defined_names(facts.body))
+    defined = defined_names(facts.body)
     public = [name for name in defined if not name.startswith("_")]
     listed, literal = _listed(facts.body)
     exported = [*public, *listed, *(name for name in defined if _is_dunder(name) and name != "__all__")]

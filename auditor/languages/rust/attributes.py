@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 from tree_sitter import Node as Syntax
 
 from auditor.languages.rust.arguments import arguments
-from auditor.languages.rust.grammar import parts
-from auditor.languages.rust.lowering import Lowering
+from auditor.languages.rust.grammar import COMMENTS
+from auditor.languages.rust.lowering import RustLowering
 from auditor.languages.rust.tokens import inside, opener, split
-from auditor.model.facts import Call, Const, Name, Node
+from auditor.model import facts as f
 
 _TESTS = frozenset({"test", "rstest", "test_case", "test_matrix", "quickcheck", "proptest", "parameterized", "gtest"})
 _LINTS = frozenset({"allow", "warn", "deny", "forbid", "expect"})
 _INERT = _LINTS | {"inline", "must_use", "repr", "serde", "deprecated", "track_caller", "skip", "test"}
+_SKIPPED = COMMENTS | {"inner_attribute_item", "empty_statement", "shebang", "label"}
 _FLAGS = frozenset({"macro_use", "macro_export", "automock", "template"})
 
 
@@ -25,17 +26,17 @@ class Attributes:
 
     start: int | None = None
     flags: set[str] = field(default_factory=set)
-    decorators: list[Node] = field(default_factory=list)
-    path: Name | None = None
+    decorators: list[f.Node] = field(default_factory=list)
+    path: f.Name | None = None
 
-    def add(self, cx: Lowering, item: Syntax) -> None:
+    def add(self, cx: RustLowering, item: Syntax) -> None:
         if self.start is None:
-            self.start = cx.span(item)[0]
-        for attribute in parts(item):
+            self.start = item.start_byte
+        for attribute in cx.parts(item):
             if attribute.type == "attribute":
-                self._read(cx, attribute.children, cx.span(item), conditional=False)
+                self._read(cx, attribute.children, item.byte_range, conditional=False)
 
-    def _read(self, cx: Lowering, tokens: Sequence[Syntax], span: tuple[int, int], conditional: bool) -> None:
+    def _read(self, cx: RustLowering, tokens: Sequence[Syntax], span: tuple[int, int], conditional: bool) -> None:
         cut = next((at for at, token in enumerate(tokens) if token.type == "=" or opener(token)), len(tokens))
         words = "".join(cx.text(token) for token in tokens[:cut]).split("::")
         name = "case" if words[0] == "case" else words[-1]
@@ -43,10 +44,10 @@ class Attributes:
         if name in _TESTS or (name.endswith("_test") and not name.startswith("$")):
             self.flags.add("test")
         if name == "cfg_attr":
-            for piece in split(given, {","})[1:]:
+            for piece in split(cx, given, {","})[1:]:
                 self._read(cx, piece, span, conditional=True)
         elif name == "cfg":
-            self.flags.add("cfg(test)" if needs_test(given) else "cfg")
+            self.flags.add("cfg(test)" if needs_test(cx, given) else "cfg")
         elif name == "doc":
             if any(cx.raw(token) == b"hidden" for token in given):
                 self.flags.add("hidden")
@@ -55,23 +56,23 @@ class Attributes:
                 self.flags.add("default")
         elif name == "path":
             value = cx.lower(given[0]) if given else None
-            if isinstance(value, Const) and self.path is None:
-                self.path = Name(value.start, value.end, str(value.value))
+            if isinstance(value, f.Const) and self.path is None:
+                self.path = f.Name(value.start, value.end, str(value.value))
         elif name in _FLAGS:
             self.flags.add(name)
         elif name not in _INERT and not (conditional and name == "ignore"):
             is_value = cut < len(tokens) and tokens[cut].type == "="
             args, keywords = ([cx.lower(given[0])], {}) if is_value and len(given) == 1 else arguments(cx, given)
-            self.decorators.append(Call(*span, Name(*span, "#" + name), args, tuple(keywords.items())))
+            self.decorators.append(f.Call(*span, f.Name(*span, "#" + name), args, tuple(keywords.items())))
 
 
-def needs_test(predicate: Sequence[Syntax]) -> bool:
-    if len(predicate) == 2 and predicate[0].text == b"all":
-        return any(map(needs_test, split(inside(predicate[1]))))
-    return len(predicate) == 1 and predicate[0].text == b"test"
+def needs_test(cx: RustLowering, predicate: Sequence[Syntax]) -> bool:
+    if len(predicate) == 2 and cx.raw(predicate[0]) == b"all":
+        return any(needs_test(cx, piece) for piece in split(cx, inside(predicate[1])))
+    return len(predicate) == 1 and cx.raw(predicate[0]) == b"test"
 
 
-def attributed(cx: Lowering, node: Syntax) -> list[tuple[Syntax, Attributes]]:
+def attributed(cx: RustLowering, node: Syntax) -> list[tuple[Syntax, Attributes]]:
     """The named children, each with the attributes before it."""
     entries = []
     pending = Attributes()
@@ -79,20 +80,13 @@ def attributed(cx: Lowering, node: Syntax) -> list[tuple[Syntax, Attributes]]:
         kind = child.type
         if kind == "attribute_item":
             pending.add(cx, child)
-        elif kind not in (
-            "line_comment",
-            "block_comment",
-            "inner_attribute_item",
-            "empty_statement",
-            "shebang",
-            "label",
-        ):
+        elif kind not in _SKIPPED:
             entries.append((child, pending))
             pending = Attributes()
     return entries
 
 
-def inner_flags(cx: Lowering, body: Syntax) -> set[str]:
+def inner_flags(cx: RustLowering, body: Syntax) -> set[str]:
     """The flags of the `#![…]` at the head of a file or module."""
     found = Attributes()
     for child in body.named_children:

@@ -6,30 +6,30 @@ from tree_sitter import Node as Syntax
 
 from auditor.languages.rust import patterns
 from auditor.languages.rust.attributes import Attributes
-from auditor.languages.rust.grammar import COMMENTS, parts
-from auditor.languages.rust.lowering import Lowering
+from auditor.languages.rust.grammar import COMMENTS
+from auditor.languages.rust.lowering import RustLowering
 from auditor.languages.rust.paths import mention_types, type_of
-from auditor.model.facts import Assign, Class, Function, Loop, Node, Param, Return, TypeUse
+from auditor.model import facts as f
 
 
-def returning(body: list[Node]) -> list[Node]:
+def returning(body: list[f.Node]) -> list[f.Node]:
     """Make the last node of a body its result, unless it is of a kind that has no value."""
     last = body[-1] if body else None
-    is_declaration = isinstance(last, (Assign, Class, TypeUse)) or (isinstance(last, Function) and last.name)
-    if last is None or is_declaration or isinstance(last, (Return, Loop)):
+    is_declaration = isinstance(last, (f.Assign, f.Class, f.TypeUse)) or (isinstance(last, f.Function) and last.name)
+    if last is None or is_declaration or isinstance(last, (f.Return, f.Loop)):
         return body
-    return [*body[:-1], Return(last.start, last.end, last)]
+    return [*body[:-1], f.Return(last.start, last.end, last)]
 
 
-def mention_bounds(cx: Lowering, node: Syntax) -> None:
+def mention_bounds(cx: RustLowering, node: Syntax) -> None:
     for child in node.named_children:
         if child.type in ("type_parameters", "where_clause", "trait_bounds"):
             mention_types(cx, child)
 
 
-def _parameters(cx: Lowering, node: Syntax) -> tuple[list[Param], bool]:
+def _parameters(cx: RustLowering, node: Syntax) -> tuple[list[f.Param], bool]:
     """The parameters, and whether `self` comes before them."""
-    params: list[Param] = []
+    params: list[f.Param] = []
     takes_self = False
     pending = Attributes()
     listed = node.child_by_field_name("parameters")
@@ -43,41 +43,41 @@ def _parameters(cx: Lowering, node: Syntax) -> tuple[list[Param], bool]:
             if kind == "self_parameter" or pattern.type == "self":
                 takes_self = True
                 continue
-            start, end = cx.span(child)
-            hint, default = type_of(cx, child) if typed else None, cx.file.defaults.get(end)
+            start, end = child.byte_range
+            hint, default = type_of(cx, child) if typed else None, cx.defaults.get(end)
             params.append(
-                Param(start, end, patterns.declared(cx, pattern), hint, default, "", tuple(pending.decorators))
+                f.Param(start, end, patterns.declared(cx, pattern), hint, default, "", tuple(pending.decorators))
             )
             pending = Attributes()
     return params, takes_self
 
 
-def _body(cx: Lowering, node: Syntax) -> list[Node]:
+def _body(cx: RustLowering, node: Syntax) -> list[f.Node]:
     block = node.child_by_field_name("body")
     if block is None:
         return []
-    outer, cx.file.in_function = cx.file.in_function, True
+    outer, cx.in_function = cx.in_function, True
     body = cx.block(node, "body")
-    cx.file.in_function = outer
-    tail = parts(block)[-1:] if block.type == "block" else [block]
-    return returning(body) if tail and not cx.file.source.endswith(b";", 0, cx.span(tail[0])[1]) else body
+    cx.in_function = outer
+    tail = cx.parts(block)[-1:] if block.type == "block" else [block]
+    return returning(body) if tail and not cx.source.endswith(b";", 0, tail[0].end_byte) else body
 
 
-def closure(cx: Lowering, node: Syntax) -> Node:
+def closure(cx: RustLowering, node: Syntax) -> f.Node:
     params, _ = _parameters(cx, node)
     is_async = any(child.type == "async" for child in node.children)
-    return Function(
-        *cx.span(node), None, params, _body(cx, node), (), type_of(cx, node, "return_type"), is_async=is_async
+    return f.Function(
+        *node.byte_range, None, params, _body(cx, node), (), type_of(cx, node, "return_type"), is_async=is_async
     )
 
 
-def function(cx: Lowering, node: Syntax, attributes: Attributes) -> Function:
-    start, end = cx.span(node)
+def function(cx: RustLowering, node: Syntax, attributes: Attributes) -> f.Function:
+    start, end = node.byte_range
     written = node.child_by_field_name("name")
     name = None if written is None else cx.name(written)
     mention_bounds(cx, node)
     params, takes_self = _parameters(cx, node)
-    return Function(
+    return f.Function(
         start if attributes.start is None else attributes.start,
         end,
         name,

@@ -10,6 +10,7 @@ from tree_sitter import Language, Node, Parser
 _GRAMMAR = Language(tree_sitter_rust.language())
 
 COMMENTS = frozenset({"line_comment", "block_comment"})
+TRIVIA = COMMENTS | {"attribute_item"}
 PRIMITIVES = frozenset(
     {"bool", "char", "str", "f32", "f64"}
     | {sign + size for sign in "iu" for size in ("8", "16", "32", "64", "128", "size")}
@@ -34,8 +35,10 @@ _RESPELLINGS = [
 _FIELD_ATTRIBUTE = re.compile(rb"#\[[^\]\n]{0,200}\](?=\s*(?:ref\s+)?(?:mut\s+)?\w+\s*[:,}])")
 
 
-def parse(text: bytes) -> Node:
-    return Parser(_GRAMMAR).parse(text).root_node
+def parse(text: bytes, offset: int = 0) -> Node:
+    """The tree of a text that starts at this offset of its file."""
+    tree = Parser(_GRAMMAR).parse(text)
+    return tree.root_node_with_offset(offset, (0, 0)) or tree.root_node
 
 
 def parse_file(source: bytes) -> tuple[Node, bytearray]:
@@ -62,8 +65,3 @@ def is_known_gap(node: Node) -> bool:
     if outer is None or node.is_missing or not outer.type.startswith("token_"):
         return False
     return not any(mark in (node.text or b"") for mark in b'()[]{}"')
-
-
-def parts(node: Node) -> list[Node]:
-    """The named children, without comments and attributes."""
-    return [child for child in node.named_children if child.type not in COMMENTS and child.type != "attribute_item"]

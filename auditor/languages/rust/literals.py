@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from itertools import count
 
-from tree_sitter import Node as Syntax
-
-from auditor.languages.rust.lowering import Handler, Lowering, joined
-from auditor.model.facts import Const, Name, Node, Op, Text
+from auditor.languages.lowering import Handler, joined, literal
+from auditor.languages.rust.lowering import RustLowering
+from auditor.model import facts as f
 
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u\{([0-9a-fA-F_]{1,12})\}|\n\s*|(.))")
 _SIMPLE = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}
@@ -23,64 +22,64 @@ def _unescape(found: re.Match[str]) -> str:
     return _SIMPLE.get(found[3], found[3] or "")
 
 
-def _quoted(cx: Lowering, node: Syntax) -> Node:
-    written = cx.text(node).lstrip("bc").replace("\r\n", "\n")
+def _quoted(raw: bytes) -> str:
+    written = raw.decode("utf-8", "replace").lstrip("bc").replace("\r\n", "\n")
     if written.startswith("r"):
-        return Const(*cx.span(node), written[1:].strip("#")[1:-1])
+        return written[1:].strip("#")[1:-1]
     inner = written[1:-1]
-    return Const(*cx.span(node), _ESCAPE.sub(_unescape, inner) if "\\" in inner else inner)
+    return _ESCAPE.sub(_unescape, inner) if "\\" in inner else inner
 
 
-def _number(cx: Lowering, node: Syntax) -> Node:
-    digits = _SUFFIX.sub("", cx.text(node).replace("_", ""))
+def _number(raw: bytes) -> int | float | None:
+    digits = _SUFFIX.sub("", raw.decode("utf-8", "replace").replace("_", ""))
     try:
         if digits.isdigit() or digits.startswith(("0x", "0o", "0b")):
-            return Const(*cx.span(node), int(digits, 10 if digits.isdigit() else 0))
-        return Const(*cx.span(node), float(digits.partition("f")[0]))
+            return int(digits, 10 if digits.isdigit() else 0)
+        return float(digits.partition("f")[0])
     except ValueError:
-        return Op(*cx.span(node), "other", [])
+        return None
 
 
-def formatted(cx: Lowering, args: list[Node], keywords: dict[str, Node]) -> Node | None:
+def formatted(cx: RustLowering, args: list[f.Node], keywords: dict[str, f.Node]) -> f.Node | None:
     """The string that a template and its arguments make; None if the template is not a literal."""
     template = args[0] if args else None
-    if not isinstance(template, Const) or not isinstance(template.value, str):
+    if not isinstance(template, f.Const) or not isinstance(template.value, str):
         return None
     start, end, text = template.start, template.end, template.value
     values = {str(index): value for index, value in enumerate(args[1:])} | keywords
     unused = dict(values)
     positions = count()
-    pieces: list[Node] = []
+    pieces: list[f.Node] = []
     done = 0
     cursor = start
     for found in _PLACEHOLDER.finditer(text):
         if found[1] is None:
-            pieces.append(Const(start, end, text[done : found.start() + 1]))
+            pieces.append(f.Const(start, end, text[done : found.start() + 1]))
         else:
-            pieces.append(Const(start, end, text[done : found.start()]))
+            pieces.append(f.Const(start, end, text[done : found.start()]))
             key = found[1] or str(next(positions))
             if key in values or key.isdigit():
                 # An argument is evaluated once, however often it is shown.
                 value = unused.pop(key, None) or values.get(key)
-                repeated = any(value is piece for piece in pieces) and not isinstance(value, (Name, Const))
-                pieces.append(Op(start, end, "other", []) if value is None or repeated else value)
+                repeated = any(value is piece for piece in pieces) and not isinstance(value, (f.Name, f.Const))
+                pieces.append(f.Op(start, end, "other", []) if value is None or repeated else value)
             else:
                 written = key.encode()
-                cursor = max(cx.file.source.find(b"{" + written, cursor, end) + 1, cursor)
-                pieces.append(Name(cursor, min(cursor + len(written), end), key))
+                cursor = max(cx.source.find(b"{" + written, cursor, end) + 1, cursor)
+                pieces.append(f.Name(cursor, min(cursor + len(written), end), key))
         done = found.end()
-    pieces.append(Const(start, end, text[done:]))
-    pieces = [piece for piece in pieces if not (isinstance(piece, Const) and piece.value == "")]
+    pieces.append(f.Const(start, end, text[done:]))
+    pieces = [piece for piece in pieces if not (isinstance(piece, f.Const) and piece.value == "")]
     end = max(node.end for node in (template, *values.values()))
-    return joined(start, end, [*unused.values(), Text(start, end, pieces) if done else template])
+    return joined(start, end, [*unused.values(), f.Text(start, end, pieces) if done else template])
 
 
 LITERALS: dict[str, Handler] = {
-    "string_literal": _quoted,
-    "raw_string_literal": _quoted,
-    "char_literal": _quoted,
-    "integer_literal": _number,
-    "float_literal": _number,
-    "negative_literal": _number,
-    "boolean_literal": lambda cx, node: Const(*cx.span(node), cx.raw(node) == b"true"),
+    "string_literal": literal(_quoted),
+    "raw_string_literal": literal(_quoted),
+    "char_literal": literal(_quoted),
+    "integer_literal": literal(_number),
+    "float_literal": literal(_number),
+    "negative_literal": literal(_number),
+    "boolean_literal": literal(lambda raw: raw == b"true"),
 }

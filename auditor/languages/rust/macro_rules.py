@@ -7,24 +7,24 @@ from itertools import pairwise
 
 from tree_sitter import Node as Syntax
 
+from auditor.languages.lowering import spliced
 from auditor.languages.rust.arguments import Tokens, expression, extent, statements, values
 from auditor.languages.rust.functions import returning
-from auditor.languages.rust.grammar import parts
-from auditor.languages.rust.lowering import Lowering, spliced
+from auditor.languages.rust.lowering import RustLowering
 from auditor.languages.rust.matchers import Arm, Capture, match, read_matcher, repetition_parts, variables_of
 from auditor.languages.rust.paths import type_use
 from auditor.languages.rust.tokens import inside
-from auditor.model.facts import Function, Items, Name, Node, Param
+from auditor.model import facts as f
 
 
-def _rules(node: Syntax) -> list[tuple[Syntax, Syntax]]:
-    sides = [(rule.child_by_field_name("left"), rule.child_by_field_name("right")) for rule in parts(node)]
+def _rules(cx: RustLowering, node: Syntax) -> list[tuple[Syntax, Syntax]]:
+    sides = [(rule.child_by_field_name("left"), rule.child_by_field_name("right")) for rule in cx.parts(node)]
     return [(left, right) for left, right in sides if left and right]
 
 
-def read_arms(cx: Lowering, node: Syntax) -> list[Arm]:
+def read_arms(cx: RustLowering, node: Syntax) -> list[Arm]:
     arms = []
-    for left, right in _rules(node):
+    for left, right in _rules(cx, node):
         elements = read_matcher(cx, inside(left))
         variables = list(variables_of(elements))
         named = set(_repeated_items(cx, right, repeated=False)) if b"test" in cx.raw(right) else set()
@@ -35,7 +35,7 @@ def read_arms(cx: Lowering, node: Syntax) -> list[Arm]:
     return arms
 
 
-def _repeated_items(cx: Lowering, tree: Syntax, repeated: bool) -> Iterator[str]:
+def _repeated_items(cx: RustLowering, tree: Syntax, repeated: bool) -> Iterator[str]:
     """The metavariables that name a function or module inside a repetition."""
     for before, token in pairwise(tree.children):
         if token.type in ("token_tree", "token_repetition"):
@@ -44,20 +44,20 @@ def _repeated_items(cx: Lowering, tree: Syntax, repeated: bool) -> Iterator[str]
             yield cx.text(token)
 
 
-def definition(cx: Lowering, node: Syntax, name: Name, start: int) -> list[Node]:
+def definition(cx: RustLowering, node: Syntax, name: f.Name, start: int) -> list[f.Node]:
     """One function for each arm."""
-    found: list[Node] = []
-    for arm, (_, right) in zip(read_arms(cx, node), _rules(node), strict=True):
+    found: list[f.Node] = []
+    for arm, (_, right) in zip(read_arms(cx, node), _rules(cx, node), strict=True):
         params = []
         for variable in arm.variables:
             held = variable.name
             repeats = bool(variable.within) and arm.per_test is None
-            params.append(Param(held.start, held.end, held, rest="positional" if repeats else ""))
+            params.append(f.Param(held.start, held.end, held, rest="positional" if repeats else ""))
         _respell(cx, right, arm)
-        outer, cx.file.in_function = cx.file.in_function, True
+        outer, cx.in_function = cx.in_function, True
         body = _transcribed(cx, right)
-        cx.file.in_function = outer
-        found.append(Function(start, cx.span(node)[1], name, params, body, role="macro", repeats=_is_table(arm)))
+        cx.in_function = outer
+        found.append(f.Function(start, node.end_byte, name, params, body, role="macro", repeats=_is_table(arm)))
     return found
 
 
@@ -69,24 +69,24 @@ def _is_table(arm: Arm) -> bool:
     return all(variable.within == first.within[:1] for variable in arm.variables)
 
 
-def _transcribed(cx: Lowering, tree: Syntax) -> list[Node]:
+def _transcribed(cx: RustLowering, tree: Syntax) -> list[f.Node]:
     tokens = inside(tree)
     if not tokens:
         return []
     block = statements(cx, tokens)
-    if block is None and (parsed := cx.fragment(b"{", *extent(cx, tokens), b"}", tolerant=True)):
-        block = parsed[0].lower(parsed[1])
+    if block is None and (parsed := cx.fragment(b"{", extent(tokens), b"}", tolerant=True)):
+        block = cx.lower(parsed)
     body = values(cx, tokens) if block is None else spliced(block)
     return body if tokens[-1].type == ";" else returning(body)
 
 
-def _respell(cx: Lowering, tree: Syntax, arm: Arm) -> None:
+def _respell(cx: RustLowering, tree: Syntax, arm: Arm) -> None:
     """Make a transcriber plain Rust: `$x` becomes an identifier, and a repetition runs once."""
-    spelled = cx.file.spelled
+    spelled = cx.spelled
     kept = {variable.name.id: variable.fragment for variable in arm.variables}
     before = ""
     for token in tree.children:
-        start, end = cx.span(token)
+        start, end = token.byte_range
         if token.type == "metavariable":
             name = cx.text(token)
             if name in kept or name == "$crate" or before == "[":
@@ -96,14 +96,14 @@ def _respell(cx: Lowering, tree: Syntax, arm: Arm) -> None:
         elif token.type == "token_repetition":
             inner, close, separator = repetition_parts(cx, token)
             _respell(cx, token, arm)
-            opening = cx.span(token.children[1])[1]
+            opening = token.children[1].end_byte
             spelled[start:opening] = b" " * (opening - start)
             alone = [child for child in inner if child.type != ","]
             lone = cx.text(alone[0]) if len(alone) == 1 else ""
             is_statement = kept.get(lone) in ("item", "stmt") or (kept.get(lone) == "tt" and _in_braces(tree))
             spelled[close:end] = (b";" if separator == b";" or is_statement else b"").ljust(end - close)
             if lone in kept:
-                cx.file.spreads.add(cx.span(alone[0])[0])
+                cx.spreads.add(alone[0].start_byte)
         elif token.type == "token_tree":
             _respell(cx, token, arm)
         before = token.type
@@ -113,7 +113,7 @@ def _in_braces(tree: Syntax) -> bool:
     return tree.children[0].type == "{"
 
 
-def invocations(cx: Lowering, arms: list[Arm], tokens: Tokens) -> list[list[Node]] | None:
+def invocations(cx: RustLowering, arms: list[Arm], tokens: Tokens) -> list[list[f.Node]] | None:
     """The arguments of each call that an invocation amounts to; None where the matcher is no help."""
     for arm in arms:
         if any(variable.fragment == "item" for variable in arm.variables):
@@ -129,7 +129,7 @@ def invocations(cx: Lowering, arms: list[Arm], tokens: Tokens) -> list[list[Node
     return None
 
 
-def _per_test(cx: Lowering, arm: Arm, repetition: int, captures: list[Capture]) -> list[list[Node]]:
+def _per_test(cx: RustLowering, arm: Arm, repetition: int, captures: list[Capture]) -> list[list[f.Node]]:
     shared: list[Capture] = []
     rounds: dict[int, list[Capture]] = {}
     for capture in captures:
@@ -139,28 +139,28 @@ def _per_test(cx: Lowering, arm: Arm, repetition: int, captures: list[Capture]) 
             shared.append(capture)
     calls = []
     for own in rounds.values():
-        args: list[Node] = []
+        args: list[f.Node] = []
         for variable in arm.variables:
             held = _held(cx, shared + own, variable.name)
             is_list = variable.within not in ((), (repetition,)) or len(held) != 1
-            args.append(Items(*extent(cx, own[-1].tokens or own[0].tokens), held) if is_list else held[0])
+            args.append(f.Items(*extent(own[-1].tokens or own[0].tokens), held) if is_list else held[0])
         calls.append(args)
     return calls
 
 
-def _held(cx: Lowering, captures: Sequence[Capture], name: Name) -> list[Node]:
+def _held(cx: RustLowering, captures: Sequence[Capture], name: f.Name) -> list[f.Node]:
     own = [capture for capture in captures if capture.variable.name is name]
     if own and own[0].variable.fragment == "tt":
         return values(cx, [token for capture in own for token in capture.tokens])
     return [_fragment(cx, capture) for capture in own]
 
 
-def _fragment(cx: Lowering, capture: Capture) -> Node:
-    if capture.variable.fragment == "ty" and (parsed := cx.fragment(b"type T=", *extent(cx, capture.tokens), b";")):
-        written = parsed[1].child_by_field_name("type")
-        hint = type_use(parsed[0], written) if written else None
+def _fragment(cx: RustLowering, capture: Capture) -> f.Node:
+    if capture.variable.fragment == "ty" and (parsed := cx.fragment(b"type T=", extent(capture.tokens), b";")):
+        written = parsed.child_by_field_name("type")
+        hint = type_use(cx, written) if written else None
         if hint is not None:
             # The macro may call the type's functions, so it is passed as a value.
             cx.mention(hint.others)
-            return hint.main or Items(hint.start, hint.end, [])
+            return hint.main or f.Items(hint.start, hint.end, [])
     return expression(cx, capture.tokens)

@@ -7,33 +7,16 @@ from itertools import pairwise
 
 from tree_sitter import Node as Syntax
 
+from auditor.languages.lowering import joined, spliced
 from auditor.languages.rust import patterns
 from auditor.languages.rust.arguments import Tokens, arguments, expression, extent, statements, values
-from auditor.languages.rust.grammar import parts
 from auditor.languages.rust.literals import formatted
-from auditor.languages.rust.lowering import Lowering, joined, spliced
+from auditor.languages.rust.lowering import RustLowering
 from auditor.languages.rust.macro_rules import invocations
 from auditor.languages.rust.markers import BINARY_PREFIX, MANIFEST_DIR, PACKAGE_NAME
 from auditor.languages.rust.paths import reference, segments
 from auditor.languages.rust.tokens import argument_end, inside, opener, split, without_attributes
-from auditor.model.facts import (
-    STAR,
-    Binding,
-    Block,
-    Call,
-    Class,
-    Const,
-    Function,
-    Import,
-    Items,
-    Name,
-    Node,
-    Op,
-    Record,
-    Return,
-    Text,
-    TypeUse,
-)
+from auditor.model import facts as f
 
 Span = tuple[int, int]
 
@@ -50,15 +33,15 @@ _TEMPLATES = {
 }
 
 
-def invocation(cx: Lowering, node: Syntax) -> Node:
-    span = cx.span(node)
+def invocation(cx: RustLowering, node: Syntax) -> f.Node:
+    span = node.byte_range
     names = segments(cx, node.child_by_field_name("macro"))
-    tree = parts(node)[-1]
+    tree = cx.parts(node)[-1]
     if not names or not opener(tree):
-        return Op(*span, "other", cx.each(node))
+        return f.Op(*span, "other", cx.each(node))
     tokens = inside(tree)
     word = names[-1].id
-    arms = cx.file.macros.get(word) if len(names) == 1 else None
+    arms = cx.macros.get(word) if len(names) == 1 else None
     if arms is None and word in _SYNTAX and (special := _SYNTAX[word](cx, span, tokens)) is not None:
         return special
     calls = invocations(cx, arms, tokens) if arms else None
@@ -68,157 +51,157 @@ def invocation(cx: Lowering, node: Syntax) -> Node:
         names[-1].id += "!"
     callee = reference(cx, names)
     if calls is not None:
-        return joined(*span, [Call(*span, callee, args) for args in calls])
+        return joined(*span, [f.Call(*span, callee, args) for args in calls])
     args, keywords = ([], {}) if word in _QUOTING else arguments(cx, tokens)
     if word in _TEMPLATES and (text := formatted(cx, args[_TEMPLATES[word] :], keywords)):
         args, keywords = [*args[: _TEMPLATES[word]], text], {}
-    return Call(*span, callee, args, tuple(keywords.items()))
+    return f.Call(*span, callee, args, tuple(keywords.items()))
 
 
-def _starts_item(cx: Lowering, tokens: Tokens) -> bool:
+def _starts_item(cx: RustLowering, tokens: Tokens) -> bool:
     words = [cx.raw(token) for token in without_attributes(tokens)[:2] if not opener(token)]
     return len(words) > 0 and (words[0] in _ITEM_WORDS or words[1:] == [b"fn"])
 
 
-def _format(cx: Lowering, span: Span, tokens: Tokens) -> Node:
+def _format(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node:
     args, keywords = arguments(cx, tokens)
-    text = formatted(cx, args, keywords) or Op(*span, "other", [*args, *keywords.values()])
+    text = formatted(cx, args, keywords) or f.Op(*span, "other", [*args, *keywords.values()])
     text.start, text.end = span
     return text
 
 
-def _vec(cx: Lowering, span: Span, tokens: Tokens) -> Node:
+def _vec(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node:
     items = values(cx, tokens)
-    return Op(*span, "other", items) if any(token.type == ";" for token in tokens) else Items(*span, items)
+    return f.Op(*span, "other", items) if any(token.type == ";" for token in tokens) else f.Items(*span, items)
 
 
-def _env(cx: Lowering, span: Span, tokens: Tokens) -> Node | None:
+def _env(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node | None:
     variable = cx.text(tokens[0]).strip('"') if tokens else ""
     if variable == MANIFEST_DIR:
-        return Name(*span, variable)
-    return Const(*span, variable) if variable == PACKAGE_NAME or variable.startswith(BINARY_PREFIX) else None
+        return f.Name(*span, variable)
+    return f.Const(*span, variable) if variable == PACKAGE_NAME or variable.startswith(BINARY_PREFIX) else None
 
 
-def _include(cx: Lowering, span: Span, tokens: Tokens) -> Node:
+def _include(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node:
     given = values(cx, tokens)
     written = []
-    for piece in given[0].parts if given and isinstance(given[0], Text) else given:
-        if isinstance(piece, Const):
+    for piece in given[0].parts if given and isinstance(given[0], f.Text) else given:
+        if isinstance(piece, f.Const):
             written.append(str(piece.value))
-        elif isinstance(piece, Name) and piece.id == MANIFEST_DIR:
+        elif isinstance(piece, f.Name) and piece.id == MANIFEST_DIR:
             written.append(piece.id)
         else:
-            return Call(*span, Name(*span, "include!"), given)
-    place = extent(cx, tokens) if tokens else span
-    return Import(*span, Name(*place, "".join(written)), [Binding(*span, STAR, reexport=True)], "path")
+            return f.Call(*span, f.Name(*span, "include!"), given)
+    place = extent(tokens) if tokens else span
+    return f.Import(*span, f.Name(*place, "".join(written)), [f.Binding(*span, f.STAR, reexport=True)], "path")
 
 
-def _matches(cx: Lowering, span: Span, tokens: Tokens) -> Node | None:
-    comma = argument_end(tokens, 0, {","})
+def _matches(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node | None:
+    comma = argument_end(cx, tokens, 0, {","})
     rest = tokens[comma + 1 : -1 if tokens and tokens[-1].type == "," else None]
-    parsed = cx.fragment(b"match x{", *extent(cx, rest), b"=>0}") if comma and rest else None
-    body = parsed and parsed[1].child_by_field_name("body")
-    pattern = body and parts(body)[0].child_by_field_name("pattern")
-    if not parsed or not pattern:
+    parsed = cx.fragment(b"match x{", extent(rest), b"=>0}") if comma and rest else None
+    body = parsed.child_by_field_name("body") if parsed else None
+    pattern = cx.parts(body)[0].child_by_field_name("pattern") if body else None
+    if pattern is None:
         return None
     before, holder = patterns.held(expression(cx, tokens[:comma]))
-    bound, test = patterns.guarded(parsed[0], pattern, holder)
-    return Block(*span, [*before, *bound, test or Const(*span, True)])
+    bound, test = patterns.guarded(cx, pattern, holder)
+    return f.Block(*span, [*before, *bound, test or f.Const(*span, True)])
 
 
-def _assert_matches(cx: Lowering, span: Span, tokens: Tokens) -> Node | None:
-    pieces = split(tokens, {","})
+def _assert_matches(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node | None:
+    pieces = split(cx, tokens, {","})
     test = _matches(cx, span, tokens[: len(pieces[0]) + 1 + len(pieces[1])]) if len(pieces) > 1 else None
     if test is None:
         return None
-    return Call(*span, Name(*span, "assert!"), [test, *(expression(cx, piece) for piece in pieces[2:])])
+    return f.Call(*span, f.Name(*span, "assert!"), [test, *(expression(cx, piece) for piece in pieces[2:])])
 
 
-def _json(cx: Lowering, span: Span, tokens: Tokens) -> Node:
+def _json(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node:
     bracket = opener(tokens[0]) if len(tokens) == 1 else ""
     if bracket not in ("[", "{"):
         is_null = not tokens or (len(tokens) == 1 and cx.raw(tokens[0]) == b"null")
-        return Const(*span, None) if is_null else expression(cx, tokens)
-    pieces = split(inside(tokens[0]), {","})
+        return f.Const(*span, None) if is_null else expression(cx, tokens)
+    pieces = split(cx, inside(tokens[0]), {","})
     if bracket == "[":
-        return Items(*span, [_json(cx, extent(cx, piece), piece) for piece in pieces])
-    fields: list[tuple[Node | None, Node]] = []
+        return f.Items(*span, [_json(cx, extent(piece), piece) for piece in pieces])
+    fields: list[tuple[f.Node | None, f.Node]] = []
     for piece in pieces:
-        colon = argument_end(piece, 0, {":"})
+        colon = argument_end(cx, piece, 0, {":"})
         value = piece[colon + 1 :]
         if colon and value:
-            fields.append((expression(cx, piece[:colon]), _json(cx, extent(cx, value), value)))
+            fields.append((expression(cx, piece[:colon]), _json(cx, extent(value), value)))
         else:
             fields.append((None, expression(cx, piece)))
-    return Record(*span, fields)
+    return f.Record(*span, fields)
 
 
-def _overwrite(cx: Lowering, tokens: Tokens, text: bytes) -> None:
-    start, end = extent(cx, tokens)
-    cx.file.spelled[start:end] = text.ljust(end - start)
+def _overwrite(cx: RustLowering, tokens: Tokens, text: bytes) -> None:
+    start, end = extent(tokens)
+    cx.spelled[start:end] = text.ljust(end - start)
 
 
-def _lazy_static(cx: Lowering, span: Span, tokens: Tokens) -> Node | None:
+def _lazy_static(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node | None:
     for before, token in pairwise(tokens):
         if before.type == "static" and cx.raw(token) == b"ref":
             _overwrite(cx, [token], b"")
     return statements(cx, tokens)
 
 
-def _proptest(cx: Lowering, span: Span, tokens: Tokens) -> Node | None:
+def _proptest(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node | None:
     """`x in strategy` is read as a parameter with a default."""
     for before, token in zip(tokens, tokens[2:], strict=False):
-        for piece in split(inside(token), {","}) if before.type == "fn" else []:
+        for piece in split(cx, inside(token), {","}) if before.type == "fn" else []:
             at = next((at for at, word in enumerate(piece[:-1]) if cx.raw(word) == b"in"), None)
             if at is not None:
-                cx.file.defaults[cx.span(piece[at])[1]] = expression(cx, piece[at + 1 :])
+                cx.defaults[piece[at].end_byte] = expression(cx, piece[at + 1 :])
                 _overwrite(cx, piece[at:], b":!")
     return statements(cx, tokens)
 
 
-def _cfg_if(cx: Lowering, span: Span, tokens: Tokens) -> Node:
-    branches = [inside(token) for token in tokens if opener(token) == "{"]
-    return Block(*span, [node for branch in branches for node in spliced(statements(cx, branch))])
+def _cfg_if(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node:
+    branches = [statements(cx, inside(token)) for token in tokens if opener(token) == "{"]
+    return f.Block(*span, [node for branch in branches if branch for node in spliced(branch)])
 
 
-def mock_class(span: Span, mocked: Name, traits: list[Node]) -> Class:
+def mock_class(span: Span, mocked: f.Name, traits: list[f.Node]) -> f.Class:
     """The double that mockall generates for a type or trait."""
-    name = Name(mocked.start, mocked.end, "Mock" + mocked.id)
-    return Class(*span, name, [], [maker(span, word, name) for word in ("new", "default")], implements=tuple(traits))
+    name = f.Name(mocked.start, mocked.end, "Mock" + mocked.id)
+    return f.Class(*span, name, [], [maker(span, word, name) for word in ("new", "default")], implements=tuple(traits))
 
 
-def maker(span: Span, word: str, made: Name) -> Function:
+def maker(span: Span, word: str, made: f.Name) -> f.Function:
     """A generated function that builds an instance from nothing."""
-    body: list[Node] = [Return(*span, Record(*span, [], made))]
-    return Function(*span, Name(*span, word), [], body, returns=TypeUse(*span, made, []), static=True)
+    body: list[f.Node] = [f.Return(*span, f.Record(*span, [], made))]
+    return f.Function(*span, f.Name(*span, word), [], body, returns=f.TypeUse(*span, made, []), static=True)
 
 
-def _mock(cx: Lowering, span: Span, tokens: Tokens) -> Node | None:
+def _mock(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node | None:
     mocked = next((token for token in tokens if token.type == "identifier"), None)
     if mocked is None:
         return None
-    traits: list[Node] = []
+    traits: list[f.Node] = []
     start = 0
     for at, token in enumerate(tokens):
         if token.type == "impl":
             start = at
         elif start and opener(token) == "{":
-            if parsed := cx.fragment(b"", *extent(cx, tokens[start:at]), b"{}"):
-                names = segments(parsed[0], parsed[1].child_by_field_name("trait"))
+            if parsed := cx.fragment(b"", extent(tokens[start:at]), b"{}"):
+                names = segments(cx, parsed.child_by_field_name("trait"))
                 traits += [reference(cx, names)] if names else []
             start = 0
     return mock_class(span, cx.name(mocked), traits)
 
 
-_SYNTAX: dict[str, Callable[[Lowering, Span, Tokens], Node | None]] = {
+_SYNTAX: dict[str, Callable[[RustLowering, Span, Tokens], f.Node | None]] = {
     "format": _format,
     "format_args": _format,
-    "concat": lambda cx, span, tokens: Text(*span, values(cx, tokens)),
-    "try": lambda cx, span, tokens: Op(*span, "try", values(cx, tokens)),
+    "concat": lambda cx, span, tokens: f.Text(*span, values(cx, tokens)),
+    "try": lambda cx, span, tokens: f.Op(*span, "try", values(cx, tokens)),
     "vec": _vec,
     "env": _env,
     "option_env": _env,
-    "cargo_bin": lambda cx, span, tokens: None if tokens else Const(*span, PACKAGE_NAME),
+    "cargo_bin": lambda cx, span, tokens: None if tokens else f.Const(*span, PACKAGE_NAME),
     "include": _include,
     "matches": _matches,
     "assert_matches": _assert_matches,

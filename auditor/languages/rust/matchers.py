@@ -8,9 +8,9 @@ from typing import NamedTuple
 from tree_sitter import Node as Syntax
 
 from auditor.languages.rust.grammar import COMMENTS
-from auditor.languages.rust.lowering import Lowering
+from auditor.languages.rust.lowering import RustLowering
 from auditor.languages.rust.tokens import SEPARATORS, argument_end, inside, opener
-from auditor.model.facts import Name
+from auditor.model import facts as f
 
 _ONE_TOKEN = frozenset({"ident", "tt", "block"})
 _NO_VALUE = frozenset({"meta", "vis", "lifetime"})
@@ -19,7 +19,7 @@ _NO_VALUE = frozenset({"meta", "vis", "lifetime"})
 class Variable(NamedTuple):
     """`within` holds the offsets of the repetitions around it, outermost first."""
 
-    name: Name
+    name: f.Name
     fragment: str
     within: tuple[int, ...]
 
@@ -54,16 +54,16 @@ class Capture(NamedTuple):
     tokens: Sequence[Syntax]
 
 
-def repetition_parts(cx: Lowering, node: Syntax) -> tuple[list[Syntax], int, bytes]:
+def repetition_parts(cx: RustLowering, node: Syntax) -> tuple[list[Syntax], int, bytes]:
     """The tokens of `$(…),*`, the offset of its closing bracket, and its separator."""
     children = node.children
     close = max((at for at, child in enumerate(children) if child.type == ")"), default=len(children) - 1)
-    start, end = cx.span(children[close])
+    start, end = children[close].byte_range
     tokens = [child for child in children[2:close] if child.type not in COMMENTS]
-    return tokens, start, cx.file.source[end : cx.span(node)[1] - 1].strip()
+    return tokens, start, cx.source[end : node.end_byte - 1].strip()
 
 
-def read_matcher(cx: Lowering, tokens: Sequence[Syntax], within: tuple[int, ...] = ()) -> list[Element]:
+def read_matcher(cx: RustLowering, tokens: Sequence[Syntax], within: tuple[int, ...] = ()) -> list[Element]:
     found: list[Element] = []
     for token in tokens:
         if token.type == "token_binding_pattern":
@@ -88,14 +88,14 @@ def variables_of(elements: list[Element]) -> Iterator[Variable]:
             yield from variables_of(element.elements)
 
 
-def match(cx: Lowering, arm: Arm, tokens: Sequence[Syntax]) -> list[Capture] | None:
+def match(cx: RustLowering, arm: Arm, tokens: Sequence[Syntax]) -> list[Capture] | None:
     """Like the compiler's matcher it never backtracks, but it only guesses where a fragment ends."""
     captures: list[Capture] = []
     return captures if _consume(cx, arm.elements, tokens, 0, (), captures) == len(tokens) else None
 
 
 def _consume(
-    cx: Lowering,
+    cx: RustLowering,
     elements: list[Element],
     tokens: Sequence[Syntax],
     at: int,
@@ -108,7 +108,7 @@ def _consume(
         elif at >= len(tokens):
             return None
         elif isinstance(element, Variable):
-            end = _fragment_end(element.fragment, tokens, at)
+            end = _fragment_end(cx, element.fragment, tokens, at)
             if end == at and element.fragment != "vis":
                 return None
             out.append(Capture(element, rounds, tokens[at:end]))
@@ -127,7 +127,12 @@ def _consume(
 
 
 def _repeat(
-    cx: Lowering, element: Repetition, tokens: Sequence[Syntax], at: int, rounds: tuple[int, ...], out: list[Capture]
+    cx: RustLowering,
+    element: Repetition,
+    tokens: Sequence[Syntax],
+    at: int,
+    rounds: tuple[int, ...],
+    out: list[Capture],
 ) -> int:
     done = 0
     while at < len(tokens):
@@ -143,7 +148,7 @@ def _repeat(
     return at
 
 
-def _fragment_end(fragment: str, tokens: Sequence[Syntax], at: int) -> int:
+def _fragment_end(cx: RustLowering, fragment: str, tokens: Sequence[Syntax], at: int) -> int:
     kind = tokens[at].type
     if fragment == "vis":
         return at if kind != "pub" else at + 1 + (at + 1 < len(tokens) and opener(tokens[at + 1]) == "(")
@@ -153,5 +158,5 @@ def _fragment_end(fragment: str, tokens: Sequence[Syntax], at: int) -> int:
     if fragment in ("literal", "lifetime"):
         return min(len(tokens), at + 1 + (kind in ("-", "'")))
     if fragment in ("ty", "path"):
-        return argument_end(tokens, at, SEPARATORS | {"=", ":"}, is_type=True)
-    return argument_end(tokens, at, SEPARATORS)
+        return argument_end(cx, tokens, at, SEPARATORS | {"=", ":"}, is_type=True)
+    return argument_end(cx, tokens, at, SEPARATORS)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from tree_sitter import Node as Syntax
 
 from auditor.languages.rust.grammar import COMMENTS
+from auditor.languages.rust.lowering import RustLowering
 
 SEPARATORS = frozenset({",", ";", "=>"})
 _BEFORE_CLOSURE = frozenset({"=", ":", "&", "async"})
@@ -23,7 +24,9 @@ def opener(token: Syntax) -> str:
     return "" if first is None else first.type
 
 
-def argument_end(tokens: Sequence[Syntax], start: int, stops: Collection[str], is_type: bool = False) -> int:
+def argument_end(
+    cx: RustLowering, tokens: Sequence[Syntax], start: int, stops: Collection[str], is_type: bool = False
+) -> int:
     """The index of the first of the `stops` that is outside closure parameters and generic arguments."""
     angles = 0
     in_parameters = False
@@ -31,7 +34,7 @@ def argument_end(tokens: Sequence[Syntax], start: int, stops: Collection[str], i
         kind = tokens[at].type
         if kind == "|":
             before = tokens[at - 1]
-            opens = at == start or before.type in _BEFORE_CLOSURE or before.text == b"move"
+            opens = at == start or before.type in _BEFORE_CLOSURE or cx.raw(before) == b"move"
             in_parameters = opens and not in_parameters
         elif kind == "<" and (is_type or angles or (at > start and tokens[at - 1].type == "::")):
             angles += 1
@@ -42,11 +45,11 @@ def argument_end(tokens: Sequence[Syntax], start: int, stops: Collection[str], i
     return len(tokens)
 
 
-def split(tokens: Sequence[Syntax], stops: Collection[str] = SEPARATORS) -> list[Sequence[Syntax]]:
+def split(cx: RustLowering, tokens: Sequence[Syntax], stops: Collection[str] = SEPARATORS) -> list[Sequence[Syntax]]:
     pieces = []
     start = 0
     while start < len(tokens):
-        end = argument_end(tokens, start, stops)
+        end = argument_end(cx, tokens, start, stops)
         if end > start:
             pieces.append(tokens[start:end])
         start = end + 1
