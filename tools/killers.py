@@ -117,7 +117,7 @@ def _parse_once(cases: Sequence[Any]) -> None:
     def remembering(extract: Callable[[bytes, str], object]) -> Callable[[bytes, str], object]:
         return lambda data, dialect: known.get((data, dialect)) or extract(data, dialect)
 
-    for name in ("yaml", "markdown_it", "pathspec", "tomllib", "auditor.documents", "auditor.engine.config"):
+    for name in ("yaml", "markdown_it", "tomllib", "auditor.documents", "auditor.engine.config"):
         import_module(name)
     for module in (import_module(f"auditor.languages.{name}") for name in languages.SUFFIXES):
         module.LANGUAGE = module.LANGUAGE._replace(extract=remembering(module.LANGUAGE.extract))

@@ -39,7 +39,7 @@ class Text(NamedTuple):
         except FileNotFoundError:
             return cls(path)
         mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-        codec = _MARKS.get(mark) or encoding_of(data)
+        codec = _MARKS.get(mark) or encoding_of(data, path)
         try:
             found = cls(path, data[len(mark) :].decode(codec, "surrogateescape"), mark, codec)
             if found.encode(found.text) == data:

@@ -64,13 +64,7 @@ def _request(args: argparse.Namespace, root: Path) -> Request:
         return request._replace(paths=(path,), overlays={path: sys.stdin.buffer.read(MAX_BYTES + 1)})
     if "-" in args.paths:
         raise AuditError("text from stdin needs a file name", "add `--stdin-filename PATH`")
-    paths = options.chosen_paths(root, args.paths)
-    if args.changed_since is not None:
-        from auditor.engine.git import changed_since
-
-        prefixes = ("",) if paths is None else tuple(f"{path}/" for path in paths)
-        paths = tuple(path for path in changed_since(root, args.changed_since) if f"{path}/".startswith(prefixes))
-    return request._replace(paths=paths)
+    return request._replace(paths=options.chosen_paths(root, args.paths), changed_since=args.changed_since)
 
 
 def _stdin_path(args: argparse.Namespace, root: Path) -> str:

@@ -59,7 +59,12 @@ def project_root(args: argparse.Namespace, paths: Sequence[str] = ()) -> Path:
     start = Path(os.path.abspath(paths[0] if paths else "."))
     while not start.is_dir():
         start = start.parent
-    return find_root(start.resolve())
+    root = find_root(start.resolve(), getattr(args, "tracked_only", False))
+    if Path.cwd().is_relative_to(root):
+        return root
+    from auditor.engine.roots import project_around
+
+    return project_around(root, [Path.cwd()])
 
 
 def make_engine(args: argparse.Namespace, root: Path, *, tracked_only: bool = False) -> Engine:

@@ -17,7 +17,7 @@ from auditor.model.tree import Tree
 _ARCHITECTURE_FOLDERS = ("", ".correctless", "docs")
 _DEFAULT_SPECS = (".correctless/specs/", "specs/", "docs/specs/", "CLAIMS.md")
 _ANY_ID = re.compile(r"[A-Z0-9]-\d")
-_MARKDOWN = (".md", ".markdown", ".mdx")
+MARKDOWN = (".md", ".markdown", ".mdx")
 
 
 def load_documents(tree: Tree, config: Config) -> Documents:
@@ -46,7 +46,7 @@ def load_documents(tree: Tree, config: Config) -> Documents:
 
 
 def _read_claims(text: str, path: str, is_registry: bool) -> list[Claim]:
-    if is_registry and not path.lower().endswith(_MARKDOWN):
+    if is_registry and not path.lower().endswith(MARKDOWN):
         from auditor.documents.registries import read_registry
 
         return read_registry(text, path)
@@ -65,7 +65,8 @@ def _architecture_files(tree: Tree, config: Config) -> list[str]:
         return sorted(found, key=lambda path: (names.index(path.lower()), path))
     if config.architecture not in tree.paths and not tree.digest(config.architecture):
         cause = f"the architecture file `{config.architecture}` does not exist"
-        raise AuditError(cause, "correct `architecture`: it is a path from the root", config.path)
+        remedy = "correct `architecture`: it is a path from the root, which with --tracked-only git must track"
+        raise AuditError(cause, remedy, config.path)
     return [config.architecture]
 
 
@@ -80,11 +81,11 @@ def _matching(tree: Tree, globs: tuple[str, ...], glob: str, suffixes: tuple[str
 def _spec_files(tree: Tree, config: Config, architecture: str | None, notes: list[str]) -> list[str]:
     excluded = Globs(config.exclude).match
     if config.specs is None:
-        found = [path for path in filter(Globs(_DEFAULT_SPECS).match, tree.paths) if path.lower().endswith(_MARKDOWN)]
+        found = [path for path in filter(Globs(_DEFAULT_SPECS).match, tree.paths) if path.lower().endswith(MARKDOWN)]
         return [path for path in (*found, architecture) if path and not excluded(path)]
     paths: list[str] = []
     for glob in config.specs:
-        found = _matching(tree, config.specs, glob, _MARKDOWN)
+        found = _matching(tree, config.specs, glob, MARKDOWN)
         # `exclude` narrows a glob. It cannot be meant to cancel one.
         paths += [path for path in found if not excluded(path)] or found
         if not found and not glob.startswith("!"):
@@ -97,7 +98,7 @@ def _registry_files(tree: Tree, config: Config) -> set[str]:
     for glob in config.claims:
         from auditor.documents.registries import SUFFIXES
 
-        found = _matching(tree, config.claims, glob, (*SUFFIXES, *_MARKDOWN))
+        found = _matching(tree, config.claims, glob, (*SUFFIXES, *MARKDOWN))
         if not found and not glob.startswith("!"):
             cause = f"`{glob}` in `claims` matches no registry"
             raise AuditError(cause, "name a YAML, JSON, TOML, JS or TS file by its path from the root", config.path)

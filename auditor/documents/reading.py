@@ -30,13 +30,10 @@ def read_text(tree: Tree, path: str) -> str:
 def text_of(data: bytes, path: str) -> str:
     if len(data) > MAX_BYTES:
         raise AuditError(f"the file is over the limit of {MAX_BYTES >> 20} MB", "split it or shorten it", path)
-    text, damaged = decode(data)
+    text, damaged = decode(data, path)
     if damaged is not None:
         # A document that is not Unicode most often comes from an editor on Windows.
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
+        text = data.decode("cp1252", "replace")
     elif b"\0" in data[:2] and "\0" in text[:2]:
         text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", "replace")
     if not text.isascii():

@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatch
 from operator import attrgetter
+from typing import NamedTuple
 
-from auditor import checks, languages
+from auditor import languages
 from auditor.engine import sifting
 from auditor.engine.baseline import apply_baseline, fingerprinted
 from auditor.engine.claims import Coverage
+from auditor.engine.memory import Inputs
 from auditor.engine.results import FileAudit, IntegrationTests
 from auditor.model.config import Config
 from auditor.model.documents import Documents
@@ -21,6 +23,20 @@ from auditor.model.text import decode
 from auditor.model.tree import Tree
 
 _NEED_ENTRYPOINTS = "`internal-import`, `entrypoint-bypass` and `stale-entrypoint`"
+
+
+class Audited(NamedTuple):
+    """A tree with the audit of each of its files, from which any report on it can be made."""
+
+    root: str
+    tree: Tree
+    inputs: Inputs
+    audits: Sequence[FileAudit]
+    notes: list[str]
+
+    def report(self, request: Request) -> Report:
+        inputs = self.inputs
+        return assemble(self.root, self.tree, inputs.config, inputs.documents, self.audits, self.notes, request)
 
 
 def assemble(
@@ -93,7 +109,7 @@ def _in_order(findings: list[Finding]) -> list[Finding]:
 def _reader(tree: Tree) -> Callable[[str], str]:
     def text_of(path: str) -> str:
         try:
-            return decode(tree.read(path))[0]
+            return decode(tree.read(path), path)[0]
         except OSError:
             return ""
 
@@ -121,41 +137,21 @@ def _narrow(
     named = {*paths, *(path for path in tree.paths if path.startswith(folders))}
     affects_all = bool(named & {config.path, documents.architecture}) or any(map(_is_manifest, named))
     names_spec = bool(named & set(documents.paths))
-    gone = [path for path in named if path not in tree.paths]
-    affects_all |= "audit.toml" in gone
-    orphaned = {rule for path in gone for rule in _rules_after_deleting(path)}
     chosen = [
         audit
         for audit in audits
         if audit.path
-        and (
-            affects_all
-            or audit.path in named
-            or named & audit.support
-            or (names_spec and _cites(audit))
-            or (orphaned and any(finding.rule in orphaned for finding in audit.findings))
-        )
+        and (affects_all or audit.path in named or named & audit.support or (names_spec and _cites(audit)))
     ]
     judged = named | {audit.path for audit in chosen} | (set(documents.paths) if affects_all else set())
     users = {test_id for audit in chosen for test_id in audit.verdicts}
 
     def is_reported(finding: Finding) -> bool:
-        if finding.rule == "stale-entrypoint" and (
-            finding.rule in orphaned or finding.cause.partition(":")[0] in named
-        ):
-            return True
-        if finding.rule in orphaned and finding.rule in checks.ON_CLAIMS:
+        if finding.rule == "stale-entrypoint" and finding.cause.partition(":")[0] in named:
             return True
         return affects_all or finding.place.path in judged or not users.isdisjoint(finding.users)
 
     return chosen, frozenset(judged), is_reported
-
-
-def _rules_after_deleting(path: str) -> tuple[str, ...]:
-    """Nothing records who used a file that is gone, so the findings that its loss can cause stand in for that."""
-    if languages.language_of(path):
-        return "unresolved-import", "stale-entrypoint", "untested-claim", "probe-only-claim"
-    return ("unknown-claim",) if path.endswith((".md", ".markdown", ".mdx", ".yaml", ".yml", ".json", ".toml")) else ()
 
 
 def _cites(audit: FileAudit) -> bool:

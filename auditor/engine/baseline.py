@@ -67,7 +67,7 @@ def apply_baseline(
 
     def text_of(path: str) -> str:
         try:
-            return decode(tree.read(path))[0]
+            return decode(tree.read(path), path)[0]
         except OSError:
             return ""
 

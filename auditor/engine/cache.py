@@ -17,7 +17,7 @@ from auditor.engine.packing import pack, unpack
 from auditor.resources import data_folder
 
 _ANALYSIS = ("checks", "documents", "engine", "languages", "linker", "model")
-_LIBRARIES = ("tree_sitter", "markdown_it", "pathspec", "pyyaml")
+_LIBRARIES = ("tree_sitter", "markdown_it", "pyyaml")
 _DAY = 24 * 60 * 60
 _LIFETIME = 30 * _DAY
 _SWEPT = "swept"

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from auditor.documents.reading import parse_toml, read_text, suggest, text_of
+from auditor.engine.git import is_untracked
 from auditor.engine.tree import DiskTree
 from auditor.languages import SUFFIXES
 from auditor.model.config import Config
@@ -25,25 +27,31 @@ _AUDIT_TABLE = re.compile(r"""^[ \t]*\[[ \t]*tool[ \t]*\.[ \t]*["']?audit(?![\w-
 _Key = tuple[str, ...]
 
 
-def find_root(start: Path) -> Path:
+def find_root(start: Path, tracked_only: bool = False) -> Path:
     """The nearest folder, from `start` upward, with settings or `.git`; else where the search began."""
     first = Path(os.path.realpath(start))
     if not os.path.isdir(first):
         first = first.parent
-    return next((folder for folder in (first, *first.parents) if _is_root(folder)), first)
+    return next((folder for folder in (first, *first.parents) if _is_root(folder, tracked_only)), first)
 
 
-def _is_root(folder: Path) -> bool:
-    if os.path.exists(folder / ".git") or (os.path.isfile(folder / _OWN_FILE) and folder.name != ".cargo"):
+def _is_root(folder: Path, tracked_only: bool) -> bool:
+    if os.path.exists(folder / ".git"):
         return True
-    try:
-        return _pyproject_settings(DiskTree(folder)) is not None
-    except AuditError:
-        return True  # The table is there. Loading it says what is wrong with it.
+    return any(not (tracked_only and is_untracked(file)) for file in settings_files(folder))
+
+
+def settings_files(folder: Path) -> Iterator[Path]:
+    if os.path.isfile(folder / _OWN_FILE) and folder.name != ".cargo":
+        yield folder / _OWN_FILE
+    with suppress(AuditError):  # The table is there. Loading it says what is wrong with it.
+        if _pyproject_settings(DiskTree(folder)) is None:
+            return
+    yield folder / _PYPROJECT
 
 
 def load_config(tree: Tree, root: Path, explicit: Path | None = None) -> Config:
-    """`audit.toml` wins over `[tool.audit]` in `pyproject.toml`, and `explicit` over both."""
+    """The settings in `explicit`, else in `audit.toml`, else under `[tool.audit]` in `pyproject.toml`."""
     if explicit is not None:
         settings: _Settings | None = _explicit_settings(tree, root, explicit)
     elif root.name != ".cargo" and (tree.digest(_OWN_FILE) or _OWN_FILE in tree.paths):
@@ -53,10 +61,31 @@ def load_config(tree: Tree, root: Path, explicit: Path | None = None) -> Config:
     return _with_workflow_helpers(tree, settings.config() if settings else Config())
 
 
+def require_one_config(tree: Tree, config: Config) -> None:
+    """Raise if `audit.toml` was found, and `[tool.audit]` holds settings that it hides."""
+    hidden = _pyproject_settings(tree) if config.path == _OWN_FILE else None
+    if hidden and hidden.values:
+        remedy = f"move these settings to {_OWN_FILE}, or delete that file"
+        raise AuditError(f"`[tool.audit]` is hidden by {_OWN_FILE}", remedy, _PYPROJECT, hidden.line_of(()))
+
+
+def line_of_glob(tree: Tree, config: Config, key: str, glob: str) -> int | None:
+    """The line of the config file that has a glob of a setting, or else the setting."""
+    try:
+        settings = _Settings(config.path or "", read_text(tree, config.path or ""))
+    except AuditError:
+        return None  # The file lies outside the root.
+    first = settings.line_of((key,)) or 1
+    lines = enumerate(settings.text.split("\n")[first - 1 :], first)
+    return next((number for number, line in lines if glob in map(clean, re.split("[\"']", line))), first)
+
+
 def _explicit_settings(tree: Tree, root: Path, explicit: Path) -> _Settings:
     full, root = Path(os.path.realpath(explicit)), Path(os.path.realpath(root))
     if full.is_relative_to(root):
         name = shown = full.relative_to(root).as_posix()
+        if not tree.digest(name):
+            tree = DiskTree(root)  # Having been named, it counts even if it is not tracked.
     else:
         tree, name, shown = DiskTree(full.parent), full.name, full.as_posix()
     if full.parts[-2:] == (".cargo", _OWN_FILE):
@@ -113,6 +142,7 @@ class _Settings:
         nested = isinstance(tool, dict) and "audit" in tool
         self.prefix: _Key = ("tool", "audit") if nested else ()
         self.values = document["tool"]["audit"] if nested else document
+        self._outside = set(document) if nested and path.endswith(_OWN_FILE) else set()
 
     def config(self) -> Config:
         readers: dict[str, Callable[[_Key, object], object]] = {
@@ -126,6 +156,13 @@ class _Settings:
             "rules": self._rules,
             "idioms": self._idioms,
         }
+        if name := min(self._outside & readers.keys(), default=""):
+            raise AuditError(
+                f"`{name}` is hidden by `[tool.audit]`",
+                "move it into that table",
+                self.path,
+                _line_of(self.text, (name,)),
+            )
         fields: dict[str, Any] = {}
         for name, value in self._table((), self.values).items():
             if name not in readers:
@@ -134,8 +171,11 @@ class _Settings:
             fields[name.replace("-", "_")] = readers[name]((name,), value)
         return Config(path=self.path, **fields)
 
+    def line_of(self, key: _Key) -> int | None:
+        return _line_of(self.text, self.prefix + key)
+
     def _error(self, key: _Key, cause: str, remedy: str) -> AuditError:
-        return AuditError(cause, remedy, self.path, _line_of(self.text, self.prefix + key))
+        return AuditError(cause, remedy, self.path, self.line_of(key))
 
     def _wrong(self, key: _Key, wanted: str, example: str) -> AuditError:
         key_shown = key or self.prefix

@@ -64,6 +64,27 @@ def checkout_around(root: Path) -> Path | None:
     return next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), None)
 
 
+def is_other_work_tree(folder: Path, checkout: Path) -> bool:
+    """Whether a folder is a second work tree of a checkout's repository, or what is left of one."""
+    own = _git_folder(folder)
+    if not os.path.exists(own):
+        return own.parent.name == "worktrees"
+    return _common_folder(own) == _common_folder(_git_folder(checkout))
+
+
+def _git_folder(checkout: Path) -> Path:
+    folder = checkout / ".git"
+    with suppress(OSError, ValueError):  # In a submodule or a linked work tree, `.git` is a file that names the folder.
+        return checkout / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
+    return folder
+
+
+def _common_folder(git_folder: Path) -> str:
+    with suppress(OSError):
+        git_folder /= os.fsdecode((git_folder / "commondir").read_bytes()).strip()
+    return os.path.realpath(git_folder)
+
+
 def _inherited(root: Path) -> dict[str, str]:
     """Our environment, such that git finds the repository around `root`, whichever one's hook started us.
 
@@ -73,12 +94,9 @@ def _inherited(root: Path) -> dict[str, str]:
     if checkout is None:
         return dict(os.environ)
     environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
-    if index := os.environ.get("GIT_INDEX_FILE"):
-        folder = checkout / ".git"
-        with suppress(OSError):  # In a submodule or a linked work tree, `.git` is a file that names the folder.
-            folder = checkout / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
-        if os.path.dirname(index := os.path.realpath(index)) == os.path.realpath(folder):
-            environment["GIT_INDEX_FILE"] = index
+    index = os.environ.get("GIT_INDEX_FILE")
+    if index and os.path.dirname(os.path.realpath(index)) == os.path.realpath(_git_folder(checkout)):
+        environment["GIT_INDEX_FILE"] = os.path.realpath(index)
     return environment
 
 
@@ -86,9 +104,24 @@ def git(root: Path, *arguments: str, stdin: bytes = b"", settings: Mapping[str, 
     """The output of a git command that has to succeed."""
     result = run_git(root, *arguments, stdin=stdin, settings=settings)
     if result.returncode:
-        said = result.stderr.decode("utf-8", "replace").strip().partition("\n")[0].removeprefix("fatal: ")
-        raise AuditError(f"`git {arguments[0]}` failed ({said})", "run this in a git checkout that git can read")
+        raise refusal(arguments[0], result.stderr)
     return result.stdout
+
+
+def refusal(command: str, errors: bytes) -> AuditError:
+    said = errors.decode("utf-8", "replace").strip().partition("\n")[0].removeprefix("fatal: ")
+    remedy = "run this in a git checkout that git can read"
+    if b"safe.directory" in errors:
+        remedy = "run this as its owner or, if you trust it, name it with `git config --global --add safe.directory`"
+    return AuditError(f"`git {command}` failed ({said})", remedy)
+
+
+def is_untracked(file: Path) -> bool:
+    """Whether the file lies in a repository that does not track it."""
+    real = Path(os.path.realpath(file))
+    with suppress(AuditError):  # Git is absent.
+        return run_git(real.parent, "ls-files", "--error-unmatch", "--", real.name).returncode == 1
+    return False
 
 
 def is_shallow(root: Path) -> bool:
@@ -106,13 +139,18 @@ def commit_of(root: Path, revision: str) -> str:
     raise AuditError(f"unknown revision `{revision}`", "name a branch, tag or commit, and fetch it if it is remote")
 
 
-def changed_since(root: Path, revision: str) -> list[str]:
-    """Paths below `root` that differ from the merge base: committed, uncommitted, untracked or deleted."""
+def merge_base(root: Path, revision: str) -> str:
+    """The last commit that HEAD shares with a user's `revision`."""
     base = run_git(root, "merge-base", commit_of(root, revision), commit_of(root, "HEAD")).stdout.decode().strip()
     if not base:
         if is_shallow(root):
             raise AuditError(f"this shallow clone does not reach the merge base with `{revision}`", _FETCH_ALL)
         raise AuditError(f"`{revision}` shares no history with HEAD", "name the branch that this one started from")
+    return base
+
+
+def differing(root: Path, base: str) -> list[str]:
+    """Paths below `root` that differ from a commit: committed, uncommitted, untracked or deleted."""
     options = ("--name-only", "-z", "--relative", "--no-renames", "--no-ext-diff", "--ignore-submodules=dirty")
     changed = git(root, "diff", *options, base, "--", settings=_without_filters(root))
     untracked = git(root, "ls-files", "-z", "--others", "--exclude-standard")

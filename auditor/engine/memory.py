@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Set
+from copy import copy
 from typing import NamedTuple
 from zlib import crc32
 
 from auditor.engine.packing import unpack
 from auditor.engine.results import FileAudit
 from auditor.model.config import Config
-from auditor.model.documents import Documents, WaysIn
+from auditor.model.documents import Claim, Documents, WaysIn
 
 UNSETTLED = "?"
 """The digest of a file that changed while it was in use. It equals no real one, so the next run reads it again."""
@@ -18,11 +19,15 @@ _FEW = 16
 
 
 class Inputs(NamedTuple):
-    """`read` are the files that were opened, or looked for, to get them."""
+    """`read` are the files that were opened, or looked for, to get them.
+
+    `unread_claims` are defined only by documents that are no specs.
+    """
 
     config: Config
     documents: Documents
     read: frozenset[str]
+    unread_claims: tuple[Claim, ...] = ()
 
 
 class Survey(NamedTuple):
@@ -83,12 +88,23 @@ class Memory:
         self.ways_in: WaysIn = {}
         self.answers: set[bytes] = set()
         self.notes: set[str] = set()
+        self.survey_notes: frozenset[str] = frozenset()
         self.kept: dict[str, Kept] = {}
         self._unpacked: dict[str, FileAudit] = {}
 
     @property
     def product(self) -> frozenset[str]:
         return self.survey.product if self.survey else frozenset()
+
+    @property
+    def has_unowned_notes(self) -> bool:
+        """A resolver makes a note once, for whichever audit asks first, so no kept audit can vouch for it."""
+        return not self.notes <= self.survey_notes
+
+    def copy(self) -> Memory:
+        other = Memory()
+        vars(other).update({name: copy(value) for name, value in vars(self).items()})
+        return other
 
     def stored(self) -> dict[str, object]:
         """The attributes from which `vars(...).update` restores it."""

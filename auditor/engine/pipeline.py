@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from auditor import checks
-from auditor.engine.assembly import assemble
+from auditor.engine.assembly import Audited
 from auditor.engine.cache import open_cache
+from auditor.engine.completeness import require_whole
 from auditor.engine.garbage import without_collection
 from auditor.engine.sifting import chosen_rules
 from auditor.engine.tree import DiskTree, OverlayTree, Stamps, stamps_of
@@ -44,8 +45,8 @@ class Engine:
         self._stamps = stamps_of(Path(os.path.realpath(root)))
         self._tree = tree or (lambda: DiskTree(root, tracked_only, eager=True))
         self._cache = open_cache(root) if cache else None
-        self._key = os.fsencode(f"project\0{root}\0{config}")
-        self._updater = Updater(root, config, self._cache, jobs)
+        self._key = os.fsencode(f"project\0{root}\0{config}\0{tracked_only}")
+        self._updater = Updater(root, config, self._cache, jobs, tracked_only)
         self._saved: Stamps | None = None
         self._is_first_run = True
 
@@ -65,18 +66,42 @@ class Engine:
 
     def run(self, request: Request) -> Report:
         with without_collection():
-            tree, updater = self._look(request.overlays), self._updater
-            if self._saved is None:
-                self._saved = self._restore()
-            (config, documents, _), has_changed = updater.catch_up(tree)
-            rules = chosen_rules(config, request)
-            on_product = [rule for rule in checks.ON_PRODUCT if rule in rules or rule == "unsupported-language"]
-            audits, redone = updater.audits(tree, on_product, request.progress)
-            if self._is_first_run or redone >= _WORTH_SAVING:
-                self._save(has_changed or redone > 0)
-            self._is_first_run = False
-            updater.stop_saving()
-            return assemble(str(self.root), tree, config, documents, audits, sorted(updater.memory.notes), request)
+            if request.changed_since is not None:
+                return self._run_on_change(request, request.changed_since)
+            return self._audit(request).report(request)
+
+    def _audit(self, request: Request) -> Audited:
+        tree = self._look(request.overlays)
+        if self._saved is None:
+            self._saved = self._restore()
+        audited, has_changed, redone = self._update(self._updater, tree, request)
+        if self._is_first_run or redone >= _WORTH_SAVING:
+            self._save(has_changed or redone > 0)
+        self._is_first_run = False
+        self._updater.stop_saving()
+        return audited._replace(notes=audited.notes + require_whole(self.root, audited, request))
+
+    def _update(self, updater: Updater, tree: Tree, request: Request) -> tuple[Audited, bool, int]:
+        """The audits of a tree, whether it has changed, and how many of them are new."""
+        inputs, has_changed = updater.catch_up(tree)
+        rules = chosen_rules(inputs.config, request)
+        on_product = [rule for rule in checks.ON_PRODUCT if rule in rules or rule == "unsupported-language"]
+        audits, redone = updater.audits(tree, on_product, request.progress)
+        return Audited(str(self.root), tree, inputs, audits, sorted(updater.memory.notes)), has_changed, redone
+
+    def _run_on_change(self, request: Request, revision: str) -> Report:
+        from auditor.engine.change import Change
+        from auditor.engine.comparison import report_on_change
+
+        change = Change(self.root, revision)
+        now = self._audit(request)
+
+        def audit_base() -> Audited:
+            """Only the files whose audit depended on something that has changed are audited again."""
+            tree = OverlayTree(now.tree, change.undone(now.tree.paths))
+            return self._update(self._updater.branch(), tree, request)[0]
+
+        return report_on_change(now, audit_base, change.paths, request)
 
     def _look(self, overlays: Mapping[str, bytes | None]) -> Tree:
         return OverlayTree(self._tree(), overlays) if overlays else self._tree()

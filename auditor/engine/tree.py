@@ -7,11 +7,13 @@ import hashlib
 import os
 import stat
 import time
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from functools import cache, cached_property
 from pathlib import Path
 
-from auditor.engine.listing import Listing, is_foreign
+from auditor.engine.foreign import without_foreign
+from auditor.engine.git import is_untracked
+from auditor.engine.listing import Gap, Listing
 from auditor.model.tree import MAX_BYTES, Tree
 
 _KEPT_BYTES = 64 * 1024 * 1024
@@ -56,9 +58,17 @@ class DiskTree:
         self._room = _KEPT_BYTES
 
     @cached_property
+    def _listed(self) -> tuple[Set[str], Sequence[Gap]]:
+        listing, self._listing = self._listing or Listing(self.root, self._tracked_only), None
+        return listing.paths(), listing.gaps
+
+    @property
     def paths(self) -> Set[str]:
-        listing, self._listing = self._listing, None
-        return (listing or Listing(self.root, self._tracked_only)).paths()
+        return self._listed[0]
+
+    @property
+    def gaps(self) -> Sequence[Gap]:
+        return self._listed[1]
 
     def read(self, path: str) -> bytes:
         """Serves any regular file below the root, listed or not."""
@@ -122,7 +132,7 @@ class MemoryTree:
 
     @cached_property
     def paths(self) -> Set[str]:
-        return {path for path in self._files if not is_foreign(path)}
+        return without_foreign(set(self._files))
 
     def read(self, path: str) -> bytes:
         if path not in self._files:
@@ -137,13 +147,14 @@ class OverlayTree:
     """A tree with some files replaced or added. An overlay of None deletes its file."""
 
     def __init__(self, base: Tree, overlays: Mapping[str, bytes | None]) -> None:
-        self._base = base
+        self.base = base
         self._covered = frozenset(overlays)
+        self._added = {path for path, data in overlays.items() if data is not None}
         self._top = MemoryTree({path: data for path, data in overlays.items() if data is not None})
 
     @cached_property
     def paths(self) -> Set[str]:
-        return (self._base.paths - self._covered) | self._top.paths
+        return without_foreign(set(self.base.paths - self._covered) | self._added)
 
     def read(self, path: str) -> bytes:
         return self._holder(path).read(path)
@@ -152,4 +163,34 @@ class OverlayTree:
         return self._holder(path).digest(path)
 
     def _holder(self, path: str) -> Tree:
-        return self._top if path in self._covered else self._base
+        return self._top if path in self._covered else self.base
+
+
+class TrackedTree:
+    """A tree that does not serve the files that git does not track, even to one who names them."""
+
+    def __init__(self, base: Tree, root: Path) -> None:
+        self._base = base
+        self._root = root
+
+    @property
+    def paths(self) -> Set[str]:
+        return self._base.paths
+
+    def read(self, path: str) -> bytes:
+        if self._is_hidden(path):
+            raise FileNotFoundError(errno.ENOENT, "git does not track it", path)
+        return self._base.read(path)
+
+    def digest(self, path: str) -> str:
+        return "" if self._is_hidden(path) else self._base.digest(path)
+
+    def _is_hidden(self, path: str) -> bool:
+        return path not in self.paths and bool(self._base.digest(path)) and is_untracked(self._root / path)
+
+
+def gaps_of(tree: Tree) -> Sequence[Gap]:
+    """Only the disk has parts that cannot be read."""
+    while isinstance(tree, OverlayTree):
+        tree = tree.base
+    return tree.gaps if isinstance(tree, DiskTree) else ()

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 
 from auditor import languages
 from auditor.engine.cache import Cache
-from auditor.engine.config import load_config
+from auditor.engine.config import load_config, require_one_config
 from auditor.engine.memory import Inputs, Memory
 from auditor.engine.packing import unshelve
 from auditor.engine.results import FileAudit
+from auditor.engine.tree import TrackedTree
 from auditor.engine.watching import WatchedTree
 from auditor.model.text import decode
 from auditor.model.tree import Tree
@@ -32,12 +33,15 @@ _SESSIONS_PER_COLLECTION = 8
 class Updater:
     """The linker, the parsers and the readers of documents are imported only if something has changed."""
 
-    def __init__(self, root: Path, config: Path | None, cache: Cache | None, jobs: int | None) -> None:
+    def __init__(
+        self, root: Path, config: Path | None, cache: Cache | None, jobs: int | None, tracked_only: bool
+    ) -> None:
         self.memory = Memory()
         self._root = root
         self._config = config
         self._cache = cache
         self._jobs = jobs
+        self._tracked_only = tracked_only
         self._session: Session | None = None
         self._sessions = 0
         self._inputs: Inputs
@@ -55,13 +59,36 @@ class Updater:
     def read_inputs(self, tree: Tree) -> tuple[Inputs, dict[str, str]]:
         """The config and the documents, and the digests of the files that they came from."""
         from auditor.documents import load_documents
+        from auditor.documents.unread import require_blocks_read, unread_claims
         from auditor.project.idioms import validate
 
         watched = WatchedTree(tree)
-        config = load_config(watched, self._root, self._config)
+        served = self._served(watched)
+        config = load_config(served, self._root, self._config)
+        if self._config is None:
+            require_one_config(served, config)
         validate(config, list(languages.SUFFIXES))
-        documents = load_documents(watched, config)
-        return Inputs(config, documents, frozenset(watched.digests)), watched.digests
+        documents = load_documents(served, config)
+        require_blocks_read(served, config, documents)
+        unread = unread_claims(served, config, documents)
+        return Inputs(config, documents, frozenset(watched.digests), unread), watched.digests
+
+    def _served(self, tree: Tree) -> Tree:
+        return TrackedTree(tree, self._root) if self._tracked_only else tree
+
+    def branch(self) -> Updater:
+        """One that starts from all that this one knows, and can move to another tree without disturbing it.
+
+        Once it has caught up with that tree, its `unaudited` files are those that the difference can affect.
+        """
+        other = Updater(self._root, self._config, None, self._jobs, self._tracked_only)
+        other.memory, other.facts = self.memory.copy(), self.facts
+        return other
+
+    def unaudited(self) -> list[str]:
+        """After `catch_up`: the test-side files for which no audit is known to hold."""
+        memory = self.memory
+        return [path for path in memory.survey.candidates if path not in memory.kept] if memory.survey else []
 
     def catch_up(self, tree: Tree) -> tuple[Inputs, bool]:
         """Forget what no longer holds. Gives the tree's inputs, and whether anything has changed."""
@@ -74,7 +101,8 @@ class Updater:
         else:
             inputs, digests = before, {}
         with self._all_or_nothing():
-            if before is None or (inputs != before and _charter(inputs) != _charter(before)):
+            has_stale_notes = memory.has_unowned_notes and bool(changed or is_relisted)
+            if before is None or has_stale_notes or (inputs != before and _charter(inputs) != _charter(before)):
                 memory = self.memory = Memory()
             elif inputs.documents != before.documents:
                 memory.drop(lambda kept: kept.quoted)
@@ -94,7 +122,7 @@ class Updater:
 
     def _has_other_config(self, tree: Tree, before: Inputs) -> bool:
         """A config that is named may lie outside the tree."""
-        return self._config is not None and load_config(tree, self._root, self._config) != before.config
+        return self._config is not None and load_config(self._served(tree), self._root, self._config) != before.config
 
     def _survey(self, tree: Tree, changed: set[str], is_relisted: bool) -> None:
         from auditor.engine.questions import answered_otherwise
@@ -105,7 +133,7 @@ class Updater:
         memory.steering, memory.answers, memory.notes = set(), set(), set()
         survey, trace = session.survey()
         memory.learn(trace)
-        memory.survey, memory.paths = survey, frozenset(tree.paths)
+        memory.survey, memory.paths, memory.survey_notes = survey, frozenset(tree.paths), trace.notes
         if before is None or before.basis != survey.basis:
             memory.drop_all()
             return
@@ -113,6 +141,11 @@ class Updater:
         moved = {path for path, _ in old.items() ^ new.items()}
         subjects = answered_otherwise(session.project, answers, changed)
         memory.learn(session.trace())
+        if memory.has_unowned_notes:
+            # The questions that led to these may be ones that no audit would still ask.
+            memory.drop_all()
+            memory.answers, memory.notes, self._session = set(), set(memory.survey_notes), None
+            return
         memory.drop_users(moved | subjects)
         # Results name only the source files that they need, so any of them may need a folder or a manifest.
         if not subjects <= session.project.code.keys():
@@ -126,7 +159,7 @@ class Updater:
         """After `catch_up`: the audit of each test-side file and of each product rule, and how many are new."""
         memory = self.memory
         candidates = memory.survey.candidates if memory.survey else ()
-        paths = [path for path in candidates if path not in memory.kept]
+        paths = self.unaudited()
         # No path starts with a slash.
         rules = [rule for rule in on_product if f"/{rule}" not in memory.kept]
         with self._all_or_nothing():
@@ -181,7 +214,7 @@ def _text(tree: Tree, path: str, memory: Memory) -> str:
     """A file's text. From now on, a change to it is noticed."""
     watched = WatchedTree(tree)
     try:
-        return decode(watched.read(path))[0]
+        return decode(watched.read(path), path)[0]
     except OSError:
         return ""
     finally:

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Set
 from functools import cached_property
 from pathlib import Path
 
+from auditor.engine.foreign import is_foreign
 from auditor.engine.git import git
-from auditor.engine.listing import is_foreign
 from auditor.languages import language_of
 from auditor.model.errors import AuditError
 from auditor.model.tree import MAX_BYTES

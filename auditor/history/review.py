@@ -184,4 +184,4 @@ class Review:
 
 
 def _text(tree: Tree, path: str) -> str:
-    return decode(tree.read(path))[0] if tree.digest(path) else ""
+    return decode(tree.read(path), path)[0] if tree.digest(path) else ""

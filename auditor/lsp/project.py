@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Set
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -23,7 +24,7 @@ class _EditorTree(OverlayTree):
 
     def __init__(self, disk: DiskTree, texts: Mapping[str, str]) -> None:
         self._disk = disk
-        super().__init__(self._disk, {path: _saved(text) for path, text in texts.items()})
+        super().__init__(self._disk, {path: _saved(path, text) for path, text in texts.items()})
 
     @cached_property
     def paths(self) -> Set[str]:
@@ -32,10 +33,10 @@ class _EditorTree(OverlayTree):
         return self._disk.paths | unsaved if unsaved else self._disk.paths
 
 
-def _saved(text: str) -> bytes:
+def _saved(path: str, text: str) -> bytes:
     data = text.encode("utf-8", "surrogatepass")
     try:
-        return text.removeprefix("\ufeff").encode(encoding_of(data))
+        return text.removeprefix("\ufeff").encode(encoding_of(data, path))
     except (LookupError, ValueError):
         return data
 
@@ -56,7 +57,8 @@ class Project:
         disk = DiskTree(self.root, eager=True)
         for path in self.engine.watched:
             disk.digest(path)
-        disk.paths  # noqa: B018
+        with suppress(AuditError):  # The audit meets it again, and reports it.
+            disk.paths  # noqa: B018
         return disk
 
     def audit(self, disk: DiskTree, paths: tuple[str, ...], texts: Mapping[str, str]) -> Report:
@@ -77,7 +79,7 @@ class Project:
         tree = self._tree
 
         def text_of(path: str) -> str:
-            return decode(tree.read(path))[0] if tree.digest(path) else ""
+            return decode(tree.read(path), path)[0] if tree.digest(path) else ""
 
         places = [Place(error.path, error.line or 1)] if error.path else [Place(path, 1) for path in paths]
         findings = tuple(Finding(FAILURE, "blocking", place, error.cause, error.remedy) for place in places)

@@ -10,9 +10,9 @@ from pathlib import Path
 from pygls.uris import to_fs_path
 
 from auditor.engine.config import find_root
+from auditor.engine.roots import is_documented, project_around
 
 ROOT_MARKS = (".git", "audit.toml", "pyproject.toml")
-_DOCUMENT_FOLDERS = ("docs", ".correctless")
 
 
 def path_of(uri: str) -> Path | None:
@@ -31,17 +31,7 @@ def root_of(file: Path, folders: Iterable[Path]) -> Path:
     """
     found = find_root(file)
     if found != file.parent or any(os.path.exists(found / mark) for mark in ROOT_MARKS):
-        return found
+        return project_around(found, list(folders))
     top = max((folder for folder in folders if file.is_relative_to(folder)), default=None)
     above = (folder for folder in file.parents if top is None or folder.is_relative_to(top))
-    return next(filter(_is_documented, above), top or found)
-
-
-def _is_documented(folder: Path) -> bool:
-    if folder.name in _DOCUMENT_FOLDERS:
-        return False
-    for place in (folder, *(folder / name for name in _DOCUMENT_FOLDERS)):
-        with suppress(OSError):
-            if "architecture.md" in map(str.lower, os.listdir(place)):
-                return True
-    return False
+    return next(filter(is_documented, above), top or found)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fnmatch import translate
 from functools import cache
+from itertools import groupby
+from typing import NamedTuple
 
 from auditor.model.errors import AuditError
 
 _MAX_ALTERNATIVES = 1024
 _WILDCARD = re.compile(r"[*?\[]")
 _BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
-_NAMED_GROUP = re.compile(r"\(\?P<\w+>")
+_NOT_PLAIN = re.compile(r"\[.*|[*?\\]")
 
 
 def clean(pattern: str) -> str:
@@ -47,12 +49,57 @@ def expand(pattern: str) -> list[str]:
     return list(done)
 
 
+class Wildcard:
+    """A pattern from the root, in which `**` stands for any number of folders.
+
+    It is matched name by name with `fnmatch`. One regular expression for the whole path would take
+    exponential time on a pattern with many stars.
+    """
+
+    def __init__(self, pattern: str) -> None:
+        parts = pattern.split("/")
+        if parts[-1] == "**":
+            parts.insert(-1, "*")  # `src/**` is what lies in `src`, and not `src` itself.
+        self._parts = [None if part == "**" else re.compile(translate(_for_fnmatch(part))) for part in parts]
+        # Most paths lack the longest plain piece, which settles them at once.
+        self._needle = max(_NOT_PLAIN.split(pattern), key=len).strip("/")
+
+    def depths(self, path: str) -> Sequence[int]:
+        """The lengths, in names, of each beginning of the path that matches."""
+        if self._needle not in path:
+            return ()
+        names = path.split("/")
+        depths: Sequence[int] = (0,)
+        for part in self._parts:
+            if part is None:
+                depths = range(depths[0], len(names) + 1)
+            else:
+                depths = [depth + 1 for depth in depths if depth < len(names) and part.match(names[depth])]
+            if not depths:
+                break
+        return depths
+
+
+def _for_fnmatch(name: str) -> str:
+    """`fnmatch` has no backslash escapes, and negates a set only with `!`."""
+    return re.sub(r"\\([*?\[])|\\(.)", lambda escape: escape[2] or f"[{escape[1]}]", name.replace("[^", "[!"))
+
+
+class _Run(NamedTuple):
+    """Neighbouring globs of one sign. `files` and `folders` are those without a wildcard, by far the commonest."""
+
+    wanted: bool
+    files: frozenset[str]
+    folders: tuple[str, ...]
+    wildcards: tuple[Wildcard, ...]
+
+
 class Globs:
     """A list of globs. The last one that matches a path decides, so that `!` can take files out again."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self._patterns = tuple(pattern for pattern in map(clean, patterns) if pattern.strip("!"))
-        self._runs: tuple[tuple[re.Pattern[str], bool], ...] | None = None
+        self._runs: list[_Run] | None = None
 
     def __bool__(self) -> bool:
         return bool(self._patterns)
@@ -60,59 +107,37 @@ class Globs:
     def match(self, path: str) -> bool:
         if self._runs is None:
             self._runs = _compile(self._patterns)
-        for regex, wanted in self._runs:
-            if regex.match(path):
+        for wanted, files, folders, wildcards in self._runs:
+            if path in files or path.startswith(folders):
                 return wanted
+            for wildcard in wildcards:
+                if wildcard.depths(path):
+                    return wanted
         return False
 
 
 @cache
-def _compile(patterns: tuple[str, ...]) -> tuple[tuple[re.Pattern[str], bool], ...]:
-    """One expression for each run of patterns with the same sign, last run first."""
-    runs: list[tuple[list[str], bool]] = []
-    for pattern in reversed(patterns):
-        wanted = not pattern.startswith("!")
-        if not runs or runs[-1][1] != wanted:
-            runs.append(([], wanted))
-        for glob in expand(pattern.removeprefix("!")):
-            runs[-1][0].extend(_expressions(clean(glob)))
-    return tuple((any_of(parts), wanted) for parts, wanted in runs)
+def _compile(patterns: tuple[str, ...]) -> list[_Run]:
+    """The last run comes first."""
+    runs = []
+    for is_negated, group in groupby(reversed(patterns), lambda pattern: pattern.startswith("!")):
+        globs = [clean(glob) for pattern in group for glob in expand(pattern.removeprefix("!"))]
+        files, folders, wildcards = [], [], []
+        for glob in filter(None, globs):
+            stem = glob.removesuffix("/**").removesuffix("/")
+            if not stem or _WILDCARD.search(stem):
+                wildcards += _readings(glob)
+                continue
+            folders.append(f"{stem}/")
+            if stem == glob:
+                files.append(glob)
+        runs.append(_Run(not is_negated, frozenset(files), tuple(folders), tuple(wildcards)))
+    return runs
 
 
-def _expressions(glob: str) -> list[str]:
-    if not glob:
-        return []
-    # A plain file or folder, by far the commonest glob, is matched without the cost of importing pathspec.
-    stem = glob.removesuffix("/**").removesuffix("/")
-    if stem and not _WILDCARD.search(stem):
-        return [re.escape(stem) + (r"(?:/|\Z)" if stem == glob else "/")]
-    prefix = "" if glob.startswith("/") else "/" if "/" in glob.rstrip("/") else "**/"
-    readings = [prefix + glob]
-    if "[" in glob:
-        # File-system routers put brackets in real names, as in `app/[id]/page.ts`.
-        readings.append(prefix + re.sub(r"([\[\]])", r"\\\1", glob))
-    return [expression for reading in readings if (expression := translate(reading))]
-
-
-def translate(pattern: str, below: bool = True) -> str | None:
-    """A regular expression for a gitignore pattern, to match from the start of a path.
-
-    With `below`, a folder covers what is in it. None for a malformed pattern, which git passes over too.
-    """
-    from pathspec import GitIgnoreSpec
-
-    try:
-        with warnings.catch_warnings(action="ignore"):  # `re` warns of sets such as `[[a]]`.
-            compiled = [rule.regex for rule in GitIgnoreSpec.from_lines([pattern]).patterns if rule.regex]
-    except (ValueError, re.error):
-        return None
-    if not compiled:
-        return None
-    # The one named group of pathspec is the slash after a folder that matched.
-    text = _NAMED_GROUP.sub("(?:" if below else "(?:(?!)", compiled[0].pattern)
-    return text if text.startswith("^") else f".*?(?:{text})"
-
-
-def any_of(expressions: Iterable[str]) -> re.Pattern[str]:
-    with warnings.catch_warnings(action="ignore"):
-        return re.compile("|".join(expressions) or "(?!)", re.DOTALL)
+def _readings(glob: str) -> list[Wildcard]:
+    pattern = glob.removeprefix("/") if "/" in glob.rstrip("/") else f"**/{glob}"
+    if pattern.endswith("/"):
+        pattern += "**"
+    # File-system routers put brackets in real names, as in `app/[id]/page.ts`.
+    return [Wildcard(reading) for reading in dict.fromkeys([pattern, pattern.replace("[", "\\[")])]

@@ -16,7 +16,8 @@ class Request(NamedTuple):
     """`paths` (files or folders below the root) choose what is reported; None is the whole project.
 
     `overlays` replace files in memory, and None in one deletes the file. `progress` is told how many
-    test files are done, of how many.
+    test files are done, of how many. With `changed_since`, a revision, only what the change since then
+    concerns is reported.
     """
 
     paths: tuple[str, ...] | None = None
@@ -26,6 +27,7 @@ class Request(NamedTuple):
     use_baseline: bool = True
     allow_empty: bool = False
     progress: Callable[[int, int], None] | None = None
+    changed_since: str | None = None
 
 
 class ContractResult(NamedTuple):

@@ -19,19 +19,19 @@ _CODING_LINE = re.compile(rb"(?:[ \t\f]*(?:#[^\n]*)?\r?\n)??[ \t\f]*#[^\n]*?codi
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
-def encoding_of(data: bytes) -> str:
-    """The codec that a byte order mark or a coding line names, else UTF-8."""
+def encoding_of(data: bytes, path: str) -> str:
+    """The codec that a byte order mark or, in a Python file, a coding line names; else UTF-8."""
     for mark, name in _MARKS:
         if data.startswith(mark):
             return name
-    declared = _CODING_LINE.match(data[:400])
+    declared = _CODING_LINE.match(data[:400]) if path.endswith(".py") else None
     return declared[1].decode("ascii") if declared else "utf-8"
 
 
-def decode(data: bytes) -> tuple[str, int | None]:
+def decode(data: bytes, path: str) -> tuple[str, int | None]:
     """The text, and the line of the first byte that had to be replaced to get it, if any."""
     try:
-        text = data.decode(encoding_of(data))
+        text = data.decode(encoding_of(data, path))
         if not text.isascii():
             text.encode()  # Some codecs let lone surrogates through, which no output could hold.
     except UnicodeDecodeError as error:

@@ -187,7 +187,7 @@ class Bench:
 
     def _encoded(self, path: str, lines: Sequence[str]) -> bytes:
         tree = self.linker.project.tree
-        encoding = encoding_of(tree.read(path)) if path in tree.paths else "utf-8"
+        encoding = encoding_of(tree.read(path), path) if path in tree.paths else "utf-8"
         return "".join(lines).encode(encoding, "backslashreplace")
 
     def _audit(self, overlays: dict[str, bytes]) -> Report:

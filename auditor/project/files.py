@@ -64,7 +64,7 @@ class Project:
         if len(data) > MAX_BYTES:
             self._problems[path] = Problem(0, 0, "it is larger than 5 MB")
             return b""
-        text, bad_line = decode(data)
+        text, bad_line = decode(data, path)
         data = text.encode()
         if bad_line is not None:
             starts = Source(path, data).starts

@@ -81,3 +81,46 @@ def test_a_deleted_test_reports_on_the_claim_that_it_leaves_untested(make_projec
     project.commit()
     project.write({"tests/integration/test_fees.py": None})
     assert {rule for rule, *_ in project.findings("--changed-since", "HEAD")} == {"untested-claim"}
+
+
+def test_a_product_change_reports_on_the_test_that_it_turns_into_a_bypass(branch):
+    test = "from lending.api import run\n\n\ndef test_run():\n    assert run(1) == 25\n"
+    branch.write({"src/lending/api.py": "from lending.cli import main as run\n", "tests/integration/test_api.py": test})
+    base = branch.commit()
+    branch.write({"src/lending/api.py": "from lending.fines import fine_for as run\n"})
+    assert {path for _, _, path, _ in branch.findings("--changed-since", base)} == {"tests/integration/test_api.py"}
+
+
+@pytest.mark.parametrize(("deleted", "status"), [(".audit-baseline.json", 1), ("tests", 2)])
+def test_deleting_the_baseline_or_the_suite_fails(branch, deleted, status):
+    branch.audit("baseline")
+    base = branch.commit()
+    assert branch.audit("check", "--changed-since", base).returncode == 0
+    branch.git("rm", "-qr", deleted)
+    assert branch.audit("check", "--changed-since", base).returncode == status
+
+
+def test_a_deleted_conftest_reports_on_the_tests_that_it_served(branch):
+    conftest = "import pytest\nfrom lending.{}\n\n\n@pytest.fixture\ndef run():\n    return {}\n"
+    branch.write(
+        {
+            "tests/conftest.py": conftest.format("fines import fine_for", "fine_for"),
+            "tests/integration/conftest.py": conftest.format("cli import main", "main"),
+            "tests/integration/test_run.py": "def test_run(run):\n    assert run([]) == 0\n",
+        }
+    )
+    base = branch.commit()
+    branch.write({"tests/integration/conftest.py": None})
+    found = branch.findings("--changed-since", base)
+    assert ("entrypoint-bypass", "blocking", "tests/integration/test_run.py", 1) in found
+    assert "tests/integration/test_old.py" not in {path for _, _, path, _ in found}
+
+
+def test_an_edit_inside_a_submodule_counts(branch, make_project, bypass):
+    shared = make_project({"test_shared.py": branch.read("tests/integration/test_returns.py")})
+    shared.commit()
+    branch.git("-c", "protocol.file.allow=always", "submodule", "add", str(shared.root), "tests/integration/shared")
+    base = branch.commit()
+    branch.write({"tests/integration/shared/test_shared.py": bypass()})
+    found = branch.findings("--changed-since", base)
+    assert [path for _, _, path, _ in found] == ["tests/integration/shared/test_shared.py"]

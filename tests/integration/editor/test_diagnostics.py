@@ -186,3 +186,13 @@ async def test_a_stream_of_disk_changes_does_not_hold_diagnostics_back(editor, l
         editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
         await asyncio.wait([answer], timeout=0.02)
     assert answer.result() == BYPASS
+
+
+async def test_a_file_in_a_submodule_belongs_to_the_project_around_it(editor, lending, make_project, bypass):
+    shared = make_project({"test_shared.py": bypass()})
+    shared.commit()
+    lending.git("-c", "protocol.file.allow=always", "submodule", "add", str(shared.root), "tests/integration/shared")
+    file = lending.root / "tests/integration/shared/test_shared.py"
+    editor.open(file)
+    assert await editor.found(file) == BYPASS
+    assert lending.audit("check", str(file)).returncode == 1

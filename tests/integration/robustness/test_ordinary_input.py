@@ -88,6 +88,8 @@ def test_links_that_loop_or_leave_the_root_are_not_followed(make_project, bypass
     links = {"up": "..", "test_self.py": "test_self.py", "out": tmp_path, "test_out.py": tmp_path / "test_outside.py"}
     for name, target in links.items():
         (example.root / "tests/integration" / name).symlink_to(target)
+    assert "tests/integration/out: is a link that is not followed" in example.audit("check").stderr
+    example.write({"audit.toml": 'exclude = ["*out", "*out.py"]\n'})
     assert example.findings() == EXPECTED
 
 

@@ -1,9 +1,13 @@
-"""After any series of changes, an engine that remembers gives the report of one that starts afresh."""
+"""After any series of changes, an engine that remembers gives the report of one that starts afresh.
+
+The report on a change has every finding that the change adds to the report on the whole project.
+"""
 
 import os
 import random
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -41,7 +45,7 @@ class Meddler:
         return name
 
     def _file(self, wanted=lambda path: True):
-        files = sorted(path for path in self.root.rglob("*") if path.is_file())
+        files = sorted(path for path in self.root.rglob("*") if path.is_file() and ".git" not in path.parts)
         return self._random.choice([path for path in files if wanted(path)] or files)
 
     def _source(self):
@@ -123,3 +127,36 @@ def test_cold_warm_parallel_and_prefiltered_runs_agree(language, seed, tmp_path,
         changes.append(meddler.change())
         if isinstance(cold, str):
             meddler.restore()
+
+
+def git(root, *arguments):
+    author = ("-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false")
+    subprocess.run(["git", *author, *arguments], cwd=root, check=True, capture_output=True)
+
+
+def faults(engine, request):
+    """The findings, or None if the audit cannot be done."""
+    try:
+        return {(each.place.path, each.fingerprint, each.severity) for each in engine.run(request).findings}
+    except AuditError:
+        return None
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("language", ["python", "typescript", "go", "rust"])
+def test_the_report_on_a_change_misses_no_new_fault(language, seed, tmp_path):
+    root = tmp_path / "project"
+    meddler, engine, changes = Meddler(root, language, seed), Engine(root, cache=False, jobs=1), []
+    git(root, "init")
+    for _ in range(STEPS):
+        if faults(engine, Request()) is None:
+            (root / "audit.toml").unlink(missing_ok=True)
+            meddler.restore()
+        git(root, "add", "-A")
+        git(root, "commit", "--allow-empty", "-m", "Base")
+        git(root, "read-tree", "HEAD")  # Git forgets the files' times, by which it could miss `respell`.
+        before = faults(engine, Request())
+        changes.append(meddler.change())
+        reported, now = faults(engine, Request(changed_since="HEAD")), faults(engine, Request())
+        if before is not None:
+            assert reported is None if now is None else now - before <= reported <= now, changes

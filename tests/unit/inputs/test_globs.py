@@ -44,6 +44,14 @@ def test_blank_globs_match_nothing_and_a_dot_matches_all():
     assert Globs(["."]).match("a/b")
 
 
+@pytest.mark.parametrize(
+    ("pattern", "path"), [("*a" * 40 + "*b", "a" * 200), ("**/a/" * 40 + "b", "a/" * 100 + "a")], ids=["name", "path"]
+)
+def test_many_stars_cannot_hang(pattern, path):
+    assert not Globs([pattern]).match(f"b/{path}")
+    assert Globs([pattern]).match(path[:-1] + "b")
+
+
 def test_braces_cannot_explode():
     with pytest.raises(AuditError, match="too many alternatives"):
         Globs(["{a,b}" * 40]).match("a")

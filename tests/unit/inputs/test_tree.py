@@ -32,6 +32,14 @@ def test_other_peoples_code_is_not_listed(root):
     assert DiskTree(root).paths == {"src/vendor.py", "mes données/a b.py"}
 
 
+def test_a_vendor_folder_with_tests_of_the_project_is_listed(root):
+    own = ["tests/e2e/vendor/pay/test_a.py", "shop/vendor/models.py", "shop/vendor/tests/test_a.py"]
+    foreign = ["vendor/lib/tests/test_a.py", "e2e/vendor/modules.txt", "e2e/vendor/example.com/lib/a.go"]
+    write(root, dict.fromkeys([*own, *foreign], ""))
+    assert DiskTree(root).paths == set(own)
+    assert OverlayTree(DiskTree(root), {"shop/vendor/new.py": b""}).paths == {*own, "shop/vendor/new.py"}
+
+
 @pytest.mark.parametrize(
     ("rules", "kept"),
     [
@@ -42,6 +50,7 @@ def test_other_peoples_code_is_not_listed(root):
         ("d/**\n!d/out", "a.py a.log d/out out/c.py"),
         ("*\n!*/\n!*.py", "a.py d/e/b.py out/c.py"),
         ("*.log\n!d", "a.py d/e/b.py d/out out/c.py"),
+        ("*a" * 40 + "*b\n[^a].py", "a.py a.log d/keep.log d/out"),
         ("**/e\r\nd/*.log  \r\n", "a.py a.log d/out out/c.py"),
     ],
 )

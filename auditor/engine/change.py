@@ -1,0 +1,79 @@
+"""What differs from a revision: the changed paths, and the overlays that turn the work tree back into it."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Set
+from pathlib import Path
+from typing import NamedTuple
+
+from auditor.engine.foreign import without_foreign
+from auditor.engine.git import differing, git, merge_base
+from auditor.model.errors import AuditError
+
+_LINK, _SUBMODULE = b"120000", b"160000"
+
+
+class Change:
+    """Committed, uncommitted, untracked and deleted files all count, in submodules too."""
+
+    def __init__(self, root: Path, revision: str) -> None:
+        self._root = root
+        self._base = merge_base(root, revision)
+        self.paths = differing(root, self._base)
+
+    def undone(self, listed: Set[str]) -> dict[str, bytes | None]:
+        """The overlays that give a tree which lists these paths the files of the merge base.
+
+        Raises `AuditError` if the clone lacks some of them.
+        """
+        before = _files_of(self._root, self._base, set(self.paths))
+        overlays: dict[str, bytes | None] = dict.fromkeys(listed - before.paths)
+        return overlays | before.changed
+
+
+class _Files(NamedTuple):
+    paths: set[str]
+    changed: dict[str, bytes | None]
+
+
+def _files_of(root: Path, commit: str, changed: Set[str]) -> _Files:
+    """The paths of a commit, and what it has at those that have changed since."""
+    files = _Files(set(), {})
+    blobs: dict[str, bytes] = {}
+    links: dict[str, bytes] = {}
+    for entry in git(root, "ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
+        details, _, name = entry.partition(b"\t")
+        (mode, _, blob), path = details.split(), os.fsdecode(name)
+        if mode != _SUBMODULE:
+            files.paths.add(path)
+            (links if mode == _LINK else blobs)[path] = blob
+        elif os.path.exists(root / path / ".git"):
+            inner = _files_of(root / path, blob.decode(), set(differing(root / path, blob.decode())))
+            files.paths.update(f"{path}/{each}" for each in inner.paths)
+            files.changed.update({f"{path}/{each}": data for each, data in inner.changed.items()})
+        elif path in changed:
+            raise AuditError("the submodule has changed and is not checked out", "check it out", path)
+    wanted = {path: blobs[path] for path in without_foreign(set(blobs)) if path in changed}
+    for path, text in _contents(root, links).items():
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(text)))
+        if target in blobs and (path in changed or target in changed):
+            wanted[path] = blobs[target]
+        elif path in changed or target in links:
+            raise AuditError("it is not known what this link led to", "audit the whole project", path)
+    files.changed.update(_contents(root, wanted))
+    return files
+
+
+def _contents(root: Path, blobs: dict[str, bytes]) -> dict[str, bytes]:
+    output = git(root, "cat-file", "--batch", stdin=b"\n".join([*blobs.values(), b""])) if blobs else b""
+    contents, at = {}, 0
+    for path in blobs:
+        start = output.index(b"\n", at) + 1
+        size = output[at:start].split()[-1]
+        if not size.isdigit():
+            raise AuditError("this clone lacks the file's old text", "clone again without `--filter`", path)
+        contents[path] = output[start : start + int(size)]
+        at = start + int(size) + 1
+    return contents
