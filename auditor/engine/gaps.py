@@ -114,7 +114,8 @@ class _Suite:
         # A glob that names files, such as `tests/**/*_it.py`, reaches into every folder that its first part does.
         if self._is_in_suite(f"{folder}/x") or Globs(map(_folders_of, globs)).match(f"{folder}/x"):
             return True
-        return _words(folder.rpartition("/")[2]) in ({"test"}, {"tests"})
+        # Where the suite is guessed from paths, any folder of tests may have one inside it.
+        return self._integration is None and bool(_words(folder) & {"test", "tests"})
 
     def _linked_files(self, link: str) -> Iterator[str]:
         def files() -> Iterator[str]:

@@ -83,6 +83,10 @@ def test_only_a_submodule_that_may_hold_tests_must_be_checked_out(lending, make_
     lending.write({"audit.toml": 'exclude = ["tests/integration/shared"]\n'})
     note = "not audited: tests/integration/data/corpus is a submodule that is not checked out (and 1 more)"
     assert lending.check()["notes"] == [note]
+    add_submodule(lending, shared, "tests/more")
+    lending.commit()
+    lending.git("submodule", "deinit", "tests/more")
+    assert refusal(lending).startswith("tests/more: is a submodule")
 
 
 def test_only_a_sparse_checkout_without_tests_is_refused(lending, bypass):
