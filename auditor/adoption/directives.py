@@ -15,10 +15,10 @@ _AFTER_REASON = re.compile(r"\*+/|-->|(?:(?:#|//)[ \t]*)?(?<![\w`\"'-])audit: {0
 
 
 def directive_splices(source: Source, place: Place) -> list[Splice]:
-    starts = [*source.starts, len(source.data)]
-    if not 0 < place.line < len(starts):
+    starts = source.starts
+    if not 0 < place.line <= len(starts):
         return []
-    start, end = starts[place.line - 1], starts[place.line]
+    start, end = starts[place.line - 1], starts[place.line] if place.line < len(starts) else len(source.data)
     line = source.text(start, end).rstrip("\r\n")
     before = _OPENER.search(line, 0, place.column - 1)
     after = _AFTER_REASON.search(line, place.end_column - 1)

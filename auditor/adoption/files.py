@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import codecs
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from auditor.engine.atomic import replace_file
+from auditor.engine.atomic import writable_target, write_file
 from auditor.model.errors import AuditError
 from auditor.model.text import encoding_of
 from auditor.model.tree import Tree
@@ -60,18 +59,15 @@ class Text(NamedTuple):
             raise AuditError(f"the new text does not fit {self.codec}", "save it as UTF-8", self.path) from None
 
 
-def write_files(root: Path, contents: Mapping[str, bytes]) -> None:
-    """Each file is replaced atomically. A link stays, and the file that it leads to is replaced."""
-    targets = {path: Path(os.path.realpath(root / path)) for path in contents}
-    for path, target in targets.items():
-        if not target.is_relative_to(root):
-            raise AuditError("it leads outside the root", "replace the link with a file", path)
-        if target.exists() and not os.access(target, os.W_OK):
-            raise AuditError("it is read-only", "make it writable", path)
-    for path, target in targets.items():
-        try:
-            replace_file(target, contents[path])
-        except OSError as error:
-            raise AuditError(
-                f"cannot be written ({error.strerror})", "check permissions and free space", path
-            ) from None
+def write_files(root: Path, contents: Mapping[str, bytes], before: Mapping[str, Text]) -> list[str]:
+    """Gives the files that were skipped, since they are no longer as they were `before`.
+
+    If one of the files may not be written, none is.
+    """
+    for path in contents:
+        writable_target(root / path, root)
+    return [
+        path
+        for path, data in contents.items()
+        if not write_file(root / path, data, root, before=before[path].encode(before[path].text))
+    ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -28,11 +29,15 @@ class Edit(NamedTuple):
 
 
 class Fixed(NamedTuple):
-    """`before` and `after` hold the changed files. `report` is the audit with them changed."""
+    """`before` and `after` hold the changed files, and `fixes` counts the fixes in each.
+
+    `outdated` files were edited after their findings were made. `report` is the audit with the changes.
+    """
 
     before: dict[str, Text]
     after: dict[str, str]
-    fixes: int
+    fixes: Counter[str]
+    outdated: set[str]
     report: Report
 
     def contents(self) -> dict[str, bytes]:
@@ -50,22 +55,26 @@ def fix_edits(engine: Engine, report: Report, finding: Finding, overlays: Mappin
 
 def fix_all(engine: Engine, request: Request, report: Report) -> Fixed:
     """Apply every fix in memory, until none is left."""
-    fixed = Fixed({}, {}, 0, report)
+    fixed = Fixed({}, {}, Counter(), set(), report)
     for _ in range(_MOST_ROUNDS):
-        findings = [finding for finding in fixed.report.findings if _may_have_fix(finding)]
-        if not findings:
+        by_path: dict[str, list[Finding]] = {}
+        for finding in filter(_may_have_fix, fixed.report.findings):
+            by_path.setdefault(finding.place.path, []).append(finding)
+        if not by_path:
             break
-        linker, count = engine.link({**request.overlays, **fixed.contents()}), fixed.fixes
-        for path in sorted({finding.place.path for finding in findings}):
-            fixes = list(_compatible(linker, [finding for finding in findings if finding.place.path == path]))
-            if fixes:
+        linker, count = engine.link({**request.overlays, **fixed.contents()}), fixed.fixes.total()
+        for path, findings in by_path.items():
+            data = linker.project.source(path).data
+            if path in fixed.outdated or not engine.has_audited(linker.project.tree, path):
+                fixed.outdated.add(path)
+            elif fixes := list(_compatible(linker, findings)):
                 fixed.before.setdefault(path, Text.read(linker.project.tree, path))
-                fixed.after[path] = _spliced(linker.project.source(path).data, [each for fix in fixes for each in fix])
-                count += len(fixes)
-        if count == fixed.fixes:
+                fixed.after[path] = _spliced(data, [each for fix in fixes for each in fix])
+                fixed.fixes[path] += len(fixes)
+        if count == fixed.fixes.total():
             break
         overlays = {**request.overlays, **fixed.contents()}
-        fixed = fixed._replace(fixes=count, report=engine.run(request._replace(overlays=overlays)))
+        fixed = fixed._replace(report=engine.run(request._replace(overlays=overlays)))
     return fixed
 
 
@@ -84,16 +93,17 @@ def _splices(linker: Linker, finding: Finding) -> list[Splice]:
 
 def _compatible(linker: Linker, findings: list[Finding]) -> Iterator[list[Splice]]:
     """The fixes of one file that stay clear of each other. The rest wait for the next round."""
-    taken: list[tuple[int, int]] = []
-    for finding in findings:
-        if splices := _splices(linker, finding):
-            start, end = min(each.start for each in splices), max(each.end for each in splices)
-            if all(end <= other_start or other_end <= start for other_start, other_end in taken):
-                taken.append((start, end))
-                yield splices
+    fixes = [sorted(splices) for finding in findings if (splices := _splices(linker, finding))]
+    reached = 0
+    for splices in sorted(fixes, key=lambda splices: splices[0].start):
+        if splices[0].start >= reached:
+            reached = max(each.end for each in splices)
+            yield splices
 
 
 def _spliced(data: bytes, splices: list[Splice]) -> str:
-    for start, end, text in sorted(splices, reverse=True):
-        data = data[:start] + text.encode() + data[end:]
-    return data.decode()
+    pieces, reached = [], 0
+    for start, end, text in sorted(splices):
+        pieces += [data[reached:start], text.encode()]
+        reached = end
+    return b"".join([*pieces, data[reached:]]).decode()

@@ -47,7 +47,9 @@ class Destination:
         return changed
 
     def save(self, contents: Mapping[str, bytes]) -> None:
-        write_files(self._root, contents)
+        before = {self.architecture: self._document, self.config: self._settings}
+        if changed := write_files(self._root, contents, before):
+            raise AuditError("it changed during the run, and was left alone", "run `audit init` again", changed[0])
 
     def _with_block(self, block: str) -> str:
         old = self._document.text

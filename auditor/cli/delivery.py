@@ -38,7 +38,9 @@ def deliver(
     if args.output is None:
         sys.stdout.write(text)
     else:
-        save(text, args.output)
+        from auditor.cli.saving import save
+
+        save(text, args.output, report)
     if args.output is not None or args.format in output.WITHOUT_SUMMARY:
         print(*closing_lines(report, examined), sep="\n", file=sys.stderr)
     return int(any(output.fails(finding, report) for finding in report.findings))
@@ -51,11 +53,3 @@ def _unrun(args: argparse.Namespace, report: Report) -> list[str]:
     if remarks and not report.rules:
         raise AuditError(remarks[0], "run that command, or select another rule")
     return [f"{remark}, and was not run" for remark in remarks] if report.rules else ["every rule is switched off"]
-
-
-def save(text: str, file: Path) -> None:
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(text.encode("utf-8", "backslashreplace"))
-    except OSError as error:
-        raise AuditError(f"cannot be written ({error.strerror})", "choose another `--output`", str(file)) from None

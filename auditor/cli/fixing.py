@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -22,10 +23,13 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 def apply_fixes(engine: Engine, request: Request, report: Report) -> Report:
     """Save the fixes, and give the audit of what is left."""
     fixed = fix_all(engine, request, report)
-    write_files(engine.root, fixed.contents())
-    if fixed.fixes:
-        print(f"fixed {counted(fixed.fixes, 'finding')} in {counted(len(fixed.after), 'file')}", file=sys.stderr)
-    return fixed.report
+    unsaved = write_files(engine.root, fixed.contents(), fixed.before)
+    if saved := fixed.fixes - Counter({path: fixed.fixes[path] for path in unsaved}):
+        print(f"fixed {_extent(saved)}", file=sys.stderr)
+    skipped = sorted({*unsaved, *fixed.outdated})
+    for path in skipped:
+        print(f"{printable(path)} changed during the run, and was left alone; run `--fix` again", file=sys.stderr)
+    return engine.run(request) if skipped else fixed.report
 
 
 def show_fixes(engine: Engine, request: Request, report: Report) -> int:
@@ -39,9 +43,12 @@ def show_fixes(engine: Engine, request: Request, report: Report) -> int:
             (printable(line.rstrip("\r\n").expandtabs(4)) + "\n" for line in lines) if sys.stdout.isatty() else lines
         )
         sys.stdout.buffer.write("".join(shown).encode("utf-8", "surrogateescape"))
-    summary = f"would fix {counted(fixed.fixes, 'finding')} in {counted(len(fixed.after), 'file')}"
-    print(summary if fixed.fixes else "nothing to fix", file=sys.stderr)
-    return int(fixed.fixes > 0)
+    print(f"would fix {_extent(fixed.fixes)}" if fixed.fixes else "nothing to fix", file=sys.stderr)
+    return int(bool(fixed.fixes))
+
+
+def _extent(fixes: Counter[str]) -> str:
+    return f"{counted(fixes.total(), 'finding')} in {counted(len(fixes), 'file')}"
 
 
 def _patch(path: str, old: bytes, new: bytes) -> Iterator[str]:

@@ -85,7 +85,7 @@ def _save(args: argparse.Namespace, root: Path, bench: Bench, outcome: Outcome, 
     file = folder / f"seed{seed}-{number:03}-{outcome.mutant.operator}.json"
     name = (file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file).as_posix()
     given = [f"--{flag}={value}" for flag, value in (("root", args.root), ("config", args.config)) if value]
-    artifacts.write(file, outcome, seed, bench.linker.project, shlex.join(["audit", "replay", *given, name]))
+    artifacts.write(file, root, outcome, seed, bench.linker.project, shlex.join(["audit", "replay", *given, name]))
     return name
 
 

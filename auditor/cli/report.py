@@ -4,7 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from auditor.cli import delivery, options
+from auditor.cli import options
+from auditor.cli.saving import save
 from auditor.model.report import Request
 from auditor.output.words import closing_lines, printable
 from auditor.report.page import render
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     page = render(report, engine.link().layout.product_files())
     said = closing_lines(report)
     if file := args.output or (_DEFAULT_FILE if sys.stdout.isatty() else None):
-        delivery.save(page, file)
+        save(page, file, report)
         said.append(f"wrote {printable(str(file))}")
     else:
         sys.stdout.write(page)

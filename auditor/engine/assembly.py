@@ -99,6 +99,7 @@ def assemble(
         tuple(baselined),
         rules,
         judged,
+        tuple(filter(None, (config.path, documents.architecture, *documents.paths))),
     )
 
 

@@ -81,7 +81,7 @@ def update_baseline(report: Report, *, prune: bool) -> tuple[int, int, int]:
 
     Entries of rules that did not run, and of files that were not judged, stay.
     """
-    from auditor.engine.atomic import replace_file
+    from auditor.engine.atomic import write_file
 
     file = Path(report.root, BASELINE)
     if prune and not file.exists():
@@ -94,10 +94,7 @@ def update_baseline(report: Report, *, prune: bool) -> tuple[int, int, int]:
     data = _dump(Baseline(sorted(entries), _landmarks(report, old, {entry.path for entry in entries})))
     if len(data) > MAX_BYTES:
         raise AuditError("the baseline would be over 5 MB", "leave out a noisy rule with `--ignore`", BASELINE)
-    try:
-        replace_file(file, data)
-    except OSError as error:
-        raise AuditError(f"cannot be written ({error.strerror})", "make its folder writable", BASELINE) from None
+    write_file(file, data, Path(report.root))
     return 0 if prune else len(match.new), removed, len(entries)
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from auditor.engine.packing import pack, unpack
+from auditor.model.errors import AuditError
 from auditor.resources import data_folder
 
 _ANALYSIS = ("checks", "documents", "engine", "languages", "linker", "model")
@@ -39,11 +40,11 @@ class Cache:
 
     def store(self, key: bytes, value: object) -> None:
         """Does nothing if the folder is full or read-only."""
-        from auditor.engine.atomic import replace_file
+        from auditor.engine.atomic import write_file
 
         body = pack(value)
-        with suppress(OSError):
-            replace_file(self._file(key), self._seal(body) + body)
+        with suppress(AuditError):
+            write_file(self._file(key), self._seal(body) + body, self._folder)
 
     def sweep(self) -> None:
         """Once a day, delete what has not been written for a month, with the drafts of killed runs."""

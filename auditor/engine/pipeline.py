@@ -55,6 +55,10 @@ class Engine:
         """The files whose digests the next run will ask for."""
         return self._updater.memory.digests
 
+    def has_audited(self, tree: Tree, path: str) -> bool:
+        """Whether the last run saw the file as this tree has it."""
+        return self._updater.memory.digests.get(path) == tree.digest(path)
+
     def link(self, overlays: Mapping[str, bytes | None] = {}) -> Linker:
         """The project, ready to have its files linked."""
         from auditor.linker.link import Linker

@@ -91,6 +91,7 @@ class Report(NamedTuple):
 
     `tests` are the integration tests. `judged` holds the files that a partial run reports on, and is
     None for a whole-project run. `text_of` gives a file's decoded text as it was audited, or "".
+    `documents` are the config, the architecture file, the specs and the registries that were read.
     """
 
     root: str
@@ -106,3 +107,4 @@ class Report(NamedTuple):
     baselined: tuple[Finding, ...] = ()
     rules: tuple[str, ...] = ()
     judged: frozenset[str] | None = None
+    documents: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from auditor import __version__
 from auditor.catalog import rules
-from auditor.engine.atomic import replace_file
+from auditor.engine.atomic import write_file
 from auditor.model.errors import AuditError
 from auditor.model.findings import RANK, Severity
 from auditor.model.tree import MAX_BYTES
@@ -38,7 +38,7 @@ def hash_of(project: Project, path: str) -> str | None:
         return None
 
 
-def write(file: Path, outcome: Outcome, seed: int, project: Project, command: str) -> None:
+def write(file: Path, root: Path, outcome: Outcome, seed: int, project: Project, command: str) -> None:
     mutant = outcome.mutant
     paths = {*(hunk.path for hunk in mutant.edit), *(mutant.target or ())[:1], *project.documents.paths}
     paths.add(project.config.path or "audit.toml")
@@ -59,11 +59,7 @@ def write(file: Path, outcome: Outcome, seed: int, project: Project, command: st
         "hashes": {path: hash_of(project, path) for path in sorted(paths)},
         "replay": command,
     }
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(file, json.dumps(record, indent=2).encode() + b"\n")
-    except OSError as error:
-        raise AuditError(f"cannot be written ({error.strerror})", "choose another `--artifacts`", str(file)) from None
+    write_file(file, json.dumps(record, indent=2).encode() + b"\n", root)
 
 
 def read(file: Path) -> Artifact:

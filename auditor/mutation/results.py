@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from auditor.catalog import rules
-from auditor.model.errors import AuditError
+from auditor.engine.atomic import write_file
 from auditor.model.findings import Finding, Place
 from auditor.model.report import Report, TestReport
 
@@ -71,8 +71,4 @@ def read(language: Path) -> dict[str, list[str]] | None:
 
 def write(language: Path, results: Mapping[str, Sequence[str]]) -> None:
     sections = ("".join(f"{line}\n" for line in (f"== {name}", *results[name])) for name in sorted(results))
-    try:
-        (language / FILE).write_text("\n".join([_HEAD, *sections]), "utf-8", newline="\n")
-    except OSError as error:
-        cause = f"cannot be written ({error.strerror})"
-        raise AuditError(cause, "give `--fixtures` a folder that you may write to", str(language / FILE)) from None
+    write_file(language / FILE, "\n".join([_HEAD, *sections]).encode(), language.resolve())

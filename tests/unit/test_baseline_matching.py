@@ -1,9 +1,7 @@
 """Cases of the baseline that are awkward to provoke from real source."""
 
 import json
-import stat
 
-from auditor.engine.atomic import replace_file
 from auditor.engine.baseline import BASELINE, apply_baseline, fingerprinted
 from auditor.engine.tree import MemoryTree
 from auditor.model.findings import Finding, Place
@@ -51,12 +49,3 @@ def test_a_file_that_is_gone_lends_its_entries_to_one_file_with_its_landmark():
         [finding(path=path) for path in files], "blocking", files=files, landmarks={"test_a.py": "test_pay"}
     )
     assert [found.place.path for found in new] == ["b.py", "d.py"]
-
-
-def test_replacing_a_file_keeps_its_mode_and_leaves_no_draft(tmp_path):
-    script = tmp_path / "run"
-    script.write_bytes(b"old")
-    script.chmod(0o750)
-    replace_file(script, b"new")
-    assert (script.read_bytes(), stat.S_IMODE(script.stat().st_mode)) == (b"new", 0o750)
-    assert list(tmp_path.iterdir()) == [script]
