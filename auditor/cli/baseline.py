@@ -1,9 +1,11 @@
 """`audit baseline`: accept today's findings."""
 
 import argparse
+from pathlib import Path
 
 from auditor.cli import options
-from auditor.engine.baseline import BASELINE, update_baseline
+from auditor.engine.accepting import is_ignored, update_baseline
+from auditor.engine.baseline import BASELINE
 from auditor.model.report import Request
 from auditor.output.words import counted
 
@@ -24,6 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     request = options.with_rules(Request(use_baseline=False, allow_empty=args.allow_empty), args)
-    added, removed, held = update_baseline(options.audit_paths(args, request), prune=args.prune)
+    report = options.audit_paths(args, request)
+    added, removed, held, unjudged = update_baseline(report, prune=args.prune)
     print(f"{BASELINE} holds {counted(held, 'finding')}: {added} added, {removed} removed")
+    if unjudged:
+        print(f"note: kept {counted(unjudged, 'finding')} whose rule, file or test was skipped in this run")
+    if is_ignored(Path(report.root)):
+        print(f"note: git ignores {BASELINE}, so no audit will use it; run `git add --force {BASELINE}`")
     return 0

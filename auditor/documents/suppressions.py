@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -125,5 +126,6 @@ def _html_comments(path: str, text: str, lines: list[str]) -> Iterator[Suppressi
         number, counted = number + text.count("\n", counted, comment.start()), comment.start()
         before = text[text.rfind("\n", 0, counted) + 1 : counted]
         alone = not before.strip() and lines[number - 1 + comment[0].count("\n")].rstrip().endswith("-->")
-        last_line = next((block.stop - 1 for block in blocks if block.start > number), 0) if alone else 0
+        following = bisect_right(blocks, number, key=lambda block: block.start)
+        last_line = blocks[following].stop - 1 if alone and following < len(blocks) else 0
         yield from _directives(path, text[counted : comment.end()], number, len(before) + 1, last_line)

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from auditor import languages
 from auditor.engine import sifting
-from auditor.engine.baseline import apply_baseline, fingerprinted
+from auditor.engine.baseline import BASELINE, fingerprinted
 from auditor.engine.claims import Coverage
 from auditor.engine.memory import Inputs
 from auditor.engine.results import FileAudit, IntegrationTests
+from auditor.engine.skipping import Skipped
 from auditor.model.config import Config
 from auditor.model.documents import Documents
 from auditor.model.errors import AuditError
@@ -57,9 +58,11 @@ def assemble(
         sifting.configured(each, config) for each in sifting.merged([*filter(None, raw), *coverage.findings(rules)])
     ]
     suppressor = sifting.Suppressor(each for audit in audits for each in audit.suppressions)
+    skipped = Skipped(config, documents, audits, coverage.is_cited)
+    test_ids = (test_id for audit in audits for test_id in audit.verdicts)
     findings = sifting.absorbed(raised)
     if "bad-suppression" in rules:
-        findings += (sifting.configured(each, config) for each in suppressor.findings(raised, rules))
+        findings += (sifting.configured(each, config) for each in suppressor.findings(raised, rules, skipped.excuses))
 
     judged: frozenset[str] | None = None
     if request.paths is None:
@@ -69,12 +72,16 @@ def assemble(
         # A fingerprint counts the like findings of its file, reported or not.
         files = {finding.place.path for finding in findings if is_reported(finding)}
         findings = list(filter(is_reported, _in_order([each for each in findings if each.place.path in files])))
-    suppressed = [finding for finding in findings if suppressor.covering(finding)]
-    findings = [finding for finding in findings if not suppressor.covering(finding)] if suppressed else findings
+    suppressed = [finding for finding in findings if suppressor.covers(finding)]
+    findings = [finding for finding in findings if not suppressor.covers(finding)] if suppressed else findings
     baselined: list[Finding] = []
     notes = [*config.notes, *documents.notes, *notes, *(coverage.notes() if judged is None else ())]
-    if request.use_baseline:
-        findings, baselined, stale = apply_baseline(tree, findings, rules, judged)
+    if request.use_baseline and (BASELINE in tree.paths or tree.digest(BASELINE)):
+        from auditor.engine.accepting import Extent, apply_baseline
+        from auditor.engine.renames import Marks
+
+        extent, marks = Extent(rules, judged, skipped.hides), Marks(test_ids, _reader(tree))
+        findings, baselined, stale = apply_baseline(tree, findings, extent, marks)
         notes += stale
     if not documents.entrypoints:
         notes.append(f"no entrypoints are documented, so {_NEED_ENTRYPOINTS} were skipped; `audit init` proposes some")
@@ -100,6 +107,7 @@ def assemble(
         rules,
         judged,
         tuple(filter(None, (config.path, documents.architecture, *documents.paths))),
+        skipped.hides,
     )
 
 

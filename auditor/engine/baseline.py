@@ -1,47 +1,67 @@
-"""Findings that a team has accepted for now, kept by identity and never by line."""
+"""The file of findings that a team has accepted for now, kept by identity and never by line."""
 
 from __future__ import annotations
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from hashlib import blake2b
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from auditor.model.errors import AuditError
 from auditor.model.findings import RANK, Finding, Severity
-from auditor.model.report import Report
-from auditor.model.text import decode
-from auditor.model.tree import MAX_BYTES, Tree
 
 BASELINE = ".audit-baseline.json"
-VERSION = 1
-_NAMED_IN_NOTE = 3
+VERSION = 2
+_REQUIRED = ("path", "rule", "subject", "cause", "severity")
+
+Landmarks = tuple[str, ...] | str | None
+"""By these a file is known after a rename. Version 1 has one test's name, or nothing."""
 
 
 class Entry(NamedTuple):
+    """`names` are what the finding took in besides its cause, and `tests` who met it besides its subject.
+
+    Version 1 recorded neither, so an entry from there accepts `any_use`.
+    """
+
     path: str
     rule: str
     subject: str
     cause: str
     severity: Severity
+    names: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    any_use: bool = False
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        return self[:4]
+
+    def lacks(self, other: Entry) -> list[str]:
+        """The names and tests of another entry that this one does not accept."""
+        if self.any_use:
+            return []
+        return [*set(other.names).difference(self.names), *(Counter(other.tests) - Counter(self.tests))]
+
+    def accepts(self, other: Entry) -> bool:
+        return RANK[self.severity] >= RANK[other.severity] and not self.lacks(other)
 
 
 class Baseline(NamedTuple):
-    """`landmarks` holds the name of one test of each file, by which the file is known after a rename."""
-
     entries: Sequence[Entry] = ()
-    landmarks: Mapping[str, str] = {}
+    landmarks: Mapping[str, Landmarks] = {}
 
 
-class Match(NamedTuple):
-    """`unused` entries stand for no finding. They and `used` have the present paths of renamed files."""
-
-    new: list[Finding]
-    baselined: list[Finding]
-    used: list[Entry]
-    unused: list[Entry]
+def entry_of(finding: Finding) -> Entry:
+    """Tests are named without their files, which may be renamed."""
+    path, names = finding.place.path, set(finding.names) - {"", finding.cause}
+    users = [user for user in finding.users if user != f"{path}::{finding.subject}"]
+    if finding.subject == "import":
+        # A test answers for the names that it uses in its own file, and not for all that its support imports.
+        users = [user for user in users if names and user.startswith(f"{path}::")]
+    tests = sorted(user.partition("::")[2] for user in users)
+    identity = path, finding.rule, finding.subject, finding.cause
+    return Entry(*identity, finding.severity, tuple(sorted(names)), tuple(tests))
 
 
 def fingerprinted(findings: Sequence[Finding]) -> list[Finding]:
@@ -49,145 +69,12 @@ def fingerprinted(findings: Sequence[Finding]) -> list[Finding]:
     seen: Counter[tuple[str, ...]] = Counter()
     result = list(findings)
     for index, finding in sorted(enumerate(findings), key=lambda pair: pair[1].place):
-        identity = _entry(finding)[:4]
+        identity = finding.place.path, finding.rule, finding.subject, finding.cause
         text = "\0".join((*identity, str(seen[identity])))
         seen[identity] += 1
         digest = blake2b(text.encode("utf-8", "backslashreplace"), digest_size=16)
         result[index] = finding._replace(fingerprint=digest.hexdigest())
     return result
-
-
-def apply_baseline(
-    tree: Tree, findings: Sequence[Finding], rules: Collection[str], judged: Set[str] | None
-) -> tuple[list[Finding], list[Finding], list[str]]:
-    """The new findings, the baselined ones, and notes on stale entries of the `rules` run and files `judged`."""
-    if BASELINE not in tree.paths:
-        unused = f"{BASELINE} is not used, because git ignores it or does not track it yet"
-        return list(findings), [], [unused] if tree.digest(BASELINE) else []
-
-    def text_of(path: str) -> str:
-        try:
-            return decode(tree.read(path), path)[0]
-        except OSError:
-            return ""
-
-    match = _match(load_baseline(lambda: tree.read(BASELINE)), findings, tree.paths.__contains__, text_of)
-    stale = [entry for entry in match.unused if _was_judged(entry, rules, judged)]
-    return match.new, match.baselined, [_stale_note(stale)] if stale else []
-
-
-def update_baseline(report: Report, *, prune: bool) -> tuple[int, int, int]:
-    """Record a run made without the baseline, and count the entries added, removed and now held.
-
-    Entries of rules that did not run, and of files that were not judged, stay.
-    """
-    from auditor.engine.atomic import write_file
-
-    file = Path(report.root, BASELINE)
-    if prune and not file.exists():
-        raise AuditError("there is no baseline to prune", "record one with `audit baseline`", BASELINE)
-    old = load_baseline(file.read_bytes) if file.exists() else Baseline()
-    match = _match(old, report.findings, lambda path: Path(report.root, path).exists(), report.text_of)
-    entries = [entry for entry in match.unused if not _was_judged(entry, report.rules, report.judged)]
-    removed = len(match.unused) - len(entries)
-    entries += match.used if prune else map(_entry, report.findings)
-    data = _dump(Baseline(sorted(entries), _landmarks(report, old, {entry.path for entry in entries})))
-    if len(data) > MAX_BYTES:
-        raise AuditError("the baseline would be over 5 MB", "leave out a noisy rule with `--ignore`", BASELINE)
-    write_file(file, data, Path(report.root))
-    return 0 if prune else len(match.new), removed, len(entries)
-
-
-def _entry(finding: Finding) -> Entry:
-    return Entry(finding.place.path, finding.rule, finding.subject, finding.cause, finding.severity)
-
-
-def _was_judged(entry: Entry, rules: Collection[str], judged: Set[str] | None) -> bool:
-    return entry.rule in rules and (judged is None or entry.path in judged)
-
-
-def _match(
-    baseline: Baseline, findings: Sequence[Finding], exists: Callable[[str], bool], text_of: Callable[[str], str]
-) -> Match:
-    """An entry excuses one finding of its identity that is no more severe than itself."""
-    renamed = _renames(baseline, findings, exists, text_of)
-    waiting: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
-    for entry in sorted(baseline.entries, key=lambda entry: RANK[entry.severity]):
-        moved = entry._replace(path=renamed.get(entry.path, entry.path))
-        waiting[moved[:4]].append(moved)
-    excused: dict[int, Entry] = {}
-    for index, finding in sorted(enumerate(findings), key=lambda pair: -RANK[pair[1].severity]):
-        entries = waiting[_entry(finding)[:4]]
-        if entries and RANK[entries[-1].severity] >= RANK[finding.severity]:
-            excused[index] = entries.pop()
-    return Match(
-        new=[finding for index, finding in enumerate(findings) if index not in excused],
-        baselined=[findings[index] for index in sorted(excused)],
-        used=list(excused.values()),
-        unused=sorted(entry for entries in waiting.values() for entry in entries),
-    )
-
-
-def _renames(
-    baseline: Baseline, findings: Sequence[Finding], exists: Callable[[str], bool], text_of: Callable[[str], str]
-) -> dict[str, str]:
-    """Pair each recorded file that is gone with at most one unrecorded file that has its findings.
-
-    A shared import is no proof of a rename, as any new test could make it. The file must also keep its
-    landmark, or have a recorded finding on a test of the same name.
-    """
-    recorded = {entry.path for entry in baseline.entries}
-    gone = {path for path in recorded if not exists(path)}
-    origins: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    for entry in baseline.entries:
-        if entry.path in gone:
-            origins[entry[1:4]].add(entry.path)
-    shared: dict[tuple[str, str], list[Finding]] = defaultdict(list)
-    for finding in findings:
-        if finding.place.path not in recorded:
-            for old in origins.get(_entry(finding)[1:4], ()):
-                shared[old, finding.place.path].append(finding)
-
-    def likeliest_first(pair: tuple[str, str]) -> tuple[int, bool, tuple[str, str]]:
-        return -len(shared[pair]), pair[0].rpartition("/")[2] != pair[1].rpartition("/")[2], pair
-
-    renamed: dict[str, str] = {}
-    taken: set[str] = set()
-    for old, new in sorted(shared, key=likeliest_first):
-        if old in renamed or new in taken:
-            continue
-        same_test = any(finding.test and finding.test in finding.subject for finding in shared[old, new])
-        if same_test or old not in baseline.landmarks or _holds(text_of(new), baseline.landmarks[old]):
-            renamed[old] = new
-            taken.add(new)
-    return renamed
-
-
-def _holds(text: str, landmark: str) -> bool:
-    return landmark in text and re.search(rf"(?<!\w){re.escape(landmark)}(?!\w)", text) is not None
-
-
-def _landmarks(report: Report, old: Baseline, paths: Set[str]) -> dict[str, str]:
-    """A landmark stays while its file holds it, so that adding a test does not change the baseline."""
-    landmarks = {path: name for path, name in old.landmarks.items() if path in paths}
-    words: dict[str, list[str]] = defaultdict(list)
-    for test in report.tests:
-        if test.place.path in paths:
-            # A full name joins a class or group to the test's own name, which alone is in the text.
-            words[test.place.path].append(re.split(r"::| > |[./]", test.name)[-1])
-    for path, names in words.items():
-        text = report.text_of(path)
-        candidates = [landmarks.pop(path, ""), *sorted(names, key=lambda name: (-len(name), name))]
-        if found := next((name for name in candidates if name and _holds(text, name)), None):
-            landmarks[path] = found
-    return landmarks
-
-
-def _stale_note(stale: Sequence[Entry]) -> str:
-    named = sorted({f"`{entry.rule}` in {entry.path}" for entry in stale})
-    listed = ", ".join(named[:_NAMED_IN_NOTE]) + (", and more" if len(named) > _NAMED_IN_NOTE else "")
-    count = "1 stale entry" if len(stale) == 1 else f"{len(stale)} stale entries"
-    return f"the baseline has {count} ({listed}); run `audit baseline --prune`"
 
 
 def load_baseline(read: Callable[[], bytes]) -> Baseline:
@@ -211,23 +98,44 @@ def load_baseline(read: Callable[[], bytes]) -> Baseline:
         cause = f"the baseline has version {document['version']}, and this `audit` reads version {VERSION}"
         raise AuditError(cause, "upgrade `audit`", BASELINE)
     try:
-        entries = [Entry(**item) for item in document["findings"]]
-        landmarks = dict(document.get("landmarks", {}))
-    except (KeyError, TypeError, ValueError):
-        raise damaged(f"`findings` must list entries with {', '.join(Entry._fields)}") from None
-    values = [*landmarks.values(), *(value for entry in entries for value in entry)]
-    if not all(isinstance(value, str) for value in values) or any(entry.severity not in RANK for entry in entries):
-        raise damaged("an entry has a value of the wrong kind")
+        entries = [_entry(item, document["version"]) for item in document["findings"]]
+        landmarks = {
+            path: marks if isinstance(marks, str) and marks else _texts(marks or [])
+            for path, marks in dict(document.get("landmarks", {})).items()
+        }
+    except (KeyError, TypeError):
+        raise damaged(f"`findings` must list entries with {', '.join(_REQUIRED)}") from None
+    except ValueError:
+        raise damaged("an entry has a value of the wrong kind") from None
     return Baseline(entries, landmarks)
 
 
-def _dump(baseline: Baseline) -> bytes:
+def _entry(item: Any, version: int) -> Entry:
+    path, rule, subject, cause, _ = _texts([item[key] for key in _REQUIRED])
+    if item["severity"] not in RANK:
+        raise ValueError(item["severity"])
+    names, tests = (tuple(sorted(_texts(item.get(key, [])))) for key in ("names", "tests"))
+    any_use = version == 1 or item.get("any_use") is True
+    return Entry(path, rule, subject, cause, item["severity"], names, tests, any_use)
+
+
+def _texts(values: object) -> tuple[str, ...]:
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise ValueError(values)
+    return tuple(values)
+
+
+def dump_baseline(baseline: Baseline) -> bytes:
     """One entry a line, so that a diff or a merge conflict is about whole findings."""
     import json
 
     def block(lines: Iterable[str]) -> str:
         return ",".join(f"\n    {line}" for line in lines) + "\n  "
 
-    findings = block(json.dumps(entry._asdict()) for entry in baseline.entries)
-    landmarks = block(f"{json.dumps(path)}: {json.dumps(name)}" for path, name in sorted(baseline.landmarks.items()))
+    items = (
+        {key: value for key, value in entry._asdict().items() if value or key in _REQUIRED}
+        for entry in baseline.entries
+    )
+    findings = block(map(json.dumps, items))
+    landmarks = block(f"{json.dumps(path)}: {json.dumps(each)}" for path, each in sorted(baseline.landmarks.items()))
     return f'{{\n  "version": {VERSION},\n  "findings": [{findings}],\n  "landmarks": {{{landmarks}}}\n}}\n'.encode()

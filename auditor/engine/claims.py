@@ -31,6 +31,10 @@ class Coverage:
             self.naming[key].append(self.tests[test_id])
         self._cited_files = {claim.place.path for claim in claims if self.naming[claim.key]}
 
+    def is_cited(self, spec: str) -> bool:
+        """Whether the claims of a file are judged."""
+        return spec in self._cited_files
+
     def findings(self, rules: Collection[str]) -> list[Finding]:
         judged = [claim for claim in self.claims if claim.place.path in self._cited_files]
         chosen = [checks.check_of(rule) for rule in checks.ON_CLAIMS if rule in rules and judged]

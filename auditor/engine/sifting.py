@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from auditor.catalog import rule_named, rules
 from auditor.checks import bad_suppression
@@ -43,19 +43,19 @@ def configured(finding: Finding, config: Config) -> Finding:
 def merged(findings: Iterable[Finding]) -> list[Finding]:
     """One finding for what several tests meet in the same place."""
     first: dict[tuple[object, ...], Finding] = {}
-    users: dict[tuple[object, ...], list[str]] = {}
+    alike: dict[tuple[object, ...], list[Finding]] = {}
     for finding in findings:
         cause = "" if finding.rule in ("forbidden-mock", "private-access", "source-read") else finding.cause
         key = (finding.rule, finding.place[:3], cause)
         known = first.setdefault(key, finding)
         if known is not finding:
-            if key not in users:
-                users[key] = list(known.users)
-            users[key] += finding.users
+            alike.setdefault(key, [known]).append(finding)
             if RANK[finding.severity] > RANK[known.severity]:
                 first[key] = finding
-    for same, met in users.items():
-        first[same] = first[same]._replace(users=tuple(dict.fromkeys(met)))
+    for same, group in alike.items():
+        users = dict.fromkeys(user for each in group for user in each.users)
+        names = {name for each in group for name in (each.cause, *each.names)}
+        first[same] = first[same]._replace(users=tuple(users), names=tuple(sorted(names)))
     return list(first.values())
 
 
@@ -84,20 +84,29 @@ def absorbed(findings: Sequence[Finding]) -> list[Finding]:
 class Suppressor:
     def __init__(self, suppressions: Iterable[Suppression]) -> None:
         self._all = list(dict.fromkeys(suppressions))
-        self._sound: dict[str, list[Suppression]] = {}
+        # By file, rule and line. Line 0 stands for the whole file.
+        self._sound: dict[tuple[str, str, int], list[Suppression]] = {}
         for each in (each for each in self._all if not bad_suppression.fault(each)):
-            self._sound.setdefault(each.place.path, []).append(each)
+            for line in [0] if each.whole_file else range(each.first_line, each.last_line + 1):
+                for rule in each.rules:
+                    self._sound.setdefault((each.place.path, rule, line), []).append(each)
 
-    def covering(self, finding: Finding) -> list[Suppression]:
+    def covers(self, finding: Finding) -> bool:
+        return bool(self._sound) and any(spot in self._sound for spot in _spots(finding))
+
+    def findings(
+        self, raised: Iterable[Finding], ran: Sequence[str], is_excused: Callable[[Suppression], bool]
+    ) -> list[Finding]:
+        """What is wrong with the suppressions themselves. `raised` includes the absorbed findings."""
+        spots = {spot for finding in raised for spot in _spots(finding)} if self._sound else set()
+        used = {each for spot in spots for each in self._sound.get(spot, ())}
+        judged = [rule for rule in ran if rule != "bad-suppression"]
         return [
-            each
-            for each in self._sound.get(finding.place.path, ())
-            if finding.rule in each.rules
-            and (each.whole_file or each.first_line <= finding.place.line <= each.last_line)
+            finding
+            for each in self._all
+            for finding in bad_suppression.check(each, each in used or is_excused(each), judged)
         ]
 
-    def findings(self, raised: Iterable[Finding], ran: Sequence[str]) -> list[Finding]:
-        """What is wrong with the suppressions themselves. `raised` includes the absorbed findings."""
-        used = {each for finding in raised for each in self.covering(finding)}
-        judged = [rule for rule in ran if rule != "bad-suppression"]
-        return [finding for each in self._all for finding in bad_suppression.check(each, each in used, judged)]
+
+def _spots(finding: Finding) -> list[tuple[str, str, int]]:
+    return [(finding.place.path, finding.rule, line) for line in (0, finding.place.line)]

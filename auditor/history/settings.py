@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from auditor.catalog import rules
-from auditor.engine.baseline import BASELINE, load_baseline
+from auditor.engine.baseline import BASELINE, Entry, load_baseline
 from auditor.history.contracts import loosened_claims
 from auditor.history.snapshot import Snapshot
 from auditor.model.config import Config
@@ -147,16 +147,28 @@ def _allowances(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
 def _baseline(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
     if before.tree.digest(BASELINE) != after.tree.digest(BASELINE):
         old, new = _entries(before), _entries(after)
-        if old is not None and new is not None and (added := new - old):
-            sizes = f"before {old.total()} entries, after {new.total()}"
-            message = f"the baseline grows by {added.total()} of {_listed({rule for rule, *_ in added})}: {sizes}"
+        if old is None or new is None:
+            return
+        if added := Counter(each.identity for each in new) - Counter(each.identity for each in old):
+            sizes = f"before {len(old)} entries, after {len(new)}"
+            message = f"the baseline grows by {added.total()} of {_listed({rule for _, rule, *_ in added})}: {sizes}"
             yield _finding(Place(BASELINE, 1), "baseline", message)
+        elif uses := _uses(new) - _uses(old):
+            lenient = {each.identity for each in old if each.any_use}
+            if wider := {use for identity, use in uses if identity not in lenient}:
+                yield _finding(Place(BASELINE, 1), "baseline", f"the baseline now also accepts {_listed(wider)}")
 
 
-def _entries(snapshot: Snapshot) -> Counter[tuple[str, ...]] | None:
+def _uses(entries: Iterable[Entry]) -> Counter[tuple[tuple[str, ...], str]]:
+    return Counter(
+        (each.identity, use) for each in entries for use in (("any use",) if each.any_use else each.names + each.tests)
+    )
+
+
+def _entries(snapshot: Snapshot) -> list[Entry] | None:
     """Without their paths, since a renamed file keeps its entries. None for a damaged baseline."""
     try:
         entries = load_baseline(lambda: snapshot.tree.read(BASELINE)).entries if snapshot.tree.digest(BASELINE) else ()
     except AuditError:
         return None
-    return Counter((each.rule, each.subject.replace(each.path, ""), each.cause) for each in entries)
+    return [each._replace(path="", subject=each.subject.replace(each.path, "")) for each in entries]

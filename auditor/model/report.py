@@ -10,6 +10,8 @@ from auditor.model.findings import Finding, Place, Severity
 
 Verdict = Literal["through", "bypass", "unverified"]
 State = Literal["met", "broken", "not provable", "absent"]
+Hides = Callable[[str, str, str | None], bool]
+"""Given a rule, a file and perhaps a test's name: whether a finding may be missing because something was skipped."""
 
 
 class Request(NamedTuple):
@@ -108,3 +110,4 @@ class Report(NamedTuple):
     rules: tuple[str, ...] = ()
     judged: frozenset[str] | None = None
     documents: tuple[str, ...] = ()
+    hides: Hides = lambda rule, path, test: False
