@@ -13,7 +13,7 @@ from auditor.model.documents import Documents
 from auditor.model.report import TestReport
 
 _ON_RUNNING_TESTS = (*checks.ON_TESTS, *checks.ON_CONTRACTS)
-_NEED_SCOPES = ("internal-import", "entrypoint-bypass", "internal-mock")
+_NEED_ENTRYPOINTS = ("internal-import", "entrypoint-bypass", "internal-mock", "entry-not-used")
 
 
 class Skipped:
@@ -62,27 +62,31 @@ class Skipped:
             return not documents.entrypoints
         if rule not in (*checks.ON_FILES, *_ON_RUNNING_TESTS) or rule == "unparsed-file":
             return False
-        if path not in self._users or ("unparsed-file", path) in self._faults:
+        if path not in self._examined or ("unparsed-file", path) in self._faults or self._has_lost_scope:
             return True
         if self._has_unparsed_test and path not in self._test_files:
             return True
         if rule != "unresolved-import" and ("unresolved-import", path) in self._faults:
             return True
-        if rule in _NEED_SCOPES:
-            return not documents.entrypoints or self._has_lost_scope
+        if rule in _NEED_ENTRYPOINTS and not documents.entrypoints:
+            return True
         if rule in checks.ON_CONTRACTS:
-            citing = (audit.path for audit in self._users[path])
+            citing = (audit.path for audit in self._audits_using(path))
             return not documents.claims or any(("unknown-claim", each) in self._faults for each in citing)
         if rule == "unknown-claim":
             return not documents.claims
         return rule == "uncited-test" and not self._config.require_claims
 
     @cached_property
+    def _examined(self) -> set[str]:
+        return {path for audit in self._audits for path in audit.examined}
+
+    @cached_property
     def _users(self) -> dict[str, list[FileAudit]]:
-        """For each examined file, the audits that reached it."""
+        """For each file, the audits that reached or loaded it."""
         users: dict[str, list[FileAudit]] = {}
         for audit in self._audits:
-            for path in audit.examined:
+            for path in audit.examined | audit.support:
                 users.setdefault(path, []).append(audit)
         return users
 
@@ -103,9 +107,15 @@ class Skipped:
         stale = {each.place for audit in self._audits for each in audit.findings if each.rule == "stale-entrypoint"}
         return any(target.place in stale for entry in self._documents.entrypoints for target in entry.scope)
 
+    def _audits_using(self, path: str) -> list[FileAudit]:
+        """A skipped test reaches nothing, so support also counts as used by the tests in and below its folder."""
+        folder = path[: path.rfind("/") + 1]
+        below = [] if path in self._test_files else [each for each in self._audits if each.path.startswith(folder)]
+        return [*self._users.get(path, ()), *below]
+
     def _tests_using(self, path: str) -> list[TestReport]:
         if path not in self._tests:
-            self._tests[path] = list(IntegrationTests(self._users.get(path, ())))
+            self._tests[path] = list(IntegrationTests(self._audits_using(path)))
         return self._tests[path]
 
     def _skipped_tests(self, path: str) -> list[TestReport]:

@@ -150,8 +150,8 @@ def test_an_entry_accepts_only_the_names_tests_and_claims_that_were_there(indebt
     ]:
         (message,) = blocking(indebted.write({FIRST: first, SECOND: "", THIRD: MOCKED, path: text}))
         assert named in message.partition("new since the baseline")[2]
-    assert "0 added, 0 removed" in indebted.audit("baseline", "--prune").stdout
-    assert len(blocking(indebted)) == 1
+    indebted.audit("baseline", "--prune")
+    assert CONFTEST in recorded(indebted) and len(blocking(indebted)) == 1
     indebted.audit("baseline")
     assert blocking(indebted) == []
 
