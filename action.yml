@@ -6,8 +6,8 @@ branding:
 
 inputs:
   root:
-    description: The project's root.
-    default: .
+    description: The project's root. By default it is found as `audit check` finds it.
+    default: ""
   fail-on:
     description: The least severity that fails the job (blocking, uncertain or advisory). By default the config decides.
     default: ""
@@ -20,6 +20,9 @@ inputs:
   args:
     description: More arguments for `audit check`, separated by spaces.
     default: ""
+  cache:
+    description: Whether to keep the audit's cache between runs (true or false).
+    default: "true"
 
 runs:
   using: composite
@@ -42,6 +45,25 @@ runs:
         "$python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
         echo "AUDIT_PYTHON=$python" >> "$GITHUB_ENV"
 
+    # Each audit of a workflow has a cache of its own, which starts from the latest that it may read.
+    - name: Name the cache
+      id: name
+      shell: bash
+      env:
+        PURPOSE: ${{ github.workflow }} ${{ github.job }} ${{ inputs.root }} ${{ inputs.args }}
+      run: |
+        read -r sum _ < <(cksum <<< "$PURPOSE")
+        echo "prefix=audit-$RUNNER_OS-$sum-" >> "$GITHUB_OUTPUT"
+
+    - name: Restore the cache
+      id: restored
+      if: inputs.cache == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/audit-cache
+        key: ${{ steps.name.outputs.prefix }}${{ github.sha }}
+        restore-keys: ${{ steps.name.outputs.prefix }}
+
     # Inputs arrive as variables, so that the shell never reads one as code.
     - name: Run audit
       shell: bash
@@ -53,9 +75,10 @@ runs:
         ARGS: ${{ inputs.args }}
       run: |
         read -ra options <<< "${ARGS//$'\n'/ }"
-        options+=("--root=$ROOT")
+        [ -z "$ROOT" ] || options=("--root=$ROOT" "${options[@]}")
         [ -z "$FAIL_ON" ] || options+=("--fail-on=$FAIL_ON")
         [ -z "$CHANGED_SINCE" ] || options+=("--changed-since=$CHANGED_SINCE")
+        [ -z "$RUNNER_TEMP" ] || export XDG_CACHE_HOME=$RUNNER_TEMP/audit-cache
         check() { "$AUDIT_PYTHON" -I -m auditor check "${options[@]}" "$@"; }
         status=0
         check --format github || status=$?
@@ -63,3 +86,11 @@ runs:
         check --format markdown >> "$GITHUB_STEP_SUMMARY" || [ $? -eq 1 ]
         [ -z "$SARIF_FILE" ] || check --format sarif "--output=$SARIF_FILE" || [ $? -eq 1 ]
         exit "$status"
+
+    # Saved here, and not when the job ends, so that a failing audit keeps it and no later step can alter it.
+    - name: Save the cache
+      if: ${{ !cancelled() && steps.restored.outcome == 'success' && steps.restored.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/audit-cache
+        key: ${{ steps.restored.outputs.cache-primary-key }}

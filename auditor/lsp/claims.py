@@ -22,12 +22,12 @@ def may_cite(text: str, position: types.Position) -> bool:
     return any(map(str.isdigit, Lines(lambda _: text).at("", position.line + 1)))
 
 
-def hover(view: View, path: str, position: types.Position) -> types.Hover | None:
+def hover(view: View, path: str, position: types.Position, kind: types.MarkupKind) -> types.Hover | None:
     cited = _cited(view, path, position)
     if not cited:
         return None
-    text = "\n\n---\n\n".join("\n".join(_card(claim, results)) for claim, results in cited.items())
-    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text))
+    cards = ("\n".join(_card(claim, results, kind)) for claim, results in cited.items())
+    return types.Hover(types.MarkupContent(kind, "\n\n---\n\n".join(cards)))
 
 
 def definition(view: View, path: str, position: types.Position) -> list[types.Location] | None:
@@ -45,14 +45,15 @@ def _cited(view: View, path: str, position: types.Position) -> dict[Claim, list[
     return cited
 
 
-def _card(claim: Claim, results: list[ContractResult]) -> Iterator[str]:
+def _card(claim: Claim, results: list[ContractResult], kind: types.MarkupKind) -> Iterator[str]:
+    bold, quoted = ("**", _inert) if kind == types.MarkupKind.Markdown else ("", printable)
     level = f" ({claim.level})" if claim.level else ""
-    yield f"**{claim.id}**{level}: {_inert(claim.title)}\n"
+    yield f"{bold}{claim.id}{bold}{level}: {quoted(claim.title)}\n"
     for field in ("entry", "through", "exit"):
         if clause := getattr(claim, field):
             states = ", ".join(sorted({getattr(result, field) for result in results}))
-            yield f"- **{field.title()}**{f' ({states})' if states else ''}: {_inert(clause.text)}"
-    yield f"\n{_inert(claim.place.path)}:{claim.place.line}"
+            yield f"- {bold}{field.title()}{bold}{f' ({states})' if states else ''}: {quoted(clause.text)}"
+    yield f"\n{quoted(claim.place.path)}:{claim.place.line}"
 
 
 def _inert(text: str) -> str:

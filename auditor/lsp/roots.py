@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +19,7 @@ ROOT_MARKS = (".git", "audit.toml", "pyproject.toml")
 def path_of(uri: str) -> Path | None:
     """The real path of a `file:` URI. Other schemes name unsaved buffers and old revisions, of no project."""
     with suppress(ValueError):
-        if path := to_fs_path(uri):
+        if path := to_fs_path(re.sub(r"(?i)^file://localhost/", "file:///", uri)):
             return Path(os.path.realpath(path))
     return None
 

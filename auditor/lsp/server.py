@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
+from pygls.capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 
 from auditor import __version__
 from auditor.lsp import actions, claims
 from auditor.lsp.project import Project
+from auditor.lsp.protocol import Protocol
 from auditor.lsp.roots import ROOT_MARKS, path_of, root_of
 from auditor.lsp.session import Buffer, Session
 from auditor.lsp.view import View
@@ -23,17 +25,26 @@ from auditor.lsp.view import View
 _DEBOUNCE_SECONDS = 0.06
 _STACK_BYTES = 64 * 1024 * 1024  # A thread's default can be too small for deeply nested code.
 _UNWATCHED = {".git", "node_modules", "__pycache__"}
+_APPLY = "audit.applyEdit"
+_ACTION_LITERALS = "text_document.code_action.code_action_literal_support"
 
 
 class Server(LanguageServer):
     def __init__(self, cache: bool) -> None:
         # Whole texts, because pygls applies a range by `str.splitlines`, which also ends a line at a form feed.
-        super().__init__("audit", __version__, types.TextDocumentSyncKind.Full)
+        super().__init__("audit", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
         self.was_shut_down = False
         self._cache = cache
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._files: dict[str, tuple[Path, Path]] = {}  # Each open file's URI, with its path and its root.
         self._sessions: dict[Path, Session] = {}
+
+    def on_initialize(self, _: types.InitializeParams) -> None:
+        if self._client_has("workspace.apply_edit") and not self._client_has(_ACTION_LITERALS):
+            self.command(_APPLY)(_apply_edit)
+
+    def _client_has(self, capability: str) -> Any:
+        return get_capability(self.client_capabilities, capability)
 
     def on_initialized(self, _: types.InitializedParams) -> None:
         workspace = self.client_capabilities.workspace
@@ -78,7 +89,15 @@ class Server(LanguageServer):
         for session in self._sessions.values():
             session.stop()
 
-    async def on_code_action(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+    async def on_code_action(self, params: types.CodeActionParams) -> list[types.CodeAction] | list[types.Command]:
+        """A client that takes no edit in an action gets a command, for which the server then sends it the edit."""
+        offered = await self._actions(params)
+        if self._client_has(_ACTION_LITERALS):
+            return offered
+        commands = [types.Command(action.title, _APPLY, arguments=[action.edit]) for action in offered]
+        return commands if self._client_has("workspace.apply_edit") else []
+
+    async def _actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
         wanted = params.context.only
         place = self._place(params.text_document.uri)
         if place is None or (wanted and not {"", types.CodeActionKind.QuickFix} & set(wanted)):
@@ -92,7 +111,8 @@ class Server(LanguageServer):
 
     async def on_hover(self, params: types.HoverParams) -> types.Hover | None:
         cited = await self._near_citation(params)
-        return claims.hover(*cited, params.position) if cited else None
+        preferred, *_ = self._client_has("text_document.hover.content_format") or [types.MarkupKind.Markdown]
+        return claims.hover(*cited, params.position, preferred) if cited else None
 
     async def on_definition(self, params: types.DefinitionParams) -> list[types.Location] | None:
         cited = await self._near_citation(params)
@@ -141,11 +161,16 @@ class Server(LanguageServer):
         return buffers, texts
 
 
+async def _apply_edit(ls: Server, edit: types.WorkspaceEdit) -> None:
+    await ls.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))
+
+
 def serve(cache: bool) -> int:
     """Answer on stdio until the client leaves. The status is 1 if it did so without a `shutdown`."""
     threading.stack_size(_STACK_BYTES)
     server = Server(cache)
     handlers: list[tuple[str, Callable[..., Any]]] = [
+        (types.INITIALIZE, Server.on_initialize),
         (types.INITIALIZED, Server.on_initialized),
         (types.TEXT_DOCUMENT_DID_OPEN, Server.on_open_or_save),
         (types.TEXT_DOCUMENT_DID_SAVE, Server.on_open_or_save),

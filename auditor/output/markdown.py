@@ -2,9 +2,9 @@
 
 import re
 
-from auditor.model.findings import RANK, Finding
+from auditor.model.findings import Finding
 from auditor.model.report import Report
-from auditor.output import Telling
+from auditor.output import Telling, worst_first
 from auditor.output.words import examined, found, printable
 
 # GitHub drops a job summary of more than 1 MiB whole.
@@ -19,7 +19,7 @@ def render(report: Report, telling: Telling) -> str:
     if report.findings:
         lines += ["", "| Severity | Rule | Place | Finding | Help |", "|---|---|---|---|---|"]
     room = MAX_TABLE_BYTES
-    for shown, finding in enumerate(sorted(report.findings, key=lambda finding: -RANK[finding.severity])):
+    for shown, finding in enumerate(worst_first(report.findings)):
         row = _row(finding)
         room -= len(row.encode()) + 1
         if room < 0:

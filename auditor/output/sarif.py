@@ -1,25 +1,25 @@
 """SARIF 2.1.0, within the limits that GitHub code scanning sets for an upload."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from urllib.parse import quote
 
 from auditor import __version__
 from auditor.catalog import Rule, rules
-from auditor.model.findings import RANK, Finding, Place
+from auditor.model.findings import Finding, Place
 from auditor.model.report import Report
+from auditor.output import worst_first
 from auditor.output.json import dump, summary_json
 from auditor.output.words import end_of, printable
 
 MAX_RESULTS = 25_000
+KEPT_RESULTS = 5_000
 _MAX_RELATED = 100
 _LEVELS = {"blocking": "error", "uncertain": "warning", "advisory": "note"}
 
 
 def render(report: Report) -> str:
-    findings, notes = _within_limit(report.findings), list(report.notes)
-    if len(findings) < len(report.findings):
-        notes.append(f"only the {MAX_RESULTS} most severe of {len(report.findings)} findings are listed")
+    findings, notes = worst_first(report.findings)[:MAX_RESULTS], [*report.notes, *limit_notes(report)]
     names = sorted({*report.rules, *(finding.rule for finding in findings)})
     driver = {"name": "audit", "semanticVersion": __version__, "rules": [_rule(rules()[name]) for name in names]}
     notifications = [{"level": "note", "message": _message(note)} for note in notes]
@@ -33,9 +33,12 @@ def render(report: Report) -> str:
     return dump({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
 
 
-def _within_limit(findings: Sequence[Finding]) -> list[Finding]:
-    worst_first = sorted(range(len(findings)), key=lambda index: -RANK[findings[index].severity])
-    return [findings[index] for index in sorted(worst_first[:MAX_RESULTS])]
+def limit_notes(report: Report) -> Iterator[str]:
+    total = len(report.findings)
+    if total > KEPT_RESULTS:
+        yield f"GitHub keeps only {KEPT_RESULTS} of these {total} results; the worst come first"
+    if total > MAX_RESULTS:
+        yield f"only the {MAX_RESULTS} most severe of {total} findings are listed"
 
 
 def _rule(rule: Rule) -> dict[str, object]:
@@ -60,8 +63,8 @@ def _result(finding: Finding, rule_index: int) -> dict[str, object]:
             {"id": number, **_location(place), "message": _message(message)}
             for number, (place, message) in enumerate(finding.related[:_MAX_RELATED], 1)
         ],
-        # Code scanning reads only this key, and otherwise hashes the line's text, which an edit would change.
-        "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint},
+        # GitHub's upload step computes `primaryLocationLineHash` itself, and warns of each one that differs.
+        "partialFingerprints": {"auditFingerprint/v1": finding.fingerprint},
         "properties": {"severity": finding.severity, **({"commit": finding.commit} if finding.commit else {})},
     }
 
@@ -74,6 +77,6 @@ def _location(place: Place) -> dict[str, object]:
 
 
 def _message(*lines: str) -> dict[str, str]:
-    """Even in plain text, SARIF reads `[text](target)` as a link and `{0}` as a placeholder."""
-    text = re.sub(r"\{\d+\}", r"{\g<0>}", "\n".join(map(printable, lines)))
+    """Even in plain text, SARIF reads `[text](target)` as a link and a single brace as part of a placeholder."""
+    text = "\n".join(map(printable, lines)).replace("{", "{{").replace("}", "}}")
     return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", text) if "](" in text else text}

@@ -114,7 +114,7 @@ def test_audited_text_cannot_act_on_a_terminal_or_a_runner(form):
 
 def test_sarif_is_read_by_a_public_parser():
     (run,) = Sarif.model_validate_json(render("sarif", BYPASS, ADVICE, ODD)).runs
-    bypass, advice, odd = run.results
+    bypass, odd, advice = run.results
     assert (bypass.level.value, advice.level.value) == ("error", "note")
     assert run.tool.driver.rules[advice.rule_index].id == "no-assertion"
     assert bypass.locations[0].physical_location.region.end_column == 13
@@ -125,22 +125,35 @@ def test_sarif_is_read_by_a_public_parser():
 
 def test_sarif_keeps_the_most_severe_results_within_the_upload_limit(monkeypatch):
     monkeypatch.setattr(sarif, "MAX_RESULTS", 2)
+    monkeypatch.setattr(sarif, "KEPT_RESULTS", 1)
     (run,) = json.loads(render("sarif", ADVICE, ADVICE, BYPASS))["runs"]
-    assert [result["level"] for result in run["results"]] == ["note", "error"]
+    assert [result["level"] for result in run["results"]] == ["error", "note"]
+    assert "keeps only 1 of these 3" in json.dumps(run["invocations"])
     assert "2 most severe of 3" in run["invocations"][0]["toolExecutionNotifications"][-1]["message"]["text"]
 
 
 def test_github_commands_survive_their_own_grammar():
     lines = render("github", BYPASS, ADVICE, ODD, notes=(AWKWARD,)).splitlines()
     parsed = [re.fullmatch(r"::(\w+) ([^:]*)::(.*)", line).groups() for line in lines[:3]]
-    bypass, advice, odd = (dict(item.split("=", 1) for item in listed.split(",")) for _, listed, _ in parsed)
-    assert [command for command, _, _ in parsed] == ["error", "notice", "error"]
+    bypass, odd, advice = (dict(item.split("=", 1) for item in listed.split(",")) for _, listed, _ in parsed)
+    assert [command for command, _, _ in parsed] == ["error", "error", "notice"]
     assert (bypass["file"], bypass["line"], bypass["col"]) == ("tests/test_a.py", "3", "5")
     assert "col" not in advice
     assert unquote(odd["file"]).startswith("::a,b ")
     assert unquote(parsed[0][2]).endswith("\nhelp: use `client`")
-    assert "%250A" in parsed[2][2]
+    assert "%250A" in parsed[1][2]
     assert "##[" not in "".join(lines[3:])
+
+
+def test_sarif_doubles_every_brace_and_leaves_githubs_fingerprint_to_github():
+    (result,) = json.loads(render("sarif", ADVICE._replace(message="GET /a/{id} gives {} or }")))["runs"][0]["results"]
+    assert result["message"]["text"] == "GET /a/{{id}} gives {{}} or }}"
+    assert result["partialFingerprints"] == {"auditFingerprint/v1": "f2"}
+
+
+def test_github_says_when_it_will_not_show_every_annotation():
+    assert "shows only 10" not in render("github", *[ADVICE, BYPASS] * 10)
+    assert "shows only 10 annotations of each level; the log has all 12" in render("github", *[ADVICE] * 11, BYPASS)
 
 
 def test_gitlab_has_the_fields_that_code_quality_requires():
