@@ -28,7 +28,8 @@ _WORTH_SAVING = 32
 class Engine:
     """Remembers facts by content, and each file's audit with what it depended on. `tree` replaces the disk.
 
-    With `cache`, it starts from what the last engine on this root knew. `jobs` limits the processes.
+    With `cache`, it starts from what the last engine on this root, or on a copy of it, knew.
+    `jobs` limits the processes.
     """
 
     def __init__(
@@ -46,6 +47,8 @@ class Engine:
         self._tree = tree or (lambda: DiskTree(root, tracked_only, eager=True))
         self._cache = open_cache(root) if cache else None
         self._key = os.fsencode(f"project\0{root}\0{config}\0{tracked_only}")
+        below_root = config.relative_to(root) if config and config.is_relative_to(root) else config
+        self._options = f"{below_root}\0{tracked_only}"
         self._updater = Updater(root, config, self._cache, jobs, tracked_only)
         self._saved: Stamps | None = None
         self._is_first_run = True
@@ -77,7 +80,7 @@ class Engine:
     def _audit(self, request: Request) -> Audited:
         tree = self._look(request.overlays)
         if self._saved is None:
-            self._saved = self._restore()
+            self._saved = self._restore(tree)
         audited, has_changed, redone = self._update(self._updater, tree, request)
         if self._is_first_run or redone >= _WORTH_SAVING:
             self._save(has_changed or redone > 0)
@@ -110,12 +113,19 @@ class Engine:
     def _look(self, overlays: Mapping[str, bytes | None]) -> Tree:
         return OverlayTree(self._tree(), overlays) if overlays else self._tree()
 
-    def _restore(self) -> Stamps:
-        stored = self._cache.load(self._key) if self._cache else None
-        attributes, stamps = stored or ({}, {})
+    def _restore(self, tree: Tree) -> Stamps:
+        """A new root starts from another that has the same files. Its stamps vouch for none of ours."""
+        if self._cache is None:
+            return {}
+        attributes, stamps = self._cache.load(self._key) or ({}, {})
+        if not attributes:
+            attributes, _ = self._cache.load_by_alias(self._alias(tree.paths)) or ({}, {})
         vars(self._updater.memory).update(attributes)
         self._stamps.update(stamps)
         return stamps
+
+    def _alias(self, paths: Iterable[str]) -> bytes:
+        return os.fsencode("\0".join([self._options, *sorted(paths)]))
 
     def _save(self, has_changed: bool) -> None:
         memory, known = self._updater.memory, self._stamps
@@ -123,4 +133,5 @@ class Engine:
             stamps = {path: known[path] for path in memory.digests if path in known}
             if has_changed or stamps != self._saved:
                 self._cache.store(self._key, (memory.stored(), stamps))
+                self._cache.add_alias(self._alias(memory.paths), self._key)
                 self._cache.sweep()

@@ -117,3 +117,19 @@ def test_the_hook_sees_the_index_of_a_partial_commit(lending, bypass):
     assert lending.run("git", "commit", "-m", "Notes", "--", "notes.txt").returncode == 0
     refused = lending.run("git", "commit", "-m", "The rest")
     assert refused.returncode == 1 and "entrypoint-bypass" in refused.stderr
+
+
+def test_a_checkout_at_another_path_is_warm_and_hides_no_difference(lending, bypass, make_project):
+    def checkout():
+        other = make_project()
+        other.env = lending.env
+        other.git("pull", "-q", str(lending.root))
+        return other
+
+    test = "tests/integration/test_returns.py"
+    lending.commit()
+    cold = lending.audit("check")
+    warm = checkout().audit("check", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert (warm.returncode, warm.stdout) == (0, cold.stdout) and "tree_sitter" not in warm.stderr
+    assert checkout().write({test: bypass()}).findings() == [("entrypoint-bypass", "blocking", test, 4)]
+    assert lending.findings() == checkout().findings() == []
