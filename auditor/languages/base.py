@@ -82,6 +82,33 @@ class Launch(NamedTuple):
     builds: bool = False
 
 
+class Hook(NamedTuple):
+    """A function of a support file that the runner calls because of its name.
+
+    `names` lead to it: a top-level name, then members. A value on the way may be a function that returns the
+    next, and the last may be a list of functions. With `after`, it runs when the test is over.
+    """
+
+    path: str
+    names: tuple[str, ...]
+    after: bool = False
+
+
+class DoubleOption(NamedTuple):
+    """What the runner does to doubles because `config` tells it to. It is `certain` if every way to run the test does.
+
+    `automock` replaces each module that is imported, unless it is unmocked. The others act before each test, ahead
+    of its per-test hooks but after all top-level code and once-only hooks. `restore` puts back what spies
+    replaced, and leaves mocked modules. `blank` makes each mock function, spies too, return nothing. `unstub`
+    gives each mock function its first behaviour again, which for a spy is the real one. `restore-globals` puts
+    back stubbed globals.
+    """
+
+    effect: Literal["automock", "restore", "blank", "unstub", "restore-globals"]
+    config: str
+    certain: bool = True
+
+
 class Resolver(ABC):
     """Answers questions about one project from its manifests and layout. It must start up lazily."""
 
@@ -112,12 +139,16 @@ class Resolver(ABC):
         """
 
     def is_built(self, path: str) -> bool:
-        """False for a file that the language's tools never build as part of a package."""
+        """False for a file that the language's tools never build, or a sample that the runner is told to ignore."""
         return True
 
     def is_passed_over(self, path: str) -> bool:
         """Whether the runner, by its nature or its settings, does not look for tests at a path."""
         return False
+
+    def never_compiled(self, path: str) -> str:
+        """Why no test of the file can start, as in "no Cargo target compiles its file". Empty without proof."""
+        return ""
 
     def submodule(self, module: Module, name: str) -> Module | None:
         """A module that is a member of another by the layout alone, with nothing declaring it."""
@@ -136,11 +167,38 @@ class Resolver(ABC):
         return None
 
     def ambient(self, path: str) -> list[str]:
-        """Files whose fixtures, hooks or macros apply to this one without an import, nearest first."""
+        """Files whose fixtures, hooks or macros may apply to this one without an import, nearest first."""
+        return []
+
+    def companions(self, path: str) -> list[str]:
+        """The other files of a test file's module that run code at start-up, and so before its tests."""
+        return []
+
+    def doubtful_support(self, path: str) -> list[str]:
+        """The `ambient` files and `companions` that only some ways to run the file load. They prove nothing."""
+        return []
+
+    def hooks(self, path: str) -> list[Hook]:
+        """All that the runner calls by name in the `ambient` files and `companions`, in the order of the calls."""
+        return []
+
+    def used_fixtures(self, path: str) -> list[str]:
+        """The fixtures that the runner's config requests for each test of the file."""
+        return []
+
+    def double_options(self, path: str) -> list[DoubleOption]:
+        """What the runner does to the doubles of the file's tests, unasked by any code."""
         return []
 
     def collects(self, path: str, node: Function | Class) -> bool:
         """Whether the runner's configuration makes a test or a suite of a declaration with this name."""
+        return False
+
+    def passes_over(self, path: str, name: str, is_class: bool) -> bool:
+        """Whether that configuration leaves out a name which is a test's or a suite's by default.
+
+        It says nothing of a class that is collected for its base class, nor of that class's methods.
+        """
         return False
 
     def integration_reason(self, path: str) -> str:

@@ -7,32 +7,41 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _TOKEN = re.compile(r"[\s\ufeff]*(//[^\n]*|/\*.*?\*/|\w+)", re.DOTALL)
-_CONSTRAINT = re.compile(r"//(?:go:|\s*\+)build\s(.*)")
+_CONSTRAINT = re.compile(r"//(go:|\s*\+)build\s(.*)")
 _TERM = re.compile(r"[!()]|[\w.]+")
 
 
 class Header(NamedTuple):
+    """`tags` are those that a constraint asks for. `constraint` is in the syntax of `//go:build`."""
+
     package: str
     tags: frozenset[str]
+    constraint: str
 
 
 def read_header(text: str) -> Header:
     """Scan no further than the package's name, which is empty if the file has no clause."""
-    tags: set[str] = set()
+    package = modern = ""
+    older: list[str] = []
     at = 0
     in_clause = False
     while token := _TOKEN.match(text, at):
         word, at = token[1], token.end()
         if word.startswith("/"):
-            if constraint := _CONSTRAINT.match(word):
-                tags.update(_positive_tags(constraint[1]))
+            line = _CONSTRAINT.match(word)
+            if line and line[1] == "go:":
+                modern = line[2].strip()
+            elif line:
+                older.append("(" + " || ".join(line[2].split()).replace(",", " && ") + ")")
         elif in_clause:
-            return Header(word, frozenset(tags))
+            package = word
+            break
         elif word == "package":
             in_clause = True
         else:
             break
-    return Header("", frozenset(tags))
+    constraint = modern or " && ".join(older)
+    return Header(package, frozenset(_positive_tags(constraint)), constraint)
 
 
 def _positive_tags(expression: str) -> Iterator[str]:

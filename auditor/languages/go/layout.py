@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from auditor.languages.base import Files
+from auditor.languages.go.constraints import constraint_of, may_hold
 from auditor.languages.go.header import Header, read_header
 from auditor.languages.go.manifests import Manifest, inside, is_relative, parse_manifest
 
@@ -23,10 +24,6 @@ def is_test(path: str) -> bool:
     return path.endswith("_test.go")
 
 
-def is_built(path: str, header: Header) -> bool:
-    return "ignore" not in header.tags and posixpath.basename(path)[0] not in "_."
-
-
 def _upward(path: str) -> Iterator[str]:
     """A slash-separated path and each shorter one, down to the empty one."""
     while path:
@@ -38,6 +35,8 @@ def _upward(path: str) -> Iterator[str]:
 class Layout:
     def __init__(self, files: Files) -> None:
         self.files = files
+        self._headers: dict[str, Header] = {}
+        self._importable: dict[str, str | None] = {}
         self._manifests: dict[str, Manifest] = {}
         self._packages: dict[str, dict[str, tuple[str, ...]]] = {}
         self._visible: dict[str, dict[str, str | None]] = {}
@@ -50,22 +49,35 @@ class Layout:
             folders.setdefault(path.rpartition("/")[0], []).append(path)
         return folders
 
+    def header(self, path: str) -> Header:
+        if path not in self._headers:
+            self._headers[path] = read_header(self.files.text(path))
+        return self._headers[path]
+
+    def constraint(self, path: str) -> str:
+        return constraint_of(path, self.header(path).constraint)
+
+    def is_built(self, path: str) -> bool:
+        return posixpath.basename(path)[0] not in "_." and may_hold(self.constraint(path))
+
     def packages(self, folder: str) -> dict[str, tuple[str, ...]]:
         """The folder's files by package clause, without those that Go never builds."""
         if folder not in self._packages:
             found: dict[str, list[str]] = {}
             for path in self.folders.get(folder, ()):
-                header = read_header(self.files.text(path))
-                if header.package and is_built(path, header):
-                    found.setdefault(header.package, []).append(path)
+                if (name := self.header(path).package) and self.is_built(path):
+                    found.setdefault(name, []).append(path)
             self._packages[folder] = {name: tuple(paths) for name, paths in found.items()}
         return self._packages[folder]
 
     def importable(self, folder: str) -> str | None:
         """The package that an import of the folder gives. A stray `main` beside a library is a tagged script."""
-        sizes = {name: sum(not is_test(path) for path in paths) for name, paths in self.packages(folder).items()}
-        names = [name for name in sizes if sizes[name] or not name.endswith("_test")]
-        return max(names, key=lambda name: (sizes[name] > 0, name != "main", sizes[name]), default=None)
+        if folder not in self._importable:
+            sizes = {name: sum(not is_test(path) for path in paths) for name, paths in self.packages(folder).items()}
+            names = [name for name in sizes if sizes[name] or not name.endswith("_test")]
+            ranked = max(names, key=lambda name: (sizes[name] > 0, name != "main", sizes[name]), default=None)
+            self._importable[folder] = ranked
+        return self._importable[folder]
 
     def manifest(self, folder: str, name: str = "go.mod") -> Manifest:
         path = posixpath.join(folder, name)

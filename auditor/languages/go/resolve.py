@@ -5,9 +5,10 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Sequence
 
-from auditor.languages.base import Breach, FileRole, Files, Launch, Module, Resolution, Resolver
-from auditor.languages.go.header import read_header
-from auditor.languages.go.layout import Layout, Place, is_built, is_test
+from auditor.languages.base import Breach, FileRole, Files, Hook, Launch, Module, Resolution, Resolver
+from auditor.languages.go.binaries import Binaries
+from auditor.languages.go.constraints import may_hold
+from auditor.languages.go.layout import Layout, Place, is_test
 from auditor.languages.go.names import without_version
 from auditor.languages.go.programs import Programs
 from auditor.model.facts import ImportKind
@@ -24,7 +25,8 @@ class GoResolver(Resolver):
         self._layout = Layout(files)
         self._programs = Programs(self._layout)
         self._resolved: dict[tuple[str, str, ImportKind], Resolution] = {}
-        self._modules: dict[str, Module] = {}
+        self._modules: dict[tuple[str, str, str], Module] = {}
+        self._binaries = Binaries(self._layout)
 
     def resolve(self, importer: str, specifier: str, kind: ImportKind = "module") -> Resolution:
         key = (posixpath.dirname(importer), specifier, kind)
@@ -52,20 +54,39 @@ class GoResolver(Resolver):
         return Module(key, files, name)
 
     def module_of(self, path: str) -> Module:
-        if path not in self._modules:
-            folder = posixpath.dirname(path)
-            for name in self._layout.packages(folder):
-                module = self._module(folder, name, with_tests=True)
-                self._modules.update(dict.fromkeys(module.files, module))
-        if path not in self._modules:
-            self._modules[path] = Module(path, (path,), read_header(self.files.text(path)).package or path)
-        return self._modules[path]
+        """A test file does not see the test files that are never built together with it."""
+        layout, folder = self._layout, posixpath.dirname(path)
+        name = layout.header(path).package
+        if not name or not layout.is_built(path):
+            return Module(path, (path,), name or path)
+        own = layout.constraint(path) if is_test(path) else ""
+        if (folder, name, own) not in self._modules:
+            whole = self._module(folder, name, with_tests=True)
+            seen = (file for file in whole.files if not is_test(file) or may_hold(own, layout.constraint(file)))
+            self._modules[folder, name, own] = whole._replace(files=tuple(seen))
+        return self._modules[folder, name, own]
 
     def role(self, path: str) -> FileRole:
         return "test" if is_test(path) else "source"
 
     def is_built(self, path: str) -> bool:
-        return is_built(path, read_header(self.files.text(path)))
+        return self._layout.is_built(path)
+
+    def ambient(self, path: str) -> list[str]:
+        return [file for file in self._binaries.starters(path) if not self._shares_module(path, file)]
+
+    def companions(self, path: str) -> list[str]:
+        return [file for file in self._binaries.starters(path) if self._shares_module(path, file)]
+
+    def _shares_module(self, path: str, other: str) -> bool:
+        is_beside = posixpath.dirname(path) == posixpath.dirname(other)
+        return is_beside and self._layout.header(path).package == self._layout.header(other).package
+
+    def doubtful_support(self, path: str) -> list[str]:
+        return [file for file, certain in self._binaries.starters(path).items() if not certain]
+
+    def hooks(self, path: str) -> list[Hook]:
+        return self._binaries.hooks(path)
 
     def is_passed_over(self, path: str) -> bool:
         *folders, _ = path.split("/")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 from auditor.languages.base import Files
@@ -17,6 +17,11 @@ PYTEST_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "tox
 REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt")
 MANIFESTS = (*DISTRIBUTIONS, *PYTEST_FILES, *REQUIREMENTS)
 
+_PYTEST_ORDER = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+_PYTEST_LISTS = (
+    *("addopts", "norecursedirs", "pythonpath", "testpaths", "usefixtures"),
+    *("python_files", "python_classes", "python_functions"),
+)
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)")
 
 
@@ -33,21 +38,24 @@ class Project:
     """The folders of packages that are installed under another name."""
     packages: set[str] = field(default_factory=set)
     """The top-level packages and modules that it names."""
-    pythonpath: list[str] = field(default_factory=list)
-    testpaths: list[str] = field(default_factory=list)
-    norecursedirs: list[str] = field(default_factory=list)
-    ignored: list[str] = field(default_factory=list)
-    """The paths and globs that its options keep pytest out of."""
-    python_files: list[str] = field(default_factory=list)
-    python_classes: list[str] = field(default_factory=list)
-    python_functions: list[str] = field(default_factory=list)
-    plugins: list[str] = field(default_factory=list)
-    """The modules that pytest loads for it."""
+    pytest_files: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    """The options in each file that configures pytest, by the file's name."""
+    plugins: dict[str, str] = field(default_factory=dict)
+    """The module of each of its `pytest11` entry points."""
     scripts: dict[str, str] = field(default_factory=dict)
     requires: set[str] = field(default_factory=set)
 
     def path(self, relative: str) -> str:
         return join(self.folder, relative)
+
+    @property
+    def pytest(self) -> dict[str, list[str]]:
+        """The options of the one file here that pytest reads. It never merges two."""
+        return next((self.pytest_files[name] for name in _PYTEST_ORDER if name in self.pytest_files), {})
+
+    @property
+    def pythonpath(self) -> list[str]:
+        return [self.path(folder) for folder in self.pytest.get("pythonpath", ())]
 
 
 class _WrongType(ValueError):
@@ -122,31 +130,33 @@ def _add_packages(project: Project, names: list[str]) -> None:
     project.packages.update(re.split(r"[./*]", name)[0].strip(",") for name in names)
 
 
-def _add_pytest(project: Project, options: dict[str, Any]) -> None:
-    project.pythonpath += map(project.path, _strings(options, "pythonpath"))
-    project.testpaths += map(project.path, _strings(options, "testpaths"))
-    project.norecursedirs += _strings(options, "norecursedirs")
-    words = [part.strip("\"'") for word in _strings(options, "addopts") for part in word.split("=", 1)]
-    project.ignored += [project.path(path) for flag, path in pairwise(words) if flag in ("--ignore", "--ignore-glob")]
-    project.python_files += _strings(options, "python_files")
-    project.python_classes += _strings(options, "python_classes")
-    project.python_functions += _strings(options, "python_functions")
-    project.plugins += [name for flag, name in pairwise(_strings(options, "addopts")) if flag == "-p"]
+def _add_pytest(project: Project, path: str, options: dict[str, Any]) -> None:
+    """pytest splits a list that is written as one text as a shell would."""
+    project.pytest_files[posixpath.basename(path)] = {
+        key: shlex.split(value) if isinstance(value, str) else _strings(options, key)
+        for key, value in options.items()
+        if key in _PYTEST_LISTS
+    }
+
+
+def _add_plugins(project: Project, points: dict[str, Any]) -> None:
+    project.plugins |= {name: str(target).partition(":")[0].strip() for name, target in points.items()}
 
 
 def _read_toml(project: Project, files: Files, path: str) -> None:
-    import tomllib
+    import tomli
 
-    data = tomllib.loads(files.text(path))
+    data = tomli.loads(files.text(path))
     if not path.endswith("pyproject.toml"):
-        _add_pytest(project, _table(data, "pytest"))
+        _add_pytest(project, path, _table(data, "pytest"))
         return
-    _add_pytest(project, _table(data, "tool.pytest") | _table(data, "tool.pytest.ini_options"))
+    if pytest := _table(data, "tool.pytest"):
+        _add_pytest(project, path, pytest | _table(pytest, "ini_options"))
     standard, poetry = _table(data, "project"), _table(data, "tool.poetry")
     project.name = _import_name(standard.get("name") or poetry.get("name"))
     project.is_distribution = bool(standard or poetry or "build-system" in data)
     for key in ("project.entry-points.pytest11", "tool.poetry.plugins.pytest11"):
-        project.plugins += [str(target).partition(":")[0] for target in _table(data, key).values()]
+        _add_plugins(project, _table(data, key))
     for key in ("project.scripts", "project.gui-scripts", "tool.poetry.scripts"):
         for name, target in _table(data, key).items():
             reference = target.get("reference") or target.get("callable") if isinstance(target, dict) else target
@@ -158,6 +168,8 @@ def _read_toml(project: Project, files: Files, path: str) -> None:
         required += _table(owner, "dependencies") if isinstance(owner, dict) else ()
     project.requires.update(map(_import_name, required))
     _read_backends(project, _table(data, "tool"))
+    if "scikit-build" in _table(data, "tool") or "scikit_build_core" in str(data.get("build-system")):
+        _read_scikit_build(project, _table(data, "tool.scikit-build.wheel"), files.paths)
 
 
 def _read_backends(project: Project, tools: dict[str, Any]) -> None:
@@ -170,19 +182,64 @@ def _read_backends(project: Project, tools: dict[str, Any]) -> None:
     else:
         _add_packages(project, _strings(setuptools, "packages"))
     _add_packages(project, _strings(setuptools, "py-modules"))
-    for package in _list(_table(tools, "poetry"), "packages"):
-        if isinstance(package, dict):
-            roots += _strings(package, "from")
-            _add_packages(project, _strings(package, "include"))
-    for hatch in (_table(tools, "hatch.build"), _table(tools, "hatch.build.targets.wheel")):
-        packages = [package.strip("/") for package in _strings(hatch, "packages")]
-        roots += map(posixpath.dirname, packages)
-        _add_packages(project, [posixpath.basename(package) for package in packages])
-        roots += _table(hatch, "sources") if isinstance(hatch.get("sources"), dict) else _strings(hatch, "sources")
+    _read_poetry(project, _table(tools, "poetry"))
+    _read_hatch(project, _table(tools, "hatch.build") | _table(tools, "hatch.build.targets.wheel"))
     for tool, key in (("pdm.build", "package-dir"), ("maturin", "python-source"), ("uv.build-backend", "module-root")):
         roots += _strings(_table(tools, tool), key)
     _add_packages(project, _strings(_table(tools, "flit.module"), "name"))
     project.roots += map(project.path, roots)
+
+
+def _install(project: Project, folder: str, destination: str) -> None:
+    """Note where in the wheel a folder of the project ends up."""
+    source, target = join("", folder.strip("/")), join("", destination.strip("/"))
+    if not target:
+        project.roots.append(project.path(source))
+    elif f"/{source}".endswith(f"/{target}"):
+        project.roots.append(project.path(source.removesuffix(target)))
+        _add_packages(project, [target])
+    else:
+        project.mounts[target.removesuffix(".py").replace("/", ".")] = project.path(source.removesuffix(".py"))
+
+
+def _read_poetry(project: Project, poetry: dict[str, Any]) -> None:
+    for package in _list(poetry, "packages"):
+        if isinstance(package, dict) and "wheel" in _strings({"format": "wheel"} | package, "format"):
+            start, star, _ = str(package.get("include", "")).partition("*")
+            name = posixpath.dirname(start) if star else start
+            _install(project, join(str(package.get("from", "")), name), join(str(package.get("to", "")), name))
+
+
+def _read_hatch(project: Project, wheel: dict[str, Any]) -> None:
+    """`sources` rewrites the start of each path, and the first of them in sorted order that fits applies."""
+    is_table = isinstance(wheel.get("sources"), dict)
+    written = _table(wheel, "sources") if is_table else dict.fromkeys(_strings(wheel, "sources"), "")
+    sources = {join("", folder.strip("/")): str(target) for folder, target in written.items()}
+    packages = [join("", package.strip("/")) for package in _strings(wheel, "packages")]
+    for package in packages:
+        if package not in sources and "/" in package:
+            sources[posixpath.dirname(package)] = ""
+    for package in (*packages, *_strings(wheel, "only-include")):
+        prefix = next((one for one in sorted(sources) if not one or f"{package}/".startswith(f"{one}/")), "")
+        if prefix in sources or package in packages:
+            _install(project, package, join(sources.get(prefix, ""), package.removeprefix(prefix).strip("/")))
+    for folder, target in sources.items():
+        if folder:
+            _install(project, folder, target)
+    for folder, target in _table(wheel, "force-include").items():
+        if posixpath.splitext(folder)[1] in ("", ".py") and not folder.startswith(("/", "~")):
+            _install(project, folder, str(target))
+
+
+def _read_scikit_build(project: Project, wheel: dict[str, Any], paths: Set[str]) -> None:
+    if isinstance(wheel.get("packages"), dict):
+        for target, folder in wheel["packages"].items():
+            _install(project, str(folder), target)
+    elif "packages" in wheel:
+        for folder in _strings(wheel, "packages"):
+            _install(project, folder, posixpath.basename(folder.rstrip("/")))
+    elif project.path(f"python/{project.name}/__init__.py") in paths:
+        _install(project, f"python/{project.name}", project.name)
 
 
 def _read_ini(project: Project, files: Files, path: str) -> None:
@@ -195,7 +252,9 @@ def _read_ini(project: Project, files: Files, path: str) -> None:
     except (configparser.Error, AttributeError) as error:
         raise ValueError(str(error)) from error
     data = {name: {key: value or "" for key, value in parser.items(name)} for name in parser.sections()}
-    _add_pytest(project, data.get("pytest", {}) | data.get("tool:pytest", {}))
+    section = "tool:pytest" if path.endswith(".cfg") else "pytest"
+    if section in data or path.endswith("pytest.ini"):
+        _add_pytest(project, path, data.get(section, {}))
     if path.endswith("setup.cfg") and ("metadata" in data or "options" in data):
         options = data.get("options", {})
         _add_setup(
@@ -221,6 +280,8 @@ def _add_setup(project: Project, options: dict[str, Any]) -> None:
     points = known.get("entry_points")
     for group in (points.get("console_scripts"), points.get("gui_scripts")) if isinstance(points, dict) else (points,):
         project.scripts.update(_pairs(group))
+    if isinstance(points, dict):
+        _add_plugins(project, _pairs(points.get("pytest11")))
 
 
 def _read_setup_script(project: Project, files: Files, path: str) -> None:

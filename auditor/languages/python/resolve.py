@@ -3,26 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
-from posixpath import basename, dirname, join, normpath
+from posixpath import basename, dirname
 
-from auditor.languages.base import HOLE, ROOT, Breach, FileRole, Files, Launch, Module, Resolution, Resolver
+from auditor.languages.base import HOLE, ROOT, Breach, FileRole, Files, Hook, Launch, Module, Resolution, Resolver
+from auditor.languages.python.collection import Collection
 from auditor.languages.python.imports import Importer
 from auditor.languages.python.kits import Kits
 from auditor.languages.python.layout import TEST_FOLDERS, Layout, child
 from auditor.languages.python.programs import Programs
-from auditor.languages.python.surface import bound_names, flatten, is_private, strings_in
-from auditor.model.facts import Assign, Class, Function, Import, ImportKind, walk
+from auditor.languages.python.support import Support
+from auditor.languages.python.surface import flatten, is_private
+from auditor.languages.samples import Samples
+from auditor.model.facts import Class, Function, Import, ImportKind, walk
 
-_DEFAULT_TEST_FILES = ("test_*.py", "*_test.py")
-_DEFAULT_NAMES = ("test", "test*", "Test", "Test*")  # The facts already say what these collect.
 _USE_PUBLIC = "use the package's public names, or list the name in `allow-private` if it is public API"
 _BY_PATH = Breach("is a product file loaded by its path", "import the package by its public name")
-
-
-def _covers(globs: list[str], path: str) -> bool:
-    """Whether a glob matches the path, or a folder above it."""
-    return any(glob in ("", ".") or fnmatchcase(f"{path}/", f"{glob}/*") for glob in globs)
 
 
 class PythonResolver(Resolver):
@@ -34,9 +29,9 @@ class PythonResolver(Resolver):
         self._kits = Kits(self._layout)
         self._resolved: dict[tuple[str, str], Resolution] = {}
         self._roles: dict[str, FileRole] = {}
-        self._ambient: dict[str, list[str]] = {}
-        self._names: dict[tuple[str, type], list[str]] = {}
-        self._patterns: dict[str, Sequence[str]] = {}
+        self._collection = Collection(self._layout)
+        self._support = Support(self._layout, self._importer, self._collection)
+        self._samples = Samples(files, self._is_test_file, self._collection.is_ignored)
 
     def resolve(self, importer: str, specifier: str, kind: ImportKind = "module") -> Resolution:
         if kind == "path":
@@ -96,39 +91,29 @@ class PythonResolver(Resolver):
 
     def _is_collected(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
-        if folder not in self._patterns:
-            configured = (project.python_files for project in self._layout.enclosing(path))
-            self._patterns[folder] = next(filter(None, configured), _DEFAULT_TEST_FILES)
         in_tests = not TEST_FOLDERS.isdisjoint(folder.split("/"))
-        for pattern in self._patterns[folder]:
-            if fnmatchcase(f"/{path}", f"*/{pattern}") if "/" in pattern else fnmatchcase(name, pattern):
-                # `python_files = *.py` relies on `testpaths` to keep pytest out of the product.
-                return pattern != "*.py" or in_tests
+        if pattern := self._collection.file_pattern(path):
+            # `python_files = *.py` relies on `testpaths` to keep pytest out of the product.
+            return pattern != "*.py" or in_tests
         if not name.startswith("test"):
             return False
         # unittest's `test*.py` also matches `testing.py` and the like, which only their contents tell apart.
         return (in_tests and name.startswith(("tests.", "tests_", "test_"))) or self._declares_tests(path)
 
+    def _is_test_file(self, path: str) -> bool:
+        return path.endswith(".py") and self.role(path) == "test"
+
+    def is_built(self, path: str) -> bool:
+        return not self._samples.holds(path)
+
     def is_passed_over(self, path: str) -> bool:
-        projects = self._layout.enclosing(path)
-        wanted = next(filter(None, (project.testpaths for project in projects)), [])
-        ignored = [glob for project in projects for glob in project.ignored]
-        for conftest in self._layout.conftests(path):
-            names = self._assigned(conftest, "collect_ignore") + self._assigned(conftest, "collect_ignore_glob")
-            ignored += [normpath(join(dirname(conftest), name)) for name in names]
-        folders = [f"*/{name.strip('/')}" for project in projects for name in project.norecursedirs]
-        if _covers(ignored, path) or _covers(folders, f"/{dirname(path)}"):
-            return True
-        return bool(wanted) and not _covers(wanted, path)
+        return self._collection.is_ignored(path) or not self._collection.is_in_test_paths(path)
 
     def collects(self, path: str, node: Function | Class) -> bool:
-        key = dirname(path), type(node)
-        if key not in self._names:
-            projects = self._layout.enclosing(path)
-            configured = (one.python_classes if isinstance(node, Class) else one.python_functions for one in projects)
-            self._names[key] = [each for each in next(filter(None, configured), []) if each not in _DEFAULT_NAMES]
-        name = node.name.id if node.name else ""
-        return any(name.startswith(pattern) or fnmatchcase(name, pattern) for pattern in self._names[key])
+        return node.name is not None and self._collection.adds(path, node.name.id, isinstance(node, Class))
+
+    def passes_over(self, path: str, name: str, is_class: bool) -> bool:
+        return self._collection.passes_over(path, name, is_class)
 
     def _declares_tests(self, path: str) -> bool:
         body = list(flatten(self.files.facts(path).body))
@@ -147,30 +132,16 @@ class PythonResolver(Resolver):
         return self._programs.launches(words, caller)
 
     def ambient(self, path: str) -> list[str]:
-        folder = dirname(path)
-        if folder not in self._ambient:
-            found = self._ambient[folder] = self._layout.conftests(path)
-            found += self._files_of(path, [name for one in self._layout.enclosing(path) for name in one.plugins])
-            # The list grows as it is read, since a plugin may name further plugins.
-            for file in found:
-                found += [plugin for plugin in self._plugins(file) if plugin not in found]
-        return [file for file in self._ambient[folder] if file != path]
+        return list(self._support.files(path))
 
-    def _plugins(self, path: str) -> list[str]:
-        return self._files_of(path, self._assigned(path, "pytest_plugins"))
+    def doubtful_support(self, path: str) -> list[str]:
+        return [file for file, certain in self._support.files(path).items() if not certain]
 
-    def _assigned(self, path: str, variable: str) -> list[str]:
-        """The strings that a module assigns to one of its variables."""
-        return [
-            text
-            for node in flatten(self.files.facts(path).body)
-            if isinstance(node, Assign) and node.value and variable in bound_names(node.target)
-            for text in strings_in(node.value)
-        ]
+    def hooks(self, path: str) -> list[Hook]:
+        return self._support.hooks(path)
 
-    def _files_of(self, path: str, names: list[str]) -> list[str]:
-        modules = (self.resolve(path, name).module for name in dict.fromkeys(names))
-        return [file for module in modules if module is not None for file in module.files]
+    def used_fixtures(self, path: str) -> list[str]:
+        return self._collection.config(path).options.get("usefixtures", [])
 
     def is_published(self, path: str) -> bool:
         return path.endswith(".py") and self._layout.is_shipped(path) and self.role(path) == "source"

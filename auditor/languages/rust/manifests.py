@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
+
+import tomli
 
 from auditor.languages.base import Files
 
@@ -106,7 +107,8 @@ class Cargo:
 
     def _read(self, path: str) -> Table:
         try:
-            data = tomllib.loads(self._files.text(path))
+            # Cargo reads TOML 1.1, which `tomllib` refuses.
+            data = tomli.loads(self._files.text(path))
             fault = _fault(data)
         except (ValueError, RecursionError) as error:
             data, fault = {}, f"it is not valid TOML: {error}"
@@ -146,7 +148,8 @@ class Cargo:
         found: dict[str, dict[str, str]] = {}
         for path in sorted(path for path in self._files.paths if path.endswith(".rs")):
             folder, _, name = path.rpartition("/")
-            found.setdefault(folder, {})[name.removesuffix(".rs")] = path
+            if not name.startswith("."):
+                found.setdefault(folder, {})[name.removesuffix(".rs")] = path
             if name == "main.rs":
                 outer, _, inner = folder.rpartition("/")
                 found.setdefault(outer, {}).setdefault(inner, path)

@@ -10,6 +10,7 @@ from auditor.languages.base import Breach, FileRole, Files, Launch, Module, Reso
 from auditor.languages.rust.manifests import Cargo, Package, crate_name
 from auditor.languages.rust.markers import MACROS_OF
 from auditor.languages.rust.programs import Programs
+from auditor.languages.rust.strays import Strays
 from auditor.languages.rust.trees import Trees, declarations
 from auditor.model.facts import Assign, Const, ImportKind, Name
 
@@ -23,6 +24,7 @@ class RustResolver(Resolver):
         super().__init__(files)
         self._cargo = Cargo(files)
         self._trees = Trees(files, self._cargo)
+        self._strays = Strays(files, self._cargo, self._trees)
         self._programs = Programs(self._cargo)
         self._resolved: dict[tuple[str, str, ImportKind], Resolution] = {}
         self._exporters: dict[str, list[str]] = {}
@@ -103,6 +105,9 @@ class RustResolver(Resolver):
             return "test" if place.target.kind == "test" or place.test_only else "source"
         package = self._cargo.package_of(path)
         return "support" if package and package.holds(path, "tests") else "source"
+
+    def never_compiled(self, path: str) -> str:
+        return "no Cargo target compiles its file" if self._strays.holds(path) else ""
 
     def package_of(self, path: str) -> str:
         package = self._owner(path)

@@ -1,0 +1,116 @@
+"""The conftest files, plugins and packages that pytest loads for a test file, and the hooks that it calls in them."""
+
+from __future__ import annotations
+
+import re
+from posixpath import dirname
+
+from auditor.languages.base import Hook
+from auditor.languages.python.collection import Collection
+from auditor.languages.python.imports import Importer
+from auditor.languages.python.layout import Layout, ancestors, child
+from auditor.languages.python.surface import defined_names
+from auditor.languages.python.variables import listed
+
+Loaded = dict[str, bool]
+"""Files in order, each with whether every run loads it."""
+
+_SESSION_HOOKS = (
+    *("pytest_configure", "pytest_sessionstart", "pytest_collection", "pytest_collection_modifyitems"),
+    *("pytest_collection_finish", "pytest_runtestloop", "pytest_runtest_protocol", "pytest_runtest_setup"),
+)
+_CALL_HOOKS = ("pytest_runtest_call", "pytest_pyfunc_call")
+_LATER_HOOKS = ("pytest_runtest_teardown", "pytest_sessionfinish", "pytest_unconfigure")
+_PREPARES = re.compile(
+    r"\b(?:setup_module|setUpModule|teardown_module|tearDownModule)\b|^\S.*\.start\(\)", re.MULTILINE
+)
+
+
+class Support:
+    def __init__(self, layout: Layout, importer: Importer, collection: Collection) -> None:
+        self._layout = layout
+        self._importer = importer
+        self._collection = collection
+        self._plugins: dict[str, Loaded] = {}
+        self._packages: dict[str, Loaded] = {}
+        self._defined: dict[str, set[str]] = {}
+
+    def files(self, path: str) -> Loaded:
+        """Of two fixtures with one name, that of the earlier file wins.
+
+        Plugins and the conftest.py in the rootdir apply everywhere, and of these the last to be registered wins.
+        """
+        conftests = self._collection.conftests(path)
+        everywhere = dict(self._plugins_for(path))
+        top = child(self._collection.config(path).folder, "conftest.py")
+        if top in conftests:
+            everywhere[top] = conftests.pop(top)
+        self._follow(path, True, everywhere, path)
+        found = conftests | dict(reversed(everywhere.items())) | self._packages_of(path)
+        return {file: certain for file, certain in found.items() if file != path}
+
+    def _plugins_for(self, path: str) -> Loaded:
+        """In the order of registration: `-p`, entry points, and then what each conftest.py names."""
+        folder = dirname(path)
+        if folder not in self._plugins:
+            loaded = self._plugins[folder] = {}
+            config = self._collection.config(path)
+            names = [name for name in config.given("-p") if not name.startswith("no:")]
+            if not config.has("--disable-plugin-autoload"):
+                names += self._entry_points(path)
+            for name in names:
+                self._load(name, path, True, loaded, path)
+            for conftest, certain in reversed(self._collection.conftests(path).items()):
+                self._follow(conftest, certain, loaded, path)
+        return self._plugins[folder]
+
+    def _entry_points(self, path: str) -> dict[str, str]:
+        """Those of the projects around the file, and of the repository's others that these require."""
+        around = self._layout.enclosing(path)
+        required = {name for project in around for name in project.requires}
+        others = [project for project in self._layout.projects if project.name and project.name in required]
+        return {name: module for project in (*others, *around) for name, module in project.plugins.items()}
+
+    def _follow(self, file: str, certain: bool, loaded: Loaded, test: str) -> None:
+        for names, always in (listed(self._layout.files, file, "pytest_plugins") or {}).items():
+            for name in names.split(","):
+                self._load(name, file, certain and always, loaded, test)
+
+    def _load(self, name: str, importer: str, certain: bool, loaded: Loaded, test: str) -> None:
+        flags = self._collection.config(test).given("-p")
+        if f"no:{name}" in flags or f"no:{name.removeprefix('pytest_')}" in flags:
+            return
+        module = self._importer.find(importer, self._entry_points(test).get(name, name)).module
+        for file in module.files if module else ():
+            if file not in loaded or (certain and not loaded[file]):
+                loaded[file] = certain
+                self._follow(file, certain, loaded, test)
+
+    def _packages_of(self, path: str) -> Loaded:
+        """The `__init__.py` files around a test that prepare anything for it."""
+        folder, files = dirname(path), self._layout.files
+        if folder not in self._packages:
+            above = set(ancestors(self._collection.config(path).folder))
+            found = (child(each, "__init__.py") for each in ancestors(path) if each not in above)
+            self._packages[folder] = {
+                file: True for file in found if file in files.paths and _PREPARES.search(files.text(file))
+            }
+        return self._packages[folder]
+
+    def hooks(self, path: str) -> list[Hook]:
+        """A conftest.py or a plugin has only pytest's hooks, and a package only its `setup_module` and its pair."""
+        packages = list(self._packages_of(path))
+        plugins = [file for file in self.files(path) if file not in packages]
+        return [
+            *self._named(plugins, _SESSION_HOOKS),
+            *self._named(packages[::-1], ("setUpModule", "setup_module")),
+            *self._named(plugins, _CALL_HOOKS),
+            *self._named(packages, ("tearDownModule", "teardown_module"), after=True),
+            *self._named(plugins, _LATER_HOOKS, after=True),
+        ]
+
+    def _named(self, files: list[str], names: tuple[str, ...], after: bool = False) -> list[Hook]:
+        for file in files:
+            if file not in self._defined:
+                self._defined[file] = set(defined_names(self._layout.files.facts(file).body))
+        return [Hook(file, (name,), after) for name in names for file in files if name in self._defined[file]]
