@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from posixpath import dirname
 
 from auditor.languages.base import Hook
@@ -21,6 +22,7 @@ _SUPPORT_NAME = re.compile(r"test|mock|fake|stub|harness|fixture|helper|support|
 class Binaries:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
+        self._locate = cache(layout.locate)
         self._starters: dict[tuple[str, str], dict[str, bool]] = {}
         self._imported: dict[str, list[str]] = {}
 
@@ -68,12 +70,15 @@ class Binaries:
 
     def _may_be_support(self, folder: str) -> bool:
         files = (file for file in self._layout.folders[folder] if not is_test(file))
-        return bool(_SUPPORT_NAME.search(folder)) or any('"testing"' in self._layout.files.text(file) for file in files)
+        return bool(_SUPPORT_NAME.search(folder)) or any("testing" in self._specifiers(file) for file in files)
 
-    def _imports(self, path: str) -> list[str]:
+    def _specifiers(self, path: str) -> list[str]:
         if path not in self._imported:
             text = _COMMENT.sub("", self._layout.files.text(path))
-            specifiers = _QUOTED.findall(" ".join(_IMPORTS.findall(text)))
-            places = (self._layout.locate(dirname(path), specifier) for specifier in specifiers)
-            self._imported[path] = [place.folder for place in places if place.folder is not None]
+            self._imported[path] = _QUOTED.findall(" ".join(_IMPORTS.findall(text)))
         return self._imported[path]
+
+    def _imports(self, path: str) -> list[str]:
+        """The folders of the project's packages that a file imports."""
+        places = (self._locate(dirname(path), specifier) for specifier in self._specifiers(path))
+        return [place.folder for place in places if place.folder is not None]

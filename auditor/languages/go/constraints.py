@@ -8,12 +8,16 @@ from collections.abc import Iterator, Set
 from functools import cache
 from itertools import combinations, product
 
-_UNIX = frozenset("aix android darwin dragonfly freebsd hurd illumos ios linux netbsd openbsd solaris".split())
+_UNIX = frozenset(
+    {"aix", "android", "darwin", "dragonfly", "freebsd", "hurd", "illumos", "ios", "linux", "netbsd"}
+    | {"openbsd", "solaris"}
+)
 _SYSTEMS = _UNIX | {"js", "nacl", "plan9", "wasip1", "windows", "zos"}
 _ALSO_MATCHES = {"android": "linux", "illumos": "solaris", "ios": "darwin"}
 _ARCHITECTURES = frozenset(
-    """386 amd64 amd64p32 arm armbe arm64 arm64be loong64 mips mipsle mips64 mips64le mips64p32 mips64p32le
-    ppc ppc64 ppc64le riscv riscv64 s390 s390x sparc sparc64 wasm""".split()
+    {"386", "amd64", "amd64p32", "arm", "armbe", "arm64", "arm64be", "loong64", "mips", "mipsle", "mips64"}
+    | {"mips64le", "mips64p32", "mips64p32le", "ppc", "ppc64", "ppc64le", "riscv", "riscv64", "s390", "s390x"}
+    | {"sparc", "sparc64", "wasm"}
 )
 _TAG = re.compile(r"[\w.]+")
 _TOKEN = re.compile(r"&&|\|\||[!()]|[\w.]+")

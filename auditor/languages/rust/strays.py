@@ -23,7 +23,7 @@ class Strays:
         self._files = files
         self._cargo = cargo
         self._trees = trees
-        self._mentions: dict[str, set[str] | None] = {}
+        self._mentions: dict[str, set[str]] = {}
 
     def holds(self, path: str) -> bool:
         package = self._cargo.package_of(path)
@@ -32,7 +32,7 @@ class Strays:
         if package.folder not in self._mentions:
             self._mentions[package.folder] = self._mentioned(package)
         mentioned = self._mentions[package.folder]
-        if mentioned is None:
+        if _any_in(package, path) in mentioned:
             return False
         files = self._trees.ancestors(path)
         unplaced = [file for file in files if self._trees.place(file) is None]
@@ -44,13 +44,13 @@ class Strays:
         others = (other for other in self._cargo.packages if other is not package)
         return any(path in self._trees.descendants(root) for other in others for root in other.targets)
 
-    def _mentioned(self, package: Package) -> set[str] | None:
-        """The paths in the compiled files' strings, and the modules that they declare unseen. None if it may be any."""
+    def _mentioned(self, package: Package) -> set[str]:
+        """The paths in the compiled files' strings, and the modules that they declare unseen."""
         found: set[str] = set()
         for file in {file for root in package.targets for file in self._trees.descendants(root)}:
             text = _COMMENT.sub("", self._files.text(file))
             if _COMPUTES_MODULES.search(text):
-                return None
+                found.add(_any_in(package, file))
             followed = {declared.node.bindings[0].local for _, declared in self._trees.children(file)}
             found.update(name for name in _DECLARED.findall(text) if name not in followed)
             for written in _STRING.findall(text):
@@ -63,3 +63,8 @@ class Strays:
 
 def _module_name(path: str) -> str:
     return posixpath.basename(path.removesuffix("/mod.rs")).removesuffix(".rs")
+
+
+def _any_in(package: Package, path: str) -> str:
+    """Stands for every file under the same top folder of the package, such as `src` or `tests`."""
+    return path.removeprefix(package.folder).lstrip("/").partition("/")[0] + "/**"

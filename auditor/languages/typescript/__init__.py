@@ -29,6 +29,8 @@ LANGUAGE = Language(
         "jest*.config.*",
         "vite*.config.*",
         "vitest.workspace.*",
+        "playwright*.config.*",
+        "bunfig.toml",
         "cypress*.config.*",
         ".mocharc*",
     ),

@@ -1,19 +1,18 @@
-"""Compiler options, and the other names that tsconfig and Jest give to project files."""
+"""Compiler options, and the other names that tsconfig and the runners give to project files."""
 
 from __future__ import annotations
 
-import re
+from collections.abc import Sequence
 from posixpath import dirname
 from typing import NamedTuple
 
 from auditor.languages.typescript.manifests import Json, Manifests, folders_above, join, strings, table
-from auditor.languages.typescript.runners import Runners
-from auditor.languages.typescript.subpaths import best_match
+from auditor.languages.typescript.patterns import placed, search
+from auditor.languages.typescript.runs import Run
+from auditor.languages.typescript.subpaths import best_match, export_map, look_up, split_package
 
 _FOLDER_OPTIONS = ("baseUrl", "outDir", "rootDir")
 _CONFIG_FOLDER = "${configDir}"
-# Only mappings of this plain shape are followed: running a project's own expression could take any time.
-_MAPPING = re.compile(r"\^?((?:[\w@~#/-]|\\[./$@-])+)(\(\.[*+]\)|\(\|/\.\*\))?\$?")
 
 
 class Candidate(NamedTuple):
@@ -24,15 +23,15 @@ class Candidate(NamedTuple):
 
 
 class Aliases:
-    def __init__(self, manifests: Manifests, runners: Runners) -> None:
+    def __init__(self, manifests: Manifests) -> None:
         self._manifests = manifests
-        self._runners = runners
         self._options: dict[str, Json] = {}
         self._nearest: dict[str, list[Json]] = {}
 
     def options(self, config: str) -> Json:
         """Compiler options with `extends` applied and folders made relative to the root."""
-        inherited, folder = self._inherited(config), dirname(config)
+        inherited = {key: value for key, value in self._inherited(config).items() if value is not None}
+        folder = dirname(config)
         folders = {key: _placed(inherited[key], "", folder) for key in _FOLDER_OPTIONS if key in inherited}
         return inherited | folders | {"folder": folder}
 
@@ -44,6 +43,10 @@ class Aliases:
             for parent in strings(document.get("extends")):
                 merged |= self._inherited(self._locate(config, parent))
             own = table(document.get("compilerOptions"))
+            # A null clears what is inherited, also from an earlier entry of `extends`.
+            merged |= {key: None for key in _FOLDER_OPTIONS if key in own}
+            if "customConditions" in own:
+                merged["customConditions"] = strings(own["customConditions"])
             for key in _FOLDER_OPTIONS:
                 for value in strings(own.get(key)):
                     merged[key] = value if value.startswith(_CONFIG_FOLDER) else join(folder, value)
@@ -56,7 +59,9 @@ class Aliases:
         base = join(dirname(config), written)
         name, subpath = split_package(written)
         if not written.startswith(".") and (package := self._manifests.named(config, name)):
-            base = join(package.folder, subpath)
+            named = look_up(export_map(package.exports), subpath)
+            named += strings(package.manifest.get("tsconfig")) if subpath == "." else []
+            base = join(package.folder, next((each for each in named if each.endswith(".json")), subpath))
         choices = (base, base + ".json", join(base, "tsconfig.json"))
         return next((choice for choice in choices if choice in self._manifests.files.paths), "")
 
@@ -75,8 +80,9 @@ class Aliases:
             self._nearest[folder] = found or (self.projects(dirname(folder)) if folder else [])
         return self._nearest[folder]
 
-    def candidates(self, importer: str, specifier: str) -> list[Candidate]:
-        found = []
+    def candidates(self, importer: str, specifier: str, runs: Sequence[Run]) -> list[Candidate]:
+        """A runner's own mapping comes first, since it decides what is loaded."""
+        found = [Candidate(path) for run in runs for path in _aliased(run, specifier)]
         for options in self.projects(dirname(importer)):
             if match := best_match(options.get("paths", ()), specifier):
                 base = options["baseUrl" if "baseUrl" in options else "pathsFolder"]
@@ -85,10 +91,9 @@ class Aliases:
                     found.append(Candidate(path, not match[0].startswith("*") and "node_modules" not in path))
             if "baseUrl" in options:
                 found.append(Candidate(join(options["baseUrl"], specifier)))
-        for folder in folders_above(importer):
-            for root, settings in self._runners.at(folder):
-                places = _mapped(settings, specifier)
-                found += [Candidate(join(root, place.replace("<rootDir>", "."))) for place in places]
+        for run in runs:
+            folders = [join(above, name) for above in folders_above(importer) for name in run.module_names]
+            found += [Candidate(join(folder, specifier)) for folder in (*folders, *run.module_folders)]
         return found
 
 
@@ -98,24 +103,10 @@ def _placed(path: str, base: str, config_folder: str) -> str:
     return join(config_folder, "." + path.removeprefix(_CONFIG_FOLDER)) if is_anchored else join(base, path)
 
 
-def _mapped(settings: Json, specifier: str) -> list[str]:
-    found = []
-    for pattern, replacements in table(settings.get("moduleNameMapper")).items():
-        if shape := _MAPPING.fullmatch(pattern):
-            prefix = shape[1].replace("\\", "")
-            if specifier == prefix or (shape[2] and specifier.startswith(prefix)):
-                found += [path.replace("$1", specifier[len(prefix) :]) for path in strings(replacements)]
-    aliases = settings.get("alias")
-    if isinstance(aliases, list):
-        aliases = {name: table(one).get("replacement") for one in aliases for name in strings(table(one).get("find"))}
-    for prefix, replacement in table(aliases).items():
-        if specifier == prefix or specifier.startswith(prefix.rstrip("/") + "/"):
-            found += [f"./{path}/{specifier[len(prefix) :]}" for path in strings(replacement)]
-    return found + [f"{folder}/{specifier}" for folder in strings(settings.get("modulePaths"))]
-
-
-def split_package(specifier: str) -> tuple[str, str]:
-    """The package's name, and the subpath as `exports` spells it."""
-    names = specifier.split("/")
-    count = 2 if specifier.startswith("@") else 1
-    return "/".join(names[:count]), "/".join([".", *names[count:]])
+def _aliased(run: Run, specifier: str) -> list[str]:
+    """The targets of the first alias that fits."""
+    for alias in run.aliases:
+        if (match := search(alias.find, specifier)) and match.groups:
+            before, after = ("", "") if alias.replaces_all else (match.before, match.after)
+            return [placed(alias.folder, before + match.filled(target) + after) for target in alias.targets]
+    return []

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import json
 import re
-from fnmatch import fnmatchcase
+from collections.abc import Iterable
 from functools import cached_property
 from posixpath import dirname, normpath
 from typing import Any, NamedTuple
 
 from auditor.languages.base import Files
+from auditor.languages.typescript.patterns import fits, split_negation
 
 Json = dict[str, Any]
 
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
+_GLOB_SIGN = re.compile(r"[*?\[{(]")
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 
 
@@ -62,10 +64,11 @@ class Manifests:
     def __init__(self, files: Files) -> None:
         self.files = files
         self._documents: dict[str, Json] = {}
+        self._sources: dict[str, bytes] = {}
         self._owners: dict[str, list[Package]] = {}
 
     def read(self, path: str) -> Json:
-        """JSON with comments and trailing commas, or YAML. Empty if it is absent or broken."""
+        """JSON with comments and trailing commas, YAML or TOML. Empty if it is absent or broken."""
         if path not in self._documents:
             document = self._parse(path) if path in self.files.paths else {}
             if not isinstance(document, dict):
@@ -83,9 +86,37 @@ class Manifests:
             except (yaml.YAMLError, ValueError, RecursionError):
                 return None
         try:
+            if path.endswith(".toml"):
+                import tomli
+
+                return tomli.loads(text)
             return json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
         except (ValueError, RecursionError):
             return None
+
+    def source(self, path: str) -> bytes:
+        """The bytes that the offsets in a file's facts count."""
+        if path not in self._sources:
+            self._sources[path] = self.files.text(path).encode()
+        return self._sources[path]
+
+    def first(self, folder: str, names: Iterable[str]) -> str:
+        """The first of these files that the folder has; empty if it has none."""
+        prefix = f"{folder}/" if folder else ""
+        return next((prefix + name for name in names if prefix + name in self.files.paths), "")
+
+    @cached_property
+    def folders(self) -> set[str]:
+        return {above for folder in set(map(dirname, self.files.paths)) for above in folders_above(folder + "/")}
+
+    def expand(self, glob: str) -> list[str]:
+        """The files and folders that fit a glob."""
+        if glob in self.files.paths or glob in self.folders:
+            return [glob]
+        start = _GLOB_SIGN.split(glob)[0]
+        return sorted(
+            path for path in (*self.files.paths, *self.folders) if path.startswith(start) and fits(glob, path)
+        )
 
     def package_at(self, folder: str) -> Package | None:
         """A manifest that only sets the module `type` of a folder makes no package."""
@@ -139,17 +170,17 @@ class Manifests:
             return False
         declared = self.read(join(root, "package.json")).get("workspaces")
         globs = strings(table(declared).get("packages", declared))
-        for name in ("pnpm-workspace.yaml", "lerna.json"):
-            globs += strings(self.read(join(root, name)).get("packages"))
-        names = folder[len(root) :].strip("/").split("/")
-        matching = [glob for glob in globs if _matches(join(glob.lstrip("!")).split("/"), names)]
-        return bool(matching) and not any(glob.startswith("!") for glob in matching)
+        inside = folder[len(root) :].strip("/")
+        pnpm, lerna = (self.read(join(root, name)) for name in ("pnpm-workspace.yaml", "lerna.json"))
+        lerna_globs = strings(lerna.get("packages", "packages/*" if lerna and not globs and not pnpm else None))
+        # For npm, a later glob takes a folder in again. For the others, one that is taken out stays out.
+        if _signs(globs, inside)[-1:] == [True]:
+            return True
+        return any(set(_signs(listed, inside)) == {True} for listed in (strings(pnpm.get("packages")), lerna_globs))
 
 
-def _matches(glob: list[str], names: list[str]) -> bool:
-    if not glob:
-        return not names
-    if glob[0] == "**":
-        return any(_matches(glob[1:], names[skip:]) for skip in range(len(names) + 1))
-    choices = glob[0].strip("{}").split(",")
-    return bool(names) and any(fnmatchcase(names[0], choice) for choice in choices) and _matches(glob[1:], names[1:])
+def _signs(globs: list[str], folder: str) -> list[bool]:
+    """For each workspace glob that fits a folder, whether it takes the folder in."""
+    manifest = join(folder, "package.json")
+    signed = (split_negation(glob.replace("\\", "/")) for glob in globs)
+    return [not is_negative for is_negative, glob in signed if fits(join(glob.lstrip("/"), "package.json"), manifest)]

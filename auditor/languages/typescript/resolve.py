@@ -2,23 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from posixpath import dirname
 
-from auditor.languages.base import HOLE, ROOT, Breach, FileRole, Files, Launch, Module, Resolution, Resolver
-from auditor.languages.typescript.aliases import Aliases, split_package
-from auditor.languages.typescript.manifests import Manifests, Package, folders_above, is_within, join, table
+from auditor.languages.base import (
+    HOLE,
+    ROOT,
+    Breach,
+    DoubleOption,
+    FileRole,
+    Files,
+    Hook,
+    Launch,
+    Module,
+    Resolution,
+    Resolver,
+)
+from auditor.languages.samples import Samples
+from auditor.languages.typescript.aliases import Aliases
+from auditor.languages.typescript.manifests import Manifests, Package, is_within, join, table
 from auditor.languages.typescript.names import file_role
+from auditor.languages.typescript.patterns import placed
 from auditor.languages.typescript.programs import Programs
 from auditor.languages.typescript.runners import Runners
+from auditor.languages.typescript.runs import Run
 from auditor.languages.typescript.sources import CODE, Sources
-from auditor.languages.typescript.subpaths import export_map, look_up
+from auditor.languages.typescript.subpaths import export_map, look_up, split_package
+from auditor.languages.typescript.support import Support
 from auditor.model.facts import ImportKind
 
 # These built-in modules exist only under the prefix; the bare names belong to other packages.
 _PREFIX_ONLY = ("node:test", "node:sqlite", "node:sea")
 # No published package can be called so. By custom they stand for the package's `src`.
 _CUSTOMARY = ("@/", "~/")
+_DECLARES_TESTS = re.compile(r"^(?:describe|it|test|suite)\b[\w.]*\(", re.MULTILINE)
 
 
 def _title(package: Package) -> str:
@@ -30,18 +48,36 @@ class NodeResolver(Resolver):
         super().__init__(files)
         self._manifests = Manifests(files)
         self._runners = Runners(self._manifests)
-        self._aliases = Aliases(self._manifests, self._runners)
+        self._aliases = Aliases(self._manifests)
         self._sources = Sources(self._manifests, self._aliases)
         self._programs = Programs(self._manifests, self._sources)
-        self._resolved: dict[tuple[str, str], Resolution] = {}
+        self._support = Support(files, self._runners, self._setup_file)
+        self._samples = Samples(
+            files, lambda path: path.endswith(CODE) and self.role(path) == "test", self._runners.ignores
+        )
+        self._resolved: dict[tuple[str, str, tuple[Run, ...]], Resolution] = {}
+        self._roles: dict[str, FileRole] = {}
 
     def resolve(self, importer: str, specifier: str, kind: ImportKind = "module") -> Resolution:
-        key = dirname(importer), specifier
+        runs = () if specifier.startswith((".", ROOT, "node:")) else self._runs_loading(importer)
+        key = dirname(importer), specifier, runs
         if key not in self._resolved:
-            self._resolved[key] = self._resolve(importer, specifier.removeprefix("file://").partition("?")[0])
+            self._resolved[key] = self._resolve(importer, specifier.removeprefix("file://").partition("?")[0], runs)
         return self._resolved[key]
 
-    def _resolve(self, importer: str, specifier: str) -> Resolution:
+    def _runs_loading(self, path: str) -> tuple[Run, ...]:
+        """A test file is loaded by its own runs, and any other by whichever lie around it."""
+        own = self._runners.of(path) if file_role(path) == "test" else None
+        return tuple(own or self._runners.around(path))
+
+    def _conditions(self, importer: str, runs: Sequence[Run]) -> set[str]:
+        """Without a runner to say, the compiler's are the best guess at what is set."""
+        if runs:
+            return {condition for run in runs for condition in run.conditions}
+        projects = self._aliases.projects(dirname(importer))
+        return {condition for options in projects for condition in options.get("customConditions", ())}
+
+    def _resolve(self, importer: str, specifier: str, runs: Sequence[Run]) -> Resolution:
         if specifier.startswith(ROOT):
             return self._by_path(importer, join(".", specifier.removeprefix(ROOT)))
         if specifier.partition("/")[0] in (".", ".."):
@@ -49,15 +85,16 @@ class NodeResolver(Resolver):
         if specifier.startswith("node:"):
             return Resolution(external=specifier if specifier.startswith(_PREFIX_ONLY) else specifier[len("node:") :])
         owners = self._manifests.owners(importer)
+        conditions = self._conditions(importer, runs)
         for owner in owners if specifier.startswith("#") else ():
-            written = look_up(table(owner.manifest.get("imports")), specifier)
+            written = look_up(table(owner.manifest.get("imports")), specifier, conditions)
             paths = [join(owner.folder, target) for target in written if target.startswith(".")]
             if paths:
                 return self._by_path(importer, next(filter(self._sources.find, paths), paths[0]))
             if written and not written[0].startswith("#"):
-                return self._resolve(importer, written[0])
+                return self._resolve(importer, written[0], runs)
         name, subpath = split_package(specifier)
-        candidates = self._aliases.candidates(importer, specifier)
+        candidates = self._aliases.candidates(importer, specifier, runs)
         places = [candidate.path for candidate in candidates]
         if specifier.startswith(_CUSTOMARY):
             places += [join(owner.folder, root, specifier[2:]) for owner in owners[:1] for root in ("src", "")]
@@ -66,7 +103,7 @@ class NodeResolver(Resolver):
         if package is None and aliased:
             package = next((owner for owner in self._manifests.owners(aliased) if owner.name == name), None)
         if package:
-            return self._by_name(package, subpath, aliased)
+            return self._by_name(package, subpath, aliased, conditions)
         is_dependency = any(owner.dependency(name) for owner in owners)
         if aliased and (not is_dependency or any(candidate.certain for candidate in candidates)):
             return self._by_path(importer, aliased)
@@ -105,10 +142,12 @@ class NodeResolver(Resolver):
         title = _title(package)
         return Breach(f"is not among the exports of {title}", f"use what {title} exports, or add it to `exports`")
 
-    def _by_name(self, package: Package, subpath: str, aliased: str | None) -> Resolution:
+    def _by_name(
+        self, package: Package, subpath: str, aliased: str | None, conditions: Collection[str] = ()
+    ) -> Resolution:
         breach = None
         if package.exports is not None and look_up(export_map(package.exports), subpath):
-            found = next(iter(self._sources.exported(package, subpath)), aliased)
+            found = next(iter(self._sources.exported(package, subpath, conditions)), aliased)
             # What is published and has no source that can be told is a bundle or an asset.
             return self._found(found, None) if found else Resolution(external=join(package.name, subpath))
         if package.exports is not None:
@@ -127,10 +166,25 @@ class NodeResolver(Resolver):
         return Module(path, (path,), path)
 
     def role(self, path: str) -> FileRole:
-        return file_role(path)
+        if path not in self._roles:
+            role = file_role(path)
+            if role == "source" and self._is_configured_test(path):
+                role = "test"
+            elif role == "source" and self._support.is_setup(path):
+                role = "support"
+            self._roles[path] = role
+        return self._roles[path]
+
+    def _is_configured_test(self, path: str) -> bool:
+        """A config's own pattern, such as `tests/**`, may also fit helpers."""
+        is_included = any(run.has_own_patterns and run.includes(path) for run in self._runners.around(path))
+        return is_included and _DECLARES_TESTS.search(self.files.text(path)) is not None
+
+    def is_built(self, path: str) -> bool:
+        return not self._samples.holds(path)
 
     def is_passed_over(self, path: str) -> bool:
-        return any(self._runners.passes_over(folder, path) for folder in folders_above(path))
+        return self._runners.passes_over(path)
 
     def package_of(self, path: str) -> str:
         return next((owner.folder for owner in self._manifests.owners(path)), "")
@@ -139,10 +193,23 @@ class NodeResolver(Resolver):
         return [Launch(path) for path in dict.fromkeys(self._programs.started(words, caller))]
 
     def ambient(self, path: str) -> list[str]:
-        """The setup files of the nearest folder whose configs name any for this file."""
-        named = next(filter(None, (self._runners.setup_paths(folder, path) for folder in folders_above(path))), [])
-        found = dict.fromkeys(map(self._sources.find, named))
-        return [file for file in found if file and file != path and file.endswith(CODE)]
+        return list(self._support.files(path))
+
+    def doubtful_support(self, path: str) -> list[str]:
+        return [file for file, certain in self._support.files(path).items() if not certain]
+
+    def hooks(self, path: str) -> list[Hook]:
+        return self._support.hooks(path)
+
+    def double_options(self, path: str) -> list[DoubleOption]:
+        return self._support.options(path)
+
+    def _setup_file(self, run: Run, written: str) -> str | None:
+        """A path from the run's folder, or else a module's name."""
+        found = self._sources.find(placed(run.folder, written))
+        if found is None and (module := self._resolve(join(run.folder, "package.json"), written, [run]).module):
+            found = module.key
+        return found if found and found.endswith(CODE) else None
 
     def is_published(self, path: str) -> bool:
         package = next(iter(self._manifests.owners(path)), None)
@@ -164,4 +231,4 @@ class NodeResolver(Resolver):
             return True
         if any(name.startswith(known) or known.startswith(name + "/") for name in self._manifests.by_name):
             return True
-        return any(candidate.certain for candidate in self._aliases.candidates(importer, pattern))
+        return any(candidate.certain for candidate in self._aliases.candidates(importer, pattern, ()))

@@ -1,121 +1,209 @@
-"""What the configs of Jest, Vitest, Mocha and Cypress say literally. Those written as code are read, never run."""
+"""Which runner runs a file, and with which config."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import cached_property
-from posixpath import split
+from posixpath import basename, dirname, split
+from typing import NamedTuple
 
-from auditor.languages.typescript.manifests import Json, Manifests, join, strings, table
-from auditor.model.facts import Assign, Call, Const, Items, Name, Node, Record, Text, walk
-from auditor.model.globs import Globs
-
-_CONFIG = re.compile(
-    r"(?:jest[\w.-]*|(?:vite(?:st)?|cypress)[\w.-]*\.config[\w.-]*|vitest\.workspace|\.mocharc)\.(?:jsonc?|ya?ml|[cm]?[jt]s)"
-)
-_SETUP_KEYS = ("setupFiles", "setupFilesAfterEnv", "require", "file", "supportFile")
-_CHOICE_KEYS = ("testMatch", "include", "roots", "spec", "specPattern")
-_EXCLUSION_KEYS = ("exclude", "ignore", "testPathIgnorePatterns", "modulePathIgnorePatterns")
-_KEYS = frozenset({*_SETUP_KEYS, "rootDir", "moduleNameMapper", "modulePaths", "alias"})
-_EXTENDED_GLOB = re.compile(r"[?*+@!]\([^()]*\)")
-_PLAIN_PIECE = re.compile(r"(?:[\w/-]|\\\.)+")
-_UNREAD_PIECE = re.compile(r"<rootDir>|\([^()]*\)|\[[^\]]*\]|\\\w|.[?*]")
+from auditor.languages.typescript import jest, other_runners, vitest
+from auditor.languages.typescript.config_code import Reading
+from auditor.languages.typescript.manifests import Manifests, folders_above, join, table
+from auditor.languages.typescript.patterns import Answer, all_of, negated, placed
+from auditor.languages.typescript.runs import Run
+from auditor.languages.typescript.scripts import Command, commands
 
 
-def _literal(node: Node) -> object:
-    """A call such as `path.resolve(__dirname, "src")` stands for the path that its strings spell."""
-    if isinstance(node, Items):
-        return [_literal(item) for item in node.items]
-    if isinstance(node, Record):
-        return {str(key.value): _literal(value) for key, value in node.fields if isinstance(key, Const)}
-    if isinstance(node, Call | Text):
-        return "/".join(str(part.value) for part in walk(node) if isinstance(part, Const)) or None
-    return node.value if isinstance(node, Const) else None
+class _Runner(NamedTuple):
+    """`configs` fits the names of its configs, also of those that it reads only when told to."""
+
+    default_config: Callable[[Manifests, str], str]
+    runs: Callable[[Manifests, Reading, str, Command], list[Run]]
+    configs: str
 
 
-def _resembles(expression: str, path: str) -> bool:
-    """Whether a path holds the plain text of a regular expression. Running a project's own could take any time."""
-    plain = expression
-    while (shorter := _UNREAD_PIECE.sub(" ", plain)) != plain:
-        plain = shorter
-    return any(
-        all(piece.replace("\\", "") in f"/{path}" for piece in _PLAIN_PIECE.findall(choice))
-        for choice in plain.split("|")
-    )
+_CODE = r"\.[cm]?[jt]s"
+_RUNNERS = {
+    "jest": _Runner(jest.default_config, jest.runs, rf"jest[\w.-]*(?:config[\w.-]*{_CODE}|\.json)"),
+    "vitest": _Runner(vitest.default_config, vitest.runs, rf"vite(?:st)?[\w.-]*\.config[\w.-]*{_CODE}"),
+    "mocha": _Runner(other_runners.mocha_config, other_runners.mocha_runs, r"\.mocharc[\w.-]*"),
+    "playwright": _Runner(
+        other_runners.playwright_config, other_runners.playwright_runs, rf"playwright[\w.-]*\.config[\w.-]*{_CODE}"
+    ),
+    "cypress": _Runner(other_runners.cypress_config, other_runners.cypress_runs, rf"cypress[\w.-]*\.config{_CODE}"),
+    "bun": _Runner(other_runners.bun_config, other_runners.bun_runs, r"bunfig\.toml"),
+    "node": _Runner(lambda manifests, folder: "", other_runners.node_runs, "(?!)"),
+}
+_CONFIG = re.compile("|".join(f"(?P<{name}>{runner.configs})" for name, runner in _RUNNERS.items()))
+_LIBRARIES = {
+    "vitest": "vitest",
+    "@jest/globals": "jest",
+    "mocha": "mocha",
+    "@playwright/test": "playwright",
+    "node:test": "node",
+    "bun:test": "bun",
+}
+_IMPORTED = re.compile(rf"""(?:\bfrom|\brequire\s*\()\s*["']({"|".join(_LIBRARIES)})["']""")
+_GLOBAL = re.compile(r"^[ \t]*(jest|vi)\.\w+\(", re.MULTILINE)
+_DEFAULT_NAME = re.compile(r"(?:jest|vite|vitest|playwright)\.config\.\w+|\.mocharc\.\w+")
 
 
-def _runs(root: str, settings: Json, path: str) -> bool:
-    """Whether a config's own choice of tests may include a file."""
+class _Folder(NamedTuple):
+    """The runs that a folder's scripts start, and those of its other configs. `used` are the configs of the first."""
 
-    def matches(*keys: str) -> bool:
-        written = (_EXTENDED_GLOB.sub("*", glob) for key in keys for glob in strings(settings.get(key)))
-        return Globs(join(root, glob.replace("<rootDir>", ".")) for glob in written if glob[:1] != "!").match(path)
-
-    for key in _CHOICE_KEYS:
-        if strings(settings.get(key)) and not matches(key):
-            return False
-    wanted = strings(settings.get("testRegex"))
-    ignored = [*strings(settings.get("testPathIgnorePatterns")), *strings(settings.get("modulePathIgnorePatterns"))]
-    if wanted and not any(_resembles(expression, path) for expression in wanted):
-        return False
-    return not matches("exclude", "ignore") and not any(_resembles(expression, path) for expression in ignored)
+    scripted: list[Run]
+    unscripted: list[Run]
+    used: set[str]
 
 
 class Runners:
     def __init__(self, manifests: Manifests) -> None:
         self._manifests = manifests
-        self._settings: dict[str, list[tuple[str, Json]]] = {}
+        self._folders: dict[str, _Folder] = {}
+        self._around: dict[str, list[Run]] = {}
+        self._chosen: dict[str, dict[Run, bool]] = {}
 
     @cached_property
-    def _configs(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
+    def _configs(self) -> dict[str, dict[str, str]]:
+        """For each folder, its config files with their runners."""
+        found: dict[str, dict[str, str]] = {}
         for path in self._manifests.files.paths:
             folder, name = split(path)
-            if _CONFIG.fullmatch(name) and (name.endswith("json") or re.search(r"config|workspace|^\.", name)):
-                found.setdefault(folder, []).append(path)
+            if match := _CONFIG.fullmatch(name):
+                found.setdefault(folder, {})[path] = match.lastgroup or ""
         return found
 
-    def at(self, folder: str) -> list[tuple[str, Json]]:
-        """The settings of each config in the folder and of its projects, each with the folder where its paths start."""
-        if folder not in self._settings:
-            manifest = self._manifests.read(join(folder, "package.json"))
-            found = [one for path in sorted(self._configs.get(folder, ())) for one in self._read(path)]
-            found += [table(manifest.get("jest")), table(manifest.get("mocha"))]
-            self._settings[folder] = [
-                (join(folder, *strings(one.get("rootDir", one.get("root")))), one) for one in found if one
-            ]
-        return self._settings[folder]
+    def _at(self, folder: str) -> _Folder:
+        if folder not in self._folders:
+            scripts = table(self._manifests.read(join(folder, "package.json")).get("scripts"))
+            scripted: list[Run] = []
+            used: set[str] = set()
+            for command in commands(folder, scripts):
+                scripted += self._read(self._config_of(command), command, used)
+            self._folders[folder] = _Folder(scripted, self._unscripted(folder), used)
+        return self._folders[folder]
 
-    def _read(self, path: str) -> list[Json]:
-        if not path.endswith(("js", "ts")):
-            return [self._manifests.read(path)]
-        facts = self._manifests.files.facts(path)
-        # `module.exports = {…}` has been taken apart into one export a key.
-        exported = {local: name for name, local in facts.exports.items()}
-        found: list[Json] = [
-            {
-                exported[node.target.id]: _literal(node.value)
-                for node in facts.body
-                if isinstance(node, Assign) and node.value and isinstance(node.target, Name)
-                if node.target.id in exported
-            }
-        ]
-        found += [table(_literal(node)) for node in walk(*facts.body) if isinstance(node, Record)]
-        if split(path)[1].startswith("cypress"):
-            found.append({"specPattern": "cypress", "supportFile": "cypress/support/e2e"})
-        return [settings for settings in found if settings.keys() & {*_KEYS, *_CHOICE_KEYS, *_EXCLUSION_KEYS}]
+    def _config_of(self, command: Command) -> str:
+        default = _RUNNERS[command.runner].default_config
+        folder = placed(command.folder, command.last("root"))
+        if written := command.last("config"):
+            path = placed(folder, written)
+            return path if path in self._manifests.files.paths else default(self._manifests, path)
+        # Jest looks no higher than the package.json, and Playwright and Bun only in the working folder.
+        above = folders_above(join(folder, "x")) if command.runner in ("mocha", "vitest") else [folder]
+        return next(filter(None, (default(self._manifests, each) for each in above)), "")
 
-    def passes_over(self, folder: str, path: str) -> bool:
-        """Whether the folder has configs, and none of them runs the file."""
-        configs = self.at(folder)
-        return bool(configs) and not any(_runs(root, settings, path) for root, settings in configs)
+    def _read(self, config: str, command: Command, used: set[str]) -> list[Run]:
+        found = []
+        for guess in (True, False):
+            reading = Reading(self._manifests, guess)
+            found += _RUNNERS[command.runner].runs(self._manifests, reading, config, command)
+            # A default config that another builds on is still run in its own right.
+            used.update(path for path in reading.loaded if not _DEFAULT_NAME.fullmatch(basename(path)))
+            if not reading.has_guessed:
+                break
+        used.update([config, *(run.config for run in found)])
+        return found
 
-    def setup_paths(self, folder: str, test: str) -> list[str]:
-        """The setup files that the folder's configs name for a test file."""
-        return [
-            join(root, path.replace("<rootDir>", "."))
-            for root, settings in self.at(folder)
-            for key in _SETUP_KEYS
-            for path in strings(settings.get(key))
-            if _runs(root, settings, test)
-        ]
+    def _unscripted(self, folder: str) -> list[Run]:
+        """A default config hides the others of its kind, and one that another imports is only a part of that."""
+        configs = [(name, runner.default_config(self._manifests, folder)) for name, runner in _RUNNERS.items()]
+        configs = [(name, path) for name, path in configs if path]
+        if self._manifests.first(folder, vitest.WORKSPACES) and "vitest" not in dict(configs):
+            configs.append(("vitest", ""))
+        others = sorted(self._configs.get(folder, {}).items())
+        configs += [(name, path) for path, name in others if not _DEFAULT_NAME.fullmatch(basename(path))]
+        runs: dict[tuple[str, str], list[Run]] = {}
+        parts: set[str] = set()
+        for name, path in dict.fromkeys(configs):
+            used: set[str] = set()
+            runs[name, path] = self._read(path, Command(name, folder), used)
+            parts |= used - {path, ""}
+        return [run for (_, path), found in runs.items() if path not in parts for run in found]
+
+    def around(self, path: str) -> list[Run]:
+        """Every run that starts in a folder above the file, nearest first."""
+        folder = dirname(path)
+        if folder not in self._around:
+            above = map(self._at, folders_above(path))
+            self._around[folder] = [run for each in above for run in (*each.scripted, *each.unscripted)]
+        return self._around[folder]
+
+    def of(self, path: str) -> dict[Run, bool]:
+        """The ways in which a file is run, each with whether that is certain."""
+        if path not in self._chosen:
+            self._chosen[path] = self._choose(path) if self.around(path) else {}
+        return self._chosen[path]
+
+    def _choose(self, path: str) -> dict[Run, bool]:
+        """Those of the nearest package that has any: its scripts, and its nearest config that no script uses.
+
+        A script outranks the default config beside it. With none of these, someone names the file to a runner, with
+        a config that takes it.
+        """
+        named = self._named_runners(path)
+        folders = [self._at(folder) for folder in folders_above(path)]
+        used = {config for folder in folders for config in folder.used}
+
+        def taking(runs: list[Run], answer: Callable[[Run, str], Answer]) -> dict[Run, bool]:
+            answers = {run: answer(run, path) for run in runs if not named or run.runner in named}
+            return {run: bool(taken) for run, taken in answers.items() if taken is not False}
+
+        unscripted: dict[Run, bool] = {}
+        for name, folder in zip(folders_above(path), folders, strict=True):
+            others = [run for run in folder.unscripted if run.config not in used and (named or _is_for_tests(run))]
+            scripted = taking(folder.scripted, _is_asked)
+            if any(scripted.values()):
+                others = [run for run in others if not _DEFAULT_NAME.fullmatch(basename(run.config))]
+            unscripted = unscripted or taking(others, _takes)
+            found = scripted | unscripted
+            if found and (not name or self._manifests.package_at(name)):
+                return found
+        for folder in folders:
+            if found := taking([*folder.scripted, *folder.unscripted], _takes):
+                return found
+        for folder in folders:
+            if found := taking([run for run in folder.unscripted if run.by_name], _takes_by_name):
+                return found
+        return {}
+
+    def _named_runners(self, path: str) -> set[str]:
+        """The runners that a file's own text ties it to. Bun also runs what is written for Jest and Vitest."""
+        text = self._manifests.files.text(path)
+        named = {_LIBRARIES[library] for library in _IMPORTED.findall(text)}
+        named = named or {"jest" if name == "jest" else "vitest" for name in _GLOBAL.findall(text)}
+        return named | {"bun"} if named & {"jest", "vitest"} else named
+
+    def passes_over(self, path: str) -> bool:
+        """Whether there are configs around the file, and none of them finds it."""
+        is_found = any(_takes(run, path) is not False for run in self.of(path))
+        return not is_found and any(map(_is_for_tests, self.around(path)))
+
+    def ignores(self, path: str) -> bool:
+        """Whether a config is told to leave the file out, and none takes it."""
+        told = [run for run in self.around(path) if run.ignores(path) and run.includes(path)]
+        if not told or any(run.ignores(path) is not True for run in self.of(path)):
+            return False
+        named = self._named_runners(path)
+        return not named or any(run.runner in named for run in told)
+
+
+def _is_for_tests(run: Run) -> bool:
+    """A config of Vite's may be there only to build the product."""
+    return not re.match(r"vite\b", basename(run.config)) or bool(run.setup or run.options or run.has_own_patterns)
+
+
+def _takes(run: Run, path: str) -> Answer:
+    included = run.includes(path)
+    return False if included is False else all_of(included, negated(run.ignores(path)))
+
+
+def _is_asked(run: Run, path: str) -> Answer:
+    return all_of(_takes(run, path), run.asks(path))
+
+
+def _takes_by_name(run: Run, path: str) -> Answer:
+    """A config that lists other files may well be for those alone."""
+    return None if run.has_own_patterns else True

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
-from posixpath import dirname, splitext
+from posixpath import splitext
 
 from auditor.languages import SUFFIXES
 from auditor.languages.typescript.aliases import Aliases
@@ -71,15 +71,9 @@ class Sources:
         """Whether the path lies in a folder of generated files that is absent."""
         generated = BUILT | {"generated", "__generated__", "node_modules", "vendor", ".next"}
         return any(
-            folder.rpartition("/")[2] in generated and folder not in self._folders
+            folder.rpartition("/")[2] in generated and folder not in self._manifests.folders
             for folder in folders_above(path + "/")
         )
-
-    @cached_property
-    def _folders(self) -> set[str]:
-        return {
-            above for folder in set(map(dirname, self._manifests.files.paths)) for above in folders_above(folder + "/")
-        }
 
     def entry(self, package: Package) -> str | None:
         """The source of a package's `main`."""
@@ -89,9 +83,9 @@ class Sources:
                 return found
         return None
 
-    def exported(self, package: Package, subpath: str) -> list[str]:
+    def exported(self, package: Package, subpath: str, conditions: Collection[str] = ()) -> list[str]:
         """The sources of a published subpath. A bundle is matched to its source by the subpath's own name."""
-        written = look_up(export_map(package.exports), subpath)
+        written = look_up(export_map(package.exports), subpath, conditions)
         found = [self.find(join(package.folder, target)) for target in written]
         if written and not any(found):
             folder = join(package.folder, subpath)

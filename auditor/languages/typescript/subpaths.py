@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from auditor.languages.typescript.manifests import Json
 
-# Conditions that a test runner is least likely to set. Their targets come last.
-_UNLIKELY = frozenset(
-    {"types", "browser", "react-native", "worker", "workerd", "edge-light", "electron", "deno", "bun"}
-)
+_ALWAYS = frozenset({"node", "node-addons", "import", "require", "module-sync", "default"})
+
+
+def split_package(specifier: str) -> tuple[str, str]:
+    """The package's name, and the subpath as `exports` spells it."""
+    names = specifier.split("/")
+    count = 2 if specifier.startswith("@") else 1
+    return "/".join(names[:count]), "/".join([".", *names[count:]])
 
 
 def export_map(exports: object) -> Json:
@@ -29,19 +33,26 @@ def best_match(keys: Iterable[str], request: str) -> tuple[str, str] | None:
     return max(found)[2:] if found else None
 
 
-def targets(entry: object) -> list[str]:
-    """Every path that an entry gives under some conditions. Which hold depends on the runner, so none is ruled out."""
+def targets(entry: object, conditions: Collection[str] = ()) -> list[str]:
+    """Every path that an entry gives. Those under Node's conditions or the given ones come first.
+
+    So does a `source`, which nobody need set, since it names what the others are built from.
+    """
+
+    def is_unset(condition: str) -> bool:
+        return condition not in _ALWAYS and condition not in conditions and not condition.endswith("source")
+
     if isinstance(entry, dict):
         reachable = list(entry)[: list(entry).index("default") + 1] if "default" in entry else entry
-        entry = [entry[condition] for condition in sorted(reachable, key=_UNLIKELY.__contains__)]
+        entry = [entry[condition] for condition in sorted(reachable, key=is_unset)]
     if isinstance(entry, list):
-        return [target for choice in entry for target in targets(choice)]
+        return [target for choice in entry for target in targets(choice, conditions)]
     return [entry] if isinstance(entry, str) else []
 
 
-def look_up(entries: Json, request: str) -> list[str]:
+def look_up(entries: Json, request: str, conditions: Collection[str] = ()) -> list[str]:
     """Where a subpath leads; nowhere if it is not published."""
     match = best_match(entries, request)
     if match is None or {".", "..", "node_modules"} & set(match[1].split("/")):
         return []
-    return [target.replace("*", match[1]) for target in targets(entries[match[0]])]
+    return [target.replace("*", match[1]) for target in targets(entries[match[0]], conditions)]

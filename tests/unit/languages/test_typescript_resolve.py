@@ -6,7 +6,7 @@ import pytest
 from auditor.languages.base import HOLE, ROOT
 from auditor.languages.typescript import LANGUAGE
 
-TEST = "test/e2e/a.e2e-spec.ts"
+TEST = "test/e2e/a.e2e.spec.ts"
 
 
 def resolver(configs):
@@ -19,7 +19,7 @@ def resolver(configs):
     def facts(path):
         return LANGUAGE.extract(files[path].encode(), "." + path.rpartition(".")[2])
 
-    return LANGUAGE.resolver(SimpleNamespace(paths=files.keys(), text=files.get, facts=facts))
+    return LANGUAGE.resolver(SimpleNamespace(paths=files.keys(), text=lambda path: files.get(path, ""), facts=facts))
 
 
 def paths(target):
@@ -83,12 +83,12 @@ def jest(**settings):
         (vitest('{test: {setupFiles: "test/prepare.ts", coverage: {include: ["src"]}}}'), True),
         (vitest('{test: {setupFiles: "test/prepare.ts", exclude: [...defaults, "**/e2e/**"]}}'), False),
         (vitest('{test: {projects: [{test: {include: ["src/**"], setupFiles: "test/prepare.ts"}}]}}'), False),
-        (jest(testMatch=["**/*.e2e-spec.[jt]s?(x)"]), True),
+        (jest(testMatch=["**/*.e2e.spec.[jt]s?(x)"]), True),
         (jest(testMatch=["<rootDir>/src/**/*.test.ts"]), False),
         (jest(roots=["<rootDir>/src"]), False),
-        (jest(testRegex=r".e2e-spec.ts$"), True),
+        (jest(testRegex=r".e2e.spec.ts$"), True),
         (jest(testRegex=r"/unit/.*\.(test|spec)\.tsx?$"), False),
-        (jest(testRegex=r".*\.spec\.ts$"), False),
+        (jest(testRegex=r".*\.test\.ts$"), False),
         (jest(testPathIgnorePatterns=["/node_modules/", r"\.d\.ts$"]), True),
         (jest(testPathIgnorePatterns=["<rootDir>/test/e2e/"]), False),
     ],
