@@ -226,6 +226,8 @@ class Reading:
             callee = self._value(node.callee, scope)
         if isinstance(callee, _Closure):
             return self._apply(callee, args)
+        if isinstance(callee, dict) and not args:
+            return callee  # A library wrapped the config in a function, as `next/jest` does.
         name = callee.name if isinstance(callee, Unknown) else ""
         if name.endswith(("mergeConfig", "defineConfig", "defineProject")):
             args = [self.settled(each) for each in args]

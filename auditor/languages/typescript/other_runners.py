@@ -86,6 +86,7 @@ def node_runs(manifests: Manifests, reading: Reading, config: str, command: Comm
         setup=command.given("require", "import"),
         conditions=command.given("conditions"),
         has_own_patterns=bool(command.operands),
+        has_globals=False,
     )
     return [run]
 
@@ -134,6 +135,7 @@ def _playwright_run(config: str, home: str, settings: Json) -> Run:
         includes,
         ignores=lambda path: _playwright_fits(settings.get("testIgnore"), path),
         has_own_patterns="testMatch" in settings,
+        has_globals=False,
     )
 
 

@@ -46,7 +46,10 @@ _LIBRARIES = {
     "bun:test": "bun",
 }
 _IMPORTED = re.compile(rf"""(?:\bfrom|\brequire\s*\()\s*["']({"|".join(_LIBRARIES)})["']""")
-_GLOBAL = re.compile(r"^[ \t]*(jest|vi)\.\w+\(", re.MULTILINE)
+_OBJECTS = {"jest": "jest", "vi": "vitest", "cy": "cypress"}
+_OBJECT = re.compile(r"^[ \t]*(jest|vi|cy)\.\w+\(", re.MULTILINE)
+_CALLS_TEST = re.compile(r"^[ \t]*(?:test|it|describe)[.(]", re.MULTILINE)
+_BINDS_TEST = re.compile(r"""^(?:import|const|let|var)\b[^;="']{0,300}\b(?:test|it|describe)\b""", re.MULTILINE)
 _DEFAULT_NAME = re.compile(r"(?:jest|vite|vitest|playwright)\.config\.\w+|\.mocharc\.\w+")
 
 
@@ -143,17 +146,17 @@ class Runners:
         A script outranks the default config beside it. With none of these, someone names the file to a runner, with
         a config that takes it.
         """
-        named = self._named_runners(path)
+        able = self._able(path)
         folders = [self._at(folder) for folder in folders_above(path)]
         used = {config for folder in folders for config in folder.used}
 
         def taking(runs: list[Run], answer: Callable[[Run, str], Answer]) -> dict[Run, bool]:
-            answers = {run: answer(run, path) for run in runs if not named or run.runner in named}
+            answers = {run: answer(run, path) for run in runs if run in able}
             return {run: bool(taken) for run, taken in answers.items() if taken is not False}
 
         unscripted: dict[Run, bool] = {}
         for name, folder in zip(folders_above(path), folders, strict=True):
-            others = [run for run in folder.unscripted if run.config not in used and (named or _is_for_tests(run))]
+            others = [run for run in folder.unscripted if run.config not in used]
             scripted = taking(folder.scripted, _is_asked)
             if any(scripted.values()):
                 others = [run for run in others if not _DEFAULT_NAME.fullmatch(basename(run.config))]
@@ -169,12 +172,17 @@ class Runners:
                 return found
         return {}
 
-    def _named_runners(self, path: str) -> set[str]:
-        """The runners that a file's own text ties it to. Bun also runs what is written for Jest and Vitest."""
-        text = self._manifests.files.text(path)
+    def _able(self, path: str) -> set[Run]:
+        """The runs around a file that its own text allows. Bun also runs what is written for Jest and Vitest."""
+        text, runs = self._manifests.files.text(path), self.around(path)
         named = {_LIBRARIES[library] for library in _IMPORTED.findall(text)}
-        named = named or {"jest" if name == "jest" else "vitest" for name in _GLOBAL.findall(text)}
-        return named | {"bun"} if named & {"jest", "vitest"} else named
+        named = named or {_OBJECTS[name] for name in _OBJECT.findall(text)}
+        if named:
+            named |= {"bun"} if named & {"jest", "vitest"} else set()
+            return {run for run in runs if run.runner in named}
+        able = set(filter(_is_for_tests, runs))
+        needs_globals = _CALLS_TEST.search(text) and not _BINDS_TEST.search(text)
+        return {run for run in able if run.has_globals or not needs_globals} or able
 
     def passes_over(self, path: str) -> bool:
         """Whether there are configs around the file, and none of them finds it."""
@@ -186,8 +194,7 @@ class Runners:
         told = [run for run in self.around(path) if run.ignores(path) and run.includes(path)]
         if not told or any(run.ignores(path) is not True for run in self.of(path)):
             return False
-        named = self._named_runners(path)
-        return not named or any(run.runner in named for run in told)
+        return not self._able(path).isdisjoint(told)
 
 
 def _is_for_tests(run: Run) -> bool:

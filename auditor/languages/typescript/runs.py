@@ -28,7 +28,7 @@ class Run:
     `setup` holds what is loaded before each test file, in order, as specifiers to resolve from `folder`. A run
     `shares_process` if the top-level hooks of each of its files apply to all. One that takes a file `by_name`
     runs any that it is given. `module_folders` are searched for a bare name, and so is each folder above the
-    importer for `module_names`.
+    importer for `module_names`. One that `has_globals` gives a file `test` and `it` without an import.
     """
 
     runner: str
@@ -46,3 +46,4 @@ class Run:
     has_own_patterns: bool = False
     shares_process: bool = False
     by_name: bool = False
+    has_globals: bool = True

@@ -12,7 +12,7 @@ from auditor.languages.typescript.runners import Runners
 from auditor.languages.typescript.runs import Run
 
 _T = TypeVar("_T", bound=Hashable)
-_ROOT_HOOK = re.compile(r"^(?:before|beforeEach|suiteSetup|setup)\(", re.MULTILINE)
+_ROOT_HOOK = re.compile(r"^(?:before|beforeEach|afterEach|suiteSetup|setup|teardown)\(", re.MULTILINE)
 _FOR_TESTS = re.compile(
     r"""\b(?:jest|vi|sinon)\.\w|\bmochaHooks\b|\bbeforeEach\(|["'](?:vitest|node:test|bun:test)["']"""
 )

@@ -102,6 +102,7 @@ def _run(config: str, root: str, settings: Json, command: Command, major: int | 
         conditions=["development", *strings(resolve.get("conditions")), *strings(server.get("conditions"))],
         options=_options(config, test, major),
         has_own_patterns="include" in test,
+        has_globals=bool(test.get("globals")) or "globals" in command.flags,
     )
 
 

@@ -148,6 +148,7 @@ def test_a_file_that_imports_one_runner_gets_nothing_from_another():
     files = jest(**J1) | vitest(**V2)
     assert resolver(files | {TEST: 'import { test } from "vitest"'}).ambient(TEST) == [TWO]
     assert resolver(files | {TEST: 'import { test } from "@playwright/test"'}).ambient(TEST) == []
+    assert resolver(files | package("node --test") | {TEST: "test('a', f)"}).ambient(TEST) == [ONE]
 
 
 def test_a_script_passes_its_flags_to_the_one_that_it_calls():
