@@ -28,6 +28,7 @@ class Skipped:
         self._is_cited = is_cited
         self._tests: dict[str, list[TestReport]] = {}
         self._skipped: dict[str, list[TestReport]] = {}
+        self._lines: dict[str, dict[int, bool]] = {}
 
     def hides(self, rule: str, path: str, test: str | None = None) -> bool:
         """Whether a finding in a file may be missing for that reason. `test` narrows this to one test's findings."""
@@ -45,14 +46,9 @@ class Skipped:
         if not any(rule in _ON_RUNNING_TESTS for rule in suppression.rules) or not self._skipped_tests(path):
             return False
         # Outside the tests that run, it may stand in a helper that only a skipped test calls.
-        covered = [
-            test
-            for test in self._tests_using(path)
-            if test.extent.path == path
-            and test.extent.line <= suppression.last_line
-            and suppression.first_line <= test.extent.end_line
-        ]
-        return suppression.whole_file or not covered or any(test.skipped for test in covered)
+        lines = self._lines_in_tests(path)
+        covered = [lines[line] for line in range(suppression.first_line, suppression.last_line + 1) if line in lines]
+        return suppression.whole_file or not covered or any(covered)
 
     def _hides_in_file(self, rule: str, path: str) -> bool:
         documents = self._documents
@@ -122,3 +118,12 @@ class Skipped:
         if path not in self._skipped:
             self._skipped[path] = [test for test in self._tests_using(path) if test.skipped]
         return self._skipped[path]
+
+    def _lines_in_tests(self, path: str) -> dict[int, bool]:
+        """For each line of a file that lies in a test, whether a skipped test has it."""
+        if path not in self._lines:
+            lines = self._lines[path] = {}
+            for test in (test for test in self._tests_using(path) if test.extent.path == path):
+                for line in range(test.extent.line, test.extent.end_line + 1):
+                    lines[line] = test.skipped or lines.get(line, False)
+        return self._lines[path]

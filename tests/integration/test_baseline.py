@@ -246,3 +246,11 @@ def test_neither_a_baseline_nor_a_suppression_improves_a_claim(indebted):
     assert (blocking(indebted), states()) == ([], before)
     indebted.write({CONFTEST: "# audit: ignore-file[forbidden-mock] too slow\n" + indebted.read(CONFTEST)})
     assert (indebted.check()["summary"]["suppressed"], states()) == (1, before)
+
+
+def test_a_skipped_test_keeps_only_its_own_suppression(lending):
+    test = "\n\n# audit: ignore[no-action] {0}\n{1}def test_{0}():\n    assert main(['return']) == 0\n"
+    head = "import pytest\nfrom lending.cli import main\n"
+    lending.write({FIRST: head + test.format("later", "@pytest.mark.skip\n") + test.format("now", "")})
+    lending.audit("check", "--fix")
+    assert "] later" in lending.read(FIRST) and "] now" not in lending.read(FIRST)
