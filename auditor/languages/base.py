@@ -27,6 +27,9 @@ class Files(Protocol):
     def text(self, path: str) -> str:
         """The decoded text; empty if the file is absent or unreadable."""
 
+    def own_text(self, path: str) -> str:
+        """The same, for use only in answers about that very file. An edit to it then leaves other answers alone."""
+
     def facts(self, path: str) -> FileFacts: ...
 
     def note(self, message: str) -> None:

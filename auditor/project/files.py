@@ -128,6 +128,9 @@ class _ResolverFiles:
 
     def text(self, path: str) -> str:
         self._project.resolver_reads.add(path)
+        return self.own_text(path)
+
+    def own_text(self, path: str) -> str:
         return self._project.source(path).data.decode()
 
     def facts(self, path: str) -> FileFacts:

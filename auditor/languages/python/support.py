@@ -45,7 +45,8 @@ class Support:
         top = child(self._collection.config(path).folder, "conftest.py")
         if top in conftests:
             everywhere[top] = conftests.pop(top)
-        self._follow(path, True, everywhere, path)
+        if "pytest_plugins" in self._layout.files.own_text(path):
+            self._follow(path, True, everywhere, path)
         found = conftests | dict(reversed(everywhere.items())) | self._packages_of(path)
         return {file: certain for file, certain in found.items() if file != path}
 

@@ -170,7 +170,9 @@ class Cargo:
                 name, written = string(entry, "name"), string(entry, "path")
                 usual = discovered.pop(name, main if kind == "bin" else "")
                 yield Target(kind, name, join(folder, written) if written else usual)
-            if settings.get("autobenches" if kind == "bench" else f"auto{kind}s") is not False:
+            # In the 2015 edition, to list one test target is to list them all.
+            by_default = kind != "test" or kind not in data or settings.get("edition", "2015") != "2015"
+            if settings.get("autobenches" if kind == "bench" else f"auto{kind}s", by_default) is not False:
                 yield from (Target(kind, name, root) for name, root in discovered.items())
         yield Target("build", "build", join(folder, string(settings, "build") or "build.rs"))
 

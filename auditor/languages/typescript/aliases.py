@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from posixpath import dirname
 from typing import NamedTuple
 
-from auditor.languages.typescript.manifests import Json, Manifests, folders_above, join, strings, table
+from auditor.languages.typescript.manifests import Json, Manifests, folders_above, is_within, join, strings, table
 from auditor.languages.typescript.patterns import placed, search
 from auditor.languages.typescript.runs import Run
 from auditor.languages.typescript.subpaths import best_match, export_map, look_up, split_package
@@ -45,11 +45,13 @@ class Aliases:
             own = table(document.get("compilerOptions"))
             # A null clears what is inherited, also from an earlier entry of `extends`.
             merged |= {key: None for key in _FOLDER_OPTIONS if key in own}
+            if "rootDirs" in own:
+                merged["rootDirs"] = [_anchored(folder, each) for each in strings(own["rootDirs"])]
             if "customConditions" in own:
                 merged["customConditions"] = strings(own["customConditions"])
             for key in _FOLDER_OPTIONS:
                 for value in strings(own.get(key)):
-                    merged[key] = value if value.startswith(_CONFIG_FOLDER) else join(folder, value)
+                    merged[key] = _anchored(folder, value)
             if "paths" in own:
                 merged |= {"paths": table(own["paths"]), "pathsFolder": folder}
             self._options[config] = merged
@@ -80,6 +82,16 @@ class Aliases:
             self._nearest[folder] = found or (self.projects(dirname(folder)) if folder else [])
         return self._nearest[folder]
 
+    def twins(self, importer: str, path: str) -> list[str]:
+        """The same place in each of the `rootDirs`, which the compiler takes for one folder."""
+        found = []
+        for options in self.projects(dirname(importer)):
+            roots = [_placed(root, "", options["folder"]) for root in options.get("rootDirs", ())]
+            if holding := [root for root in roots if is_within(path, root)]:
+                rest = path.removeprefix(max(holding, key=len)).lstrip("/")
+                found += [join(root, rest) for root in roots]
+        return found
+
     def candidates(self, importer: str, specifier: str, runs: Sequence[Run]) -> list[Candidate]:
         """A runner's own mapping comes first, since it decides what is loaded."""
         found = [Candidate(path) for run in runs for path in _aliased(run, specifier)]
@@ -95,6 +107,10 @@ class Aliases:
             folders = [join(above, name) for above in folders_above(importer) for name in run.module_names]
             found += [Candidate(join(folder, specifier)) for folder in (*folders, *run.module_folders)]
         return found
+
+
+def _anchored(folder: str, path: str) -> str:
+    return path if path.startswith(_CONFIG_FOLDER) else join(folder, path)
 
 
 def _placed(path: str, base: str, config_folder: str) -> str:

@@ -81,7 +81,9 @@ class NodeResolver(Resolver):
         if specifier.startswith(ROOT):
             return self._by_path(importer, join(".", specifier.removeprefix(ROOT)))
         if specifier.partition("/")[0] in (".", ".."):
-            return self._by_path(importer, join(dirname(importer), specifier))
+            path = join(dirname(importer), specifier)
+            twins = self._aliases.twins(importer, path)
+            return self._by_path(importer, next(filter(self._sources.find, [path, *twins]), path) if twins else path)
         if specifier.startswith("node:"):
             return Resolution(external=specifier if specifier.startswith(_PREFIX_ONLY) else specifier[len("node:") :])
         owners = self._manifests.owners(importer)

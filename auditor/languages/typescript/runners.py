@@ -66,7 +66,7 @@ class Runners:
         self._manifests = manifests
         self._folders: dict[str, _Folder] = {}
         self._around: dict[str, list[Run]] = {}
-        self._chosen: dict[str, dict[Run, bool]] = {}
+        self._chosen: dict[tuple[str, int], dict[Run, bool]] = {}
 
     @cached_property
     def _configs(self) -> dict[str, dict[str, str]]:
@@ -136,9 +136,13 @@ class Runners:
 
     def of(self, path: str) -> dict[Run, bool]:
         """The ways in which a file is run, each with whether that is certain."""
-        if path not in self._chosen:
-            self._chosen[path] = self._choose(path) if self.around(path) else {}
-        return self._chosen[path]
+        if not self.around(path):
+            return {}
+        # A resolver may outlive an edit to the file.
+        key = path, hash(self._manifests.files.own_text(path))
+        if key not in self._chosen:
+            self._chosen[key] = self._choose(path)
+        return self._chosen[key]
 
     def _choose(self, path: str) -> dict[Run, bool]:
         """Those of the nearest package that has any: its scripts, and its nearest config that no script uses.
@@ -174,7 +178,7 @@ class Runners:
 
     def _able(self, path: str) -> set[Run]:
         """The runs around a file that its own text allows. Bun also runs what is written for Jest and Vitest."""
-        text, runs = self._manifests.files.text(path), self.around(path)
+        text, runs = self._manifests.files.own_text(path), self.around(path)
         named = {_LIBRARIES[library] for library in _IMPORTED.findall(text)}
         named = named or {_OBJECTS[name] for name in _OBJECT.findall(text)}
         if named:

@@ -16,6 +16,8 @@ class Memory:
     def text(self, path):
         return self._texts.get(path, "")
 
+    own_text = text
+
     def facts(self, path):
         return self._language.extract(self.text(path).encode(), posixpath.splitext(path)[1])
 

@@ -57,6 +57,8 @@ def test_one_binary_has_both_packages_and_the_support_that_they_import():
 
 
 CARGO = '[package]\nname = "app"\n'
+MODERN = CARGO + 'edition = "2021"\n'
+ONE_TARGET = '[[test]]\nname = "a"'
 STRAY = "tests/flows/pay.rs"
 
 
@@ -66,6 +68,8 @@ STRAY = "tests/flows/pay.rs"
         ({"tests/flows/mod.rs": "mod pay;"}, True),
         ({"tests/flows/main.rs": "// mod pay;"}, True),
         ({"tests/flows/main.rs": "mod pay;", "Cargo.toml": CARGO + "autotests = false"}, True),
+        ({"tests/flows/main.rs": "mod pay;", "tests/a.rs": "", "Cargo.toml": CARGO + ONE_TARGET}, True),
+        ({"tests/flows/main.rs": "mod pay;", "tests/a.rs": "", "Cargo.toml": MODERN + ONE_TARGET}, False),
         ({"tests/flows/main.rs": "mod pay;"}, False),
         ({"tests/flows/mod.rs": "mod pay;", "tests/all.rs": "mod flows;"}, False),
         ({"Cargo.toml": CARGO + f'[[test]]\nname = "pay"\npath = "{STRAY}"'}, False),

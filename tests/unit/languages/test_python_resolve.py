@@ -1,24 +1,8 @@
 import pytest
+from in_memory import Memory
 
 from auditor.languages.base import HOLE, ROOT, Launch
 from auditor.languages.python import LANGUAGE
-
-
-class Memory:
-    def __init__(self, texts):
-        self.texts = texts
-        self.paths = set(texts)
-        self.notes = []
-
-    def text(self, path):
-        return self.texts.get(path, "")
-
-    def facts(self, path):
-        return LANGUAGE.extract(self.text(path).encode(), ".py")
-
-    def note(self, message):
-        self.notes.append(message)
-
 
 TEST = "tests/e2e/test_a.py"
 EMPTY = f"""
@@ -45,7 +29,7 @@ PROJECT = dict.fromkeys(EMPTY.split(), "") | {
 
 @pytest.fixture
 def resolver():
-    return LANGUAGE.resolver(Memory(PROJECT))
+    return LANGUAGE.resolver(Memory(LANGUAGE, PROJECT))
 
 
 @pytest.mark.parametrize(
@@ -137,7 +121,7 @@ def test_a_snippet_launches_what_it_calls(resolver):
     ("name", "text"), [("pyproject.toml", "[x"), ("pyproject.toml", "project = 1"), ("setup.cfg", "no section")]
 )
 def test_a_bad_manifest_is_noted_and_skipped(name, text):
-    files = Memory({name: text, "src/app.py": "", TEST: ""})
+    files = Memory(LANGUAGE, {name: text, "src/app.py": "", TEST: ""})
     assert LANGUAGE.resolver(files).resolve(TEST, "app").module.key == "src/app.py"
     assert len(files.notes) == 1
     assert name in files.notes[0]

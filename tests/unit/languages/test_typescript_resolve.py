@@ -1,7 +1,5 @@
-import json
-from types import SimpleNamespace
-
 import pytest
+from in_memory import resolver_of
 
 from auditor.languages.base import HOLE, ROOT
 from auditor.languages.typescript import LANGUAGE
@@ -14,12 +12,7 @@ def resolver(configs):
     files = dict.fromkeys(["src/db.ts", "src/cli.ts", "test/prepare.ts", TEST], "") | {
         "package.json": '{"name": "app"}'
     }
-    files |= {path: text if isinstance(text, str) else json.dumps(text) for path, text in configs.items()}
-
-    def facts(path):
-        return LANGUAGE.extract(files[path].encode(), "." + path.rpartition(".")[2])
-
-    return LANGUAGE.resolver(SimpleNamespace(paths=files.keys(), text=lambda path: files.get(path, ""), facts=facts))
+    return resolver_of(LANGUAGE, files | configs)
 
 
 def paths(target):

@@ -217,6 +217,7 @@ CONDITIONAL = {"imports": {"#db": {"mocked": f"./{ONE}", "default": "./src/db.js
             {"vite.config.js": "export default {resolve: {alias: [{find: /^X/i, replacement: '/src'}]}}"},
             "src/db.js",
         ),
+        ("./db", {"tsconfig.json": {"compilerOptions": {"rootDirs": ["test/e2e", "src"]}}}, "src/db.js"),
         ("#db", package("jest", **CONDITIONAL), "src/db.js"),
         ("#db", package("node -C mocked --test", **CONDITIONAL), ONE),
         ("#db", package(**CONDITIONAL) | jest(testEnvironmentOptions={"customExportConditions": ["mocked"]}), ONE),
