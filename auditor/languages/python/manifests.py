@@ -247,7 +247,7 @@ def _read_ini(project: Project, files: Files, path: str) -> None:
 
     parser = configparser.RawConfigParser(strict=False, allow_no_value=True)
     try:
-        parser.read_string(files.text(path), path)
+        parser.read_file(files.text(path).splitlines(), path)
     # A continued line after a key without a value is an AttributeError before Python 3.13.
     except (configparser.Error, AttributeError) as error:
         raise ValueError(str(error)) from error

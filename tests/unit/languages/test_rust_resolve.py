@@ -9,7 +9,7 @@ PROJECT = {
         patch.crates-io.forked = { path = "forked" }
     """,
     "app/Cargo.toml": """
-        package = { name = "my-app" }
+        package = { name = "my-app", edition = "2021" }
         dependencies = { store.workspace = true, log = "1", forked = "1", js = { package = "serde-json" } }
         target.'cfg(unix)'.dev-dependencies.db = { path = "../store", package = "store" }
         bin = [{ name = "tool", path = "cmd/tool.rs" }]
