@@ -7,14 +7,20 @@ offset stays the same, so names, strings and operators are still read from the t
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+import tree_sitter_javascript
+import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
 from auditor.languages.syntax import error_nodes
 
+_LOADERS = {
+    "javascript": tree_sitter_javascript.language,
+    "typescript": tree_sitter_typescript.language_typescript,
+    "tsx": tree_sitter_typescript.language_tsx,
+}
 _GRAMMARS = {".ts": ("typescript",), ".mts": ("typescript",), ".cts": ("typescript",), ".tsx": ("tsx",)}
 # Flow annotations and legacy decorators in JavaScript mostly read as TypeScript.
 _JAVASCRIPT = ("javascript", "tsx")
@@ -54,14 +60,7 @@ _HARMLESS = bytes.maketrans(b"&\0", b"|\1")
 
 @cache
 def _parser(grammar: str) -> Parser:
-    load: Callable[[], object]
-    if grammar == "javascript":
-        from tree_sitter_javascript import language as load
-    elif grammar == "tsx":
-        from tree_sitter_typescript import language_tsx as load
-    else:
-        from tree_sitter_typescript import language_typescript as load
-    return Parser(Language(load()))
+    return Parser(Language(_LOADERS[grammar]()))
 
 
 def parse(source: bytes, dialect: str) -> Node:
