@@ -32,19 +32,45 @@ def by_kind(rows: Mapping[str, _Entry]) -> dict[str, _Entry]:
     return {kind: entry for kinds, entry in rows.items() for kind in kinds.split()}
 
 
+def other(node: Syntax, operands: list[f.Node]) -> f.Op:
+    return f.Op(node.start_byte, node.end_byte, "other", operands)
+
+
+def opaque(cx: Lowering, node: Syntax) -> f.Node:
+    """The handler of every kind that has none of its own."""
+    return other(node, cx.each(node))
+
+
+def _as_block(cx: Lowering, node: Syntax) -> f.Node:
+    return f.Block(node.start_byte, node.end_byte, cx.statements([node]))
+
+
 class Table:
-    """How to lower one language. `trivia` are the kinds, such as comments, that may stand anywhere and mean nothing."""
+    """How to lower one language. `trivia` are the kinds, such as comments, that may stand anywhere and mean nothing.
+
+    A value may stand as a statement, and statements where a value is wanted become a `Block`.
+    """
 
     def __init__(
-        self, values: Mapping[str, Handler], statements: Mapping[str, StatementHandler], trivia: Iterable[str]
+        self,
+        values: Mapping[str, Handler],
+        statements: Mapping[str, StatementHandler],
+        trivia: Iterable[str],
+        default: Handler = opaque,
     ) -> None:
-        self.values = by_kind(values)
         self.statements = by_kind(statements)
+        self.values: dict[str, Handler] = dict.fromkeys(self.statements, _as_block)
+        self.values.update(by_kind(values))
         self.trivia = frozenset(trivia)
+        self.default = default
 
 
 class Lowering:
-    """Lowers one file. Text is always read from `source`, since the parser may have been given a respelled copy."""
+    """Lowers one file. Text is always read from `source`, since the parser may have been given a respelled copy.
+
+    `each`, `field` and `statement` look up the handler themselves: they see most nodes, and a call costs more than
+    the look-up.
+    """
 
     def __init__(self, source: bytes, table: Table) -> None:
         self.source = source
@@ -52,18 +78,14 @@ class Lowering:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_DEPTH * _FRAMES_PER_LEVEL))
 
     def lower(self, node: Syntax) -> f.Node:
-        handler = self.table.values.get(node.type)
-        return self.unlisted(node) if handler is None else handler(self, node)
-
-    def unlisted(self, node: Syntax) -> f.Node:
-        """A node that is wanted as a value, and has no handler for that."""
-        if node.type in self.table.statements:
-            return f.Block(node.start_byte, node.end_byte, self.statements([node]))
-        return other(node, self.each(node))
+        table = self.table
+        return table.values.get(node.type, table.default)(self, node)
 
     def statement(self, node: Syntax) -> list[f.Node]:
-        handler = self.table.statements.get(node.type)
-        return spliced(self.lower(node)) if handler is None else handler(self, node)
+        table, kind = self.table, node.type
+        if kind in table.statements:
+            return table.statements[kind](self, node)
+        return spliced(table.values.get(kind, table.default)(self, node))
 
     def statements(self, nodes: list[Syntax]) -> list[f.Node]:
         body: list[f.Node] = []
@@ -82,13 +104,18 @@ class Lowering:
         """The values of the named children, without trivia."""
         if node is None:
             return []
-        trivia = self.table.trivia
-        return [self.lower(child) for child in node.named_children if child.type not in trivia]
+        table = self.table
+        values = []
+        for child in node.named_children:
+            kind = child.type
+            if kind not in table.trivia:
+                values.append(table.values.get(kind, table.default)(self, child))
+        return values
 
     def field(self, node: Syntax, name: str) -> f.Node:
         """The value in a field that only broken code lacks."""
-        child = node.child_by_field_name(name)
-        return other(node, []) if child is None else self.lower(child)
+        table, child = self.table, node.child_by_field_name(name)
+        return other(node, []) if child is None else table.values.get(child.type, table.default)(self, child)
 
     def optional(self, node: Syntax, name: str) -> f.Node | None:
         child = node.child_by_field_name(name)
@@ -118,10 +145,6 @@ class Lowering:
         return self.text(node.child_by_field_name("operator")) or "other"
 
 
-def other(node: Syntax, operands: list[f.Node]) -> f.Op:
-    return f.Op(node.start_byte, node.end_byte, "other", operands)
-
-
 def joined(start: int, end: int, nodes: list[f.Node]) -> f.Node:
     """Any number of nodes, where one is expected."""
     return nodes[0] if len(nodes) == 1 else f.Block(start, end, nodes)
@@ -132,7 +155,7 @@ def group(node: Syntax, nodes: list[f.Node]) -> f.Node:
 
 
 def spliced(node: f.Node) -> list[f.Node]:
-    return node.body if isinstance(node, f.Block) else [node]
+    return node.body if type(node) is f.Block else [node]
 
 
 def updated(node: Syntax, target: f.Node, sign: str, value: f.Node) -> f.Node:

@@ -7,6 +7,8 @@ and with its own line endings.
 Statements and expressions are both nodes. A list of nodes is a block, whose value is that of its last
 node. Only modules, namespaces, classes and functions open a scope. A construct with no node of its
 own becomes `Op("other", parts)`, so that no call, name or import inside it is lost.
+
+The four commonest nodes spell out their `__init__`, as mypyc leaves the one that `dataclass` writes interpreted.
 """
 
 from __future__ import annotations
@@ -42,16 +44,26 @@ class Node:
     end: int
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, init=False)
 class Name(Node):
     id: str
 
+    def __init__(self, start: int, end: int, id: str) -> None:
+        self.start = start
+        self.end = end
+        self.id = id
 
-@dataclass(slots=True, eq=False)
+
+@dataclass(slots=True, eq=False, init=False)
 class Const(Node):
     """A literal, with escapes decoded. Bytes, characters and regular expressions are strings."""
 
     value: Scalar
+
+    def __init__(self, start: int, end: int, value: Scalar) -> None:
+        self.start = start
+        self.end = end
+        self.value = value
 
 
 @dataclass(slots=True, eq=False)
@@ -61,12 +73,18 @@ class Text(Node):
     parts: list[Node]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, init=False)
 class Attr(Node):
     """`a.b`, `a?.b` or `a::b`. The name ends at `end`."""
 
     target: Node
     name: str
+
+    def __init__(self, start: int, end: int, target: Node, name: str) -> None:
+        self.start = start
+        self.end = end
+        self.target = target
+        self.name = name
 
 
 @dataclass(slots=True, eq=False)
@@ -75,7 +93,7 @@ class Index(Node):
     key: Node
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, init=False)
 class Call(Node):
     """A call, a `new`, a `go` or `defer`, or a macro invocation (whose callee's name ends in `!`).
 
@@ -84,7 +102,16 @@ class Call(Node):
 
     callee: Node
     args: list[Node]
-    keywords: tuple[tuple[str, Node], ...] = ()
+    keywords: tuple[tuple[str, Node], ...]
+
+    def __init__(
+        self, start: int, end: int, callee: Node, args: list[Node], keywords: tuple[tuple[str, Node], ...] = ()
+    ) -> None:
+        self.start = start
+        self.end = end
+        self.callee = callee
+        self.args = args
+        self.keywords = keywords
 
 
 @dataclass(slots=True, eq=False)

@@ -55,6 +55,8 @@ def mentioned(cx: GoLowering, *nodes: Syntax | None) -> list[f.Node]:
 
 
 def type_use(cx: GoLowering, node: Syntax) -> f.TypeUse:
+    if node.type == "type_identifier":
+        return f.TypeUse(node.start_byte, node.end_byte, cx.name(node), [])
     main = named_type(cx, node)
     others = [name for name in mentioned(cx, node) if main is None or name.start != main.start]
     return f.TypeUse(node.start_byte, node.end_byte, main, others)

@@ -18,7 +18,7 @@ _BODY_DEPTH = 1
 class GoLowering(Lowering):
     """Facts have no block scopes, so a variable that hides another for only part of a function is renamed."""
 
-    def __init__(self, source: bytes, table: Table, broken: bool) -> None:
+    def __init__(self, source: bytes, table: Table) -> None:
         super().__init__(source, table)
         self.scopes: list[dict[str, str]] = [{}]
         """What each name that the file has declared so far is called in the facts. The innermost scope is last."""
@@ -29,18 +29,8 @@ class GoLowering(Lowering):
         self.results: list[f.Name] = []
         """The named results of the current function."""
         self.iota = 0
-        self._broken = broken
-        self._recovered: set[int] = set()
-
-    def lower(self, node: Syntax) -> f.Node:
-        handler = self.table.values.get(node.type)
-        lowered = self.unlisted(node) if handler is None else handler(self, node)
-        if not self._broken or not node.has_error:
-            return lowered
-        # Handlers pick children by field, which passes over what the parser skipped between them.
-        self._recovered.add(node.id)
-        skipped = [error for error in error_nodes(node) if error.is_error and error.id not in self._recovered]
-        return group(node, [*map(self.lower, skipped), lowered])
+        self.recovered: set[int] = set()
+        """The nodes with syntax errors that have been lowered."""
 
     def statement(self, node: Syntax) -> list[f.Node]:
         return _flattened(self.lower(node))
@@ -82,6 +72,20 @@ def scoped(inner: Handler, is_function: bool = False) -> Handler:
     return handler
 
 
+def recovering(inner: Handler) -> Handler:
+    """A table entry for a broken file. Handlers pick children by field, and miss what the parser skipped between."""
+
+    def handler(cx: GoLowering, node: Syntax) -> f.Node:
+        lowered = inner(cx, node)
+        if not node.has_error:
+            return lowered
+        cx.recovered.add(node.id)
+        skipped = [error for error in error_nodes(node) if error.is_error and error.id not in cx.recovered]
+        return group(node, [*map(cx.lower, skipped), lowered])
+
+    return handler
+
+
 def written_name(name: f.Name) -> str:
     """A name as the source has it, whatever its scope has made of it."""
     return name.id.partition("'")[0]
@@ -93,6 +97,12 @@ def named_in(node: Syntax, field: str) -> list[Syntax]:
 
 
 def _flattened(node: f.Node) -> list[f.Node]:
-    if isinstance(node, f.Block):
-        return [leaf for inner in node.body for leaf in _flattened(inner)]
-    return [node]
+    if type(node) is not f.Block:
+        return [node]
+    body: list[f.Node] = []
+    for inner in node.body:
+        if type(inner) is f.Block:
+            body += _flattened(inner)
+        else:
+            body.append(inner)
+    return body

@@ -57,13 +57,16 @@ def _unquote(cx: PythonLowering, string: f.Const) -> f.Node | None:
 
 
 def elements(cx: PythonLowering, children: list[Syntax]) -> list[f.Node]:
-    return [_element(cx, child) for child in children if child.type not in cx.table.trivia]
-
-
-def _element(cx: PythonLowering, node: Syntax) -> f.Node:
     """The grammar may bind the star of `*a.b()` to `a` alone, so a spread is known by its first byte."""
-    value, start = cx.lower(node), node.start_byte
-    return f.Op(start, node.end_byte, "spread", [value]) if cx.source.startswith(b"*", start) else value
+    table = cx.table
+    found = []
+    for child in children:
+        kind = child.type
+        if kind not in table.trivia:
+            value, start = table.values.get(kind, table.default)(cx, child), child.start_byte
+            is_spread = cx.source[start : start + 1] == b"*"
+            found.append(f.Op(start, child.end_byte, "spread", [value]) if is_spread else value)
+    return found
 
 
 def parameters(cx: PythonLowering, node: Syntax | None) -> list[f.Param]:
@@ -83,17 +86,14 @@ def parameters(cx: PythonLowering, node: Syntax | None) -> list[f.Param]:
 
 def _attribute(cx: PythonLowering, node: Syntax) -> f.Node:
     start, end = node.start_byte, node.end_byte
-    if end - start <= _LONGEST_DOTTED_NAME:
-        written = cx.source[start:end]
-        chain = cx.chains.get(written)
-        if chain is None:
-            chain = cx.chains[written] = literals.chain_of(written)
-        if chain:
-            found: f.Node = f.Name(start, start + chain[0][1], chain[0][0])
-            for name, stop in chain[1:]:
-                found = f.Attr(start, start + stop, found, name)
-            return found
-    return f.Attr(start, end, cx.field(node, "object"), cx.text(node.child_by_field_name("attribute")))
+    chain = literals.chain_of(cx.source[start:end]) if end - start <= _LONGEST_DOTTED_NAME else ()
+    if not chain:
+        return f.Attr(start, end, cx.field(node, "object"), cx.text(node.child_by_field_name("attribute")))
+    name, stop = chain[0]
+    found: f.Node = f.Name(start, start + stop, name)
+    for name, stop in chain[1:]:
+        found = f.Attr(start, start + stop, found, name)
+    return found
 
 
 def _member_type(cx: PythonLowering, node: Syntax) -> f.Node:
@@ -125,15 +125,19 @@ def arguments(cx: PythonLowering, node: Syntax | None) -> tuple[list[f.Node], li
         return [cx.lower(node)], []
     positional: list[f.Node] = []
     keywords: list[tuple[str, f.Node]] = []
+    table = cx.table
     for child in node.named_children:
         kind = child.type
         if kind == "keyword_argument":
             keywords.append((cx.text(child.child(0)), cx.field(child, "value")))
-        elif kind not in cx.table.trivia:
-            if cx.source.startswith(b"**", child.start_byte):
-                keywords.append((f.STAR, cx.lower(child)))
+        elif kind not in table.trivia:
+            value, start = table.values.get(kind, table.default)(cx, child), child.start_byte
+            if cx.source[start : start + 1] != b"*":
+                positional.append(value)
+            elif cx.source.startswith(b"**", start):
+                keywords.append((f.STAR, value))
             else:
-                positional.append(_element(cx, child))
+                positional.append(f.Op(start, child.end_byte, "spread", [value]))
     return positional, keywords
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 import unicodedata
+from functools import lru_cache
 
 from auditor.model.facts import Scalar
 
@@ -26,6 +27,7 @@ def number(written: bytes) -> Scalar:
     return written.decode("utf-8", "replace")
 
 
+@lru_cache(maxsize=8192)
 def chain_of(written: bytes) -> tuple[tuple[str, int], ...]:
     """Each name of a plain `a.b.c` with the offset of its end; nothing for any other attribute."""
     if not written.isascii() or written.endswith(b".") or b"(" in written:

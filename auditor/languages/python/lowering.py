@@ -47,8 +47,6 @@ class PythonLowering(Lowering):
         """Where the first Python 2 statement is. The grammar accepts those."""
         self.misplaced: int | None = None
         """Where indentation first looks wrong. The grammar accepts much of that too."""
-        self.chains: dict[bytes, tuple[tuple[str, int], ...]] = {}
-        """What `chain_of` said of each dotted name so far."""
         self._salvaged: set[tuple[int, int]] = set()
 
     def suite(self, node: Syntax | None, documented: bool = False) -> list[f.Node]:
@@ -62,10 +60,10 @@ class PythonLowering(Lowering):
             del lines[0]
         body: list[f.Node] = []
         broken = node.has_error
-        margin = self._margin(lines[0]) if lines else b""
+        margin = b"\n" + self._margin(lines[0]) if len(lines) > 1 else b""
         for line in lines:
-            if self.misplaced is None and (before := self._margin(line)) != margin and not before.strip():
-                self.misplaced = line.start_byte
+            if not self.source.endswith(margin, 0, line.start_byte):
+                self._check_margin(line, margin[1:])
             body += self.statement(line)
             if broken:
                 body += self._salvage(line)
@@ -79,6 +77,11 @@ class PythonLowering(Lowering):
         """The contents of syntax errors in places where the lowering of their parent does not look."""
         errors = [error for error in error_nodes(node) if error.is_error and error.byte_range not in self._salvaged]
         return [found for error in errors for found in self.skipped(error)]
+
+    def _check_margin(self, line: Syntax, expected: bytes) -> None:
+        margin = self._margin(line)
+        if self.misplaced is None and margin != expected and not margin.strip():
+            self.misplaced = line.start_byte
 
     def _margin(self, line: Syntax) -> bytes:
         start = line.start_byte

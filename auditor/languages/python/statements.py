@@ -6,7 +6,7 @@ from sys import intern
 
 from tree_sitter import Node as Syntax
 
-from auditor.languages.lowering import Handler, StatementHandler, nothing, other, spliced, unwrapped
+from auditor.languages.lowering import Handler, StatementHandler, nothing, opaque, other, spliced, unwrapped
 from auditor.languages.python.annotations import last_name
 from auditor.languages.python.expressions import alternatives, annotation, as_type, elements, tuple_of
 from auditor.languages.python.lowering import PythonLowering
@@ -92,7 +92,7 @@ def _print_statement(cx: PythonLowering, node: Syntax) -> f.Node:
     # `print >> stream, text` is a valid tuple.
     if cx.obsolete is None and all(child.type != "chevron" for child in node.named_children):
         cx.obsolete = node.start_byte
-    return other(node, cx.each(node))
+    return opaque(cx, node)
 
 
 def _return_statement(cx: PythonLowering, node: Syntax) -> f.Node:

@@ -50,10 +50,8 @@ class RustLowering(Lowering):
 
     def name(self, node: Syntax) -> f.Name:
         start, end = node.start_byte, node.end_byte
-        written = self.source[start:end].decode("utf-8", "replace").removeprefix("r#")
-        if written == "Self":
-            written = self.owner or written
-        return f.Name(start, end, intern(written))
+        written = intern(self.source[start:end].decode("utf-8", "replace").removeprefix("r#"))
+        return f.Name(start, end, self.owner if written == "Self" and self.owner else written)
 
     def mention(self, names: list[f.Node]) -> None:
         if names:
