@@ -10,7 +10,9 @@ from auditor.engine.cache import Cache
 from auditor.languages.base import Language
 from auditor.model.facts import FileFacts
 
-_HELD_BYTES = 4 * 1024 * 1024
+# More than a session parses before it starts afresh, or it would parse the product again each time.
+_HELD_BYTES = 8 * 1024 * 1024
+_HELD_BYTES_WHILE_EDITING = 4 * 1024 * 1024
 # A smaller file is parsed sooner than its entry is read.
 _SMALLEST_STORED = 1024
 _DEEPEST_STORED = 3000
@@ -43,7 +45,8 @@ class FactStore:
     def _hold(self, key: _Key, facts: FileFacts) -> None:
         self._held[key] = facts
         self._size += len(key[0])
-        while self._size > _HELD_BYTES and len(self._held) > 1:
+        room = _HELD_BYTES if self._is_saving else _HELD_BYTES_WHILE_EDITING
+        while self._size > room and len(self._held) > 1:
             self.release(*next(iter(self._held)))
 
     def release(self, data: bytes, dialect: str) -> None:

@@ -178,6 +178,13 @@ def dotted(head: f.Node, steps: list[f.Name], start: int) -> f.Node:
     return head
 
 
+def last_name(node: f.Node | None) -> str:
+    """`c`, for both `c` and `a.b.c`."""
+    if isinstance(node, f.Name):
+        return node.id
+    return node.name if isinstance(node, f.Attr) else ""
+
+
 # Entries for a table. The strings that they take are the names of the grammar's fields, unless they say otherwise.
 
 

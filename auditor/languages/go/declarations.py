@@ -18,7 +18,7 @@ from auditor.languages.go.literals import folded, string_value
 from auditor.languages.go.lowering import GoLowering, named_in, scoped
 from auditor.languages.go.names import guess_package, is_unexported
 from auditor.languages.go.statements import bind, sequence
-from auditor.languages.lowering import Handler, group, other
+from auditor.languages.lowering import Handler, group, last_name, other
 from auditor.model import facts as f
 
 _SUITE_HOOKS: dict[str, f.FunctionRole] = {
@@ -37,8 +37,7 @@ _SUITE_HOOKS: dict[str, f.FunctionRole] = {
 
 def _type_name(param: f.Param) -> str:
     """The last name of a parameter's type, so that the name under which `testing` is imported is no matter."""
-    main = param.type.main if param.type else None
-    return main.name if isinstance(main, f.Attr) else main.id if isinstance(main, f.Name) else ""
+    return last_name(param.type.main) if param.type else ""
 
 
 def _has_prefix(name: str, prefix: str) -> bool:

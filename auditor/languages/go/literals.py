@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Callable
 
-from auditor.model.facts import Const, Node, Op
+from auditor.model import facts as f
 
 _ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{2})|x([0-9a-fA-F]{2})|(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|(.))")
 _CONTROLS = {b"a": b"\a", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
@@ -51,10 +51,12 @@ def number_value(written: bytes) -> int | float | None:
         return None
 
 
-def folded(node: Node) -> Node:
+def folded(node: f.Node) -> f.Node:
     """Work out the whole-number arithmetic that is usual around `iota`; leave anything else as it is."""
-    if isinstance(node, Op) and node.operator in _ARITHMETIC:
+    if isinstance(node, f.Op) and node.operator in _ARITHMETIC:
         match [folded(operand) for operand in node.operands]:
-            case [Const(value=int(left)), Const(value=int(right))] if node.operator != "<<" or 0 <= right <= _WORD_BITS:
-                return Const(node.start, node.end, _ARITHMETIC[node.operator](left, right))
+            case [f.Const(value=int(left)), f.Const(value=int(right))] if (
+                node.operator != "<<" or 0 <= right <= _WORD_BITS
+            ):
+                return f.Const(node.start, node.end, _ARITHMETIC[node.operator](left, right))
     return node

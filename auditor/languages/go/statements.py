@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import zip_longest
 
 from tree_sitter import Node as Syntax
 
@@ -33,17 +34,13 @@ def _either(tests: list[f.Node]) -> f.Node:
 def sequence(cx: GoLowering, node: Syntax) -> f.Node:
     written = cx.parts(node)
     body: list[f.Node] = []
-    for position, statement in enumerate(written, 1):
+    for statement, following in zip_longest(written, written[1:]):
         lowered = cx.statement(statement)
-        if statement.type == "return_statement" and _is_labeled(written, position):
+        if statement.type == "return_statement" and following and following.type == "labeled_statement":
             # A `goto` may jump over this return, so what follows is reachable.
             lowered = [f.If(statement.start_byte, statement.end_byte, other(statement, []), lowered, [])]
         body += lowered
     return f.Block(node.start_byte, node.end_byte, body)
-
-
-def _is_labeled(statements: list[Syntax], position: int) -> bool:
-    return position < len(statements) and statements[position].type == "labeled_statement"
 
 
 def _empty(cx: GoLowering, node: Syntax) -> f.Node:

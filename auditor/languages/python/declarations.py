@@ -7,8 +7,7 @@ from sys import intern
 
 from tree_sitter import Node as Syntax
 
-from auditor.languages.lowering import Handler, StatementHandler, other, unwrapped
-from auditor.languages.python.annotations import last_name
+from auditor.languages.lowering import Handler, StatementHandler, last_name, other, unwrapped
 from auditor.languages.python.expressions import annotation, arguments, as_type, parameters
 from auditor.languages.python.lowering import PythonLowering, Scope
 from auditor.languages.python.surface import bound_names, defined_names, flatten, is_private, strings_in

@@ -15,6 +15,7 @@ from auditor.languages.lowering import (
     built,
     constant,
     dotted,
+    last_name,
     literal,
     operation,
     operator_of,
@@ -22,7 +23,7 @@ from auditor.languages.lowering import (
     unwrapped,
 )
 from auditor.languages.python import literals
-from auditor.languages.python.annotations import last_name, type_use
+from auditor.languages.python.annotations import type_use
 from auditor.languages.python.grammar import parse
 from auditor.languages.python.lowering import PythonLowering
 from auditor.model import facts as f

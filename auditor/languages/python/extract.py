@@ -6,9 +6,8 @@ import re
 
 from tree_sitter import Node as Syntax
 
-from auditor.languages.lowering import Table
+from auditor.languages.lowering import Table, last_name
 from auditor.languages.python import declarations, expressions, statements
-from auditor.languages.python.annotations import last_name
 from auditor.languages.python.grammar import import_lines, interpreter_accepts, mend, parse, sections
 from auditor.languages.python.lowering import PythonLowering
 from auditor.languages.python.surface import describe, flatten

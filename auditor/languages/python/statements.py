@@ -6,8 +6,7 @@ from sys import intern
 
 from tree_sitter import Node as Syntax
 
-from auditor.languages.lowering import Handler, StatementHandler, nothing, opaque, other, spliced, unwrapped
-from auditor.languages.python.annotations import last_name
+from auditor.languages.lowering import Handler, StatementHandler, last_name, nothing, opaque, other, spliced, unwrapped
 from auditor.languages.python.expressions import alternatives, annotation, as_type, elements, tuple_of
 from auditor.languages.python.lowering import PythonLowering
 from auditor.languages.python.surface import bound_names

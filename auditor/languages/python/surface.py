@@ -4,26 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 
-from auditor.model.facts import (
-    STAR,
-    Assign,
-    Attr,
-    Call,
-    Class,
-    Const,
-    FileFacts,
-    Function,
-    If,
-    Import,
-    Items,
-    Loop,
-    Name,
-    Node,
-    Op,
-    Try,
-    With,
-    walk,
-)
+from auditor.model import facts as f
 
 
 def _is_dunder(name: str) -> bool:
@@ -34,63 +15,63 @@ def is_private(name: str) -> bool:
     return name.startswith("_") and name != "_" and not _is_dunder(name)
 
 
-def flatten(body: list[Node]) -> Iterator[Node]:
+def flatten(body: list[f.Node]) -> Iterator[f.Node]:
     """The statements of one scope, with those inside its compound statements."""
     pending = body[::-1]
     while pending:
         node = pending.pop()
-        if isinstance(node, If):
+        if isinstance(node, f.If):
             pending += reversed([*node.then, *node.otherwise])
-        elif isinstance(node, Try):
+        elif isinstance(node, f.Try):
             pending += reversed([*node.body, *(one for handler in node.handlers for one in handler.body), *node.after])
-        elif isinstance(node, (With, Loop)):
+        elif isinstance(node, (f.With, f.Loop)):
             pending += reversed(node.body)
         else:
             yield node
 
 
-def bound_names(target: Node) -> list[str]:
-    if isinstance(target, Name):
+def bound_names(target: f.Node) -> list[str]:
+    if isinstance(target, f.Name):
         return [target.id]
-    inner = target.items if isinstance(target, Items) else target.operands if isinstance(target, Op) else []
+    inner = target.items if isinstance(target, f.Items) else target.operands if isinstance(target, f.Op) else []
     return [name for one in inner for name in bound_names(one)]
 
 
-def defined_names(body: list[Node]) -> list[str]:
+def defined_names(body: list[f.Node]) -> list[str]:
     """The functions, classes and variables of one scope."""
     names: list[str] = []
     for node in flatten(body):
-        if isinstance(node, Assign):
+        if isinstance(node, f.Assign):
             names += bound_names(node.target)
-        elif isinstance(node, (Function, Class)) and node.name:
+        elif isinstance(node, (f.Function, f.Class)) and node.name:
             names.append(node.name.id)
     return names
 
 
-def strings_in(*roots: Node) -> list[str]:
-    return [node.value for node in walk(*roots) if isinstance(node, Const) and isinstance(node.value, str)]
+def strings_in(*roots: f.Node) -> list[str]:
+    return [node.value for node in f.walk(*roots) if isinstance(node, f.Const) and isinstance(node.value, str)]
 
 
-def _is_all(node: Node) -> bool:
-    return isinstance(node, Name) and node.id == "__all__"
+def _is_all(node: f.Node) -> bool:
+    return isinstance(node, f.Name) and node.id == "__all__"
 
 
-def _listed(body: list[Node]) -> tuple[list[str], bool]:
+def _listed(body: list[f.Node]) -> tuple[list[str], bool]:
     """The names in `__all__`, and whether the module has one that is spelled out in full."""
-    values: list[Node] = []
+    values: list[f.Node] = []
     for node in flatten(body):
-        if isinstance(node, Assign) and node.value and _is_all(node.target):
+        if isinstance(node, f.Assign) and node.value and _is_all(node.target):
             values.append(node.value)
-        elif isinstance(node, Call) and isinstance(node.callee, Attr) and _is_all(node.callee.target):
+        elif isinstance(node, f.Call) and isinstance(node.callee, f.Attr) and _is_all(node.callee.target):
             values += node.args if node.callee.name in ("append", "extend") else []
     literal = all(
-        isinstance(node, (Items, Const)) or _is_all(node) or (isinstance(node, Op) and node.operator == "+")
-        for node in walk(*values)
+        isinstance(node, (f.Items, f.Const)) or _is_all(node) or (isinstance(node, f.Op) and node.operator == "+")
+        for node in f.walk(*values)
     )
     return strings_in(*values), literal and bool(values)
 
 
-def describe(facts: FileFacts, is_package: bool, republished: Container[int]) -> None:
+def describe(facts: f.FileFacts, is_package: bool, republished: Container[int]) -> None:
     """Fill in `exports` and `hidden`, and add the top-level names to `private`.
 
     `republished` holds the starts of the bindings that are written `x as x`.
@@ -99,9 +80,9 @@ def describe(facts: FileFacts, is_package: bool, republished: Container[int]) ->
     public = [name for name in defined if not name.startswith("_")]
     listed, literal = _listed(facts.body)
     exported = [*public, *listed, *(name for name in defined if _is_dunder(name) and name != "__all__")]
-    for binding in (one for node in flatten(facts.body) if isinstance(node, Import) for one in node.bindings):
+    for binding in (one for node in flatten(facts.body) if isinstance(node, f.Import) for one in node.bindings):
         local = binding.local
-        if local is None or local == STAR or binding.head:
+        if local is None or local == f.STAR or binding.head:
             continue
         if not is_private(local):
             if is_package or binding.start in republished:

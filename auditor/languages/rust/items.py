@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from tree_sitter import Node as Syntax
 
-from auditor.languages.lowering import by_kind
+from auditor.languages.lowering import by_kind, last_name
 from auditor.languages.rust import macro_rules
 from auditor.languages.rust.attributes import Attributes, attributed, inner_flags
 from auditor.languages.rust.contexts import context_fixtures
@@ -162,19 +162,16 @@ def _type(cx: RustLowering, node: Syntax, attributes: Attributes) -> list[f.Node
     return [declared, mock_class(span, name, [name])]
 
 
-def _last_name(node: f.Node | None) -> str:
-    match node:
-        case f.Name(id=name) | f.Attr(name=name):
-            return name
-        case f.Import(bindings=[f.Binding(steps=[*_, last])]):
-            return last.id
-    return "<type>"
+def _type_name(node: f.Node | None) -> str:
+    if isinstance(node, f.Import) and len(node.bindings) == 1 and node.bindings[0].steps:
+        node = node.bindings[0].steps[-1]
+    return last_name(node) or "<type>"
 
 
 def _impl(cx: RustLowering, node: Syntax, attached: list[tuple[str, f.Node]]) -> list[f.Node]:
     """The methods. The trait and the constants are left in `attached`, for the type's own declaration."""
     subject, trait = type_of(cx, node), type_of(cx, node, "trait")
-    owner = _last_name(subject.main if subject else None)
+    owner = _type_name(subject.main if subject else None)
     mention_bounds(cx, node)
     outer, cx.owner = cx.owner, owner
     members = _members(cx, node, owner)
@@ -196,7 +193,7 @@ def _attach(body: list[f.Node], attached: list[tuple[str, f.Node]]) -> None:
         elif declared is not None:
             declared.body.append(member)
         else:
-            member.target = f.Name(member.target.start, member.target.end, f"{owner}::{_last_name(member.target)}")
+            member.target = f.Name(member.target.start, member.target.end, f"{owner}::{_type_name(member.target)}")
             body.append(member)
 
 

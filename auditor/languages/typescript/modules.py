@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node as Syntax
 
-from auditor.languages.lowering import StatementHandler
+from auditor.languages.lowering import StatementHandler, last_name
 from auditor.languages.typescript.lowering import ScriptLowering, tokens
 from auditor.model import facts as f
 
@@ -140,8 +140,7 @@ def _reexports(cx: ScriptLowering, node: Syntax) -> list[f.Binding]:
 
 
 def makes_require(value: f.Node | None) -> bool:
-    callee = value.callee if isinstance(value, f.Call) else None
-    return (callee.name if isinstance(callee, f.Attr) else isinstance(callee, f.Name) and callee.id) == "createRequire"
+    return isinstance(value, f.Call) and last_name(value.callee) == "createRequire"
 
 
 def loaded(cx: ScriptLowering, value: f.Node | None) -> tuple[f.Import, tuple[f.Name, ...]] | None:
