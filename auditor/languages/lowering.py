@@ -8,10 +8,11 @@ no call, name or import inside it is lost.
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Set
 from sys import intern
 from typing import Any, TypeVar
 
+from tree_sitter import Language
 from tree_sitter import Node as Syntax
 
 from auditor.languages.syntax import MAX_DEPTH
@@ -24,6 +25,7 @@ StatementHandler = Callable[[Any, Syntax], list[f.Node]]
 """The same for a construct that comes to several nodes, or to none."""
 
 _Entry = TypeVar("_Entry")
+_ERROR = 0xFFFF
 _FRAMES_PER_LEVEL = 12
 
 
@@ -46,46 +48,47 @@ def _as_block(cx: Lowering, node: Syntax) -> f.Node:
 
 
 class Table:
-    """How to lower one language. `trivia` are the kinds, such as comments, that may stand anywhere and mean nothing.
+    """How to lower one grammar. `trivia` are the kinds, such as comments, that may stand anywhere and mean nothing.
 
-    A value may stand as a statement, and statements where a value is wanted become a `Block`.
+    A value may stand as a statement, and statements where a value is wanted become a `Block`. Kinds are given by
+    name and kept by number, since a node builds its kind's name anew each time that it is asked.
     """
 
     def __init__(
         self,
+        grammar: Language,
         values: Mapping[str, Handler],
         statements: Mapping[str, StatementHandler],
-        trivia: Iterable[str],
-        default: Handler = opaque,
+        trivia: Set[str],
     ) -> None:
-        self.statements = by_kind(statements)
-        self.values: dict[str, Handler] = dict.fromkeys(self.statements, _as_block)
-        self.values.update(by_kind(values))
-        self.trivia = frozenset(trivia)
-        self.default = default
+        kinds = {number: grammar.node_kind_for_id(number) or "" for number in range(grammar.node_kind_count)}
+        kinds[_ERROR] = "ERROR"
+        listed = by_kind(statements)
+        handlers: dict[str, Handler] = dict.fromkeys(listed, _as_block)
+        handlers.update(by_kind(values))
+        self.names = frozenset(handlers).union(trivia)
+        self.values = {number: handlers.get(kind, opaque) for number, kind in kinds.items()}
+        self.statements = {number: listed[kind] for number, kind in kinds.items() if kind in listed}
+        self.trivia = frozenset(number for number, kind in kinds.items() if kind in trivia)
 
 
 class Lowering:
-    """Lowers one file. Text is always read from `source`, since the parser may have been given a respelled copy.
-
-    `each`, `field` and `statement` look up the handler themselves: they see most nodes, and a call costs more than
-    the look-up.
-    """
+    """Lowers one file. Text is always read from `source`, since the parser may have been given a respelled copy."""
 
     def __init__(self, source: bytes, table: Table) -> None:
         self.source = source
         self.table = table
+        self.handlers = table.values
+        """Code that sees most nodes looks here itself, which saves it a call of `lower` for each."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_DEPTH * _FRAMES_PER_LEVEL))
 
     def lower(self, node: Syntax) -> f.Node:
-        table = self.table
-        return table.values.get(node.type, table.default)(self, node)
+        return self.handlers[node.kind_id](self, node)
 
     def statement(self, node: Syntax) -> list[f.Node]:
-        table, kind = self.table, node.type
-        if kind in table.statements:
-            return table.statements[kind](self, node)
-        return spliced(table.values.get(kind, table.default)(self, node))
+        kind = node.kind_id
+        handler = self.table.statements.get(kind)
+        return spliced(self.handlers[kind](self, node)) if handler is None else handler(self, node)
 
     def statements(self, nodes: list[Syntax]) -> list[f.Node]:
         body: list[f.Node] = []
@@ -98,24 +101,23 @@ class Lowering:
         if node is None:
             return []
         trivia = self.table.trivia
-        return [child for child in node.named_children if child.type not in trivia]
+        return [child for child in node.named_children if child.kind_id not in trivia]
 
     def each(self, node: Syntax | None) -> list[f.Node]:
         """The values of the named children, without trivia."""
         if node is None:
             return []
-        table = self.table
         values = []
         for child in node.named_children:
-            kind = child.type
-            if kind not in table.trivia:
-                values.append(table.values.get(kind, table.default)(self, child))
+            kind = child.kind_id
+            if kind not in self.table.trivia:
+                values.append(self.handlers[kind](self, child))
         return values
 
     def field(self, node: Syntax, name: str) -> f.Node:
         """The value in a field that only broken code lacks."""
-        table, child = self.table, node.child_by_field_name(name)
-        return other(node, []) if child is None else table.values.get(child.type, table.default)(self, child)
+        child = node.child_by_field_name(name)
+        return other(node, []) if child is None else self.handlers[child.kind_id](self, child)
 
     def optional(self, node: Syntax, name: str) -> f.Node | None:
         child = node.child_by_field_name(name)

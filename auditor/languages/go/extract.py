@@ -9,18 +9,15 @@ from auditor.languages.base import HOLE
 from auditor.languages.go import declarations, expressions, statements
 from auditor.languages.go.declarations import declared_names, mark_check_suites
 from auditor.languages.go.header import read_header
-from auditor.languages.go.lowering import GoLowering, recovering
+from auditor.languages.go.lowering import GoLowering
 from auditor.languages.go.names import is_unexported
-from auditor.languages.go.parsing import parse
-from auditor.languages.lowering import Table, opaque
+from auditor.languages.go.parsing import GRAMMAR, parse
+from auditor.languages.lowering import Table
 from auditor.languages.syntax import find_comments, too_deep
 from auditor.model import facts as f
 
-# Statements too are listed as values, so that `recovering` covers them.
-TABLE = Table(expressions.VALUES | statements.VALUES | declarations.VALUES, {}, ["comment"])
-_FOR_BROKEN_FILES = Table(
-    {kind: recovering(entry) for kind, entry in TABLE.values.items()}, {}, TABLE.trivia, recovering(opaque)
-)
+# Statements too are listed as values, so that each goes through the error recovery of `GoLowering`.
+TABLE = Table(GRAMMAR, expressions.VALUES | statements.VALUES | declarations.VALUES, {}, {"comment"})
 
 _LINKNAME = re.compile(rb"//go:linkname[ \t]+(\S+)[ \t]+((?:\S*/)?[^\s./]+)\.(\S+)")
 _EMBEDDED = re.compile(rb"[ \t]+[\"`]?([^\s\"`]+)")
@@ -32,7 +29,7 @@ def extract(source: bytes) -> f.FileFacts:
     if excess := next(filter(None, map(too_deep, pieces)), None):
         return f.FileFacts(problem=excess)
     comments = find_comments(root, source, (b"//", b"/*"), ("comment",))
-    cx = GoLowering(source, _FOR_BROKEN_FILES if root.has_error else TABLE)
+    cx = GoLowering(source, TABLE, root.has_error)
     lowered = cx.statements([node for piece in pieces for node in cx.parts(piece)])
     body = _with_links(lowered, comments, source)
     _embed(body, comments, source)

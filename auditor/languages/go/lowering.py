@@ -18,7 +18,7 @@ _BODY_DEPTH = 1
 class GoLowering(Lowering):
     """Facts have no block scopes, so a variable that hides another for only part of a function is renamed."""
 
-    def __init__(self, source: bytes, table: Table) -> None:
+    def __init__(self, source: bytes, table: Table, broken: bool) -> None:
         super().__init__(source, table)
         self.scopes: list[dict[str, str]] = [{}]
         """What each name that the file has declared so far is called in the facts. The innermost scope is last."""
@@ -31,6 +31,8 @@ class GoLowering(Lowering):
         self.iota = 0
         self.recovered: set[int] = set()
         """The nodes with syntax errors that have been lowered."""
+        if broken:
+            self.handlers = {kind: _recovering(handler) for kind, handler in table.values.items()}
 
     def statement(self, node: Syntax) -> list[f.Node]:
         return _flattened(self.lower(node))
@@ -72,7 +74,7 @@ def scoped(inner: Handler, is_function: bool = False) -> Handler:
     return handler
 
 
-def recovering(inner: Handler) -> Handler:
+def _recovering(inner: Handler) -> Handler:
     """A table entry for a broken file. Handlers pick children by field, and miss what the parser skipped between."""
 
     def handler(cx: GoLowering, node: Syntax) -> f.Node:

@@ -13,7 +13,7 @@ from tree_sitter import Node as Syntax
 from auditor.languages.syntax import syntax_problem
 from auditor.model.facts import Problem
 
-_GRAMMAR = Language(tree_sitter_go.language())
+GRAMMAR = Language(tree_sitter_go.language())
 _ALLOCATION = re.compile(rb"\b(?:new|make)\(")
 _BRACKET = re.compile(rb"[()]")
 _LONGEST_TYPE = 2000
@@ -31,7 +31,7 @@ class Parsed(NamedTuple):
 
 
 def parse(source: bytes) -> Parsed:
-    parser = Parser(_GRAMMAR)
+    parser = Parser(GRAMMAR)
     # The last declaration needs a line ending, which Go itself supplies.
     text = source if source.endswith(b"\n") else source + b"\n"
     root = parser.parse(text).root_node

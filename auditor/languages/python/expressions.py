@@ -24,10 +24,11 @@ from auditor.languages.lowering import (
 )
 from auditor.languages.python import literals
 from auditor.languages.python.annotations import type_use
-from auditor.languages.python.grammar import parse
+from auditor.languages.python.grammar import GRAMMAR, parse
 from auditor.languages.python.lowering import PythonLowering
 from auditor.model import facts as f
 
+_KEYWORD_ARGUMENT = GRAMMAR.id_for_node_kind("keyword_argument", True)
 _QUOTES = b"\"'"
 _COMPARISONS = {"is": "==", "is not": "!=", "<>": "!="}
 _SPECIAL_CALLS = frozenset(("super", "isinstance", "issubclass"))
@@ -59,12 +60,11 @@ def _unquote(cx: PythonLowering, string: f.Const) -> f.Node | None:
 
 def elements(cx: PythonLowering, children: list[Syntax]) -> list[f.Node]:
     """The grammar may bind the star of `*a.b()` to `a` alone, so a spread is known by its first byte."""
-    table = cx.table
     found = []
     for child in children:
-        kind = child.type
-        if kind not in table.trivia:
-            value, start = table.values.get(kind, table.default)(cx, child), child.start_byte
+        kind = child.kind_id
+        if kind not in cx.table.trivia:
+            value, start = cx.handlers[kind](cx, child), child.start_byte
             is_spread = cx.source[start : start + 1] == b"*"
             found.append(f.Op(start, child.end_byte, "spread", [value]) if is_spread else value)
     return found
@@ -126,13 +126,12 @@ def arguments(cx: PythonLowering, node: Syntax | None) -> tuple[list[f.Node], li
         return [cx.lower(node)], []
     positional: list[f.Node] = []
     keywords: list[tuple[str, f.Node]] = []
-    table = cx.table
     for child in node.named_children:
-        kind = child.type
-        if kind == "keyword_argument":
+        kind = child.kind_id
+        if kind == _KEYWORD_ARGUMENT:
             keywords.append((cx.text(child.child(0)), cx.field(child, "value")))
-        elif kind not in table.trivia:
-            value, start = table.values.get(kind, table.default)(cx, child), child.start_byte
+        elif kind not in cx.table.trivia:
+            value, start = cx.handlers[kind](cx, child), child.start_byte
             if cx.source[start : start + 1] != b"*":
                 positional.append(value)
             elif cx.source.startswith(b"**", start):

@@ -8,16 +8,17 @@ from tree_sitter import Node as Syntax
 
 from auditor.languages.lowering import Table, last_name
 from auditor.languages.python import declarations, expressions, statements
-from auditor.languages.python.grammar import import_lines, interpreter_accepts, mend, parse, sections
+from auditor.languages.python.grammar import GRAMMAR, import_lines, interpreter_accepts, mend, parse, sections
 from auditor.languages.python.lowering import PythonLowering
 from auditor.languages.python.surface import describe, flatten
 from auditor.languages.syntax import find_comments, syntax_problem, too_deep
 from auditor.model import facts as f
 
 TABLE = Table(
+    GRAMMAR,
     expressions.VALUES | statements.VALUES | declarations.VALUES,
     statements.STATEMENTS | declarations.STATEMENTS,
-    ["comment", "line_continuation"],
+    {"comment", "line_continuation"},
 )
 
 _BARE_RETURN = re.compile(rb"\r(?!\n)")

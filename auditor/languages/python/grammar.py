@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser, Range
 
-_GRAMMAR = Language(tree_sitter_python.language())
+GRAMMAR = Language(tree_sitter_python.language())
 
 # Tokens only say where to mend or cut a text that failed to parse. The grammar still reads all of it.
 _TOKEN = re.compile(
@@ -26,9 +26,9 @@ _IMPORT = re.compile(rb"[ \t]*((?:import[ \t]|from[ \t][^\n(]*(?:\([^()]*\))?)[^
 def parse(source: bytes, span: tuple[int, int] | None = None) -> Node:
     """The tree of the text, or of one span of it with offsets that refer to the whole."""
     if span is None:
-        return Parser(_GRAMMAR).parse(source).root_node
+        return Parser(GRAMMAR).parse(source).root_node
     start, end = span
-    return Parser(_GRAMMAR, included_ranges=[Range((0, start), (0, end), start, end)]).parse(source).root_node
+    return Parser(GRAMMAR, included_ranges=[Range((0, start), (0, end), start, end)]).parse(source).root_node
 
 
 def mend(source: bytes) -> bytes:

@@ -6,7 +6,7 @@ from auditor.languages.lowering import Table
 from auditor.languages.rust import expressions
 from auditor.languages.rust.attributes import inner_flags
 from auditor.languages.rust.functions import closure
-from auditor.languages.rust.grammar import COMMENTS, TRIVIA, is_known_gap, parse_file
+from auditor.languages.rust.grammar import COMMENTS, GRAMMAR, TRIVIA, is_known_gap, parse_file
 from auditor.languages.rust.items import block
 from auditor.languages.rust.literals import LITERALS
 from auditor.languages.rust.lowering import RustLowering
@@ -15,6 +15,7 @@ from auditor.languages.syntax import find_comments, syntax_problem, too_deep
 from auditor.model import facts as f
 
 TABLE = Table(
+    GRAMMAR,
     LITERALS | expressions.VALUES | {"closure_expression": closure, "macro_invocation": invocation},
     {"block declaration_list ERROR": block},
     TRIVIA,

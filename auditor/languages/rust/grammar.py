@@ -7,7 +7,7 @@ import re
 import tree_sitter_rust
 from tree_sitter import Language, Node, Parser
 
-_GRAMMAR = Language(tree_sitter_rust.language())
+GRAMMAR = Language(tree_sitter_rust.language())
 
 COMMENTS = frozenset({"line_comment", "block_comment"})
 TRIVIA = COMMENTS | {"attribute_item"}
@@ -37,7 +37,7 @@ _FIELD_ATTRIBUTE = re.compile(rb"#\[[^\]\n]{0,200}\](?=\s*(?:ref\s+)?(?:mut\s+)?
 
 def parse(text: bytes, offset: int = 0) -> Node:
     """The tree of a text that starts at this offset of its file."""
-    tree = Parser(_GRAMMAR).parse(text)
+    tree = Parser(GRAMMAR).parse(text)
     return tree.root_node_with_offset(offset, (0, 0)) or tree.root_node
 
 

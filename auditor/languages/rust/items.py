@@ -165,7 +165,7 @@ def _type(cx: RustLowering, node: Syntax, attributes: Attributes) -> list[f.Node
 def _type_name(node: f.Node | None) -> str:
     if isinstance(node, f.Import) and len(node.bindings) == 1 and node.bindings[0].steps:
         node = node.bindings[0].steps[-1]
-    return last_name(node) or "<type>"
+    return last_name(node) if isinstance(node, (f.Name, f.Attr)) else "<type>"
 
 
 def _impl(cx: RustLowering, node: Syntax, attached: list[tuple[str, f.Node]]) -> list[f.Node]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import cache
+
+from tree_sitter import Language
 from tree_sitter import Node as Syntax
 
 from auditor.languages.lowering import Table
@@ -13,18 +16,23 @@ from auditor.languages.typescript.names import looks_private
 from auditor.languages.typescript.parsing import is_known_gap, parse
 from auditor.model import facts as f
 
-TABLE = Table(
-    literals.VALUES | expressions.VALUES | types.VALUES | declarations.VALUES,
-    statements.STATEMENTS | modules.STATEMENTS | types.STATEMENTS | declarations.STATEMENTS,
-    ["comment", "html_comment", "hash_bang_line"],
-)
+
+@cache
+def table_for(grammar: Language) -> Table:
+    return Table(
+        grammar,
+        literals.VALUES | expressions.VALUES | types.VALUES | declarations.VALUES,
+        statements.STATEMENTS | modules.STATEMENTS | types.STATEMENTS | declarations.STATEMENTS,
+        {"comment", "html_comment", "hash_bang_line"},
+    )
 
 
 def extract(source: bytes, dialect: str) -> f.FileFacts:
-    root = parse(source, dialect)
+    tree = parse(source, dialect)
+    root = tree.root_node
     if problem := too_deep(root):
         return f.FileFacts(problem=problem)
-    cx = ScriptLowering(source, TABLE)
+    cx = ScriptLowering(source, table_for(tree.language))
     body = declarations.scope(cx.statements([root] if root.is_error else root.named_children) + _stranded(cx, root))
     names = {name for node in body if not isinstance(node, f.Import | f.Name) for name in modules.declared_names(node)}
     return f.FileFacts(

@@ -60,7 +60,7 @@ class ScriptLowering(Lowering):
         outer = self.before, self.after
         body: list[f.Node] = []
         for node in nodes:
-            if node.type not in self.table.trivia:
+            if node.kind_id not in self.table.trivia:
                 self.before, self.after = [], []
                 lowered = self.statement(node)
                 body += self.before + lowered + self.after
@@ -69,5 +69,5 @@ class ScriptLowering(Lowering):
 
     def statement(self, node: Syntax) -> list[f.Node]:
         """A `Block` is left whole, since the `a, b` in the head of a loop is one value."""
-        handler = self.table.statements.get(node.type)
+        handler = self.table.statements.get(node.kind_id)
         return [self.lower(node)] if handler is None else handler(self, node)

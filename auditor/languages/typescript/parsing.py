@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import tree_sitter_javascript
 import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Tree
 
 from auditor.languages.syntax import error_nodes
 
@@ -63,29 +63,30 @@ def _parser(grammar: str) -> Parser:
     return Parser(Language(_LOADERS[grammar]()))
 
 
-def parse(source: bytes, dialect: str) -> Node:
+def parse(source: bytes, dialect: str) -> Tree:
     """The tree with the least text in error, of those that the dialect's grammars give."""
     attempts = []
     for grammar in _GRAMMARS.get("." + dialect.rpartition(".")[2], _JAVASCRIPT):
-        root = _parse_as(source, grammar)
-        if not root.has_error:
-            return root
-        attempts.append(root)
+        tree = _parse_as(source, grammar)
+        if not tree.root_node.has_error:
+            return tree
+        attempts.append(tree)
     return min(attempts, key=_damage)
 
 
-def _damage(root: Node) -> int:
-    return sum(node.end_byte - node.start_byte + 1 for node in error_nodes(root))
+def _damage(tree: Tree) -> int:
+    return sum(node.end_byte - node.start_byte + 1 for node in error_nodes(tree.root_node))
 
 
-def _parse_as(source: bytes, grammar: str) -> Node:
+def _parse_as(source: bytes, grammar: str) -> Tree:
     parser = _parser(grammar)
-    root = parser.parse(source).root_node
+    tree = parser.parse(source)
+    root = tree.root_node
     gaps = [] if grammar == "javascript" else [gap for sign, gap in _MISREAD if sign in source]
     if root.has_error:
         gaps += _REJECTED
     elif not gaps:
-        return root
+        return tree
     text = bytearray(source.translate(_HARMLESS) if root.has_error else source)
     for pattern, spelling, filler in gaps:
         for match in pattern.finditer(source):
@@ -94,8 +95,8 @@ def _parse_as(source: bytes, grammar: str) -> Node:
             if token is None or token.type not in _PROSE:
                 text[start:end] = spelling.ljust(end - start, filler)
     if text == source:
-        return root
-    return min(parser.parse(bytes(text)).root_node, root, key=_damage)
+        return tree
+    return min(parser.parse(bytes(text)), tree, key=_damage)
 
 
 def is_known_gap(error: Node) -> bool:

@@ -46,7 +46,7 @@ def _pattern(exported: str | None, local: str, separator: str) -> str:
 
 class TypeScriptPlanter(Planter):
     def body(self, source: Source, extent: Span) -> Body | None:
-        root = parse(source.data, source.path)
+        root = parse(source.data, source.path).root_node
         functions = list(outermost(root, extent, _FUNCTIONS))
         block = functions[-1].child_by_field_name("body") if functions else None
         if block is None or block.type != "statement_block":

@@ -31,24 +31,25 @@ def kinds_in(language):
 
 
 def table_of(language):
-    return import_module(f"auditor.languages.{language}.extract").TABLE
+    module = import_module(f"auditor.languages.{language}.extract")
+    return module.table_for(Language(tree_sitter_javascript.language())) if language == "typescript" else module.TABLE
 
 
 @pytest.mark.parametrize("language", GRAMMARS)
 def test_a_table_names_only_kinds_that_its_grammar_has(language):
-    table = table_of(language)
-    assert {*table.values, *table.statements, *table.trivia} - kinds_in(language) == {"ERROR"}
+    assert table_of(language).names - kinds_in(language) == {"ERROR"}
 
 
 def test_every_kind_of_go_type_is_read_as_a_type():
     types = {kind for kind in kinds_in("go") if kind.endswith("_type") and not kind.startswith("_")}
-    assert types <= table_of("go").values.keys()
+    assert types <= table_of("go").names
 
 
 def test_a_kind_without_a_handler_keeps_the_names_inside_it():
     source = b"if a:  # why\n    b(c)\n"
-    root = Parser(Language(tree_sitter_python.language())).parse(source).root_node
-    lowered = Lowering(source, Table({"identifier": Lowering.name}, {}, ["comment"])).lower(root)
+    grammar = Language(tree_sitter_python.language())
+    root = Parser(grammar).parse(source).root_node
+    lowered = Lowering(source, Table(grammar, {"identifier": Lowering.name}, {}, {"comment"})).lower(root)
     assert [node.id for node in f.walk(lowered) if isinstance(node, f.Name)] == ["a", "b", "c"]
 
 
