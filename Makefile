@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench mutants vsix
+.PHONY: demo test lint bench mutants vsix conformance
 
 # The example has findings on purpose, so status 1 is the expected result and any other is a fault.
 demo: .venv/.installed
@@ -13,7 +13,7 @@ test: .venv/.installed-dev
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict auditor
+	$(BIN)/mypy --strict auditor conformance
 	$(BIN)/audit check
 
 # The peers and the corpora are kept in BENCH. BENCH_OPTIONS go to benchmarks/run.py, which has a --help.
@@ -30,6 +30,10 @@ $(BENCH)/peers/.installed: benchmarks/requirements.txt
 mutants: .venv/.installed
 	$(BIN)/python -m pip install -q --disable-pip-version-check -e '.[mutants]'
 	$(BIN)/python tools/mutate_auditor.py $(MUTANTS_OPTIONS)
+
+# CONFORMANCE_OPTIONS="--language go --count 30" tries a sample. .ci/run puts Go and Node.js in .venv/tools.
+conformance: .venv/.installed-dev conformance/node_modules/.package-lock.json
+	PATH="$(abspath .venv/tools/bin):$$PATH" $(BIN)/python -m conformance $(CONFORMANCE_OPTIONS)
 
 VSIX ?= dist/audit.vsix
 vsix: editors/vscode/node_modules/.package-lock.json
