@@ -3,26 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from auditor.adoption import knowledge
 from auditor.languages.base import HOLE
-from auditor.linker.operations import options
-from auditor.linker.values import UNKNOWN, Lit, Opaque, Value
 from auditor.project.layout import words_of
 
 _ADDRESS = re.compile(rf"(?:(?P<scheme>[a-z]+)://(?:[^/@]*@)?)?(?P<host>[\w.{HOLE}-]*)(?P<port>:[\d{HOLE}]+)?(?:/.*)?")
 _OWN_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "host.docker.internal")
 _LOCAL = re.compile(rf"(?:(?:http|ws)s?://)?(?:{'|'.join(map(re.escape, _OWN_HOSTS))}|\[::1\])(?![\w.-])")
-
-
-def texts_of(value: Value) -> Iterator[str]:
-    """The strings that a constant may be, with the default of a look-up in the environment."""
-    for each in options(value):
-        fallback = each.call.values[-1:] if isinstance(each, Opaque) and each.call else []
-        for candidate in (each, *options(fallback[0] if fallback else UNKNOWN)):
-            if isinstance(candidate, Lit) and isinstance(candidate.value, str):
-                yield candidate.value
 
 
 def is_local(text: str) -> bool:

@@ -9,17 +9,16 @@ from auditor.adoption.covers import literal
 from auditor.adoption.graph import spot_of
 from auditor.adoption.proposal import Entry, Spot
 from auditor.adoption.trial import Trial
-from auditor.linker.events import Called
-from auditor.linker.evidence import LinkedTest
-from auditor.linker.imports import LinkedImport
+from auditor.model.linked import LinkedImport, LinkedTest
 from auditor.model.symbols import At, Symbol, has
+from auditor.model.timeline import Called
 from auditor.output.words import counted
 
 _MOST_NAMES_OF_A_FILE = 3
 
 
 def add_allowances(entries: list[Entry], trial: Trial) -> None:
-    boundaries = trial.linker.machine.boundaries
+    boundaries = trial.linker.boundaries
     libraries = {entry.name for entry in entries if entry.type == "library"}
     honest = {test.id: test for test in trial.tests if _is_honest(test, libraries)}
     users, refused = _uses(trial, honest)
@@ -33,7 +32,7 @@ def add_allowances(entries: list[Entry], trial: Trial) -> None:
         covering = [by_name[each.name] for each in boundaries.covering(path) if each.name in by_name]
         if not covering:
             continue
-        entry = max(covering, key=lambda entry: sum(entry.name in test.entries for test in tests))
+        entry = max(covering, key=lambda entry: sum(entry.name in test.passage.entries for test in tests))
         is_wide = knowledge.suggests("state", path) or len(spots) > _MOST_NAMES_OF_A_FILE
         if any(not spot.name.isidentifier() for spot in spots) or (is_wide and path not in closed):
             entry.allow[literal(path)] = _evidence(len(tests))
@@ -49,7 +48,9 @@ def _is_honest(test: LinkedTest, libraries: set[str]) -> bool:
     """It goes through an entrypoint or may do so, and checks more than the results of direct calls."""
     if test.checks and all(has(check.tags, "direct") and not has(check.tags, "reply", "run") for check in test.checks):
         return test.verdict != "bypass" and _observes_state(test)
-    return test.verdict == "through" or test.way_out is not None or bool(test.entries.keys() - libraries)
+    return (
+        test.verdict == "through" or test.passage.way_out is not None or bool(test.passage.entries.keys() - libraries)
+    )
 
 
 def _observes_state(test: LinkedTest) -> bool:
@@ -60,7 +61,7 @@ def _observes_state(test: LinkedTest) -> bool:
 
 def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[str]], set[Spot]]:
     """The honest users of each guarded definition, and the definitions that must stay guarded."""
-    boundaries = trial.linker.machine.boundaries
+    boundaries = trial.linker.boundaries
 
     def is_guarded(symbol: Symbol, at: At) -> bool:
         is_trusted = boundaries.is_trusted(at.path) or boundaries.is_trusted(symbol.path)
@@ -70,7 +71,7 @@ def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[s
     refused: set[Spot] = set()
     subjects: set[Spot] = set()
     for test in trial.tests:
-        for call in (call for call in test.scoped_calls if is_guarded(call.symbol, call.at)):
+        for call in (call for call in test.passage.scoped_calls if is_guarded(call.symbol, call.at)):
             spot = spot_of(call.symbol)
             # A test that goes in builds its rows like any other, whatever it then checks.
             if test.id not in honest and test.verdict == "through" and knowledge.suggests("state", spot.path):
@@ -81,7 +82,7 @@ def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[s
                 refused.add(spot)
             else:
                 users[spot].add(test.id)
-        for call in test.prepared(Called) if test.id in honest else ():
+        for call in test.timeline.prepared(Called) if test.id in honest else ():
             if not call.derived and is_guarded(call.symbol, call.at):
                 users[spot_of(call.symbol)].add(test.id)
     refused |= subjects - users.keys()
@@ -92,7 +93,7 @@ def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[s
     for file in trial.files:
         has_honest_tests = any(test.id in honest for test in file.tests)
         for linked in file.imports:
-            using = linked.users.keys() & honest.keys()
+            using = honest.keys() & linked.users
             for each in (each for each in linked.brings if is_guarded(each.symbol, linked.at) and not each.type_only):
                 spot, is_inert = spot_of(each.symbol), each.used and each.is_inert
                 if each.breach is not None and each.breach.severity == "blocking":
@@ -114,7 +115,7 @@ def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[s
 
 def _is_merely_unlisted(trial: Trial, linked: LinkedImport) -> bool:
     """Whether a module past the surface is in the test's own package, and not private by its name."""
-    unit = trial.linker.machine.unit(linked.at.path)
+    unit = trial.linker.index.unit(linked.at.path)
     is_own = unit.resolver.package_of(linked.file) == unit.resolver.package_of(unit.path)
     is_absolute = any(each.breach and each.breach.absolute for each in linked.brings)
     return is_own and not is_absolute and not any(map(unit.language.looks_private, linked.file.split("/")))

@@ -12,7 +12,6 @@ from auditor.adoption import knowledge
 from auditor.adoption.graph import Graph
 from auditor.adoption.knowledge import Framework
 from auditor.adoption.proposal import Spot
-from auditor.linker.values import Opaque
 from auditor.model import facts as f
 from auditor.model.nodes import is_dotted
 
@@ -80,9 +79,9 @@ def _in_file(graph: Graph, path: str, by_name: dict[str, Framework]) -> Iterator
 def _library_uses(graph: Graph, path: str, part: f.Node) -> Iterator[tuple[str, f.Node]]:
     """The library names that a statement builds something with, each with the node that does."""
     built = {maker: node for node in f.walk(part) for maker in _built_by(node) if is_dotted(maker)}
-    for node, value in zip(built.values(), graph.meanings(path, part, built), strict=True):
-        if isinstance(value, Opaque) and value.origin == "library":
-            yield value.name, node
+    for node, meaning in zip(built.values(), graph.meanings(path, part, built), strict=True):
+        if meaning.library:
+            yield meaning.library, node
 
 
 def _built_by(node: f.Node) -> list[f.Node]:

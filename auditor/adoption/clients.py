@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
 
 from auditor.adoption import knowledge
 from auditor.adoption.candidates import Candidates
@@ -11,16 +10,14 @@ from auditor.adoption.graph import Graph, spot_of
 from auditor.adoption.proposal import Entry, Spot
 from auditor.adoption.trial import Trial
 from auditor.adoption.ways_in import START_DEPTH, is_start
-from auditor.linker.events import Called, ClientCall, Requested
-from auditor.linker.evidence import LinkedTest
-from auditor.linker.operations import options
-from auditor.linker.values import Invocation, Opaque, Value
-from auditor.model.symbols import INERT, At, Symbol
+from auditor.model.linked import LinkedTest
+from auditor.model.symbols import INERT, Symbol
+from auditor.model.timeline import Called, Requested, Served
 
 
 def add_applications(candidates: Candidates, graph: Graph, trial: Trial) -> bool:
     """Add what tests serve in their own process and send requests to, where no handler names it."""
-    outside = [test for test in trial.tests if not test.entries]
+    outside = [test for test in trial.tests if not test.passage.entries]
     served = Counter(spot for test in outside for spot in _served_by(test) if spot.path in graph.product)
     grew = False
     for spot in sorted(served, key=lambda spot: (-served[spot], spot)):
@@ -35,13 +32,15 @@ def add_applications(candidates: Candidates, graph: Graph, trial: Trial) -> bool
         else:
             candidates.add_application(spot, f"tests hand `{spot.name or spot.path}` to a client")
             grew = True
-    return _add_factories(candidates, graph, [test for test in outside if test.did(Requested)]) or grew
+    return _add_factories(candidates, graph, [test for test in outside if test.timeline.did(Requested)]) or grew
 
 
 def _add_factories(candidates: Candidates, graph: Graph, senders: list[LinkedTest]) -> bool:
     """Where the client is unknown too, a name like `create_app` has to do."""
     homes = {(entry.language, entry.folder) for entry in candidates.entries if entry.type in ("http", "library")}
-    built = Counter(spot for test in senders for spot in {spot_of(call.symbol) for call in test.reached(Called)})
+    built = Counter(
+        spot for test in senders for spot in {spot_of(call.symbol) for call in test.timeline.reached(Called)}
+    )
     before = len(homes)
     for spot in sorted(built, key=lambda spot: (-built[spot], spot)):
         home = (graph.project.code[spot.path], graph.product.get(spot.path, ""))
@@ -73,34 +72,13 @@ def _is_a_part(spot: Spot, known: list[Entry], candidates: Candidates, graph: Gr
 
 
 def _served_by(test: LinkedTest) -> set[Spot]:
-    called = {event.at: event.symbol for event in test.reached(Called)}
-    calls = (event.call for event in test.reached(ClientCall))
-    given = filter(None, (_application_in(call, bool(test.did(Requested))) for call in calls))
-    return {spot_of(symbol) for value in given for symbol in _sources(value, called) if not _is_a_setting(symbol)}
-
-
-def _application_in(call: Invocation, sends: bool) -> Value | None:
     """A method such as `inject` is only known by its name, so it takes a request too."""
-    if "takes-application" in call.kinds:
-        return call.keywords.get("app") or call.arg(0)
-    return call.receiver if sends and "serves-owner" in call.kinds else None
+    sends = bool(test.timeline.did(Requested))
+    served = (step for step in test.timeline.reached(Served) if sends or not step.by_method)
+    return {spot_of(symbol) for step in served for symbol in step.symbols if not _is_a_setting(symbol)}
 
 
 def _is_a_setting(symbol: Symbol) -> bool:
     """Some clients take an address in place of an application."""
     is_kept_setting = symbol.kind == "variable" and knowledge.suggests("state", symbol.path)
     return symbol.kind in INERT or is_kept_setting or knowledge.suggests("address", symbol.name)
-
-
-def _sources(value: Value, called: Mapping[At, Symbol]) -> Iterator[Symbol]:
-    """The product definitions that a value is or was built by, as `configure` builds `configure().wsgi_app()`."""
-    for each in options(value):
-        if each.symbol is not None:
-            yield each.symbol
-        elif isinstance(each, Opaque) and (call := each.call) is not None:
-            if call.receiver is not None:
-                yield from _sources(call.receiver, called)
-            if call.at in called:
-                yield called[call.at]
-            elif "wraps-application" in call.kinds and (inner := call.keywords.get("app") or call.arg(0)):
-                yield from _sources(inner, called)

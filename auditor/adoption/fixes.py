@@ -15,7 +15,7 @@ from auditor.model.report import Report, Request
 
 if TYPE_CHECKING:
     from auditor.engine.pipeline import Engine
-    from auditor.linker.link import Linker
+    from auditor.linker import Linker
 
 # One fix can make another possible: a rewritten import may leave a suppression unused.
 _MOST_ROUNDS = 10

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
 
 from auditor.adoption.proposal import Spot
-from auditor.linker import modules
-from auditor.linker.link import Linker
-from auditor.linker.operations import options
-from auditor.linker.sites import sites_in
-from auditor.linker.values import Mod, Value
+from auditor.linker import Linker
+from auditor.linker.product import Meaning
 from auditor.model import facts as f
 from auditor.model.nodes import defines, is_dotted
 from auditor.model.symbols import Symbol
@@ -35,7 +32,8 @@ class Graph:
     def __init__(self, linker: Linker) -> None:
         self.project = linker.project
         self.layout = linker.layout
-        self._m = linker.machine
+        self._linker = linker
+        self._index = linker.index
         self._imports: dict[str, set[str]] = {}
         self._references: dict[Spot, set[Spot]] = {}
         self._mentions: dict[Spot, set[Spot]] = {}
@@ -49,9 +47,9 @@ class Graph:
     def imported(self, path: str) -> set[str]:
         """The files that a file imports or shares its module with."""
         if path not in self._imports:
-            unit = self._m.unit(path)
+            unit = self._index.unit(path)
             found = set(unit.module.files)
-            for site in sites_in(unit):
+            for site in unit.all_sites():
                 module = site.resolution.module
                 for step in site.binding.steps if site.binding else ():
                     found.update(module.files if module else ())
@@ -71,7 +69,7 @@ class Graph:
 
     def parts(self, path: str) -> Iterator[tuple[str, f.Node]]:
         """Each top-level definition by its name, a method by that of its type, and other statements by ""."""
-        unit = self._m.unit(path)
+        unit = self._index.unit(path)
         for name, definitions in unit.definitions.items():
             nodes = (node for node in definitions if not isinstance(node, tuple))
             yield from ((name, node) for node in nodes if not (isinstance(node, f.Namespace) and node.for_tests))
@@ -81,36 +79,24 @@ class Graph:
 
     def home(self, spot: Spot) -> Spot:
         """Where a part is declared. A type's methods may lie in other files than the type."""
-        unit = self._m.unit(spot.path)
+        unit = self._index.unit(spot.path)
         if not spot.name or spot.name not in unit.methods:
             return spot
         (meaning,) = self.meanings(spot.path, f.Node(*f.NOWHERE), [f.Name(*f.NOWHERE, spot.name)])
         return min(self.spots(meaning), default=spot)
 
-    def meanings(self, path: str, within: f.Node, nodes: Iterable[f.Node]) -> list[Value]:
+    def meanings(self, path: str, within: f.Node, nodes: Iterable[f.Node]) -> list[Meaning]:
         """What dotted names inside a top-level statement stand for."""
-        m = self._m
+        return self._linker.product.meanings(path, nodes, within)
 
-        def evaluate() -> list[Value]:
-            scope = m.scope(m.unit(path).scope)
-            for node in f.walk(within):
-                if isinstance(node, f.Import) and defines(node):
-                    m.eval(node, scope)
-            return [m.eval(node, scope) for node in nodes]
-
-        return m.quietly(evaluate)
-
-    def spots(self, value: Value) -> set[Spot]:
-        """The product definitions that a value is."""
-        if isinstance(value, Mod):
-            value = self._m.quietly(partial(modules.whole, self._m, value)) or value
-        return {spot_of(each.symbol) for each in options(value) if each.symbol and each.symbol.name}
+    def spots(self, meaning: Meaning) -> set[Spot]:
+        return set(map(spot_of, meaning.symbols))
 
     def references(self, spot: Spot) -> set[Spot]:
         """The product definitions that one mentions. A whole file mentions what any part of it does."""
         if spot not in self._references:
             found = self._references[spot] = set()
-            for path in self._m.unit(spot.path).module.files if spot.name else (spot.path,):
+            for path in self._index.unit(spot.path).module.files if spot.name else (spot.path,):
                 if path == spot.path or (path in self.product and spot.name.encode() in self.project.source(path).data):
                     found |= self._mentioned_in(Spot(path, spot.name))
             found.discard(spot)

@@ -9,8 +9,8 @@ from auditor.adoption import knowledge
 from auditor.adoption.covers import cover
 from auditor.adoption.graph import Graph
 from auditor.adoption.trial import Trial
-from auditor.linker.events import Entered, Private
 from auditor.model.globs import Globs
+from auditor.model.timeline import Entered, Private
 from auditor.project.layout import folders_of
 
 _MANUAL = re.compile(r"(?:(?:.*/)?docs?/.*|README)\.(?:md|mdx|rst|txt)", re.IGNORECASE)
@@ -19,10 +19,10 @@ _SHOWN_NAME = re.compile(r"(?:`|\w\.|\bimport )(_\w+)(?=[`(\s])")
 
 def helper_globs(trial: Trial, graph: Graph) -> dict[str, str]:
     """Harness packages that look inside the product for the tests. Support beside the tests is never trusted."""
-    layout, boundaries = graph.layout, trial.linker.machine.boundaries
+    layout, boundaries = graph.layout, trial.linker.boundaries
     imports = [linked for file in trial.files for linked in file.imports]
     suite = {folder for test in trial.tests for folder in ("", *folders_of(test.at.path))}
-    drivers = {dirname(event.at.path) for test in trial.tests for event in test.reached(Entered)}
+    drivers = {dirname(event.at.path) for test in trial.tests for event in test.timeline.reached(Entered)}
     found: dict[str, str] = {}
     for linked in imports:
         folder = dirname(linked.at.path)
@@ -58,11 +58,11 @@ def _wrappers(trial: Trial, suite: set[str]) -> list[str]:
     Each lies apart from the tests, drives the product or imports what `allow` would not cover, and calls only
     what tests that go through call too.
     """
-    driving = {event.at.path for test in trial.tests for event in test.did(Entered)}
+    driving = {event.at.path for test in trial.tests for event in test.timeline.did(Entered)}
     imports = (linked for file in trial.files for linked in file.imports)
     driving |= {linked.at.path for linked in imports if any(each.breach for each in linked.brings)}
-    through = {call.symbol for test in trial.tests if test.entries for call in test.scoped_calls}
-    bypassing = [call for test in trial.tests for call in test.bypassing_calls]
+    through = {call.symbol for test in trial.tests if test.passage.entries for call in test.passage.scoped_calls}
+    bypassing = [call for test in trial.tests for call in test.passage.bypassing_calls]
     trusted = driving & {call.at.path for call in bypassing if dirname(call.at.path) not in suite}
     return sorted(trusted - {call.at.path for call in bypassing if call.symbol not in through})
 
@@ -70,7 +70,9 @@ def _wrappers(trial: Trial, suite: set[str]) -> list[str]:
 def documented_private_names(trial: Trial) -> dict[str, str]:
     """Underscore names that tests use and that the project's manual shows in code, which makes them API."""
     project = trial.linker.project
-    names = {event.name for test in trial.tests for event in test.reached(Private) if event.owner or event.traced}
+    names = {
+        event.name for test in trial.tests for event in test.timeline.reached(Private) if event.owner or event.traced
+    }
     names |= {each.concealed for file in trial.files for linked in file.imports for each in linked.brings}
     found: dict[str, str] = {}
     for path in sorted(filter(_MANUAL.fullmatch, project.tree.paths)) if names - {""} else ():

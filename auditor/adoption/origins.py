@@ -9,13 +9,9 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
+from auditor.index.names import DEFAULT, Index, Space
+from auditor.index.units import Unit
 from auditor.languages.adopting import Rewriter
-from auditor.languages.base import Module
-from auditor.linker import modules
-from auditor.linker.machine import Machine
-from auditor.linker.sites import site_of
-from auditor.linker.units import Unit
-from auditor.linker.values import Mod
 from auditor.model import facts as f
 from auditor.model.nodes import names_in
 
@@ -32,15 +28,15 @@ class Origin(NamedTuple):
 
 
 class Origins:
-    def __init__(self, m: Machine, rewriter: Rewriter) -> None:
-        self._m = m
+    def __init__(self, index: Index, rewriter: Rewriter) -> None:
+        self._index = index
         self._rewriter = rewriter
         self._rewritten = cache(_rewritten_names)
 
-    def of(self, module: Mod, name: str, seen: frozenset[tuple[Unit, str]] = frozenset()) -> Origin | None:
+    def of(self, module: Space, name: str, seen: frozenset[tuple[Unit, str]] = frozenset()) -> Origin | None:
         if module.unit is None and len(module.module.files) != 1:
             return None
-        unit = module.unit or self._m.unit(module.module.files[0])
+        unit = module.unit or self._index.unit(module.module.files[0])
         local = name if module.unit else unit.facts.exports.get(name, name)
         origin = self._local(unit, local, seen)
         # Loading a submodule sets the attribute of its name, unless the package has loaded it already.
@@ -62,8 +58,8 @@ class Origins:
                 found.append(self._local(unit, each.value.id, seen) if self._is_certain(unit, each) else None)
             else:
                 found.append(Origin(each, unit.path, name))
-        for node, binding in unit.stars if name != "default" else ():
-            source = self._target(unit, node, binding, len(binding.steps))
+        for node, binding in unit.stars if name != DEFAULT else ():
+            source = self._index.star_source(unit.site(node, binding))
             if source is None and (not definitions or node.start > _start(definitions[-1])):
                 return None
             if source is not None and name in self.published(source):
@@ -73,33 +69,19 @@ class Origins:
     def _imported(
         self, unit: Unit, node: f.Import, binding: f.Binding, seen: frozenset[tuple[Unit, str]]
     ) -> Origin | None:
-        source = self._target(unit, node, binding, len(binding.steps) - 1) if binding.steps else None
-        if source is None or binding.head or not self._is_certain(unit, node):
+        route, steps = self._index.route(unit.site(node, binding)), len(binding.steps)
+        if not 0 < steps <= len(route) or binding.head or not self._is_certain(unit, node):
             return None
-        origin = self.of(source, binding.steps[-1].id, seen)
+        origin = self.of(route[steps - 1], binding.steps[-1].id, seen)
         return origin._replace(as_type=True) if origin and binding.type_only else origin
 
-    def _target(self, unit: Unit, node: f.Import, binding: f.Binding, steps: int) -> Mod | None:
-        """The module that an import has reached after so many of its steps."""
-        values = self._m.quietly(lambda: modules.route(self._m, site_of(unit, node, binding), unit.scope))
-        value = values[steps]
-        return value if isinstance(value, Mod) else None
-
     def _is_certain(self, unit: Unit, node: f.Node) -> bool:
-        return node in unit.body and not self._rewriter.is_conditional(self._m.project.source(unit.path).data, node)
+        return node in unit.body and not self._rewriter.is_conditional(self._index.project.source(unit.path).data, node)
 
-    def published(self, module: Mod) -> list[str]:
+    def published(self, space: Space) -> list[str]:
         """The names that a module exports on purpose, and does not hide."""
-        hidden = _hidden(self._m, module.module)
-        return [
-            name
-            for name in self._m.quietly(lambda: modules.exported_names(self._m, module, set()))
-            if name not in hidden
-        ]
-
-
-def _hidden(m: Machine, module: Module) -> set[str]:
-    return {name for path in module.files for name in m.project.facts(path).hidden}
+        hidden = {name for path in space.module.files for name in self._index.project.facts(path).hidden}
+        return [name for name in self._index.exported_names(space) if name not in hidden]
 
 
 def _start(definition: f.Node | tuple[f.Import, f.Binding]) -> int:

@@ -15,7 +15,7 @@ from auditor.adoption.proposal import Proposal
 from auditor.adoption.saving import Destination
 from auditor.adoption.trial import Progress, Trial
 from auditor.adoption.via import add_via
-from auditor.linker.link import Linker
+from auditor.linker import Linker
 from auditor.project.files import Project
 
 if TYPE_CHECKING:

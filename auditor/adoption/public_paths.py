@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from auditor.adoption.origins import Origins
+from auditor.index.names import Space
+from auditor.index.units import Unit
 from auditor.languages.adopting import Rewriter, Route, Splice, rewriter
-from auditor.linker import modules
-from auditor.linker.link import Linker
-from auditor.linker.sites import resolve
-from auditor.linker.units import Unit
-from auditor.linker.values import Mod
+from auditor.linker import Linker
 from auditor.model import facts as f
 from auditor.model.findings import Place
 
@@ -21,7 +17,7 @@ def import_splices(linker: Linker, place: Place) -> list[Splice]:
     language = rewriter(project.code[path]) if path in project.code and not project.problem(path) else None
     if language is None:
         return []
-    unit, source = linker.machine.unit(path), project.source(path)
+    unit, source = linker.index.unit(path), project.source(path)
     for node in f.walk(*unit.body):
         if not isinstance(node, f.Import) or node.kind != "module":
             continue
@@ -44,11 +40,11 @@ def _may_be_replaced(unit: Unit, node: f.Import) -> bool:
 
 class _Finder:
     def __init__(self, linker: Linker, language: Rewriter, unit: Unit, node: f.Import) -> None:
-        self._m = linker.machine
+        self._index = linker.index
         self._language = language
         self._unit = unit
         self._node = node
-        self._origins = Origins(linker.machine, language)
+        self._origins = Origins(linker.index, language)
 
     def public_route(self, binding: f.Binding) -> Route | None:
         written = Route(self._node.specifier.id, tuple(step.id for step in binding.steps))
@@ -61,36 +57,35 @@ class _Finder:
             reached, is_hidden = self._follow(route)
             if is_hidden or len(reached) <= len(route.steps):
                 continue
-            if not written.steps and (reached[-1].module, reached[-1].unit) == (owner.module, owner.unit):
+            if not written.steps and reached[-1] == owner:
                 return route
             if rest and (name := self._public_name(reached[-1], owner, rest[0], binding)):
                 return route._replace(steps=(*route.steps, name, *rest[1:]))
         return None
 
-    def _follow(self, route: Route) -> tuple[list[Mod], bool]:
+    def _follow(self, route: Route) -> tuple[list[Space], bool]:
         """The modules along a route, and whether it goes past a published surface."""
-        m, unit = self._m, self._unit
-        resolution = resolve(unit, route.specifier)
+        resolution = self._unit.resolve(route.specifier)
         if resolution.module is None:
             return [], False
-        chain, is_breach = [Mod(resolution.module)], resolution.breach is not None
+        chain, is_breach = [Space(resolution.module)], resolution.breach is not None
         for name in route.steps:
             is_breach |= self._conceals(chain[-1], name)
-            value = m.quietly(partial(modules.member, m, chain[-1], name))
-            if not isinstance(value, Mod):
+            inner = self._index.inner_module(chain[-1], name)
+            if inner is None:
                 break
-            chain.append(value)
+            chain.append(inner)
         return chain, is_breach
 
-    def _conceals(self, module: Mod, name: str) -> bool:
-        project = self._m.project
+    def _conceals(self, module: Space, name: str) -> bool:
+        project = self._index.project
         hidden = any(name in project.facts(path).hidden for path in module.module.files)
         is_excused = name in project.config.allow_private
         return not is_excused and self._unit.resolver.conceals(module.module, name, hidden) is not None
 
-    def _public_name(self, public: Mod, owner: Mod, name: str, binding: f.Binding) -> str | None:
+    def _public_name(self, public: Space, owner: Space, name: str, binding: f.Binding) -> str | None:
         """What a public module calls the thing that `owner` calls `name`."""
-        is_same_module = (public.module, public.unit) == (owner.module, owner.unit)
+        is_same_module = public == owner
         if is_same_module and not self._conceals(public, name):
             return name
         wanted = self._origins.of(owner, name)

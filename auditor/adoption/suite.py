@@ -10,10 +10,10 @@ from auditor.adoption.covers import cover_with_exceptions
 from auditor.adoption.graph import Graph
 from auditor.adoption.trial import Trial
 from auditor.adoption.ways_in import START_DEPTH, is_start
-from auditor.linker.events import Private
-from auditor.linker.evidence import LinkedTest
-from auditor.linker.link import LinkedFile, Linker
+from auditor.linker import Linker
 from auditor.model.globs import Globs
+from auditor.model.linked import LinkedFile, LinkedTest
+from auditor.model.timeline import Private
 from auditor.output.words import counted
 from auditor.project.layout import Layout, folders_of, words_of
 
@@ -112,7 +112,7 @@ def _from_outside(trial: Trial, files: list[LinkedFile]) -> list[LinkedFile]:
         bypasses = sum(test.verdict == "bypass" for test in tests)
         if bypasses > max(_MOST_STRAYS, len(tests) * _A_FEW):
             continue  # These are unit tests that share a file, and no slips.
-        if sum(bool(test.entries.keys() - libraries) for test in through) * 2 >= len(tests):
+        if sum(bool(test.passage.entries.keys() - libraries) for test in through) * 2 >= len(tests):
             served.append(file)
         elif _stands_apart(layout, file.path):
             entering += [file] * (len(through) * 2 >= len(tests))
@@ -129,16 +129,16 @@ def _from_outside(trial: Trial, files: list[LinkedFile]) -> list[LinkedFile]:
 
 def _uses_private_names(trial: Trial, test: LinkedTest) -> bool:
     """Other than a handler, such as the `main` that a test in its package hands to a script runner."""
-    is_handler = trial.linker.machine.boundaries.is_named_handler
-    return any(event.owner is None or not is_handler(event.owner) for event in test.reached(Private))
+    is_handler = trial.linker.boundaries.is_named_handler
+    return any(event.owner is None or not is_handler(event.owner) for event in test.timeline.reached(Private))
 
 
 def _touches_private(test: LinkedTest) -> bool:
-    return any(event.traced for event in test.did(Private))
+    return any(event.traced for event in test.timeline.did(Private))
 
 
 def _imports_internals(trial: Trial, file: LinkedFile) -> bool:
-    is_guarded = trial.linker.machine.boundaries.is_guarded
+    is_guarded = trial.linker.boundaries.is_guarded
     brought = (each for linked in file.imports for each in linked.brings if not each.type_only)
     return any(
         (each.breach is not None and each.breach.severity == "blocking")

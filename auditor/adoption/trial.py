@@ -6,14 +6,15 @@ Linking is nearly all that `audit init` costs, so a changed proposal links again
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Set
+from dataclasses import replace
 from functools import cached_property
 from posixpath import dirname
 
 from auditor.adoption.graph import spot_of
 from auditor.adoption.proposal import Entry, Spot
-from auditor.linker.events import Called, Entered
-from auditor.linker.evidence import LinkedTest
-from auditor.linker.link import LinkedFile, Linker
+from auditor.linker import Linker
+from auditor.model.linked import LinkedFile, LinkedTest
+from auditor.model.timeline import Called, Entered
 
 Progress = Callable[[int, int], None]
 
@@ -59,9 +60,7 @@ class Trial:
         with linker.layout.supposing_integration(path):
             file = linker.link_file(path)
         reasons = {test.id: test.reason for test in linker.tests_of(path)} if linker.may_matter(path) else {}
-        for test in file.tests:
-            test.reason = reasons.get(test.id, "")
-        return file
+        return file._replace(tests=[replace(test, reason=reasons.get(test.id, "")) for test in file.tests])
 
     def sampled(self, stride: int) -> Trial:
         """The same proposal on one file in `stride`."""
@@ -78,19 +77,23 @@ class Trial:
 
     def without(self, linker: Linker, dropped: Set[str]) -> Trial:
         """The trial of a proposal that has lost some entrypoints."""
-        covering = self.linker.machine.boundaries.covering
+        covering = self.linker.boundaries.covering
 
         def is_affected(test: LinkedTest) -> bool:
-            left = test.entries.keys() - dropped
-            scopes = ({entry.name for entry in covering(call.symbol.path)} for call in test.scoped_calls)
-            relied_on = (scope <= dropped or not scope.isdisjoint(test.entries) for scope in scopes if not scope & left)
-            return bool(test.entries and not left) or any(relied_on)
+            left = test.passage.entries.keys() - dropped
+            scopes = ({entry.name for entry in covering(call.symbol.path)} for call in test.passage.scoped_calls)
+            relied_on = (
+                scope <= dropped or not scope.isdisjoint(test.passage.entries) for scope in scopes if not scope & left
+            )
+            return bool(test.passage.entries and not left) or any(relied_on)
 
-        narrower = self.revised(linker, is_affected)
-        for test in self.tests:
-            for name in dropped:
-                test.entries.pop(name, None)
-        return narrower
+        def narrowed(test: LinkedTest) -> LinkedTest:
+            entries = {name: step for name, step in test.passage.entries.items() if name not in dropped}
+            return replace(test, passage=test.passage._replace(entries=entries))
+
+        unaffected = (file for file in self.files if not any(map(is_affected, self.tests_of(file))))
+        kept = (file._replace(tests=list(map(narrowed, file.tests))) for file in unaffected)
+        return Trial(linker, self.unlabelled, self._progress, self._stride, kept)
 
     def settled(self, linker: Linker) -> Trial:
         """The trial of the integration tests alone, once the config says which those are."""
@@ -98,9 +101,7 @@ class Trial:
         for file in self.files:
             reason = linker.layout.path_reason(file.path)
             if bool(reason) == (file.path in self.unlabelled or bool(self.linker.layout.path_reason(file.path))):
-                kept.append(file)
-                for test in file.tests:
-                    test.reason = test.reason or reason
+                kept.append(file._replace(tests=[replace(test, reason=test.reason or reason) for test in file.tests]))
         return Trial(linker, (), self._progress, kept=kept)
 
     def tests_of(self, file: LinkedFile) -> list[LinkedTest]:
@@ -115,8 +116,8 @@ class Trial:
 
         A framework's client counts for every application, and an example re-exports or delegates to the product.
         """
-        for test in (test for test in self.tests if entry.name in test.entries):
-            event, is_near = test.entries[entry.name], test.at.path.startswith(entry.folder + "/")
+        for test in (test for test in self.tests if entry.name in test.passage.entries):
+            event, is_near = test.passage.entries[entry.name], test.at.path.startswith(entry.folder + "/")
             symbol = event.tag.symbol if isinstance(event, Entered) else None
             if entry.type == "library":
                 is_particular = is_near or not entry.folder
@@ -132,5 +133,5 @@ class Trial:
     def used(self) -> set[Spot]:
         """The product definitions that tests call or import."""
         brought = (each for file in self.files for linked in file.imports for each in linked.brings)
-        called = (call.symbol for test in self.tests for call in test.reached(Called))
+        called = (call.symbol for test in self.tests for call in test.timeline.reached(Called))
         return set(map(spot_of, (*called, *(each.symbol for each in brought if each.used_as_value))))

@@ -64,10 +64,10 @@ def start_chain(entry: Entry, graph: Graph) -> set[Spot]:
 def take_cited_names(entries: list[Entry], trial: Trial) -> None:
     """Where contracts already have a name for an entrypoint, it must go by that one."""
     entered: dict[str, list[set[str]]] = {}
-    for test in (test for test in trial.tests if test.entries):
+    for test in (test for test in trial.tests if test.passage.entries):
         for claim in test.claims:
             if claim.entry and (cited := _CITED_NAME.match(claim.entry.text)):
-                entered.setdefault(cited[1], []).append(set(test.entries))
+                entered.setdefault(cited[1], []).append(set(test.passage.entries))
     unclaimed = {entry.name: entry for entry in entries if entry.name not in entered}
     taken = {name for entry in entries for name in (entry.name, *entry.via, *(spot.name for spot in entry.starts))}
     for name, seen in sorted(entered.items()):

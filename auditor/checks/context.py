@@ -4,23 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
-from auditor.linker.events import Frame
-from auditor.linker.evidence import LinkedTest
-from auditor.linker.link import Linker
+from auditor.linker import Linker
 from auditor.model.documents import Entrypoint
 from auditor.model.findings import Finding, Related, Severity
+from auditor.model.linked import LinkedTest
 from auditor.model.symbols import At, Symbol
+from auditor.model.timeline import Hop, outward
 
 _MAX_CHAIN = 8
 
 
 class Context:
     def __init__(self, linker: Linker) -> None:
-        self.linker = linker
         self.project = linker.project
         self.config = linker.project.config
         self.layout = linker.layout
-        self.boundaries = linker.machine.boundaries
+        self.boundaries = linker.boundaries
+        self.index = linker.index
+        self.search = linker.search
+        self.product = linker.product
+        self.claims = linker.claims
         self.place = linker.project.place
 
     def name_of(self, symbol: Symbol) -> str:
@@ -30,15 +33,15 @@ class Context:
         name = symbol.name.replace(".", joint) if joint == "::" else symbol.name
         return f"{module}{joint}{name}" if name else module
 
-    def chain(self, frame: Frame | None) -> tuple[Related, ...]:
+    def chain(self, innermost: Hop | None) -> tuple[Related, ...]:
         """The helpers, fixtures and hooks by which a test gets somewhere, outermost first."""
         steps = []
-        for each in frame.outward() if frame else ():
-            if each.call is not None and each.label and not each.is_callback:
-                steps.append(Related(self.place(each.call.at), f"by way of `{each.label}`"))
-            elif each.call is None and each.label:
-                name = each.function.name or each.function
-                steps.append(Related(self.place(At(each.path, name.start, name.end)), f"by way of {each.label}"))
+        for hop in outward(innermost):
+            if hop.call is not None and hop.label and not hop.is_callback:
+                steps.append(Related(self.place(hop.call), f"by way of `{hop.label}`"))
+            elif hop.call is None and hop.label:
+                name = hop.function.name or hop.function
+                steps.append(Related(self.place(At(hop.path, name.start, name.end)), f"by way of {hop.label}"))
         steps.reverse()
         return tuple(steps if len(steps) <= _MAX_CHAIN else [*steps[: _MAX_CHAIN - 2], *steps[-2:]])
 

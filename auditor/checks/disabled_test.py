@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context
-from auditor.linker.link import LinkedFile
 from auditor.model.findings import Finding
+from auditor.model.linked import LinkedFile
 
 _RULE = "disabled-test"
 _UNTITLED = "(untitled)"
@@ -20,10 +20,10 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
             yield Finding(_RULE, "advisory", place, f"the tests of `{title}` never run", subject=title, cause="skip")
         elif test.skipped:
             yield context.about(test, _RULE, "advisory", f"`{test.name}` never runs", cause="skip")
-        elif test.found.focused:
+        elif test.focused:
             yield context.about(
                 test, _RULE, "blocking", f"`{test.name}` stops all other tests from running", cause="only"
             )
-        for each in (around for around in test.found.group.outward() if around.focused):
+        for each in (around for around in test.group.outward() if around.focused):
             message = f"`{each.title or _UNTITLED}` stops all other tests from running"
             yield Finding(_RULE, "blocking", context.place(each.at), message, subject=each.title, cause="only")

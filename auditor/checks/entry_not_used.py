@@ -7,10 +7,12 @@ from typing import Literal
 from auditor.checks.context import Context, listed
 from auditor.documents.contracts import read_entry
 from auditor.languages.base import HOLE
-from auditor.linker.events import Requested
-from auditor.linker.evidence import LinkedTest
 from auditor.model.documents import Claim, EntryTerms, Route
+from auditor.model.facts import Const, walk
 from auditor.model.findings import Finding, Related, Severity
+from auditor.model.linked import LinkedTest
+from auditor.model.nodes import spelling
+from auditor.model.timeline import Called, Entered, Requested
 
 Fit = Literal["yes", "maybe", "no"]
 _WORDING = "name an entrypoint in backticks, and a route if there is one: `Entry: `api`, POST /orders`"
@@ -23,7 +25,7 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
     terms = read_entry(claim, context.boundaries.entrypoints)
     fault = _fault(test, terms) if any(terms) else (False, "cannot be held to an Entry that is only prose")
     if fault is not None:
-        is_proven = fault[0] and test.is_readable and not test.noted("unseen")
+        is_proven = fault[0] and test.is_readable and not test.timeline.hides("action")
         severity: Severity = "blocking" if is_proven else "uncertain"
         yield context.about(
             test,
@@ -40,20 +42,25 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
 def _fault(test: LinkedTest, terms: EntryTerms) -> tuple[bool, str] | None:
     """Whether the fault is proven, and what it is."""
     is_known = test.verdict != "unverified"
-    if terms.entrypoints and not any(name in test.entries for name in terms.entrypoints):
+    if terms.entrypoints and not any(name in test.passage.entries for name in terms.entrypoints):
         wanted = listed(terms.entrypoints, "or")
-        if is_known and test.way_out is None:
+        if is_known and test.passage.way_out is None:
             return True, f"never goes through {wanted}"
         return False, f"cannot be shown to go through {wanted}"
     unused = [term for term in terms.terms if not terms.entrypoints and not _uses(test, term)]
     if unused:
         return is_known, f"never uses {listed(unused)}"
     asserted = {tag for event in test.checks for tag in event.tags}
-    requests = [*test.did(Requested), *(each for each in test.prepared(Requested) if each.reply in asserted)]
+    requests = [
+        *test.timeline.did(Requested),
+        *(each for each in test.timeline.prepared(Requested) if each.reply in asserted),
+    ]
     for route in terms.routes:
         fits = {fit(route, request) for request in requests}
         if "yes" not in fits:
-            is_traceable = any(each.methods for each in test.reached(Requested)) or not test.noted("unfamiliar")
+            is_traceable = any(each.methods for each in test.timeline.reached(Requested)) or not test.timeline.hides(
+                "route"
+            )
             if is_known and is_traceable and "maybe" not in fits:
                 return True, f"never requests `{route.method} {route.path}`"
             return False, f"cannot be shown to request `{route.method} {route.path}`"
@@ -64,7 +71,19 @@ def _uses(test: LinkedTest, term: str) -> bool:
     """Arguments and qualifiers in a term are only illustration."""
     called = re.findall(r"(\w+)!?\s*\(", term)
     words = called or re.findall(r"(\w+)(?![\w.:/])", re.sub(r"<[^>]*>|\{[^}]*\}|\[[^\]]*\]", "", term))
-    return all(word in test.words for word in words)
+    return _words_of(test).issuperset(words)
+
+
+def _words_of(test: LinkedTest) -> set[str]:
+    """The names, and the words in strings, of all the code that runs for the test."""
+    found: set[str] = set()
+    for node in walk(*test.timeline.functions):
+        if isinstance(node, Const) and isinstance(node.value, str):
+            found.update(re.findall(r"\w+", node.value))
+        found.add(spelling(node).rstrip("!"))
+    symbols = [step.tag.symbol for step in test.timeline.reached(Entered)]
+    symbols += [step.symbol for step in test.timeline.reached(Called)]
+    return found.union(*(symbol.name.split(".") for symbol in symbols if symbol))
 
 
 def fit(route: Route, request: Requested) -> Fit:

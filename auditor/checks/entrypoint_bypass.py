@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context, documented, listed
-from auditor.linker.events import Called
-from auditor.linker.evidence import LinkedTest
 from auditor.model.findings import Finding, Related, Severity
+from auditor.model.linked import LinkedTest
 from auditor.model.symbols import Symbol, has
+from auditor.model.timeline import Called
 
 
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
-    if test.is_exempt:
+    if test.passage.is_exempt:
         return
-    if calls := test.bypassing_calls:
+    if calls := test.passage.bypassing_calls:
         guarded = [each for each in calls if context.boundaries.is_guarded(each.symbol)]
         # The subject is likeliest among the calls whose results are checked, and then among the test's own.
         checked = {tag.symbol for event in test.checks for tag in event.tags if tag.kind == "direct"}
@@ -22,15 +22,15 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
         call = calls[0] if context.boundaries.is_allowed(call.symbol) else call
         entries = listed([entry.name for entry in context.boundaries.covering(call.symbol.path)], "or")
         message = f"`{test.name}` calls `{context.name_of(call.symbol)}` and never goes through {entries}"
-        if test.way_out is None:
+        if test.passage.way_out is None:
             yield _finding(context, test, "blocking", message, call.symbol, call)
         else:
             finding = _finding(context, test, "uncertain", message + ", unless from outside", call.symbol, call)
-            way_out = Related(context.place(test.way_out.at), "this may reach the product")
+            way_out = Related(context.place(test.passage.way_out.at), "this may reach the product")
             yield finding._replace(related=(*finding.related, way_out))
     elif (symbol := _only_subject(context, test)) is not None:
         message = f"`{test.name}` asserts only on what `{context.name_of(symbol)}` returns when it is called directly"
-        source = next((each for each in test.reached(Called) if each.symbol == symbol), None)
+        source = next((each for each in test.timeline.reached(Called) if each.symbol == symbol), None)
         yield _finding(context, test, "uncertain", message, symbol, source)
 
 
@@ -50,7 +50,7 @@ def _finding(
     context: Context, test: LinkedTest, severity: Severity, message: str, symbol: Symbol, call: Called | None
 ) -> Finding:
     entry = context.boundaries.covering(symbol.path)[0]
-    way = (*context.chain(call.frame), Related(context.place(call.at), f"behind `{entry.name}`")) if call else ()
+    way = (*context.chain(call.chain), Related(context.place(call.at), f"behind `{entry.name}`")) if call else ()
     return context.about(
         test,
         "entrypoint-bypass",

@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from operator import eq, ge, gt, le, lt
 
 from auditor.checks.context import Context, listed
 from auditor.checks.entry_not_used import fit
 from auditor.documents.contracts import read_entry, read_exit
-from auditor.linker.components import bases_of
-from auditor.linker.events import Checked, Expectation, Requested, Spawned
-from auditor.linker.evidence import LinkedTest
-from auditor.linker.expectations import MAYBE, excludes, expectations, mentions, possible
 from auditor.model.documents import Claim, ExitTerms
 from auditor.model.findings import Finding, Related, Severity
+from auditor.model.linked import LinkedTest
 from auditor.model.symbols import Tag, has
-from auditor.project.idioms import Idioms
+from auditor.model.timeline import MAYBE, Checked, Expectation, Requested, Spawned
 
 _WORDING = 'name a status, an exit code, an exception or a quoted text: `Exit: status 201; the body has "order_id"`'
 _ANY_ERROR = frozenset({"Exception", "BaseException", "Error", "SystemExit"})
+_HOLDS = {"==": eq, "<": lt, "<=": le, ">": gt, ">=": ge}
 Fault = tuple[bool, str]
 
 
@@ -25,14 +24,16 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
         return
     terms = read_exit(claim)
     checks = [event for event in test.checks if not event.vacuous]
-    faults = list(_faults(context, test, claim, terms, checks)) or [(False, "")] * (not any(terms))
+    faults = list(_faults(context, test, claim, terms, checks)) if any(terms) else [(False, "")]
     if not faults:
         return
     telling = [event for event in checks if event.on_mock or not event.weak]
     if telling and any(terms) and all(event.on_mock for event in telling):
         faults = [(True, "asserts only that mocks were called")]
     is_proven, what = max(faults, key=lambda fault: fault[0])
-    severity: Severity = "blocking" if is_proven and test.is_readable and not test.may_check else "advisory"
+    severity: Severity = (
+        "blocking" if is_proven and test.is_readable and not test.timeline.hides("check") else "advisory"
+    )
     yield context.about(
         test,
         "exit-not-asserted",
@@ -47,37 +48,40 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
 def _faults(
     context: Context, test: LinkedTest, claim: Claim, terms: ExitTerms, checks: list[Checked]
 ) -> Iterator[Fault]:
-    idioms = context.project.idioms(test.language)
-    stated = [each for event in checks for each in _stated(event, test, idioms)]
-    mentioned = {each for event in checks for each in mentions(event)}
+    stated = [each for event in checks for each in _stated(event, test)]
+    mentioned = {each for event in checks if event.wording for each in event.wording.mentions}
     if terms.statuses:
         routes = read_entry(claim, context.boundaries.entrypoints).routes
-        replies = {each.reply for each in test.reached(Requested) if any(fit(route, each) == "yes" for route in routes)}
+        replies = {
+            each.reply
+            for each in test.timeline.reached(Requested)
+            if any(fit(route, each) == "yes" for route in routes)
+        }
         statuses = [each for each in stated if each.facet == "status"]
         yield from _code_fault("status", terms.statuses, statuses, mentioned, replies)
     if terms.exit_codes or terms.fails:
         # An exit that is caught as an exception has no source, and is the product's unless a program was started.
-        is_own = not test.entries or not test.reached(Spawned)
+        is_own = not test.passage.entries or not test.timeline.reached(Spawned)
         codes = [each for each in stated if each.facet == "exit" and (has(each.source, "entry") or is_own)]
         is_any_failure = terms.fails and not terms.exit_codes
         if not (is_any_failure and any(each.operator in ("!=", ">") and each.values == (0,) for each in codes)):
             wanted = terms.exit_codes or tuple(range(1, 256))
             yield from _code_fault("exit code", wanted, codes, set() if is_any_failure else mentioned - {0, 1}, set())
     if terms.exceptions:
-        wider = {base for name in terms.exceptions for base in bases_of(context.linker, _last(name), test.at.path)}
+        wider = {base for name in terms.exceptions for base in _bases(context, _last(name), test.at.path)}
         yield from _exception_fault(terms.exceptions, wider | _ANY_ERROR, checks, mentioned)
     seen = [each for each in mentioned if isinstance(each, str)]
     if unseen := [text for text in terms.texts if not any(text in each.replace("\\", "") for each in seen)]:
         yield False, f"is not seen to assert {listed(unseen)}"
 
 
-def _stated(check: Checked, test: LinkedTest, idioms: Idioms) -> Iterator[Expectation]:
+def _stated(check: Checked, test: LinkedTest) -> Iterator[Expectation]:
     """A helper's bound, as in `if status >= 400: raise`, may be what the test means to break, so it proves nothing."""
     is_own = test.extent.holds(check.at)
-    for each in expectations(check, idioms):
+    for each in check.expectations:
         is_any_failure = each.operator in ("!=", ">") and each.values == (0,)
         yield each if is_own or is_any_failure or each.operator == "==" else each._replace(values=None)
-    yield from possible(check, idioms)
+    yield from check.wording.possible if check.wording else ()
 
 
 def _code_fault(
@@ -109,7 +113,20 @@ def _contrary(stated: list[Expectation], wanted: tuple[int, ...]) -> Expectation
     """
     equal = [each for each in stated if each.operator == "=="]
     telling = equal or [each for each in stated if each.operator != MAYBE]
-    return telling[-1] if telling and all(excludes(each, code) for each in telling for code in wanted) else None
+    return telling[-1] if telling and all(_excludes(each, code) for each in telling for code in wanted) else None
+
+
+def _excludes(expectation: Expectation, code: int) -> bool:
+    """Whether the check would fail on this status or exit code."""
+    values, sign = expectation.values or (), expectation.operator
+    if sign == "!=":
+        return code in values
+    return bool(values) and sign in _HOLDS and not any(_HOLDS[sign](code, value) for value in values)
+
+
+def _bases(context: Context, name: str, near: str) -> list[str]:
+    """The names of all that the product's classes of this name derive from."""
+    return [base for path in context.search.definers(name, near) for base in context.product.bases(path, name)]
 
 
 def _source(expectation: Expectation) -> frozenset[Tag]:

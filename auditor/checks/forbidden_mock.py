@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from auditor.checks import components
 from auditor.checks.context import Context
 from auditor.documents.contracts import read_through
-from auditor.linker import components
-from auditor.linker.events import Mocked
-from auditor.linker.evidence import LinkedTest
 from auditor.model.documents import Claim, ThroughTerms
 from auditor.model.findings import Finding, Related
+from auditor.model.linked import LinkedTest
+from auditor.model.timeline import Mocked
 
 _WORDING = "name the real components in backticks: `Through: `Ledger` must NOT be mocked`"
 _DOUBTS = {
@@ -22,7 +22,7 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
     terms, clause = read_through(claim), claim.through or claim.exit
     if clause is None or not any(terms.real):
         return
-    for mock in components.mocks_of(test):
+    for mock in components.mocks_of(context, test):
         found = _match(context, mock, terms)
         if found is None:
             continue
@@ -40,7 +40,7 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
             mock.at,
             help=_WORDING if how != "symbol" else "",
             cause=f"{claim.key} {term}",
-            related=(*context.chain(mock.frame), *handed, Related(clause.place, f"`{claim.id}` says: {clause.text}")),
+            related=(*context.chain(mock.chain), *handed, Related(clause.place, f"`{claim.id}` says: {clause.text}")),
         )
 
 
@@ -48,8 +48,8 @@ def _match(context: Context, mock: Mocked, terms: ThroughTerms) -> tuple[compone
     real = terms.real
     if mock.doubt == "computed" and not mock.symbols:
         return "symbol", next(iter([*real.code, *real.capitalised, *map(" ".join, real.phrases)]))
-    found = components.match(context.linker, mock, real)
-    permitted = components.match(context.linker, mock, terms.mockable, whole=False) if found else None
+    found = components.match(context, mock, real)
+    permitted = components.match(context, mock, terms.mockable, whole=False) if found else None
     if found is None or (permitted is not None and (permitted[0] != "words" or found[0] == "words")):
         return None
     return found

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context, documented, listed
-from auditor.linker.imports import Brought
-from auditor.linker.link import LinkedFile
 from auditor.model.findings import Finding
+from auditor.model.linked import Brought, LinkedFile
 
 
 def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
@@ -29,7 +28,7 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
             subject="import",
             cause=statement.module,
             entrypoint=entry.name,
-            related=(*context.chain(statement.frame), documented(entry)),
+            related=(*context.chain(statement.chain), documented(entry)),
             users=tuple(statement.users),
             names=tuple(each.symbol.name for each in behind),
         )

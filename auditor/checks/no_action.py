@@ -10,11 +10,11 @@ from auditor.model.report import TestReport
 
 if TYPE_CHECKING:  # A warm run needs `settle`, and must not pay for importing the linker.
     from auditor.checks.context import Context
-    from auditor.linker.evidence import LinkedTest
+    from auditor.model.linked import LinkedTest
 
 
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
-    if not test.acts and test.is_readable and not test.found.is_empty:
+    if not test.acts and test.is_readable and not test.is_empty:
         message = f"`{test.name}` touches neither the product nor anything outside its process"
         yield context.about(test, "no-action", "advisory", message)
 

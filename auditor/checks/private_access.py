@@ -3,20 +3,19 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context
-from auditor.linker.events import Private
-from auditor.linker.evidence import LinkedTest
-from auditor.linker.survey import declarer_of
 from auditor.model.findings import Finding, Severity
+from auditor.model.linked import LinkedTest
+from auditor.model.timeline import Private
 
 
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
     boundaries = context.boundaries
-    if test.is_exempt:
+    if test.passage.is_exempt:
         return
-    for event in {(each.at, each.traced): each for each in reversed(test.reached(Private))}.values():
+    for event in {(each.at, each.traced): each for each in reversed(test.timeline.reached(Private))}.values():
         if event.name in context.config.allow_private or boundaries.is_trusted(event.at.path):
             continue
-        owner = event.owner or declarer_of(context.linker, event.name, event.at.path)
+        owner = event.owner or context.search.private_declarer(event.name, event.at.path)
         if owner is None or boundaries.is_allowed_by_name(owner, exactly=True) or boundaries.is_named_handler(owner):
             continue
         name = context.name_of(owner) if event.owner else event.name
@@ -25,5 +24,5 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
         else:
             message = f"uses `{name}` on a value of unknown origin, and `{owner.path}` keeps that name private"
         severity: Severity = "blocking" if event.traced else "uncertain"
-        related = context.chain(event.frame)
+        related = context.chain(event.chain)
         yield context.about(test, "private-access", severity, message, event.at, cause=name, related=related)

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context
-from auditor.linker.imports import Brought, LinkedImport
-from auditor.linker.link import LinkedFile
 from auditor.model.findings import RANK, Finding, Severity
+from auditor.model.linked import Brought, LinkedFile, LinkedImport
 
 
 def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
@@ -23,7 +22,7 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
                 worst.breach.help,
                 subject="import",
                 cause=statement.module,
-                related=context.chain(statement.frame),
+                related=context.chain(statement.chain),
                 users=tuple(statement.users),
                 names=tuple(each.concealed or each.symbol.name for each in past),
             )

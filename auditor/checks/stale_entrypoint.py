@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context
-from auditor.linker.survey import has_symbol
 from auditor.model.documents import Entrypoint, Target
 from auditor.model.findings import Finding, Severity
 from auditor.model.globs import Globs
@@ -36,7 +35,7 @@ def _exists(context: Context, target: Target) -> bool:
 
 def _lacks_symbol(context: Context, target: Target, symbol: str) -> bool:
     files = context.boundaries.files_of(target)
-    return bool(files) and not any(has_symbol(context.linker, path, symbol) for path in files)
+    return bool(files) and not any(context.product.has_symbol(path, symbol) for path in files)
 
 
 def _finding(entry: Entrypoint, target: Target, severity: Severity, fault: str) -> Finding:

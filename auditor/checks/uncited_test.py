@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context
-from auditor.linker.evidence import LinkedTest
 from auditor.model.findings import Finding
+from auditor.model.linked import LinkedTest
 
 
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:

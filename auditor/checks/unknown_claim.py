@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context, listed
-from auditor.linker.evidence import LinkedTest
 from auditor.model.findings import Finding, Related
+from auditor.model.linked import LinkedTest
 
 
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
-    index = context.linker.claims
+    index = context.claims
     for citation in (*test.cited.citations, *test.cited.mentioned) if index else ():
         claims = index.find(citation)
         if not claims:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context
-from auditor.linker.link import LinkedFile
 from auditor.model.findings import Finding
+from auditor.model.linked import LinkedFile
 
 
 def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
@@ -19,6 +19,6 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
                 f"the import of `{statement.written}` {outcome}",
                 subject="import",
                 cause=statement.written,
-                related=context.chain(statement.frame),
+                related=context.chain(statement.chain),
                 users=tuple(statement.users),
             )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from auditor.documents.ids import ID, is_standard, level_named, level_tagged, spec_name
 from auditor.documents.markdown import blank_code
-from auditor.model.documents import Citation, Claim, Level
+from auditor.model.documents import Citation, Cited, Claim, Level
 from auditor.model.facts import Assign, Class, Comment, Const, FileFacts, Function, Import, Node, walk
 from auditor.model.findings import Place
 from auditor.model.text import Source
@@ -31,15 +31,6 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+(?:[a-z](?![a-z]))?")
 _DIGIT = re.compile(r"\d")
 _NUMBERED = re.compile(r"(.*-)(\d{1,8})[a-z]?")
 _MAX_ID_WORDS = 8
-
-
-class Cited(NamedTuple):
-    """`citations` bind contracts. `mentioned` come from a file's head, and only say that claims are tested."""
-
-    citations: tuple[Citation, ...] = ()
-    mentioned: tuple[Citation, ...] = ()
-    tagged: Level | None = None
-    undocumented: Place | None = None
 
 
 _NOTHING = Cited()

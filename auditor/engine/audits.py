@@ -11,18 +11,18 @@ from auditor.engine.claims import SETTLED
 from auditor.engine.packing import shelve
 from auditor.engine.results import FileAudit
 from auditor.engine.sifting import merged
-from auditor.linker.evidence import LinkedTest
-from auditor.linker.link import Linker
+from auditor.linker import Linker
 from auditor.model.documents import Claim, Clause
 from auditor.model.findings import Finding
+from auditor.model.linked import LinkedTest
 from auditor.model.report import ContractResult, State, TestReport
 
 
 def audit_file(linker: Linker, path: str) -> FileAudit:
     if not linker.may_matter(path):
-        return FileAudit(path, needs=frozenset({path}))
-    context, m = Context(linker), linker.machine
-    m.searched = {}
+        return FileAudit(path, needs=frozenset(linker.index.needs([path])))
+    context = Context(linker)
+    linker.search.sought.clear()
     file = linker.link_file(path)
     findings = [finding for rule in checks.ON_FILES for finding in checks.check_of(rule)(context, file)]
     reports, mentions = [], []
@@ -31,9 +31,9 @@ def audit_file(linker: Linker, path: str) -> FileAudit:
         if test.reason and not test.skipped:
             findings += (finding for rule in checks.ON_TESTS for finding in checks.check_of(rule)(context, test))
             for claim in test.claims:
-                found = [list(checks.check_of(rule)(context, test, claim)) for rule in checks.ON_CONTRACTS]
-                findings += (finding for each in found for finding in each)
-                contracts.append(_contract_result(claim, *found))
+                found = {rule: list(checks.check_of(rule)(context, test, claim)) for rule in checks.ON_CONTRACTS}
+                findings += (finding for of_rule in found.values() for finding in of_rule)
+                contracts.append(_contract_result(claim, found))
         cited = [claim for each in (*test.cited.citations, *test.cited.mentioned) for claim in linker.claims.find(each)]
         mentions += [(test.id, claim.key) for claim in cited if claim not in test.claims]
         if test.reason or cited:
@@ -54,17 +54,18 @@ def audit_file(linker: Linker, path: str) -> FileAudit:
         _suppressions(linker, examined | {finding.place.path for finding in findings}),
         frozenset(examined),
         frozenset(support),
-        frozenset(m.needs([*file.needs, *m.boundaries.consulted])).union(*m.searched.values()),
-        frozenset(m.searched),
+        frozenset(linker.index.needs([*file.needs, *linker.boundaries.consulted])).union(
+            *linker.search.sought.values()
+        ),
+        frozenset(linker.search.sought),
     )
 
 
 def audit_product(linker: Linker, rule: str) -> FileAudit:
     """A rule that concerns no test, and the suppressions in documents."""
-    m = linker.machine
     findings = list(checks.check_of(rule)(Context(linker)))
     paths = {*linker.project.documents.paths, *(finding.place.path for finding in findings)}
-    needs = frozenset(paths | m.needs(path for _, path, _ in m.boundaries.handlers))
+    needs = frozenset(paths | linker.index.needs(path for _, path, _ in linker.boundaries.handlers))
     suppressions = _suppressions(linker, paths)
     searched = frozenset([MARK] if rule == "leftover-stub" else ())
     return FileAudit("", tuple(findings), suppressions=suppressions, needs=needs, searched=searched)
@@ -81,9 +82,7 @@ def _suppressions(linker: Linker, paths: set[str]) -> tuple[Suppression, ...]:
     return tuple(found)
 
 
-def _contract_result(
-    claim: Claim, entry: list[Finding], through: list[Finding], outcome: list[Finding]
-) -> ContractResult:
+def _contract_result(claim: Claim, found: dict[str, list[Finding]]) -> ContractResult:
     def state(clause: Clause | None, findings: list[Finding], is_checkable: bool = True) -> State:
         if any(finding.severity == "blocking" for finding in findings):
             return "broken"
@@ -92,7 +91,10 @@ def _contract_result(
     real = read_through(claim).real
     is_named = bool(real.code or real.capitalised)
     return ContractResult(
-        claim.key, state(claim.entry, entry), state(claim.through, through, is_named), state(claim.exit, outcome)
+        claim.key,
+        state(claim.entry, found["entry-not-used"]),
+        state(claim.through, found["forbidden-mock"], is_named),
+        state(claim.exit, found["exit-not-asserted"]),
     )
 
 
@@ -112,7 +114,7 @@ def _report(context: Context, test: LinkedTest, contracts: tuple[ContractResult,
     )
     if not test.reason:
         return report
-    touches = tuple(sorted({f"{call.symbol.path}:{call.symbol.name}" for call in test.scoped_calls}))
+    touches = tuple(sorted({f"{call.symbol.path}:{call.symbol.name}" for call in test.passage.scoped_calls}))
     return report._replace(
         reason=test.reason,
         verdict=test.verdict,

@@ -19,7 +19,7 @@ from auditor.model.report import Report, Request
 from auditor.model.tree import Tree
 
 if TYPE_CHECKING:
-    from auditor.linker.link import Linker
+    from auditor.linker import Linker
 
 # After its first run an engine serves keystrokes or mutants, of which few are worth a write to the cache.
 _WORTH_SAVING = 32
@@ -64,7 +64,7 @@ class Engine:
 
     def link(self, overlays: Mapping[str, bytes | None] = {}) -> Linker:
         """The project, ready to have its files linked."""
-        from auditor.linker.link import Linker
+        from auditor.linker import Linker
         from auditor.project.files import Project
 
         tree = self._look(overlays)

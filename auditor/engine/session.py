@@ -15,7 +15,7 @@ from auditor.engine.questions import QuestionedProject
 from auditor.engine.results import FileAudit
 from auditor.engine.watching import WatchedTree
 from auditor.languages import OTHER_LANGUAGES, dialect_of
-from auditor.linker.link import Linker
+from auditor.linker import Linker
 from auditor.model.documents import WaysIn
 from auditor.model.tree import Tree
 
@@ -32,7 +32,7 @@ class Session:
         self._common: set[str] = set()
         self.project = QuestionedProject(self._tree, inputs.config, inputs.documents, facts.extract)
         self._linker = Linker(self.project)
-        self._ways_in = self._linker.machine.boundaries.ways_in
+        self._ways_in = self._linker.boundaries.ways_in
         self._ways_told = 0
 
     def recall(self, ways_in: WaysIn) -> None:
@@ -49,7 +49,7 @@ class Session:
 
     def survey(self) -> tuple[Survey, Trace]:
         """To be taken first, since all that has been read by its end counts as steering it."""
-        project, layout, boundaries = self.project, self._linker.layout, self._linker.machine.boundaries
+        project, layout, boundaries = self.project, self._linker.layout, self._linker.boundaries
         candidates = [path for path in project.code if layout.may_hold_tests(path)]
         standings = {
             path: (layout.is_product(path), layout.role(path), layout.path_reason(path), layout.in_test_folder(path))
@@ -95,14 +95,14 @@ class Session:
         if self.project.parsed_bytes > _PARSED_BYTES:
             self.project.forget_all()
             self._linker = Linker(self.project)
-            self._linker.machine.boundaries.ways_in = self._ways_in
+            self._linker.boundaries.ways_in = self._ways_in
             gc.collect()
-        machine = self._linker.machine
-        is_shared = path in machine.units or machine.layout.is_product(path)
+        index = self._linker.index
+        is_shared = index.has_read(path) or index.layout.is_product(path)
         self._tree.was_listed = False
         audit = audit_file(self._linker, path)
         self._set_common_apart()
-        if not is_shared and not machine.is_needed(path, audit.needs):
+        if not is_shared and not index.is_needed(path, audit.needs):
             self._forget(path)
         self._facts.save()
         # Collecting only what is new frees the file's cycles, and never walks the long-lived product again.
@@ -111,15 +111,13 @@ class Session:
 
     def _set_common_apart(self) -> None:
         """Left in place, each handler of a monorepo would be among the needs of each of its tests."""
-        machine = self._linker.machine
-        self._common |= machine.needs(machine.boundaries.consulted)
-        machine.boundaries.consulted.clear()
+        consulted = self._linker.boundaries.consulted
+        self._common |= self._linker.index.needs(consulted)
+        consulted.clear()
 
     def _forget(self, path: str) -> None:
         """Most test files are used by no other, and they are most of a suite's memory."""
-        machine = self._linker.machine
-        if path in machine.units:
-            machine.fixtures.pop(machine.units.pop(path), None)
+        self._linker.forget(path)
         self._facts.release(self.project.source(path).data, dialect_of(path))
         self.project.forget(path)
 

@@ -6,24 +6,19 @@ so names are followed here. A member counts once its class is reached and reache
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from auditor.history.names import is_named
 from auditor.history.pieces import Piece, name_of, runs_unasked
 from auditor.history.snapshot import Snapshot, Written
 from auditor.history.tables import last_names
-from auditor.linker import fixtures, modules
-from auditor.linker.events import Declared
-from auditor.linker.library.doubles import doubled_name
-from auditor.linker.sites import site_of
-from auditor.linker.suites import Group
-from auditor.linker.units import Unit
-from auditor.linker.values import Closure
+from auditor.index.names import Candidate, Named, Nested, Space
+from auditor.index.units import Unit
 from auditor.model import facts as f
+from auditor.model.linked import Support, TestGroup
 from auditor.model.nodes import names_in, spelling
-
-_MAX_REEXPORTS = 8
+from auditor.project.doubles import doubled_name
 
 
 class _Defined(NamedTuple):
@@ -45,13 +40,13 @@ _Target = _Defined | _Container
 class Reach:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.machine = snapshot.linker.machine
+        self.index = snapshot.linker.index
         self._pieces: dict[f.Node, Piece] = {}
         self._edges: dict[f.Node, list[_Target]] = {}
         self._members: dict[_Container, dict[str, list[_Target]]] = {}
-        self._hooks: dict[Group, list[_Target]] = {}
+        self._hooks: dict[TestGroup, list[_Target]] = {}
         self._skips: dict[f.Node, list[_Target]] = {}
-        self._tables: dict[Unit, list[fixtures.Table]] = {}
+        self._tables: dict[Unit, list[Mapping[str, Support]]] = {}
 
     def of(self, test: Written) -> list[Piece]:
         return _Search(self, test).pieces()
@@ -69,68 +64,60 @@ class Reach:
             targets = [target for name in sorted(piece.shape.names) for target in self.named(found.unit, name)]
             for node in f.walk(piece.node):
                 if isinstance(node, f.Import):
-                    targets += (each for binding in node.bindings for each in self._imported(found.unit, node, binding))
+                    targets += (
+                        each for binding in node.bindings for each in self._imported(found.unit, node, binding, set())
+                    )
             self._edges[found.node] = targets
         return self._edges[found.node]
 
-    def named(self, unit: Unit, name: str, depth: int = 0) -> Iterator[_Target]:
-        if depth > _MAX_REEXPORTS:
-            return
-        home = self._home_of(unit, name)
-        if home is None:
-            for node, binding in unit.stars:
-                for source in self._imported(unit, node, binding, depth + 1):
-                    if isinstance(source, _Container):
-                        yield from (found for each in source.units for found in self.named(each, name, depth + 2))
-        elif not home.is_product:
-            for definition in home.definitions.get(name, ()):
-                if isinstance(definition, tuple):
-                    yield from self._imported(home, *definition, depth + 1)
-                    if _is_alias(definition[1]):
-                        yield _Defined(home, definition[1])
-                elif isinstance(definition, f.Namespace):
-                    yield _Container((modules.namespace(self.machine, home, definition),))
-                else:
-                    yield _Defined(home, definition)
+    def named(self, unit: Unit, name: str) -> list[_Target]:
+        return self._targets(self.index.visible(unit, name, test_side=True), set())
 
-    def _home_of(self, unit: Unit, name: str) -> Unit | None:
-        """As the linker finds it, but without parsing the product files of a package to look for it."""
-        if name in unit.definitions or unit.outer is not None or name.endswith("!"):
-            return modules.home_of(self.machine, unit, name)
-        return modules.declaring(self.machine, self._test_side(unit.module.files), name)
+    def _imported(self, unit: Unit, node: f.Import, binding: f.Binding, seen: set[Candidate]) -> list[_Target]:
+        site = unit.site(node, binding)
+        module = site.resolution.module
+        if module is not None and module.files and not self._test_side(module.files):
+            return []
+        return self._targets(self.index.imported(site), seen)
+
+    def _targets(self, candidates: Iterable[Candidate], seen: set[Candidate]) -> list[_Target]:
+        """What the first candidate that is defined stands for, with imports followed."""
+        for candidate in candidates:
+            if isinstance(candidate, Nested):
+                return self._module(candidate.space, seen)
+            if candidate.definitions and candidate not in seen:
+                seen.add(candidate)
+                return [] if candidate.unit.is_product else self._defined(candidate.unit, candidate.name, seen)
+        return []
+
+    def _module(self, space: Space, seen: set[Candidate]) -> list[_Target]:
+        units = (space.unit,) if space.unit else tuple(map(self.index.unit, self._test_side(space.module.files)))
+        found: list[_Target] = [_Container(units)] if units else []
+        for unit in units:
+            if whole := unit.facts.exports.get(f.WHOLE):
+                found += self._targets([Named(unit, whole)], seen)
+        return found
+
+    def _defined(self, home: Unit, name: str, seen: set[Candidate]) -> list[_Target]:
+        found: list[_Target] = []
+        for definition in home.definitions[name]:
+            if isinstance(definition, tuple):
+                found += self._imported(home, *definition, seen)
+                if _is_alias(definition[1]):
+                    found.append(_Defined(home, definition[1]))
+            elif isinstance(definition, f.Namespace):
+                found.append(_Container((home.inner(definition),)))
+            else:
+                found.append(_Defined(home, definition))
+        return found
 
     def _test_side(self, paths: Iterable[str]) -> list[str]:
-        return [path for path in paths if not self.machine.layout.is_product(path)]
+        return [path for path in paths if not self.index.layout.is_product(path)]
 
-    def fixture_tables(self, unit: Unit) -> list[fixtures.Table]:
-        """Nearest first."""
+    def fixture_tables(self, unit: Unit) -> list[Mapping[str, Support]]:
         if unit not in self._tables:
-            ambient = unit.resolver.ambient(unit.path) if unit.idioms.words("get-fixture") else []
-            homes = [unit, *filter(None, [unit.outer]), *map(self.machine.unit, ambient)]
-            self._tables[unit] = [table for home in homes if (table := fixtures.of_unit(self.machine, home))]
+            self._tables[unit] = self.snapshot.linker.fixtures_of(unit)
         return self._tables[unit]
-
-    def _imported(self, unit: Unit, node: f.Import, binding: f.Binding, depth: int = 0) -> Iterator[_Target]:
-        module = site_of(unit, node, binding).resolution.module
-        steps = [step.id for step in binding.steps]
-        while module is not None and steps and (child := unit.resolver.submodule(module, steps[0])):
-            module, steps = child, steps[1:]
-        units = tuple(map(self.machine.unit, self._test_side(module.files if module else ())))
-        found: list[_Target] = [_Container(units)] if units else []
-        if module is None and node.lexical:
-            found = list(self.named(unit, node.specifier.id, depth + 1))
-        if not steps or steps == ["default"]:
-            yield from found
-        for step in steps or [f.WHOLE]:
-            yield from (each for each in found if isinstance(each, _Defined))
-            homes = [home for each in found if isinstance(each, _Container) for home in each.units]
-            found = [each for home in homes for name in (step, f.WHOLE) for each in self._exported(home, name, depth)]
-        yield from found
-
-    def _exported(self, unit: Unit, name: str, depth: int) -> Iterator[_Target]:
-        local = unit.facts.exports.get(name, name)
-        if local in unit.definitions or (unit.stars and name != f.WHOLE):
-            yield from self.named(unit, local, depth + 1)
 
     def members(self, container: _Container) -> dict[str, list[_Target]]:
         """By name. Those under the empty name run without being named, as a constructor or hook does."""
@@ -147,7 +134,7 @@ class Reach:
 
     def _class_members(self, unit: Unit, cls: f.Class) -> Iterator[tuple[str, _Defined]]:
         owner = name_of(cls)
-        homes = dict.fromkeys([unit, *map(self.machine.unit, self._test_side(unit.module.files))])
+        homes = dict.fromkeys([unit, *map(self.index.unit, self._test_side(unit.module.files))])
         outside = [(home, node) for home in homes for node in home.methods.get(owner, {}).values()]
         implicit = {cls.constructor, *unit.idioms.words("call-method"), *unit.idioms.words("context-method")}
         # It is the product that calls the methods of a double.
@@ -166,15 +153,11 @@ class Reach:
             self._skips[block[0]] = [_Defined(unit, node) for node in statements]
         return self._skips[block[0]] if block else []
 
-    def hooks(self, group: Group, unit: Unit) -> list[_Target]:
+    def hooks(self, group: TestGroup, unit: Unit) -> list[_Target]:
         """What runs before and after each test of a group."""
         if group not in self._hooks:
-            events = (event for summary in group.setup.reached() for event in summary.events)
-            declared = (
-                event for event in events if isinstance(event, Declared) and event.kind in ("setup", "teardown")
-            )
-            found: list[_Target] = [_Defined(body.scope.unit, body.node) for event in declared for body in event.bodies]
-            for home in map(self.machine.unit, self._test_side(unit.module.files)):
+            found: list[_Target] = [_Defined(self.index.unit(hook.path), hook.function) for hook in group.hooks]
+            for home in map(self.index.unit, self._test_side(unit.module.files)):
                 functions = (node for node in home.declarations() if isinstance(node, f.Function))
                 found += (_Defined(home, node) for node in functions if node.role in ("setup", "teardown"))
             found += (each for name in unit.idioms.words("marks-variable") for each in self.named(unit, name))
@@ -202,7 +185,7 @@ class _Search:
     def __init__(self, reach: Reach, test: Written) -> None:
         self._reach = reach
         self._test = test
-        self._unit = reach.machine.unit(test.own.at.path)
+        self._unit = reach.index.unit(test.own.at.path)
         self._local: dict[str, list[_Target]] = {}
         self._pending = list(reach.skips(self._unit, self._unit.body))
         self._fixtures: set[f.Node] = {test.own.node}
@@ -216,7 +199,7 @@ class _Search:
         """Take in what a construct around the test gives to it."""
         unit = self._unit
         if isinstance(node, f.Namespace):
-            self._unit = modules.namespace(self._reach.machine, unit, node)
+            self._unit = unit.inner(node)
         elif isinstance(node, f.Class):
             self._pending.append(_Defined(unit, node))
         elif isinstance(node, f.Function | f.Loop):
@@ -236,16 +219,15 @@ class _Search:
 
     def _request(self, name: str, asker: f.Node | None = None) -> None:
         """A fixture that asks for its own name gets the one that it overrides."""
-        functions = [table[name].function for table in self._tables if name in table]
-        closures = [each for each in functions if isinstance(each, Closure) and not each.scope.unit.is_product]
-        start = next((index for index, each in enumerate(closures, 1) if each.node is asker), 0)
-        for closure in closures[start : start + 1]:
-            self._fixtures.add(closure.node)
-            self._pending.append(_Defined(closure.scope.unit, closure.node))
+        offered = [table[name] for table in self._tables if name in table]
+        start = next((index for index, fixture in enumerate(offered, 1) if fixture.function is asker), 0)
+        for fixture in offered[start : start + 1]:
+            self._fixtures.add(fixture.function)
+            self._pending.append(_Defined(self._reach.index.unit(fixture.path), fixture.function))
 
     def pieces(self) -> list[Piece]:
         reach, own = self._reach, self._test.own
-        self._pending += [*reach.hooks(self._test.linked.found.group, self._unit), _Defined(self._unit, own.node)]
+        self._pending += [*reach.hooks(self._test.linked.group, self._unit), _Defined(self._unit, own.node)]
         self._pending += reach.named(self._unit, own.owner) if own.owner else ()
         for name in (name for table in self._tables for name, each in table.items() if each.automatic):
             self._request(name)

@@ -160,7 +160,7 @@ class Review:
                 self._unstated[test.linked.id] = shown
         attacks = {test: attack_of(change.after, test) for test in added}
         for test, attack in attacks.items() if self._config.require_intent else ():
-            if not attack.intent and not change.after.run(test).noted("suite"):
+            if not attack.intent and not change.after.run(test).starts_suite:
                 finding = missing_intent(attack)._replace(commit=commit.id)
                 self._unstated[test.linked.id] = Shown(finding, change.after.tree)
         return list(attacks.values())

@@ -15,13 +15,13 @@ from auditor.engine.config import load_config
 from auditor.history.pieces import Cutter, Piece
 from auditor.history.shapes import children
 from auditor.languages import dialect_of
-from auditor.linker import link
-from auditor.linker.evidence import LinkedTest
+from auditor.linker import Linker
 from auditor.model import facts as f
 from auditor.model.config import Config
 from auditor.model.documents import Documents
 from auditor.model.errors import AuditError
 from auditor.model.globs import Globs
+from auditor.model.linked import LinkedTest
 from auditor.model.symbols import At
 from auditor.model.text import Source
 from auditor.model.tree import Tree
@@ -107,8 +107,8 @@ class Snapshot:
         self._suppressions: dict[str, list[Suppression]] = {}
 
     @cached_property
-    def linker(self) -> link.Linker:
-        return link.Linker(self.project)
+    def linker(self) -> Linker:
+        return Linker(self.project, thorough=True)
 
     def holds_tests(self, path: str) -> bool:
         return path in self.project.code and self.linker.layout.may_hold_tests(path)
@@ -144,7 +144,7 @@ class Snapshot:
 
     def run(self, test: Written) -> LinkedTest:
         if not test.ran:
-            self.linker.follow(test.linked)
+            test.linked = self.linker.follow(test.linked)
             test.ran = True
         return test.linked
 

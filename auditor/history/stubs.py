@@ -9,7 +9,6 @@ from auditor.history.intents import comments_of
 from auditor.history.names import is_named
 from auditor.history.pieces import Piece
 from auditor.history.snapshot import Snapshot
-from auditor.linker.values import Closure
 from auditor.model import facts as f
 from auditor.model.findings import Finding, Place, Related
 from auditor.model.nodes import names_in, spelling
@@ -115,8 +114,8 @@ class _Logic:
     """A stub raises, panics or returns a constant. It never branches, computes, or looks at what it is given."""
 
     def __init__(self, snapshot: Snapshot, piece: Piece, function: f.Function | None) -> None:
-        self._machine = snapshot.linker.machine
-        self._unit = self._machine.unit(piece.at.path)
+        self._product = snapshot.linker.product
+        self._path = piece.at.path
         params = [name.id for param in function.params for name in names_in(param.target)] if function else []
         self._given = {*params, *filter(None, [function and function.receiver])}
 
@@ -167,5 +166,4 @@ class _Logic:
         return is_message and all(isinstance(each, f.Text | f.Name | f.Const) for each in f.walk(node))
 
     def _is_product_function(self, callee: f.Node) -> bool:
-        machine, unit = self._machine, self._unit
-        return isinstance(machine.quietly(lambda: machine.eval(callee, machine.scope(unit.scope))), Closure)
+        return self._product.meanings(self._path, [callee])[0].is_function

@@ -134,7 +134,7 @@ class SuiteChange:
         for test in self.pairing.gone:
             linked, path = test.linked, test.own.at.path
             may_be_hidden = self._is_broken(path) and linked.name.encode() in self.after.project.source(path).data
-            if not may_be_hidden and not self.before.run(test).noted("suite"):
+            if not may_be_hidden and not self.before.run(test).starts_suite:
                 place = self.before.project.place(linked.at)
                 yield _finding("weakened-test", test, place, f"`{linked.name}` {DELETED}", linked.name, DELETED)
 

@@ -11,10 +11,10 @@ from auditor.history.pairing import likeness
 from auditor.history.pieces import Piece
 from auditor.history.shapes import digest, literals
 from auditor.history.snapshot import Snapshot, Written
-from auditor.linker.events import Checked
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.symbols import At
+from auditor.model.timeline import Checked, outward
 from auditor.project.idioms import Idioms, last_name
 
 _MAX_STEPS = 8
@@ -58,8 +58,8 @@ class _Finder:
                     self._values[node.target.id] = piece.at.path, node.value
                 elif isinstance(node, f.Function) and node.name and node.body[-1:] and node is not test.own.node:
                     self._values[node.name.id] = piece.at.path, node.body[-1]
-        checks = snapshot.run(test).did(Checked)
-        calls = {frame.call.at for check in checks if check.frame for frame in check.frame.outward() if frame.call}
+        checks = snapshot.run(test).timeline.did(Checked)
+        calls = {hop.call for check in checks for hop in outward(check.chain) if hop.call}
         self._checking = calls | {check.at for check in checks if not check.weak}
 
     def rows(self, piece: Piece) -> Iterator[Row]:

@@ -14,11 +14,11 @@ from auditor.history.names import is_named
 from auditor.history.pieces import Piece, runs_unasked
 from auditor.history.snapshot import Snapshot, Written
 from auditor.history.tables import Row, last_names, lost_rows, rows_of
-from auditor.linker.events import Checked, Mocked
 from auditor.model import facts as f
 from auditor.model.findings import Place
 from auditor.model.nodes import spelling
 from auditor.model.symbols import At
+from auditor.model.timeline import Checked, Mocked
 from auditor.project.idioms import last_name
 from auditor.project.layout import LEVEL_WORDS
 
@@ -53,7 +53,9 @@ class Side:
 
     @cached_property
     def mocks(self) -> dict[str, Mocked]:
-        events = (each for each in self.snapshot.run(self.test).reached(Mocked) if each.doubt in ("", "computed"))
+        events = (
+            each for each in self.snapshot.run(self.test).timeline.reached(Mocked) if each.doubt in ("", "computed")
+        )
         return {
             event.symbols[0].name or event.symbols[0].path if event.symbols else event.name: event for event in events
         }
@@ -61,22 +63,25 @@ class Side:
     @cached_property
     def group_mocks(self) -> int:
         """How many mocks the test's file and groups set up, which is known without running it."""
-        setup = self.test.linked.found.group.setup
-        return len({event.at for each in (setup, *setup.reached()) for event in each.events if type(event) is Mocked})
+        return len(self.test.linked.group.mocks)
 
     def demands(self, changed: Sequence[Piece]) -> list[Demand]:
         """Guards count only in the `changed` support: a test may stop using a fixture, or call a helper otherwise."""
         test = self.snapshot.run(self.test)
         # A helper's check of something that no action produced only validates its arguments.
         own = dict.fromkeys(each for each in test.checks if each.tags or self.test.own.at.holds(each.at))
-        guards = [e for e in test.reached(Checked) if e not in own and any(each.at.holds(e.at) for each in changed)]
+        guards = [
+            e for e in test.timeline.reached(Checked) if e not in own and any(each.at.holds(e.at) for each in changed)
+        ]
         return demands(self.snapshot, test, [*own, *guards])
 
     @cached_property
     def guards(self) -> set[str]:
         """The checks of helpers whose results the test builds on, as written."""
         test = self.snapshot.run(self.test)
-        places = {each.at for each in test.did(Checked) if not each.vacuous} - {each.at for each in test.checks}
+        places = {each.at for each in test.timeline.did(Checked) if not each.vacuous} - {
+            each.at for each in test.checks
+        }
         return set(map(self.snapshot.quote, places))
 
     def excuses(self) -> Iterator[tuple[str, At]]:
@@ -144,7 +149,7 @@ class Comparison:
     def weaknesses(self) -> Iterator[Weakness]:
         old, new = self.old.test.linked, self.new.test.linked
         is_changed = self.is_rewritten or bool(self.changes) or self.old.group_mocks != self.new.group_mocks
-        marks = [(each.found.marks.skipped, each.skipping_group is None) for each in (old, new)]
+        marks = [(each.is_marked_skipped, each.skipping_group is None) for each in (old, new)]
         if is_changed or marks[0] != marks[1]:
             was_skipped, is_skipped = (side.snapshot.run(side.test).skipped for side in (self.old, self.new))
             if was_skipped:
@@ -190,7 +195,7 @@ class Comparison:
     def _selection(self) -> Iterator[Weakness]:
         """What keeps a runner from choosing this test, or the others."""
         sides = (self.old, self.new)
-        found = [side.test.linked.found for side in sides]
+        found = [side.test.linked for side in sides]
         was, now = (each.focused or any(group.focused for group in each.group.outward()) for each in found)
         if now and not was:
             yield Weakness("is focused, so the other tests are skipped")
@@ -227,8 +232,8 @@ class Comparison:
         if self.old.snapshot.quote(at) in self.new.guards and not self.old.test.own.at.holds(at):
             return True
         is_edited = any(old.at.holds(at) for old, _ in self.changes if old)
-        if demand.is_incidental and not is_edited and check.frame and check.frame.call:
-            return not self.old.test.own.at.holds(check.frame.call.at)
+        if demand.is_incidental and not is_edited and check.chain and check.chain.call:
+            return not self.old.test.own.at.holds(check.chain.call)
         if not check.weak:
             return False
         spelt = {name for p in (self.new.test.own, *self.new.reach) for name in (*p.shape.names, *p.shape.members)}

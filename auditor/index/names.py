@@ -29,13 +29,14 @@ class Space(NamedTuple):
 class Named(NamedTuple):
     """The top-level `name` of a unit, or with a `member`, that member of its value.
 
-    `stars` are the star imports that led here, outermost first.
+    `stars` are the star imports that led here, outermost first. One that `is_renamed` is exported under another name.
     """
 
     unit: Unit
     name: str
     stars: tuple[ImportSite, ...] = ()
     member: str = ""
+    is_renamed: bool = False
 
     @property
     def definitions(self) -> Sequence[Definition]:
@@ -116,9 +117,12 @@ class Index:
             unit.homes[name] = self.declaring([path for path in nearby if path != unit.path], name)
         return unit.homes[name]
 
-    def visible(self, unit: Unit, name: str) -> Iterator[Candidate]:
-        """What a name may mean at the top level of a unit."""
-        home = self.home_of(unit, name)
+    def visible(self, unit: Unit, name: str, test_side: bool = False) -> Iterator[Candidate]:
+        """What a name may mean at the top level of a unit. With `test_side`, its package's product is not read."""
+        if test_side and name not in unit.definitions and unit.outer is None and not name.endswith("!"):
+            home = self.declaring([path for path in unit.module.files if not self.layout.is_product(path)], name)
+        else:
+            home = self.home_of(unit, name)
         if home is not None:
             yield Named(home, name)
         for around in unit.outward():
@@ -142,7 +146,8 @@ class Index:
         files = space.module.files
         unit = space.unit or (self.unit(files[0]) if len(files) == 1 else self.declaring(files, name))
         if unit is not None:
-            yield Named(unit, name if space.unit else unit.facts.exports.get(name, name), stars)
+            local = name if space.unit else unit.facts.exports.get(name, name)
+            yield Named(unit, local, stars, is_renamed=local != name)
         child = self.submodule(space, name)
         if child is not None:
             yield Nested(child, stars)
@@ -208,11 +213,15 @@ class Index:
             return spaces
         for step in site.binding.steps:
             child = self.submodule(spaces[-1], step.id) if site.binding.modules else None
-            child = child or self._first_space(self.members(spaces[-1], step.id))
+            child = child or self.inner_module(spaces[-1], step.id)
             if child is None:
                 break
             spaces.append(child)
         return spaces
+
+    def inner_module(self, space: Space, name: str) -> Space | None:
+        """The member of a module, if it is a module too."""
+        return self._first_space(self.members(space, name))
 
     def space_of(self, site: ImportSite) -> Space | None:
         """The module that an import binds, if it binds one."""
@@ -273,7 +282,7 @@ class Index:
         if isinstance(node, f.Name):
             return self._first_space(self.visible(unit, node.id))
         if isinstance(node, f.Attr) and (owner := self._space_spelt(unit, node.target)):
-            return self._first_space(self.members(owner, node.name))
+            return self.inner_module(owner, node.name)
         return None
 
     def imported(self, site: ImportSite) -> Iterator[Candidate]:

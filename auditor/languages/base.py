@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Literal, NamedTuple, Protocol
 
 from auditor.model.facts import Class, FileFacts, Function, ImportKind
-from auditor.model.findings import Severity
+from auditor.model.findings import Breach
 
 HOLE = "\x00"
 """Stands in a string for a part that could not be worked out."""
@@ -46,20 +46,6 @@ class Module(NamedTuple):
     key: str
     files: tuple[str, ...]
     name: str
-
-
-class Breach(NamedTuple):
-    """How an import goes past a published surface.
-
-    `reason` completes "`<what was imported>` …", as in "is not among the exports of `@acme/cart`". Unless
-    it is `absolute`, a handler in the test's own package, `allow` and `helpers` excuse it. It counts only
-    where the target is product code, which the linker decides.
-    """
-
-    reason: str
-    help: str
-    severity: Severity = "blocking"
-    absolute: bool = False
 
 
 class Resolution(NamedTuple):

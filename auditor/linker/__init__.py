@@ -1,1 +1,5 @@
-"""Works out what each test reaches, by interpreting the facts of tests and their support."""
+"""Finds tests and works out what each of them does. `Linker` is the only door, and all that comes out is plain data."""
+
+from auditor.linker.link import Linker
+
+__all__ = ["Linker"]

@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from auditor.linker.units import Unit
-from auditor.linker.values import Closure, Opaque
+from auditor.index.units import Unit
+from auditor.linker.interp.machine import Machine
+from auditor.linker.interp.values import Closure, Opaque
 from auditor.model import facts as f
 from auditor.model.nodes import defines, names_in, spelling
 from auditor.model.symbols import Symbol
 
-if TYPE_CHECKING:
-    from auditor.linker.machine import Machine
-
 
 def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol]:
     """With no `name`, the handler is the file's `main` and, for a script, its top-level code."""
-    mains = [each for each in unit.definitions.get(name or "main", ()) if isinstance(each, f.Function | f.Assign)]
-    functions = [each.value if isinstance(each, f.Assign) else each for each in mains]
-    body = [node for each in functions if isinstance(each, f.Function) for node in each.body]
+    mains = [node for node in unit.definitions.get(name or "main", ()) if isinstance(node, f.Function | f.Assign)]
+    functions = [main.value if isinstance(main, f.Assign) else main for main in mains]
+    body = [node for function in functions if isinstance(function, f.Function) for node in function.body]
     if name is None and is_script:
         body += [node for node in unit.body if not defines(node)]
     flow = _Flow(body, unit)
-    scope = m.scope(unit.scope)
+    scope = m.scope(m.top(unit))
     found = []
     for node in flow.nodes:
         if isinstance(node, f.Import | f.Assign):

@@ -2,243 +2,152 @@
 
 from __future__ import annotations
 
-import re
 import sys
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import replace
 
-from auditor.documents.citations import ClaimIndex, FileCitations
-from auditor.linker import classes, declared, entering, marks, modules, suites
-from auditor.linker.events import Checked, Imported, Summary
-from auditor.linker.evidence import LinkedTest
-from auditor.linker.imports import ImportLedger, LinkedImport, top_level_sites
-from auditor.linker.machine import Machine
-from auditor.linker.operations import options
-from auditor.linker.suites import Found
-from auditor.linker.units import Unit
-from auditor.linker.values import UNKNOWN, ClassValue, Closure, Obj, Store, Value
-from auditor.model import facts as f
-from auditor.model.symbols import At
+from auditor.documents.citations import ClaimIndex
+from auditor.index.boundaries import Boundaries
+from auditor.index.names import Index
+from auditor.index.search import Search
+from auditor.index.units import Unit
+from auditor.linker import identities, passages, sweep, timelines
+from auditor.linker.imports import ImportLedger
+from auditor.linker.interp import expressions, statements
+from auditor.linker.interp.events import Imported, Summary
+from auditor.linker.interp.host import Host
+from auditor.linker.interp.machine import Machine
+from auditor.linker.interp.values import Closure
+from auditor.linker.models.declarations import SuiteStarted
+from auditor.linker.models.dispatch import Models
+from auditor.linker.product import Product
+from auditor.linker.runners import collection, fixtures, hooks
+from auditor.linker.runners.found import Found
+from auditor.model.linked import LinkedFile, LinkedTest, Support
 from auditor.project.files import Project
-from auditor.project.layout import LEVEL_WORDS, Layout
+from auditor.project.layout import Layout
 
-_MAX_RUNS = 3
-_LEVEL_TAG = re.compile(rf"(?:tests?_)?(?:{'|'.join(LEVEL_WORDS)})(?:_\w+)?", re.IGNORECASE)
-_LEVEL_WORD = re.compile("|".join(LEVEL_WORDS).encode(), re.IGNORECASE)
-
-
-@dataclass(slots=True)
-class LinkedFile:
-    """`reached` are the test-side files that integration tests run, and `loaded` those that they import.
-
-    `needs` are all the files that were consulted.
-    """
-
-    path: str
-    tests: list[LinkedTest] = field(default_factory=list)
-    imports: list[LinkedImport] = field(default_factory=list)
-    reached: set[str] = field(default_factory=set)
-    loaded: set[str] = field(default_factory=set)
-    needs: set[str] = field(default_factory=set)
+# Enough for helpers 2,000 deep. Much more would let a deeply nested JSON manifest overflow the C stack.
+_RECURSION_LIMIT = 30_000
 
 
 class Linker:
-    def __init__(self, project: Project) -> None:
-        # Enough for helpers 2,000 deep. Much more would let a deeply nested JSON manifest overflow the C stack.
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), 30_000))
+    """A `thorough` one works out the wording of every check."""
+
+    def __init__(self, project: Project, thorough: bool = False) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         self.project = project
         self.layout = Layout(project)
-        self.machine = Machine(self.layout)
+        self.index = Index(self.layout)
+        self.search = Search(self.index)
         self.claims = ClaimIndex(project.documents.claims)
+        self.boundaries = Boundaries(self.index, lambda: self.product)
+        evaluators = expressions.EVALUATORS | statements.EVALUATORS
+        self._m = Machine(self.index, self.boundaries, evaluators, lambda machine: Models(Host(machine)))
+        self.product: Product = Product(self._m)
+        self._thorough = thorough
+        self._unfollowed: dict[LinkedTest, Found] = {}
 
     def may_matter(self, path: str) -> bool:
-        """Whether a file can hold an integration test or a citation, judged without parsing it."""
+        """Whether a file can hold an integration test or a citation, judged without running any of it."""
         if not self.layout.may_hold_tests(path):
             return False
         if self.layout.path_reason(path) or self.claims:
             return True
-        return not self.layout.is_unit(path) and _LEVEL_WORD.search(self.project.source(path).data) is not None
+        return not self.layout.is_unit(path) and identities.may_be_labelled(self.index, path)
 
     def tests_of(self, path: str) -> list[LinkedTest]:
-        """A file's tests, not yet followed."""
-        m = self.machine
-        m.turn_to(path)
-        return self._tests(m.unit(path), suites.top_level(m, m.unit(path)))
+        """A file's tests of every level, not yet followed."""
+        self._m.turn_to(path)
+        unit = self.index.unit(path)
+        tests = self._collect(unit, hooks.load(self._m, unit))
+        self._unfollowed.update(tests)
+        return list(tests)
 
-    def follow(self, test: LinkedTest) -> None:
-        """Work out what a test does."""
-        test.run = _run(self.machine, test.found)
-        extent, marks = test.extent, self.project.idioms(test.language).words("checking-comment")
-        for comment in self.project.facts(extent.path).comments if marks else ():
-            if extent.start <= comment.start < extent.end and any(mark in comment.text for mark in marks):
-                test.run.events.append(Checked(At(extent.path, comment.start, comment.end), weak=True))
+    def follow(self, test: LinkedTest) -> LinkedTest:
+        """One of those, with its timeline."""
+        found = self._unfollowed[test]
+        return self._with_timeline(test, found, timelines.run(self._m, found))
+
+    def fixtures_of(self, unit: Unit) -> list[Mapping[str, Support]]:
+        """The fixtures that the tests of a unit can ask for, nearest first."""
+        return [
+            {
+                name: Support(function.scope.unit.path, function.node, fixture.automatic)
+                for name, fixture in table.items()
+                if isinstance(function := fixture.function, Closure) and not function.scope.unit.is_product
+            }
+            for table in fixtures.visible_in(self._m, unit)
+        ]
 
     def link_file(self, path: str) -> LinkedFile:
-        m = self.machine
+        """A file's tests, of which the integration tests are followed."""
+        m, unit = self._m, self.index.unit(path)
         m.turn_to(path)
-        unit = m.unit(path)
-        loaded = suites.top_level(m, unit)
-        linked = LinkedFile(path, self._tests(unit, loaded))
-        for test in linked.tests:
-            if test.reason:
-                self.follow(test)
-        linked.tests = [test for test in linked.tests if not test.noted("suite")]
-        judged = [test for test in linked.tests if test.reason]
+        loaded = hooks.load(m, unit)
         ledger = ImportLedger(m)
-        for test in judged:
-            if not test.skipped:
-                ledger.record(test.reached(Imported), test.id)
-                linked.reached.update(test.functions.values())
-        own = [test for test in linked.tests if test.at.path == path]
+        tests, skipped_runs = self._follow_all(unit, loaded, ledger)
+        judged = [test for test in tests if test.reason]
+        reached = {file for test in judged if not test.skipped for file in test.timeline.functions.values()}
+        own = [test for test in tests if test.at.path == path]
         if not unit.is_product and (self.layout.path_reason(path) or own) and all(test.reason for test in own):
-            self._count_everything(unit, loaded, judged, ledger)
-            linked.reached.add(path)
-        linked.imports = ledger.linked()
-        linked.reached.update([test.at.path for test in judged], [each.at.path for each in linked.imports])
-        if linked.reached:
-            linked.loaded = self._loaded(linked.reached)
-        elif self.project.problem(path) and _LEVEL_WORD.search(self.project.source(path).data):
-            linked.loaded = {path}  # The part that could not be read may hold an integration test.
-        linked.needs = m.needs([path, *m.boundaries.consulted, *linked.loaded])
+            self._count_everything(unit, [loaded, *skipped_runs], ledger)
+            reached.add(path)
+        imports = ledger.linked()
+        reached.update([test.at.path for test in judged], [statement.at.path for statement in imports])
+        support = self._loaded_by(reached)
+        if not reached and self.project.problem(path) and identities.names_level(self.project.source(path).data):
+            support = {path}  # The part that could not be read may hold an integration test.
+        needs = self.index.needs([path, *self.boundaries.consulted, *support])
         m.turn_to("")
-        return linked
+        return LinkedFile(path, tests, imports, frozenset(reached), frozenset(support), frozenset(needs))
 
-    def _loaded(self, reached: set[str]) -> set[str]:
-        m = self.machine
-        found = {path for each in reached for path in m.unit(each).resolver.ambient(each)}
-        for site in (site for each in reached for site in top_level_sites(m, each)):
-            found.update(site.resolution.module.files if site.resolution.module else ())
+    def forget(self, path: str) -> None:
+        """Let go of a file that no other one needs."""
+        if self.index.has_read(path):
+            self._m.forget(self.index.unit(path))
+            self.index.forget(path)
+
+    def _collect(self, unit: Unit, loaded: Summary) -> dict[LinkedTest, Found]:
+        return identities.identify(collection.collect(self._m, unit, loaded), unit, self.layout, self.claims)
+
+    def _follow_all(self, unit: Unit, loaded: Summary, ledger: ImportLedger) -> tuple[list[LinkedTest], list[Summary]]:
+        """The tests, and the runs of those that are skipped. The imports that the others use go in the ledger."""
+        tests: list[LinkedTest] = []
+        skipped_runs: list[Summary] = []
+        for test, found in self._collect(unit, loaded).items():
+            if not test.reason:
+                tests.append(test)
+                continue
+            runs = timelines.run(self._m, found)
+            followed = self._with_timeline(test, found, runs)
+            if followed.starts_suite:
+                continue
+            tests.append(followed)
+            if followed.skipped:
+                skipped_runs += runs
+            else:
+                ledger.record_test(runs, test.id)
+        return tests, skipped_runs
+
+    def _with_timeline(self, test: LinkedTest, found: Found, runs: list[Summary]) -> LinkedTest:
+        timeline = timelines.build(self._m, found, runs, self._thorough, bool(test.claims))
+        passage = passages.of(timeline, test.at.path, self.boundaries)
+        starts_suite = any(isinstance(event, SuiteStarted) for run in runs for event in run.events)
+        return replace(test, timeline=timeline, passage=passage, starts_suite=starts_suite)
+
+    def _loaded_by(self, reached: set[str]) -> set[str]:
+        found: set[str] = set()
+        for unit in map(self.index.unit, reached):
+            found.update(unit.resolver.ambient(unit.path))
+            for site in unit.top_level_sites():
+                found.update(site.resolution.module.files if site.resolution.module else ())
         return {path for path in found if not self.layout.is_product(path) and not self.layout.excluded(path)}
 
-    def _count_everything(self, unit: Unit, loaded: Summary, tests: list[LinkedTest], ledger: ImportLedger) -> None:
+    def _count_everything(self, unit: Unit, done: list[Summary], ledger: ImportLedger) -> None:
         """In a file of integration tests alone, every import counts, whether or not a test uses it."""
-        m = self.machine
-        ledger.count(top_level_sites(m, unit.path))
-        swept = m.summarise(partial(_sweep, m, unit), in_test=True)
-        summaries = [loaded, swept, *swept.reached(), *(test.run for test in tests if test.skipped)]
-        events = (event for summary in summaries for event in summary.events)
-        ledger.record(e for e in (*events, *m.stray) if isinstance(e, Imported) and e.site.unit.path == unit.path)
-
-    def _tests(self, unit: Unit, loaded: Summary) -> list[LinkedTest]:
-        m = self.machine
-        context = Obj(Store(None))
-        group = suites.file_group(m, unit, loaded, context)
-        is_collected = self.layout.role(unit.path) == "test" or bool(unit.language.inline_tests)
-        written = [(each.at, each) for each in suites.written_tests(m, unit, group, is_collected)]
-        found: dict[object, Found] = {}
-        for key, each in [*written, *declared.tests(m, loaded.events, group, context)]:
-            first = found.setdefault(key, each)
-            if first is not each:
-                first.runs = [*first.runs, *each.runs][:_MAX_RUNS]
-                first.marks.skipped &= each.marks.skipped
-                if each.group.marks.skipped < first.group.marks.skipped:
-                    first.group = each.group
-        ordered = sorted(found.values(), key=lambda each: each.at)
-        starts = [
-            at.start for each in ordered for at in (each.extent, *(g.extent for g in each.group.outward())) if at.end
-        ]
-        citations: dict[str, FileCitations] = {}
-        names: Counter[str] = Counter()
-        tests = []
-        for each in ordered:
-            path = each.at.path
-            if path not in citations:
-                first_start = min(starts) if path == unit.path else each.extent.start
-                citations[path] = FileCitations(
-                    self.claims, self.project.source(path), self.project.facts(path), first_start
-                )
-            tests.append(self._identify(each, unit, citations[path], names))
-        return tests
-
-    def _identify(self, found: Found, unit: Unit, citations: FileCitations, names: Counter[str]) -> LinkedTest:
-        place, path = self.project.place, found.at.path
-        groups = [group for group in found.group.outward() if group.parent is not None]
-        layers = [found.marks, *(group.marks for group in found.group.outward())]
-        cited = citations.of_test(
-            [(at.start, at.end) for at in (found.extent, *(group.extent for group in groups)) if at.path == path],
-            [(found.title, place(found.at)), *((group.title, place(group.at)) for group in groups)],
-            [(name, place(at)) for layer in layers for name, at in layer.claims],
-        )
-        test = LinkedTest(found, found.title or "(untitled)", unit.language.name, cited, self.machine.boundaries)
-        test.id = "::".join([path, *(group.title for group in reversed(groups)), test.name])
-        names[test.id] += 1
-        test.id += f"#{names[test.id]}" if names[test.id] > 1 else ""
-        matches = (self.claims.find(citation) for citation in cited.citations)
-        test.claims = tuple(dict.fromkeys(claims[0] for claims in matches if len(claims) == 1))
-        test.is_readable = bool(found.runs) and self.project.problem(path) is None
-        if found.is_empty:
-            written = self.project.source(path).text(found.extent.start, found.extent.end)
-            test.is_readable &= not any(mark in written for mark in unit.idioms.words("example-mark"))
-        test.reason = self._reason(test, unit, [label for layer in layers for label in layer.labels])
-        return test
-
-    def _reason(self, test: LinkedTest, unit: Unit, labels: list[str]) -> str:
-        if test.cited.tagged == "unit" or self.layout.is_unit(unit.path):
-            return ""
-        reasons = [
-            self.layout.path_reason(unit.path),
-            *(f"marked `{label}`" for label in labels if label.lower() in LEVEL_WORDS),
-            *(f"build tag `{tag}`" for tag in sorted(unit.facts.tags) if _LEVEL_TAG.fullmatch(tag)),
-            "tagged `[integration]`" if test.cited.tagged == "integration" else "",
-            *(f"cites `{claim.id}`, an integration claim" for claim in test.claims if claim.level == "integration"),
-        ]
-        return next(filter(None, reasons), "")
-
-
-def _run(m: Machine, found: Found) -> Summary:
-    def work(run: Callable[[], None]) -> Value:
-        run()
-        return UNKNOWN
-
-    whole = Summary()
-    for run in found.runs:
-        summary = m.summarise(partial(work, run), in_test=True)
-        whole.events += summary.events
-        whole.uses |= summary.uses
-        whole.functions |= summary.functions
-        whole.acted |= summary.acted
-    return whole
-
-
-def _sweep(m: Machine, unit: Unit) -> Value:
-    """Evaluate what no test did, to see how it uses the file's imports."""
-    homes = [unit]
-    for home in homes:
-        homes += [modules.namespace(m, home, node) for node in home.declarations() if isinstance(node, f.Namespace)]
-        for name in [name for name in home.definitions if home.declares(name)]:
-            for value in options(modules.defined(m, home, name) or UNKNOWN):
-                if isinstance(value, ClassValue) and value.scope.unit is home:
-                    m.unswept.append(value)
-                elif isinstance(value, Closure) and value.scope.unit is home:
-                    m.unentered.setdefault(value.node, value)
-        for methods in home.methods.values():
-            for node in methods.values():
-                m.unentered.setdefault(node, Closure(node, home.scope))
-        for statement in home.body:
-            if isinstance(statement, f.TypeUse):
-                m.eval(statement, home.scope)
-    done: set[f.Node] = set()
-    while pending := [each for each in (*m.unswept, *m.unentered.values()) if each and each.node not in done]:
-        for each in pending:
-            if each.node in done:
-                continue
-            done.add(each.node)
-            if each.node.decorators:
-                m.include(marks.decorators_of(m, each.node, each.scope))
-            if isinstance(each, ClassValue):
-                _sweep_class(m, each)
-            elif m.unentered.get(each.node) is not None:
-                entering.enter(m, each, None)
-    return UNKNOWN
-
-
-def _sweep_class(m: Machine, cls: ClassValue) -> None:
-    classes.bases(m, cls)
-    scope = m.scope(cls.scope)
-    for node in (*cls.node.implements, *cls.node.body):
-        if isinstance(node, f.Function):
-            m.unentered.setdefault(node, Closure(node, cls.scope, cls))
-        else:
-            m.eval(node, scope)
+        ledger.count(unit.top_level_sites())
+        swept = sweep.unused_code(self._m, unit)
+        events = [event for summary in (done[0], swept, *swept.reached(), *done[1:]) for event in summary.events]
+        uses = [event for event in events if isinstance(event, Imported)] + self._m.stray
+        ledger.record([use for use in uses if use.site.unit.path == unit.path])

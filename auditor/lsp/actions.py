@@ -58,7 +58,7 @@ def _to_allow(engine: Engine, report: Report, finding: Finding) -> list[str]:
     if finding.rule not in ("internal-import", "entrypoint-bypass"):
         return []
     linker = engine.link()
-    boundaries = linker.machine.boundaries
+    boundaries = linker.boundaries
     files = [test.place.path for test in report.tests if test.id in finding.users]
     symbols: list[Symbol] = []
     for path in dict.fromkeys(files or [finding.place.path]):
@@ -66,7 +66,7 @@ def _to_allow(engine: Engine, report: Report, finding: Finding) -> list[str]:
         for test in linked.tests:
             # `allow` does not excuse a test that goes through no entrypoint at all.
             if test.entrypoints and linker.project.place(test.at) == finding.place:
-                symbols += [call.symbol for call in test.bypassing_calls]
+                symbols += [call.symbol for call in test.passage.bypassing_calls]
         for imported in linked.imports:
             if linker.project.place(imported.at) == finding.place:
                 symbols += [brought.symbol for brought in imported.brings if not brought.type_only]

@@ -113,6 +113,15 @@ class Citation(NamedTuple):
     place: Place
 
 
+class Cited(NamedTuple):
+    """`citations` bind contracts. `mentioned` come from a file's head, and only say that claims are tested."""
+
+    citations: tuple[Citation, ...] = ()
+    mentioned: tuple[Citation, ...] = ()
+    tagged: Level | None = None
+    undocumented: Place | None = None
+
+
 class Documents(NamedTuple):
     """`paths` are all the files that were read, so that a change to one can be noticed."""
 

@@ -22,6 +22,20 @@ class Place(NamedTuple):
         return cls(path, line, column, line, column + width)
 
 
+class Breach(NamedTuple):
+    """How an import goes past a published surface.
+
+    `reason` completes "`<what was imported>` …", as in "is not among the exports of `@acme/cart`". Unless
+    it is `absolute`, a handler in the test's own package, `allow` and `helpers` excuse it. It counts only
+    where the target is product code, which the linker decides.
+    """
+
+    reason: str
+    help: str
+    severity: Severity = "blocking"
+    absolute: bool = False
+
+
 class Related(NamedTuple):
     place: Place
     message: str

@@ -8,7 +8,7 @@ from itertools import islice
 from random import Random
 
 from auditor.languages.planting import Planter, planter_for
-from auditor.linker.evidence import LinkedTest
+from auditor.model.linked import LinkedTest
 from auditor.model.report import TestReport
 from auditor.mutation import edits
 from auditor.mutation.operators import OPERATORS, Mutants, Operator

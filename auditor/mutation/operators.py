@@ -16,11 +16,9 @@ from typing import NamedTuple
 
 from auditor.documents.contracts import read_exit, read_through
 from auditor.languages.planting import Change, Code, Form, Reach, Span, Target
-from auditor.linker.events import Checked, Entered, Mocked, Requested, Spawned
-from auditor.linker.operations import flatten
-from auditor.linker.values import Lit, Value
 from auditor.model import facts as f
 from auditor.model.report import Report, TestReport
+from auditor.model.timeline import Checked, Entered, Mocked, Requested, Spawned
 from auditor.mutation.subjects import Subject
 from auditor.mutation.trial import Mutant, is_way_in
 
@@ -48,7 +46,7 @@ def _position(subject: Subject, random: Random) -> int:
 
 def _inner_target(subject: Subject, random: Random, rule: str) -> Target | None:
     """Product code that is no way in, and that the test has not replaced by a mock."""
-    mocked = {symbol.path for event in subject.test.reached(Mocked) for symbol in event.symbols}
+    mocked = {symbol.path for event in subject.test.timeline.reached(Mocked) for symbol in event.symbols}
     drawn = (target for target in subject.targets.draw(random) if target.path not in mocked)
     inner = [target for target in drawn if not is_way_in(subject.linker, (target.path, target.name), rule)]
     return random.choice(inner) if inner else None
@@ -81,14 +79,16 @@ def _import(form: Form, operator: str, subject: Subject, random: Random) -> Muta
 
 def _direct_call(operator: str, subject: Subject, random: Random) -> Mutants:
     test, planter, body = subject.test, subject.planter, subject.body
-    entering = subject.statements_behind([*test.did(Entered), *test.did(Requested), *test.did(Spawned)])
+    entering = subject.statements_behind(
+        [*test.timeline.did(Entered), *test.timeline.did(Requested), *test.timeline.did(Spawned)]
+    )
     if entering is None:
         return
     target, name = _inner_target(subject, random, "entrypoint-bypass"), _fresh_name(random)
     if target is None:
         return
     everything = frozenset(range(len(body.statements)))
-    fewest = entering | (subject.statements_behind(test.did(Checked)) or everything)
+    fewest = entering | (subject.statements_behind(test.timeline.did(Checked)) or everything)
     for form, dropped in product(_STATIC_FORMS, dict.fromkeys((everything, fewest))):
         reach = planter.reach(body, target, form, name)
         check = reach and planter.check_equal(body, planter.call(reach.expression, target), "1")
@@ -118,9 +118,9 @@ def _mock_component(operator: str, subject: Subject, random: Random) -> Mutants:
 def _checking_statements(subject: Subject) -> frozenset[int] | None:
     """None where a check may be left after they are gone: in a wrapper, or in code that cannot be seen."""
     test = subject.test
-    if not any(not check.vacuous for check in test.checks) or test.noted("unseen"):
+    if not any(not check.vacuous for check in test.checks) or test.timeline.hides("action"):
         return None
-    return subject.statements_behind(test.did(Checked))
+    return subject.statements_behind(test.timeline.did(Checked))
 
 
 def _delete_assertions(operator: str, subject: Subject, random: Random) -> Mutants:
@@ -148,15 +148,15 @@ def _change_assertions(operator: str, subject: Subject, random: Random) -> Mutan
         written = [span for span in _codes_written(subject, codes) if any(a <= span[0] < b for a, b in spans)]
         # A helper may assert the code as well, where no edit of the test can change it.
         helped = [check for check in subject.test.checks if not subject.test.extent.holds(check.at)]
-        is_own = not any(check.stated or _holds_number(check.condition) for check in helped)
+        is_own = not any(check.expectations or _holds_number(check) for check in helped)
         if written and is_own and other not in codes:
             change = Change(expressions=dict.fromkeys(written, str(other)))
             yield subject.mutant(operator, change, "exit-not-asserted")
             return
 
 
-def _holds_number(condition: Value) -> bool:
-    return any(isinstance(each, Lit) and type(each.value) is int for each in flatten([condition]))
+def _holds_number(check: Checked) -> bool:
+    return check.wording is not None and any(type(mention) is int for mention in check.wording.mentions)
 
 
 def _codes_written(subject: Subject, codes: tuple[int, ...]) -> Iterator[Span]:

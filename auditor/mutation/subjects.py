@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 from auditor import languages
 from auditor.languages.planting import Body, Change, Planter, Target
-from auditor.linker.events import Event
-from auditor.linker.evidence import LinkedTest
-from auditor.linker.link import Linker
+from auditor.linker import Linker
 from auditor.model.findings import Severity
+from auditor.model.linked import LinkedTest
 from auditor.model.report import TestReport
+from auditor.model.timeline import Step, outward
 from auditor.mutation import edits
 from auditor.mutation.targets import Targets
 from auditor.mutation.trial import Expected, Mutant
@@ -30,12 +30,13 @@ class Subject:
         self.targets = targets
         self.path = test.at.path
 
-    def statements_behind(self, events: Iterable[Event]) -> frozenset[int] | None:
+    def statements_behind(self, events: Iterable[Step]) -> frozenset[int] | None:
         """The test's statements that give rise to the events; None if one arises outside them, as in a wrapper."""
         found: set[int] = set()
         for event in events:
-            frames = event.frame.outward() if event.frame else ()
-            sites = [at for at in (event.at, *(f.call.at for f in frames if f.call)) if at.path == self.path]
+            sites = [
+                at for at in (event.at, *(hop.call for hop in outward(event.chain) if hop.call)) if at.path == self.path
+            ]
             spans = enumerate(self.body.statements)
             own = {index for index, (start, end) in spans if any(start <= at.start < end for at in sites)}
             if not own:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from auditor.documents.suppressions import read_suppressions
 from auditor.engine.pipeline import Engine
-from auditor.linker.link import Linker
+from auditor.linker import Linker
 from auditor.model.errors import AuditError
 from auditor.model.facts import WHOLE
 from auditor.model.findings import RANK, Finding, Severity
@@ -113,7 +113,7 @@ def _is_caught(findings: Iterable[Finding], expected: Expected) -> bool:
 
 def is_way_in(linker: Linker, target: tuple[str, str], rule: str) -> bool:
     """Whether the target is part of an entrypoint, so that using it as this rule forbids is no violation."""
-    boundaries, symbol = linker.machine.boundaries, _symbol(linker, target)
+    boundaries, symbol = linker.boundaries, _symbol(linker, target)
     if rule == "private-access":
         return boundaries.is_named_handler(symbol)
     if boundaries.entry_tags(symbol) or boundaries.is_library_export(symbol):
@@ -146,7 +146,7 @@ class Bench:
 
     @cached_property
     def _scoped_folders(self) -> set[str]:
-        covering = self.linker.machine.boundaries.covering
+        covering = self.linker.boundaries.covering
         return {folder for path in self.linker.project.code if covering(path) for folder in folders_of(path)}
 
     def area_of(self, path: str) -> str:
@@ -243,14 +243,14 @@ class Bench:
         for each in read_suppressions(project.source(path), comments):
             if each.whole_file and each.reason and rule in each.rules:
                 return "suppression", f"a file-wide suppression: {path}:{each.place.line} ignores `{rule}`"
-        if rule in _NEED_A_SCOPE and mutant.target and not self.linker.machine.boundaries.covering(mutant.target[0]):
+        if rule in _NEED_A_SCOPE and mutant.target and not self.linker.boundaries.covering(mutant.target[0]):
             folder, name = posixpath.split(mutant.target[0])
             return "no-scope", f"a folder in no scope: no entrypoint covers `{name}` in `{folder or '.'}`"
         return None
 
     def _excuse(self, mutant: Mutant) -> str:
         linker, rule = self.linker, mutant.expected.rule
-        boundaries = linker.machine.boundaries
+        boundaries = linker.boundaries
         for path in (mutant.file, mutant.expected.path, *(mutant.target or ())[:1]):
             if boundaries.is_trusted(path):
                 return f"`{'helpers' if linker.layout.is_helper(path) else 'probes'}` lists `{path}`"

@@ -60,7 +60,7 @@ class Idioms:
     `!` excludes a name from its own table and the earlier ones. The order is common, language, config.
 
     `arguments` says where a call of some kind takes each thing, under a key such as `patch.target`: at a position, by a
-    keyword, or, with a dot before the name, by a keyword or a field of an options record. The first one given counts.
+    keyword, or, with a dot before the name, by a keyword or a field of an options record. The first given counts.
     """
 
     def __init__(self, language: str, config: Config) -> None:

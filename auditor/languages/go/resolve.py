@@ -5,13 +5,14 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Sequence
 
-from auditor.languages.base import Breach, FileRole, Files, Hook, Launch, Module, Resolution, Resolver
+from auditor.languages.base import FileRole, Files, Hook, Launch, Module, Resolution, Resolver
 from auditor.languages.go.binaries import Binaries
 from auditor.languages.go.constraints import may_hold
 from auditor.languages.go.layout import Layout, Place, is_test
 from auditor.languages.go.names import without_version
 from auditor.languages.go.programs import Programs
 from auditor.model.facts import ImportKind
+from auditor.model.findings import Breach
 
 _LINKED = Breach(
     "is bound with `go:linkname`, past what its package exports",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from posixpath import basename, dirname
 
-from auditor.languages.base import HOLE, ROOT, Breach, FileRole, Files, Hook, Launch, Module, Resolution, Resolver
+from auditor.languages.base import HOLE, ROOT, FileRole, Files, Hook, Launch, Module, Resolution, Resolver
 from auditor.languages.python.collection import Collection
 from auditor.languages.python.imports import Importer
 from auditor.languages.python.kits import Kits
@@ -15,6 +15,7 @@ from auditor.languages.python.support import Support
 from auditor.languages.python.surface import flatten, is_private
 from auditor.languages.samples import Samples
 from auditor.model.facts import Class, Function, Import, ImportKind, walk
+from auditor.model.findings import Breach
 
 _USE_PUBLIC = "use the package's public names, or list the name in `allow-private` if it is public API"
 _BY_PATH = Breach("is a product file loaded by its path", "import the package by its public name")

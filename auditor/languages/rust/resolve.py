@@ -6,13 +6,14 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from auditor.languages.base import Breach, FileRole, Files, Launch, Module, Resolution, Resolver
+from auditor.languages.base import FileRole, Files, Launch, Module, Resolution, Resolver
 from auditor.languages.rust.manifests import Cargo, Package, crate_name
 from auditor.languages.rust.markers import MACROS_OF
 from auditor.languages.rust.programs import Programs
 from auditor.languages.rust.strays import Strays
 from auditor.languages.rust.trees import Trees, declarations
 from auditor.model.facts import Assign, Const, ImportKind, Name
+from auditor.model.findings import Breach
 
 _BUILT_IN = frozenset({"std", "core", "alloc", "proc_macro", "test"})
 _IMPLEMENTS = re.compile(r"^(?:impl|(?:pub\S* )?trait)\b", re.MULTILINE)

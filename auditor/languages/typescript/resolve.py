@@ -6,19 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from posixpath import dirname
 
-from auditor.languages.base import (
-    HOLE,
-    ROOT,
-    Breach,
-    DoubleOption,
-    FileRole,
-    Files,
-    Hook,
-    Launch,
-    Module,
-    Resolution,
-    Resolver,
-)
+from auditor.languages.base import HOLE, ROOT, DoubleOption, FileRole, Files, Hook, Launch, Module, Resolution, Resolver
 from auditor.languages.samples import Samples
 from auditor.languages.typescript.aliases import Aliases
 from auditor.languages.typescript.manifests import Manifests, Package, is_within, join, table
@@ -31,6 +19,7 @@ from auditor.languages.typescript.sources import CODE, Sources
 from auditor.languages.typescript.subpaths import export_map, look_up, split_package
 from auditor.languages.typescript.support import Support
 from auditor.model.facts import ImportKind
+from auditor.model.findings import Breach
 
 # These built-in modules exist only under the prefix; the bare names belong to other packages.
 _PREFIX_ONLY = ("node:test", "node:sqlite", "node:sea")

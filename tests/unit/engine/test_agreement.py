@@ -15,7 +15,7 @@ import pytest
 from auditor.engine import tree, updating
 from auditor.engine.pipeline import Engine
 from auditor.languages import language_of
-from auditor.linker.link import Linker
+from auditor.linker import Linker
 from auditor.model.errors import AuditError
 from auditor.model.report import Request
 

@@ -4,8 +4,8 @@ import pytest
 
 from auditor.documents.contracts import read_through
 from auditor.linker import components
-from auditor.linker.events import Mocked
 from auditor.model.symbols import At, Symbol, replaces
+from auditor.model.timeline import Mocked
 
 AT = At("tests/test_a.py", 0, 0)
 FILES = {

@@ -2,9 +2,9 @@
 
 from auditor.checks.entry_not_used import fit
 from auditor.languages.base import HOLE
-from auditor.linker.events import Requested
 from auditor.model.documents import Route
 from auditor.model.symbols import At, Tag
+from auditor.model.timeline import Requested
 
 FITS = {
     ("/orders", "/orders"): "yes",

@@ -15,12 +15,12 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+from auditor.linker.summaries import inputs, shelf, summary
 from graphs import Graph
 
 from auditor.languages.base import HOLE
 from auditor.linker import entering
-from auditor.linker.events import Requested
-from auditor.linker.summaries import inputs, shelf, summary
+from auditor.model.timeline import Requested
 
 HERE = Path(__file__).parent
 TEST_FILES = {

@@ -1,0 +1,273 @@
+"""What the documented entrypoints mean for a symbol: its way in, what guards it, what excuses it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from posixpath import dirname
+from typing import Protocol
+
+from auditor.index.names import Index
+from auditor.index.units import Unit
+from auditor.languages.base import HOLE, Launch
+from auditor.model.documents import Entrypoint, Target, WaysIn
+from auditor.model.globs import Globs
+from auditor.model.symbols import NO_TAGS, Symbol, Tag, Tags
+from auditor.project.layout import folders_of
+
+Key = tuple[str, str]
+Handler = tuple[Entrypoint, str, str | None]
+
+
+class Definitions(Protocol):
+    """The questions that take evaluating a name, which the linker answers."""
+
+    def homes(self, path: str, exported: Sequence[str] | None) -> set[Key]:
+        """Where some names of a file are defined. None stands for all that it exports."""
+
+    def delegates(self, path: str, name: str | None, is_command: bool) -> list[Symbol]:
+        """The functions to which a `main` handler only hands over."""
+
+    def member(self, path: str, name: str) -> Symbol | None: ...
+
+    def imported_files(self, path: str) -> list[str]: ...
+
+
+def _names(symbol: Symbol, wanted: str) -> bool:
+    """Whether a symbol is the one that a document names, or a member of it."""
+    return symbol.name == wanted or symbol.name.startswith(wanted + ".") or symbol.name.endswith("." + wanted)
+
+
+class Boundaries:
+    """`consulted` are the files on which every answer depends, and `ways_in` what has been learnt from them."""
+
+    def __init__(self, index: Index, definitions: Callable[[], Definitions]) -> None:
+        self._index = index
+        self._project = index.project
+        self._layout = index.layout
+        self._definitions = definitions
+        self.entrypoints = index.project.documents.entrypoints
+        self.consulted: set[str] = set()
+        self.ways_in: WaysIn = {}
+        self._scopes = [(entry, Globs(target.path for target in entry.scope)) for entry in self.entrypoints]
+        allowed = [target for entry in self.entrypoints for target in entry.allow]
+        self._allowed_files = Globs(target.path for target in allowed if not target.symbol)
+        self._allowed_symbols = [(Globs([target.path]), target.symbol) for target in allowed if target.symbol]
+        self._commands = [(name, entry.name) for entry in self.entrypoints for name in entry.via]
+        self.via = [(name.replace("::", "."), entry) for name, entry in self._commands]
+        self.via_names = frozenset([name.rpartition(".")[2] for name, _ in self.via])
+        self._handlers: list[Handler] | None = None
+        self._handler_files: set[str] | None = None
+        self._handlers_in: dict[str, list[Handler]] = {}
+        self._allowed_elsewhere: set[Key] | None = None
+        self._covering: dict[str, tuple[Entrypoint, ...]] = {}
+        self._tags: dict[Symbol, Tags] = {}
+        self._started: dict[Launch, list[str]] = {}
+        self._exports: dict[str, frozenset[Key]] = {}
+        self._exporters: dict[Key, dict[str, None]] = {}
+
+    def files_of(self, target: Target) -> list[str]:
+        """The files that a handler names: itself, a glob's matches, or what a manifest publishes."""
+        project = self._project
+        matched = [target.path]
+        if target.path not in project.tree.paths:
+            glob = Globs([target.path if "/" in target.path or "*" in target.path else "/" + target.path])
+            matched = [path for path in sorted(project.tree.paths) if glob.match(path)]
+        files = [path for path in matched if path in project.code]
+        for manifest in (path for path in matched if path not in project.code):
+            files += [path for name in project.languages for path in project.resolver(name).public_files(manifest)]
+        return files if len(files) < 2 else [path for path in files if not self._layout.is_named_test(path)]
+
+    @property
+    def handlers(self) -> list[Handler]:
+        """Each handler's entrypoint, file and symbol."""
+        if self._handlers is None:
+            targets = [(entry, target) for entry in self.entrypoints for target in entry.handlers]
+            self._handlers = [
+                (entry, path, target.symbol) for entry, target in targets for path in self.files_of(target)
+            ]
+        return self._handlers
+
+    def is_trusted(self, path: str) -> bool:
+        """Whether a file is in `helpers` or `probes`, and so may look inside the product."""
+        return self._layout.is_helper(path) or self._layout.is_probe(path)
+
+    def is_handler_file(self, path: str) -> bool:
+        if self._handler_files is None:
+            modules = [self._project.resolver_for(file).module_of(file) for _, file, _ in self.handlers]
+            self._handler_files = {file for module in modules for file in module.files}
+        return path in self._handler_files
+
+    def covering(self, path: str) -> tuple[Entrypoint, ...]:
+        """The entrypoints in whose scope a product file lies."""
+        if path not in self._covering:
+            found = tuple(entry for entry, scope in self._scopes if scope.match(path))
+            self._covering[path] = found if found and not self._layout.excluded(path) else ()
+        return self._covering[path]
+
+    def is_allowed(self, symbol: Symbol) -> bool:
+        return self._allowed_files.match(symbol.path) or self.is_allowed_by_name(symbol)
+
+    def is_allowed_by_name(self, symbol: Symbol, exactly: bool = False) -> bool:
+        """Unless `exactly`, naming a symbol allows its members too."""
+        named = [name for files, name in self._allowed_symbols if _names(symbol, name) and files.match(symbol.path)]
+        if exactly:
+            return any(f".{symbol.name}".endswith(f".{name}") for name in named)
+        return bool(named) or (symbol.path, symbol.root) in self._allowed_by_reexport()
+
+    def _allowed_by_reexport(self) -> set[Key]:
+        """`allow` may name a symbol by the file that re-exports it."""
+        if self._allowed_elsewhere is None:
+            self._allowed_elsewhere = set()
+            for target in [target for entry in self.entrypoints for target in entry.allow]:
+                if target.symbol and "." not in target.symbol:
+                    for path in self.files_of(target):
+                        self._allowed_elsewhere |= self._named(path, target.symbol)
+        return self._allowed_elsewhere
+
+    def is_guarded(self, symbol: Symbol) -> bool:
+        """In a scope, and neither allowed, a way in, nor a library's export."""
+        return bool(self.covering(symbol.path)) and not (
+            self.is_allowed(symbol) or self.entry_tags(symbol) or self.is_library_export(symbol)
+        )
+
+    def is_command(self, symbol: Symbol) -> bool:
+        names = {tag.name for tag in self.entry_tags(symbol)}
+        return any(entry.type == "cli" and entry.name in names for entry in self.entrypoints)
+
+    def is_library_export(self, symbol: Symbol) -> bool:
+        handlers = self._nearest_first(symbol)
+        return any(entry.type == "library" and self._exports_symbol(path, symbol) for entry, path, _ in handlers)
+
+    def is_named_handler(self, symbol: Symbol) -> bool:
+        """Named as a handler itself, or a delegate."""
+        return any(
+            (name and path == symbol.path and symbol.name.rpartition(".")[2] == name.rpartition(".")[2])
+            or (symbol.path, symbol.name) in self._delegates(entry, path, name)
+            for entry, path, name in self.handlers
+        )
+
+    def entry_tags(self, symbol: Symbol) -> Tags:
+        """A tag for each entrypoint that using this symbol goes through."""
+        tags = self._tags.get(symbol)
+        if tags is None:
+            self._tags[symbol] = NO_TAGS
+            entered: set[str] = set()
+            for entry, path, name in self._nearest_first(symbol):
+                if entry.name not in entered and self._enters(symbol, entry, path, name):
+                    entered.add(entry.name)
+                    if len(entered) == len(self.entrypoints):
+                        break
+            tags = self._tags[symbol] = frozenset(Tag("entry", name, symbol) for name in entered)
+        return tags
+
+    def _nearest_first(self, symbol: Symbol) -> Iterator[Handler]:
+        """The handler closest to a symbol most likely exports it, and then the others need not be read.
+
+        A library's file that has been read is found by what it exports, since a monorepo has thousands.
+        """
+        if not self._handlers_in:  # The handlers of each file, and those below each folder.
+            for handler in self.handlers:
+                for place in ("", *folders_of(handler[1]), handler[1]):
+                    self._handlers_in.setdefault(place, []).append(handler)
+        exporters = self._exporters.setdefault((dirname(symbol.path), symbol.root), {})
+        for folder in reversed(["", *folders_of(symbol.path)]):
+            unread = self._handlers_in[folder] = [
+                (entry, path, name)
+                for entry, path, name in self._handlers_in.get(folder, ())
+                if name or entry.type != "library" or path not in self._exports
+            ]
+            yield from [*(handler for path in exporters for handler in self._handlers_in[path]), *unread]
+
+    def _enters(self, symbol: Symbol, entry: Entrypoint, path: str, name: str | None) -> bool:
+        if self._project.code.get(symbol.path) != self._project.code[path] or not symbol.name:
+            return False
+        if name is None:
+            if self._exports_symbol(path, symbol) and (entry.type == "library" or symbol.kind != "constant"):
+                return True
+        elif (path == symbol.path and _names(symbol, name)) or (symbol.path, symbol.root) in self._named(path, name):
+            return True
+        found = self._delegates(entry, path, name)
+        return (symbol.path, symbol.name) in found or (symbol.path, symbol.root) in found
+
+    def _learnt(self, path: str, question: str, work: Callable[[], Iterable[Key]]) -> frozenset[Key]:
+        known = self.ways_in.get((path, question))
+        if known is None:
+            self.consulted.add(path)
+            self.ways_in[path, question] = frozenset()
+            known = self.ways_in[path, question] = frozenset(work())
+        return known
+
+    def _named(self, path: str, name: str) -> frozenset[Key]:
+        return self._learnt(path, name, partial(self._definitions().homes, path, [name] if "." not in name else []))
+
+    def _exports_symbol(self, path: str, symbol: Symbol) -> bool:
+        if self._project.code.get(symbol.path) != self._project.code[path]:
+            return False
+        if path not in self._exports:
+            self._exports[path] = self._learnt(path, "<exports>", partial(self._definitions().homes, path, None))
+            for file, root in self._exports[path]:
+                self._exporters.setdefault((dirname(file), root), {})[path] = None
+        if (symbol.path, symbol.root) in self._exports[path]:
+            return True
+        # A method is exported with its type, in whichever file of the package it is written.
+        siblings = self._project.resolver_for(symbol.path).module_of(symbol.path).files if "." in symbol.name else ()
+        return any((file, symbol.root) in self._exports[path] for file in siblings)
+
+    def _delegates(self, entry: Entrypoint, path: str, name: str | None) -> frozenset[Key]:
+        if (name or "main").lower() != "main" or (name is None and entry.type == "library"):
+            return frozenset()
+
+        def find() -> list[Key]:
+            found = self._definitions().delegates(path, name, entry.type == "cli")
+            return [(symbol.path, symbol.name) for symbol in found]
+
+        return self._learnt(path, f"<delegates of {name}, as {entry.type}>", find)
+
+    def via_tags(self, name: str) -> Tags:
+        """A tag for each entrypoint whose `via` has this name."""
+        return frozenset([Tag("entry", entry) for via, entry in self.via if via == name])
+
+    def client_tags(self, unit: Unit) -> Tags:
+        """A framework's own client is bound to the nearest HTTP entrypoints."""
+        project = self._project
+        served = [(entry.name, path) for entry, path, _ in self.handlers if entry.type in ("http", "websocket")]
+        alike = [(name, path) for name, path in served if project.code[path] == unit.language.name]
+        package = unit.resolver.package_of(unit.path)
+        near = [(name, path) for name, path in alike if unit.resolver.package_of(path) == package]
+        names = [name for name, _ in near or alike or served] or [e.name for e in self.entrypoints if e.type == "http"]
+        return frozenset(Tag("entry", name) for name in names)
+
+    def launched(self, words: list[str], caller: str) -> tuple[Tags, tuple[str, ...]]:
+        """The entrypoints whose program a command line runs, and those whose program it only builds."""
+        project = self._project
+        runs: set[str] = set()
+        builds: set[str] = set()
+        line = " ".join([words[0].rpartition("/")[2], *words[1:], ""]) if words else ""
+        runs.update(entry for name, entry in self._commands if line.startswith(name + " ") and HOLE not in name)
+        for language in project.languages if self.entrypoints else ():
+            if words or language == project.code.get(caller):
+                for launch in project.resolver(language).launches(words, caller):
+                    if launch not in self._started:
+                        self._started[launch] = self._started_by(launch)
+                    (builds if launch.builds else runs).update(self._started[launch])
+        return frozenset(Tag("entry", name) for name in runs), tuple(sorted(builds))
+
+    def _started_by(self, launch: Launch) -> list[str]:
+        if launch.path not in self._project.code:
+            return [entry.name for entry in self.entrypoints if any(h.path == launch.path for h in entry.handlers)]
+        self.consulted.add(launch.path)
+        files = set(self._index.unit(launch.path).module.files)
+        direct = [(entry, name) for entry, path, name in self.handlers if path in files]
+        exact = [entry.name for entry, name in direct if name == launch.symbol]
+        if direct:
+            return exact or [entry.name for entry, _ in direct]
+        started = self._definitions().member(launch.path, launch.symbol) if launch.symbol else None
+        if started is not None and (tags := self.entry_tags(started)):
+            return [tag.name for tag in tags]
+        for _ in range(2):  # A launcher script imports the handler's file, directly or through one more.
+            files = {file for path in sorted(files) for file in self._definitions().imported_files(path)}
+            reached = [entry for entry, path, _ in self.handlers if path in files]
+            if reached:
+                return [entry.name for entry in [entry for entry in reached if entry.type != "library"] or reached]
+        return []

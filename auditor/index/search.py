@@ -1,0 +1,64 @@
+"""Looking through the whole product for a name."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from auditor.index.names import Index
+from auditor.languages.base import HOLE, ROOT
+from auditor.model.symbols import Symbol
+
+
+class Search:
+    """`sought` has each word that was looked for, with the files that were found. A result depends on both."""
+
+    def __init__(self, index: Index) -> None:
+        self.sought: dict[str, list[str]] = {}
+        self._index = index
+        self._project = index.project
+        self._declarers: dict[tuple[str, str], list[str]] = {}
+
+    def definers(self, name: str, near: str) -> list[str]:
+        """The product files, in the language of the file `near`, that define a name."""
+        holding = self._index.layout.product_files(self._project.code.get(near), name)
+        files = [path for path in holding if self._index.unit(path).declares(name)]
+        self.sought.setdefault(name, []).extend(files)
+        return files
+
+    def private_declarer(self, name: str, near: str) -> Symbol | None:
+        """Where the product declares a private name that the file `near` could mean."""
+        unit = self._index.unit(near)
+        if unit.language.private_to_package:
+            files = [path for path in unit.module.files if name.encode() in self._project.source(path).data]
+            files = [path for path in files if self._index.layout.is_product(path) and self._keeps_private(path, name)]
+        else:
+            key = name, unit.language.name
+            if key not in self._declarers:
+                self._declarers[key] = self._first_declarer(*key)
+            files = self._declarers[key]
+            self.sought.setdefault(name, []).extend(files)
+        return Symbol(files[0], name, "variable") if files else None
+
+    def _first_declarer(self, name: str, language: str) -> list[str]:
+        likely = re.compile(rf"\b{re.escape(name)}\s*[=:(?!;]".encode())
+        for path in self._index.layout.product_files(language, name):
+            if likely.search(self._project.source(path).data) and self._keeps_private(path, name):
+                return [path]
+        return []
+
+    def _keeps_private(self, path: str, name: str) -> bool:
+        return name in self._project.facts(path).private
+
+    def files_read(self, path: str) -> list[str]:
+        """The project's files that a path, perhaps with unknown parts, may be. None if it may lie anywhere."""
+        if path.startswith("/") and not path.startswith(ROOT):
+            return []
+        paths, relative = self._project.tree.paths, posixpath.normpath(path.removeprefix(ROOT).lstrip("/"))
+        if HOLE not in relative:
+            return [relative] if relative in paths else []
+        prefix = relative[: relative.index(HOLE)]
+        if "/" not in prefix:
+            return []
+        pattern = re.compile(".*".join(map(re.escape, relative.split(HOLE))))
+        return sorted([file for file in paths if file.startswith(prefix) and pattern.fullmatch(file)])

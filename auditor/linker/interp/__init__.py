@@ -1,0 +1,1 @@
+"""An abstract interpreter of facts. It knows no language, library or runner."""

@@ -1,0 +1,159 @@
+"""Recording what can fail a test, whether a statement or a library does the checking."""
+
+from __future__ import annotations
+
+from auditor.index.units import Unit
+from auditor.linker.interp import classes
+from auditor.linker.interp.events import Check, Event
+from auditor.linker.interp.machine import Machine
+from auditor.linker.interp.operations import deep_tags, flatten, is_none, short_name
+from auditor.linker.interp.values import UNKNOWN, ClassValue, Closure, Cond, Lit, Opaque, Scope, Value, place
+from auditor.model import facts as f
+from auditor.model.nodes import spelling
+from auditor.model.symbols import At, Tag, Tags, has, without
+from auditor.model.timeline import Called, Expectation, Requested, Spawned
+
+SWALLOWED = "fails into a handler that drops the failure"
+
+
+def check(m: Machine, at: At, condition: Value, vacuous: str = "") -> Check:
+    run = m.run
+    if run.dead:
+        vacuous = "can never be reached"
+    elif run.swallowed and not vacuous:
+        vacuous = SWALLOWED
+    tags = deep_tags([condition])
+    event = Check(at, run.frame, run.phase, run.is_certain(), condition, tags, vacuous)
+    event.on_mock = has(tags, "mock") and not has(tags, "reply", "run", "direct", "result")
+    holds = True
+    while isinstance(condition, Cond) and condition.operator == "not" and condition.operands:
+        condition, holds = condition.operands[0], not holds
+    if holds and isinstance(condition, Cond) and condition.operator == "raised":
+        event.raises = exceptions(m, condition.operands[1:])
+    m.emit_even_if_dead(event)
+    return event
+
+
+def guard(m: Machine, value: Value, at: At) -> None:
+    """An error that would end the test."""
+    if not m.run.dead:
+        event = check(m, at, Cond("succeeds", [value]))
+        event.weak = True
+        if isinstance(value, Opaque) and value.call is not None and "spawn" in value.call.kinds:
+            event.tags = without(event.tags, "run")  # The program has only been looked up.
+
+
+def fail(m: Machine, at: At) -> None:
+    """Failing under a condition asserts its opposite."""
+    frame = m.run.frame
+    in_helper = frame is not None and frame.parent is not None and not frame.is_callback
+    if m.run.swallowed or (m.run.dead and in_helper):
+        return
+    guards = m.run.guards()
+    event = check(m, at, Cond("not", guards[-1:]) if guards else UNKNOWN)
+    event.weak = bool(guards) and _is_error_test(guards[-1])
+    event.tags |= deep_tags(guards)
+    test = guards[0] if len(guards) == 1 else None
+    if frame is not None and isinstance(test, Cond) and test.operator in ("==", "!=") and is_none(test.operands[1]):
+        event.stated = exit_by_error(test.operands[0], test.operator == "==", m.index.unit(frame.path))
+
+
+def exit_by_error(error: Value, is_expected: bool, unit: Unit) -> Expectation | None:
+    """Running a program gives an error unless its exit code is 0."""
+    if isinstance(error, Opaque) and "exit-error" in unit.idioms.kinds(error.name):
+        return Expectation("exit", "!=" if is_expected else "==", (0,), error.tags)
+    return None
+
+
+def _is_error_test(condition: Value) -> bool:
+    if not isinstance(condition, Cond):
+        return False
+    against_nothing = any(is_none(operand) for operand in condition.operands)
+    return condition.operator == "caught" or (condition.operator == "!=" and against_nothing)
+
+
+def raised(m: Machine, value: Value, at: At, unit: Unit) -> None:
+    """A throw checks something, unless a callback throws to play a part."""
+    frame, conditions = m.run.frame, m.run.conditions
+    if frame is None or (isinstance(value, Opaque) and "skip-now" in unit.idioms.kinds(value.name.removesuffix("()"))):
+        return
+    is_conditional = bool(conditions) and conditions[-1][1] is frame
+    if is_conditional or "failure-type" in unit.idioms.kinds(short_name(value)) or not frame.in_callback:
+        fail(m, at)
+
+
+def exceptions(m: Machine, values: list[Value]) -> tuple[str, ...]:
+    """The exceptions that are named, and then those that they derive from."""
+    kinds = [kind for kind in flatten(values, 2) if not isinstance(kind, Closure | Lit)]
+    kinds += [base for kind in kinds if isinstance(kind, ClassValue) for base in classes.lineage(m, kind)[1:]]
+    return tuple([name for name in map(short_name, kinds) if name[:1].isupper()])
+
+
+def attempted(events: list[Event]) -> Tags:
+    """Tags for the outcome of some code, such as the error that it may raise."""
+    tags = set()
+    for event in events:
+        if type(event) is Called and not event.derived:
+            tags.add(Tag("direct", "", event.symbol))
+        elif type(event) is Requested:
+            tags.add(event.reply)
+        elif type(event) is Spawned:
+            tags.add(Tag("run"))
+    return frozenset(tags)
+
+
+def cover(opening: list[Event], inside: list[Event]) -> None:
+    """A check that is a context manager is about the code in its block."""
+    for event in opening:
+        if type(event) is not Check:
+            continue
+        event.tags |= attempted(inside)
+        if event.raises is not None:
+            for inner in inside:
+                if type(inner) is Check and inner.weak:
+                    inner.stated = None
+
+
+def expected_by_handler(m: Machine, node: f.Try, kinds: list[Value], before: int, scope: Scope) -> None:
+    """`try: act(); fail() except X:` expects X."""
+    if kinds and any(_always_fails(end, scope.unit) for end in (*node.body[-1:], *node.after[:1])):
+        event = check(m, place(node, scope), Cond("holds", kinds))
+        event.raises = exceptions(m, kinds)
+        event.tags |= attempted(m.run.summary.events[before:])
+
+
+def _always_fails(node: f.Node, unit: Unit) -> bool:
+    if isinstance(node, f.Assert):
+        return isinstance(node.test, f.Const) and not node.test.value
+    if isinstance(node, f.Call):
+        return spelling(node.callee) in unit.idioms.words("fail-word")
+    return isinstance(node, f.Raise)
+
+
+def catches_failures(names: list[str], unit: Unit) -> bool:
+    return any(not unit.idioms.kinds(name).isdisjoint(("failure-type", "any-error")) for name in names)
+
+
+def swallows(node: f.Try, unit: Unit) -> bool:
+    """Whether a failed assertion in the block would change nothing."""
+    for handler in node.handlers:
+        if not handler.types or catches_failures([spelling(part) for part in f.walk(*handler.types)], unit):
+            return not _shows_success(node) and all(only_logs(statement, unit) for statement in handler.body)
+    return False
+
+
+def _shows_success(node: f.Try) -> bool:
+    """Whether getting to the end of the block is recorded for later code to see."""
+    if any(isinstance(statement, f.Return) and statement.value for statement in node.body):
+        return True
+    return bool(node.body) and isinstance(node.body[-1], f.Assign | f.Return)
+
+
+def only_logs(node: f.Node, unit: Unit) -> bool:
+    if isinstance(node, f.Return):
+        return node.value is None
+    if isinstance(node, f.Import):
+        return True
+    if isinstance(node, f.Assign):
+        return isinstance(node.value, f.Name) and node.value.id.startswith("<")
+    return isinstance(node, f.Call) and "log" in unit.idioms.kinds(f"?.{spelling(node.callee)}")

@@ -1,0 +1,213 @@
+"""All that a library model may see of the interpreter, or ask of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Literal
+
+from auditor.index.units import ImportSite, Unit
+from auditor.linker.interp import (
+    binding,
+    calls,
+    classes,
+    entering,
+    failures,
+    folding,
+    members,
+    names,
+    outlines,
+    privacy,
+    using,
+)
+from auditor.linker.interp.events import Check, Event, Frame, Summary
+from auditor.linker.interp.machine import Machine
+from auditor.linker.interp.values import ClassValue, Closure, Invocation, Mod, Obj, Scope, Store, Value
+from auditor.model import facts as f
+from auditor.model.symbols import At, Tag, Tags
+from auditor.model.timeline import Hidden, When
+
+_RECENT = 20
+
+
+class Host:
+    def __init__(self, machine: Machine) -> None:
+        self._m = machine
+        self.index = machine.index
+        self.boundaries = machine.boundaries
+        self.config = machine.project.config
+        self.globals = machine.globals
+
+    # Where the run stands.
+
+    @property
+    def quiet(self) -> bool:
+        """Something is only being looked up, and nothing is recorded."""
+        return self._m.run.quiet
+
+    @property
+    def in_test(self) -> bool:
+        return self._m.run.in_test
+
+    @property
+    def frame(self) -> Frame | None:
+        return self._m.run.frame
+
+    @property
+    def is_conditional(self) -> bool:
+        return bool(self._m.run.conditions)
+
+    @property
+    def is_looping(self) -> bool:
+        return self._m.run.looping
+
+    @property
+    def counts_checks(self) -> bool:
+        return self._m.run.counted
+
+    @property
+    def entries(self) -> Tags:
+        """The entrypoints that the run has had in hand."""
+        return self._m.run.entries
+
+    @property
+    def events(self) -> list[Event]:
+        return self._m.run.summary.events
+
+    def recent_checks(self) -> list[Check]:
+        """Those among the last few events since the running function began."""
+        events, frame = self.events, self.frame
+        recent = events[max(frame.began if frame else 0, len(events) - _RECENT) :]
+        return [event for event in recent if type(event) is Check]
+
+    def is_discarded(self, call: Invocation) -> bool:
+        return self._m.run.statement is call.node
+
+    # Recording.
+
+    def when(self) -> When:
+        return self._m.when()
+
+    def emit(self, event: Event) -> None:
+        self._m.emit(event)
+
+    def give_up(self, at: At, reason: str, *hides: Hidden) -> None:
+        self._m.give_up(at, reason, *hides)
+
+    def serial(self, kind: Literal["reply", "run"]) -> Tag:
+        return self._m.serial(kind)
+
+    def act(self) -> None:
+        """The run touches the product or the outside world."""
+        self._m.run.summary.acted = True
+
+    def call_unknown(self) -> None:
+        self._m.run.summary.calls_unknown = True
+
+    def count_checks(self) -> None:
+        self._m.run.counted |= not self._m.run.dead
+
+    def check(self, at: At, condition: Value, vacuous: str = "") -> Check:
+        return failures.check(self._m, at, condition, vacuous)
+
+    def guard(self, value: Value, at: At) -> None:
+        failures.guard(self._m, value, at)
+
+    def fail(self, at: At) -> None:
+        failures.fail(self._m, at)
+
+    def use(self, value: Value, call: Invocation) -> Value:
+        return using.use(self._m, value, call.node, call.scope)
+
+    def take(self, tags: Tags, at: At) -> None:
+        using.take(self._m, tags, at)
+
+    def touch(self, owner: Value, name: str, node: f.Node, unit: Unit) -> None:
+        privacy.touch(self._m, owner, name, node, unit)
+
+    # Running code.
+
+    def invoke(self, callee: Value, args: list[Value], call: Invocation) -> Value:
+        return calls.apply(self._m, callee, args, call.node, call.scope)
+
+    def enter(
+        self, function: Closure, args: list[Value] | None, call: Invocation | None, callback_tags: Tags | None = None
+    ) -> Value:
+        return entering.enter(self._m, function, args, call, "", callback_tags)
+
+    def run_callbacks(self, values: list[Value], tags: Tags, call: Invocation, item: Value | None = None) -> Tags:
+        return entering.run_callbacks(self._m, values, tags, call, item)
+
+    def run_for_each(self, values: list[Value], tags: Tags, call: Invocation, item: Value) -> Tags:
+        run = self._m.run
+        was_looping, run.looping = run.looping, True
+        found = self.run_callbacks(values, tags, call, item)
+        run.looping = was_looping
+        return found
+
+    def apart(self, work: Callable[[], object]) -> Summary:
+        """Do some work in this run, but keep its events, and what it uses, in a summary of their own."""
+        outer, inside = self._m.run.summary, Summary()
+        events, uses = outer.events, outer.uses
+        outer.events, outer.uses = inside.events, inside.uses
+        work()
+        outer.events, outer.uses = events, uses
+        return inside
+
+    def load(self, site: ImportSite, call: Invocation) -> Value:
+        """Run an import that a call makes."""
+        self._m.note_import(site, call.at, used=True)
+        names.load_support(self._m, site.resolution.module)
+        return self.use(names.imported(self._m, site, call.scope), call)
+
+    def supplied(self, name: str) -> Value | None:
+        """What the runner supplies under a name."""
+        supply = self._m.run.supplied
+        return supply(name) if supply else None
+
+    # Values.
+
+    def peek(self, node: f.Node, scope: Scope) -> Value:
+        """The value of an expression, with nothing recorded."""
+        return self._m.quietly(partial(self._m.eval, node, scope))
+
+    def find(self, owner: Value, name: str, unit: Unit) -> Value:
+        return members.find(self._m, owner, name, unit)
+
+    def read(self, owner: Value, name: str, node: f.Node, scope: Scope) -> Value:
+        return members.read(self._m, owner, name, node, scope)
+
+    def item(self, owner: Value, key: Value, call: Invocation) -> Value:
+        return members.item(self._m, owner, key, call.node, call.scope)
+
+    def exports(self, module: Mod) -> Iterator[Value]:
+        for name in self.index.exported_names(module.space):
+            if (value := names.member(self._m, module, name)) is not None:
+                yield value
+
+    def record(self) -> Obj:
+        return Obj(self._m.store())
+
+    def write(self, store: Store, name: str, value: Value) -> None:
+        self._m.write(store, name, value)
+
+    def rebind(self, node: f.Node, value: Value, scope: Scope) -> None:
+        binding.rebind(self._m, node, value, scope)
+
+    def absorb(self, node: f.Node, owner: Value, given: Value, scope: Scope) -> None:
+        binding.absorb(self._m, node, owner, given, scope)
+
+    def instance(self, kind: Value) -> Value:
+        return outlines.instance(self._m, kind)
+
+    def returned_type(self, function: Closure) -> ClassValue | None:
+        return outlines.returned_type(self._m, function)
+
+    def own_classes(self, cls: ClassValue) -> list[ClassValue]:
+        return classes.own_classes(self._m, cls)
+
+    def exceptions(self, values: list[Value]) -> tuple[str, ...]:
+        return failures.exceptions(self._m, values)
+
+    def vacuity(self, test: f.Node, value: Value, scope: Scope) -> str:
+        return folding.vacuity(self._m, test, value, scope)

@@ -1,0 +1,264 @@
+"""Running statements."""
+
+from __future__ import annotations
+
+from auditor.linker.interp import binding, calls, classes, entering, failures, folding, names, outlines
+from auditor.linker.interp.entering import block
+from auditor.linker.interp.events import Imported
+from auditor.linker.interp.machine import Evaluator, Machine
+from auditor.linker.interp.operations import element, hinted, join, options, short_name, tagged
+from auditor.linker.interp.values import (
+    NONE,
+    UNKNOWN,
+    ClassValue,
+    Closure,
+    Cond,
+    Lit,
+    Obj,
+    Opaque,
+    Scope,
+    Seq,
+    Value,
+    place,
+)
+from auditor.model import facts as f
+from auditor.model.nodes import names_in, statements_in
+
+CAUGHT = "<caught>"
+
+
+def _assign(m: Machine, node: f.Assign, scope: Scope) -> Value:
+    name = node.target.id if scope.parent is None and isinstance(node.target, f.Name) else f.DISCARD
+    if name != f.DISCARD and node in scope.unit.definitions.get(name, ()):
+        return names.defined(m, scope.unit, name) or UNKNOWN
+    value = m.eval(node.value, scope) if node.value else UNKNOWN
+    if node.type is not None:
+        value = hinted(value, m.eval(node.type, scope))
+    if node.value is None and isinstance(value, Obj) and value.cls and m.run.frame is not None:
+        value = tagged(value, m.library.made_by(value.cls.name, value.cls, place(node, scope)))
+    binding.bind(m, node.target, value, scope, node.declares)
+    return value
+
+
+def _return(m: Machine, node: f.Return, scope: Scope) -> Value:
+    value = m.eval(node.value, scope) if node.value else NONE
+    if isinstance(value, Opaque) and isinstance(node.value, f.Attr):
+        m.library.left_uncalled(value, node.value, scope, True)
+    if m.run.frame is not None and not m.run.dead:
+        m.run.frame.results.append(value)
+    return NONE
+
+
+def _raise(m: Machine, node: f.Raise, scope: Scope) -> Value:
+    value = m.eval(node.value, scope) if node.value else None
+    if value is not None and not (isinstance(value, Opaque) and value.name == CAUGHT):
+        failures.raised(m, value, place(node, scope), scope.unit)
+    return NONE
+
+
+def _assert(m: Machine, node: f.Assert, scope: Scope) -> Value:
+    condition = m.eval(node.test, scope)
+    if node.message is not None:
+        _unreached(m, [node.message], scope)
+    failures.check(m, place(node, scope), condition, folding.vacuity(m, node.test, condition, scope))
+    return NONE
+
+
+def _branch(m: Machine, body: list[f.Node], scope: Scope, condition: Value | None, is_value: bool = False) -> Value:
+    """Run code that may not run: afterwards each variable has its old value or its new one."""
+    run = m.run
+    mark, conditions = len(run.journal), run.conditions
+    if condition is not None:
+        run.conditions = (*conditions, (condition, run.frame))
+    value = block(m, body, scope, is_value)
+    run.conditions = conditions
+    if len(run.journal) > mark:
+        oldest = {(store, name): old for store, name, old in reversed(run.journal[mark:])}
+        for (store, name), old in oldest.items():
+            new = store.vars.get(name)
+            if old is not None and old is not UNKNOWN and new is not None:
+                store.vars[name] = _either(old, new)
+    return value
+
+
+def _either(old: Value, new: Value) -> Value:
+    if isinstance(old, Seq) and isinstance(new, Seq) and new.items[: len(old.items)] == old.items:
+        return Seq(new.items, exact=False)
+    return join([new, old])
+
+
+def _unreached(m: Machine, body: list[f.Node], scope: Scope) -> None:
+    """Look at code that this call does not run, only for its imports."""
+    run = m.run
+    if scope.unit.path != m.auditing or not body or type(body[0]) is f.Const:
+        return
+    mark, count = len(run.journal), len(run.summary.events)
+    was_dead, run.dead = run.dead, True
+    block(m, body, scope)
+    m.stray += [event for event in run.summary.events[count:] if isinstance(event, Imported)]
+    del run.summary.events[count:]
+    run.dead = was_dead
+    m.undo(mark)
+
+
+def _if(m: Machine, node: f.If, scope: Scope) -> Value:
+    run = m.run
+    is_value = run.statement is not node
+    condition = m.eval(node.test, scope)
+    decided = folding.decided(m, node.test, scope)
+    if decided is None:
+        negated = Cond("not", [condition])
+        first = _branch(m, node.then, scope, condition, is_value)
+        second = _branch(m, node.otherwise, scope, negated, is_value) if node.otherwise else NONE
+        if node.then and type(node.then[-1]) is f.Return and run.frame is not None:
+            run.conditions = (*run.conditions, (negated, run.frame))  # Until the function or branch ends.
+        return join([first, second])
+    taken, left = (node.then, node.otherwise) if decided else (node.otherwise, node.then)
+    if folding.is_constant(node.test):
+        was_dead, run.dead = run.dead, True
+        _branch(m, left, scope, None)
+        run.dead = was_dead
+    else:
+        _unreached(m, left, scope)
+    return block(m, taken, scope, is_value)
+
+
+def _loop(m: Machine, node: f.Loop, scope: Scope) -> Value:
+    run = m.run
+    source = m.eval(node.source, scope) if node.source else UNKNOWN
+    if node.collects:
+        scope = m.scope(scope)
+    if node.target is not None:
+        binding.bind(m, node.target, element(source), scope)
+    _widen(m, node, scope)
+    outer = run.looping, run.dead
+    run.looping = True
+    run.dead |= node.target is not None and type(node.source) is f.Items and not node.source.items
+    value = _branch(m, node.body, scope, source if node.target is None else None)
+    run.looping, run.dead = outer
+    if not node.collects:
+        return NONE
+    is_flattened = any(isinstance(inner, f.Op) and inner.operator == "spread" for inner in statements_in(node.body))
+    return tagged(Seq([element(value) if is_flattened else value], exact=False), source.tags)
+
+
+def _widen(m: Machine, node: f.Loop, scope: Scope) -> None:
+    """The body is run once, so a literal that it replaces must also stand for what later rounds find there."""
+    known = scope.memo.assigned_in_loops
+    if node not in known:
+        targets = [inner.target for inner in statements_in(node.body) if isinstance(inner, f.Assign)]
+        known[node] = [name.id for target in targets for name in names_in(target)]
+    for name in known[node]:
+        old = scope.vars.get(name)
+        if old is not None and all(type(option) is Lit for option in options(old)):
+            m.write(scope, name, join([old, UNKNOWN]))
+
+
+def _try(m: Machine, node: f.Try, scope: Scope) -> Value:
+    run = m.run
+    was_swallowed, count = run.swallowed, len(run.summary.events)
+    is_retried = run.looping and (node.after or not all(type(last) is f.Assert for last in node.body[-1:]))
+    run.swallowed |= not is_retried and failures.swallows(node, scope.unit) and not run.counted
+    value = block(m, node.body, scope)
+    run.swallowed = was_swallowed
+    tags = failures.attempted(run.summary.events[count:])
+    for handler in node.handlers:
+        kinds = [outlines.type_named(m, kind, scope) for kind in handler.types]
+        caught = Opaque(CAUGHT, tags)
+        if handler.name:
+            m.write(scope, handler.name, caught)
+        _branch(m, handler.body, scope, Cond("caught", [caught, *kinds]))
+        failures.expected_by_handler(m, node, kinds, count, scope)
+    block(m, node.after, scope)
+    return value
+
+
+def _with(m: Machine, node: f.With, scope: Scope) -> Value:
+    run = m.run
+    was_swallowed, count = run.swallowed, len(run.summary.events)
+    for manager, target in node.items:
+        value = m.eval(manager, scope)
+        if isinstance(value, Obj) and value.cls is not None:
+            entered = _run_context_methods(m, value, value.cls, scope)
+            value = entered if entered is not NONE else value
+        elif isinstance(value, Opaque) and value.call and "suppress" in value.call.kinds:
+            run.swallowed |= failures.catches_failures([short_name(kind) for kind in value.call.args], scope.unit)
+        if target is not None:
+            binding.bind(m, target, value, scope)
+    opened = len(run.summary.events)
+    value = block(m, node.body, scope)
+    run.swallowed = was_swallowed
+    failures.cover(run.summary.events[count:opened], run.summary.events[opened:])
+    return value
+
+
+def _run_context_methods(m: Machine, manager: Obj, cls: ClassValue, scope: Scope) -> Value:
+    """Run the methods that enter and leave a test-side context manager, and give what entering gave."""
+    entered: Value = NONE
+    for position, name in enumerate(scope.unit.idioms.words("context-method")):
+        method = classes.lookup(m, cls, name)
+        if isinstance(method, Closure) and method.symbol is None:
+            result = entering.enter(m, method.bound_to(manager), None, label=cls.name)
+            if position % 2 == 0 and result is not NONE:
+                entered = result
+    return entered
+
+
+def _function(m: Machine, node: f.Function, scope: Scope) -> Value:
+    closure = outlines.declared(m, node, scope)
+    if node.name is None or scope.parent is None:
+        return closure
+    m.write(scope, node.name.id, closure)
+    frame = m.run.frame
+    if isinstance(closure, Closure) and node.role == "test" and frame is not None and frame.function.role == "macro":
+        m.library.expanded(closure)
+    else:
+        for decorator in reversed(node.decorators):
+            calls.apply(m, m.eval(decorator, scope), [closure], decorator, scope)
+    return closure
+
+
+def _class(m: Machine, node: f.Class, scope: Scope) -> Value:
+    cls = outlines.declared(m, node, scope)
+    if node.name is not None and scope.parent is not None:
+        m.write(scope, node.name.id, cls)
+    if isinstance(cls, ClassValue) and not m.run.quiet and scope.parent is not None:
+        cls.store = m.store()
+        classes.bases(m, cls)
+        if scope.unit.path == m.auditing:
+            m.unswept.append(cls)
+    return cls
+
+
+def _block(m: Machine, node: f.Block, scope: Scope) -> Value:
+    """The last node of a block that is used as a value is not a statement."""
+    if m.run.statement is node or not node.body:
+        return block(m, node.body, scope)
+    block(m, node.body[:-1], scope)
+    return m.eval(node.body[-1], scope)
+
+
+def _handler(m: Machine, node: f.Handler, scope: Scope) -> Value:
+    return block(m, node.body, scope)
+
+
+def _nothing(m: Machine, node: f.Node, scope: Scope) -> Value:
+    return NONE
+
+
+EVALUATORS: dict[type[f.Node], Evaluator] = {
+    f.Assign: _assign,
+    f.Return: _return,
+    f.Raise: _raise,
+    f.Assert: _assert,
+    f.If: _if,
+    f.Loop: _loop,
+    f.Try: _try,
+    f.With: _with,
+    f.Block: _block,
+    f.Function: _function,
+    f.Class: _class,
+    f.Handler: _handler,
+    f.Namespace: _nothing,
+    f.Param: _nothing,
+}

@@ -1,0 +1,189 @@
+"""Library calls that can fail a test."""
+
+from __future__ import annotations
+
+from auditor.linker.interp.events import Event
+from auditor.linker.interp.failures import SWALLOWED, attempted, exit_by_error
+from auditor.linker.interp.folding import CONSTANT
+from auditor.linker.interp.host import Host
+from auditor.linker.interp.operations import deep_tags, is_test_handle, options
+from auditor.linker.interp.texts import text
+from auditor.linker.interp.values import UNKNOWN, Cond, Invocation, Lit, Opaque, Value
+from auditor.linker.models.codes import numbers
+from auditor.model import facts as f
+from auditor.model.symbols import NO_TAGS, Tags, has
+from auditor.model.timeline import Expectation
+
+Operand = tuple[Value, f.Node | None]
+"""A value that is checked, with its expression where that is certain."""
+
+_SHAPES = {"assert-equal": "==", "assert-not-equal": "!=", "assert-in": "in", "assert-contains": "contains"}
+_UNARY = ("assert-true", "assert-false", "assert-unary", "assert-no-error")
+_STATED = ("assert-status", "assert-exit-code", "assert-success", "assert-failure")
+_USUAL_STATUS = {"assert-page": 200, "assert-redirect": 302}
+KINDS = frozenset({*_SHAPES, *_UNARY, *_STATED, "assert", "assert-raises", "assert-mock", "fail", "expect", "matcher"})
+
+
+def checked_runner(host: Host, call: Invocation, result: Opaque) -> None:
+    check = host.check(call.at, Cond("succeeds", [Opaque("?", call.tags)]))
+    check.stated, check.weak = Expectation("exit", "==", (0,), call.tags), True
+
+
+def checked_if_asked(host: Host, call: Invocation, result: Opaque) -> None:
+    asked = call.given("checks-if-asked.flag")
+    if asked is not None and not all(isinstance(option, Lit) and not option.value for option in options(asked)):
+        checked_runner(host, call, result)
+    else:
+        unfamiliar(host, call, result)
+
+
+def fail(host: Host, call: Invocation, result: Opaque) -> None:
+    host.fail(call.at)
+
+
+def fail_on_error(host: Host, call: Invocation, result: Opaque) -> None:
+    if call.args and "fail" in call.kinds:
+        host.fail(call.at)
+    elif _in_callback(host):  # The test runs out of time unless the callback is called.
+        host.check(call.at, UNKNOWN)
+
+
+def _in_callback(host: Host) -> bool:
+    return host.frame is not None and host.frame.in_callback
+
+
+def status_option(host: Host, call: Invocation, result: Opaque) -> None:
+    if codes := numbers(call.given("status-option.status") or UNKNOWN, call.unit.idioms):
+        host.check(call.at, Cond("holds", [result])).stated = Expectation("status", "==", codes, result.tags)
+    else:
+        unfamiliar(host, call, result)
+
+
+def unfamiliar(host: Host, call: Invocation, result: Opaque) -> None:
+    """Unknown code can fail the test if it is given the test's handle, and may do so if it is given an outcome."""
+    if any(is_test_handle(arg, call.unit) for arg in call.args):
+        host.check(call.at, Cond("holds", call.args)).weak = True
+        return
+    may_check = (result.origin == "library" and not call.kinds) or "may-check" in call.kinds
+    if may_check and host.is_discarded(call) and has(deep_tags(call.values), "reply", "run", "direct", "result"):
+        host.give_up(call.at, f"`{call.name}` is unknown, and is handed an outcome", "check")
+
+
+def is_assertion(call: Invocation) -> bool:
+    if "expect" in call.kinds:
+        return False
+    return call.latest("expect") is not None or (not call.kinds.isdisjoint(KINDS) and "matcher" not in call.kinds)
+
+
+def _with_matcher(call: Invocation) -> Invocation:
+    """Read `To(Equal(x))` as a matcher that takes `x` itself."""
+    matcher = call.arg(0) if "takes-matcher" in call.kinds else None
+    if not isinstance(matcher, Opaque) or matcher.call is None or "matcher" not in matcher.call.kinds:
+        return call
+    merged = call.with_args(matcher.call.args)
+    merged.kinds |= matcher.call.kinds
+    merged.node = f.Call(call.node.start, call.node.end, call.node.callee, matcher.call.node.args)
+    return merged
+
+
+def operands_of(call: Invocation) -> list[Operand]:
+    """The arguments, without the test's handle."""
+    is_written_out = len(call.node.args) == len(call.args)
+    operands = [(arg, call.node.args[position] if is_written_out else None) for position, arg in enumerate(call.args)]
+    takes_handle = "takes-handle" in call.kinds or (bool(operands) and is_test_handle(call.args[0], call.unit))
+    return operands[1:] if takes_handle else operands
+
+
+def assertion(host: Host, call: Invocation, inside: list[Event]) -> None:
+    """`inside` is what the functions that it was given did."""
+    subject = call.latest("expect")
+    call = _with_matcher(call)
+    kinds = call.kinds
+    operands = [*operands_of(subject)[:1], *operands_of(call)] if subject else operands_of(call)
+    values = [value for value, _ in operands]
+    condition, compared, negated = _condition(call, subject, values)
+    condition = Cond("not", [condition]) if negated else condition
+    vacuous = _vacuity(host, condition, operands[:compared], call)
+    # Where the checks are counted, a constant one in a callback shows that the callback was called.
+    marks_arrival = vacuous == CONSTANT and host.counts_checks and _in_callback(host)
+    check = host.check(call.at, condition, "" if marks_arrival else vacuous)
+    if "escapes-handlers" in kinds and check.vacuous == SWALLOWED:
+        check.vacuous = ""
+    if "counts-checks" in kinds:
+        host.count_checks()
+    check.call, check.weak = call, "assert-no-error" in kinds
+    check.tags |= (subject.tags if subject else NO_TAGS) | attempted(inside)
+    check.on_mock |= "assert-mock" in kinds
+    expected = values[1:] if subject and subject.args else values
+    if not negated:
+        check.stated = _stated(call, expected, check.tags)
+        if "assert-raises" in kinds:
+            check.raises = host.exceptions([*expected, *call.keywords.values()])
+    if values and not host.is_conditional and not kinds.isdisjoint(("assert-no-error", "assert-error")):
+        check.stated = exit_by_error(values[0], ("assert-error" in kinds) != negated, call.unit)
+
+
+def _condition(call: Invocation, subject: Invocation | None, values: list[Value]) -> tuple[Value, int, bool]:
+    """What an assertion is about, how many of its operands that takes, and whether it must be false."""
+    kinds = call.kinds
+    negated = subject is not None and "negated" in kinds
+    for kind, operator in _SHAPES.items():
+        if kind in kinds and len(values) > 1:
+            first, second = values[:2]
+            return (
+                Cond("in", [second, first]) if operator == "contains" else Cond(operator, [first, second]),
+                2,
+                negated,
+            )
+    if values and not kinds.isdisjoint(_UNARY):
+        is_truth = "assert-true" in kinds or "assert-false" in kinds
+        return values[0] if is_truth else Cond("holds", values[:1]), 1, negated != ("assert-false" in kinds)
+    messages = call.unit.idioms.keywords("assert.message")
+    checked = values[:2] if "has-message" in kinds else list(values)
+    checked += [value for name, value in call.keywords.items() if name not in messages]
+    if call.receiver is not None and subject is None:
+        checked.append(Opaque("?", call.receiver.tags))
+    return Cond("holds", checked), len(values), negated
+
+
+def _vacuity(host: Host, condition: Value, operands: list[Operand], call: Invocation) -> str:
+    """Why an assertion cannot fail, found by writing it as an `assert` statement would be."""
+    nodes = [node for _, node in operands if node is not None]
+    if not nodes or len(nodes) < len(operands):
+        return ""
+    if "plain-matcher" in call.kinds and not host.is_conditional and all(type(node) is f.Const for node in nodes):
+        return CONSTANT
+    first = operands[0][0]
+    negated = isinstance(condition, Cond) and condition.operator == "not" and condition is not first
+    inner = condition.operands[0] if isinstance(condition, Cond) and negated else condition
+    test: f.Node
+    if inner is first or "assert-present" in call.kinds:
+        test = nodes[0]
+    elif "assert-absent" in call.kinds or "assert-no-error" in call.kinds:
+        test = f.Op(*f.NOWHERE, "==", [nodes[0], f.Const(*f.NOWHERE, None)])
+    elif isinstance(inner, Cond) and inner.operator in ("==", "!=") and len(nodes) == 2:
+        test = f.Op(*f.NOWHERE, inner.operator, nodes)
+    elif "assert-in" in call.kinds and len(nodes) == 2:
+        test = f.Op(*f.NOWHERE, "in", nodes)
+    else:
+        return ""
+    return host.vacuity(f.Op(*f.NOWHERE, "not", [test]) if negated else test, inner, call.scope)
+
+
+def _stated(call: Invocation, expected: list[Value], tags: Tags) -> Expectation | None:
+    """What the assertion's own name says of a status or an exit code."""
+    kinds, idioms = call.kinds, call.unit.idioms
+    said = call.given("assert-page.status")
+    for kind, usual in _USUAL_STATUS.items():
+        if kind in kinds:
+            return Expectation("status", "==", numbers(said, idioms) if said else (usual,), tags)
+    given = said or (expected[0] if expected else None)
+    if "assert-status" in kinds and given is not None:
+        codes = numbers(given, idioms)
+        is_status = codes is not None or (len(expected) == 1 and text(given) is None and isinstance(given, Opaque))
+        return Expectation("status", "==", codes, tags) if is_status else None
+    if "assert-exit-code" in kinds and given is not None:
+        return Expectation("exit", "==", numbers(given, idioms), tags)
+    if "assert-success" in kinds or "assert-failure" in kinds:
+        return Expectation("exit", "==" if "assert-success" in kinds else "!=", (0,), tags)
+    return None

@@ -1,0 +1,205 @@
+"""Answering the interpreter's questions about libraries, by handing each to its model."""
+
+from __future__ import annotations
+
+from auditor.index.units import Unit
+from auditor.linker.interp.events import Check
+from auditor.linker.interp.host import Host
+from auditor.linker.interp.operations import deep_tags, is_test_handle, tagged
+from auditor.linker.interp.values import ClassValue, Closure, Cond, Invocation, Lit, Opaque, Scope, Value, place
+from auditor.linker.models import (
+    assertions,
+    codes,
+    declarations,
+    doubles,
+    launchers,
+    programs,
+    replacing,
+    requests,
+    strings,
+    unfinished,
+)
+from auditor.linker.models.table import Plan, plan_for
+from auditor.model import facts as f
+from auditor.model.symbols import ACTED, NO_TAGS, At, Tags, has, only, without
+from auditor.project.doubles import DOUBLE_WORD
+
+_NO_HIDDEN_REQUEST = assertions.KINDS | {"request", "request-verb", "join-path", "format", "spawn"}
+_KEEPS_FUNCTIONS = frozenset({"extend", "rows", "patch", "spy", "replace", "replace-module", "skip", "fixture"})
+_MAY_KEEP_ARGUMENTS = frozenset({"pure", "calls-argument", "takes-handler"})
+
+
+class Models:
+    """The interpreter's `Library`."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._launchers = launchers.Launchers(host)
+
+    def call(self, callee: Opaque, call: Invocation) -> Value:
+        host, idioms = self._host, call.scope.unit.idioms
+        call.name, call.earlier, call.callee_tags = callee.name, callee.call, callee.tags
+        kinds = call.kinds = idioms.kinds(callee.name)
+        plan, quiet = plan_for(kinds), host.quiet
+        given = deep_tags(call.values)
+        if "takes-handler" in kinds:
+            given |= requests.handlers_given(host, call)
+        call.tags = callee.tags | given if given else callee.tags
+        if not quiet and not host.in_test and (declared := declarations.declare(host, call)) is not None:
+            return declared
+        if call.tags and call.args and not quiet and kinds.isdisjoint(_NO_HIDDEN_REQUEST):
+            requests.possible_request(host, call)
+        if callee.origin != "product" or "unwrap" in kinds:
+            for shortcut in plan.shortcuts:
+                if (known := shortcut(host, call)) is not None:
+                    return known
+        name = callee.name + "()"
+        result = Opaque(idioms.aliases.get(name, name), call.tags, callee.origin, call)
+        if quiet:
+            return result
+        if given:
+            host.take(given, call.at)
+        self._weigh(callee, call, result)
+        self._run_effects(plan, call, result)
+        self._run_checks(plan, call, result)
+        self._leave_traces(call, given, result)
+        return tagged(self._from_container(call) or result.inner or result, ACTED & result.tags)
+
+    def _weigh(self, callee: Opaque, call: Invocation, result: Opaque) -> None:
+        """Note what follows from where the callee comes from, whatever it does."""
+        host, kinds = self._host, call.kinds
+        is_assertion = not kinds.isdisjoint(assertions.KINDS)
+        if callee.name[:1] == "?" and "plain-method" not in kinds:
+            host.call_unknown()
+        if callee.origin == "missing":
+            host.give_up(call.at, "the code that it calls was not found", "action", "check")
+        if (callee.origin == "library" and "pure" not in kinds and not is_assertion) or "outside" in kinds:
+            host.act()
+            result.tags |= ACTED
+        if callee.origin != "product" and not is_assertion and has(call.tags, "entry"):
+            result.tags = without(result.tags, "direct")
+
+    def _run_effects(self, plan: Plan, call: Invocation, result: Opaque) -> None:
+        host = self._host
+        if DOUBLE_WORD.search(call.name):
+            result.tags |= doubles.tags_of("", Opaque(call.name), call.at)
+        for effect in plan.early:
+            effect(host, call, result)
+        requests.notice_traffic(host, call, result)
+        if call.values and call.kinds <= programs.MAY_START | requests.SERVING:
+            programs.notice_path(host, call)
+        for effect in plan.late:
+            effect(host, call, result)
+
+    def _run_checks(self, plan: Plan, call: Invocation, result: Opaque) -> None:
+        """Run the functions that the call is given, since a check may be about them, and then its own check."""
+        host, kinds = self._host, call.kinds
+        before = len(host.events)
+        if kinds.isdisjoint(_KEEPS_FUNCTIONS) or "expect" in kinds:
+            passes_owner = "subtest" in kinds or ("continues" in kinds and len(call.values) == 1)
+            tags = host.run_callbacks(call.values, result.tags, call, call.receiver if passes_owner else None)
+            if "calls-argument" in kinds:
+                tags |= self._call_product_argument(call)
+            if tags:
+                result.tags |= tags
+                call.tags |= tags
+        if plan.check is not None:
+            plan.check(host, call, result)
+        elif assertions.is_assertion(call):
+            assertions.assertion(host, call, host.events[before:])
+        elif plan.other_check is not None:
+            plan.other_check(host, call, result)
+        elif kinds.isdisjoint(("expect", "pure", "double")):
+            assertions.unfamiliar(host, call, result)
+
+    def _call_product_argument(self, call: Invocation) -> Tags:
+        for position, value in enumerate(call.values):
+            if value.symbol is not None and value.symbol.kind == "function":
+                return self._host.invoke(value, call.args[position + 1 :], call).tags
+        return NO_TAGS
+
+    def _leave_traces(self, call: Invocation, given: Tags, result: Opaque) -> None:
+        """A library may keep its arguments in its receiver, and leave its outcome in them."""
+        host, kinds, written = self._host, call.kinds, call.node.callee
+        if given and call.receiver is not None and isinstance(written, f.Attr) and kinds <= _MAY_KEEP_ARGUMENTS:
+            host.absorb(written.target, call.receiver, Opaque("?", given), call.scope)
+        if host.is_discarded(call) or "fills-arguments" in kinds or "serves-on" in kinds:
+            self._fill(call, only(result.tags, "reply", "run", "entry"))
+
+    def _fill(self, call: Invocation, outcome: Tags) -> None:
+        """A call that gives nothing back leaves its outcome in a connection, a recorder or a buffer."""
+        kinds, written = call.kinds, call.node.callee
+        only_checks = not kinds.isdisjoint(assertions.KINDS) and "fills-arguments" not in kinds
+        has_outcome = has(outcome, "reply", "run") or (outcome and "serves-on" in kinds)
+        if not has_outcome or only_checks or len(call.args) != len(call.node.args):
+            return
+        holders = list(zip(call.node.args, call.args, strict=True))
+        if isinstance(written, f.Attr) and call.receiver is not None and "request" in kinds:
+            holders.append((written.target, call.receiver))
+        for node, value in holders:
+            is_kept = isinstance(node, f.Name) or (isinstance(node, f.Attr) and "serves-on" in kinds)
+            if is_kept and isinstance(value, Opaque) and value.symbol is None and not is_test_handle(value, call.unit):
+                filled = value.twin()
+                filled.tags = without(value.tags, "reply") | outcome
+                self._host.rebind(node, filled, call.scope)
+
+    def _from_container(self, call: Invocation) -> Value | None:
+        """What a container hands out when it is asked for a product class is that class's, not its own."""
+        if "container" in call.kinds and isinstance(cls := call.arg(0), ClassValue) and cls.symbol:
+            return tagged(self._host.instance(cls), self._host.boundaries.entry_tags(cls.symbol))
+        return None
+
+    def text_member(self, text: Lit, name: str, unit: Unit) -> Value:
+        return strings.member(text, name, unit)
+
+    def declares(self, callee: Value, written: f.Node, unit: Unit) -> bool:
+        return declarations.is_declarer(self._host, callee, written, unit)
+
+    def declared_by_name(self, call: Invocation) -> bool:
+        return declarations.by_config(self._host, call)
+
+    def expanded(self, function: Closure) -> None:
+        declarations.by_macro(self._host, function)
+
+    def helper_returned(self, name: str, helper: Closure, call: Invocation, result: Value) -> Value:
+        host = self._host
+        if name in host.config.assertions:
+            host.check(call.at, Cond("holds", call.values))
+        elif has(helper.tags, "mock") and "assert-mock" in call.unit.idioms.kinds(f"?.{name}"):
+            # A generated mock checks itself when the test ends.
+            host.check(call.at, Cond("holds", call.values)).on_mock = True
+        return doubles.built_by(name, helper, result, call.at)
+
+    def product_called(self, callee: Value, call: Invocation, result: Opaque, derived: bool) -> None:
+        if isinstance(callee, Closure) and not derived and self._launchers.is_launcher(callee):
+            programs.launch(self._host, call, result, callee.scope.unit.path)
+        classes = [doubles.tags_of(cls.name, cls, call.at) for cls in call.values if type(cls) is ClassValue]
+        doubles.handed_over(self._host, call.tags.union(*classes), call.at)
+
+    def made_by(self, name: str, maker: Value, at: At, is_literal: bool = False) -> Tags:
+        return doubles.of_literal(self._host, name, maker, at) if is_literal else doubles.tags_of(name, maker, at)
+
+    def handed_over(self, tags: Tags, at: At) -> None:
+        doubles.handed_over(self._host, tags, at)
+
+    def replaced(self, old: Value, new: Value, at: At) -> None:
+        replacing.replace(self._host, old, new, at)
+
+    def assigned(self, owner: Value, name: str, value: Value, node: f.Node, scope: Scope) -> None:
+        replacing.assigned(self._host, owner, name, value, node, scope)
+        if isinstance(owner, Opaque) and owner.call is not None and has(owner.tags, "reply", "run"):
+            kinds, at = scope.unit.idioms.kinds(f"{owner.name}.{name}"), place(node, scope)
+            requests.amend(self._host, owner, kinds, value, at)
+            programs.amend(self._host, owner.call, kinds, value, at)
+
+    def assigned_item(self, owner: Opaque, key: Value, value: Value, node: f.Node, scope: Scope) -> bool:
+        return replacing.assigned_item(self._host, owner, key, value, node, scope)
+
+    def dropped(self, value: Value, node: f.Call, scope: Scope) -> None:
+        unfinished.dropped(self._host, value, node, scope)
+
+    def left_uncalled(self, value: Opaque, node: f.Attr, scope: Scope, returned: bool) -> None:
+        unfinished.left_uncalled(self._host, value, node, scope, returned)
+
+    def expects_code(self, check: Check, unit: Unit) -> bool:
+        return bool(codes.expectations(check, unit.idioms))

@@ -1,0 +1,127 @@
+"""Starting and building programs."""
+
+from __future__ import annotations
+
+import posixpath
+
+from auditor.index.units import Unit
+from auditor.languages.base import HOLE, ROOT
+from auditor.linker.interp.host import Host
+from auditor.linker.interp.operations import flatten, unknown
+from auditor.linker.interp.texts import text, texts
+from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Seq, Value
+from auditor.linker.models.files import located
+from auditor.model.symbols import ACTED, NO_TAGS, At, has, only, without
+from auditor.model.timeline import Spawned
+from auditor.project.idioms import last_name
+
+MAY_START = frozenset({"outside", "request"})
+"""The kinds that leave it open whether a call starts a program."""
+
+_COMMANDS = "<script commands>"
+_ENVIRONMENT = "<environment>."
+
+
+def notice_path(host: Host, call: Invocation) -> None:
+    """Unknown code that is given the path of an entrypoint's program may start it, now or from a script."""
+    words = [word for value in flatten(call.values, 2) for word in (text(value) or "").split()]
+    for path in [word for word in words if word.startswith(ROOT)]:
+        names = {tag.name for tag in host.boundaries.launched([path], call.unit.path)[0]}
+        if any(entry.type == "cli" and entry.name in names for entry in host.boundaries.entrypoints):
+            host.emit(Spawned(call.at, host.when(), (), False))
+
+
+def _words(value: Value, unit: Unit) -> list[str]:
+    """The words that a value adds to a command line."""
+    if isinstance(value, Seq):
+        return [word for item in value.items for word in _words(item, unit)]
+    if isinstance(value, Many):
+        return max([_words(option, unit) for option in value.options], key=_known_length)
+    if isinstance(value, Lit):
+        return str(value.value).split() if value.value is not None else []
+    if isinstance(value, Opaque) and value.name.startswith(_ENVIRONMENT):
+        return [HOLE + value.name.split(".")[1].removesuffix("()")]
+    is_context = isinstance(value, Opaque) and "no-word" in unit.idioms.kinds("<word>." + value.name.lower())
+    return [] if isinstance(value, Obj | Closure) or is_context else [HOLE]
+
+
+def _known_length(words: list[str]) -> int:
+    return len("".join(words).replace(HOLE, ""))
+
+
+def build(host: Host, call: Invocation, result: Opaque) -> None:
+    if call.args:
+        words = [*call.unit.idioms.words("build-command"), *_words(call.args[0], call.unit)]
+        builds = host.boundaries.launched(words, call.unit.path)[1]
+        host.emit(Spawned(call.at, host.when(), tuple(words), False, builds))
+
+
+def launch(host: Host, call: Invocation, result: Opaque, home: str) -> None:
+    """A product function in the file `home` starts a program. In a scope, that only counts for an entrypoint's."""
+    words = [word for arg in call.args for word in _words(arg, call.unit)]
+    if not host.boundaries.covering(home) or host.boundaries.launched(words, call.unit.path)[0]:
+        call.kinds |= {"spawn"}
+        spawn(host, call, result)
+
+
+def spawn(host: Host, call: Invocation, result: Opaque) -> None:
+    if "run-module" not in call.kinds and call.latest("spawn") is None:
+        return  # An argument is added to something that is no command.
+    words, idioms = _command_line(call), call.unit.idioms
+    runs, builds = host.boundaries.launched(words, call.unit.path)
+    program = words[0].rpartition("/")[2] if words else ""
+    is_go_between = "go-between" in idioms.kinds(f"<program>.{program}")
+    result.tags = without(result.tags, "direct") | runs | ACTED
+    if "spawn" in call.kinds or not has(result.tags, "run"):
+        result.tags = without(result.tags, "run") | {host.serial("run")}
+    is_entry, run = bool(runs) or has(call.tags, "entry"), max(only(result.tags, "run"))
+    host.emit(Spawned(call.at, host.when(), tuple(words), is_entry, builds, is_go_between, run, call.tags))
+    host.take(runs, call.at)
+    call.tags = result.tags
+    host.act()
+
+
+def _command_line(call: Invocation) -> list[str]:
+    """The words of all the calls that build the command, without the shells that only pass them on."""
+    idioms = call.unit.idioms
+    links = list(call.chain("spawn", "spawn-argument", "run-module"))
+    given = [value for link in reversed(links) for value in link.args or list(link.keywords.values())[:1]]
+    words = [word for value in given for word in _words(value, call.unit)]
+    if "run-module" in call.kinds:
+        words = [HOLE, *idioms.words("module-flag"), *words[:1]]
+    if "run-command" in call.kinds:
+        words = [*idioms.words("command-runner"), *words]
+    while len(words) > 1 and (last_name(words[0].replace("/", ".")) in idioms.words("shell") or "=" in words[0]):
+        words = words[2:] if words[1] in idioms.words("shell-flag") else words[1:]
+    return words
+
+
+def amend(host: Host, built: Invocation, kinds: frozenset[str], value: Value, at: At) -> None:
+    """A command's working folder is set after it was built, which may show what it starts."""
+    if "folder-field" not in kinds:
+        return
+    starts = [event for event in host.events if isinstance(event, Spawned) and event.at == built.at]
+    if not starts or starts[-1].is_entry or starts[-1].builds:
+        return
+    start = starts[-1]
+    for folder in texts(value):
+        place = folder.removeprefix(ROOT).lstrip("/") if folder.startswith(ROOT) else located(folder, built)
+        runs, builds = host.boundaries.launched(list(start.words), posixpath.normpath(f"{place or '.'}/_"))
+        if runs or builds:
+            host.emit(Spawned(at, host.when(), start.words, bool(runs), builds, run=start.run))
+            host.take(runs, at)
+
+
+def register_commands(host: Host, call: Invocation, result: Opaque) -> None:
+    """Keep the entrypoints that the commands are, or hand over to, for the tests that run scripts."""
+    before = host.entries
+    tags = call.tags | host.run_callbacks(call.values, NO_TAGS, call) | (host.entries - before)
+    host.write(host.globals, _COMMANDS, unknown(only(tags, "entry")))
+
+
+def run_scripts(host: Host, call: Invocation, result: Opaque) -> None:
+    """The scripts are not read. They are taken to run the registered commands, or else an unknown program."""
+    runs, run = host.globals.vars.get(_COMMANDS, UNKNOWN).tags, host.serial("run")
+    host.emit(Spawned(call.at, host.when(), (), bool(runs), run=run))
+    host.take(runs, call.at)
+    call.tags = result.tags = result.tags | runs | {run}

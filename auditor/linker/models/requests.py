@@ -1,0 +1,221 @@
+"""Clients, and the requests that they send."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from auditor.index.units import Unit
+from auditor.languages.base import HOLE, ROOT
+from auditor.linker.interp.host import Host
+from auditor.linker.interp.operations import deep_tags, flatten, options
+from auditor.linker.interp.texts import constant_texts, text, texts
+from auditor.linker.interp.values import BASE, UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Value
+from auditor.model import facts as f
+from auditor.model.nodes import spelling
+from auditor.model.symbols import ACTED, At, Symbol, Tag, Tags, has, without
+from auditor.model.timeline import Dialled, Requested, Served
+from auditor.project.idioms import last_name
+
+SERVING = frozenset({"takes-application", "serves-owner", "wraps-application"})
+_METHOD = re.compile("get|post|put|patch|delete|head|options")
+_LOCAL_URL = re.compile(r"(?:https?|wss?)://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])\b")
+_ANY_REPLY = Tag("reply")
+
+
+def client(host: Host, call: Invocation, result: Opaque) -> None:
+    result.tags |= host.boundaries.client_tags(call.unit)
+
+
+def handlers_given(host: Host, call: Invocation) -> Tags:
+    """A server that is given a product object uses that object's handling method."""
+    typed = [arg for arg in call.args if isinstance(arg, Opaque) and arg.type is not None]
+    names = call.unit.idioms.words("handler-method")
+    return deep_tags([host.use(host.find(owner, name, call.unit), call) for owner in typed for name in names])
+
+
+def notice_traffic(host: Host, call: Invocation, result: Opaque) -> None:
+    """What any call may have to do with requests, though it is not known to send one."""
+    kinds, has_entry = call.kinds, has(call.tags, "entry")
+    if not kinds.isdisjoint(SERVING):
+        kinds -= SERVING
+        if not has_entry:
+            _note_application(host, call)
+    if "connects" in kinds:
+        result.tags |= {Tag("remote")}
+    elif result.origin == "product" and has(call.callee_tags, "remote"):
+        host.emit(Requested(call.at, host.when(), (), (), not has_entry, _ANY_REPLY))
+    if not has_entry:
+        return
+    if "navigates" in kinds or (not kinds and any(_is_client(value) for value in call.values)):
+        host.emit(Requested(call.at, host.when(), (), (HOLE,), False, _ANY_REPLY))  # It may send anything.
+    if not kinds and call.values and not has(call.tags, "reply"):
+        _unfamiliar(host, call)
+
+
+def _note_application(host: Host, call: Invocation) -> None:
+    by_method = "takes-application" not in call.kinds
+    if by_method and "serves-owner" not in call.kinds:
+        return
+    application = call.receiver if by_method else call.given("takes-application.application")
+    if application is not None:
+        host.emit(Served(call.at, host.when(), tuple(_sources(application)), by_method))
+
+
+def _sources(value: Value) -> Iterator[Symbol]:
+    """The product definitions that a value is or was built by, as `configure` builds `configure().application()`."""
+    for option in options(value):
+        if option.symbol is not None:
+            yield option.symbol
+        elif isinstance(option, Opaque) and (call := option.call) is not None:
+            if call.receiver is not None:
+                yield from _sources(call.receiver)
+            if call.symbol is not None:
+                yield call.symbol
+            elif "wraps-application" in call.kinds and (inner := call.given("takes-application.application")):
+                yield from _sources(inner)
+
+
+def _is_client(value: Value) -> bool:
+    """Whether a library built the value around an entrypoint, so that whoever is lent it can send requests."""
+    is_built = isinstance(value, Opaque) and value.origin == "library" and value.name.endswith(")")
+    return is_built and has(value.tags, "entry") and not has(value.tags, "reply", "run")
+
+
+def _unfamiliar(host: Host, call: Invocation) -> None:
+    """A client that the idioms do not know may be sending a request."""
+    given = [value for value in flatten(call.values, 2) if isinstance(value, Lit) and _is_url(value)]
+    if given:
+        urls = tuple([url for value in given for url in texts(value)])
+        host.emit(Requested(call.at, host.when(), (), urls, False, _ANY_REPLY))
+    elif not all(isinstance(value, Lit) for value in call.values):
+        host.give_up(call.at, "an entrypoint is used in a way that the idioms do not explain", "route")
+
+
+def possible_request(host: Host, call: Invocation) -> None:
+    """A client and a route that meet in an unfamiliar call, such as `submit(client.post, "/orders")`."""
+    if has(call.tags, "entry") and not has(call.tags, "reply", "run"):
+        paths = [text(arg) or "" for arg in call.args]
+        if routes := tuple([path for path in paths if path.startswith("/") and not path.startswith(ROOT)]):
+            host.emit(Requested(call.at, host.when(), (), routes, False, host.serial("reply")))
+
+
+def amend(host: Host, built: Opaque, kinds: frozenset[str], value: Value, at: At) -> None:
+    """A field of a request is set after it was built. It is known by its reply, since its place may have changed."""
+    if kinds.isdisjoint(("url-field", "method-field")):
+        return
+    for sent in reversed(host.events):
+        if isinstance(sent, Requested) and sent.reply in built.tags:
+            methods = _methods(value, host.index.unit(at.path)) if "url-field" not in kinds else sent.methods
+            urls = tuple(texts(value)) if "url-field" in kinds else sent.urls
+            host.emit(Requested(at, host.when(), methods, urls, sent.over_network, sent.reply, sent.given))
+            return
+
+
+def _method_named(name: str, unit: Unit) -> str:
+    """`GET` for a name such as `get` or `MethodGet`; empty for a name of anything else."""
+    name = name.lower()
+    for affix in unit.idioms.words("method-affix"):
+        name = name.removeprefix(affix).removesuffix(affix)
+    return name.upper() if _METHOD.fullmatch(name) else ""
+
+
+def _methods(value: Value | None, unit: Unit) -> tuple[str, ...]:
+    """The methods that a value may be; empty unless it is certainly one."""
+    if value is None:
+        return ()
+    names = [last_name(option.name) if isinstance(option, Opaque) else text(option) or "" for option in options(value)]
+    found = tuple([_method_named(name, unit) for name in names])
+    return found if all(found) else ()
+
+
+def _is_url(value: Value) -> bool:
+    known = [(text(option) or "").lstrip(HOLE) for option in options(value)]
+    return any(url.startswith(("/", "http", "ws:/")) and not url.startswith(ROOT) for url in known)
+
+
+def request(host: Host, call: Invocation, result: Opaque) -> None:
+    kinds, unit = call.kinds, call.unit
+    named = call.given("request.url")
+    plain = [arg for arg in call.args if not isinstance(arg, Obj | Closure) and not _methods(arg, unit)]
+    if "request-verb" in kinds:
+        methods = _methods(Lit(last_name(call.name)), unit)
+        url = call.given("request-verb.url") or (plain[0] if plain else named)
+    else:
+        said = _stated_method(call)
+        is_default = said is None and "default-get" in kinds and len(plain) < 2 and not _has_unknown_options(call)
+        methods = ("GET",) if is_default else _methods(said, unit)
+        likeliest = [arg for arg in plain if _is_url(arg)] or ([named] if named else [])
+        likeliest = likeliest or [arg for arg in plain if not isinstance(arg, Lit)] or plain
+        url = likeliest[0] if likeliest else None
+    if "network" in kinds or (url is not None and _is_sent(call, url)):
+        _send(host, call, result, methods, tuple(texts(url)) if url else ())
+
+
+def _stated_method(call: Invocation) -> Value | None:
+    """The method among the arguments, or the one that an earlier call of the chain sets or is named after."""
+    unit = call.unit
+    candidates = [call.given("request.method")]
+    candidates += [arg for arg in call.args if _methods(arg, unit)]
+    candidates += [
+        link.arg(0) for link in call.chain() if last_name(link.name) in unit.idioms.keywords("request.method")
+    ]
+    candidates += [Lit(last_name(link.name)) for link in call.chain() if _method_named(last_name(link.name), unit)]
+    return next(filter(None, candidates), None)
+
+
+def _is_sent(call: Invocation, url: Value) -> bool:
+    """Whether a call that is named like a request is one, and no look-up in a table."""
+    is_local, is_mapping = "local-request" in call.kinds, "mapping" in call.kinds
+    if _is_url(url) and not is_mapping:
+        return True
+    is_client = is_local or (has(call.callee_tags, "entry") and not is_mapping)
+    return is_client and (text(url) in (None, HOLE) or (is_local and not is_mapping) or "/" in texts(url)[0])
+
+
+def _has_unknown_options(call: Invocation) -> bool:
+    is_spread = any(isinstance(arg, Obj) and BASE in arg.store.vars for arg in call.args)
+    return is_spread or any(isinstance(arg, Many) for arg in call.args[1:])
+
+
+def connect(host: Host, call: Invocation, result: Opaque) -> None:
+    _send(host, call, result, (), ())
+
+
+def set_method(host: Host, call: Invocation, result: Opaque) -> None:
+    if call.args:
+        urls = [url for link in call.chain("request") for url in texts(link.arg(0) or UNKNOWN)]
+        _send(host, call, result, _methods(call.args[0], call.unit), tuple(urls))
+
+
+def _send(host: Host, call: Invocation, result: Opaque, methods: tuple[str, ...], urls: tuple[str, ...]) -> None:
+    urls = tuple([url or HOLE for url in urls])  # An empty one is the client's base, whatever that is.
+    reply = host.serial("reply")
+    over_network = not has(call.tags, "entry") and ("network" in call.kinds or _may_leave(call, urls))
+    host.emit(Requested(call.at, host.when(), methods, urls, over_network, reply, call.tags))
+    if over_network and "network" in call.kinds:
+        _note_address(host, call)
+    host.act()
+    if urls or not has(result.tags, "reply"):
+        result.tags = without(result.tags, "reply", "direct") | {reply} | ACTED
+
+
+def _may_leave(call: Invocation, urls: tuple[str, ...]) -> bool:
+    """A client that is not known may talk to a server: a plugin's fixture, or one that is given a local address."""
+    is_fixture = call.name.startswith("?.") and call.name.count(".") == 2 and has(call.tags, "acted")
+    is_sent = "request-verb" in call.kinds and "local-request" not in call.kinds
+    is_local = any(_LOCAL_URL.match(url) for url in urls)
+    return is_sent and not has(call.tags, "direct", "result") and (is_fixture or is_local)
+
+
+def _note_address(host: Host, call: Invocation) -> None:
+    written = call.node.callee
+    holder = spelling(written.target if isinstance(written, f.Attr) else written)
+    base = [string for link in list(call.chain())[1:] for string in _texts_given(link)]
+    frames = host.frame.outward() if host.frame else iter(())
+    passed = tuple([_texts_given(frame.call) if frame.call else () for frame in frames])
+    host.emit(Dialled(call.at, host.when(), holder, _texts_given(call), tuple(base), passed))
+
+
+def _texts_given(call: Invocation) -> tuple[str, ...]:
+    return tuple([string for value in flatten(call.values, 1) for string in constant_texts(value)])

@@ -1,0 +1,95 @@
+"""Just enough of strings and paths to follow a URL, a command or a file name."""
+
+from __future__ import annotations
+
+import posixpath
+
+from auditor.index.units import Unit
+from auditor.languages.base import HOLE, ROOT
+from auditor.linker.interp.host import Host
+from auditor.linker.interp.operations import bounded, join, options, unknown
+from auditor.linker.interp.texts import concatenate, filled, joined_path, may_be_text, text, texts
+from auditor.linker.interp.values import Invocation, Lit, Mod, Opaque, Seq, Value
+
+
+def _parent(value: Value) -> Value:
+    return join([_folder_of(option) for option in options(value)])
+
+
+def _folder_of(value: Value) -> Value:
+    if not isinstance(value, Lit) or not isinstance(value.value, str) or value.value.endswith(HOLE):
+        return unknown(value.tags)
+    return Lit(posixpath.dirname(posixpath.normpath(value.value)), value.at, value.tags)
+
+
+def member(value: Lit, name: str, unit: Unit) -> Value:
+    kinds = unit.idioms.kinds(f"<text>.{name}")
+    if "parent-folder" in kinds and "same" in kinds:
+        return _parent(value)
+    if "ancestors" in kinds:
+        ancestors = [_parent(value)]
+        for _ in range(str(value.value).count("/")):
+            ancestors.append(_parent(ancestors[-1]))
+        return Seq(ancestors)
+    return value if "same-attribute" in kinds else Opaque(f"<text>.{name}", value.tags)
+
+
+def working_folder(host: Host, call: Invocation) -> Value:
+    unit = call.unit
+    is_known = unit.language.test_folder == "folder" and host.index.layout.role(unit.path) == "test"
+    return _parent(Lit(f"{ROOT}/{unit.path}")) if is_known else Lit(".")
+
+
+def parent_folder(host: Host, call: Invocation) -> Value | None:
+    return _parent(call.operands[0]) if call.operands else None
+
+
+def lower_case(host: Host, call: Invocation) -> Value | None:
+    if not call.operands or not all(text(option) for option in options(call.operands[0])):
+        return None
+    return join([Lit(string.lower(), None, call.operands[0].tags) for string in texts(call.operands[0])])
+
+
+def sibling(host: Host, call: Invocation) -> Value | None:
+    return joined_path([_parent(call.operands[0]), call.args[0]]) if call.args else None
+
+
+def file_of(host: Host, call: Invocation) -> Value | None:
+    definition = call.arg(0)
+    if isinstance(definition, Mod) and definition.files:
+        return Lit(f"{ROOT}/{definition.files[0]}", call.at)
+    return Lit(f"{ROOT}/{definition.symbol.path}", call.at) if definition and definition.symbol else None
+
+
+def join_texts(host: Host, call: Invocation) -> Value | None:
+    parts, separator = call.arg(0), text(call.receiver)
+    if separator is None or not isinstance(parts, Seq) or not (parts.exact or separator == " "):
+        return None
+    return concatenate(parts.items, separator)
+
+
+def join_path(host: Host, call: Invocation) -> Value | None:
+    return joined_path(call.operands) if any(may_be_text(part) for part in call.operands) else None
+
+
+def relative_url(host: Host, call: Invocation) -> Value | None:
+    url, base = call.given("relative-url.url"), call.given("relative-url.base")
+    if url is None:
+        return None
+    if base is not None and ROOT[-1] in texts(base)[0]:
+        return joined_path([_parent(base), url])
+    return concatenate([base, url] if base else [url])
+
+
+def format_text(host: Host, call: Invocation) -> Value | None:
+    operands = call.operands
+    return filled(operands[0], operands[1:], call.keywords) if operands and text(operands[0]) is not None else None
+
+
+def split(host: Host, call: Invocation) -> Value | None:
+    operands = call.operands
+    whole = text(operands[0]) if operands else None
+    if whole is None:
+        return None
+    separator = text(call.arg(0)) if operands[0] is call.receiver else None
+    return Seq(bounded([Lit(word, None, operands[0].tags) for word in whole.split(separator or None)]), exact=False)

@@ -1,0 +1,145 @@
+"""Which model handles each kind of idiom. Within a table, the order is the one in which they are tried."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from auditor.linker.interp.host import Host
+from auditor.linker.interp.values import Invocation, Opaque, Value
+from auditor.linker.models import (
+    assertions,
+    containers,
+    declarations,
+    files,
+    loading,
+    mocks,
+    module_mocks,
+    programs,
+    reflection,
+    requests,
+    strings,
+    unfinished,
+)
+
+Shortcut = Callable[[Host, Invocation], Value | None]
+Effect = Callable[[Host, Invocation, Opaque], None]
+
+_SHORTCUTS: dict[str, Shortcut] = {
+    "working-folder": strings.working_folder,
+    "own-frame": reflection.own_frame,
+    "matches-error": reflection.matches_error,
+    "equals": reflection.equals,
+    "difference": reflection.difference,
+    "record": containers.record,
+    "class-of": reflection.class_of,
+    "unwrap": reflection.unwrap,
+    "fallback": reflection.fallback,
+    "computes": reflection.computes,
+    "parent-folder": strings.parent_folder,
+    "lower-case": strings.lower_case,
+    "sibling": strings.sibling,
+    "file-of": strings.file_of,
+    "join-texts": strings.join_texts,
+    "same": reflection.same,
+    "join-path": strings.join_path,
+    "relative-url": strings.relative_url,
+    "format": strings.format_text,
+    "split": strings.split,
+    "partial": reflection.partial,
+    "get-member": reflection.get_member,
+    "get-fixture": reflection.get_fixture,
+    "has-member": reflection.has_member,
+    "environment": reflection.environment,
+    "append": containers.append,
+    "each": containers.for_each,
+    "entries": containers.record_entries,
+    "values": containers.record_values,
+    "lookup": containers.lookup,
+    "merge": containers.merge,
+    "import": loading.by_name,
+    "import-path": loading.by_path,
+}
+"""Calls whose result is known. The first handler that gives one ends the call."""
+
+_RUNNER: dict[str, Effect] = {
+    "client": requests.client,
+    "suite-runner": declarations.start_suite,
+    "skip-file": declarations.skip_file,
+    "skip-now": declarations.skip_now,
+}
+
+_MOCKS: dict[str, Effect] = {
+    "wraps-argument": mocks.wrap,
+    "double": mocks.double,
+    "spy": mocks.spy,
+    "patch": mocks.patch,
+    "replace": mocks.patch,
+    "replace-module": module_mocks.replace_module,
+    "replace-items": mocks.replace_items,
+    "stub": mocks.stub,
+    "calls-through": mocks.call_through,
+    "providers": mocks.providers,
+    "mock-like": module_mocks.unfamiliar,
+}
+"""Only the first that fits is used."""
+
+_REQUESTS: dict[str, Effect] = {
+    "request": requests.request,
+    "request-verb": requests.request,
+    "network": requests.connect,
+    "sets-method": requests.set_method,
+}
+"""Only the first that fits is used."""
+
+_OUTSIDE: dict[str, Effect] = {
+    "builds-program": programs.build,
+    "spawn": programs.spawn,
+    "run-module": programs.spawn,
+    "spawn-argument": programs.spawn,
+    "script-commands": programs.register_commands,
+    "run-scripts": programs.run_scripts,
+    "read": files.read,
+    "list-files": files.read,
+    "change-folder": files.change_folder,
+}
+
+_CHECKS: dict[str, Effect] = {
+    "checked-runner": assertions.checked_runner,
+    "checks-if-asked": assertions.checked_if_asked,
+    "needs-error": assertions.fail_on_error,
+    "fail": assertions.fail,
+}
+"""Only the first that fits is used, and in place of any assertion."""
+
+_OTHER_CHECKS: dict[str, Effect] = {
+    "catches": unfinished.caught,
+    "status-option": assertions.status_option,
+}
+"""The same, for a call that is no assertion."""
+
+
+class Plan(NamedTuple):
+    """The handlers of one call. `early` ones run before, and `late` ones after, the client's traffic is looked at."""
+
+    shortcuts: tuple[Shortcut, ...]
+    early: tuple[Effect, ...]
+    late: tuple[Effect, ...]
+    check: Effect | None
+    other_check: Effect | None
+
+
+@cache
+def plan_for(kinds: frozenset[str]) -> Plan:
+    def fitting(table: dict[str, Effect]) -> list[Effect]:
+        return list(dict.fromkeys([handler for kind, handler in table.items() if kind in kinds]))
+
+    checks, others = fitting(_CHECKS), fitting(_OTHER_CHECKS)
+    return Plan(
+        tuple([handler for kind, handler in _SHORTCUTS.items() if kind in kinds]),
+        (*fitting(_RUNNER), *fitting(_MOCKS)[:1]),
+        (*fitting(_REQUESTS)[:1], *fitting(_OUTSIDE)),
+        checks[0] if checks else None,
+        others[0] if others else None,
+    )

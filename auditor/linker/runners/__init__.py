@@ -1,0 +1,1 @@
+"""Which tests exist and run, and with which fixtures, hooks and marks."""

@@ -1,0 +1,43 @@
+"""Tests and their groups as a runner collects them, each with a way to run it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from auditor.linker.interp.events import Summary
+from auditor.linker.runners.marks import Marks
+from auditor.model.symbols import At
+
+
+@dataclass(slots=True, eq=False)
+class Group:
+    """A file, class or block of tests. `setup` is all that runs before and after each of them."""
+
+    title: str
+    at: At
+    extent: At
+    setup: Summary
+    parent: Group | None = None
+    marks: Marks = field(default_factory=Marks)
+    focused: bool = False
+
+    def outward(self) -> Iterator[Group]:
+        group: Group | None = self
+        while group is not None:
+            yield group
+            group = group.parent
+
+
+@dataclass(slots=True, eq=False)
+class Found:
+    """One test as written. It has several `runs` where a loop or subclasses declare it more than once."""
+
+    title: str
+    at: At
+    extent: At
+    group: Group
+    marks: Marks
+    runs: list[Callable[[], None]]
+    is_empty: bool = False
+    focused: bool = False

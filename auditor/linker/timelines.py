@@ -1,0 +1,118 @@
+"""Running a test, and turning what the interpreter saw into its timeline."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from auditor.linker import wording
+from auditor.linker.interp import failures
+from auditor.linker.interp.events import Check, Summary
+from auditor.linker.interp.machine import Machine
+from auditor.linker.interp.values import UNKNOWN, Value
+from auditor.linker.models import codes
+from auditor.linker.runners.found import Found
+from auditor.model.facts import Function
+from auditor.model.symbols import At, has
+from auditor.model.timeline import Called, Checked, Step, Timeline, When
+
+MAX_RUNS = 500
+"""How many subclasses or loops may declare one test, and still have it followed for each."""
+
+
+def run(m: Machine, found: Found) -> list[Summary]:
+    runs = [m.summarise(partial(_run_once, work), in_test=True, phase="body") for work in found.runs[:MAX_RUNS]]
+    unseen = m.summarise(partial(_note_what_does_not_run, m, found), in_test=True, phase="body")
+    if not runs:
+        return [unseen]
+    runs[-1].events += unseen.events
+    return runs
+
+
+def _run_once(work: Callable[[], None]) -> Value:
+    work()
+    return UNKNOWN
+
+
+def _note_what_does_not_run(m: Machine, found: Found) -> Value:
+    """The checks that only a compiler makes, and the parts of the test that running it does not show."""
+    unit, extent = m.index.unit(found.at.path), found.extent
+    if marks := unit.idioms.words("checking-comment"):
+        for comment in unit.facts.comments:
+            if extent.start <= comment.start < extent.end and any(mark in comment.text for mark in marks):
+                failures.check(m, unit.at(comment), UNKNOWN).weak = True
+    if not found.runs:
+        m.give_up(found.at, "the test's function was not found", "code")
+    if len(found.runs) > MAX_RUNS:
+        m.give_up(found.at, f"a test is declared more than {MAX_RUNS} times", "code", is_limit=True)
+    if m.project.problem(unit.path) is not None:
+        m.give_up(found.at, "its file could not be read in full", "code")
+    if found.is_empty:
+        written = m.project.source(unit.path).text(extent.start, extent.end)
+        if any(mark in written for mark in unit.idioms.words("example-mark")):
+            m.give_up(found.at, "the examples in its docstring are not read", "code")
+    return UNKNOWN
+
+
+def build(m: Machine, found: Found, runs: list[Summary], thorough: bool, cites: bool) -> Timeline:
+    """The wording of checks is worked out for all if `thorough`, and for the test's own if it `cites` a claim."""
+    calls_product = any(type(event) is Called for run in runs for event in run.events)
+    functions: dict[Function, str] = {}
+    ordered = []
+    for run in runs:
+        support = run.reached()
+        for summary in (run, *support):
+            functions.update(summary.functions)
+        parts = [_shared_steps(m, summary, thorough) for summary in support]
+        steps = [step for before, _ in parts for step in before]
+        for event in run.events:
+            if isinstance(event, Check):
+                steps.append(_checked(m, event, _is_guard(event, found.extent, calls_product), thorough or cites))
+            elif isinstance(event, Step):
+                steps.append(event)
+        steps += [step for _, after in reversed(parts) for step in after]
+        ordered.append(tuple(steps))
+    return Timeline(ordered, functions, any(run.acted for run in runs))
+
+
+def _shared_steps(m: Machine, summary: Summary, thorough: bool) -> tuple[list[Step], list[Step]]:
+    """The steps of some support that come before a test, and those that come after it."""
+    if summary.steps is None:
+        events = [
+            _checked(m, event, False, thorough) if isinstance(event, Check) else event for event in summary.events
+        ]
+        steps = [event for event in events if isinstance(event, Step)]
+        summary.steps = (
+            [step for step in steps if step.phase == "set-up"],
+            [step for step in steps if step.phase == "clean-up"],
+        )
+    return summary.steps
+
+
+def _checked(m: Machine, check: Check, is_guard: bool, with_wording: bool) -> Checked:
+    idioms = m.index.unit(check.at.path).idioms
+    return Checked(
+        check.at,
+        When(check.phase, check.frame.hop if check.frame else None, check.certain),
+        check.tags,
+        check.vacuous,
+        check.weak,
+        check.on_mock,
+        is_guard,
+        check.raises,
+        codes.expectations(check, idioms),
+        wording.of(check, idioms) if with_wording else None,
+    )
+
+
+def _is_guard(check: Check, extent: At, calls_product: bool) -> bool:
+    """Whether a check only guards a helper that builds the subject of the test at `extent`."""
+    in_helper = is_built_on = check.in_builder
+    frame = check.frame
+    while frame is not None and frame.parent is not None and not extent.holds(frame.extent):
+        in_helper, is_built_on, frame = True, frame.builds, frame.parent
+    if not in_helper or has(check.tags, "reply", "run"):
+        return False
+    if is_built_on:
+        return check.weak or not has(check.tags, "direct")
+    return check.weak and not has(check.tags, "entry", "direct") and not calls_product

@@ -1,0 +1,171 @@
+"""What a check says, apart from how it is spelt.
+
+`assert a == 1`, `assertEqual(1, a)` and `if a != 1 { fail }` are one relation. It is read from values, so it stays the
+same when a variable is renamed, a constant inlined, or the check moved into a helper.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from auditor.linker.interp.events import Check
+from auditor.linker.interp.operations import flatten
+from auditor.linker.interp.values import ClassValue, Closure, Cond, Invocation, Lit, Many, Obj, Opaque, Seq, Value
+from auditor.linker.models import codes
+from auditor.model.symbols import has
+from auditor.model.timeline import UNKNOWN, Relation, Wording
+from auditor.project.idioms import Idioms, last_name
+
+_ACTIONS = frozenset({"request", "spawn", "spawn-argument", "network"})
+_MIRRORED = codes.MIRRORED | {"in": "has", "not in": "lacks"}
+_MAX_DEPTH = 6
+
+
+def of(check: Check, idioms: Idioms) -> Wording:
+    condition = check.condition
+    return Wording(
+        spelling=last_name(check.call.name) if check.call else "",
+        relations=tuple(_Relations(check, idioms).all()),
+        mentions=tuple(_mentions(condition, idioms)),
+        constants=tuple([value.at for value in flatten([condition]) if isinstance(value, Lit) and value.at]),
+        possible=tuple(codes.possible(check, idioms)),
+        passes_on=check.weak and check.call is None and isinstance(condition, Cond) and condition.operator != "not",
+    )
+
+
+def _mentions(condition: Value, idioms: Idioms) -> Iterator[str | int]:
+    """Failure messages are not among them."""
+    for value in flatten([condition], _MAX_DEPTH):
+        if isinstance(value, Lit) and isinstance(value.value, str | int) and not isinstance(value.value, bool):
+            yield value.value
+        elif isinstance(value, Obj):
+            yield from value.store.vars
+        elif isinstance(value, ClassValue):
+            yield value.name
+        elif isinstance(value, Opaque):
+            yield from value.symbol.name.split(".") if value.symbol else ()
+            yield from value.name.replace("()", "").replace("[]", "").split(".")
+            if (number := codes.number(value, idioms)) is not None:
+                yield number
+            if value.call is not None:
+                yield from _texts_since_action(value.call)
+
+
+def _texts_since_action(call: Invocation) -> Iterator[str]:
+    """What was sent is not what came back."""
+    for link in call.chain():
+        if link.kinds & _ACTIONS or ("request-verb" in link.kinds and "mapping" not in link.kinds):
+            return
+        for value in flatten(link.values, 2):
+            if isinstance(value, Lit) and isinstance(value.value, str):
+                yield value.value
+
+
+class _Relations:
+    def __init__(self, check: Check, idioms: Idioms) -> None:
+        self._check = check
+        self._idioms = idioms
+
+    def all(self) -> Iterator[Relation]:
+        for matcher, operands in self._relations(self._check.condition, True):
+            expected = [self._constants(value, _MAX_DEPTH) for value in operands if self._is_constant(value)]
+            checked = [value for value in operands if not self._is_constant(value) and not isinstance(value, Closure)]
+            yield Relation(matcher, tuple(sorted({_origin(value) for value in checked} - {UNKNOWN})), tuple(expected))
+
+    def _relations(self, value: Value, holds: bool) -> Iterator[tuple[str, list[Value]]]:
+        """A condition as the relations that must all hold, with every negation worked in."""
+        check, negation = self._check, "" if holds else "not "
+        if not isinstance(value, Cond):
+            call = value.call if isinstance(value, Opaque) and value.name.endswith(")") else None
+            if call is not None and any(self._is_constant(arg) for arg in call.args) and _is_predicate(value, call):
+                receiver = [call.receiver] if call.receiver and not self._is_constant(call.receiver) else []
+                yield negation + last_name(call.name).lower(), [value, *receiver, *call.args]
+            else:
+                yield "true" if holds else "false", [value]
+        elif value.operator == "not" and value.operands:
+            yield from self._relations(value.operands[0], not holds)
+        elif value.operator in ("and", "or"):
+            parts = [part for operand in value.operands for part in self._relations(operand, holds)]
+            if (value.operator == "and") == holds:
+                yield from parts
+            else:
+                yield "or", [operand for _, operands in parts for operand in operands]
+        elif value.operator in codes.OPPOSITE:
+            operator, operands = value.operator if holds else codes.OPPOSITE[value.operator], value.operands
+            is_reversed = len(operands) == 2 and self._is_constant(operands[0]) and not self._is_constant(operands[1])
+            yield _MIRRORED.get(operator, operator) if is_reversed else operator, operands
+        elif check.raises is not None:
+            yield negation + "raises", value.operands
+        else:
+            yield negation + (last_name(check.call.name) if check.call else value.operator).lower(), value.operands
+
+    def _is_constant(self, value: Value) -> bool:
+        """Whether the test wrote the value down, and did not get it by acting."""
+        if isinstance(value, Many):
+            is_written = any(self._is_constant(option) for option in value.options)
+            return is_written and not has(value.tags, "reply", "run", "direct")
+        if isinstance(value, Opaque):
+            return codes.number(value, self._idioms) is not None or _is_named_constant(value) or self._is_built(value)
+        if isinstance(value, Obj):
+            return value.cls is None
+        return isinstance(value, Lit | ClassValue) or (isinstance(value, Seq) and value.exact)
+
+    def _is_built(self, value: Opaque) -> bool:
+        """As `Some(2)` and `approx(1.5)` are: by a function that only wraps the constants that it is given."""
+        call = value.call
+        if call is None or not value.name.endswith(")") or not call.values:
+            return False
+        is_wrapper = value.origin in ("", "library") and not has(value.tags, "acted", "reply", "run", "entry")
+        is_instance = value.type is not None and value.type.name == last_name(call.name)
+        return (is_wrapper or is_instance) and all(self._is_constant(given) for given in call.values)
+
+    def _constants(self, value: Value, depth: int) -> frozenset[str]:
+        if isinstance(value, Many):
+            return frozenset([spelt for option in value.options for spelt in self._constants(option, depth)])
+        return frozenset({self._spelt(value, depth)})
+
+    def _spelt(self, value: Value, depth: int) -> str:
+        def inner(part: Value) -> str:
+            return "|".join(sorted(self._constants(part, depth - 1)))
+
+        if not depth or not self._is_constant(value):
+            return UNKNOWN
+        if isinstance(value, Lit):
+            return repr(value.value)
+        if isinstance(value, Seq):
+            return f"[{', '.join(map(inner, value.items))}]"
+        if isinstance(value, Obj):
+            fields = [
+                f"{UNKNOWN if key[:1] == '<' else key}: {inner(field)}" for key, field in value.store.vars.items()
+            ]
+            return f"{{{', '.join(sorted(fields))}}}"
+        if isinstance(value, Opaque) and value.call is not None and self._is_built(value):
+            return f"{last_name(value.call.name)}({', '.join(map(inner, value.call.values))})"
+        if (number := codes.number(value, self._idioms)) is not None:
+            return repr(number)
+        if value.symbol is not None:
+            return last_name(value.symbol.name)
+        return last_name(value.name) if isinstance(value, Opaque | ClassValue) else UNKNOWN
+
+
+def _is_predicate(value: Value, call: Invocation) -> bool:
+    """Whether a call looks at a result, as `text.startswith("a")` does, and is not itself the action."""
+    if isinstance(value, Opaque) and value.origin == "product" and not isinstance(call.receiver, Opaque):
+        return False
+    given = [call.receiver, *call.args] if call.receiver else call.args
+    return any(has(operand.tags, "acted", "reply", "run") for operand in given)
+
+
+def _is_named_constant(value: Opaque) -> bool:
+    if value.symbol is not None:
+        return value.symbol.kind in ("constant", "enum", "exception") or last_name(value.symbol.name)[:1].isupper()
+    is_plain = value.call is None and not has(value.tags, "acted") and "(" not in value.name
+    return is_plain and value.name[:1] not in ("?", "<") and last_name(value.name)[:1].isupper()
+
+
+def _origin(value: Value) -> str:
+    """The last step by which a value was got, which outlives a change in how the test gets there."""
+    if isinstance(value, Many | Cond):
+        inner = {_origin(part) for part in (value.options if isinstance(value, Many) else value.operands)}
+        return "|".join(sorted(inner - {UNKNOWN})) or UNKNOWN
+    return last_name(value.name) if isinstance(value, Opaque) else UNKNOWN

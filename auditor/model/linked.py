@@ -1,0 +1,161 @@
+"""What linking a file gives: its tests, each with its timeline, and the imports that count."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from auditor.model.documents import Cited, Claim
+from auditor.model.facts import Function
+from auditor.model.findings import Breach
+from auditor.model.report import Verdict
+from auditor.model.symbols import INERT, At, Symbol
+from auditor.model.timeline import Called, Checked, Hop, Skipped, Step, Timeline
+
+
+class Support(NamedTuple):
+    """A function that a runner calls for a test: a hook, or a fixture. An `automatic` one needs no request."""
+
+    path: str
+    function: Function
+    automatic: bool = True
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TestGroup:
+    """A file, class or block of tests. `hooks` are those that calls declare for it and for the groups around it."""
+
+    title: str
+    at: At
+    extent: At
+    parent: TestGroup | None
+    skipped: bool
+    focused: bool
+    hooks: tuple[Support, ...]
+    mocks: frozenset[At]
+
+    def outward(self) -> Iterator[TestGroup]:
+        group: TestGroup | None = self
+        while group is not None:
+            yield group
+            group = group.parent
+
+
+class Passage(NamedTuple):
+    """How a test reaches the product.
+
+    `entries` has, for each entrypoint that it goes through, the step where it first does. `scoped_calls` are its own
+    calls of code in a scope, and `bypassing_calls` those of them that no such entrypoint covers. `way_out` is where it
+    talks to something that may be the product, without that being provable. One that `is_exempt` may look inside.
+    """
+
+    entries: Mapping[str, Step] = {}
+    scoped_calls: Sequence[Called] = ()
+    bypassing_calls: Sequence[Called] = ()
+    way_out: Step | None = None
+    is_exempt: bool = False
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class LinkedTest:
+    """`at` is the test's name, and `extent` all its text. Until it is followed, its timeline is empty.
+
+    `reason` says why it is an integration test, and is empty for a unit test. `claims` are those whose contracts bind
+    it. `labels` are the names of its own marks and tags. One that only `starts_suite` turns out to be no test.
+    """
+
+    id: str
+    name: str
+    language: str
+    at: At
+    extent: At
+    group: TestGroup
+    cited: Cited
+    claims: tuple[Claim, ...]
+    labels: tuple[str, ...]
+    reason: str
+    is_empty: bool
+    focused: bool
+    is_marked_skipped: bool
+    timeline: Timeline
+    passage: Passage
+    starts_suite: bool = False
+
+    @property
+    def skipping_group(self) -> TestGroup | None:
+        """The outermost group around the test that is skipped."""
+        skipping = [group for group in self.group.outward() if group.skipped]
+        return skipping[-1] if skipping else None
+
+    @property
+    def skipped(self) -> bool:
+        return self.is_marked_skipped or self.skipping_group is not None or bool(self.timeline.did(Skipped))
+
+    @property
+    def entrypoints(self) -> tuple[str, ...]:
+        return tuple(sorted(self.passage.entries))
+
+    @property
+    def verdict(self) -> Verdict:
+        passage = self.passage
+        if passage.bypassing_calls and passage.way_out is None and not passage.is_exempt and not self.skipped:
+            return "bypass"
+        return "through" if passage.entries else "unverified"
+
+    @property
+    def checks(self) -> list[Checked]:
+        """What the test checks, without the guards of helpers that only build its subject."""
+        return [check for check in self.timeline.did(Checked) if not check.is_guard]
+
+    @property
+    def is_readable(self) -> bool:
+        """Otherwise parts of the test are hidden, and the lack of something proves nothing."""
+        return not self.timeline.hides("code")
+
+    @property
+    def acts(self) -> bool:
+        timeline = self.timeline
+        return timeline.acted or bool(timeline.did(Called)) or timeline.hides("action")
+
+
+class Brought(NamedTuple):
+    """A product name that an import brings. `breach` is how that goes past a published surface."""
+
+    symbol: Symbol
+    type_only: bool
+    used: bool = False
+    used_as_value: bool = False
+    breach: Breach | None = None
+    concealed: str = ""
+
+    @property
+    def is_inert(self) -> bool:
+        return self.symbol.kind in INERT or (self.used and not self.used_as_value)
+
+
+class LinkedImport(NamedTuple):
+    """One module of one statement. `file` is the module's, and `users` are the ids of the tests that use the import."""
+
+    at: At
+    module: str
+    written: str
+    file: str = ""
+    brings: tuple[Brought, ...] = ()
+    problem: str = ""
+    users: tuple[str, ...] = ()
+    chain: Hop | None = None
+
+
+class LinkedFile(NamedTuple):
+    """`reached` are the test-side files that integration tests run, and `loaded` those that they import.
+
+    `needs` are all the files that were consulted.
+    """
+
+    path: str
+    tests: Sequence[LinkedTest]
+    imports: Sequence[LinkedImport]
+    reached: frozenset[str]
+    loaded: frozenset[str]
+    needs: frozenset[str]

@@ -1,0 +1,323 @@
+"""What one test does, as immutable steps in order. It is all that rules know of a test's behaviour."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeVar, cast
+
+from auditor.model.facts import Function
+from auditor.model.symbols import NO_TAGS, At, Symbol, Tag, Tags
+
+Phase = Literal["set-up", "body", "clean-up"]
+Hidden = Literal["action", "check", "route", "arguments", "code"]
+"""What a gap may hide: a use of the product, a check, where a request goes, what a helper was given, or anything."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Hop:
+    """A test-side function that was running. `call` is None for a test, fixture or hook, which no code calls."""
+
+    parent: Hop | None
+    function: Function
+    path: str
+    label: str
+    call: At | None
+    is_callback: bool
+
+    @property
+    def extent(self) -> At:
+        return At(self.path, self.function.start, self.function.end)
+
+
+def outward(chain: Hop | None) -> Iterator[Hop]:
+    """The functions of a chain, innermost first."""
+    while chain is not None:
+        yield chain
+        chain = chain.parent
+
+
+class When(NamedTuple):
+    """A step is not `certain` under a condition, in a loop, or in a function that a library may never call."""
+
+    phase: Phase
+    chain: Hop | None
+    certain: bool
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Step:
+    at: At
+    when: When
+
+    @property
+    def phase(self) -> Phase:
+        return self.when.phase
+
+    @property
+    def chain(self) -> Hop | None:
+        return self.when.chain
+
+    @property
+    def sources(self) -> Tags:
+        """What the values that it was given were derived from."""
+        return NO_TAGS
+
+    def gives(self, tag: Tag) -> bool:
+        """Whether values with this tag come from this step."""
+        return False
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entered(Step):
+    """The test has an entrypoint in hand."""
+
+    tag: Tag
+
+    def gives(self, tag: Tag) -> bool:
+        return tag == self.tag
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Called(Step):
+    """A call of product code. `derived`: on a value that an entrypoint handed out."""
+
+    symbol: Symbol
+    derived: bool
+    function: Function | None = None
+    given: Tags = NO_TAGS
+
+    @property
+    def sources(self) -> Tags:
+        return self.given
+
+    def gives(self, tag: Tag) -> bool:
+        return tag.kind in ("direct", "result") and tag.symbol == self.symbol
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Requested(Step):
+    """`methods` is empty where the method is unknown, and `urls` for a bare connection."""
+
+    methods: tuple[str, ...]
+    urls: tuple[str, ...]
+    over_network: bool
+    reply: Tag
+    given: Tags = NO_TAGS
+
+    @property
+    def sources(self) -> Tags:
+        return self.given
+
+    def gives(self, tag: Tag) -> bool:
+        return bool(tag.name) and tag == self.reply
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Served(Step):
+    """A client is given an application that is no entrypoint. It is, or was built by, one of the `symbols`.
+
+    `by_method`: it is the owner of a method that is only known by its name, such as `inject`.
+    """
+
+    symbols: tuple[Symbol, ...]
+    by_method: bool
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Dialled(Step):
+    """A known client sends to the network, with no entrypoint in sight.
+
+    `client` is the name that holds it, as written. `texts` are those given to the sending call, `base_texts` those
+    given to the calls that built the client, and `passed` those given to each function of the chain.
+    """
+
+    client: str
+    texts: tuple[str, ...]
+    base_texts: tuple[str, ...]
+    passed: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Spawned(Step):
+    """A program was started. `builds` are the entrypoints whose program it only builds.
+
+    One that `is_go_between`, such as `make` or `curl`, may reach the product in a way that cannot be read.
+    """
+
+    words: tuple[str, ...]
+    is_entry: bool
+    builds: tuple[str, ...] = ()
+    is_go_between: bool = False
+    run: Tag | None = None
+    given: Tags = NO_TAGS
+
+    @property
+    def sources(self) -> Tags:
+        return self.given
+
+    def gives(self, tag: Tag) -> bool:
+        return tag == self.run
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Read(Step):
+    """A file was read, or (`path` None) the working folder was changed."""
+
+    path: str | None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Private(Step):
+    """A private name was touched. With no `owner`, the product may not declare it at all."""
+
+    name: str
+    traced: bool
+    owner: Symbol | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Mocked(Step):
+    """Something was replaced.
+
+    It is known by its product `symbols`, or else by `name`: a library's dotted name, or what a double
+    stands in for. `doubt` says why it may be no mock, or may be a mock of anything.
+    """
+
+    symbols: tuple[Symbol, ...]
+    name: str = ""
+    doubt: Literal["", "computed", "unfamiliar", "indirect"] = ""
+    handed_over: At | None = None
+
+    def gives(self, tag: Tag) -> bool:
+        return tag.kind == "double" and tag.at == self.at
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Skipped(Step):
+    """The test skips itself, whatever the circumstances."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Gap(Step):
+    """The analysis gave up here. `reason` is a lowercase clause. `is_limit`: it was the analysis's own limit."""
+
+    reason: str
+    hides: tuple[Hidden, ...]
+    is_limit: bool = False
+
+
+MAYBE = "maybe"
+"""The operator of an expectation that may not be about a status or an exit code at all."""
+
+
+class Expectation(NamedTuple):
+    """A claim about a status or an exit code. `values` is None where the other side is unknown."""
+
+    facet: Literal["status", "exit"]
+    operator: str
+    values: tuple[int, ...] | None
+    source: Tags
+
+
+UNKNOWN = "?"
+"""Stands in a relation for a part that could not be worked out."""
+
+
+class Relation(NamedTuple):
+    """One thing that a check demands. `subject` says how the checked value was got.
+
+    Each of `expected` holds the constants that one operand may be.
+    """
+
+    matcher: str
+    subject: tuple[str, ...]
+    expected: tuple[frozenset[str], ...]
+
+
+class Wording(NamedTuple):
+    """What a check says in detail.
+
+    `spelling` is the assertion's own name, and empty for a statement. `mentions` are the texts, numbers and names that
+    it involves, and `constants` the places where its texts are written. `possible` is what a check of a whole reply or
+    run may say about its code. One that `passes_on` an error demands nothing of its own.
+    """
+
+    spelling: str
+    relations: tuple[Relation, ...]
+    mentions: tuple[str | int, ...]
+    constants: tuple[At, ...]
+    possible: tuple[Expectation, ...]
+    passes_on: bool
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Checked(Step):
+    """Something that can fail the test, unless `vacuous` says why it cannot.
+
+    `weak` marks a mere guard against an error, and `is_guard` a check of a helper that only builds the test's subject.
+    `raises` names the exceptions that it expects, and is None if it expects none. The `wording` is costly, and is
+    worked out only for a test that cites a claim, or by a linker that is asked to be thorough.
+    """
+
+    tags: Tags
+    vacuous: str
+    weak: bool
+    on_mock: bool
+    is_guard: bool
+    raises: tuple[str, ...] | None
+    expectations: tuple[Expectation, ...]
+    wording: Wording | None
+
+    @property
+    def sources(self) -> Tags:
+        return self.tags
+
+
+S = TypeVar("S", bound=Step)
+
+
+class Timeline:
+    """A test has several `runs` where subclasses or loops declare it more than once.
+
+    Each run is its set-up, its body and its clean-up, in that order. `steps` are those of all runs, each once.
+    `functions` are the test-side functions that run, each with its file. `acted`: the body touches the product or
+    the outside world.
+    """
+
+    def __init__(
+        self, runs: Sequence[tuple[Step, ...]] = (), functions: Mapping[Function, str] = {}, acted: bool = False
+    ) -> None:
+        self.runs = tuple(runs)
+        self.steps = runs[0] if len(runs) == 1 else tuple(dict.fromkeys([step for run in runs for step in run]))
+        self.functions = functions
+        self.acted = acted
+        self._body: dict[type, list[Step]] = {}
+        self._around: dict[type, list[Step]] = {}
+        for step in self.steps:
+            table = self._body if step.when.phase == "body" else self._around
+            table.setdefault(type(step), []).append(step)
+
+    def did(self, kind: type[S]) -> Sequence[S]:
+        """The steps of one kind in the body."""
+        return cast(Sequence[S], self._body.get(kind, ()))
+
+    def prepared(self, kind: type[S]) -> Sequence[S]:
+        """The steps of one kind in set-up and clean-up."""
+        return cast(Sequence[S], self._around.get(kind, ()))
+
+    def reached(self, kind: type[S]) -> list[S]:
+        """The steps of one kind, those of the body first."""
+        return [*self.did(kind), *self.prepared(kind)]
+
+    def origins(self, step: Step) -> list[Step]:
+        """The earlier steps from which a step's values came: for each of its sources, the latest that gives it."""
+        earlier = self.steps[: self.steps.index(step)]
+        found: set[Step] = set()
+        for tag in step.sources:
+            found.update([other for other in earlier if other.gives(tag)][-1:])
+        return [other for other in earlier if other in found]
+
+    def hides(self, *hidden: Hidden) -> bool:
+        """Whether a gap in the body may hide one of these."""
+        return any(what in gap.hides for gap in self.did(Gap) for what in hidden)
