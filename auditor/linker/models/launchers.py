@@ -24,21 +24,22 @@ class Launchers:
     def _spawns(self, function: f.Function, scope: Scope, depth: int) -> bool:
         """Only libraries' functions and those of the same file are looked at."""
         unit = scope.unit
-        imported = {binding.local for node in unit.imports for binding in node.bindings}
         for call in [node for node in f.walk(*function.body) if isinstance(node, f.Call) and node.args]:
             callee = call.callee
             if isinstance(callee, f.Name) and depth:
                 local = [node for node in unit.definitions.get(callee.id, ()) if isinstance(node, f.Function)]
                 if any(self._spawns(node, scope, depth - 1) for node in local):
                     return True
-            elif isinstance(callee, f.Attr) and isinstance(callee.target, f.Name):
-                if callee.target.id in imported and self._starts_any_program(call, callee, scope):
-                    return True
+            elif isinstance(callee, f.Attr) and self._starts_any_program(call, callee, scope):
+                return True
         return False
 
     def _starts_any_program(self, call: f.Call, callee: f.Attr, scope: Scope) -> bool:
         idioms = scope.unit.idioms
         if not any(name.endswith(f".{callee.name}") for name in idioms.words("spawn")):
+            return False
+        imported = {binding.local for node in scope.unit.imports for binding in node.bindings}
+        if not isinstance(callee.target, f.Name) or callee.target.id not in imported:
             return False
         if any(isinstance(node, f.Const) for node in f.walk(*call.args[:2])):
             return False

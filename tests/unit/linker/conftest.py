@@ -4,6 +4,7 @@ import pytest
 
 from auditor.engine.pipeline import Engine
 from auditor.engine.tree import MemoryTree
+from auditor.linker import Linker
 
 
 @pytest.fixture
@@ -15,6 +16,6 @@ def link():
             rows = "".join(f"- {{name: e{at}, test_via: it, {each}}}\n" for at, each in enumerate(entrypoints))
             files = {**files, "ARCHITECTURE.md": f"## Entrypoints\n\n```yaml\n{rows}```\n"}
         tree = MemoryTree({path: text if isinstance(text, bytes) else text.encode() for path, text in files.items()})
-        return Engine(Path(), cache=False, jobs=1, tree=lambda: tree).link()
+        return Linker(Engine(Path(), cache=False, jobs=1, tree=lambda: tree).link().project, thorough=True)
 
     return linker

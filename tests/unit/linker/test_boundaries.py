@@ -26,7 +26,7 @@ def chosen(question, yes, no):
 def test_allow_by_file_and_by_name(link):
     allow = "[shop/tools.py, 'shop/db.py:wipe', 'shop/web.py:Server', "
     allow += "'shop/__init__.py:session', 'shop/__init__.py:make.x']"
-    boundaries = link(SHOP, f"type: http, handler: a.py, scope: [shop], allow: {allow}").machine.boundaries
+    boundaries = link(SHOP, f"type: http, handler: a.py, scope: [shop], allow: {allow}").boundaries
     named = "shop/db.py:Store.wipe shop/web.py:Server"
     members = "shop/web.py:Server.stop shop/db.py:session shop/db.py:session.add"
     others = "shop/db.py:Store shop/db.py:swipe shop/db.py:Server shop/web.py:Servers shop/web.py:make"
@@ -38,7 +38,7 @@ def test_allow_by_file_and_by_name(link):
 
 def test_what_using_a_symbol_goes_through(link):
     def boundaries(entrypoint):
-        return link(SHOP, f"{entrypoint}, scope: [shop]").machine.boundaries
+        return link(SHOP, f"{entrypoint}, scope: [shop]").boundaries
 
     web = "shop/web.py:make shop/web.py:Server.stop"
     chosen(
@@ -66,7 +66,7 @@ def test_each_of_many_entrypoints_is_found_and_only_a_cli_is_a_command(link):
     handlers = [("cli", "shop/db.py:drop"), ("http", "shop/web.py:make"), ("library", "shop/__init__.py")]
     handlers += [("library", "shop/web.py"), ("library", "shop/web.py:make")]
     entrypoints = (f"type: {kind}, handler: '{handler}', scope: [shop]" for kind, handler in handlers)
-    boundaries = link(SHOP, *entrypoints).machine.boundaries
+    boundaries = link(SHOP, *entrypoints).boundaries
 
     for text, names in {"shop/db.py:drop": "e0", "shop/web.py:Server": "e3", "shop/web.py:make": "e1 e2 e3 e4"}.items():
         assert sorted(tag.name for tag in boundaries.entry_tags(symbol(text))) == names.split()
@@ -81,7 +81,7 @@ def test_what_a_module_puts_in_its_own_place_is_exported(link):
         "d.js": 'export * from "./c.js";\nexport * from "lodash";\nexport function far() {}\n',
         "core.cjs": "exports.open = () => {};\nexports.shut = () => {};\nexports.lock = () => {};\n",
     }
-    boundaries = link(files, "type: library, handler: [a.cjs, b.js, c.js], scope: ['*']").machine.boundaries
+    boundaries = link(files, "type: library, handler: [a.cjs, b.js, c.js], scope: ['*']").boundaries
 
     chosen(boundaries.is_library_export, "core.cjs:open core.cjs:shut c.js:held d.js:far", "core.cjs:lock")
 
@@ -96,14 +96,14 @@ def test_which_files_a_handler_names(link):
         "b.py": [],
         "api/test_a.py": ["api/test_a.py"],
     }
-    boundaries = link(files, f"type: http, handler: {list(handlers)}, scope: [api]").machine.boundaries
+    boundaries = link(files, f"type: http, handler: {list(handlers)}, scope: [api]").boundaries
 
     assert [boundaries.files_of(target) for target in boundaries.entrypoints[0].handlers] == list(handlers.values())
 
 
 def test_an_excluded_file_is_in_no_scope(link):
     files = {**SHOP, "audit.toml": 'exclude = ["shop/db.py"]\n'}
-    boundaries = link(files, "type: http, handler: a.py, scope: [shop]").machine.boundaries
+    boundaries = link(files, "type: http, handler: a.py, scope: [shop]").boundaries
 
     chosen(lambda each: boundaries.covering(each.path), "shop/web.py", "shop/db.py other.py")
 
@@ -149,7 +149,7 @@ def test_which_entrypoints_a_command_line_runs(link):
         "": "",
     }
 
-    runs = {line: linker.machine.boundaries.launched(line.split(), "far.py")[0] for line in lines}
+    runs = {line: linker.boundaries.launched(line.split(), "far.py")[0] for line in lines}
 
     assert {line: " ".join(sorted(tag.name for tag in tags)) for line, tags in runs.items()} == lines
 
@@ -159,8 +159,8 @@ def test_a_frameworks_client_is_bound_to_the_nearest_servers(link):
     files |= dict.fromkeys(["app.py", "main.go", "lib.rs"], "")
 
     def bound(path, *handlers):
-        machine = link(files, *(f"type: {kind}, handler: {file}, scope: [a]" for kind, file in handlers)).machine
-        return " ".join(sorted(tag.name for tag in machine.boundaries.client_tags(machine.unit(path))))
+        linker = link(files, *(f"type: {kind}, handler: {file}, scope: [a]" for kind, file in handlers))
+        return " ".join(sorted(tag.name for tag in linker.boundaries.client_tags(linker.index.unit(path))))
 
     served = [
         ("http", "a/app.js"),

@@ -2,11 +2,13 @@
 
 import pytest
 
+from auditor.checks import components
+from auditor.checks.context import Context
 from auditor.documents.contracts import read_through
-from auditor.linker import components
 from auditor.model.symbols import At, Symbol, replaces
-from auditor.model.timeline import Mocked
+from auditor.model.timeline import Mocked, When
 
+WHEN = When("body", None, True)
 AT = At("tests/test_a.py", 0, 0)
 FILES = {
     "pyproject.toml": '[project]\nname = "shop"\n',
@@ -71,7 +73,7 @@ def match(link):
         )
         linker = link({**FILES, "specs/a.md": spec}, "type: http, handler: a.py, scope: [src/shop]")
         real = dict(zip(throughs, (read_through(claim).real for claim in linker.project.documents.claims), strict=True))
-        return lambda through, mock, **more: components.match(linker, mock, real[through], **more)
+        return lambda through, mock, **more: components.match(Context(linker), mock, real[through], **more)
 
     return matcher
 
@@ -80,21 +82,21 @@ def test_terms_that_name_symbols(match):
     found = match(TERMS)
 
     def surely(term):
-        matches = {name: found(term, Mocked(AT, (symbol,))) for name, symbol in EVERY.items()}
+        matches = {name: found(term, Mocked(AT, WHEN, (symbol,))) for name, symbol in EVERY.items()}
         return " ".join(name for name, each in matches.items() if each and each[0] == "symbol")
 
     assert {term: surely(term) for term in TERMS} == TERMS
-    assert found("`charge`", Mocked(AT, (MODULE,)), whole=False) is None
+    assert found("`charge`", Mocked(AT, WHEN, (MODULE,)), whole=False) is None
 
 
 def test_a_bare_name_is_ambiguous_behind_the_same_entrypoints(match):
     expected = {"`Twin`": "ambiguous", "`cards.Twin`": "symbol", "`Far`": "symbol"}
     found = match(expected)
 
-    mocks = {term: Mocked(AT, (Symbol(CARDS, term.strip("`").rpartition(".")[2], "class"),)) for term in expected}
+    mocks = {term: Mocked(AT, WHEN, (Symbol(CARDS, term.strip("`").rpartition(".")[2], "class"),)) for term in expected}
 
     assert {term: found(term, mock)[0] for term, mock in mocks.items()} == expected
-    assert found("`Twin`", Mocked(AT, (Symbol("src/shop/billing/vault.py", "Twin", "class"),)))[0] == "ambiguous"
+    assert found("`Twin`", Mocked(AT, WHEN, (Symbol("src/shop/billing/vault.py", "Twin", "class"),)))[0] == "ambiguous"
 
 
 def test_terms_that_name_a_library_or_what_a_double_stands_for(match):
@@ -104,13 +106,13 @@ def test_terms_that_name_a_library_or_what_a_double_stands_for(match):
     others = ["redis", "zope", "stripe.api.Refund", "stripe.api.Account", "api.Charge", "vendor.stripe.zip"]
     doubles = ["Charge", "api", "fakes.Charge", "stripe", "Refund", "Charge.id"]
 
-    assert [name for name in libraries + others if found(term, Mocked(AT, (), name))] == libraries
-    assert [name for name in doubles if found(term, Mocked(AT, (), name, handed_over=AT))] == doubles[:3]
-    assert [name for name in doubles if found(term, Mocked(AT, (), name, "indirect"))] == doubles[:3]
+    assert [name for name in libraries + others if found(term, Mocked(AT, WHEN, (), name))] == libraries
+    assert [name for name in doubles if found(term, Mocked(AT, WHEN, (), name, handed_over=AT))] == doubles[:3]
+    assert [name for name in doubles if found(term, Mocked(AT, WHEN, (), name, "indirect"))] == doubles[:3]
 
 
 def test_plain_words_match_when_half_of_them_do(match):
-    mock = Mocked(AT, (Symbol("src/shop/auth_middleware.py", "verify", "function"),))
+    mock = Mocked(AT, WHEN, (Symbol("src/shop/auth_middleware.py", "verify", "function"),))
     expected = {
         "auth middleware": "auth middleware",
         "authentication": "authentication",
@@ -129,8 +131,8 @@ def test_plain_words_match_when_half_of_them_do(match):
     assert {words: found(words, mock) for words in expected} == {
         words: term and ("words", term) for words, term in expected.items()
     }
-    assert found("ver", Mocked(AT, (), "ver")) == ("words", "ver")
-    assert found("Ledger", Mocked(AT, (), "my_ledger")) is None
+    assert found("ver", Mocked(AT, WHEN, (), "ver")) == ("words", "ver")
+    assert found("Ledger", Mocked(AT, WHEN, (), "my_ledger")) is None
 
 
 def test_what_goes_with_a_replaced_symbol():

@@ -49,7 +49,7 @@ RUST = {
 
 
 def enters(linker, path, name="run", kind="function"):
-    return {tag.name for tag in linker.machine.boundaries.entry_tags(Symbol(path, name, kind))}
+    return {tag.name for tag in linker.boundaries.entry_tags(Symbol(path, name, kind))}
 
 
 def test_python(link):
@@ -102,9 +102,7 @@ def test_a_class_or_an_instance_is_none_but_a_made_function_is(link):
 
     names = ("App", "App.go", "App.stop", "app", "cli", "cli.main")
     assert [name for name in names if enters(linker, "core.py", name)] == ["App.go", "cli", "cli.main"]
-    assert [
-        name for name in names if linker.machine.boundaries.is_named_handler(Symbol("core.py", name, "function"))
-    ] == [
+    assert [name for name in names if linker.boundaries.is_named_handler(Symbol("core.py", name, "function"))] == [
         "App.go",
         "cli",
     ]

@@ -24,22 +24,22 @@ def test_a_file_is_parsed_only_if_it_can_hold_an_integration_test_or_a_citation(
 
 
 def test_needs_are_followed_through_files_and_folders_and_cycles(link):
-    machine = link(dict.fromkeys(["a.py", "b.py", "c.py", "d.py", "e.py", "unrelated.py"], "")).machine
-    machine.unit("a.py").needs.update(["b.py", "folder"])
-    machine.unit("b.py").needs.update(["a.py", "c.py"])
-    machine.unit("c.py").needs.update(["a.py", "b.py", "c.py", "folder", "d.py", "e.py"])
-    machine.folder_needs["folder"] = {"d.py"}
+    index = link(dict.fromkeys(["a.py", "b.py", "c.py", "d.py", "e.py", "unrelated.py"], "")).index
+    index.unit("a.py").needs.update(["b.py", "folder"])
+    index.unit("b.py").needs.update(["a.py", "c.py"])
+    index.unit("c.py").needs.update(["a.py", "b.py", "c.py", "folder", "d.py", "e.py"])
+    index._folder_needs["folder"] = {"d.py"}
 
-    assert machine.needs(["a.py"]) == {"a.py", "b.py", "c.py", "d.py", "e.py"}
-    assert machine.needs(["folder"]) == {"d.py"}
+    assert index.needs(["a.py"]) == {"a.py", "b.py", "c.py", "d.py", "e.py"}
+    assert index.needs(["folder"]) == {"d.py"}
 
 
 def test_a_file_is_needed_in_turn_only_by_others(link):
-    machine = link(dict.fromkeys(["a.py", "m.py", "z.py"], "")).machine
+    index = link(dict.fromkeys(["a.py", "m.py", "z.py"], "")).index
     path = "".join(["m", ".py"])
-    machine.unit("m.py").needs.add("m.py")
-    assert not machine.is_needed(path, ["a.py", "m.py", "z.py"])
+    index.unit("m.py").needs.add("m.py")
+    assert not index.is_needed(path, ["a.py", "m.py", "z.py"])
 
-    machine.unit("a.py").needs.add("m.py")
-    machine.unit("z.py").needs.add("m.py")
-    assert [machine.is_needed(path, [other]) for other in ("a.py", "m.py", "z.py")] == [True, False, True]
+    index.unit("a.py").needs.add("m.py")
+    index.unit("z.py").needs.add("m.py")
+    assert [index.is_needed(path, [other]) for other in ("a.py", "m.py", "z.py")] == [True, False, True]

@@ -1,8 +1,8 @@
 """Which library names are checks, and how the patterns that say so are matched."""
 
 import pytest
-from auditor.linker.library.assertions import KINDS
 
+from auditor.linker.models.assertions import KINDS
 from auditor.model.config import Config
 from auditor.model.errors import AuditError
 from auditor.project.idioms import Idioms, validate

@@ -6,7 +6,6 @@ from unittest.mock import Mock
 import pytest
 
 from auditor.languages.base import HOLE, ROOT
-from auditor.linker.survey import declarer_of, files_read, has_symbol
 from auditor.model.errors import AuditError
 
 MODULES = {
@@ -44,7 +43,9 @@ def test_which_symbols_a_file_has(link):
     linker = link(MODULES)
 
     for path, (present, absent) in SYMBOLS.items():
-        assert [name for name in f"{present} {absent}".split() if has_symbol(linker, path, name)] == present.split()
+        assert [
+            name for name in f"{present} {absent}".split() if linker.product.has_symbol(path, name)
+        ] == present.split()
 
 
 def test_who_declares_a_private_name(link):
@@ -70,7 +71,7 @@ def test_who_declares_a_private_name(link):
     }
     linker = link(files)
 
-    assert {each: (symbol := declarer_of(linker, *each)) and symbol.path for each in asked} == asked
+    assert {each: (symbol := linker.search.private_declarer(*each)) and symbol.path for each in asked} == asked
 
 
 def test_which_files_a_path_may_be(link):
@@ -85,11 +86,11 @@ def test_which_files_a_path_may_be(link):
         f"{HOLE}/a.py": [],
     }
 
-    assert {path: files_read(linker, path) for path in paths} == paths
+    assert {path: linker.search.files_read(path) for path in paths} == paths
 
 
 def test_why_a_file_cannot_be_read(link, monkeypatch):
-    monkeypatch.setattr("auditor.linker.project.MAX_BYTES", 20)
+    monkeypatch.setattr("auditor.project.files.MAX_BYTES", 20)
     files = {"full.py": "#" * 20, "over.py": "#" * 21, "first.js": b"\xff\n", "third.js": b"a\nbb\n\xff\nc\n"}
     project = link(files).project
 

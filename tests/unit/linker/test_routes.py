@@ -4,7 +4,7 @@ from auditor.checks.entry_not_used import fit
 from auditor.languages.base import HOLE
 from auditor.model.documents import Route
 from auditor.model.symbols import At, Tag
-from auditor.model.timeline import Requested
+from auditor.model.timeline import Requested, When
 
 FITS = {
     ("/orders", "/orders"): "yes",
@@ -52,7 +52,14 @@ FITS = {
 
 
 def request(*urls, methods=("GET",), over_network=False):
-    return Requested(At("", 0, 0), methods, tuple(url.replace("…", HOLE) for url in urls), over_network, Tag("reply"))
+    return Requested(
+        At("", 0, 0),
+        When("body", None, True),
+        methods,
+        tuple(url.replace("…", HOLE) for url in urls),
+        over_network,
+        Tag("reply"),
+    )
 
 
 def test_paths():

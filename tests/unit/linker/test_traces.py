@@ -2,8 +2,7 @@
 
 A file in `traces/LANGUAGE/` holds cases, each laid over that language's `project.txt`. `== title` starts a case and
 `-- path` a file. What comes before any path, or else the first file, is linked. The lines that start with `> ` are
-taken out before that, and must be what the linker then gives. A call of `assertValues` shows the value of each
-argument. A title may ask for `+mentions` and `+files`.
+taken out before that, and must be what the linker then gives. A title may ask for `+mentions` and `+files`.
 
 `AUDIT_TEST_RECORD=1 pytest tests/unit/linker/test_traces.py` rewrites those lines. Read the diff.
 """
@@ -52,7 +51,7 @@ def test_trace(link, file, title, text):
     own = {TEST_FILES[file.parent.name]: unnamed, **named} if unnamed else named
     linker = link(sections(file.with_stem("project").read_text("utf-8"), "--")[1] | own)
     first = next(iter(own))
-    lines = Trace(linker, linker.link_file(first), re.findall(r"\+(\w+)", title)).lines
+    lines = Trace(linker.link_file(first), re.findall(r"\+(\w+)", title)).lines
     lines = [(at, said) for at, said in lines if at and at.path in own] + [
         (None, f"in {at.path}: {said}" if at else said) for at, said in lines if not (at and at.path in own)
     ]

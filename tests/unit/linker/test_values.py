@@ -1,13 +1,14 @@
 """Combining values keeps where they came from, and stays within bounds."""
 
 from auditor.languages.base import HOLE
-from auditor.linker import operations as do
-from auditor.linker.values import UNKNOWN, Cond, Lit, Many, Obj, Opaque, Seq, Store
+from auditor.linker.interp import operations as do
+from auditor.linker.interp.texts import concatenate, text, texts
+from auditor.linker.interp.values import UNKNOWN, Cond, Lit, Many, Obj, Opaque, Seq, Store
 from auditor.model.symbols import ACTED, MOCK, NO_TAGS, RESULT, At, Symbol
 
 
-def choice(*texts):
-    return do.join(map(Lit, texts))
+def choice(*scalars):
+    return do.join(list(map(Lit, scalars)))
 
 
 def record(**fields):
@@ -53,7 +54,7 @@ def test_a_join_merges_what_is_alike_and_keeps_the_tags_of_all():
     assert do.join([one, Lit(1)]) is one
     assert do.join([one, Lit(1, None, ACTED), Lit(1, None, RESULT)]).tags == MOCK | ACTED | RESULT
     assert do.join([Lit(1), one]).tags == MOCK
-    assert do.texts(do.join([one, one, choice(True, "a"), Lit("a")])) == ["1", "True", "a"]
+    assert texts(do.join([one, one, choice(True, "a"), Lit("a")])) == ["1", "True", "a"]
     assert do.join([row, Obj(row.store)]) is row
 
 
@@ -65,8 +66,8 @@ def test_a_join_keeps_four_nameless_values_and_a_bounded_number_of_others():
     assert do.join([*vague, named]).options == [*vague, named]
     *kept, rest = do.join([*vague, Opaque("e")]).options
     assert (kept, rest.name, rest.tags) == (vague[:3], "?", MOCK)
-    assert do.texts(choice(*range(64))) == [str(number) for number in range(64)]
-    assert do.texts(choice(*range(65)))[63:] == ["63", HOLE]
+    assert texts(choice(*range(256))) == [str(number) for number in range(256)]
+    assert texts(choice(*range(257)))[255:] == ["255", HOLE]
 
 
 def test_the_elements_of_each_shape():
@@ -76,7 +77,7 @@ def test_the_elements_of_each_shape():
     assert [each.tags for each in do.element(Seq([Lit(1, None, MOCK), Lit(2)])).options] == [MOCK, NO_TAGS]
     assert do.element(record(a=row, b=Lit(1))) is row
     assert do.element(record(a=Lit(1, None, MOCK))).tags == MOCK
-    assert do.texts(do.element(Many([Seq([Lit("a")]), Seq([Lit("b")])]))) == ["a", "b"]
+    assert texts(do.element(Many([Seq([Lit("a")]), Seq([Lit("b")])]))) == ["a", "b"]
     assert do.element(Opaque("rows")).name == "rows[]"
     assert [do.element(each) for each in (Lit("text"), Cond("not", []))] == [UNKNOWN, UNKNOWN]
 
@@ -84,17 +85,17 @@ def test_the_elements_of_each_shape():
 def test_texts_are_combined_up_to_a_bound():
     three, four, many = choice(*"abc"), choice(*"1234"), choice(*"abcdefghijklm")
 
-    assert len(do.texts(do.concatenate([three, four]))) == 12
-    assert do.texts(do.concatenate([four, four], "/")) == [f"{digit}/{HOLE}" for digit in "1234"]
-    assert do.texts(do.concatenate([choice(*"ab"), choice(*"1234567")])) == [f"a{HOLE}", f"b{HOLE}"]
-    assert do.texts(do.concatenate([many, choice(*"12")]))[:2] == [f"a{HOLE}", f"b{HOLE}"]
-    assert do.texts(do.concatenate([Lit("<"), many, Lit(">")]))[-1] == "<m>"
-    assert do.texts(do.concatenate([Lit(None), choice(None, "a")])) == [f"{HOLE}a"]
-    assert [do.text(do.concatenate([Lit("a" * size)])).partition(HOLE)[1:] for size in (3999, 4000)] == [
+    assert len(texts(concatenate([three, four]))) == 12
+    assert texts(concatenate([four, four], "/")) == [f"{digit}/{HOLE}" for digit in "1234"]
+    assert texts(concatenate([choice(*"ab"), choice(*"1234567")])) == [f"a{HOLE}", f"b{HOLE}"]
+    assert texts(concatenate([many, choice(*"12")]))[:2] == [f"a{HOLE}", f"b{HOLE}"]
+    assert texts(concatenate([Lit("<"), many, Lit(">")]))[-1] == "<m>"
+    assert texts(concatenate([Lit(None), choice(None, "a")])) == [f"{HOLE}a"]
+    assert [text(concatenate([Lit("a" * size)])).partition(HOLE)[1:] for size in (3999, 4000)] == [
         ("", ""),
         (HOLE, ""),
     ]
-    assert do.text(do.concatenate([Lit("a" * 5000)])) == "a" * 4000 + HOLE
+    assert text(concatenate([Lit("a" * 5000)])) == "a" * 4000 + HOLE
 
 
 def test_a_long_history_keeps_only_its_last_names():
