@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from cosmic_ray import plugins
 from cosmic_ray.ast import ast_nodes, get_ast_from_path
 
-FOLDERS = ("auditor/checks", "auditor/linker")
+FOLDERS = ("auditor/checks", "auditor/index", "auditor/linker")
 
 
 class Mutant(NamedTuple):
@@ -26,11 +26,6 @@ class Mutant(NamedTuple):
     @property
     def operator(self) -> Any:
         return _operators()[self.name]
-
-    @property
-    def around(self) -> list[ast.AST]:
-        """The nodes that hold the changed place, outermost first."""
-        return [node for node in _syntax(self.path) if _holds(node, self)]
 
     @property
     def source(self) -> str:

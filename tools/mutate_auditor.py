@@ -9,7 +9,6 @@ from __future__ import annotations
 import argparse
 import compileall
 import math
-import multiprocessing
 import os
 import random
 import shutil
@@ -21,7 +20,6 @@ from pathlib import Path
 from py_compile import PycInvalidationMode
 
 from cosmic_ray.mutating import use_mutation
-from equivalents import is_equivalent
 from killers import Killers
 from mutants import Mutant, every_mutant
 
@@ -52,17 +50,11 @@ def measure(args: argparse.Namespace) -> int:
     if not killers.survey():
         return 2
     mutants = chosen(args)
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        is_left_out = pool.map(is_equivalent, mutants)
-    drawn = 0
     tried: Counter[str] = Counter()
     killed: Counter[str] = Counter()
-    for mutant, is_proven in zip(mutants[: args.count], is_left_out, strict=False):
+    for mutant in mutants[: args.count]:
         if time.monotonic() > deadline:
             break
-        drawn += 1
-        if is_proven:
-            continue
         names, parts, key = killers.meeting(mutant), (mutant.path.parts[1], "all"), mutant.key
         tried.update(parts)
         with use_mutation(mutant.path, mutant.operator, mutant.occurrence) as (_, text):
@@ -71,10 +63,7 @@ def measure(args: argparse.Namespace) -> int:
             else:
                 line = text.split("\n")[mutant.line - 1].strip()
                 print(f"survived {len(names)}: {mutant.path}:{mutant.line}: {line}\n    {key}", flush=True)
-    print(f"seed {args.seed}: drew {drawn} of {len(mutants)} mutants")
-    print(f"proven equivalent and left out: {drawn - tried['all']} of those, {sum(is_left_out)} of all")
-    if drawn:
-        print(f"with those as survivors: {rate(killed['all'], drawn)}")
+    print(f"seed {args.seed}: tried {tried['all']} of {len(mutants)} mutants")
     for part in sorted(tried):
         print(f"{part}: {rate(killed[part], tried[part])}")
     return int(not tried or killed["all"] < GOAL * tried["all"])
