@@ -11,7 +11,7 @@ _UNTITLED = "(untitled)"
 
 
 def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
-    for test in (each for each in file.tests if each.reason):
+    for test in (each for each in file.tests if each.reason and each.never_run is None):
         group = test.skipping_group
         if group is not None:
             is_file = group.parent is None

@@ -111,6 +111,7 @@ def _report(context: Context, test: LinkedTest, contracts: tuple[ContractResult,
         skipped=test.skipped,
         probe=context.layout.is_probe(test.at.path),
         acts=True,
+        never_run=test.never_run.reason if test.never_run else "",
     )
     if not test.reason:
         return report

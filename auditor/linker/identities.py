@@ -84,6 +84,7 @@ def identify(collected: list[Found], unit: Unit, layout: Layout, claims: ClaimIn
             is_marked_skipped=found.marks.skipped,
             timeline=_UNFOLLOWED,
             passage=Passage(),
+            never_run=found.obstacle,
         )
         tests[test] = found
     return tests

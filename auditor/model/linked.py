@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from auditor.model.documents import Cited, Claim
 from auditor.model.facts import Function
@@ -57,12 +57,21 @@ class Passage(NamedTuple):
     is_exempt: bool = False
 
 
+class Obstacle(NamedTuple):
+    """What keeps a test from starting. `reason` is a lowercase clause, and `at` the code that is to blame, if any."""
+
+    cause: Literal["namesake", "main", "suite", "uncompiled", "uncollected"]
+    reason: str
+    at: At | None = None
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class LinkedTest:
     """`at` is the test's name, and `extent` all its text. Until it is followed, its timeline is empty.
 
     `reason` says why it is an integration test, and is empty for a unit test. `claims` are those whose contracts bind
     it. `labels` are the names of its own marks and tags. One that only `starts_suite` turns out to be no test.
+    `never_run` says why it cannot start, at any level and before it is followed. It then counts as `skipped`.
     """
 
     id: str
@@ -81,6 +90,7 @@ class LinkedTest:
     timeline: Timeline
     passage: Passage
     starts_suite: bool = False
+    never_run: Obstacle | None = None
 
     @property
     def skipping_group(self) -> TestGroup | None:
@@ -90,6 +100,8 @@ class LinkedTest:
 
     @property
     def skipped(self) -> bool:
+        if self.never_run is not None:
+            return True
         return self.is_marked_skipped or self.skipping_group is not None or bool(self.timeline.did(Skipped))
 
     @property

@@ -46,7 +46,8 @@ class TestReport(NamedTuple):
 
     `id` is unique in the project and holds no line number. `place` is that of the name and `extent` that
     of the whole test. `tagged` is the level that its own comments give it. `touches` are the in-scope
-    symbols that it calls, as `path:symbol`. `claims` are the keys of the claims that it cites.
+    symbols that it calls, as `path:symbol`. `claims` are the keys of the claims that it cites. `never_run`
+    says why it cannot start, and it is then `skipped` too.
     """
 
     id: str
@@ -65,6 +66,7 @@ class TestReport(NamedTuple):
     skipped: bool = False
     probe: bool = False
     acts: bool = False
+    never_run: str = ""
 
 
 class ClaimReport(NamedTuple):

@@ -58,6 +58,7 @@ def _test_json(test: TestReport) -> dict[str, object]:
         "entrypoints": list(test.entrypoints),
         "claims": _cited(test),
         "skipped": test.skipped,
+        "never_run": test.never_run,
     }
 
 
@@ -93,6 +94,8 @@ def _line_of(test: TestReport) -> str:
 
 
 def _name(test: TestReport) -> str:
+    if test.never_run:
+        return f"{test.name} (never runs)"
     return f"{test.name} (skipped)" if test.skipped else test.name
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from auditor.linker.interp.events import Summary
 from auditor.linker.runners.marks import Marks
+from auditor.model.linked import Obstacle
 from auditor.model.symbols import At
 
 
@@ -41,3 +42,4 @@ class Found:
     runs: list[Callable[[], None]]
     is_empty: bool = False
     focused: bool = False
+    obstacle: Obstacle | None = None
