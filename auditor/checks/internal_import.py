@@ -39,4 +39,4 @@ def _is_internal(context: Context, brought: Brought) -> bool:
     if brought.type_only or not symbol.path or not boundaries.covering(symbol.path):
         return False
     is_excused = boundaries.is_handler_file(symbol.path) or context.layout.is_importable(symbol.path)
-    return not is_excused and boundaries.is_guarded(symbol)
+    return not is_excused and boundaries.is_guarded(symbol) and not boundaries.is_mockable(symbol)

@@ -43,6 +43,7 @@ def _is_excused(context: Context, statement: LinkedImport, brought: Brought) -> 
     if (
         boundaries.is_allowed(symbol._replace(path=file or symbol.path))
         or boundaries.is_allowed_by_name(symbol)
+        or boundaries.is_mockable(symbol)
         or context.layout.is_importable(symbol.path)
         or context.layout.excluded(symbol.path)
     ):

@@ -21,6 +21,7 @@ _EXAMPLES = {
     "test_via": "how a test reaches it",
     "scope": '["src/**"]',
     "allow": '["src/models.py"]',
+    "mockable": '["src/mailer.py"]',
     "via": '["client"]',
 }
 _ITEM = re.compile(r"(?:`[^`]{0,500}`|\{[^{}]{0,500}\}|\([^()]{0,500}\)|[^,])+")
@@ -75,6 +76,7 @@ class _Record:
             planned=self._planned(),
             can_plan=can_plan,
             place=place_of(self.path, self.lines, self.fields["name"].line, name),
+            mockable=tuple(map(self._target, self._items("mockable"))),
         )
 
     def _missing(self, field: str) -> AuditError:

@@ -57,7 +57,8 @@ class Session:
         }
         others = (path for path in project.tree.paths if path.rpartition(".")[2] in OTHER_LANGUAGES)
         standings |= {path: (False, "", layout.path_reason(path), False) for path in others}
-        targets = [each for entry in project.documents.entrypoints for each in (*entry.handlers, *entry.allow)]
+        entrypoints = project.documents.entrypoints
+        targets = [each for entry in entrypoints for each in (*entry.handlers, *entry.allow, *entry.mockable)]
         named = [
             [
                 (path, project.resolver_for(path).module_of(path), project.resolver_for(path).package_of(path))

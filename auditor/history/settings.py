@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from auditor.catalog import rules
 from auditor.engine.baseline import BASELINE, Entry, load_baseline
@@ -128,20 +128,27 @@ def _scopes(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
 
 
 def _allowances(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
-    """What one entrypoint allows holds under every scope, so all are compared at once."""
+    yield from _grown(before, after, "allow", lambda entry: entry.allow)
+    yield from _grown(before, after, "mockable", lambda entry: entry.mockable)
+
+
+def _grown(
+    before: Snapshot, after: Snapshot, field: str, targets_of: Callable[[Entrypoint], tuple[Target, ...]]
+) -> Iterator[Finding]:
+    """What one entrypoint lists holds under every scope, so all are compared at once."""
     entrypoints, paths = before.documents.entrypoints, after.tree.paths
-    old = [target for entry in entrypoints for target in entry.allow]
+    old = [target for entry in entrypoints for target in targets_of(entry)]
     guarded = _covered((path for entry in entrypoints for path in _paths(entry.scope)), paths)
     moved = {(each.path.rpartition("/")[2], each.symbol) for each in old if not _covered([each.path], paths)}
     for entry in after.documents.entrypoints:
-        for target in entry.allow:
+        for target in targets_of(entry):
             symbol = f"{target.symbol}."
             wider = (each for each in old if each.symbol is None or symbol.startswith(f"{each.symbol}."))
             gained = _covered([target.path], guarded) - _covered(_paths(wider), guarded)
             if gained and (target.path.rpartition("/")[2], target.symbol) not in moved:
                 written = ":".join(filter(None, target[:2]))
-                message = f"`allow` of `{entry.name}` grows by `{written}`"
-                yield _finding(target.place, f"allow {written}", message)._replace(entrypoint=entry.name)
+                message = f"`{field}` of `{entry.name}` grows by `{written}`"
+                yield _finding(target.place, f"{field} {written}", message)._replace(entrypoint=entry.name)
 
 
 def _baseline(before: Snapshot, after: Snapshot) -> Iterator[Finding]:

@@ -53,6 +53,7 @@ class Boundaries:
         allowed = [target for entry in self.entrypoints for target in entry.allow]
         self._allowed_files = Globs(target.path for target in allowed if not target.symbol)
         self._allowed_symbols = [(Globs([target.path]), target.symbol) for target in allowed if target.symbol]
+        self._mockable = [(Globs([each.path]), each) for entry in self.entrypoints for each in entry.mockable]
         self._commands = [(name, entry.name) for entry in self.entrypoints for name in entry.via]
         self.via = [(name.replace("::", "."), entry) for name, entry in self._commands]
         self.via_names = frozenset([name.rpartition(".")[2] for name, _ in self.via])
@@ -124,6 +125,16 @@ class Boundaries:
                     for path in self.files_of(target):
                         self._allowed_elsewhere |= self._named(path, target.symbol)
         return self._allowed_elsewhere
+
+    def is_mockable(self, symbol: Symbol) -> bool:
+        """Whether `mockable` lists a symbol, what holds it, or a name under which it is re-exported."""
+        for files, target in self._mockable:
+            if files.match(symbol.path) and (not target.symbol or _names(symbol, target.symbol)):
+                return True
+            name = target.symbol
+            if name and any((symbol.path, symbol.root) in self._named(path, name) for path in self.files_of(target)):
+                return True
+        return False
 
     def is_guarded(self, symbol: Symbol) -> bool:
         """In a scope, and neither allowed, a way in, nor a library's export."""

@@ -10,7 +10,7 @@ Level = Literal["unit", "integration"]
 
 
 class Target(NamedTuple):
-    """A `handler`, `scope` or `allow` item: a path or glob, cleaned of `./` and backslashes.
+    """A `handler`, `scope`, `allow` or `mockable` item: a path or glob, cleaned of `./` and backslashes.
 
     `symbol` is what follows the colon (`create_app`, `Server.start`), with `::` and `#` as dots.
     """
@@ -33,6 +33,7 @@ class Entrypoint(NamedTuple):
     planned: bool
     can_plan: bool
     place: Place
+    mockable: tuple[Target, ...] = ()
 
 
 class Clause(NamedTuple):

@@ -194,6 +194,13 @@ class Mocked(Step):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Restored(Step):
+    """Replacements end here. `what` says which, as a lowercase phrase."""
+
+    what: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Skipped(Step):
     """The test skips itself, whatever the circumstances."""
 
