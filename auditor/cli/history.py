@@ -9,12 +9,12 @@ from pathlib import Path
 
 from auditor.cli import delivery, options
 from auditor.cli.terminal import Progress
+from auditor.comparison.message import without_comments
+from auditor.comparison.repository import Repository
+from auditor.comparison.snapshot import Memory
 from auditor.engine.tree import DiskTree
 from auditor.history import rendering
-from auditor.history.message import without_comments
-from auditor.history.repository import Repository
-from auditor.history.review import Review, chosen_rules
-from auditor.history.snapshot import Memory
+from auditor.history.commits import History, chosen_rules
 from auditor.model.errors import AuditError
 
 EXAMPLES = """\
@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
     if config.path is None:
         config = memory.config(tip)
     chosen = chosen_rules(config, args.select, args.ignore or ())
-    review = Review(memory, config, chosen, tip, (tip, disk))
+    review = History(memory, config, chosen, tip, (tip, disk))
     with Progress() as progress:
         for done, commit in enumerate(commits, 1):
             review.add(commit)

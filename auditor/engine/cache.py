@@ -18,7 +18,7 @@ from auditor.model.errors import AuditError
 from auditor.resources import data_folder
 
 # The packages that cannot decide a stored result. Any other counts, so that a new one is never overlooked.
-_FRONT_ENDS = ("adoption", "cli", "history", "lsp", "mutation", "output", "report", "review")
+_FRONT_ENDS = ("adoption", "cli", "comparison", "history", "lsp", "mutation", "output", "report", "review")
 _LIBRARIES = ("tree_sitter", "markdown_it", "pyyaml")
 _DAY = 24 * 60 * 60
 _LIFETIME = 30 * _DAY

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from auditor.comparison.message import Message
+from auditor.comparison.snapshot import Snapshot
 from auditor.documents.ids import ID
-from auditor.history.message import Message
-from auditor.history.snapshot import Snapshot
 from auditor.model.documents import Citation, Claim
 from auditor.model.findings import Finding, Related
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from auditor.history.snapshot import Snapshot, Written
+from auditor.comparison.snapshot import Snapshot, Written
 from auditor.model.facts import Comment
 from auditor.model.findings import Finding, Place
 from auditor.model.symbols import At

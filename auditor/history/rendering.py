@@ -9,8 +9,8 @@ from itertools import groupby, zip_longest
 
 from auditor import output
 from auditor.engine.baseline import fingerprinted
+from auditor.history.commits import Outcome
 from auditor.history.intents import Attack
-from auditor.history.review import Outcome
 from auditor.history.rounds import Round
 from auditor.model.findings import Severity
 from auditor.model.report import Report, Summary

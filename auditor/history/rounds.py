@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from auditor.comparison.message import MESSAGE, Phase
 from auditor.history.intents import Attack
-from auditor.history.message import MESSAGE, Phase
 from auditor.model.findings import Finding, Place
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from auditor.comparison.repository import Commit, Step
+from auditor.comparison.snapshot import Memory
 from auditor.engine.tree import MemoryTree
-from auditor.history.repository import Commit, Step
-from auditor.history.review import Review, chosen_rules
-from auditor.history.snapshot import Memory
+from auditor.history.commits import History, chosen_rules
 from auditor.model.findings import Finding
 
 _NEXT_COMMIT = "\n---\n"
@@ -24,7 +24,7 @@ def audit_pair(
     old, new = MemoryTree(before), MemoryTree(after)
     memory = Memory(Path())
     config = memory.config(new)
-    review = Review(memory, config, chosen_rules(config, select), new, ())
+    review = History(memory, config, chosen_rules(config, select), new, ())
     step = Step(old, new, {path for path in {*old.paths, *new.paths} if before.get(path) != after.get(path)})
     for number, text in enumerate(message.split(_NEXT_COMMIT), 1):
         review.add(Commit(f"commit {number}", text, [step if number == 1 else Step(new, new, set())]))

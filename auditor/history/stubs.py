@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 
+from auditor.comparison.names import is_named
+from auditor.comparison.pieces import Piece
+from auditor.comparison.snapshot import Snapshot
 from auditor.history.intents import comments_of
-from auditor.history.names import is_named
-from auditor.history.pieces import Piece
-from auditor.history.snapshot import Snapshot
 from auditor.model import facts as f
 from auditor.model.findings import Finding, Place, Related
 from auditor.model.nodes import names_in, spelling

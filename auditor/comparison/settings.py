@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from auditor.catalog import rules
+from auditor.comparison.contracts import loosened_claims
+from auditor.comparison.snapshot import Snapshot
 from auditor.engine.baseline import BASELINE, Entry, load_baseline
-from auditor.history.contracts import loosened_claims
-from auditor.history.snapshot import Snapshot
 from auditor.model.config import Config
 from auditor.model.documents import Entrypoint, Target
 from auditor.model.errors import AuditError

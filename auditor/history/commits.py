@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from auditor.catalog import rule_named, rules
+from auditor.comparison import settings
+from auditor.comparison.message import EDIT_LOG, MESSAGE, Message, Phase, logged_reason
+from auditor.comparison.repository import Commit, Step
+from auditor.comparison.snapshot import Memory, Snapshot
+from auditor.comparison.suite import DELETED, MAX_DEPENDENTS, SuiteChange
 from auditor.engine.sifting import configured
-from auditor.history import settings
 from auditor.history.covered import covered_claims
 from auditor.history.intents import Attack, attack_of, missing_intent
-from auditor.history.message import EDIT_LOG, MESSAGE, Message, Phase, logged_reason
-from auditor.history.repository import Commit, Step
 from auditor.history.rounds import Round, record, too_many_rounds
-from auditor.history.snapshot import Memory, Snapshot
 from auditor.history.stubs import implementation_in_red
-from auditor.history.suite import DELETED, MAX_DEPENDENTS, SuiteChange
 from auditor.languages import language_of
 from auditor.model.config import Config
 from auditor.model.findings import Finding
@@ -58,7 +58,7 @@ def chosen_rules(config: Config, select: Collection[str] | None, ignore: Collect
     return tuple(name for name in known if name in chosen - {rule_named(name).name for name in ignore})
 
 
-class Review:
+class History:
     """`config` holds the settings to judge by, `tip` the last commit's files, and `logs` the edit logs beside git's."""
 
     def __init__(self, memory: Memory, config: Config, chosen: Sequence[str], tip: Tree, logs: Sequence[Tree]) -> None:

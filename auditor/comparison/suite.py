@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from itertools import takewhile
 
-from auditor.history.affected import changed_support, dependents, may_differ, outside_tests
-from auditor.history.pairing import Pairing, pair
-from auditor.history.pieces import Piece
-from auditor.history.reach import Reach
-from auditor.history.snapshot import Snapshot, Written
-from auditor.history.weakening import Comparison, Side, Weakness
+from auditor.comparison.affected import changed_support, dependents, may_differ, outside_tests
+from auditor.comparison.pairing import Pairing, pair
+from auditor.comparison.pieces import Piece
+from auditor.comparison.reach import Reach
+from auditor.comparison.snapshot import Snapshot, Written
+from auditor.comparison.weakening import Comparison, Side, Weakness
 from auditor.model.findings import Finding, Place, Related
 
 DELETED = "is deleted"

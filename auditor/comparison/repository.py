@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
+from auditor.comparison.objects import Blobs, GitTree, Listing, audited_path, blob_of
 from auditor.engine.git import commit_of, git, is_shallow, run_git
-from auditor.history.objects import Blobs, GitTree, Listing, audited_path, blob_of
 from auditor.languages import language_of
 from auditor.model.errors import AuditError
 from auditor.model.tree import Tree

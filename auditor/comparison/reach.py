@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from auditor.history.names import is_named
-from auditor.history.pieces import Piece, name_of, runs_unasked
-from auditor.history.snapshot import Snapshot, Written
-from auditor.history.tables import last_names
+from auditor.comparison.names import is_named
+from auditor.comparison.pieces import Piece, name_of, runs_unasked
+from auditor.comparison.snapshot import Snapshot, Written
+from auditor.comparison.tables import last_names
 from auditor.index.names import Candidate, Named, Nested, Space
 from auditor.index.units import Unit
 from auditor.model import facts as f

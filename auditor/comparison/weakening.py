@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from auditor.history.demands import Demand, demands
-from auditor.history.edits import Change, changed_pieces, only_adds
-from auditor.history.losses import losses
-from auditor.history.names import is_named
-from auditor.history.pieces import Piece, runs_unasked
-from auditor.history.snapshot import Snapshot, Written
-from auditor.history.tables import Row, last_names, lost_rows, rows_of
+from auditor.comparison.demands import Demand, demands
+from auditor.comparison.edits import Change, changed_pieces, only_adds
+from auditor.comparison.losses import losses
+from auditor.comparison.names import is_named
+from auditor.comparison.pieces import Piece, runs_unasked
+from auditor.comparison.snapshot import Snapshot, Written
+from auditor.comparison.tables import Row, last_names, lost_rows, rows_of
 from auditor.model import facts as f
 from auditor.model.findings import Place
 from auditor.model.nodes import spelling

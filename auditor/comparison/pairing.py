@@ -7,8 +7,8 @@ from collections.abc import Callable, Hashable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from auditor.history.shapes import literals
-from auditor.history.snapshot import Written
+from auditor.comparison.shapes import literals
+from auditor.comparison.snapshot import Written
 
 _MAX_COMPARISONS = 100_000
 _ALIKE, _ALIKE_WITH_NAME, _NAMES_ALIKE = 0.8, 0.5, 0.75

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from auditor.history.names import is_named
-from auditor.history.pairing import likeness
-from auditor.history.pieces import Piece
-from auditor.history.shapes import digest, literals
-from auditor.history.snapshot import Snapshot, Written
+from auditor.comparison.names import is_named
+from auditor.comparison.pairing import likeness
+from auditor.comparison.pieces import Piece
+from auditor.comparison.shapes import digest, literals
+from auditor.comparison.snapshot import Snapshot, Written
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.symbols import At

@@ -9,11 +9,11 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from auditor import languages
+from auditor.comparison.pieces import Cutter, Piece
+from auditor.comparison.shapes import children
 from auditor.documents import load_documents
 from auditor.documents.suppressions import Suppression, read_suppressions
 from auditor.engine.config import load_config
-from auditor.history.pieces import Cutter, Piece
-from auditor.history.shapes import children
 from auditor.languages import dialect_of
 from auditor.linker import Linker
 from auditor.model import facts as f

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from auditor.history.names import is_named
-from auditor.history.shapes import Shape, shape_of
+from auditor.comparison.names import is_named
+from auditor.comparison.shapes import Shape, shape_of
 from auditor.model import facts as f
 from auditor.model.nodes import names_in
 from auditor.model.symbols import At

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from auditor.history.demands import Demand
-from auditor.history.names import is_named
+from auditor.comparison.demands import Demand
+from auditor.comparison.names import is_named
 from auditor.model.timeline import UNKNOWN
 
 Fate = Literal["lost", "changed", "loosened"]

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Sequence, Set
 
 from auditor import languages
-from auditor.history.pieces import Piece, runs_unasked
-from auditor.history.snapshot import Snapshot
+from auditor.comparison.pieces import Piece, runs_unasked
+from auditor.comparison.snapshot import Snapshot
 from auditor.model import facts as f
 
 _SPACE = re.compile(rb"\s+")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from auditor.history.names import is_named
-from auditor.history.snapshot import Snapshot
+from auditor.comparison.names import is_named
+from auditor.comparison.snapshot import Snapshot
 from auditor.model import facts as f
 from auditor.model.linked import LinkedTest
 from auditor.model.symbols import At

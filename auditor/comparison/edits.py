@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence, Set
 
-from auditor.history.names import is_named
-from auditor.history.pieces import Piece
-from auditor.history.shapes import digest, parts_of, without_way_up
+from auditor.comparison.names import is_named
+from auditor.comparison.pieces import Piece
+from auditor.comparison.shapes import digest, parts_of, without_way_up
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
 
