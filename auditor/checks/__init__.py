@@ -27,6 +27,9 @@ ON_PRODUCT = ("stale-entrypoint", "unsupported-language", "leftover-stub")
 ON_CLAIMS = ("missing-contract", "untested-claim", "probe-only-claim")
 """Take a claim and the tests that cite it."""
 
+ON_OPERATIONS = "untested-operation"
+"""Takes the `Surface`."""
+
 
 @cache
 def check_of(rule: str) -> Callable[..., Iterable[Finding]]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from auditor.linker import Linker
 from auditor.model.documents import Entrypoint
@@ -11,11 +12,17 @@ from auditor.model.linked import LinkedTest
 from auditor.model.symbols import At, Symbol
 from auditor.model.timeline import Hop, outward
 
+if TYPE_CHECKING:
+    from auditor.surface.routes import Router
+
 _MAX_CHAIN = 8
 
 
 class Context:
-    def __init__(self, linker: Linker) -> None:
+    """`routers` gives the route table of each entrypoint. A result that asks for it depends on all routes."""
+
+    def __init__(self, linker: Linker, routers: Callable[[], Sequence[Router]] = tuple) -> None:
+        self.routers = routers
         self.project = linker.project
         self.config = linker.project.config
         self.layout = linker.layout

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from operator import eq, ge, gt, le, lt
 
 from auditor.checks.context import Context, listed
-from auditor.checks.entry_not_used import fit
+from auditor.checks.entry_routes import fit_in_table
 from auditor.documents.contracts import read_entry, read_exit
 from auditor.model.documents import Claim, ExitTerms
 from auditor.model.findings import Finding, Related, Severity
@@ -55,7 +55,7 @@ def _faults(
         replies = {
             each.reply
             for each in test.timeline.reached(Requested)
-            if any(fit(route, each) == "yes" for route in routes)
+            if any(fit_in_table(context, route, each) == "yes" for route in routes)
         }
         statuses = [each for each in stated if each.facet == "status"]
         yield from _code_fault("status", terms.statuses, statuses, mentioned, replies)

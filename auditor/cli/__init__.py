@@ -23,6 +23,7 @@ COMMANDS = {
     "check": "audit the integration tests",
     "tests": "list the integration tests, each with its verdict",
     "claims": "list the claims, each with its tests and the state of its contract",
+    "surface": "list the routes and commands, each with the tests that drive it",
     "explain": "show a rule's page, or list the rules",
     "init": "propose an entrypoints block and a config",
     "baseline": "record today's findings, so that only new ones fail",

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     root = options.project_root(args, args.paths)
     engine = options.make_engine(args, root)
     paths = options.chosen_paths(root, args.paths)
-    request = Request(paths, use_baseline=not args.no_baseline, allow_empty=args.allow_empty)
+    request = Request(paths, use_baseline=not args.no_baseline, allow_empty=args.allow_empty, with_surface=True)
     report = options.run_engine(engine, options.with_rules(request, args))
     page = render(report, engine.link().layout.product_files())
     said = closing_lines(report)

@@ -13,6 +13,7 @@ _ROUTE = re.compile(
     rf"(?<![\w/|])({_METHOD})(?: request)?(?: (?:to|on))? (?:https?://[^\s/]+|\$?\{{\w+\}})?"
     rf"(/(?:[^\s,;()\"'?#\u2014]|,(?!{_METHOD})(?=\w))*)(?:[?#][^\s,;]*)?"
 )
+_NAMED_ROUTE = re.compile(r"""\b(?:reverse|reverse_lazy|url_for|url_path_for)\(\s*["']([^"']+)["']""")
 # What is ruled out, or given only as an example, is not asked for.
 _DISCLAIMED = re.compile(
     rf"(?:{NEGATION}|\be\.g\.,?|\bsuch as\b|\bfor example,?)(?:(?!{DASH}| but )[^,;()])*", re.IGNORECASE
@@ -35,7 +36,9 @@ def entry_terms(text: str, entrypoints: Sequence[Entrypoint]) -> EntryTerms:
     if not names:
         matched = {entrypoint.name: _via_length(entrypoint, text, plain, items) for entrypoint in entrypoints}
         names = [name for name, length in matched.items() if length and length == max(matched.values())]
-    return EntryTerms(tuple(names), () if names else _terms(prose, asked), _routes(plain))
+    route_names = () if " or " in plain else tuple(dict.fromkeys(_NAMED_ROUTE.findall(plain)))
+    terms = () if names or route_names else _terms(prose, asked)
+    return EntryTerms(tuple(names), terms, _routes(plain), route_names)
 
 
 def _plain(text: str) -> str:

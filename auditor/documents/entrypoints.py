@@ -23,6 +23,7 @@ _EXAMPLES = {
     "allow": '["src/models.py"]',
     "mockable": '["src/mailer.py"]',
     "via": '["client"]',
+    "openapi": "docs/openapi.yaml",
 }
 _ITEM = re.compile(r"(?:`[^`]{0,500}`|\{[^{}]{0,500}\}|\([^()]{0,500}\)|[^,])+")
 _SYMBOL = re.compile(r"(?::{1,2}|#)((?:\(\*?\w+\)\.)?(?!\d)[\w$]+(?:(?:::|[.#-])[\w$]+)*)")
@@ -77,6 +78,7 @@ class _Record:
             can_plan=can_plan,
             place=place_of(self.path, self.lines, self.fields["name"].line, name),
             mockable=tuple(map(self._target, self._items("mockable"))),
+            openapi=self._openapi(),
         )
 
     def _missing(self, field: str) -> AuditError:
@@ -126,6 +128,11 @@ class _Record:
         )
         text = "; ".join(texts)
         return _unquoted(text) if CODE_SPAN.fullmatch(text) and text.count("`") == 2 else text
+
+    def _openapi(self) -> Target | None:
+        if "openapi" not in self.fields:
+            return None
+        return self._glob(self._word("openapi"), None, self.fields["openapi"])
 
     def _planned(self) -> bool:
         datum = self.fields.get("planned", Datum("false", self.line))

@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from operator import attrgetter
 from typing import NamedTuple
 
-from auditor import languages
+from auditor import checks, languages
 from auditor.engine import sifting
 from auditor.engine.baseline import BASELINE, fingerprinted
 from auditor.engine.claims import Coverage
@@ -19,7 +19,7 @@ from auditor.model.config import Config
 from auditor.model.documents import Documents
 from auditor.model.errors import AuditError
 from auditor.model.findings import Finding
-from auditor.model.report import Report, Request, Summary, Verdict
+from auditor.model.report import Report, Request, Summary, Surface, Verdict
 from auditor.model.text import decode
 from auditor.model.tree import Tree
 
@@ -54,9 +54,13 @@ def assemble(
         _require_tests(audits)
     coverage = Coverage(documents.claims, audits)
     raw = (coverage.settle(finding) for audit in audits for finding in audit.findings if finding.rule in rules)
-    raised = [
-        sifting.configured(each, config) for each in sifting.merged([*filter(None, raw), *coverage.findings(rules)])
-    ]
+    surface = _surface(audits)
+    of_whole = list(coverage.findings(rules))
+    if checks.ON_OPERATIONS in rules:
+        of_whole += checks.check_of(checks.ON_OPERATIONS)(surface)
+    else:
+        audits = [audit for audit in audits if not audit.table]
+    raised = [sifting.configured(each, config) for each in sifting.merged([*filter(None, raw), *of_whole])]
     suppressor = sifting.Suppressor(each for audit in audits for each in audit.suppressions)
     skipped = Skipped(config, documents, audits, coverage.is_cited)
     test_ids = (test_id for audit in audits for test_id in audit.verdicts)
@@ -108,7 +112,17 @@ def assemble(
         judged,
         tuple(filter(None, (config.path, documents.architecture, *documents.paths))),
         skipped.hides,
+        surface,
     )
+
+
+def _surface(audits: Sequence[FileAudit]) -> Surface:
+    for audit in audits:
+        if audit.table:
+            from auditor.engine.operations import surface
+
+            return surface(audit.table, audits)
+    return Surface()
 
 
 def _in_order(findings: list[Finding]) -> list[Finding]:

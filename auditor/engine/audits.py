@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
 from auditor import checks
 from auditor.checks.context import Context
 from auditor.checks.leftover_stub import MARK
@@ -11,25 +14,32 @@ from auditor.engine.claims import SETTLED
 from auditor.engine.packing import shelve
 from auditor.engine.results import FileAudit
 from auditor.engine.sifting import merged
+from auditor.index.names import Index
 from auditor.linker import Linker
 from auditor.model.documents import Claim, Clause
 from auditor.model.findings import Finding
 from auditor.model.linked import LinkedTest
 from auditor.model.report import ContractResult, State, TestReport
+from auditor.surface.drives import drives_of
+
+if TYPE_CHECKING:
+    from auditor.surface.routes import Router
 
 
-def audit_file(linker: Linker, path: str) -> FileAudit:
+def audit_file(linker: Linker, path: str, routers: Callable[[], Sequence[Router]] = tuple) -> FileAudit:
     if not linker.may_matter(path):
         return FileAudit(path, needs=frozenset(linker.index.needs([path])))
-    context = Context(linker)
+    context = Context(linker, routers)
     linker.search.sought.clear()
     file = linker.link_file(path)
     findings = [finding for rule in checks.ON_FILES for finding in checks.check_of(rule)(context, file)]
-    reports, mentions = [], []
+    reports, mentions, drives = [], [], {}
     for test in file.tests:
         contracts = []
         if test.reason and not test.skipped:
             findings += (finding for rule in checks.ON_TESTS for finding in checks.check_of(rule)(context, test))
+            if sent := drives_of(test, linker.boundaries.entrypoints, context.place):
+                drives[test.id] = sent
             for claim in test.claims:
                 found = {rule: list(checks.check_of(rule)(context, test, claim)) for rule in checks.ON_CONTRACTS}
                 findings += (finding for of_rule in found.values() for finding in of_rule)
@@ -58,6 +68,7 @@ def audit_file(linker: Linker, path: str) -> FileAudit:
             *linker.search.sought.values()
         ),
         frozenset(linker.search.sought),
+        drives=shelve(drives) if drives else b"",
     )
 
 
@@ -69,6 +80,20 @@ def audit_product(linker: Linker, rule: str) -> FileAudit:
     suppressions = _suppressions(linker, paths)
     searched = frozenset([MARK] if rule == "leftover-stub" else ())
     return FileAudit("", tuple(findings), suppressions=suppressions, needs=needs, searched=searched)
+
+
+def audit_operations(linker: Linker) -> FileAudit:
+    """The table of operations. Any product file may come to register one, so it needs them all."""
+    from auditor.surface.finding import find
+
+    project = linker.project
+    index = Index(linker.layout)
+    table = find(index)
+    declaring = {each.place.path for each in table.operations} - set(project.documents.paths)
+    own = [each for each in _suppressions(linker, declaring) if checks.ON_OPERATIONS in each.rules]
+    others = {path for path in project.tree.paths if path not in project.code and project.holds(path)}
+    needs = frozenset(others | index.needs(linker.layout.product_files()))
+    return FileAudit("", suppressions=tuple(own), needs=needs, table=shelve(table))
 
 
 def _suppressions(linker: Linker, paths: set[str]) -> tuple[Suppression, ...]:

@@ -15,6 +15,9 @@ from auditor.model.documents import Claim, Documents, WaysIn
 UNSETTLED = "?"
 """The digest of a file that changed while it was in use. It equals no real one, so the next run reads it again."""
 
+TABLE = "/untested-operation"
+"""The key of the table of operations among what is kept."""
+
 _FEW = 16
 
 
@@ -46,6 +49,7 @@ class Kept(NamedTuple):
     """A packed audit. It holds while the files whose `marks` are in `needs` keep their bytes and their standing.
 
     It may also have `searched` the product for some words, `listed` the project's files, or `quoted` a document.
+    `routes` is the digest of the route table, if it asked for that or is that.
     """
 
     audit: bytes
@@ -53,6 +57,7 @@ class Kept(NamedTuple):
     searched: frozenset[str]
     listed: bool
     quoted: bool
+    routes: bytes = b""
 
 
 class Trace(NamedTuple):

@@ -93,6 +93,8 @@ class Engine:
         inputs, has_changed = updater.catch_up(tree)
         rules = chosen_rules(inputs.config, request)
         on_product = [rule for rule in checks.ON_PRODUCT if rule in rules or rule == "unsupported-language"]
+        if request.with_surface or checks.ON_OPERATIONS in rules:
+            on_product.append(checks.ON_OPERATIONS)
         audits, redone = updater.audits(tree, on_product, request.progress)
         return Audited(str(self.root), tree, inputs, audits, sorted(updater.memory.notes)), has_changed, redone
 

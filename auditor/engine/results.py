@@ -19,6 +19,8 @@ class FileAudit(NamedTuple):
     `citing` are the tests of any level that name a claim. `mentions` pairs a test's id with a claim that it may
     cite, though it is not bound by its contract.
 
+    `drives` shelves what each test sends, by its id. Only the audit of `untested-operation` has the shelved `table`.
+
     `examined` are the test-side files that were judged, and `support` those of which a change concerns these
     tests. The result holds while the files in `needs` are unchanged, and no product file that changes
     holds a word for which it `searched` the whole product.
@@ -35,6 +37,8 @@ class FileAudit(NamedTuple):
     support: frozenset[str] = frozenset()
     needs: frozenset[str] = frozenset()
     searched: frozenset[str] = frozenset()
+    drives: bytes = b""
+    table: bytes = b""
 
 
 class IntegrationTests(Sequence[TestReport]):

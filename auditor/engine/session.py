@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Sequence, Set
+from hashlib import sha256
 from itertools import islice
+from typing import TYPE_CHECKING
 
-from auditor.engine.audits import audit_file, audit_product
+from auditor.engine.audits import audit_file, audit_operations, audit_product
 from auditor.engine.facts import FactStore
 from auditor.engine.garbage import make_all_old
-from auditor.engine.memory import Inputs, Kept, Survey, Trace, marks
-from auditor.engine.packing import pack, shelve
+from auditor.engine.memory import TABLE, Inputs, Kept, Survey, Trace, marks
+from auditor.engine.packing import pack, shelve, unpack, unshelve
 from auditor.engine.questions import QuestionedProject
 from auditor.engine.results import FileAudit
 from auditor.engine.watching import WatchedTree
@@ -18,6 +20,9 @@ from auditor.languages import OTHER_LANGUAGES, dialect_of
 from auditor.linker import Linker
 from auditor.model.documents import WaysIn
 from auditor.model.tree import Tree
+
+if TYPE_CHECKING:
+    from auditor.surface.routes import Router
 
 # What is worked out about a file takes some thirty times its size.
 _PARSED_BYTES = 6 * 1024 * 1024
@@ -34,9 +39,15 @@ class Session:
         self._linker = Linker(self.project)
         self._ways_in = self._linker.boundaries.ways_in
         self._ways_told = 0
+        self._table: Kept | None = None
+        self._routers: list[Router] | None = None
+        self._routes_used = b""
 
-    def recall(self, ways_in: WaysIn) -> None:
+    def recall(self, ways_in: WaysIn, table: Kept | None) -> None:
         """Take what earlier runs found the handlers to mean, which saves reading all that those export."""
+        if table is None or self._table is None or table.routes != self._table.routes:
+            self._routers = None
+        self._table = table
         self._ways_in.update(ways_in)
         self._ways_told = len(self._ways_in)
         make_all_old()
@@ -85,7 +96,32 @@ class Session:
         return trace
 
     def audit_files(self, paths: Sequence[str]) -> tuple[dict[str, Kept], Trace]:
-        return {path: self._audit_file(path) for path in paths}, self.trace()
+        """With the table of operations, if one of them had it made."""
+        had_table = self._table is not None
+        kept = {path: self._audit_file(path) for path in paths}
+        return kept if had_table or self._table is None else kept | {TABLE: self._table}, self.trace()
+
+    def audit_operations(self) -> tuple[Kept, Trace]:
+        return self._kept_table(), self.trace()
+
+    def _kept_table(self) -> Kept:
+        if self._table is None:
+            was_listed = self._tree.was_listed
+            audit = audit_operations(self._linker)
+            routes = [each._replace(place=None) for each in unshelve(audit.table).operations if each.kind == "route"]
+            digest = sha256(repr(routes).encode("utf-8", "surrogatepass")).digest()
+            self._table = self._kept(audit)._replace(listed=True, quoted=True, routes=digest)
+            self._tree.was_listed = was_listed
+        return self._table
+
+    def _route_tables(self) -> list[Router]:
+        from auditor.surface.routes import routers_of
+
+        table = self._kept_table()
+        if self._routers is None:
+            self._routers = list(routers_of(unshelve(unpack(table.audit).table)).values())
+        self._routes_used = table.routes
+        return self._routers
 
     def audit_product(self, rule: str) -> tuple[Kept, Trace]:
         audit = audit_product(self._linker, rule)
@@ -101,14 +137,15 @@ class Session:
         index = self._linker.index
         is_shared = index.has_read(path) or index.layout.is_product(path)
         self._tree.was_listed = False
-        audit = audit_file(self._linker, path)
+        self._routes_used = b""
+        audit = audit_file(self._linker, path, self._route_tables)
         self._set_common_apart()
         if not is_shared and not index.is_needed(path, audit.needs):
             self._forget(path)
         self._facts.save()
         # Collecting only what is new frees the file's cycles, and never walks the long-lived product again.
         gc.collect(0)
-        return self._kept(audit)
+        return self._kept(audit)._replace(routes=self._routes_used)
 
     def _set_common_apart(self) -> None:
         """Left in place, each handler of a monorepo would be among the needs of each of its tests."""

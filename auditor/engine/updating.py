@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from auditor import languages
+from auditor import checks, languages
 from auditor.engine.cache import Cache
 from auditor.engine.config import load_config, require_one_config
-from auditor.engine.memory import Inputs, Memory
+from auditor.engine.memory import TABLE, Inputs, Memory
 from auditor.engine.packing import unshelve
 from auditor.engine.results import FileAudit
 from auditor.engine.tree import TrackedTree
@@ -159,19 +159,34 @@ class Updater:
         """After `catch_up`: the audit of each test-side file and of each product rule, and how many are new."""
         memory = self.memory
         candidates = memory.survey.candidates if memory.survey else ()
+        is_table_new = self._renew_table(tree, checks.ON_OPERATIONS in on_product)
         paths = self.unaudited()
         # No path starts with a slash.
         rules = [rule for rule in on_product if f"/{rule}" not in memory.kept]
         with self._all_or_nothing():
             if rules or paths:
-                self._session_on(tree).recall(memory.ways_in)
+                self._session_on(tree).recall(memory.ways_in, memory.kept.get(TABLE))
             for rule in rules:
                 memory.kept[f"/{rule}"], trace = self._session_on(tree).audit_product(rule)
                 memory.learn(trace)
             if paths:
                 self._audit_files(tree, paths, progress)
         keys = (*candidates, *(f"/{rule}" for rule in on_product))
-        return [memory.audit(key) for key in keys], len(paths) + len(rules)
+        return [memory.audit(key) for key in keys], len(paths) + len(rules) + is_table_new
+
+    def _renew_table(self, tree: Tree, is_wanted: bool) -> bool:
+        """Read the operations again if they are wanted or were used, and drop what used other routes than these."""
+        memory = self.memory
+        if TABLE in memory.kept or not (is_wanted or any(kept.routes for kept in memory.kept.values())):
+            return False
+        with self._all_or_nothing():
+            session = self._session_on(tree)
+            session.recall(memory.ways_in, None)
+            table, trace = session.audit_operations()
+            memory.learn(trace)
+            memory.drop(lambda kept: kept.routes not in (b"", table.routes))
+            memory.kept[TABLE] = table
+        return True
 
     def _audit_files(self, tree: Tree, paths: list[str], progress: Callable[[int, int], None] | None) -> None:
         from auditor.engine.workers import share, usable_cores
@@ -185,7 +200,7 @@ class Updater:
                 self.memory.learn(trace)
                 # A worker's stamps end with it, so they are taken again here.
                 self.memory.note_digests({path: tree.digest(path) for path in trace.digests})
-                done += len(kept)
+                done += len(kept) - (TABLE in kept)
                 if progress:
                     progress(done, len(paths))
 
@@ -224,11 +239,12 @@ def _text(tree: Tree, path: str, memory: Memory) -> str:
 def _charter(inputs: Inputs) -> object:
     """What any result may depend on. The rest of the documents matters only to results that quote them."""
     entrypoints = [
-        entry._replace(place=entry.place._replace(line=0, end_line=0), handlers=(), scope=(), allow=())
+        entry._replace(place=entry.place._replace(line=0, end_line=0), handlers=(), scope=(), allow=(), openapi=None)
         for entry in inputs.documents.entrypoints
     ]
     targets = [
         [[target[:2] for target in field] for field in (entry.handlers, entry.scope, entry.allow)]
+        + [[entry.openapi[:2]] if entry.openapi else []]
         for entry in inputs.documents.entrypoints
     ]
     return inputs.config, entrypoints, targets, [(claim.key, claim.spec) for claim in inputs.documents.claims]

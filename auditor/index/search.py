@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from itertools import islice
 
 from auditor.index.names import Index
 from auditor.languages.base import HOLE, ROOT
@@ -18,6 +19,7 @@ class Search:
         self._index = index
         self._project = index.project
         self._declarers: dict[tuple[str, str], list[str]] = {}
+        self._mentioning: dict[str, list[str]] = {}
 
     def definers(self, name: str, near: str) -> list[str]:
         """The product files, in the language of the file `near`, that define a name."""
@@ -25,6 +27,13 @@ class Search:
         files = [path for path in holding if self._index.unit(path).declares(name)]
         self.sought.setdefault(name, []).extend(files)
         return files
+
+    def mentions(self, word: str) -> bool:
+        """Whether the text of any product file holds a word."""
+        if word not in self._mentioning:
+            self._mentioning[word] = list(islice(self._index.layout.product_files(holding=word), 1))
+        self.sought.setdefault(word, []).extend(self._mentioning[word])
+        return bool(self._mentioning[word])
 
     def private_declarer(self, name: str, near: str) -> Symbol | None:
         """Where the product declares a private name that the file `near` could mean."""

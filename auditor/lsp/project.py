@@ -12,7 +12,7 @@ from auditor.engine.pipeline import Engine
 from auditor.engine.tree import DiskTree, OverlayTree
 from auditor.model.errors import AuditError
 from auditor.model.findings import Finding, Place
-from auditor.model.report import Report, Request, Summary
+from auditor.model.report import Report, Request, Summary, Surface
 from auditor.model.text import decode, encoding_of
 
 FAILURE = "cannot-audit"
@@ -45,6 +45,7 @@ class Project:
     def __init__(self, root: Path, cache: bool) -> None:
         self.root = root
         self._cache = cache
+        self._declaring: set[str] = set()
         self._tree = _EditorTree(DiskTree(root), {})
 
     @cached_property
@@ -74,6 +75,22 @@ class Project:
             vars(self).pop("engine", None)  # What it remembers may be half written.
             cause = f"internal error ({type(error).__name__}: {error})"
             return self._failure(AuditError(cause, "please report it; `audit check` should show it too"), paths)
+
+    def surface_for(self, path: str) -> Surface:
+        """The operations as of the last audit, or none for a file that cannot declare any.
+
+        An editor asks at each change of each file, and reading the product again takes longer than an audit.
+        """
+        from auditor.surface.frameworks import may_register
+
+        try:
+            if path not in self._declaring and not may_register(path, self._tree.read(path)):
+                return Surface()
+            surface = self.engine.run(Request(paths=(), allow_empty=True, with_surface=True)).surface
+        except (AuditError, OSError):  # `audit surface` says why.
+            return Surface()
+        self._declaring = {each.operation.place.path for each in surface.operations}
+        return surface
 
     def _failure(self, error: AuditError, paths: tuple[str, ...]) -> Report:
         tree = self._tree

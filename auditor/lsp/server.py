@@ -15,7 +15,7 @@ from pygls.capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 
 from auditor import __version__
-from auditor.lsp import actions, claims
+from auditor.lsp import actions, claims, lenses
 from auditor.lsp.project import Project
 from auditor.lsp.protocol import Protocol
 from auditor.lsp.roots import ROOT_MARKS, path_of, root_of
@@ -35,11 +35,13 @@ class Server(LanguageServer):
         super().__init__("audit", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
         self.was_shut_down = False
         self._cache = cache
+        self._has_lenses = False
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._files: dict[str, tuple[Path, Path]] = {}  # Each open file's URI, with its path and its root.
         self._sessions: dict[Path, Session] = {}
 
     def on_initialize(self, _: types.InitializeParams) -> None:
+        self.command(lenses.SHOW_TEST)(lenses.show_test)
         if self._client_has("workspace.apply_edit") and not self._client_has(_ACTION_LITERALS):
             self.command(_APPLY)(_apply_edit)
 
@@ -63,6 +65,8 @@ class Server(LanguageServer):
             self._refresh([file], 0, find_roots=file.name in ROOT_MARKS)
             if place := self._place(uri):
                 place[0].forget(place[1])
+            if isinstance(params, types.DidSaveTextDocumentParams):
+                self._renew_lenses()
 
     def on_change(self, params: types.DidChangeTextDocumentParams) -> None:
         if known := self._files.get(params.text_document.uri):
@@ -80,6 +84,7 @@ class Server(LanguageServer):
         for root, session in self._sessions.items():
             if any(file.is_relative_to(root) for file in files):
                 session.recheck()
+                self._renew_lenses()
 
     def on_folders_change(self, _: types.DidChangeWorkspaceFoldersParams) -> None:
         self._refresh([], 0, find_roots=True)
@@ -108,6 +113,22 @@ class Server(LanguageServer):
         if view is None or not findings:
             return []
         return await session.work(lambda: actions.for_findings(session.project.engine, view, findings))
+
+    async def on_code_lens(self, params: types.CodeLensParams) -> list[types.CodeLens]:
+        place = self._place(params.text_document.uri)
+        if place is None:
+            return []
+        session, path = place
+        view = await session.settled()
+        surface = await session.work(lambda: session.project.surface_for(path))
+        found = lenses.for_file(view, surface, path) if view else []
+        self._has_lenses |= bool(found)
+        return found
+
+    def _renew_lenses(self) -> None:
+        """A lens depends on tests in other files, and an editor only asks again when the lens's own file changes."""
+        if self._has_lenses and self._client_has("workspace.code_lens.refresh_support"):
+            self.workspace_code_lens_refresh(None)
 
     async def on_hover(self, params: types.HoverParams) -> types.Hover | None:
         cited = await self._near_citation(params)
@@ -179,6 +200,7 @@ def serve(cache: bool) -> int:
         (types.WORKSPACE_DID_CHANGE_WATCHED_FILES, Server.on_disk_change),
         (types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, Server.on_folders_change),
         (types.TEXT_DOCUMENT_CODE_ACTION, Server.on_code_action),
+        (types.TEXT_DOCUMENT_CODE_LENS, Server.on_code_lens),
         (types.TEXT_DOCUMENT_HOVER, Server.on_hover),
         (types.TEXT_DOCUMENT_DEFINITION, Server.on_definition),
         (types.SHUTDOWN, Server.on_shutdown),

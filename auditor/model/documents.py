@@ -34,6 +34,7 @@ class Entrypoint(NamedTuple):
     can_plan: bool
     place: Place
     mockable: tuple[Target, ...] = ()
+    openapi: Target | None = None
 
 
 class Clause(NamedTuple):
@@ -67,11 +68,15 @@ class Route(NamedTuple):
 
 
 class EntryTerms(NamedTuple):
-    """What Entry asks for. `entrypoints` wins over `terms`; with all three empty it is only prose."""
+    """What Entry asks for. `entrypoints` wins over `terms`; with all empty it is only prose.
+
+    `route_names` are those of routes that it asks for by name, as in `reverse("orders")`.
+    """
 
     entrypoints: tuple[str, ...]
     terms: tuple[str, ...]
     routes: tuple[Route, ...]
+    route_names: tuple[str, ...] = ()
 
 
 class Components(NamedTuple):

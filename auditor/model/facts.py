@@ -178,12 +178,15 @@ class Assign(Node):
 
     `declares` binds names in the current scope; otherwise the nearest scope that has the name is
     written. `x += y` is `x = x + y`. A declaration without a value, such as a field, has `value` None.
+    In a type from which a command line is derived, a field or variant has its `decorators`, and a variant its `fields`.
     """
 
     target: Node
     value: Node | None
     declares: bool = True
     type: TypeUse | None = None
+    decorators: tuple[Node, ...] = ()
+    fields: tuple[Assign, ...] = ()
 
 
 @dataclass(slots=True, eq=False)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from auditor.model.documents import Citation, Claim, Entrypoint, Level
 from auditor.model.findings import Finding, Place, Severity
+from auditor.model.surface import Operation, OperationState
 
 Verdict = Literal["through", "bypass", "unverified"]
 State = Literal["met", "broken", "not provable", "absent"]
@@ -19,7 +20,7 @@ class Request(NamedTuple):
 
     `overlays` replace files in memory, and None in one deletes the file. `progress` is told how many
     test files are done, of how many. With `changed_since`, a revision, only what the change since then
-    concerns is reported.
+    concerns is reported. `with_surface` asks for the report's `surface`, which is otherwise empty.
     """
 
     paths: tuple[str, ...] | None = None
@@ -30,6 +31,7 @@ class Request(NamedTuple):
     allow_empty: bool = False
     progress: Callable[[int, int], None] | None = None
     changed_since: str | None = None
+    with_surface: bool = False
 
 
 class ContractResult(NamedTuple):
@@ -77,6 +79,33 @@ class ClaimReport(NamedTuple):
     exit: State
 
 
+class OperationReport(NamedTuple):
+    """`codes` are the statuses or exit codes that tests assert. `tests` are all that drive it, also from set-up."""
+
+    operation: Operation
+    state: OperationState
+    codes: tuple[int, ...]
+    tests: tuple[TestReport, ...]
+
+
+class Unmatched(NamedTuple):
+    """A request that is no operation, although its tests expect it to succeed."""
+
+    entrypoint: str
+    method: str
+    url: str
+    place: Place
+    tests: tuple[TestReport, ...]
+
+
+class Surface(NamedTuple):
+    """Every operation of the project, by entrypoint and name. `notes` say what could not be read."""
+
+    operations: tuple[OperationReport, ...] = ()
+    unmatched: tuple[Unmatched, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
 class Summary(NamedTuple):
     files: int = 0
     tests: int = 0
@@ -113,3 +142,4 @@ class Report(NamedTuple):
     judged: frozenset[str] | None = None
     documents: tuple[str, ...] = ()
     hides: Hides = lambda rule, path, test: False
+    surface: Surface = Surface()

@@ -10,6 +10,7 @@ from auditor.model.facts import Function
 from auditor.model.symbols import NO_TAGS, At, Symbol, Tag, Tags
 
 Phase = Literal["set-up", "body", "clean-up"]
+Follows = Literal["no", "default", "asked"]
 Hidden = Literal["action", "check", "route", "arguments", "code"]
 """What a gap may hide: a use of the product, a check, where a request goes, what a helper was given, or anything."""
 
@@ -97,13 +98,18 @@ class Called(Step):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Requested(Step):
-    """`methods` is empty where the method is unknown, and `urls` for a bare connection."""
+    """`methods` is empty where the method is unknown, and `urls` for a bare connection.
+
+    The client `follows` redirects because the test `asked` for it, or by `default`. A later step with the same `reply`
+    changes the request before it is sent.
+    """
 
     methods: tuple[str, ...]
     urls: tuple[str, ...]
     over_network: bool
     reply: Tag
     given: Tags = NO_TAGS
+    follows: Follows = "no"
 
     @property
     def sources(self) -> Tags:
@@ -158,6 +164,18 @@ class Spawned(Step):
 
     def gives(self, tag: Tag) -> bool:
         return tag == self.run
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Commanded(Step):
+    """A program is given one of these `lines` as its arguments, in a process or in the test's own.
+
+    `programs` are the entrypoints that it is known to be. A later step with the same `run` adds arguments.
+    """
+
+    lines: tuple[tuple[str, ...], ...]
+    programs: tuple[str, ...]
+    run: Tag
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -7,6 +7,7 @@ from difflib import ndiff
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from auditor import checks
 from auditor.catalog import rules
 from auditor.engine.pipeline import Engine
 from auditor.engine.tree import MemoryTree
@@ -61,7 +62,9 @@ class Runner:
         select = sorted({case.rule, *(mark.rule for mark in case.marks)})
         if case.before is not None:
             return self._audit_pair(case.before, case.files, case.message, select), []
-        every = tuple(rule.name for rule in rules().values() if rule.command == "check")
+        # Nearly any case that replaces a test leaves some operation untested, which is beside its point.
+        unasked = {checks.ON_OPERATIONS} - set(select)
+        every = tuple(rule.name for rule in rules().values() if rule.command == "check" and rule.name not in unasked)
         self._files = case.files
         request = Request(select=every, use_baseline=False, allow_empty=True)
         report = self._engine.run(request)

@@ -39,14 +39,14 @@ def claims_table(report: Report) -> list[Line]:
 
 
 def tests_json(report: Report) -> str:
-    return document(report, tests=[_test_json(test) for test in report.tests])
+    return document(report, tests=[test_json(test) for test in report.tests])
 
 
 def claims_json(report: Report) -> str:
     return document(report, claims=[_claim_json(item) for item in report.claims])
 
 
-def _test_json(test: TestReport) -> dict[str, object]:
+def test_json(test: TestReport) -> dict[str, object]:
     return {
         "id": test.id,
         "name": test.name,
@@ -76,7 +76,7 @@ def _claim_json(item: ClaimReport) -> dict[str, object]:
         "through": item.through,
         "exit": item.exit,
         "contract": {name: clause.text if clause else None for name, clause in clauses.items()},
-        "tests": [_test_json(test) for test in item.tests],
+        "tests": [test_json(test) for test in item.tests],
     }
 
 

@@ -32,17 +32,17 @@ def render(report: Report, telling: Telling) -> str:
 
 
 def _row(finding: Finding) -> str:
-    place = _code(f"{finding.place.path}:{finding.place.line}")
+    place = code(f"{finding.place.path}:{finding.place.line}")
     return f"| {finding.severity} | `{finding.rule}` | {place} | {prose(finding.message)} | {prose(finding.help)} |"
 
 
 def prose(text: str) -> str:
     """Names in backticks stay code spans. A name with a backtick of its own shifts them, and is still inert."""
     parts = re.split(r"(?<!`)`([^`]+)`(?!`)", text)
-    return "".join(_code(part) if index % 2 else _plain(part) for index, part in enumerate(parts))
+    return "".join(code(part) if index % 2 else _plain(part) for index, part in enumerate(parts))
 
 
-def _code(text: str) -> str:
+def code(text: str) -> str:
     """Renderers disagree on escapes inside a code span in a table, so awkward text gets no span."""
     return f"`{text}`" if text.isprintable() and _SAFE_IN_CODE.fullmatch(text) else _plain(text)
 

@@ -30,10 +30,10 @@ def _table(name: str) -> dict[str, Any]:
     return tomllib.loads((data_folder("rules") / "idioms" / f"{name}.toml").read_text(encoding="utf-8"))
 
 
-def _expand(pattern: str) -> Iterator[str]:
+def expand(pattern: str) -> Iterator[str]:
     if braces := _BRACES.search(pattern):
         for choice in braces[1].split(","):
-            yield from _expand(pattern[: braces.start()] + choice.strip() + pattern[braces.end() :])
+            yield from expand(pattern[: braces.start()] + choice.strip() + pattern[braces.end() :])
     else:
         yield pattern
 
@@ -66,7 +66,7 @@ class Idioms:
     def __init__(self, language: str, config: Config) -> None:
         shipped = _table(language)
         self.aliases: dict[str, str] = {
-            name: meaning for pattern, meaning in shipped.get("aliases", {}).items() for name in _expand(pattern)
+            name: meaning for pattern, meaning in shipped.get("aliases", {}).items() for name in expand(pattern)
         }
         self.arguments: dict[str, tuple[int | str, ...]] = {}
         for source in (_table("common"), shipped):
@@ -87,7 +87,7 @@ class Idioms:
         for rank, table in enumerate(tables):
             for kind, patterns in table.items():
                 for pattern in patterns:
-                    for name in _expand(pattern.removeprefix("!")):
+                    for name in expand(pattern.removeprefix("!")):
                         self._add(_Pattern(rank, pattern.startswith("!"), kind, name))
 
     def _add(self, entry: _Pattern) -> None:

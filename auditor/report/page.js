@@ -49,11 +49,26 @@ function enliven(list) {
     first.tabIndex = -1;
     first.focus();
   });
+  // A link may lead to an item that is filtered out, or on a later page.
+  list.addEventListener("reveal", ({ target }) => {
+    for (const control of [search, ...menus]) control.value = "";
+    limit = Math.max(limit, items.findIndex(({ element }) => element === target) + PAGE);
+    show();
+    target.querySelector("details")?.setAttribute("open", "");
+  });
   list.classList.add("live");
   show();
 }
 
 document.querySelectorAll("[data-list]").forEach(enliven);
+
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
+  if (target?.dataset.item) target.dispatchEvent(new Event("reveal", { bubbles: true }));
+}
+
+for (const tile of document.querySelectorAll(".cells a")) tile.addEventListener("click", () => reveal(tile.hash));
+reveal(location.hash);
 
 for (const link of document.querySelectorAll("a[data-route]")) {
   link.addEventListener("click", () => {

@@ -13,6 +13,7 @@ from auditor.model.report import ClaimReport, Report, State, TestReport
 from auditor.output.words import counted, examined, found
 from auditor.report.findings import findings_list
 from auditor.report.markup import Content, Html, badge, filtered, item, location, prose, remark, row, table, tag
+from auditor.report.operations import operations_section
 from auditor.report.picture import picture
 from auditor.report.traffic import Folder, Traffic, traffic, unguarded_folders
 
@@ -31,6 +32,7 @@ def render(report: Report, product: Iterable[str]) -> str:
     flows = list(traffic(report))
     sections: list[tuple[str, int, Content]] = [
         ("Entrypoints", len(flows), _entrypoints(flows)),
+        ("Operations", len(report.surface.operations), operations_section(report.surface)),
         ("Unguarded folders", len(folders), _folders(folders)),
         ("Claims", len(report.claims), _claims(report.claims)),
         ("Findings", len(report.findings), findings_list(report)),

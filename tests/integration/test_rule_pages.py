@@ -28,7 +28,8 @@ def sections_of(page):
 def test_explain_lists_every_rule(project):
     rows = project.audit("explain").stdout.splitlines()[1:]
     assert sorted(row.split()[0] for row in rows) == sorted(page.stem for page in PAGES)
-    assert [row.split()[0] for row in rows if "off by default" in row and "history" not in row] == ["leftover-stub"]
+    off = [row.split()[0] for row in rows if "off by default" in row and "history" not in row]
+    assert off == ["leftover-stub", "untested-operation"]
 
 
 @pytest.mark.parametrize("rule", CHECKED)

@@ -17,12 +17,16 @@ _TESTS = frozenset({"test", "rstest", "test_case", "test_matrix", "quickcheck", 
 _LINTS = frozenset({"allow", "warn", "deny", "forbid", "expect"})
 _INERT = _LINTS | {"inline", "must_use", "repr", "serde", "deprecated", "track_caller", "skip", "test"}
 _SKIPPED = COMMENTS | {"inner_attribute_item", "empty_statement", "shebang", "label"}
+_COMMAND_LINES = frozenset({"Parser", "Subcommand", "Args", "StructOpt"})
 _FLAGS = frozenset({"macro_use", "macro_export", "automock", "template"})
 
 
 @dataclass(slots=True)
 class Attributes:
-    """`flags` holds `test`, `cfg`, `cfg(test)`, `hidden`, `default` and `_FLAGS`. `start` is that of the first."""
+    """`flags` holds `test`, `cfg`, `cfg(test)`, `hidden`, `default`, `command line` and `_FLAGS`.
+
+    `start` is that of the first attribute.
+    """
 
     start: int | None = None
     flags: set[str] = field(default_factory=set)
@@ -54,6 +58,9 @@ class Attributes:
         elif name == "derive":
             if any(cx.raw(token) == b"Default" for token in given):
                 self.flags.add("default")
+            if derived := [cx.name(token) for token in given if cx.text(token) in _COMMAND_LINES]:
+                self.flags.add("command line")
+                self.decorators.append(f.Call(*span, f.Name(*span, "#derive"), [*derived]))
         elif name == "path":
             value = cx.lower(given[0]) if given else None
             if isinstance(value, f.Const) and self.path is None:

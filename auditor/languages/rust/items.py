@@ -119,6 +119,20 @@ def _fields(cx: RustLowering, body: Syntax) -> list[f.Node]:
     return [_variable(cx, child) for child in fields]
 
 
+def _described_fields(cx: RustLowering, body: Syntax) -> list[f.Assign]:
+    """The fields or variants with their attributes, and each variant with its own fields."""
+    if body.type == "ordered_field_declaration_list":
+        return [field for field in _fields(cx, body) if isinstance(field, f.Assign)]
+    fields = []
+    for child, attributes in attributed(cx, body):
+        if child.type in ("field_declaration", "enum_variant"):
+            field, payload = _variable(cx, child), child.child_by_field_name("body")
+            field.decorators = tuple(attributes.decorators)
+            field.fields = () if payload is None else tuple(_described_fields(cx, payload))
+            fields.append(field)
+    return fields
+
+
 def _members(cx: RustLowering, node: Syntax, owner: str) -> list[f.Node]:
     """What a trait or `impl` block holds."""
     body = node.child_by_field_name("body")
@@ -153,6 +167,8 @@ def _type(cx: RustLowering, node: Syntax, attributes: Attributes) -> list[f.Node
         declared.kind, declared.bases = "type", [aliased]
     elif (body := node.child_by_field_name("body")) is not None:
         declared.body = _fields(cx, body)
+        if "command line" in attributes.flags:
+            declared.decorators, declared.body = tuple(attributes.decorators), [*_described_fields(cx, body)]
     if kind == "struct_item" and "default" in attributes.flags:
         declared.body.append(maker(span, "default", name))
     cx.owner = outer

@@ -10,6 +10,7 @@ from auditor.linker.interp.values import ClassValue, Closure, Cond, Invocation, 
 from auditor.linker.models import (
     assertions,
     codes,
+    commands,
     declarations,
     doubles,
     launchers,
@@ -173,6 +174,7 @@ class Models:
     def product_called(self, callee: Value, call: Invocation, result: Opaque, derived: bool) -> None:
         if isinstance(callee, Closure) and not derived and self._launchers.is_launcher(callee):
             programs.launch(self._host, call, result, callee.scope.unit.path)
+        commands.handler_called(self._host, call, result)
         classes = [doubles.tags_of(cls.name, cls, call.at) for cls in call.values if type(cls) is ClassValue]
         doubles.handed_over(self._host, call.tags.union(*classes), call.at)
 
@@ -187,6 +189,8 @@ class Models:
 
     def assigned(self, owner: Value, name: str, value: Value, node: f.Node, scope: Scope) -> None:
         replacing.assigned(self._host, owner, name, value, node, scope)
+        if isinstance(owner, Opaque) and owner.call is None:
+            commands.assigned(self._host, f"{owner.name}.{name}", value, scope.unit)
         if isinstance(owner, Opaque) and owner.call is not None and has(owner.tags, "reply", "run"):
             kinds, at = scope.unit.idioms.kinds(f"{owner.name}.{name}"), place(node, scope)
             requests.amend(self._host, owner, kinds, value, at)

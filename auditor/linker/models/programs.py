@@ -10,6 +10,7 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import flatten, unknown
 from auditor.linker.interp.texts import text, texts
 from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Seq, Value
+from auditor.linker.models import commands
 from auditor.linker.models.files import located
 from auditor.model.symbols import ACTED, NO_TAGS, At, has, only, without
 from auditor.model.timeline import Spawned
@@ -76,17 +77,21 @@ def spawn(host: Host, call: Invocation, result: Opaque) -> None:
         result.tags = without(result.tags, "run") | {host.serial("run")}
     is_entry, run = bool(runs) or has(call.tags, "entry"), max(only(result.tags, "run"))
     host.emit(Spawned(call.at, host.when(), tuple(words), is_entry, builds, is_go_between, run, call.tags))
+    commands.started(host, call, _arguments(call), runs | call.callee_tags, run)
     host.take(runs, call.at)
     call.tags = result.tags
     host.act()
 
 
+def _arguments(call: Invocation) -> list[Value]:
+    links = list(call.chain("spawn", "spawn-argument", "run-module"))
+    return [value for link in reversed(links) for value in link.args or list(link.keywords.values())[:1]]
+
+
 def _command_line(call: Invocation) -> list[str]:
     """The words of all the calls that build the command, without the shells that only pass them on."""
     idioms = call.unit.idioms
-    links = list(call.chain("spawn", "spawn-argument", "run-module"))
-    given = [value for link in reversed(links) for value in link.args or list(link.keywords.values())[:1]]
-    words = [word for value in given for word in _words(value, call.unit)]
+    words = [word for value in _arguments(call) for word in _words(value, call.unit)]
     if "run-module" in call.kinds:
         words = [HOLE, *idioms.words("module-flag"), *words[:1]]
     if "run-command" in call.kinds:

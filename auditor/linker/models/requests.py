@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from auditor.index.units import Unit
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker.interp.host import Host
-from auditor.linker.interp.operations import deep_tags, flatten, options
+from auditor.linker.interp.operations import deep_tags, flatten, join, options
 from auditor.linker.interp.texts import constant_texts, text, texts
-from auditor.linker.interp.values import BASE, UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Value
+from auditor.linker.interp.values import BASE, UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
-from auditor.model.symbols import ACTED, At, Symbol, Tag, Tags, has, without
-from auditor.model.timeline import Dialled, Requested, Served
+from auditor.model.surface import named_url
+from auditor.model.symbols import ACTED, At, Symbol, Tag, Tags, has, only, without
+from auditor.model.timeline import Dialled, Follows, Requested, Served
 from auditor.project.idioms import last_name
 
 SERVING = frozenset({"takes-application", "serves-owner", "wraps-application"})
 _METHOD = re.compile("get|post|put|patch|delete|head|options")
 _LOCAL_URL = re.compile(r"(?:https?|wss?)://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])\b")
+_HAS_PATH = re.compile(rf"(?:[\w{HOLE}]+://[^/]*|{HOLE}*)/[^/]")
 _ANY_REPLY = Tag("reply")
 
 
@@ -79,7 +82,7 @@ def _sources(value: Value) -> Iterator[Symbol]:
 def _is_client(value: Value) -> bool:
     """Whether a library built the value around an entrypoint, so that whoever is lent it can send requests."""
     is_built = isinstance(value, Opaque) and value.origin == "library" and value.name.endswith(")")
-    return is_built and has(value.tags, "entry") and not has(value.tags, "reply", "run")
+    return is_built and has(value.tags, "entry") and not has(value.tags, "reply", "run", "direct")
 
 
 def _unfamiliar(host: Host, call: Invocation) -> None:
@@ -108,7 +111,9 @@ def amend(host: Host, built: Opaque, kinds: frozenset[str], value: Value, at: At
         if isinstance(sent, Requested) and sent.reply in built.tags:
             methods = _methods(value, host.index.unit(at.path)) if "url-field" not in kinds else sent.methods
             urls = tuple(texts(value)) if "url-field" in kinds else sent.urls
-            host.emit(Requested(at, host.when(), methods, urls, sent.over_network, sent.reply, sent.given))
+            host.emit(
+                Requested(at, host.when(), methods, urls, sent.over_network, sent.reply, sent.given, sent.follows)
+            )
             return
 
 
@@ -185,14 +190,66 @@ def connect(host: Host, call: Invocation, result: Opaque) -> None:
 def set_method(host: Host, call: Invocation, result: Opaque) -> None:
     if call.args:
         urls = [url for link in call.chain("request") for url in texts(link.arg(0) or UNKNOWN)]
-        _send(host, call, result, _methods(call.args[0], call.unit), tuple(urls))
+        reply = max(only(call.callee_tags, "reply"), default=None)
+        _send(host, call, result, _methods(call.args[0], call.unit), tuple(urls), reply)
 
 
-def _send(host: Host, call: Invocation, result: Opaque, methods: tuple[str, ...], urls: tuple[str, ...]) -> None:
-    urls = tuple([url or HOLE for url in urls])  # An empty one is the client's base, whatever that is.
-    reply = host.serial("reply")
+def named_route(host: Host, call: Invocation, result: Opaque) -> None:
+    """The URL that a framework gives for a route's name."""
+    if (name := call.given("named-route.name")) is not None:
+        listed = call.given("named-route.parameters")
+        count: int | None = None
+        if isinstance(listed, Obj) or (isinstance(listed, Seq) and listed.exact):
+            count = len(listed.items if isinstance(listed, Seq) else listed.store.vars)
+        elif len(call.values) == 1:
+            count = 0
+        urls = [each if each.startswith("/") else named_url(each, count) for each in texts(name)]
+        result.inner = join([Lit(url, None, result.tags) for url in urls])
+
+
+def _below_base(call: Invocation, urls: tuple[str, ...]) -> tuple[str, ...]:
+    """The URLs with the path of the client's base before them. An empty one is that base, whatever it is."""
+    for link in call.chain():
+        base = link.given("client-with-base.base" if "client-with-base" in link.kinds else "request.base")
+        bases = [each.rstrip("/") for each in texts(base) if _HAS_PATH.match(each)] if base else []
+        if bases:
+            return tuple([_joined(start, url) for start in bases for url in urls])
+    return tuple([url or HOLE for url in urls])
+
+
+def _joined(base: str, url: str) -> str:
+    return url if "://" in url else f"{base}/{url.lstrip('/')}" if url else base
+
+
+def _follows(call: Invocation) -> Follows:
+    """What the call says counts before what its client does."""
+    for link in call.chain():
+        if (said := link.given("request.follows")) is not None:
+            is_off = isinstance(said, Lit) and (not said.value or said.value in link.unit.idioms.words("no-redirects"))
+            return "no" if is_off else "asked"
+    return "default" if "follows-redirects" in call.kinds else "no"
+
+
+def follow(host: Host, call: Invocation, result: Opaque) -> None:
+    """A request that is being built is told to follow redirects."""
+    for sent in reversed(host.events):
+        if isinstance(sent, Requested) and sent.reply in call.callee_tags:
+            host.emit(replace(sent, follows="asked"))
+            return
+
+
+def _send(
+    host: Host,
+    call: Invocation,
+    result: Opaque,
+    methods: tuple[str, ...],
+    urls: tuple[str, ...],
+    amended: Tag | None = None,
+) -> None:
+    urls = _below_base(call, urls)
+    reply = amended or host.serial("reply")
     over_network = not has(call.tags, "entry") and ("network" in call.kinds or _may_leave(call, urls))
-    host.emit(Requested(call.at, host.when(), methods, urls, over_network, reply, call.tags))
+    host.emit(Requested(call.at, host.when(), methods, urls, over_network, reply, call.tags, _follows(call)))
     if over_network and "network" in call.kinds:
         _note_address(host, call)
     host.act()

@@ -10,6 +10,7 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.values import Invocation, Opaque, Value
 from auditor.linker.models import (
     assertions,
+    commands,
     containers,
     declarations,
     files,
@@ -98,6 +99,11 @@ _OUTSIDE: dict[str, Effect] = {
     "spawn": programs.spawn,
     "run-module": programs.spawn,
     "spawn-argument": programs.spawn,
+    "command-line": commands.in_process,
+    "patch": commands.patched,
+    "replace": commands.patched,
+    "starts-following": requests.follow,
+    "named-route": requests.named_route,
     "script-commands": programs.register_commands,
     "run-scripts": programs.run_scripts,
     "read": files.read,

@@ -1,6 +1,6 @@
 """Whether a request is for the route that a contract names. In these URLs, `…` is a part that is computed."""
 
-from auditor.checks.entry_not_used import fit
+from auditor.checks.entry_routes import fit
 from auditor.languages.base import HOLE
 from auditor.model.documents import Route
 from auditor.model.symbols import At, Tag

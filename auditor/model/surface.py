@@ -1,0 +1,104 @@
+"""The routes and commands of a product, what tests send to them, and the state in which that leaves each."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from auditor.model.findings import Place
+
+Kind = Literal["route", "command"]
+KINDS: dict[str, Kind] = {"http": "route", "websocket": "route", "cli": "command"}
+"""What lies behind an entrypoint of each type."""
+
+Order = Literal["first", "first-path", "specific"]
+"""Which route wins: the first that fits, the first whose path fits, or the most specific."""
+
+OperationState = Literal["tested", "touched", "unknown", "untested"]
+STATES: tuple[OperationState, ...] = ("tested", "touched", "unknown", "untested")
+
+ANY_METHOD = "*"
+
+NAMED = "\x02"
+"""Stands on both sides of a route's name in a URL that a test got by that name, as from `reverse`."""
+
+
+class Parameter(NamedTuple):
+    """A variable part of a path. `pattern` is a regular expression for its values. One that `spans` takes slashes."""
+
+    name: str
+    pattern: str = ""
+    spans: bool = False
+
+
+Shape = tuple[str | Parameter, ...]
+"""A path, as its fixed texts and its parameters."""
+
+
+class Operation(NamedTuple):
+    """A route or a command. `name` is as users see it: `/orders/{number}`, `db migrate`.
+
+    A route answers at each of its `shapes`, and has the `labels` by which code can ask for its URL. A command is typed
+    as one of the spellings of each of its `words`; it has none if it is the program itself. One that `is_default` also
+    runs when its last word is left out.
+    """
+
+    entrypoint: str
+    kind: Kind
+    method: str
+    name: str
+    place: Place
+    shapes: tuple[Shape, ...] = ()
+    labels: tuple[str, ...] = ()
+    order: Order = "specific"
+    forgives_slash: bool = False
+    words: tuple[tuple[str, ...], ...] = ()
+    is_default: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.method} {self.name}".strip()
+
+
+class Gap(NamedTuple):
+    """Registration that could not be read. What it registers starts with `prefix`."""
+
+    entrypoint: str
+    prefix: str
+    place: Place
+    reason: str
+
+    @property
+    def note(self) -> str:
+        return f"{self.place.path}:{self.place.line}: {self.reason}"
+
+
+class Table(NamedTuple):
+    """Each entrypoint's operations, in the order in which they are registered."""
+
+    operations: tuple[Operation, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+
+
+class Drive(NamedTuple):
+    """One request or command line of a test.
+
+    A request has one of its `methods` (any, if none is known) and one of its `texts` as URL. A command line has its
+    arguments as `texts`. One that is not `is_proven` may go elsewhere than to its `entrypoints`. `codes` are the
+    statuses or exit codes that the test demands of it.
+    """
+
+    kind: Kind
+    entrypoints: tuple[str, ...]
+    methods: tuple[str, ...]
+    texts: tuple[str, ...]
+    place: Place
+    is_proven: bool = True
+    over_network: bool = False
+    is_checked: bool = False
+    codes: tuple[int, ...] = ()
+    expects_success: bool = False
+
+
+def named_url(name: str, parameters: int | None) -> str:
+    """What stands for the URL of a named route. It holds a `HOLE`, since its true text is not known."""
+    return f"/{NAMED}{name}\x00{'' if parameters is None else parameters}{NAMED}"

@@ -1,0 +1,34 @@
+"""Which command a command line runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from auditor.languages.base import HOLE
+from auditor.model.surface import Operation
+from auditor.surface.routes import Match
+
+_HELP = ("--help", "-h")
+
+
+def match(operations: Sequence[Operation], arguments: Sequence[str]) -> Match:
+    """Options, their values and other arguments may stand before and between the words of a command."""
+    candidates = [each for each in operations if each.kind == "command"]
+    if all(not each.words for each in candidates):
+        return Match(tuple(candidates))
+    depth = 0
+    is_computed = False
+    for position, word in enumerate(arguments):
+        if word in _HELP:
+            return Match()  # The framework answers, and no command runs.
+        below = [each for each in candidates if len(each.words) > depth and word in each.words[depth]]
+        if below:
+            candidates, depth, is_computed = below, depth + 1, False
+            if all(len(each.words) == depth for each in candidates):
+                return Match() if _HELP[0] in arguments[position:] else Match((candidates[0],))
+        elif HOLE in word and not word.startswith("-"):
+            is_computed = True
+    if is_computed:
+        return Match((), tuple(candidates))
+    defaults = [each for each in candidates if len(each.words) == depth + each.is_default]
+    return Match(tuple(defaults[:1]))

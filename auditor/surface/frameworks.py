@@ -1,0 +1,125 @@
+"""The frameworks of `rules/idioms/surface/`. docs/extending.md explains each field."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal
+
+from auditor.languages import language_of
+from auditor.model.surface import Kind, Order
+from auditor.project.idioms import expand
+from auditor.resources import data_folder
+
+_DOCUMENT = re.compile(rb"""\b(openapi|swagger)["']?\s*:\s*["']?\d""")
+
+Spots = tuple[int | str, ...]
+"""Where an argument may be: at a position, from one on (`1..`), by a keyword, or by a field of options (`.prefix`)."""
+
+
+@dataclass(frozen=True, slots=True)
+class Registration:
+    """What one call of a framework does. It makes a branch, below its receiver if it has one, or `sets` that.
+
+    It only counts with `least_arguments`, and one that `needs_children` only if it is given a branch. With a text
+    among `gives_receiver_with` it returns its receiver. A path that `replaces_path` stands for that of what it mounts,
+    and one that `mounts_at_root` only selects it. A group must have commands, and with `keeps_commands` a lone one
+    keeps its name.
+    """
+
+    path: Spots = ()
+    methods: Spots = ()
+    more_methods: Spots = ()
+    name: Spots = ()
+    namespace: Spots = ()
+    aliases: Spots = ()
+    handler: Spots = ()
+    holds: Spots = ()
+    parent: Spots = ()
+    runs: Spots = ()
+    options: Spots = ()
+    serves: tuple[str, ...] = ()
+    syntax: tuple[str, ...] = ()
+    gives: Literal["branch", "receiver", "decorator"] = "branch"
+    gives_receiver_with: Spots = ()
+    least_arguments: int = 0
+    is_application: bool = False
+    is_group: bool = False
+    keeps_commands: bool = False
+    needs_children: bool = False
+    path_is_optional: bool = False
+    replaces_path: bool = False
+    mounts_at_root: bool = False
+    sets: bool = False
+    convention: str = ""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Framework:
+    name: str
+    kind: Kind
+    signs: re.Pattern[bytes]
+    calls: Mapping[str, Registration]
+    methods: Mapping[str, Registration]
+    syntax: tuple[str, ...] = ()
+    order: Order = "specific"
+    joins: Literal["slash", "bare", "text"] = "slash"
+    forgives_slash: bool = False
+    is_fluent: bool = False
+    same: tuple[str, ...] = ()
+    shared: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    application_types: tuple[str, ...] = ()
+    places: str = ""
+    separator: str = ":"
+    dropped_suffixes: tuple[str, ...] = ()
+    lone_command_is_program: bool = False
+    convention: str = ""
+    data: Mapping[str, Any] = field(default_factory=dict)
+
+
+@cache
+def _table(name: str) -> dict[str, Any]:
+    return tomllib.loads((data_folder("rules") / "idioms" / "surface" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def _frozen(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
+
+
+def _registrations(table: Mapping[str, Any]) -> dict[str, Registration]:
+    return {name: Registration(**_frozen(fields)) for pattern, fields in table.items() for name in expand(pattern)}
+
+
+def _framework(name: str, table: Mapping[str, Any]) -> Framework:
+    fields = _frozen(table)
+    fields["signs"] = re.compile(table["signs"].encode())
+    fields["calls"] = _registrations(table.get("calls", {}))
+    fields["methods"] = _registrations(table.get("methods", {}))
+    for key in ("types", "application_types"):
+        fields[key] = tuple(each for pattern in fields.get(key, ()) for each in expand(pattern))
+    return Framework(name=name, **fields)
+
+
+@cache
+def frameworks(language: str, kind: Kind) -> tuple[Framework, ...]:
+    return tuple(_framework(name, table) for name, table in _table(language).items() if table["kind"] == kind)
+
+
+def may_register(path: str, data: bytes) -> bool:
+    """Whether a file may declare an operation, by its text or its place alone."""
+    language = language_of(path)
+    if language is None:
+        return _DOCUMENT.search(data) is not None
+    known = (*frameworks(language, "route"), *frameworks(language, "command"))
+    return any(each.signs.search(data) or (each.places and re.search(each.places, f"/{path}")) for each in known)
+
+
+@cache
+def helpers(section: str) -> dict[str, str]:
+    """The meaning of each of the standard libraries' `functions` or `methods` that start-up code builds paths with."""
+    table = _table("helpers")[section]
+    return {name: meaning for meaning, patterns in table.items() for each in patterns for name in expand(each)}
