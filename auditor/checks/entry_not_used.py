@@ -39,7 +39,7 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
 
 def _fault(context: Context, test: LinkedTest, terms: EntryTerms) -> tuple[bool, str] | None:
     """Whether the fault is proven, and what it is."""
-    is_known = test.verdict != "unverified"
+    is_known = test.is_way_known
     if terms.entrypoints and not any(name in test.passage.entries for name in terms.entrypoints):
         wanted = listed(terms.entrypoints, "or")
         if is_known and test.passage.way_out is None:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:  # A warm run needs `settle`, and must not pay for importing t
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
     if not test.acts and test.is_readable and not test.is_empty:
         message = f"`{test.name}` touches neither the product nor anything outside its process"
+        if test.serves_itself:
+            message = f"`{test.name}` only talks to an application that the tests built, with no product code in it"
         yield context.about(test, "no-action", "advisory", message)
 
 

@@ -47,6 +47,7 @@ class Boundaries:
         self._layout = index.layout
         self._definitions = definitions
         self.entrypoints = index.project.documents.entrypoints
+        self.types = {entry.name: entry.type for entry in self.entrypoints}
         self.consulted: set[str] = set()
         self.ways_in: WaysIn = {}
         self._scopes = [(entry, Globs(target.path for target in entry.scope)) for entry in self.entrypoints]

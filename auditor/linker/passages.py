@@ -2,11 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from auditor.index.boundaries import Boundaries
 from auditor.languages.base import HOLE
 from auditor.model.linked import Passage
-from auditor.model.symbols import INERT, Symbol, replaces
-from auditor.model.timeline import Called, Entered, Mocked, Requested, Spawned, Step, Timeline
+from auditor.model.symbols import INERT, NO_TAGS, OWN, Symbol, has, replaces
+from auditor.model.timeline import (
+    Called,
+    Checked,
+    Entered,
+    Gap,
+    Mocked,
+    Operated,
+    Read,
+    Requested,
+    Spawned,
+    Step,
+    Timeline,
+    outward,
+)
 
 _RUNS_ITS_ARGUMENT = ("-c", "-m", "-e")
 
@@ -15,7 +30,7 @@ def of(timeline: Timeline, path: str, boundaries: Boundaries) -> Passage:
     """`path` is the test's file."""
     mocks = [mock for mock in timeline.reached(Mocked) if not mock.doubt and not mock.handed_over]
     mocked = [symbol for mock in mocks for symbol in mock.symbols]
-    entries, is_exempt = _entries(timeline, mocked), boundaries.is_trusted(path)
+    is_exempt = boundaries.is_trusted(path)
     scoped = [
         call
         for call in timeline.did(Called)
@@ -25,52 +40,137 @@ def of(timeline: Timeline, path: str, boundaries: Boundaries) -> Passage:
         and not _is_replaced(call.symbol, mocked)
         and (is_exempt or not boundaries.is_trusted(call.at.path))
     ]
-    bypassing = [call for call in scoped if _is_bypass(call.symbol, entries, boundaries)]
+    drives = _Drives(timeline, boundaries, mocked)
+    drives.add_own()
+    if not drives.entries and not any(boundaries.is_guarded(call.symbol) for call in scoped):
+        drives.add_hooks()
+    # Allowed code arranges and observes, unless the test has no other subject.
+    is_built = bool(timeline.did(Entered))
+    only_arranges = bool(drives.entries) or (is_built and not any(map(_is_on_direct_call, timeline.did(Checked))))
+    bypassing = [call for call in scoped if _is_bypass(call.symbol, drives.entries, only_arranges, boundaries)]
     bypassing.sort(key=lambda call: boundaries.is_allowed(call.symbol))
-    return Passage(entries, scoped, bypassing, _way_out(timeline), is_exempt)
+    steps = [step for step in timeline.steps if step in drives.steps]
+    return Passage(drives.entries, steps, scoped, bypassing, _way_out(timeline, drives.steps), is_exempt)
 
 
 def _is_replaced(symbol: Symbol, mocked: list[Symbol]) -> bool:
     return any(replaces(replaced, symbol) for replaced in mocked)
 
 
-def _entries(timeline: Timeline, mocked: list[Symbol]) -> dict[str, Step]:
-    found: dict[str, Step] = {}
-    for entered in timeline.did(Entered):
-        handler = entered.tag.symbol
-        if handler is None or not _is_replaced(handler, mocked):
-            found.setdefault(entered.tag.name, entered)
-    for build in timeline.reached(Spawned):
-        for name in build.builds:
-            for start in timeline.did(Spawned):
-                if not start.builds and _runs_output(start, build):
-                    found.setdefault(name, start)
-    return found
+class _Drives:
+    """The steps that put an entrypoint to work. To have one in hand is not enough, unless it is a library."""
+
+    def __init__(self, timeline: Timeline, boundaries: Boundaries, mocked: list[Symbol]) -> None:
+        self.entries: dict[str, Step] = {}
+        self.steps: set[Step] = set()
+        self._timeline = timeline
+        self._types = boundaries.types
+        self._mocked = mocked
+
+    def _add(self, name: str, steps: Sequence[Step], first: Step | None = None) -> None:
+        if steps:
+            self.entries.setdefault(name, first or steps[0])
+            self.steps.update(steps)
+
+    def _in_hand(self, steps: Sequence[Entered]) -> dict[str, list[Entered]]:
+        found: dict[str, list[Entered]] = {}
+        for step in steps:
+            if step.tag.symbol is None or not _is_replaced(step.tag.symbol, self._mocked):
+                found.setdefault(step.tag.name, []).append(step)
+        return found
+
+    def add_own(self) -> None:
+        """What the body does, and what set-up does with a result that the body uses."""
+        timeline = self._timeline
+        for name, held in self._in_hand(timeline.did(Entered)).items():
+            self._add(name, held if self._types[name] == "library" else self._actions_on(name), held[0])
+        for build in timeline.reached(Spawned):
+            for name in build.builds:
+                self._add(name, [start for start in timeline.did(Spawned) if self._runs_output(start, build)])
+
+    def _actions_on(self, name: str) -> list[Step]:
+        timeline = self._timeline
+        checked = NO_TAGS.union(*[check.tags for check in timeline.did(Checked)])
+        found: list[Step] = []
+        for step in timeline.steps:
+            if step.phase == "clean-up" or not isinstance(step, Requested | Spawned | Operated):
+                continue
+            is_own = step.phase == "body"
+            if isinstance(step, Operated):
+                counts = step.counts == "always" and (is_own or step.outcome in timeline.held)
+                counts |= step.counts == "if checked" and step.outcome in checked
+            elif isinstance(step, Requested):
+                counts = is_own or (bool(step.reply.name) and step.reply in timeline.held)
+            else:  # To start a server is not yet to ask anything of it.
+                is_used = step.run in (timeline.held if self._types[name] == "cli" else checked)
+                counts = not step.builds and (is_used or (is_own and self._types[name] != "http"))
+            if counts and _may_be_aimed_at(name, step):
+                found.append(step)
+        return found
+
+    def add_hooks(self) -> None:
+        """A test that has no subject of its own is about what its hooks do."""
+        timeline = self._timeline
+        for name, held in self._in_hand([step for step in timeline.prepared(Entered) if _is_in_hook(step)]).items():
+            actions: list[Step] = [*timeline.prepared(Requested)]
+            if self._types[name] == "library":
+                handlers = {step.tag.symbol for step in held}
+                actions = [call for call in timeline.prepared(Called) if call.symbol in handlers]
+            elif self._types[name] == "cli":
+                actions += [start for start in timeline.prepared(Spawned) if start.is_entry and not start.builds]
+                actions += timeline.prepared(Operated)
+            self._add(name, [step for step in actions if _is_in_hook(step) and _may_be_aimed_at(name, step)])
+
+    def _runs_output(self, start: Spawned, build: Spawned) -> bool:
+        """Whether a command runs the file that an earlier command built, or a copy of it."""
+        program, outputs = start.words[0] if start.words else HOLE, build.words[2:]
+        if start.builds:
+            return False
+        if program in outputs or not program.strip(HOLE + "/"):
+            return True
+        if HOLE not in program:
+            return False
+        is_read = any(read.path in outputs for read in self._timeline.reached(Read))
+        is_namesake = any(output.endswith("/" + program.rpartition("/")[2]) for output in outputs)
+        return is_read or is_namesake or any(HOLE in word for word in build.words)
 
 
-def _runs_output(start: Spawned, build: Spawned) -> bool:
-    """Whether a command runs the file that an earlier command built."""
-    program = start.words[0] if start.words else HOLE
-    if program in build.words[2:] or not program.strip(HOLE + "/"):
-        return True
-    return HOLE in program and any(HOLE in word for word in build.words)
-
-
-def _is_bypass(symbol: Symbol, entries: dict[str, Step], boundaries: Boundaries) -> bool:
-    if any(entry.name in entries for entry in boundaries.covering(symbol.path)):
+def _is_in_hook(step: Step) -> bool:
+    """Whether a step is part of a hook that a class or a call gives to some tests, and not to a whole run."""
+    hops = list(outward(step.chain))
+    if step.phase != "set-up" or not hops:
         return False
-    is_excused = boundaries.is_allowed(symbol) or boundaries.entry_tags(symbol)
-    return not (entries and is_excused)
+    function = hops[-1].function
+    return hops[-1].label.startswith("hook ") or (function.role == "setup" and function.receiver is not None)
 
 
-def _way_out(timeline: Timeline) -> Step | None:
-    for request in timeline.did(Requested):
-        if request.over_network:
-            return request
-    for start in timeline.did(Spawned):
-        if not start.is_entry and (start.is_go_between or _is_computed(start)):
-            return start
-    return None
+def _may_be_aimed_at(name: str, step: Step) -> bool:
+    """A request may have lost the trace of its entrypoint on the way, as an address does."""
+    aims = [tag.name for tag in step.sources if tag.kind == "entry"]
+    if aims or not isinstance(step, Requested | Spawned):
+        return name in aims or isinstance(step, Called)
+    if isinstance(step, Spawned):
+        return step.is_entry or step.is_go_between or _is_computed(step)
+    return not step.given >= OWN
+
+
+def _is_on_direct_call(check: Checked) -> bool:
+    return not check.is_guard and not check.weak and has(check.tags, "result") and not has(check.tags, "entry")
+
+
+def _is_bypass(symbol: Symbol, entries: dict[str, Step], only_arranges: bool, boundaries: Boundaries) -> bool:
+    if any(entry.name in entries for entry in boundaries.covering(symbol.path)) or boundaries.entry_tags(symbol):
+        return False
+    return not (only_arranges and boundaries.is_allowed(symbol))
+
+
+def _way_out(timeline: Timeline, drives: set[Step]) -> Step | None:
+    doubts: list[Step] = [sent for sent in timeline.did(Requested) if sent.over_network and not sent.given >= OWN]
+    starts = [start for start in timeline.did(Spawned) if not start.is_entry]
+    doubts += [start for start in starts if start.is_go_between or _is_computed(start)]
+    doubts += [step for step in timeline.did(Operated) if not drives]
+    doubts += [gap for gap in timeline.did(Gap) if "entry" in gap.hides or "action" in gap.hides]
+    return doubts[0] if doubts else None
 
 
 def _is_computed(start: Spawned) -> bool:

@@ -59,10 +59,12 @@ def build(m: Machine, found: Found, runs: list[Summary], thorough: bool, cites: 
     calls_product = any(type(event) is Called for run in runs for event in run.events)
     functions: dict[Function, str] = {}
     ordered = []
+    names_product = False
     for run in runs:
         support = run.reached()
         for summary in (run, *support):
             functions.update(summary.functions)
+            names_product |= summary.names_product
         parts = [_shared_steps(m, summary, thorough) for summary in support]
         steps = [step for before, _ in parts for step in before]
         for event in run.events:
@@ -72,7 +74,8 @@ def build(m: Machine, found: Found, runs: list[Summary], thorough: bool, cites: 
                 steps.append(event)
         steps += [step for _, after in reversed(parts) for step in after]
         ordered.append(tuple(steps))
-    return Timeline(ordered, functions, any(run.acted for run in runs))
+    held = frozenset([tag for run in runs for tag in run.held])
+    return Timeline(ordered, functions, any(run.acted for run in runs), held, names_product)
 
 
 def _shared_steps(m: Machine, summary: Summary, thorough: bool) -> tuple[list[Step], list[Step]]:

@@ -95,7 +95,7 @@ class Index(Node):
 
 @dataclass(slots=True, eq=False, init=False)
 class Call(Node):
-    """A call, a `new`, a `go` or `defer`, or a macro invocation (whose callee's name ends in `!`).
+    """A call, a `new`, a `go`, or a macro invocation (whose callee's name ends in `!`).
 
     A spread argument is `Op("spread", [x])`; a spread of keywords has the key `STAR`.
     """
@@ -143,6 +143,7 @@ class Op(Node):
     `+` `/` `%` `neg`    `+` joins strings, `/` joins paths, `%` formats
     `await` `yield` `spread`
     `try`                passes its operand's value on and fails the test on an error (Rust's `?`)
+    `defer`              its operand, a call, is made when the function returns
     `instanceof`         a value, then types
     `delete`             its operands are written to
     """
@@ -243,11 +244,15 @@ class Handler(Node):
 
 @dataclass(slots=True, eq=False)
 class Try(Node):
-    """`after` holds the `else` and `finally` clauses, which the handlers do not cover."""
+    """`after` holds the `else` and `finally` clauses, which the handlers do not cover.
+
+    The first `else_count` of those statements are the `else` clause's.
+    """
 
     body: list[Node]
     handlers: list[Handler]
     after: list[Node]
+    else_count: int = 0
 
 
 @dataclass(slots=True, eq=False)

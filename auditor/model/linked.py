@@ -11,7 +11,7 @@ from auditor.model.facts import Function
 from auditor.model.findings import Breach
 from auditor.model.report import Verdict
 from auditor.model.symbols import INERT, At, Symbol
-from auditor.model.timeline import Called, Checked, Hop, Skipped, Step, Timeline
+from auditor.model.timeline import Called, Checked, Entered, Hop, Served, Skipped, Spawned, Step, Timeline
 
 
 class Support(NamedTuple):
@@ -45,12 +45,14 @@ class TestGroup:
 class Passage(NamedTuple):
     """How a test reaches the product.
 
-    `entries` has, for each entrypoint that it goes through, the step where it first does. `scoped_calls` are its own
-    calls of code in a scope, and `bypassing_calls` those of them that no such entrypoint covers. `way_out` is where it
-    talks to something that may be the product, without that being provable. One that `is_exempt` may look inside.
+    `entries` has, for each entrypoint that it goes through, the step where it first has it in hand, and `drives` are
+    the steps that put one to work. `scoped_calls` are its own calls of code in a scope, and `bypassing_calls` those of
+    them that no such entrypoint covers. `way_out` is where it does something that may reach the product, without that
+    being provable. One that `is_exempt` may look inside.
     """
 
     entries: Mapping[str, Step] = {}
+    drives: Sequence[Step] = ()
     scoped_calls: Sequence[Called] = ()
     bypassing_calls: Sequence[Called] = ()
     way_out: Step | None = None
@@ -116,6 +118,12 @@ class LinkedTest:
         return "through" if passage.entries else "unverified"
 
     @property
+    def is_way_known(self) -> bool:
+        """Whether it is known how the test reaches the product, or that it leaves an entrypoint in its hand idle."""
+        is_idle = bool(self.timeline.did(Entered)) and self.passage.way_out is None
+        return is_idle or self.verdict != "unverified"
+
+    @property
     def checks(self) -> list[Checked]:
         """What the test checks, without the guards of helpers that only build its subject."""
         return [check for check in self.timeline.did(Checked) if not check.is_guard]
@@ -128,7 +136,21 @@ class LinkedTest:
     @property
     def acts(self) -> bool:
         timeline = self.timeline
-        return timeline.acted or bool(timeline.did(Called)) or timeline.hides("action")
+        if self.passage.entries or timeline.did(Called) or timeline.hides("action"):
+            return True
+        return timeline.acted and not self.serves_itself
+
+    @property
+    def serves_itself(self) -> bool:
+        """Whether all that the test talks to is an application of its own, with no product code in it."""
+        timeline = self.timeline
+        if (
+            timeline.names_product
+            or self.passage.way_out
+            or any(isinstance(step, Spawned | Entered) for step in timeline.steps)
+        ):
+            return False
+        return any(served.is_own for served in timeline.reached(Served))
 
 
 class Brought(NamedTuple):

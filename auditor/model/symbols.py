@@ -50,14 +50,31 @@ class Tag(NamedTuple):
     | `direct` | a direct call of the guarded `symbol` |
     | `result` | a call of other product code |
     | `reply`, `run` | the request or program with the serial number `name` |
+    | `outcome` | another call with an entrypoint in hand, with the serial number `name` |
     | `double` | a stand-in for `name`, built `at` |
     | `mock` | any mock |
     | `acted` | the product or the outside world |
     | `remote` | a connection, over which a generated client sends its calls |
+    | `plugin` | the fixture `name`, which no first-party code supplies |
+    | `own` | an application that test code built |
     | `lost` | more alternatives than are kept |
     """
 
-    kind: Literal["entry", "direct", "result", "reply", "run", "double", "mock", "acted", "remote", "lost"]
+    kind: Literal[
+        "entry",
+        "direct",
+        "result",
+        "reply",
+        "run",
+        "outcome",
+        "double",
+        "mock",
+        "acted",
+        "remote",
+        "plugin",
+        "own",
+        "lost",
+    ]
     name: str = ""
     symbol: Symbol | None = None
     at: At | None = None
@@ -68,6 +85,7 @@ NO_TAGS: Tags = frozenset()
 ACTED: Tags = frozenset({Tag("acted")})
 RESULT: Tags = frozenset({Tag("result")})
 MOCK: Tags = frozenset({Tag("mock")})
+OWN: Tags = frozenset({Tag("own")})
 LOST: Tags = frozenset({Tag("lost")})
 
 

@@ -11,8 +11,9 @@ from auditor.model.symbols import NO_TAGS, At, Symbol, Tag, Tags
 
 Phase = Literal["set-up", "body", "clean-up"]
 Follows = Literal["no", "default", "asked"]
-Hidden = Literal["action", "check", "route", "arguments", "code"]
-"""What a gap may hide: a use of the product, a check, where a request goes, what a helper was given, or anything."""
+Counts = Literal["always", "if checked", "never"]
+Hidden = Literal["action", "entry", "check", "route", "arguments", "code"]
+"""What a gap may hide: any use of the product, a way in, a check, a route, what a helper was given, or anything."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -120,14 +121,36 @@ class Requested(Step):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Operated(Step):
+    """A call of `name`, which is no known request or program, with the `entries` in hand.
+
+    `counts` says when it shows that the product was put to work, which may take a check of its `outcome`.
+    """
+
+    name: str
+    entries: Tags
+    outcome: Tag
+    counts: Counts
+
+    @property
+    def sources(self) -> Tags:
+        return self.entries
+
+    def gives(self, tag: Tag) -> bool:
+        return tag == self.outcome
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Served(Step):
     """A client is given an application that is no entrypoint. It is, or was built by, one of the `symbols`.
 
     `by_method`: it is the owner of a method that is only known by its name, such as `inject`.
+    `is_own`: test code built it.
     """
 
     symbols: tuple[Symbol, ...]
     by_method: bool
+    is_own: bool
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -307,16 +330,24 @@ class Timeline:
 
     Each run is its set-up, its body and its clean-up, in that order. `steps` are those of all runs, each once.
     `functions` are the test-side functions that run, each with its file. `acted`: the body touches the product or
-    the outside world.
+    the outside world, and `held` are the tags of all values that it has in hand. `names_product`: any of the test's
+    code or support has product code in hand.
     """
 
     def __init__(
-        self, runs: Sequence[tuple[Step, ...]] = (), functions: Mapping[Function, str] = {}, acted: bool = False
+        self,
+        runs: Sequence[tuple[Step, ...]] = (),
+        functions: Mapping[Function, str] = {},
+        acted: bool = False,
+        held: Tags = NO_TAGS,
+        names_product: bool = False,
     ) -> None:
         self.runs = tuple(runs)
         self.steps = runs[0] if len(runs) == 1 else tuple(dict.fromkeys([step for run in runs for step in run]))
         self.functions = functions
         self.acted = acted
+        self.held = held
+        self.names_product = names_product
         self._body: dict[type, list[Step]] = {}
         self._around: dict[type, list[Step]] = {}
         for step in self.steps:

@@ -54,6 +54,10 @@ def _return(cx: GoLowering, node: Syntax) -> f.Node:
     return f.Return(start, end, _several(values) if values else None)
 
 
+def _defer(cx: GoLowering, node: Syntax) -> f.Node:
+    return f.Op(node.start_byte, node.end_byte, "defer", [inner_value(cx, node)])
+
+
 def _send(cx: GoLowering, node: Syntax) -> f.Node:
     slot = channel_slot(node, cx.field(node, "channel"))
     return f.Assign(node.start_byte, node.end_byte, slot, cx.field(node, "value"), declares=False)
@@ -214,7 +218,8 @@ def _builds_error(values: list[f.Node]) -> bool:
 VALUES: dict[str, Handler] = {
     "block": scoped(sequence),
     "statement_list labeled_statement ERROR": sequence,
-    "expression_statement go_statement defer_statement": inner_value,
+    "expression_statement go_statement": inner_value,
+    "defer_statement": _defer,
     "empty_statement break_statement continue_statement goto_statement fallthrough_statement": _empty,
     "label_name package_clause": _empty,
     "return_statement": _return,

@@ -153,6 +153,8 @@ def _try_statement(cx: PythonLowering, node: Syntax) -> f.Node:
             found.handlers.append(_handler(cx, clause))
         elif clause.type in ("else_clause", "finally_clause"):
             found.after += _clause_body(cx, clause)
+            if clause.type == "else_clause":
+                found.else_count = len(found.after)
     return found
 
 

@@ -36,6 +36,8 @@ def invoke(m: Machine, callee: Value, call: Invocation) -> Value:
             return _product(m, callee, callee.symbol, call)
         if has(callee.tags, "lost"):
             m.give_up(call.at, "a call has more possible targets than are followed", "code", is_limit=True)
+        if callee.origin == "product" and m.run.phase == "body" and (maker := _maker_of_owner(m, callee)):
+            m.emit(Called(call.at, m.when(), maker, False))
         return m.library.call(callee, call)
     if type(callee) is Closure:
         return _function(m, callee, call)
@@ -53,6 +55,15 @@ def invoke(m: Machine, callee: Value, call: Invocation) -> Value:
             if isinstance(method := classes.lookup(m, callee.cls, name), Closure):
                 return invoke(m, tagged(method.bound_to(callee), callee.tags), call)
     return m.library.call(unknown(deep_tags([callee])), call)
+
+
+def _maker_of_owner(m: Machine, method: Opaque) -> Symbol | None:
+    """The guarded function that set-up called for the object of which this is a method."""
+    made = method.call
+    if made is None or made.symbol is None or made.scope.owner is m.run.summary:
+        return None
+    is_own_method = method.name.rpartition(".")[0] == made.name + "()"
+    return made.symbol if is_own_method and Tag("direct", "", made.symbol) in method.tags else None
 
 
 def _function(m: Machine, callee: Closure, call: Invocation) -> Value:
@@ -126,6 +137,7 @@ def _construct(m: Machine, cls: ClassValue, call: Invocation) -> Value:
 def _product(m: Machine, callee: Value, symbol: Symbol, call: Invocation) -> Value:
     """Note a call of product code. Its result is the product's, of a type that may be known."""
     name = callee.name if isinstance(callee, Opaque) else f"?.{symbol.name}"
+    call.symbol = symbol if symbol.kind not in INERT else None
     result = m.library.call(Opaque(name, callee.tags, "product"), call)
     if not isinstance(result, Opaque) or result.origin != "product":
         result = Opaque(name + "()", result.tags, "product", call)
@@ -136,7 +148,6 @@ def _product(m: Machine, callee: Value, symbol: Symbol, call: Invocation) -> Val
     if m.run.quiet or symbol.kind in INERT:
         return result
     boundaries, at = m.boundaries, call.at
-    call.symbol = symbol
     derived = has(callee.tags, "entry") and not has(callee.tags, "direct")
     m.emit(Called(at, m.when(), symbol, derived, callee.node if isinstance(callee, Closure) else None, call.tags))
     m.library.product_called(callee, call, result, derived)

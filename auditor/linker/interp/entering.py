@@ -140,6 +140,9 @@ def _run_frame(
     scope = _scope_for(m, closure)
     _bind_params(m, node, args, keywords, missing, scope)
     block(m, node.body, scope)
+    while frame.postponed:
+        work, frame.postponed = frame.postponed[0], frame.postponed[1:]
+        work()
     result = join(frame.results) if frame.results else NONE
     frame.results = []
     if node.returns is not None:
@@ -215,6 +218,16 @@ def run_callbacks(
                 result = enter(m, callback, args, call, callback.name, without(tags, "mock", "double"))
                 found |= deep_tags([result]) | callback.tags
     return found
+
+
+def mapped(m: Machine, function: Closure, item: Value, tags: Tags, call: Invocation) -> Value | None:
+    """What a function gives for an item of a list; None if it is not one to run now."""
+    if m.run.quiet or m.run.deferred or not _may_be_called_back(m, function):
+        return None
+    was_looping, m.run.looping = m.run.looping, True
+    result = enter(m, function, [*function.given, item], call, function.name, without(tags, "mock", "double"))
+    m.run.looping = was_looping
+    return result
 
 
 def _may_be_called_back(m: Machine, function: Closure) -> bool:

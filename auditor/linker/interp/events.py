@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from auditor.index.units import ImportSite
 from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Store, Value
 from auditor.model.facts import Function
-from auditor.model.symbols import NO_TAGS, At, Symbol, Tags
+from auditor.model.symbols import NO_TAGS, At, Symbol, Tag, Tags
 from auditor.model.timeline import Expectation, Hop, Phase, Step
 
 
@@ -20,7 +20,7 @@ class Frame:
 
     __slots__ = (
         "_hop", "began", "builds", "call", "function", "in_callback", "is_callback", "label", "parent", "path",
-        "results",
+        "postponed", "results",
     )  # fmt: skip
 
     def __init__(
@@ -36,6 +36,7 @@ class Frame:
         self.began = 0
         self.builds = False
         self.results: list[Value] = []
+        self.postponed: tuple[Callable[[], None], ...] = ()
         self._hop: Hop | None = None
 
     @property
@@ -103,7 +104,8 @@ class Summary:
     """What running some code once gave, kept to be reused by every test that depends on it.
 
     `functions` are the test-side functions that it entered, each with its file. `calls_unknown` says that it calls a
-    value of which nothing is known, and `statements` counts those that it ran. `steps` keeps its part of a timeline.
+    value of which nothing is known, and `statements` counts those that it ran. `held` are the tags of all values that
+    it has had in hand. `steps` keeps its part of a timeline.
     """
 
     value: Value = UNKNOWN
@@ -111,6 +113,8 @@ class Summary:
     uses: dict[Summary, None] = field(default_factory=dict)
     writes: list[tuple[Store, str, Value]] = field(default_factory=list)
     acted: bool = False
+    held: set[Tag] = field(default_factory=set)
+    names_product: bool = False
     calls_unknown: bool = False
     statements: int = 0
     functions: dict[Function, str] = field(default_factory=dict)

@@ -5,7 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 
-from auditor.linker.interp import calls, classes, entering, failures, members, names, outlines, privacy, traits, using
+from auditor.linker.interp import (
+    calls,
+    classes,
+    entering,
+    failures,
+    later,
+    members,
+    names,
+    outlines,
+    privacy,
+    traits,
+    using,
+)
 from auditor.linker.interp.machine import Evaluator, Machine
 from auditor.linker.interp.operations import bounded, deep_tags, element, hinted, join, options, tagged
 from auditor.linker.interp.texts import concatenate, operate
@@ -104,7 +116,8 @@ def _items(m: Machine, node: f.Items, scope: Scope) -> Value:
     return Seq(items, exact)
 
 
-def _call(m: Machine, node: f.Call, scope: Scope) -> Value:
+def _call(m: Machine, node: f.Call, scope: Scope, waits: bool = False) -> Value:
+    """If it `waits`, the callee and arguments are evaluated now, and the call is made when the function returns."""
     run, written, receiver = m.run, node.callee, None
     if type(written) is f.Attr:
         receiver = m.eval(written.target, scope)
@@ -122,9 +135,26 @@ def _call(m: Machine, node: f.Call, scope: Scope) -> Value:
     run.deferred, run.declaring = outer
     if declares and m.library.declared_by_name(call):
         return NONE
+    if waits:
+        later.at_return(m, partial(_invoke_for_effect, m, callee, call))
+        return NONE
     if type(receiver) is Closure and receiver.symbol is None and type(written) is f.Attr and args:
         return _through_method(m, receiver, written.name, call) or calls.invoke(m, callee, call)
     return calls.invoke(m, callee, call)
+
+
+def _invoke_for_effect(m: Machine, callee: Value, call: Invocation) -> None:
+    outer, m.run.statement = m.run.statement, call.node
+    calls.invoke(m, callee, call)
+    m.run.statement = outer
+
+
+def _defer(m: Machine, node: f.Call, scope: Scope) -> None:
+    """The earlier links of a deferred chain run at once, and are there only for its last."""
+    if isinstance(node.callee, f.Attr):
+        later.tidying(m, partial(_call, m, node, scope, True))
+    else:
+        _call(m, node, scope, True)
 
 
 def _arguments(m: Machine, callee: Value, node: f.Call, scope: Scope) -> list[Value]:
@@ -248,6 +278,9 @@ def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
     operator, run = node.operator, m.run
     if operator in ("await", "try") and run.statement is node and node.operands and type(node.operands[0]) is not f.If:
         return _passed_on(m, node, _discarded(m, node.operands[0], scope), scope)
+    if operator == "defer" and isinstance(deferred := node.operands[0], f.Call):
+        _defer(m, deferred, scope)
+        return NONE
     if operator == "instanceof" and node.operands:
         subject = m.eval(node.operands[0], scope)
         return Cond(operator, [subject, *[outlines.type_named(m, kind, scope) for kind in node.operands[1:]]])

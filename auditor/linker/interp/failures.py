@@ -11,7 +11,7 @@ from auditor.linker.interp.values import UNKNOWN, ClassValue, Closure, Cond, Lit
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.symbols import At, Tag, Tags, has, without
-from auditor.model.timeline import Called, Expectation, Requested, Spawned
+from auditor.model.timeline import Called, Expectation, Phase, Requested, Spawned
 
 SWALLOWED = "fails into a handler that drops the failure"
 
@@ -23,7 +23,8 @@ def check(m: Machine, at: At, condition: Value, vacuous: str = "") -> Check:
     elif run.swallowed and not vacuous:
         vacuous = SWALLOWED
     tags = deep_tags([condition])
-    event = Check(at, run.frame, run.phase, run.is_certain(), condition, tags, vacuous)
+    phase: Phase = "body" if run.is_body else run.phase  # What a test checks as it ends is still its own check.
+    event = Check(at, run.frame, phase, run.is_certain(), condition, tags, vacuous)
     event.on_mock = has(tags, "mock") and not has(tags, "reply", "run", "direct", "result")
     holds = True
     while isinstance(condition, Cond) and condition.operator == "not" and condition.operands:

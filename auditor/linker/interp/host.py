@@ -14,6 +14,7 @@ from auditor.linker.interp import (
     entering,
     failures,
     folding,
+    later,
     members,
     names,
     outlines,
@@ -94,7 +95,7 @@ class Host:
     def give_up(self, at: At, reason: str, *hides: Hidden) -> None:
         self._m.give_up(at, reason, *hides)
 
-    def serial(self, kind: Literal["reply", "run"]) -> Tag:
+    def serial(self, kind: Literal["reply", "run", "outcome"]) -> Tag:
         return self._m.serial(kind)
 
     def act(self) -> None:
@@ -144,6 +145,12 @@ class Host:
         found = self.run_callbacks(values, tags, call, item)
         run.looping = was_looping
         return found
+
+    def mapped(self, function: Closure, item: Value, tags: Tags, call: Invocation) -> Value | None:
+        return entering.mapped(self._m, function, item, tags, call)
+
+    def after_test(self, work: Callable[[], object]) -> None:
+        later.after_test(self._m, work)
 
     def apart(self, work: Callable[[], object]) -> Summary:
         """Do some work in this run, but keep its events, and what it uses, in a summary of their own."""

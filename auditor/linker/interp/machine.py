@@ -35,6 +35,7 @@ class Run:
     def __init__(self, quiet: bool = False, in_test: bool = False, phase: Phase = "set-up") -> None:
         self.summary = Summary()
         self.phase = phase
+        self.is_body = phase == "body"  # It is the test's own run.
         self.quiet = quiet  # Something is only being looked up, and nothing is recorded.
         self.in_test = in_test  # Declarations of tests are subtests.
         self.probing = False  # A helper is being tried for whether it only computes.
@@ -51,8 +52,8 @@ class Run:
         self.declaring: At | None = None  # The declaration whose arguments are being evaluated.
 
         self.journal: list[tuple[Store, str, Value | None]] = []
-        self.entered: set[Tag] = set()  # The tags of all values that it has had in hand.
-        self.entries = NO_TAGS  # The entrypoints among those.
+        self.entered = self.summary.held
+        self.entries = NO_TAGS  # The entrypoints that it has had in hand.
         self.active: dict[f.Function, int] = {}  # How many calls of each function are running.
         self.calls: dict[f.Function, int] = {}  # How many there have been.
         self.results: dict[Forgotten, tuple[Value, Check | None]] = {}  # The result of each, and its first check.
@@ -206,8 +207,8 @@ class Machine:
     def scope(self, parent: Scope) -> Scope:
         return Scope(self.run.summary, parent, parent.unit, parent.memo)
 
-    def serial(self, kind: Literal["reply", "run"]) -> Tag:
-        """The tag of one request or process. Later ones sort later."""
+    def serial(self, kind: Literal["reply", "run", "outcome"]) -> Tag:
+        """The tag of one request, process or other outcome. Later ones sort later."""
         self._serials += 1
         return Tag(kind, f"{self._serials:012}")
 

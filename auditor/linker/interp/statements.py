@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from auditor.linker.interp import binding, calls, classes, entering, failures, folding, names, outlines
+from functools import partial
+
+from auditor.linker.interp import binding, calls, classes, entering, failures, folding, later, names, outlines
 from auditor.linker.interp.entering import block
 from auditor.linker.interp.events import Imported
 from auditor.linker.interp.machine import Evaluator, Machine
@@ -169,7 +171,8 @@ def _try(m: Machine, node: f.Try, scope: Scope) -> Value:
             m.write(scope, handler.name, caught)
         _branch(m, handler.body, scope, Cond("caught", [caught, *kinds]))
         failures.expected_by_handler(m, node, kinds, count, scope)
-    block(m, node.after, scope)
+    block(m, node.after[: node.else_count], scope)
+    later.tidying(m, partial(block, m, node.after[node.else_count :], scope))
     return value
 
 

@@ -17,8 +17,10 @@ def use(m: Machine, value: Value, node: f.Node, scope: Scope, name: str = "") ->
     if run.quiet or run.typing:
         return value
     if type(value) is Mod:
+        run.summary.names_product |= m.index.symbol_of(value.space) is not None
         value = _unwrapped(m, value, node, scope)
     if value.symbol is not None:
+        run.summary.names_product = True
         value = tagged(value, m.boundaries.entry_tags(value.symbol) | ACTED)
     if name in m.boundaries.via_names and not has(value.tags, "direct", "mock"):
         value = tagged(value, _via_tags(m, name, value))

@@ -40,6 +40,22 @@ def for_each(host: Host, call: Invocation) -> Value | None:
     return items if "same-items" in call.kinds else Seq([unknown(tags | deep_tags([item]))], exact=False)
 
 
+def map_items(host: Host, call: Invocation) -> Value | None:
+    """A list of what a function gives for each item of another."""
+    function = call.args[-1] if call.args else None
+    source = call.args[0] if len(call.args) > 1 else call.receiver
+    if not isinstance(function, Closure) or source is None:
+        return None
+    result = host.mapped(function, element(source), source.tags, call)
+    return Seq([tagged(result, source.tags | function.tags)], exact=False) if result else None
+
+
+def gather(host: Host, call: Invocation) -> Value:
+    """A list of the results of its arguments. A spread one stands for any number of them."""
+    is_spread = any(isinstance(node, f.Op) and node.operator == "spread" for node in call.node.args)
+    return Seq(call.args, exact=not is_spread)
+
+
 def _record_in(call: Invocation) -> Obj | None:
     operands = call.operands
     return operands[0] if operands and isinstance(operands[0], Obj) else None

@@ -14,6 +14,7 @@ from auditor.linker.models import (
     declarations,
     doubles,
     launchers,
+    operating,
     programs,
     replacing,
     requests,
@@ -27,7 +28,7 @@ from auditor.project.doubles import DOUBLE_WORD
 
 _NO_HIDDEN_REQUEST = assertions.KINDS | {"request", "request-verb", "join-path", "format", "spawn"}
 _KEEPS_FUNCTIONS = frozenset({"extend", "rows", "patch", "spy", "replace", "replace-module", "skip", "fixture"})
-_MAY_KEEP_ARGUMENTS = frozenset({"pure", "calls-argument", "takes-handler"})
+_MAY_KEEP_ARGUMENTS = frozenset({"pure", "calls-argument", "takes-handler", "prepares", "subtest"})
 
 
 class Models:
@@ -91,6 +92,10 @@ class Models:
             programs.notice_path(host, call)
         for effect in plan.late:
             effect(host, call, result)
+        if has(call.tags, "entry"):
+            operating.notice(host, call, result)
+        else:
+            operating.notice_unknown_client(host, call, result)
 
     def _run_checks(self, plan: Plan, call: Invocation, result: Opaque) -> None:
         """Run the functions that the call is given, since a check may be about them, and then its own check."""
@@ -169,6 +174,8 @@ class Models:
         elif has(helper.tags, "mock") and "assert-mock" in call.unit.idioms.kinds(f"?.{name}"):
             # A generated mock checks itself when the test ends.
             host.check(call.at, Cond("holds", call.values)).on_mock = True
+        if helper.tags:
+            operating.helper_called(host, name, helper, call)
         return doubles.built_by(name, helper, result, call.at)
 
     def product_called(self, callee: Value, call: Invocation, result: Opaque, derived: bool) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
+from auditor.model.timeline import Spawned
 from auditor.index.units import ImportSite
 from auditor.languages.base import HOLE, ROOT, Resolution
 from auditor.linker.interp.host import Host
@@ -29,7 +30,10 @@ def by_path(host: Host, call: Invocation) -> Value | None:
         return None
     loaded = join([_import(host, call, named, "path") for named in options(paths[-1]) if HOLE not in texts(named)[0]])
     if "run-file" in call.kinds and call.keywords:
-        host.take(host.boundaries.launched(texts(paths[-1])[:1], call.unit.path)[0], call.at)
+        words = texts(paths[-1])[:1]
+        if runs := host.boundaries.launched(words, call.unit.path)[0]:
+            host.emit(Spawned(call.at, host.when(), tuple(words), True, given=runs))
+            host.take(runs, call.at)
     return loaded
 
 

@@ -57,6 +57,15 @@ def build(host: Host, call: Invocation, result: Opaque) -> None:
         host.emit(Spawned(call.at, host.when(), tuple(words), False, builds))
 
 
+def copy(host: Host, call: Invocation, result: Opaque) -> None:
+    """A copy of an entrypoint's program is as good as one that was built there."""
+    if len(call.args) > 1 and (source := _words(call.args[0], call.unit)):
+        names = sorted([tag.name for tag in host.boundaries.launched(source, call.unit.path)[0]])
+        if names:
+            words = (last_name(call.name), source[0], *_words(call.args[1], call.unit))
+            host.emit(Spawned(call.at, host.when(), words, False, tuple(names)))
+
+
 def launch(host: Host, call: Invocation, result: Opaque, home: str) -> None:
     """A product function in the file `home` starts a program. In a scope, that only counts for an entrypoint's."""
     words = [word for arg in call.args for word in _words(arg, call.unit)]
@@ -76,7 +85,7 @@ def spawn(host: Host, call: Invocation, result: Opaque) -> None:
     if "spawn" in call.kinds or not has(result.tags, "run"):
         result.tags = without(result.tags, "run") | {host.serial("run")}
     is_entry, run = bool(runs) or has(call.tags, "entry"), max(only(result.tags, "run"))
-    host.emit(Spawned(call.at, host.when(), tuple(words), is_entry, builds, is_go_between, run, call.tags))
+    host.emit(Spawned(call.at, host.when(), tuple(words), is_entry, builds, is_go_between, run, call.tags | runs))
     commands.started(host, call, _arguments(call), runs | call.callee_tags, run)
     host.take(runs, call.at)
     call.tags = result.tags
@@ -113,7 +122,7 @@ def amend(host: Host, built: Invocation, kinds: frozenset[str], value: Value, at
         place = folder.removeprefix(ROOT).lstrip("/") if folder.startswith(ROOT) else located(folder, built)
         runs, builds = host.boundaries.launched(list(start.words), posixpath.normpath(f"{place or '.'}/_"))
         if runs or builds:
-            host.emit(Spawned(at, host.when(), start.words, bool(runs), builds, run=start.run))
+            host.emit(Spawned(at, host.when(), start.words, bool(runs), builds, run=start.run, given=runs))
             host.take(runs, at)
 
 
@@ -127,6 +136,6 @@ def register_commands(host: Host, call: Invocation, result: Opaque) -> None:
 def run_scripts(host: Host, call: Invocation, result: Opaque) -> None:
     """The scripts are not read. They are taken to run the registered commands, or else an unknown program."""
     runs, run = host.globals.vars.get(_COMMANDS, UNKNOWN).tags, host.serial("run")
-    host.emit(Spawned(call.at, host.when(), (), bool(runs), run=run))
+    host.emit(Spawned(call.at, host.when(), (), bool(runs), run=run, given=runs))
     host.take(runs, call.at)
     call.tags = result.tags = result.tags | runs | {run}

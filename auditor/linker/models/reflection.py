@@ -6,7 +6,7 @@ from auditor.languages.base import ROOT
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, join, options, tagged
 from auditor.linker.interp.texts import text, texts
-from auditor.linker.interp.values import Closure, Cond, Invocation, Lit, Obj, Opaque, Seq, Value
+from auditor.linker.interp.values import NONE, Closure, Cond, Invocation, Lit, Obj, Opaque, Seq, Value
 
 
 def same(host: Host, call: Invocation) -> Value | None:
@@ -45,6 +45,14 @@ def partial(host: Host, call: Invocation) -> Value | None:
     if isinstance(bound, Closure):
         bound.given = (*bound.given, *call.args[1:])
     return bound
+
+
+def clean_up(host: Host, call: Invocation) -> Value | None:
+    """The function is called, with the arguments after it, when the test is over."""
+    if not call.args or host.quiet:
+        return None
+    host.after_test(lambda: host.invoke(call.args[0], call.args[1:], call))
+    return NONE
 
 
 def _compared(operator: str, call: Invocation) -> Value | None:

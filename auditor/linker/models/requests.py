@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from auditor.linker.models.operating import is_tests_own
 from auditor.index.units import Unit
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker.interp.host import Host
@@ -15,7 +16,7 @@ from auditor.linker.interp.values import BASE, UNKNOWN, Closure, Invocation, Lit
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.surface import named_url
-from auditor.model.symbols import ACTED, At, Symbol, Tag, Tags, has, only, without
+from auditor.model.symbols import ACTED, OWN, At, Symbol, Tag, Tags, has, only, without
 from auditor.model.timeline import Dialled, Follows, Requested, Served
 from auditor.project.idioms import last_name
 
@@ -43,7 +44,7 @@ def notice_traffic(host: Host, call: Invocation, result: Opaque) -> None:
     if not kinds.isdisjoint(SERVING):
         kinds -= SERVING
         if not has_entry:
-            _note_application(host, call)
+            _note_application(host, call, result)
     if "connects" in kinds:
         result.tags |= {Tag("remote")}
     elif result.origin == "product" and has(call.callee_tags, "remote"):
@@ -56,13 +57,16 @@ def notice_traffic(host: Host, call: Invocation, result: Opaque) -> None:
         _unfamiliar(host, call)
 
 
-def _note_application(host: Host, call: Invocation) -> None:
+def _note_application(host: Host, call: Invocation, result: Opaque) -> None:
     by_method = "takes-application" not in call.kinds
     if by_method and "serves-owner" not in call.kinds:
         return
     application = call.receiver if by_method else call.given("takes-application.application")
     if application is not None:
-        host.emit(Served(call.at, host.when(), tuple(_sources(application)), by_method))
+        is_own = is_tests_own(application)
+        host.emit(Served(call.at, host.when(), tuple(_sources(application)), by_method, is_own))
+        if is_own:
+            result.tags |= OWN
 
 
 def _sources(value: Value) -> Iterator[Symbol]:
@@ -175,7 +179,7 @@ def _is_sent(call: Invocation, url: Value) -> bool:
     if _is_url(url) and not is_mapping:
         return True
     is_client = is_local or (has(call.callee_tags, "entry") and not is_mapping)
-    return is_client and (text(url) in (None, HOLE) or (is_local and not is_mapping) or "/" in texts(url)[0])
+    return is_client and ((text(url) or HOLE).startswith(HOLE) or (is_local and not is_mapping) or "/" in texts(url)[0])
 
 
 def _has_unknown_options(call: Invocation) -> bool:

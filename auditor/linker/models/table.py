@@ -43,6 +43,9 @@ _SHORTCUTS: dict[str, Shortcut] = {
     "sibling": strings.sibling,
     "file-of": strings.file_of,
     "join-texts": strings.join_texts,
+    "cleans-up": reflection.clean_up,
+    "maps": containers.map_items,
+    "gathers": containers.gather,
     "same": reflection.same,
     "join-path": strings.join_path,
     "relative-url": strings.relative_url,
@@ -96,6 +99,7 @@ _REQUESTS: dict[str, Effect] = {
 
 _OUTSIDE: dict[str, Effect] = {
     "builds-program": programs.build,
+    "copies": programs.copy,
     "spawn": programs.spawn,
     "run-module": programs.spawn,
     "spawn-argument": programs.spawn,

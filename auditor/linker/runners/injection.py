@@ -15,7 +15,7 @@ from auditor.linker.interp.values import UNKNOWN, Closure, Obj, Opaque, Value
 from auditor.linker.runners.fixtures import Fixture, Fixtures
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
-from auditor.model.symbols import ACTED, MOCK
+from auditor.model.symbols import ACTED, MOCK, Tag
 
 
 class Injector:
@@ -158,5 +158,5 @@ def _builtin(m: Machine, unit: Unit, name: str) -> Value:
     if "client" in kinds:
         value.tags = m.boundaries.client_tags(unit) | ACTED
     elif value.name == full and "pure" not in kinds:
-        return Opaque(f"?.{name}", ACTED)
+        return Opaque(f"?.{name}", ACTED if "no-client" in kinds else ACTED | {Tag("plugin", name)})
     return value

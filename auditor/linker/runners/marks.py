@@ -13,7 +13,7 @@ from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Lit, Opaq
 from auditor.linker.models.declarations import is_literally
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
-from auditor.model.symbols import At
+from auditor.model.symbols import NO_TAGS, At, Tags
 from auditor.project.idioms import last_name
 
 
@@ -22,6 +22,7 @@ class Marks:
     """`labels` are the names of marks and tags. `rows` are the values that each parameter is run with.
 
     `injected` counts the mocks that decorators pass as the first arguments. `fixture` is the mark that makes one.
+    `product_tags` are those of the decorators that are the product's own.
     """
 
     skipped: bool = False
@@ -32,6 +33,7 @@ class Marks:
     rows: dict[str, Value] = field(default_factory=dict)
     cases: list[list[Value]] = field(default_factory=list)
     injected: int = 0
+    product_tags: Tags = NO_TAGS
     wrappers: list[Closure] = field(default_factory=list)
     fixture: Opaque | None = None
 
@@ -47,6 +49,8 @@ def read(value: Value, unit: Unit, at: At, marks: Marks | None = None) -> Marks:
     """The same for one evaluated mark, or a list of them."""
     marks = marks or Marks()
     for mark in value.items if isinstance(value, Seq) else [value]:
+        if mark.symbol is not None or (isinstance(mark, Opaque) and mark.origin == "product"):
+            marks.product_tags |= mark.tags
         if isinstance(mark, Closure) and mark.symbol is None:
             marks.wrappers.append(mark)
         elif isinstance(mark, Opaque):

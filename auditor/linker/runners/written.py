@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from auditor.index.units import Unit
-from auditor.linker.interp import classes, entering, failures, names
+from auditor.linker.interp import classes, entering, failures, names, using
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import options
 from auditor.linker.interp.values import NONE, ClassValue, Closure, Cond, Obj, Opaque, Value
@@ -18,7 +18,7 @@ from auditor.linker.runners.injection import Injector
 from auditor.linker.runners.marks import Marks
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
-from auditor.model.symbols import has
+from auditor.model.symbols import NO_TAGS, has
 
 
 def tests(m: Machine, unit: Unit, group: Group, is_collected: bool) -> Iterator[Found]:
@@ -55,6 +55,7 @@ def run_function(m: Machine, function: Closure, group: Group, own: Marks, tables
     if node.decorators:
         m.include(entering.decorators_of(m, node, function.scope))
     given.update(_case_values(node, own, unit))
+    using.take(m, NO_TAGS.union(*[layer.product_tags for layer in layers]), unit.at(node.name or node))
     injector = Injector(m, unit, tables, given)
     m.run.supplied = injector.value
     injector.start([name for layer in layers for name in layer.fixtures])

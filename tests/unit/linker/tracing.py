@@ -67,6 +67,8 @@ class Trace:
             case t.Requested():
                 said = f"requests {'|'.join(step.methods) or '?'} {'|'.join(step.urls) or '?'}"
                 return said + f" for {self._named([step.reply])[-1]}" + flags(network=step.over_network)
+            case t.Operated():
+                return f"operates {step.name}, counting {step.counts}"
             case t.Served() | t.Dialled():
                 return "has no entrypoint in sight"
             case t.Spawned():
@@ -105,7 +107,9 @@ class Trace:
         """The tag `acted` comes with most of the others, and is written only where it stands alone or is missing."""
         names = set()
         for tag in sorted(tags, key=repr):
-            if tag.kind in ("reply", "run"):
+            if tag.kind == "outcome":
+                names.add(tag.kind)
+            elif tag.kind in ("reply", "run"):
                 names.add(f"{tag.kind}{self._serials.setdefault(tag.name, len(self._serials) + 1) if tag.name else ''}")
             else:
                 name = tag.symbol.name if tag.kind == "direct" else tag.name

@@ -1,0 +1,118 @@
+"""Calls that may put a server, a command or a worker to work, though they are no known request or program."""
+
+from __future__ import annotations
+
+from auditor.linker.interp.host import Host
+from auditor.linker.interp.operations import options
+from auditor.linker.interp.texts import constant_texts
+from auditor.linker.interp.values import Closure, Invocation, Opaque, Value
+from auditor.linker.models import assertions
+from auditor.model.nodes import spelling
+from auditor.model.symbols import Tags, has, without
+from auditor.model.timeline import Counts, Operated
+from auditor.project.idioms import last_name
+
+_ANSWERS_REQUESTS = ("http", "websocket")
+_NO_WORK = assertions.KINDS | {
+    "pure", "plain-method", "prepares", "mapping", "container", "client", "takes-application", "serves-owner",
+    "wraps-application", "takes-handler", "serves-on", "connects", "patch", "spy", "replace", "stub", "double", "spawn",
+    "spawn-argument", "run-module", "run-scripts", "script-commands", "read", "subtest",
+}  # fmt: skip
+
+
+def notice(host: Host, call: Invocation, result: Opaque) -> None:
+    """Record a call that has an entrypoint in hand, and mark its outcome."""
+    types = host.boundaries.types
+    entries = frozenset([tag for tag in call.tags if tag.kind == "entry" and types[tag.name] != "library"])
+    if not entries or has(result.tags, "reply"):
+        return
+    is_named = _is_named_way_in(host, call, entries)
+    if _only_builds(call) if is_named else not _may_work(call, result):
+        return
+    outcome = host.serial("outcome")
+    counts: Counts = "always"
+    if all(types[tag.name] in _ANSWERS_REQUESTS for tag in entries) and not _looks_at_page(call):
+        if is_named:
+            counts = "always" if call.values else "if checked"
+        else:
+            counts = "never" if result.origin == "product" and not _may_handle(call, entries) else "if checked"
+    host.emit(Operated(call.at, host.when(), call.name, entries, outcome, counts))
+    result.tags = without(result.tags, "outcome") | {outcome}
+
+
+def _looks_at_page(call: Invocation) -> bool:
+    """A check that a framework's client makes itself, of what the product shows."""
+    return "client" in call.kinds and "assert" in call.kinds
+
+
+def helper_called(host: Host, name: str, helper: Closure, call: Invocation) -> None:
+    """A helper that `via` names is known to reach the product."""
+    if has(helper.tags, "entry") and name in host.boundaries.via_names and not _only_builds(call):
+        entries = frozenset([tag for tag in helper.tags if tag.kind == "entry"])
+        host.emit(Operated(call.at, host.when(), name, entries, host.serial("outcome"), "always"))
+
+
+def _is_named_way_in(host: Host, call: Invocation, entries: Tags) -> bool:
+    """Whether the callee is a handler itself, or is named in `via`."""
+    symbol = call.symbol
+    if symbol is not None and any(tag.symbol == symbol for tag in entries):
+        is_method = symbol.kind == "function" and "prepares" not in call.kinds
+        return is_method or symbol.name == symbol.root
+    return spelling(call.node.callee) in host.boundaries.via_names and has(call.callee_tags, "entry")
+
+
+def _only_builds(call: Invocation) -> bool:
+    if call.symbol is not None and call.symbol.kind == "class":
+        return True
+    names = [spelling(call.node.callee), last_name(call.symbol.name) if call.symbol else ""]
+    return any(
+        "builds-entrypoint" in call.unit.idioms.kinds(f"<name>.{name.lower().replace('_', '')}") for name in names
+    )
+
+
+def _handles(call: Invocation) -> bool:
+    return "handles" in call.unit.idioms.kinds(f"<name>.{last_name(call.name).lower()}")
+
+
+def _may_work(call: Invocation, result: Opaque) -> bool:
+    if not call.kinds.isdisjoint(_NO_WORK):
+        return _looks_at_page(call)
+    if has(call.tags, "run"):
+        return _handles(call)  # Otherwise it only looks at what a command gave.
+    is_builtin = result.origin == "" and call.name[:1] != "?" and not has(call.callee_tags, "entry")
+    return not is_builtin
+
+
+def _may_handle(call: Invocation, served: Tags) -> bool:
+    """Product code that is reached from an application is its inside, unless it takes requests or is a client."""
+    is_application = call.receiver is None and has(call.callee_tags, "entry")
+    is_client = "client" in call.name.lower() or any(tag.symbol is None for tag in served)
+    return is_application or is_client or _handles(call)
+
+
+def notice_unknown_client(host: Host, call: Invocation, result: Opaque) -> None:
+    """Code of which nothing is known may be a way into the product."""
+    if result.origin == "product" or not call.kinds.isdisjoint(("plain-method", "prepares")):
+        return
+    if call.name.endswith("!") and not call.kinds:
+        host.give_up(call.at, f"the macro `{last_name(call.name)}` is not expanded", "entry")
+    elif plugins := sorted([tag.name for tag in call.callee_tags if tag.kind == "plugin"]):
+        host.give_up(call.at, f"the fixture `{plugins[0]}` is unknown, and may be a client", "entry")
+    elif result.origin == "library" and not call.kinds and any(_is_local_address(value) for value in call.values):
+        host.give_up(call.at, f"`{call.name}` is unknown, and is given a local address", "entry")
+
+
+def _is_local_address(value: Value) -> bool:
+    return any(url.startswith(("http://localhost", "http://127.0.0.1")) for url in constant_texts(value))
+
+
+def is_tests_own(application: Value) -> bool:
+    """Whether test code made the application, as a function of its own or from a framework."""
+    for option in options(application):
+        if isinstance(option, Closure) and option.symbol is None:
+            continue
+        call = option.call if isinstance(option, Opaque) and option.origin == "library" else None
+        inner = call.given("takes-application.application") if call and "wraps-application" in call.kinds else None
+        if not (is_tests_own(inner) if inner else call is not None and call.latest("new-application")):
+            return False
+    return True
