@@ -12,7 +12,7 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
         return
     if test.is_empty:
         yield context.about(test, "no-assertion", "blocking", f"`{test.name}` is empty")
-    elif test.claims and not test.timeline.hides("check"):
+    elif test.claims:
         claims = listed([claim.id for claim in test.claims])
         yield context.about(test, "no-assertion", "blocking", f"`{test.name}` cites {claims} and checks nothing")
     else:

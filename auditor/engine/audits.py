@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from auditor import checks
 from auditor.checks.context import Context
 from auditor.checks.leftover_stub import MARK
+from auditor.checks.proof import proven
 from auditor.documents.contracts import read_through
 from auditor.documents.suppressions import Suppression, document_suppressions, read_suppressions
 from auditor.engine.claims import SETTLED
@@ -37,17 +38,17 @@ def audit_file(linker: Linker, path: str, routers: Callable[[], Sequence[Router]
     for test in file.tests:
         contracts = []
         if test.reason and not test.skipped:
-            findings += (finding for rule in checks.ON_TESTS for finding in checks.check_of(rule)(context, test))
+            findings += (finding for rule in checks.ON_TESTS for finding in judge(rule, context, test))
             if sent := drives_of(test, linker.boundaries.entrypoints, context.place):
                 drives[test.id] = sent
             for claim in test.claims:
-                found = {rule: list(checks.check_of(rule)(context, test, claim)) for rule in checks.ON_CONTRACTS}
+                found = {rule: judge(rule, context, test, claim) for rule in checks.ON_CONTRACTS}
                 findings += (finding for of_rule in found.values() for finding in of_rule)
                 contracts.append(_contract_result(claim, found))
         cited = [claim for each in (*test.cited.citations, *test.cited.mentioned) for claim in linker.claims.find(each)]
         mentions += [(test.id, claim.key) for claim in cited if claim not in test.claims]
         if test.reason or cited:
-            reports.append(_report(context, test, tuple(contracts)))
+            reports.append(report_of(context, test, tuple(contracts)))
     findings = [finding for finding in findings if not linker.layout.excluded(finding.place.path)]
     examined = {each for each in file.reached if not linker.layout.excluded(each)}
     support = file.reached | {each for each in file.loaded if linker.layout.role(each) != "test"}
@@ -70,6 +71,11 @@ def audit_file(linker: Linker, path: str, routers: Callable[[], Sequence[Router]
         frozenset(linker.search.sought),
         drives=shelve(drives) if drives else b"",
     )
+
+
+def judge(rule: str, context: Context, test: LinkedTest, *claim: Claim) -> list[Finding]:
+    """What one rule finds about a test, after the gate on blocking."""
+    return [proven(context, test, finding) for finding in checks.check_of(rule)(context, test, *claim)]
 
 
 def audit_product(linker: Linker, rule: str) -> FileAudit:
@@ -123,7 +129,7 @@ def _contract_result(claim: Claim, found: dict[str, list[Finding]]) -> ContractR
     )
 
 
-def _report(context: Context, test: LinkedTest, contracts: tuple[ContractResult, ...]) -> TestReport:
+def report_of(context: Context, test: LinkedTest, contracts: tuple[ContractResult, ...]) -> TestReport:
     report = TestReport(
         test.id,
         test.name,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 
-from auditor.model.timeline import Spawned
 from auditor.index.units import ImportSite
 from auditor.languages.base import HOLE, ROOT, Resolution
 from auditor.linker.interp.host import Host
@@ -13,6 +12,7 @@ from auditor.linker.interp.texts import text, texts
 from auditor.linker.interp.values import UNKNOWN, Invocation, Lit, Opaque, Value
 from auditor.linker.models import module_mocks
 from auditor.model import facts as f
+from auditor.model.timeline import Spawned
 
 
 def by_name(host: Host, call: Invocation) -> Value | None:

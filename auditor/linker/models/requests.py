@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from auditor.linker.models.operating import is_tests_own
 from auditor.index.units import Unit
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, flatten, join, options
 from auditor.linker.interp.texts import constant_texts, text, texts
 from auditor.linker.interp.values import BASE, UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Seq, Value
+from auditor.linker.models.operating import is_tests_own
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.surface import named_url

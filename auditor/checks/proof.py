@@ -1,0 +1,42 @@
+"""The one gate on blocking: a finding about a test blocks only if no gap in its timeline could excuse it."""
+
+from __future__ import annotations
+
+from typing import get_args
+
+from auditor.checks.context import Context
+from auditor.model.findings import Finding, Related
+from auditor.model.linked import LinkedTest
+from auditor.model.timeline import Gap, Hidden
+
+_EXCUSED_BY: dict[str, tuple[Hidden, ...]] = {
+    # These accuse a test of lacking something, which may lie where the analysis gave up.
+    "entrypoint-bypass": ("code", "action", "entry"),
+    "entry-not-used": ("code", "action", "entry", "arguments"),
+    "exit-not-asserted": ("code", "check", "arguments"),
+    "no-assertion": ("code", "check"),
+    "vacuous-assertion": ("code", "check"),
+    # These stand on a step that was seen, or on what is written about the test.
+    "forbidden-mock": (),
+    "private-access": (),
+    "source-read": (),
+    "unknown-claim": (),
+    "uncited-test": (),
+}
+"""What a gap must hide to excuse a finding of each rule. Any gap excuses a rule that is not listed."""
+
+_ADVISORY_IN_DOUBT = ("exit-not-asserted", "no-assertion", "vacuous-assertion")
+
+
+def proven(context: Context, test: LinkedTest, finding: Finding) -> Finding:
+    """The finding, lowered and pointing at the gap if there is one that could excuse it."""
+    if finding.severity != "blocking":
+        return finding
+    excuses = _EXCUSED_BY.get(finding.rule, get_args(Hidden))
+    for gap in test.timeline.reached(Gap):
+        if (gap.phase == "body" or gap.is_limit) and any(hidden in excuses for hidden in gap.hides):
+            return finding._replace(
+                severity="advisory" if finding.rule in _ADVISORY_IN_DOUBT else "uncertain",
+                related=(*finding.related, Related(context.place(gap.at), f"not proven, as {gap.reason}")),
+            )
+    return finding
