@@ -15,7 +15,7 @@ from conformance.runners import NODE_MODULES, MissingRunner, versions
 from conformance.series import run_series
 
 # Of a series. Python and TypeScript have the most parts.
-_SHARES = {"python": 8, "typescript": 6, "go": 3, "rust": 3}
+_SHARES = {"python": 9, "typescript": 5, "go": 3, "rust": 3}
 _EXAMPLES = """\
 examples:
   python -m conformance --count 2000

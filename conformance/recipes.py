@@ -116,7 +116,7 @@ def _assemble(language: str, parts: tuple[Part, ...]) -> Project:
         if re.search(slots["importing_files"], path):
             text = with_imports(text, imports, here)
         if text.strip() or path.endswith("__init__.py"):
-            files[path] = text.strip("\n").replace(", )", ")") + "\n"
+            files[path] = re.sub(r"\n{3,}", "\n\n", text).strip("\n").replace(", )", ")") + "\n"
 
     tests = sorted({int(number) for text in files.values() for number in re.findall(r"Tests R-(\d+)", text)})
     files["specs/orders.md"] = "".join(expand(f"<<claim {number}>>", slots) + "\n" for number in tests)
