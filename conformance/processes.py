@@ -1,5 +1,6 @@
 """Run a command in a process of its own. A Python command is forked from this one, which saves importing it again."""
 
+import gc
 import os
 import runpy
 import signal
@@ -49,6 +50,7 @@ def run(command: Sequence[str], folder: Path, env: Mapping[str, str]) -> Finishe
 def _become(command: list[str]) -> int:
     if command[:2] != ["python", "-m"]:
         os.execvp(command[0], command)
+    gc.freeze()  # Else each collection walks, and so copies, all the memory of the process that was forked.
     sys.argv = command[2:]
     if "PYTHONPATH" in os.environ:
         sys.path.insert(0, os.path.abspath(os.environ["PYTHONPATH"]))

@@ -118,6 +118,6 @@ def _assemble(language: str, parts: tuple[Part, ...]) -> Project:
         if text.strip() or path.endswith("__init__.py"):
             files[path] = re.sub(r"\n{3,}", "\n\n", text).strip("\n").replace(", )", ")") + "\n"
 
-    tests = sorted({int(number) for text in files.values() for number in re.findall(r"Tests R-(\d+)", text)})
+    tests = sorted({int(number) for text in files.values() for number in re.findall(r"\bR-(\d+)", text)})
     files["specs/orders.md"] = "".join(expand(f"<<claim {number}>>", slots) + "\n" for number in tests)
     return Project(language, files, slots["command"], tuple(tests))

@@ -100,6 +100,7 @@ def _run(project: Project, scratch: Path, broken: Collection[int]) -> tuple[proc
         "PATH": os.pathsep.join([str(NODE_MODULES / ".bin"), os.environ["PATH"]]),
         "TMPDIR": str(scratch),
         "NODE_COMPILE_CACHE": str(cache_folder() / "node"),
+        "GOGC": "off",
         "SHOP_LOG": str(log),
         "SHOP_BROKEN": " ".join(map(str, broken)),
     }
