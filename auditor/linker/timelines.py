@@ -10,7 +10,7 @@ from auditor.linker.interp import failures
 from auditor.linker.interp.events import Check, Summary
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.values import UNKNOWN, Value
-from auditor.linker.models import codes
+from auditor.linker.models import codes, leniency
 from auditor.linker.runners.found import Found
 from auditor.model.facts import Function
 from auditor.model.symbols import At, has
@@ -67,9 +67,11 @@ def build(m: Machine, found: Found, runs: list[Summary], thorough: bool, cites: 
             names_product |= summary.names_product
         parts = [_shared_steps(m, summary, thorough) for summary in support]
         steps = [step for before, _ in parts for step in before]
+        checks = [event for event in run.events if isinstance(event, Check)]
         for event in run.events:
             if isinstance(event, Check):
-                steps.append(_checked(m, event, _is_guard(event, found.extent, calls_product), thorough or cites))
+                is_guard = _is_guard(event, found.extent, calls_product)
+                steps.append(_checked(m, event, checks, is_guard, thorough or cites))
             elif isinstance(event, Step):
                 steps.append(event)
         steps += [step for _, after in reversed(parts) for step in after]
@@ -82,7 +84,7 @@ def _shared_steps(m: Machine, summary: Summary, thorough: bool) -> tuple[list[St
     """The steps of some support that come before a test, and those that come after it."""
     if summary.steps is None:
         events = [
-            _checked(m, event, False, thorough) if isinstance(event, Check) else event for event in summary.events
+            _checked(m, event, [], False, thorough) if isinstance(event, Check) else event for event in summary.events
         ]
         steps = [event for event in events if isinstance(event, Step)]
         summary.steps = (
@@ -92,8 +94,16 @@ def _shared_steps(m: Machine, summary: Summary, thorough: bool) -> tuple[list[St
     return summary.steps
 
 
-def _checked(m: Machine, check: Check, is_guard: bool, with_wording: bool) -> Checked:
+def _checked(m: Machine, check: Check, others: list[Check], is_guard: bool, with_wording: bool) -> Checked:
     idioms = m.index.unit(check.at.path).idioms
+    lenient, expectations = leniency.of(check, others, idioms), codes.expectations(check, idioms)
+    if lenient.loose:
+        expectations = tuple(
+            [
+                each._replace(is_loose=leniency.code_of(each.facet, each.source) in lenient.loose)
+                for each in expectations
+            ]
+        )
     return Checked(
         check.at,
         When(check.phase, check.frame.hop if check.frame else None, check.certain),
@@ -103,8 +113,9 @@ def _checked(m: Machine, check: Check, is_guard: bool, with_wording: bool) -> Ch
         check.on_mock,
         is_guard,
         check.raises,
-        codes.expectations(check, idioms),
+        expectations,
         wording.of(check, idioms) if with_wording else None,
+        lenient.reason,
     )
 
 

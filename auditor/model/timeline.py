@@ -260,12 +260,17 @@ MAYBE = "maybe"
 
 
 class Expectation(NamedTuple):
-    """A claim about a status or an exit code. `values` is None where the other side is unknown."""
+    """A claim about a status or an exit code. `values` is None where the other side is unknown.
+
+    Several `values` are the rows of a table, or a list of choices. One that `is_loose` also lets the opposite outcome
+    through: its list or bound takes in successes and errors, it is one side of an `or`, or it runs only on success.
+    """
 
     facet: Literal["status", "exit"]
     operator: str
     values: tuple[int, ...] | None
     source: Tags
+    is_loose: bool = False
 
 
 UNKNOWN = "?"
@@ -305,7 +310,8 @@ class Checked(Step):
 
     `weak` marks a mere guard against an error, and `is_guard` a check of a helper that only builds the test's subject.
     `raises` names the exceptions that it expects, and is None if it expects none. The `wording` is costly, and is
-    worked out only for a test that cites a claim, or by a linker that is asked to be thorough.
+    worked out only for a test that cites a claim, or by a linker that is asked to be thorough. `loose` says
+    why all of the check would also pass if the request or the program had failed, and is empty if it would not.
     """
 
     tags: Tags
@@ -316,6 +322,7 @@ class Checked(Step):
     raises: tuple[str, ...] | None
     expectations: tuple[Expectation, ...]
     wording: Wording | None
+    loose: str = ""
 
     @property
     def sources(self) -> Tags:

@@ -81,6 +81,7 @@ class Check(Note):
     """A check, while later code may still change what is known of it. It becomes a `Checked` step.
 
     `condition` holds if it passes. `stated` is what the assertion's own name says of a status or an exit code.
+    `guards` are the conditions under which it runs, and `kinds` those of the assertion that makes it.
     """
 
     phase: Phase
@@ -94,6 +95,8 @@ class Check(Note):
     raises: tuple[str, ...] | None = None
     stated: Expectation | None = None
     call: Invocation | None = None
+    guards: tuple[Value, ...] = ()
+    kinds: frozenset[str] = frozenset()
 
 
 Event = Step | Note

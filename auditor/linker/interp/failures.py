@@ -26,6 +26,8 @@ def check(m: Machine, at: At, condition: Value, vacuous: str = "") -> Check:
     phase: Phase = "body" if run.is_body else run.phase  # What a test checks as it ends is still its own check.
     event = Check(at, run.frame, phase, run.is_certain(), condition, tags, vacuous)
     event.on_mock = has(tags, "mock") and not has(tags, "reply", "run", "direct", "result")
+    if run.conditions:
+        event.guards = tuple([value for value, _ in run.conditions])
     holds = True
     while isinstance(condition, Cond) and condition.operator == "not" and condition.operands:
         condition, holds = condition.operands[0], not holds
@@ -54,6 +56,7 @@ def fail(m: Machine, at: At) -> None:
     event = check(m, at, Cond("not", guards[-1:]) if guards else UNKNOWN)
     event.weak = bool(guards) and _is_error_test(guards[-1])
     event.tags |= deep_tags(guards)
+    event.guards = event.guards[:-1]
     test = guards[0] if len(guards) == 1 else None
     if frame is not None and isinstance(test, Cond) and test.operator in ("==", "!=") and is_none(test.operands[1]):
         event.stated = exit_by_error(test.operands[0], test.operator == "==", m.index.unit(frame.path))

@@ -9,7 +9,7 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, is_test_handle, options
 from auditor.linker.interp.texts import text
 from auditor.linker.interp.values import UNKNOWN, Cond, Invocation, Lit, Opaque, Value
-from auditor.linker.models.codes import numbers
+from auditor.linker.models.codes import OPPOSITE, numbers
 from auditor.model import facts as f
 from auditor.model.symbols import NO_TAGS, Tags, has
 from auditor.model.timeline import Expectation
@@ -17,7 +17,11 @@ from auditor.model.timeline import Expectation
 Operand = tuple[Value, f.Node | None]
 """A value that is checked, with its expression where that is certain."""
 
-_SHAPES = {"assert-equal": "==", "assert-not-equal": "!=", "assert-in": "in", "assert-contains": "contains"}
+_SHAPES = {
+    "assert-equal": "==", "assert-not-equal": "!=", "assert-in": "in", "assert-not-in": "not in",
+    "assert-contains": "contains", "assert-less": "<", "assert-at-most": "<=",
+    "assert-greater": ">", "assert-at-least": ">=",
+}  # fmt: skip
 _UNARY = ("assert-true", "assert-false", "assert-unary", "assert-no-error")
 _STATED = ("assert-status", "assert-exit-code", "assert-success", "assert-failure")
 _USUAL_STATUS = {"assert-page": 200, "assert-redirect": 302}
@@ -111,7 +115,7 @@ def assertion(host: Host, call: Invocation, inside: list[Event]) -> None:
         check.vacuous = ""
     if "counts-checks" in kinds:
         host.count_checks()
-    check.call, check.weak = call, "assert-no-error" in kinds
+    check.call, check.kinds, check.weak = call, kinds, "assert-no-error" in kinds
     check.tags |= (subject.tags if subject else NO_TAGS) | attempted(inside)
     check.on_mock |= "assert-mock" in kinds
     expected = values[1:] if subject and subject.args else values
@@ -161,10 +165,13 @@ def _vacuity(host: Host, condition: Value, operands: list[Operand], call: Invoca
         test = nodes[0]
     elif "assert-absent" in call.kinds or "assert-no-error" in call.kinds:
         test = f.Op(*f.NOWHERE, "==", [nodes[0], f.Const(*f.NOWHERE, None)])
-    elif isinstance(inner, Cond) and inner.operator in ("==", "!=") and len(nodes) == 2:
+    elif (
+        isinstance(inner, Cond)
+        and inner.operator in OPPOSITE
+        and "assert-contains" not in call.kinds
+        and len(nodes) == 2
+    ):
         test = f.Op(*f.NOWHERE, inner.operator, nodes)
-    elif "assert-in" in call.kinds and len(nodes) == 2:
-        test = f.Op(*f.NOWHERE, "in", nodes)
     else:
         return ""
     return host.vacuity(f.Op(*f.NOWHERE, "not", [test]) if negated else test, inner, call.scope)

@@ -54,7 +54,7 @@ def numbers(value: Value, idioms: Idioms) -> tuple[int, ...] | None:
     return tuple([code for code in found if code is not None]) if found and None not in found else None
 
 
-def _facet(value: Value, idioms: Idioms) -> Literal["status", "exit"] | None:
+def facet_of(value: Value, idioms: Idioms) -> Literal["status", "exit"] | None:
     for option in options(value):
         if isinstance(option, Opaque):
             kinds = idioms.kinds(option.name)
@@ -89,7 +89,7 @@ def _implied(value: Value, holds: bool, idioms: Idioms) -> Iterator[Expectation]
     elif isinstance(value, Opaque):
         if "succeeded" in idioms.kinds(value.name) and has(value.tags, "run"):
             yield Expectation("exit", "==" if holds else "!=", (0,), value.tags)
-        elif _facet(value, idioms) == "exit":
+        elif facet_of(value, idioms) == "exit":
             yield Expectation("exit", "!=" if holds else "==", (0,), value.tags)
     elif not isinstance(value, Cond):
         return
@@ -102,7 +102,7 @@ def _implied(value: Value, holds: bool, idioms: Idioms) -> Iterator[Expectation]
         yield from _compared(left, right, {"in": "==", "not in": "!="}.get(operator, operator), idioms, set())
     elif value.operator == "holds":
         for operand in value.operands:
-            if facet := _facet(operand, idioms):
+            if facet := facet_of(operand, idioms):
                 yield Expectation(facet, "?", None, operand.tags)
 
 
@@ -112,7 +112,7 @@ def _compared(left: Value, right: Value, operator: str, idioms: Idioms, seen: se
         for one, other in zip(left.items, right.items, strict=False):
             yield from _compared(one, other, operator, idioms, seen)
     for subject, expected, sign in ((left, right, operator), (right, left, MIRRORED.get(operator, operator))):
-        if facet := _facet(subject, idioms):
+        if facet := facet_of(subject, idioms):
             yield Expectation(facet, sign, numbers(expected, idioms), subject.tags)
             return
         if isinstance(expected, Lit) and isinstance(expected.value, bool) and sign in ("==", "!="):

@@ -99,9 +99,10 @@ class Trace:
             said += f"; raises {' '.join(check.raises) or 'anything'}"
         for each in (*check.expectations, *check.wording.possible):
             said += f"; {each.facet} {each.operator} {'|'.join(map(str, each.values or '?'))}"
+            said += flags(loose=each.is_loose)
         if "mentions" in self._extras:
             said += f"; mentions {' '.join(dict.fromkeys(map(str, check.wording.mentions)))}"
-        return said + (f"; {check.vacuous}" if check.vacuous else "")
+        return "; ".join(filter(None, [said, check.vacuous, check.loose]))
 
     def _named(self, tags):
         """The tag `acted` comes with most of the others, and is written only where it stands alone or is missing."""
