@@ -24,6 +24,8 @@ from auditor.model.text import decode
 from auditor.model.tree import Tree
 
 _NEED_ENTRYPOINTS = "`internal-import`, `entrypoint-bypass` and `stale-entrypoint`"
+_SORT_THEM = "list their folders under `mixed` in the config to judge them, or under `unit` to leave them out"
+_FOLDERS_NAMED = 3
 
 
 class Audited(NamedTuple):
@@ -51,7 +53,7 @@ def assemble(
 ) -> Report:
     rules = sifting.chosen_rules(config, request)
     if request.paths is None and not request.allow_empty:
-        _require_tests(audits)
+        _require_tests(audits, documents)
     coverage = Coverage(documents.claims, audits)
     raw = (coverage.settle(finding) for audit in audits for finding in audit.findings if finding.rule in rules)
     surface = _surface(audits)
@@ -89,6 +91,10 @@ def assemble(
         notes += stale
     if not documents.entrypoints:
         notes.append(f"no entrypoints are documented, so {_NEED_ENTRYPOINTS} were skipped; `audit init` proposes some")
+    unjudged = {audit.path: len(audit.unjudged) for audit in audits if audit.unjudged or not audit.verdicts}
+    unjudged.pop("", None)
+    if driving := _unjudged_tests(audits):
+        notes.append(f"{driving}; {_SORT_THEM}")
 
     shown: dict[str, Verdict | None] = {}
     for audit in reversed(audits):
@@ -113,6 +119,7 @@ def assemble(
         tuple(filter(None, (config.path, documents.architecture, *documents.paths))),
         skipped.hides,
         surface,
+        unjudged=unjudged,
     )
 
 
@@ -139,17 +146,29 @@ def _reader(tree: Tree) -> Callable[[str], str]:
     return text_of
 
 
-def _require_tests(audits: Sequence[FileAudit]) -> None:
+def _unjudged_tests(audits: Sequence[FileAudit]) -> str:
+    """Says how many tests drive an entrypoint and are not judged, and where. Empty if there are none."""
+    count = len({test_id for audit in audits for test_id in audit.unjudged})
+    folders = sorted({audit.path.rpartition("/")[0] or audit.path for audit in audits if audit.unjudged})
+    places = ", ".join(folders[:_FOLDERS_NAMED]) + (" and elsewhere" if len(folders) > _FOLDERS_NAMED else "")
+    if count == 1:
+        return f"1 test drives an entrypoint and is not judged (in {places})"
+    return f"{count} tests drive an entrypoint and are not judged (in {places})" if count else ""
+
+
+def _require_tests(audits: Sequence[FileAudit], documents: Documents) -> None:
     if any(audit.verdicts for audit in audits):
         return
     found = [finding for audit in audits for finding in audit.findings]
     if any(each.rule == "unsupported-language" for each in found):
         return
     unread = next((f" ({each.place.path}: {each.message})" for each in found if each.rule == "unparsed-file"), "")
-    raise AuditError(
-        f"no integration test was found{unread}",
-        "name the suite with `integration = [...]` in audit.toml (`audit init` proposes it), or pass --allow-empty",
-    )
+    cause, remedy = f"no integration test was found{unread}", "name the suite with `integration = [...]` in audit.toml"
+    if driving := _unjudged_tests(audits):
+        cause, remedy = f"{cause}, but {driving}", _SORT_THEM
+    elif not documents.entrypoints:
+        remedy += " (`audit init` proposes it)"
+    raise AuditError(cause, f"{remedy}, or pass --allow-empty")
 
 
 def _narrow(

@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 
 
 def audit_file(linker: Linker, path: str, routers: Callable[[], Sequence[Router]] = tuple) -> FileAudit:
-    if not linker.may_matter(path):
-        return FileAudit(path, needs=frozenset(linker.index.needs([path])))
+    if not linker.may_matter(path) and not linker.may_drive(path):
+        return FileAudit(path, needs=frozenset(linker.index.needs([path, *linker.leads.read])))
     context = Context(linker, routers)
     linker.search.sought.clear()
     file = linker.link_file(path)
@@ -70,6 +70,7 @@ def audit_file(linker: Linker, path: str, routers: Callable[[], Sequence[Router]
         ),
         frozenset(linker.search.sought),
         drives=shelve(drives) if drives else b"",
+        unjudged=tuple(test.id for test in file.unjudged if linker.drives(test)),
     )
 
 

@@ -40,10 +40,11 @@ def require_whole(root: Path, audited: Audited, request: Request) -> list[str]:
 
 
 def _require_declared_tests(tree: Tree, config: Config) -> None:
-    for glob in config.integration or ():
-        if not glob.startswith("!") and not any(map(Globs([glob]).match, tree.paths)):
-            cause, remedy = f"`{glob}` in `integration` matches no file", "correct or remove it, or pass --allow-empty"
-            raise AuditError(cause, remedy, config.path, line_of_glob(tree, config, "integration", glob))
+    for key, globs in (("integration", config.integration or ()), ("mixed", config.mixed)):
+        for glob in globs:
+            if not glob.startswith("!") and not any(map(Globs([glob]).match, tree.paths)):
+                cause, remedy = f"`{glob}` in `{key}` matches no file", "correct or remove it, or pass --allow-empty"
+                raise AuditError(cause, remedy, config.path, line_of_glob(tree, config, key, glob))
 
 
 def _require_cited_claims(tree: Tree, unread: Sequence[Claim], audits: Sequence[FileAudit]) -> None:

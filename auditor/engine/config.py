@@ -147,7 +147,8 @@ class _Settings:
     def config(self) -> Config:
         readers: dict[str, Callable[[_Key, object], object]] = {
             "architecture": self._path,
-            **dict.fromkeys(("specs", "claims", "integration", "unit", "exclude", "helpers", "probes"), self._globs),
+            **dict.fromkeys(("specs", "claims", "exclude", "helpers", "probes"), self._globs),
+            **dict.fromkeys(("integration", "mixed", "unit"), self._globs),
             **dict.fromkeys(("test-functions", "assertions", "allow-private"), self._strings),
             **dict.fromkeys(("require-claims", "require-intent"), self._boolean),
             **dict.fromkeys(("red-patterns", "green-patterns"), self._expressions),

@@ -64,6 +64,8 @@ class _Suite:
         self._root = root
         self._integration = config.integration
         self._is_declared = Globs(config.integration or ()).match
+        self._mixed = config.mixed
+        self._is_mixed = Globs(config.mixed).match
         self._is_unit = Globs(config.unit).match
         self._is_spec = Globs([*(config.specs or ()), *config.claims]).match
         self._is_scoped = Globs(target.path for entry in documents.entrypoints for target in entry.scope).match
@@ -99,6 +101,8 @@ class _Suite:
         return is_test and not _words(folder) & {"unit", "testdata"}
 
     def _is_in_suite(self, path: str) -> bool:
+        if self._is_mixed(path):
+            return True
         if self._integration is not None:
             return self._is_declared(path)
         # `src/integration` is product code, and `integration` at the top or among tests is not.
@@ -106,7 +110,7 @@ class _Suite:
         return bool(words & _LEVEL_WORDS and (words & _TEST_WORDS or _words(path.partition("/")[0]) <= _LEVEL_WORDS))
 
     def _holds_suite(self, folder: str) -> bool:
-        globs = [each for glob in self._integration or () for each in expand(glob)]
+        globs = [each for glob in (*(self._integration or ()), *self._mixed) for each in expand(glob)]
         if folder == "." or any(f"{glob}/".startswith(f"{folder}/") for glob in globs):
             return True
         if self._is_unit(f"{folder}/x") or _words(folder) & {"unit", *_SAMPLE_WORDS}:
@@ -144,7 +148,7 @@ def _folders_of(glob: str) -> str:
 
 
 def _words(path: str) -> set[str]:
-    return set(re.findall(r"[a-z0-9]+", path.lower()))
+    return set(re.findall(r"[a-z0-9]+", re.sub(r"end[-_ ]?to[-_ ]?end", "e2e", path.lower())))
 
 
 def _overlap(one: str, other: str) -> bool:

@@ -24,6 +24,8 @@ class FileAudit(NamedTuple):
     `examined` are the test-side files that were judged, and `support` those of which a change concerns these
     tests. The result holds while the files in `needs` are unchanged, and no product file that changes
     holds a word for which it `searched` the whole product.
+
+    `unjudged` are the ids of the tests that drive a program or a server, though nothing makes them integration tests.
     """
 
     path: str
@@ -39,6 +41,7 @@ class FileAudit(NamedTuple):
     searched: frozenset[str] = frozenset()
     drives: bytes = b""
     table: bytes = b""
+    unjudged: tuple[str, ...] = ()
 
 
 class IntegrationTests(Sequence[TestReport]):

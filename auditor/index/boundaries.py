@@ -236,6 +236,14 @@ class Boundaries:
 
         return self._learnt(path, f"<delegates of {name}, as {entry.type}>", find)
 
+    def names_of_handler(self, entry: Entrypoint, path: str, name: str | None) -> list[str]:
+        """The top-level names by which a test can use a handler: its own or its file's exports, and its delegates."""
+        if name is None:
+            homes = self._learnt(path, "<exports>", partial(self._definitions().homes, path, None))
+        else:
+            homes = self._named(path, name) | {(path, name)}
+        return [found for _, found in homes | self._delegates(entry, path, name)]
+
     def via_tags(self, name: str) -> Tags:
         """A tag for each entrypoint whose `via` has this name."""
         return frozenset([Tag("entry", entry) for via, entry in self.via if via == name])

@@ -6,17 +6,19 @@ import re
 from collections import Counter
 
 from auditor.documents.citations import ClaimIndex, FileCitations
-from auditor.index.names import Index, Space
+from auditor.index.names import Index
 from auditor.index.units import Unit
+from auditor.linker.leads import support_of
 from auditor.linker.runners.found import Found, Group
 from auditor.linker.runners.hooks import declared_hooks
 from auditor.model.documents import Cited, Claim
 from auditor.model.linked import LinkedTest, Passage, Support, TestGroup
 from auditor.model.timeline import Mocked, Timeline
-from auditor.project.layout import LEVEL_WORDS, Layout
+from auditor.project.layout import LEVEL_WORDS, Layout, is_level_name
 
-_LEVEL_TAG = re.compile(rf"(?:tests?_)?(?:{'|'.join(LEVEL_WORDS)})(?:_\w+)?", re.IGNORECASE)
-_LEVEL_WORD = re.compile("|".join(LEVEL_WORDS).encode(), re.IGNORECASE)
+_LEVELS = "|".join([*LEVEL_WORDS, "end[-_]?to[-_]?end"])
+_LEVEL_TAG = re.compile(rf"(?:tests?_)?(?:{_LEVELS})(?:_\w+)?", re.IGNORECASE)
+_LEVEL_WORD = re.compile(_LEVELS.encode(), re.IGNORECASE)
 _UNFOLLOWED = Timeline()
 
 
@@ -31,22 +33,7 @@ def may_be_labelled(index: Index, path: str) -> bool:
     idioms = index.project.idioms(index.project.code[path])
     if not idioms.words("label") and not idioms.keywords("test.tags"):
         return False
-    pending, seen = [path], {path}
-    for importer in pending:
-        unit = index.unit(importer)
-        files = list(unit.module.files)
-        for site in unit.top_level_sites():
-            start = site.resolution.module
-            # A package of the product holds no support, and need not be read to see where a step leads.
-            if start is not None and index.symbol_of(Space(start)) is None:
-                files += [file for space in index.route(site) for file in space.module.files]
-        for file in files:
-            if file not in seen and not index.layout.is_product(file):
-                if names_level(index.project.source(file).data):
-                    return True
-                seen.add(file)
-                pending.append(file)
-    return False
+    return any(names_level(index.project.source(file).data) for file in support_of(index, [path]))
 
 
 def identify(collected: list[Found], unit: Unit, layout: Layout, claims: ClaimIndex) -> dict[LinkedTest, Found]:
@@ -108,7 +95,7 @@ def _reason(found: Found, cited: Cited, claims: tuple[Claim, ...], unit: Unit, l
     labels = [*found.marks.labels, *[label for group in found.group.outward() for label in group.marks.labels]]
     reasons = [
         layout.path_reason(unit.path),
-        *[f"marked `{label}`" for label in labels if label.lower() in LEVEL_WORDS],
+        *[f"marked `{label}`" for label in labels if is_level_name(label)],
         *[f"build tag `{tag}`" for tag in sorted(unit.facts.tags) if _LEVEL_TAG.fullmatch(tag)],
         "tagged `[integration]`" if cited.tagged == "integration" else "",
         *[f"cites `{claim.id}`, an integration claim" for claim in claims if claim.level == "integration"],

@@ -18,6 +18,7 @@ from auditor.linker.interp.events import Imported, Summary
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.values import Closure
+from auditor.linker.leads import Leads
 from auditor.linker.models.declarations import SuiteStarted
 from auditor.linker.models.dispatch import Models
 from auditor.linker.product import Product
@@ -45,6 +46,8 @@ class Linker:
         evaluators = expressions.EVALUATORS | statements.EVALUATORS
         self._m = Machine(self.index, self.boundaries, evaluators, lambda machine: Models(Host(machine)))
         self.product: Product = Product(self._m)
+        self.leads = Leads(self.index, self.boundaries)
+        self._ways_in = {entry.name for entry in self.boundaries.entrypoints if entry.type != "library"}
         self._thorough = thorough
         self._unfollowed: dict[LinkedTest, Found] = {}
 
@@ -52,22 +55,33 @@ class Linker:
         """Whether a file can hold an integration test or a citation, judged without running any of it."""
         if not self.layout.may_hold_tests(path):
             return False
-        if self.layout.path_reason(path) or self.claims:
+        if self.layout.path_reason(path) or self.layout.is_mixed(path) or self.claims:
             return True
         return not self.layout.is_unit(path) and identities.may_be_labelled(self.index, path)
+
+    def may_drive(self, path: str) -> bool:
+        """Whether a file that is not listed under `unit` can hold a test that `drives`, judged in the same way."""
+        self.leads.read = []
+        return not self.layout.is_unit(path) and self.leads.may_drive(path)
+
+    def drives(self, test: LinkedTest) -> bool:
+        """Whether a test goes through an entrypoint that is not a library. Unit tests call a library's exports too."""
+        return not self._ways_in.isdisjoint(test.passage.entries)
 
     def tests_of(self, path: str) -> list[LinkedTest]:
         """A file's tests of every level, not yet followed."""
         self._m.turn_to(path)
         unit = self.index.unit(path)
         tests = self._collect(unit, hooks.load(self._m, unit))
+        if self.layout.is_mixed(path):
+            followed = self._sorted({test: self._run(test, found)[0] for test, found in tests.items()})
+            tests = {replace(test, reason=followed[test].reason): found for test, found in tests.items()}
         self._unfollowed.update(tests)
         return list(tests)
 
     def follow(self, test: LinkedTest) -> LinkedTest:
         """One of those, with its timeline."""
-        found = self._unfollowed[test]
-        return self._with_timeline(test, found, timelines.run(self._m, found))
+        return self._run(test, self._unfollowed[test])[0]
 
     def fixtures_of(self, unit: Unit) -> list[Mapping[str, Support]]:
         """The fixtures that the tests of a unit can ask for, nearest first."""
@@ -86,7 +100,8 @@ class Linker:
         m.turn_to(path)
         loaded = hooks.load(m, unit)
         ledger = ImportLedger(m)
-        tests, skipped_runs = self._follow_all(unit, loaded, ledger)
+        self.leads.read = []
+        tests, unjudged, skipped_runs = self._follow_all(unit, loaded, ledger)
         judged = [test for test in tests if test.reason]
         reached = {file for test in judged if not test.skipped for file in test.timeline.functions.values()}
         own = [test for test in tests if test.at.path == path]
@@ -98,9 +113,10 @@ class Linker:
         support = self._loaded_by(reached)
         if not reached and self.project.problem(path) and identities.names_level(self.project.source(path).data):
             support = {path}  # The part that could not be read may hold an integration test.
-        needs = self.index.needs([path, *self.boundaries.consulted, *support])
+        used = {file for test in unjudged for file in test.timeline.functions.values()}
+        needs = self.index.needs([path, *self.boundaries.consulted, *support, *self.leads.read, *used])
         m.turn_to("")
-        return LinkedFile(path, tests, imports, frozenset(reached), frozenset(support), frozenset(needs))
+        return LinkedFile(path, tests, imports, frozenset(reached), frozenset(support), frozenset(needs), unjudged)
 
     def forget(self, path: str) -> None:
         """Let go of a file that no other one needs."""
@@ -111,24 +127,51 @@ class Linker:
     def _collect(self, unit: Unit, loaded: Summary) -> dict[LinkedTest, Found]:
         return identities.identify(collection.collect(self._m, unit, loaded), unit, self.layout, self.claims)
 
-    def _follow_all(self, unit: Unit, loaded: Summary, ledger: ImportLedger) -> tuple[list[LinkedTest], list[Summary]]:
-        """The tests, and the runs of those that are skipped. The imports that the others use go in the ledger."""
+    def _follow_all(
+        self, unit: Unit, loaded: Summary, ledger: ImportLedger
+    ) -> tuple[list[LinkedTest], list[LinkedTest], list[Summary]]:
+        """The tests, the unit tests that were followed, and the runs of the integration tests that are skipped.
+
+        The imports that the other integration tests use go in the ledger.
+        """
+        collected = self._collect(unit, loaded)
+        undecided = {test for test in collected if not test.reason and test.cited.tagged != "unit"}
+        if undecided and not self.layout.is_mixed(unit.path) and not self.may_drive(unit.path):
+            undecided = set()
+        ran = {test: self._run(test, found) for test, found in collected.items() if test.reason or test in undecided}
+        followed = {test: result for test, (result, _) in ran.items()}
+        if self.layout.is_mixed(unit.path):
+            followed = self._sorted(followed)
         tests: list[LinkedTest] = []
+        unjudged: list[LinkedTest] = []
         skipped_runs: list[Summary] = []
-        for test, found in self._collect(unit, loaded).items():
-            if not test.reason:
-                tests.append(test)
+        for written in collected:
+            test = followed.get(written, written)
+            if test.starts_suite:
                 continue
-            runs = timelines.run(self._m, found)
-            followed = self._with_timeline(test, found, runs)
-            if followed.starts_suite:
-                continue
-            tests.append(followed)
-            if followed.skipped:
-                skipped_runs += runs
-            else:
-                ledger.record_test(runs, test.id)
-        return tests, skipped_runs
+            tests.append(test if test.reason else written)
+            if test.reason and test.skipped:
+                skipped_runs += ran[written][1]
+            elif test.reason:
+                ledger.record_test(ran[written][1], test.id)
+            elif written in undecided and not test.skipped:
+                unjudged.append(test)
+        return tests, unjudged, skipped_runs
+
+    def _sorted(self, followed: dict[LinkedTest, LinkedTest]) -> dict[LinkedTest, LinkedTest]:
+        """The tests of a `mixed` file, with a reason for each that turns out to be an integration test."""
+        candidates = [test for test in followed.values() if test.cited.tagged != "unit" and not test.starts_suite]
+        driving = {test for test in candidates if self.drives(test)}
+        reasons = dict.fromkeys(driving, "in `mixed`, and drives an entrypoint")
+        if 2 * len(driving) >= len(candidates):
+            reasons = (
+                dict.fromkeys(candidates, "in `mixed`, and half of its file or more drives an entrypoint") | reasons
+            )
+        return {key: replace(test, reason=test.reason or reasons.get(test, "")) for key, test in followed.items()}
+
+    def _run(self, test: LinkedTest, found: Found) -> tuple[LinkedTest, list[Summary]]:
+        runs = timelines.run(self._m, found)
+        return self._with_timeline(test, found, runs), runs
 
     def _with_timeline(self, test: LinkedTest, found: Found, runs: list[Summary]) -> LinkedTest:
         timeline = timelines.build(self._m, found, runs, self._thorough, bool(test.claims))

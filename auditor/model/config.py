@@ -21,6 +21,7 @@ class Config(NamedTuple):
     specs: tuple[str, ...] | None = None
     claims: tuple[str, ...] = ()
     integration: tuple[str, ...] | None = None
+    mixed: tuple[str, ...] = ()
     unit: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     helpers: tuple[str, ...] = ()

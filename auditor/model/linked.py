@@ -184,7 +184,8 @@ class LinkedImport(NamedTuple):
 class LinkedFile(NamedTuple):
     """`reached` are the test-side files that integration tests run, and `loaded` those that they import.
 
-    `needs` are all the files that were consulted.
+    `needs` are all the files that were consulted. `unjudged` are the unit tests that had to be followed to be told from
+    integration tests, with their timelines.
     """
 
     path: str
@@ -193,3 +194,4 @@ class LinkedFile(NamedTuple):
     reached: frozenset[str]
     loaded: frozenset[str]
     needs: frozenset[str]
+    unjudged: Sequence[LinkedTest] = ()

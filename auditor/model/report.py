@@ -125,6 +125,8 @@ class Report(NamedTuple):
     `tests` are the integration tests. `judged` holds the files that a partial run reports on, and is
     None for a whole-project run. `text_of` gives a file's decoded text as it was audited, or "".
     `documents` are the config, the architecture file, the specs and the registries that were read.
+    `unjudged` has each test file with no integration test, or with tests that drive a program or a server and are not
+    judged, and the number of those.
     """
 
     root: str
@@ -143,3 +145,4 @@ class Report(NamedTuple):
     documents: tuple[str, ...] = ()
     hides: Hides = lambda rule, path, test: False
     surface: Surface = Surface()
+    unjudged: Mapping[str, int] = {}

@@ -21,11 +21,24 @@ _SAMPLE_FOLDERS = frozenset({"testdata", "fixtures", "__fixtures__", "__snapshot
 _SAMPLE_FOLDERS_AMONG_TESTS = frozenset({"data", "snapshots", "vendor"})
 _TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)")
 _WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]*|[A-Z0-9]+(?![a-z])")
+_END_TO_END = re.compile(r"(?:(?<![A-Za-z])e|E)(?i:nd[-_ ]?to[-_ ]?end)(?![a-z])")
+_UNIT_FOLDER = re.compile(r"_*(?:tests?[-_.]?)?unit(?:[-_.]?(?:tests?|specs?))?_*", re.IGNORECASE)
 
 
 @cache
 def words_of(name: str) -> frozenset[str]:
-    return frozenset(word.lower() for word in _WORD.findall(name))
+    """In lower case. `end-to-end` is the one word `e2e`."""
+    return frozenset(word.lower() for word in _WORD.findall(_END_TO_END.sub("-e2e-", name)))
+
+
+def is_level_name(name: str) -> bool:
+    """Whether a mark or a label is that of integration tests."""
+    return _END_TO_END.sub("e2e", name).lower() in LEVEL_WORDS
+
+
+def unit_folder(path: str) -> str:
+    """The outermost folder above a path that is named for unit tests; empty if there is none."""
+    return next((folder for folder in folders_of(path) if _UNIT_FOLDER.fullmatch(base_name(folder))), "")
 
 
 def folders_of(path: str) -> Iterator[str]:
@@ -49,6 +62,7 @@ class Layout:
         self.is_helper = Globs(config.helpers).match
         self.is_probe = Globs(config.probes).match
         self.is_importable = Globs(config.importable).match
+        self._mixed = Globs(config.mixed).match
         self._declared = Globs(config.integration or ()).match
         entrypoints = project.documents.entrypoints
         self._scoped = Globs(target.path for entry in entrypoints for target in entry.scope).match
@@ -219,12 +233,18 @@ class Layout:
             if words and self._is_test_folder(folder):
                 return min(words)
         words = words_of(base_name(path)) & LEVEL_WORDS
-        if not words or self.in_test_folder(path):
-            return min(words, default="")
+        if not words or unit_folder(path):
+            return ""
+        if self.in_test_folder(path):
+            return min(words)
         # `integration_test.go` beside `integration.go` is named after what it tests, not after how.
         subject = _TEST_AFFIX.sub("", path)
         is_paired = subject != path and subject in self.project.code and self.is_product(subject)
         return min(words) if self.is_named_test(path) and not is_paired else ""
+
+    def is_mixed(self, path: str) -> bool:
+        """Whether what the file's tests do decides which of them are integration tests."""
+        return self._mixed(path) and not self.is_unit(path)
 
     def may_hold_tests(self, path: str) -> bool:
         if self.excluded(path) or self.is_sample(path):

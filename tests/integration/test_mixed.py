@@ -1,0 +1,67 @@
+"""Folders where unit and integration tests live together, and the note on tests that are not judged."""
+
+import json
+
+DRIVES = "def test_{0}():\n    assert main(['return']) == 0\n"
+DIRECT = "def test_{0}():\n    assert fine_for(1) == 25\n"
+
+
+def suite(driving="", direct=""):
+    tests = [*map(DRIVES.format, driving.split()), *map(DIRECT.format, direct.split())]
+    return "from lending.cli import main\nfrom lending.fines import fine_for\n" + "".join(tests)
+
+
+def verdicts(project):
+    tests = json.loads(project.audit("tests", "--format", "json").stdout)["tests"]
+    return {test["name"].removeprefix("test_"): test["verdict"] for test in tests}
+
+
+def test_a_mixed_folder_is_sorted_by_what_tests_do(lending):
+    lending.write(
+        {
+            "audit.toml": 'mixed = ["tests"]\nunit = ["tests/test_listed.py"]\n',
+            "tests/test_half.py": suite("a", "b"),
+            "tests/test_few.py": suite("c", "d e"),
+            "tests/test_none.py": suite("", "f"),
+            "tests/test_listed.py": suite("g"),
+            "tests/test_tagged.py": suite("h") + "# Tests [unit]\n" + DIRECT.format("i"),
+        }
+    )
+    assert verdicts(lending) == dict.fromkeys(["return", *"ach"], "through") | {"b": "bypass"}
+    assert [(rule, path) for rule, _, path, _ in lending.findings()] == [("entrypoint-bypass", "tests/test_half.py")]
+
+    lending.write({"tests/test_new.py": suite("j")})
+    assert verdicts(lending)["j"] == "through"
+
+    lending.write({"audit.toml": 'mixed = ["test"]\n'})
+    assert "`test` in `mixed` matches no file" in lending.audit("check").stderr
+
+
+def test_a_note_counts_the_tests_that_drive_an_entrypoint_and_are_not_judged(lending):
+    lending.write(
+        {
+            "tests/test_own.py": suite("a", "b"),
+            "tests/conftest.py": "import pytest\nfrom kit import go\n@pytest.fixture\ndef lend():\n    return go\n",
+            "tests/kit.py": "def go(): ...\n",
+            "tests/test_far.py": "def test_far(lend):\n    assert lend() == 0\n",
+        }
+    )
+    assert "1 test drives an entrypoint and is not judged (in tests)" in lending.audit("check").stdout
+
+    lending.write({"tests/kit.py": "from lending.cli import main as start\ndef go():\n    return start([])\n"})
+    assert "2 tests drive an entrypoint and are not judged" in lending.audit("check").stdout
+
+    lending.write({"audit.toml": 'unit = ["tests/*.py"]\n'})
+    assert "not judged" not in lending.audit("check").stdout
+
+
+def test_end_to_end_is_a_level_and_a_unit_folder_outweighs_a_file_name(lending):
+    lending.write(
+        {
+            "tests/end_to_end/test_a.py": suite("a"),
+            "tests/test_end_to_end.py": suite("b"),
+            "tests/test_backend_to_endpoint.py": suite("", "c"),
+            "tests/unit/test_slack_integration.py": suite("", "d"),
+        }
+    )
+    assert list(verdicts(lending)) == ["a", "return", "b"]
