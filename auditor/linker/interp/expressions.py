@@ -18,7 +18,7 @@ from auditor.linker.interp import (
     traits,
     using,
 )
-from auditor.linker.interp.machine import Evaluator, Machine
+from auditor.linker.interp.machine import HAND_OVER, Evaluator, Machine
 from auditor.linker.interp.operations import bounded, deep_tags, element, hinted, join, options, tagged
 from auditor.linker.interp.texts import concatenate, operate
 from auditor.linker.interp.values import (
@@ -288,11 +288,13 @@ def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
     if operator in _CONDITIONS:
         return Cond(operator, values)
     if operator == "yield" and run.frame is not None:
-        if run.frame.parent is None and run.phase == "set-up" and not run.probing:
-            run.phase = "clean-up"  # The runner resumes a fixture after the test.
+        if run.frame.parent is None:
+            m.hand_over()  # The runner resumes a fixture after the test.
         run.frame.results += values[:1]
         return UNKNOWN if values else NONE
     if not values:
+        if operator == HAND_OVER:
+            m.hand_over()
         return UNKNOWN
     if operator in ("and", "or"):
         is_test = any(isinstance(value, Cond) for value in values)

@@ -102,6 +102,9 @@ class Host:
         """The run touches the product or the outside world."""
         self._m.run.summary.acted = True
 
+    def hand_over(self) -> None:
+        self._m.hand_over()
+
     def call_unknown(self) -> None:
         self._m.run.summary.calls_unknown = True
 

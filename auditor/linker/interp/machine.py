@@ -19,6 +19,9 @@ from auditor.model.timeline import Gap, Hidden, Phase, When
 T = TypeVar("T")
 Evaluator = Callable[["Machine", Any, Scope], Value]
 
+HAND_OVER = "<hand over>"
+"""The operator, in code that a runner supplies, that lets the tests run."""
+
 
 class Forgotten(NamedTuple):
     """A call of which only this much is heeded."""
@@ -36,6 +39,7 @@ class Run:
         self.summary = Summary()
         self.phase = phase
         self.is_body = phase == "body"  # It is the test's own run.
+        self.handed_over: int | None = None  # How long the journal was when support let the tests run.
         self.quiet = quiet  # Something is only being looked up, and nothing is recorded.
         self.in_test = in_test  # Declarations of tests are subtests.
         self.probing = False  # A helper is being tried for whether it only computes.
@@ -151,6 +155,19 @@ class Machine:
         journal = self.run.journal
         while len(journal) > mark:
             _restore(*journal.pop())
+
+    def hand_over(self) -> None:
+        """A hook or a fixture lets the tests run. What it does from here on is clean-up."""
+        run = self.run
+        if run.phase == "set-up" and not (run.probing or run.dead):
+            run.phase, run.handed_over = "clean-up", len(run.journal)
+
+    def take_back(self) -> None:
+        """Once such support has ended, undo the writes that come too late for the tests."""
+        run = self.run
+        if run.handed_over is not None:
+            self.undo(run.handed_over)
+        run.phase, run.handed_over = "set-up", None
 
     def summarise(
         self, work: Callable[[], Value], quiet: bool = False, in_test: bool = False, phase: Phase = "set-up"

@@ -110,8 +110,13 @@ def _if(m: Machine, node: f.If, scope: Scope) -> Value:
     decided = folding.decided(m, node.test, scope)
     if decided is None:
         negated = Cond("not", [condition])
+        before = run.phase, run.handed_over
         first = _branch(m, node.then, scope, condition, is_value)
+        hands_over = run.phase != before[0]
+        run.phase, run.handed_over = before
         second = _branch(m, node.otherwise, scope, negated, is_value) if node.otherwise else NONE
+        if not hands_over:  # Unless both branches let the tests run, what follows may still prepare them.
+            run.phase, run.handed_over = before
         if node.then and type(node.then[-1]) is f.Return and run.frame is not None:
             run.conditions = (*run.conditions, (negated, run.frame))  # Until the function or branch ends.
         return join([first, second])

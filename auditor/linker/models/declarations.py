@@ -143,6 +143,10 @@ def start_suite(host: Host, call: Invocation, result: Opaque) -> None:
     host.emit(SuiteStarted(call.at, host.frame, call.values))
 
 
+def run_tests(host: Host, call: Invocation, result: Opaque) -> None:
+    host.hand_over()
+
+
 def is_literally(call: Invocation, truth: bool) -> bool:
     """Whether the condition of a skip is written as this constant."""
     names = call.unit.idioms.keywords("skip-if.condition")

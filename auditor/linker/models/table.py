@@ -70,6 +70,7 @@ _SHORTCUTS: dict[str, Shortcut] = {
 _RUNNER: dict[str, Effect] = {
     "client": requests.client,
     "suite-runner": declarations.start_suite,
+    "runs-tests": declarations.run_tests,
     "skip-file": declarations.skip_file,
     "skip-now": declarations.skip_now,
 }

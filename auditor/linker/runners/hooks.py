@@ -28,7 +28,7 @@ def _run_hook(m: Machine, hook: Closure, label: str, is_teardown: bool, args: li
         m.include(entering.decorators_of(m, hook.node, hook.scope))
     m.run.phase = "clean-up" if is_teardown else "set-up"
     entering.enter(m, hook, args, label=label)
-    m.run.phase = "set-up"
+    m.take_back()
     if is_teardown:
         m.undo(mark)
 

@@ -8,7 +8,7 @@ from functools import partial
 from auditor.index.units import Unit
 from auditor.linker.interp import entering, names
 from auditor.linker.interp.events import Summary
-from auditor.linker.interp.machine import Machine
+from auditor.linker.interp.machine import HAND_OVER, Machine
 from auditor.linker.interp.operations import element, join, options, tagged
 from auditor.linker.interp.texts import text
 from auditor.linker.interp.values import UNKNOWN, Closure, Obj, Opaque, Value
@@ -124,13 +124,15 @@ class Injector:
             result = provider.store.vars.get("value", UNKNOWN)
         else:
             result = entering.enter(m, function, args, label=label)
+        m.take_back()
         return join([tagged(option, m.boundaries.via_tags(fixture.name)) for option in options(result)])
 
 
 def _sink(m: Machine, provider: Obj, near: Closure) -> Closure:
-    """A function that keeps its argument in `provider`."""
+    """A function that keeps its argument in `provider`, and lets the test run."""
     value, owner = f.Name(*f.NOWHERE, "value"), f.Name(*f.NOWHERE, "provider")
-    body: list[f.Node] = [f.Assign(*f.NOWHERE, f.Attr(*f.NOWHERE, owner, "value"), value)]
+    keep = f.Assign(*f.NOWHERE, f.Attr(*f.NOWHERE, owner, "value"), value)
+    body: list[f.Node] = [keep, f.Op(*f.NOWHERE, HAND_OVER, [])]
     sink = Closure(f.Function(*f.NOWHERE, None, [f.Param(*f.NOWHERE, value)], body), m.scope(near.scope))
     sink.scope.vars["provider"] = provider
     return sink
