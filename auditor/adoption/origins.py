@@ -9,6 +9,7 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
+from auditor.index.exports import exported_names
 from auditor.index.names import DEFAULT, Index, Space
 from auditor.index.units import Unit
 from auditor.languages.adopting import Rewriter
@@ -81,7 +82,7 @@ class Origins:
     def published(self, space: Space) -> list[str]:
         """The names that a module exports on purpose, and does not hide."""
         hidden = {name for path in space.module.files for name in self._index.project.facts(path).hidden}
-        return [name for name in self._index.exported_names(space) if name not in hidden]
+        return [name for name in exported_names(self._index, space) if name not in hidden]
 
 
 def _start(definition: f.Node | tuple[f.Import, f.Binding]) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from auditor.index.exports import why_unshown
 from auditor.linker import Linker
 from auditor.model.documents import Entrypoint
 from auditor.model.findings import Finding, Related, Severity
@@ -39,6 +40,12 @@ class Context:
         joint = "::" if "::" in module else ":" if module == symbol.path or "/" in module else "."
         name = symbol.name.replace(".", joint) if joint == "::" else symbol.name
         return f"{module}{joint}{name}" if name else module
+
+    def shown(self, symbol: Symbol) -> Symbol:
+        """A symbol for a message: its module, if it does not exist."""
+        if symbol.kind != "unshown" or self.index.unit(symbol.path).language.generates_names:
+            return symbol
+        return symbol if why_unshown(self.index, symbol) else Symbol(symbol.path, "", "module")
 
     def chain(self, innermost: Hop | None) -> tuple[Related, ...]:
         """The helpers, fixtures and hooks by which a test gets somewhere, outermost first."""

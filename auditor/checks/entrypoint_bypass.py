@@ -21,15 +21,20 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
         call = next((each for each in calls if each.symbol.kind != "class"), calls[0])
         call = calls[0] if context.boundaries.is_allowed(call.symbol) else call
         entries = listed([entry.name for entry in context.boundaries.covering(call.symbol.path)], "or")
-        message = f"`{test.name}` calls `{context.name_of(call.symbol)}` and never goes through {entries}"
+        called = context.name_of(context.shown(call.symbol))
+        message = f"`{test.name}` calls `{called}` and never goes through {entries}"
         if test.passage.way_out is None:
             yield _finding(context, test, "blocking", message, call.symbol, call)
+        elif isinstance(test.passage.way_out, Called):
+            doubt = ", unless that is an export which cannot be traced"
+            yield _finding(context, test, "uncertain", message + doubt, call.symbol, call)
         else:
             finding = _finding(context, test, "uncertain", message + ", unless from outside", call.symbol, call)
             way_out = Related(context.place(test.passage.way_out.at), "this may reach the product")
             yield finding._replace(related=(*finding.related, way_out))
     elif (symbol := _only_subject(context, test)) is not None:
-        message = f"`{test.name}` asserts only on what `{context.name_of(symbol)}` returns when it is called directly"
+        called = context.name_of(context.shown(symbol))
+        message = f"`{test.name}` asserts only on what `{called}` returns when it is called directly"
         source = next((each for each in test.timeline.reached(Called) if each.symbol == symbol), None)
         yield _finding(context, test, "uncertain", message, symbol, source)
 

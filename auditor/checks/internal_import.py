@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context, documented, listed
-from auditor.model.findings import Finding
+from auditor.model.findings import Finding, Severity
 from auditor.model.linked import Brought, LinkedFile
 
 
@@ -14,15 +14,16 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
         behind = [each for each in statement.brings if _is_internal(context, each)]
         if not behind:
             continue
-        is_inert = any(each.used or each.symbol.kind == "type" for each in behind) and all(e.is_inert for e in behind)
-        shown = sorted(behind, key=lambda each: each.is_inert)
+        proven = [each for each in behind if not context.boundaries.is_in_doubt(each.symbol)]
+        severity, remark = _weight(behind, proven)
+        shown = sorted(behind if severity == "uncertain" else proven or behind, key=lambda each: each.is_inert)
         entry = context.boundaries.covering(shown[0].symbol.path)[0]
-        names = listed([context.name_of(each.symbol) for each in shown])
+        names = listed([context.name_of(context.shown(each.symbol)) for each in shown])
         yield Finding(
             "internal-import",
-            "advisory" if is_inert else "blocking",
+            severity,
             context.place(statement.at),
-            f"imports {names} from behind `{entry.name}`" + (", only as constants or types" if is_inert else ""),
+            f"imports {names} from behind `{entry.name}`{remark}",
             f"reach it with `{entry.test_via}`; if tests only arrange and observe with it, "
             f"add `{shown[0].symbol.path}` to `allow`",
             subject="import",
@@ -32,6 +33,19 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
             users=tuple(statement.users),
             names=tuple(each.symbol.name for each in behind),
         )
+
+
+def _weight(behind: list[Brought], proven: list[Brought]) -> tuple[Severity, str]:
+    """The severity, and what the message says of it. Those that are not `proven` may be exported after all."""
+    if _are_inert(behind):
+        return "advisory", ", only as constants or types"
+    if not proven or _are_inert(proven):
+        return "uncertain", ", unless by an export which cannot be traced"
+    return "blocking", ""
+
+
+def _are_inert(brought: list[Brought]) -> bool:
+    return any(each.used or each.symbol.kind == "type" for each in brought) and all(each.is_inert for each in brought)
 
 
 def _is_internal(context: Context, brought: Brought) -> bool:

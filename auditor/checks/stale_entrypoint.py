@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context
+from auditor.index.exports import why_unshown
 from auditor.model.documents import Entrypoint, Target
 from auditor.model.findings import Finding, Severity
 from auditor.model.globs import Globs
+from auditor.model.symbols import Symbol
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -21,9 +23,7 @@ def check(context: Context) -> Iterator[Finding]:
             if target in absent:
                 yield _finding(entry, target, "blocking", f"has the handler `{target.path}`, which does not exist")
             elif target.symbol and _lacks_symbol(context, target, target.symbol):
-                yield _finding(
-                    entry, target, "blocking", f"names `{target.symbol}`, which `{target.path}` does not define"
-                )
+                yield _missing_symbol(context, entry, target, target.symbol)
         for target in empty:
             yield _finding(entry, target, "blocking", f"has the scope `{target.path}`, which matches no file")
 
@@ -36,6 +36,15 @@ def _exists(context: Context, target: Target) -> bool:
 def _lacks_symbol(context: Context, target: Target, symbol: str) -> bool:
     files = context.boundaries.files_of(target)
     return bool(files) and not any(context.product.has_symbol(path, symbol) for path in files)
+
+
+def _missing_symbol(context: Context, entry: Entrypoint, target: Target, name: str) -> Finding:
+    symbols = [Symbol(path, name, "unshown") for path in context.boundaries.files_of(target)]
+    reasons = [why_unshown(context.index, symbol) for symbol in symbols]
+    if reason := next(filter(None, reasons), ""):
+        fault = f"names `{name}`, which cannot be found in `{target.path}`, since {reason}"
+        return _finding(entry, target, "uncertain", fault)
+    return _finding(entry, target, "blocking", f"names `{name}`, which `{target.path}` does not define")
 
 
 def _finding(entry: Entrypoint, target: Target, severity: Severity, fault: str) -> Finding:

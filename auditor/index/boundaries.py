@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from posixpath import dirname
+from posixpath import basename, dirname, split
 from typing import Protocol
 
+from auditor.index.exports import why_unshown
 from auditor.index.names import Index
 from auditor.index.units import Unit
 from auditor.languages.base import HOLE, Launch
@@ -16,14 +17,23 @@ from auditor.model.symbols import NO_TAGS, Symbol, Tag, Tags
 from auditor.project.layout import folders_of
 
 Key = tuple[str, str]
+"""A file and a top-level name in it, or `ANY`, which stands for each name that the file's source does not show."""
+
+ANY = "*"
+DOUBTED = "?"
+"""Stands for the file of a name that may be exported. The name is `ANY` for all, and `module.*` for all of a module."""
+
 Handler = tuple[Entrypoint, str, str | None]
 
 
 class Definitions(Protocol):
     """The questions that take evaluating a name, which the linker answers."""
 
-    def homes(self, path: str, exported: Sequence[str] | None) -> set[Key]:
-        """Where some names of a file are defined. None stands for all that it exports."""
+    def homes(self, path: str, exported: Sequence[str]) -> set[Key]:
+        """Where some names of a file are defined."""
+
+    def exports(self, path: str, with_modules: bool) -> set[Key]:
+        """Where all that a file exports is defined."""
 
     def delegates(self, path: str, name: str | None, is_command: bool) -> list[Symbol]:
         """The functions to which a `main` handler only hands over."""
@@ -65,7 +75,7 @@ class Boundaries:
         self._covering: dict[str, tuple[Entrypoint, ...]] = {}
         self._tags: dict[Symbol, Tags] = {}
         self._started: dict[Launch, list[str]] = {}
-        self._exports: dict[str, frozenset[Key]] = {}
+        self._exports: dict[tuple[str, bool], frozenset[Key]] = {}
         self._exporters: dict[Key, dict[str, None]] = {}
 
     def files_of(self, target: Target) -> list[str]:
@@ -149,7 +159,25 @@ class Boundaries:
 
     def is_library_export(self, symbol: Symbol) -> bool:
         handlers = self._nearest_first(symbol)
-        return any(entry.type == "library" and self._exports_symbol(path, symbol) for entry, path, _ in handlers)
+        return any(entry.type == "library" and self._exports_symbol(entry, path, symbol) for entry, path, _ in handlers)
+
+    def is_in_doubt(self, symbol: Symbol) -> bool:
+        """Whether a symbol may be a way in or be allowed, by an export that cannot be traced."""
+        if symbol.kind == "unshown" and why_unshown(self._index, symbol):
+            return True
+        language, (folder, file) = self._index.unit(symbol.path).language, split(symbol.path)
+        stem = file.partition(".")[0]
+        module = basename(folder) if stem in language.folder_files else stem
+        doubts = {(DOUBTED, symbol.root), (DOUBTED, f"{module}.{ANY}")}
+        if not language.looks_private(symbol.root):
+            doubts.add((DOUBTED, ANY))
+        covering = self.covering(symbol.path)
+        for entry, path, name in self.handlers:
+            if entry in covering and (name or entry.type == "library"):
+                found = self._named(path, name) if name else self._exported(entry, path)
+                if not doubts.isdisjoint(found):
+                    return True
+        return not doubts.isdisjoint(self._allowed_by_reexport())
 
     def is_named_handler(self, symbol: Symbol) -> bool:
         """Named as a handler itself, or a delegate."""
@@ -183,11 +211,13 @@ class Boundaries:
                 for place in ("", *folders_of(handler[1]), handler[1]):
                     self._handlers_in.setdefault(place, []).append(handler)
         exporters = self._exporters.setdefault((dirname(symbol.path), symbol.root), {})
+        if symbol.kind == "unshown":
+            exporters.update(self._exporters.get((dirname(symbol.path), ANY), {}))
         for folder in reversed(["", *folders_of(symbol.path)]):
             unread = self._handlers_in[folder] = [
                 (entry, path, name)
                 for entry, path, name in self._handlers_in.get(folder, ())
-                if name or entry.type != "library" or path not in self._exports
+                if name or entry.type != "library" or (path, True) not in self._exports
             ]
             yield from [*(handler for path in exporters for handler in self._handlers_in[path]), *unread]
 
@@ -195,7 +225,7 @@ class Boundaries:
         if self._project.code.get(symbol.path) != self._project.code[path] or not symbol.name:
             return False
         if name is None:
-            if self._exports_symbol(path, symbol) and (entry.type == "library" or symbol.kind != "constant"):
+            if self._exports_symbol(entry, path, symbol) and (entry.type == "library" or symbol.kind != "constant"):
                 return True
         elif (path == symbol.path and _names(symbol, name)) or (symbol.path, symbol.root) in self._named(path, name):
             return True
@@ -213,18 +243,24 @@ class Boundaries:
     def _named(self, path: str, name: str) -> frozenset[Key]:
         return self._learnt(path, name, partial(self._definitions().homes, path, [name] if "." not in name else []))
 
-    def _exports_symbol(self, path: str, symbol: Symbol) -> bool:
+    def _exported(self, entry: Entrypoint, path: str) -> frozenset[Key]:
+        is_library = entry.type == "library"
+        if (path, is_library) not in self._exports:
+            work = partial(self._definitions().exports, path, is_library)
+            found = self._exports[path, is_library] = self._learnt(path, f"<exports, as {entry.type}>", work)
+            for file, root in found:
+                self._exporters.setdefault((dirname(file), root), {})[path] = None
+        return self._exports[path, is_library]
+
+    def _exports_symbol(self, entry: Entrypoint, path: str, symbol: Symbol) -> bool:
         if self._project.code.get(symbol.path) != self._project.code[path]:
             return False
-        if path not in self._exports:
-            self._exports[path] = self._learnt(path, "<exports>", partial(self._definitions().homes, path, None))
-            for file, root in self._exports[path]:
-                self._exporters.setdefault((dirname(file), root), {})[path] = None
-        if (symbol.path, symbol.root) in self._exports[path]:
+        exported = self._exported(entry, path)
+        if (symbol.path, symbol.root) in exported or (symbol.kind == "unshown" and (symbol.path, ANY) in exported):
             return True
         # A method is exported with its type, in whichever file of the package it is written.
         siblings = self._project.resolver_for(symbol.path).module_of(symbol.path).files if "." in symbol.name else ()
-        return any((file, symbol.root) in self._exports[path] for file in siblings)
+        return any((file, symbol.root) in exported for file in siblings)
 
     def _delegates(self, entry: Entrypoint, path: str, name: str | None) -> frozenset[Key]:
         if (name or "main").lower() != "main" or (name is None and entry.type == "library"):

@@ -154,15 +154,12 @@ class Index:
         if unit is None or space.module.key in seen:
             return
         seen |= {space.module.key}
+        if space.unit is None and (home := self.hoisted(unit).get(name)):
+            yield from self._members(Space(self.unit(home).module), name, stars, seen)
         if name != DEFAULT:
             yield from self._starred(unit, name, stars, seen)
-        if space.unit is not None:
-            return
-        home = self._hoisted(unit).get(name)
-        whole = unit.facts.exports.get(f.WHOLE) if len(files) == 1 else None
-        if home:
-            yield from self._members(Space(self.unit(home).module), name, stars, seen)
-        elif whole and name == DEFAULT:
+        whole = unit.facts.exports.get(f.WHOLE) if len(files) == 1 and space.unit is None else None
+        if whole and name == DEFAULT:
             yield Named(unit, whole, stars)
         elif whole and (replacement := self._space_named(Named(unit, whole))):
             yield from self._members(replacement, name, stars, seen)
@@ -301,27 +298,8 @@ class Index:
             if name == DEFAULT:
                 yield Nested(spaces[-1])
 
-    def exported_names(self, space: Space) -> list[str]:
-        """The names that a module publishes on purpose, with those of the modules that it re-exports whole."""
-        names: list[str] = []
-        self._add_exported(space, names, set())
-        return names
-
-    def _add_exported(self, space: Space, names: list[str], seen: set[str]) -> None:
-        if space.module.key in seen:
-            return
-        seen.add(space.module.key)
-        if space.unit is not None:
-            names.extend(space.unit.definitions)
-            return
-        for path in space.module.files:
-            unit = self.unit(path)
-            names.extend([*unit.facts.exports, *self._hoisted(unit)])
-            for node, binding in unit.stars:
-                if binding.reexport and (source := self.star_source(unit.site(node, binding))):
-                    self._add_exported(source, names, seen)
-
-    def _hoisted(self, unit: Unit) -> dict[str, str]:
+    def hoisted(self, unit: Unit) -> dict[str, str]:
+        """The names that count as the unit's own although other files define them, each with its file."""
         homes = unit.resolver.hoisted(unit.path)
         unit.needs.update(homes.values())
         return homes

@@ -27,13 +27,14 @@ class ImportSite:
 
 
 class Unit:
-    """`outer` is the unit around an inline module. `needs` are the files that answers about this one depend on."""
+    """`outer` is the unit around the inline module `namespace`. `needs` are the files that answers depend on."""
 
     def __init__(self, layout: Layout, path: str, outer: Unit | None = None, node: f.Namespace | None = None) -> None:
         project = layout.project
         language = languages.reader_of(path)
         self.path = path
         self.outer = outer
+        self.namespace = node
         self.language = languages.load(language)
         self.idioms = project.idioms(language)
         self.resolver = project.resolver(language)

@@ -217,7 +217,8 @@ class Language(NamedTuple):
     `shipped` gives a text of the same length, blank where it is compiled only for tests.
     `path_names` maps the names of the file's own location (`__file__`, `import.meta.url`) to `file`,
     `folder` or `package`. `test_folder` is where a test's relative paths start. `manifests` are the
-    patterns of the file names that the resolver reads.
+    patterns of the file names that the resolver reads. `folder_files` are the stems of the files that stand for their
+    folder. With `generates_names`, the build may add names to any module, and refuses a test that uses a missing one.
     """
 
     name: str
@@ -231,3 +232,5 @@ class Language(NamedTuple):
     shipped: Callable[[bytes], bytes] = bytes
     path_names: Mapping[str, Literal["file", "folder", "package"]] = {}
     test_folder: Literal["folder", "package"] = "package"
+    folder_files: tuple[str, ...] = ()
+    generates_names: bool = False

@@ -26,7 +26,7 @@ def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol
         elif isinstance(node, f.Call) and flow.is_handed_on(node) and not flow.only_reports(node):
             callee = m.eval(node.callee, scope)
             is_function = isinstance(callee, Closure) or (isinstance(callee, Opaque) and callee.type is None)
-            if callee.symbol is not None and callee.symbol.kind in ("function", "variable") and is_function:
+            if callee.symbol is not None and callee.symbol.kind in ("function", "variable", "unshown") and is_function:
                 found.append(callee.symbol)
     return found
 

@@ -50,7 +50,9 @@ def of(timeline: Timeline, path: str, boundaries: Boundaries) -> Passage:
     bypassing = [call for call in scoped if _is_bypass(call.symbol, drives.entries, only_arranges, boundaries)]
     bypassing.sort(key=lambda call: boundaries.is_allowed(call.symbol))
     steps = [step for step in timeline.steps if step in drives.steps]
-    return Passage(drives.entries, steps, scoped, bypassing, _way_out(timeline, drives.steps), is_exempt)
+    proven = [call for call in bypassing if not boundaries.is_in_doubt(call.symbol)]
+    way_out = _way_out(timeline, drives.steps) or (bypassing[0] if bypassing and not proven else None)
+    return Passage(drives.entries, steps, scoped, proven or bypassing, way_out, is_exempt)
 
 
 def _is_replaced(symbol: Symbol, mocked: list[Symbol]) -> bool:

@@ -7,14 +7,16 @@ from functools import partial
 from typing import NamedTuple
 
 from auditor.index.boundaries import Key
-from auditor.index.names import DEFAULT, Space
+from auditor.index.exports import exported_names
+from auditor.index.names import Space
 from auditor.linker import delegates
+from auditor.linker.exports import Homes
 from auditor.linker.interp import classes, members, names
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import options, short_name
 from auditor.linker.interp.texts import constant_texts
-from auditor.linker.interp.values import ClassValue, Closure, Mod, Obj, Opaque, Value
+from auditor.linker.interp.values import ClassValue, Closure, Mod, Opaque, Value
 from auditor.linker.models.replacing import along
 from auditor.model import facts as f
 from auditor.model.nodes import defines, spelling
@@ -90,32 +92,18 @@ class Product:
     def delegates(self, path: str, name: str | None, is_command: bool) -> list[Symbol]:
         return self._m.quietly(partial(delegates.of, self._m, self._index.unit(path), name, is_command))
 
-    def homes(self, path: str, exported: Sequence[str] | None) -> set[Key]:
-        """Where some names of a file are defined. None stands for all that it exports, whole modules too."""
-        file = self._file(path)
-        found: set[Key] = set()
-        opened: set[str] | None = set() if exported is None else None
-        for name in self._index.exported_names(file.space) if exported is None else exported:
-            self._m.quietly(partial(self._add_home, file, name, found, opened))
-        return found
+    def homes(self, path: str, exported: Sequence[str]) -> set[Key]:
+        """Where some names of a file are defined."""
+        homes = Homes(self._m)
+        for name in exported:
+            self._m.quietly(partial(homes.add, self._file(path).space, name))
+        return homes.found
 
-    def _add_home(self, module: Mod, name: str, found: set[Key], opened: set[str] | None) -> None:
-        """`opened` are the exported modules whose own exports have been added. With None, no module is opened."""
-        m = self._m
-        value = names.whole(m, module) if name == f.WHOLE else names.member(m, module, name)
-        if value is None:
-            if name != f.WHOLE and (made := names.absent(m, module, name).symbol):
-                found.add((made.path, made.root))  # Listed, and made only when it is asked for.
-            return
-        for option in options(value):
-            symbols = [option.symbol]
-            if isinstance(option, Opaque) and isinstance(option.inner, Obj) and name in (f.WHOLE, DEFAULT):
-                symbols += [field.symbol for field in option.inner.store.vars.values()]
-            found.update([(symbol.path, symbol.root) for symbol in symbols if symbol])
-            if isinstance(option, Mod) and opened is not None and option.space.module.key not in opened:
-                opened.add(option.space.module.key)
-                for inner in self._index.exported_names(option.space):
-                    self._add_home(option, inner, found, opened)
+    def exports(self, path: str, with_modules: bool) -> set[Key]:
+        """Where all that a file exports is defined. `with_modules`: its public submodules are among that."""
+        homes = Homes(self._m, with_modules)
+        self._m.quietly(partial(homes.add_all, self._file(path).space))
+        return homes.found
 
     def has_symbol(self, path: str, name: str) -> bool:
         """Whether a file defines or re-exports a symbol or method. Where that cannot be told, it does."""
@@ -127,6 +115,8 @@ class Product:
             return exported
         if any(binding.reexport and unit.site(node, binding).resolution.external for node, binding in unit.stars):
             return True
+        if any(parts[0] in (unshown.names or ()) for unshown in unit.facts.unshown):
+            return True
         nodes = list(f.walk(*unit.body))
         if len(parts) == 1:
             return any(name in _functions_named_in(node) for node in nodes)
@@ -137,7 +127,7 @@ class Product:
         """None if the file has no top-level name like the first part."""
         m, unit, file = self._m, self._index.unit(path), self._file(path)
         is_written = parts[0] in unit.definitions or parts[0] in unit.facts.exports
-        if not is_written and not self._index.exported_names(file.space):
+        if not is_written and not exported_names(self._index, file.space):
             return None
         owner = names.member(m, file, parts[0])
         if owner is None or (not is_written and f.WHOLE in unit.facts.exports and isinstance(owner, Opaque)):

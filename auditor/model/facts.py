@@ -330,11 +330,16 @@ class Class(Node):
 
 @dataclass(slots=True, eq=False)
 class Namespace(Node):
-    """An inline module. It sees the names around it. `for_tests` marks one built only for tests."""
+    """An inline module. It sees the names around it. `for_tests` marks one built only for tests.
+
+    `exports` are the names that it publishes, and None stands for all. `modules` are as in `FileFacts`.
+    """
 
     name: Name
     body: list[Node]
     for_tests: bool = False
+    exports: tuple[str, ...] | None = None
+    modules: tuple[str, ...] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -395,6 +400,19 @@ class Problem(Node):
 
 
 @dataclass(slots=True, eq=False)
+class Unshown(Node):
+    """Code that may give its module names which the source does not show. `reason` is a lowercase clause.
+
+    `names` are those that it may give, and None stands for any. Its `mentions` include the name or the module of
+    whatever it may re-export, and are None where that cannot be told.
+    """
+
+    reason: str
+    names: frozenset[str] | None
+    mentions: frozenset[str] | None
+
+
+@dataclass(slots=True, eq=False)
 class FileFacts:
     """All that is known of one file.
 
@@ -402,7 +420,8 @@ class FileFacts:
     end invents a name for an anonymous or re-exported value. `hidden` holds top-level names that can be
     imported but are left out of the published surface (`__all__`, `#[doc(hidden)]`). `private` holds
     every private name that the file declares: members of its classes and objects, and top-level names.
-    `tags` are the positive build tags, and `package` is the package clause.
+    `tags` are the positive build tags, and `package` is the package clause. `modules` are the submodules that it
+    declares as public and does not hide.
     """
 
     body: list[Node] = field(default_factory=list)
@@ -413,6 +432,8 @@ class FileFacts:
     tags: frozenset[str] = frozenset()
     package: str = ""
     problem: Problem | None = None
+    modules: tuple[str, ...] = ()
+    unshown: tuple[Unshown, ...] = ()
 
 
 _FIELDS: dict[type[Node], tuple[str, ...]] = {}

@@ -22,5 +22,6 @@ LANGUAGE = Language(
     resolver=PythonResolver,
     looks_private=is_private,
     manifests=MANIFESTS,
+    folder_files=("__init__",),
     path_names={"__file__": "file"},
 )

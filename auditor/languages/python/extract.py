@@ -9,6 +9,7 @@ from tree_sitter import Node as Syntax
 from auditor.languages.lowering import Table, last_name
 from auditor.languages.python import declarations, expressions, statements
 from auditor.languages.python.grammar import GRAMMAR, import_lines, interpreter_accepts, mend, parse, sections
+from auditor.languages.python.lazy import unshown_names
 from auditor.languages.python.lowering import PythonLowering
 from auditor.languages.python.surface import describe, flatten
 from auditor.languages.syntax import find_comments, syntax_problem, too_deep
@@ -47,7 +48,8 @@ def extract(source: bytes, dialect: str) -> f.FileFacts:
     comments = find_comments(written, source, (b"#",), ("comment",), ("decorator",))
     facts.comments = sorted(comments + cx.docstrings, key=lambda comment: comment.start)
     facts.private = frozenset(cx.private)
-    describe(facts, cx.is_package, cx.republished)
+    describe(facts, cx.is_package, cx.republished, b"__all__" in source)
+    facts.unshown += unshown_names(source, facts.body)
     return facts
 
 

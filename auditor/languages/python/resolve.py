@@ -75,8 +75,8 @@ class PythonResolver(Resolver):
     def conceals(self, module: Module, name: str, hidden: bool) -> Breach | None:
         if is_private(name):
             return Breach(f"is private to `{module.name}`", _USE_PUBLIC)
-        if hidden:
-            remedy = "use a name that the module lists, or add this one to `__all__`"
+        if hidden and self.submodule(module, name) is None:
+            remedy = "use a name that the module lists, or import this one from the module that publishes it"
             return Breach(f"is not in the `__all__` of `{module.name}`", remedy, "advisory")
         return None
 

@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
+
+_LISTING_DECORATORS = frozenset({"public", "export"})
+"""By custom, these add what they decorate to its module's `__all__`."""
 
 
 def _is_dunder(name: str) -> bool:
@@ -57,38 +61,62 @@ def _is_all(node: f.Node) -> bool:
 
 
 def _listed(body: list[f.Node]) -> tuple[list[str], bool]:
-    """The names in `__all__`, and whether the module has one that is spelled out in full."""
+    """The names that are written in `__all__`, and whether it may hold others."""
     values: list[f.Node] = []
+    is_changed = False
     for node in flatten(body):
         if isinstance(node, f.Assign) and node.value and _is_all(node.target):
             values.append(node.value)
-        elif isinstance(node, f.Call) and isinstance(node.callee, f.Attr) and _is_all(node.callee.target):
-            values += node.args if node.callee.name in ("append", "extend") else []
+        elif isinstance(node, f.Call) and _changes_all(node):
+            values += node.args if spelling(node.callee) in ("append", "extend") else [node]
+        elif isinstance(node, f.Assign):
+            is_changed |= any(map(_is_all, f.walk(node.target)))
+        elif isinstance(node, f.Function | f.Class):
+            is_changed |= any(spelling(mark) in _LISTING_DECORATORS for mark in node.decorators)
+            is_changed |= isinstance(node, f.Function) and any(map(_changes_all, f.walk(*node.body)))
     literal = all(
         isinstance(node, (f.Items, f.Const)) or _is_all(node) or (isinstance(node, f.Op) and node.operator == "+")
         for node in f.walk(*values)
     )
-    return strings_in(*values), literal and bool(values)
+    return strings_in(*values), is_changed or not literal
 
 
-def describe(facts: f.FileFacts, is_package: bool, republished: Container[int]) -> None:
+def _lists_own_names(body: list[f.Node]) -> bool:
+    """Whether `__all__` is made from all the names that the module has."""
+    values = [node for node in flatten(body) if isinstance(node, f.Assign) and _is_all(node.target)]
+    calls = [node for node in f.walk(*values) if isinstance(node, f.Call) and not node.args]
+    return any(spelling(call.callee) in ("dir", "globals", "locals", "vars") for call in calls)
+
+
+def _changes_all(node: f.Node) -> bool:
+    return isinstance(node, f.Call) and isinstance(node.callee, f.Attr) and _is_all(node.callee.target)
+
+
+def describe(facts: f.FileFacts, is_package: bool, republished: Container[int], mentions_all: bool) -> None:
     """Fill in `exports` and `hidden`, and add the top-level names to `private`.
 
     `republished` holds the starts of the bindings that are written `x as x`.
     """
     defined = defined_names(facts.body)
     public = [name for name in defined if not name.startswith("_")]
-    listed, literal = _listed(facts.body)
+    listed, is_computed = _listed(facts.body) if mentions_all else ([], False)
     exported = [*public, *listed, *(name for name in defined if _is_dunder(name) and name != "__all__")]
     for binding in (one for node in flatten(facts.body) if isinstance(node, f.Import) for one in node.bindings):
         local = binding.local
+        if local == f.STAR:
+            binding.reexport |= is_computed
         if local is None or local == f.STAR or binding.head:
             continue
         if not is_private(local):
+            public += [] if _is_dunder(local) else [local]
             if is_package or binding.start in republished:
                 exported.append(local)
         elif not binding.steps or binding.steps[-1].id != local:
             defined.append(local)
+    if is_computed and _lists_own_names(facts.body):
+        exported += public
+    elif is_computed and (imported := frozenset(public).difference(exported)):
+        facts.unshown += (f.Unshown(*f.NOWHERE, "its `__all__` is computed", imported, imported),)
     facts.exports = {name: name for name in exported}
-    facts.hidden = frozenset(public).difference(listed) if literal else frozenset()
+    facts.hidden = frozenset(public).difference(listed) if "__all__" in defined and not is_computed else frozenset()
     facts.private = facts.private.union(filter(is_private, defined))

@@ -35,6 +35,8 @@ def extract(source: bytes) -> f.FileFacts:
         exports=cx.exports,
         hidden=frozenset(cx.hidden.union(cx.exports) if "hidden" in inner_flags(cx, root) else cx.hidden),
         problem=syntax_problem(root, is_known_gap),
+        modules=tuple(cx.public_modules),
+        unshown=tuple(cx.unshown),
     )
 
 

@@ -61,6 +61,7 @@ def _declare(cx: RustLowering, node: Syntax) -> None:
         name = _name(cx, node).id if alias is None else cx.name(alias).id
         if kind == "macro_definition":
             cx.macros[name] = macro_rules.read_arms(cx, node)
+            cx.macro_texts[name] = cx.text(node)
         elif kind == "function_item":
             cx.functions.add(name)
         elif kind == "mod_item" or alias is not None:
@@ -83,11 +84,11 @@ def _is_public(cx: RustLowering, node: Syntax) -> bool:
 
 
 def _publish(cx: RustLowering, name: str, attributes: Attributes, exported: bool) -> None:
-    if cx.modules or cx.in_function or name in (f.DISCARD, f.STAR):
+    if cx.in_function or name in (f.DISCARD, f.STAR):
         return
     if exported:
-        cx.exports[name] = name
-    if "hidden" in attributes.flags:
+        cx.export(name)
+    if "hidden" in attributes.flags and not cx.modules:
         cx.hidden.add(name)
 
 
@@ -231,7 +232,7 @@ def _extern_crate(cx: RustLowering, node: Syntax, attributes: Attributes) -> lis
     if alias is None and not _is_public(cx, node):
         # No import: it only names a dependency, to which paths lead without it.
         return [f.Const(*span, MACROS_OF + name.id)] if "macro_use" in attributes.flags else []
-    _publish(cx, local, attributes, exported=False)
+    _publish(cx, local, attributes, _is_public(cx, node))
     if name.id == "self":
         name.id = "crate"
     return [*_markers(span, attributes), f.Import(*span, name, [f.Binding(name.start, name.end, local)])]
@@ -240,6 +241,8 @@ def _extern_crate(cx: RustLowering, node: Syntax, attributes: Attributes) -> lis
 def _module(cx: RustLowering, node: Syntax, attributes: Attributes) -> list[f.Node]:
     name, span = _name(cx, node), _span(node, attributes)
     _publish(cx, name.id, attributes, exported=False)
+    if _is_public(cx, node) and not cx.in_function and attributes.flags.isdisjoint(("hidden", "cfg(test)")):
+        (cx.modules[-1].modules if cx.modules else cx.public_modules).append(name.id)
     written = attributes.path or name
     place = posixpath.join(cx.modules[-1].folder if cx.modules else "", written.id)
     body = node.child_by_field_name("body")
@@ -248,16 +251,16 @@ def _module(cx: RustLowering, node: Syntax, attributes: Attributes) -> list[f.No
         declared = f.Import(*span, specifier, bindings, "path" if attributes.path else "child")
         return [*_markers(span, attributes), declared]
     own = {_name(cx, child).id for child in body.named_children if child.type in _ITEMS}
-    cx.modules.append(InlineModule(place, own))
+    cx.modules.append(InlineModule(place, own, [], []))
     inner = block(cx, body)
-    cx.modules.pop()
-    return [f.Namespace(*span, name, inner, "cfg(test)" in attributes.flags | inner_flags(cx, body))]
+    module, for_tests = cx.modules.pop(), "cfg(test)" in attributes.flags | inner_flags(cx, body)
+    return [f.Namespace(*span, name, inner, for_tests, tuple(module.exports), tuple(module.modules))]
 
 
 def _macro(cx: RustLowering, node: Syntax, attributes: Attributes) -> list[f.Node]:
     name = _name(cx, node)
     cx.macros[name.id] = macro_rules.read_arms(cx, node)
-    if "macro_export" in attributes.flags:
+    if "macro_export" in attributes.flags or (cx.is_wrapped and not cx.in_function):
         # An import spells the macro without its `!`.
         cx.exports[name.id + "!"] = name.id + "!"
         cx.exports.setdefault(name.id, name.id + "!")

@@ -17,10 +17,15 @@ if TYPE_CHECKING:
 
 
 class InlineModule(NamedTuple):
-    """`folder` is where its `mod x;` files lie, and `items` are the names that it defines itself."""
+    """`folder` is where its `mod x;` files lie, and `items` are the names that it defines itself.
+
+    `exports` and `modules` are those of its `Namespace`.
+    """
 
     folder: str
     items: set[str]
+    exports: list[str]
+    modules: list[str]
 
 
 class RustLowering(Lowering):
@@ -30,11 +35,17 @@ class RustLowering(Lowering):
         """The source as the parser should see it: as long, but with awkward tokens overwritten, as `$x` by `_x`."""
         self.exports: dict[str, str] = {}
         self.hidden: set[str] = set()
+        self.public_modules: list[str] = []
+        self.unshown: list[f.Unshown] = []
         self.modules: list[InlineModule] = []
         self.owner: str | None = None
         """The type that `Self` stands for."""
         self.in_function = False
+        self.in_macro = False
+        self.is_wrapped = False
+        """Whether the items are the arguments of a macro, which may add attributes to them."""
         self.macros: dict[str, list[Arm]] = {}
+        self.macro_texts: dict[str, str] = {}
         self.mentions: list[f.Node] = []
         """Types that the current statement names where the facts have no place for one, as in a turbofish."""
         self.spreads: set[int] = set()
@@ -52,6 +63,12 @@ class RustLowering(Lowering):
         start, end = node.start_byte, node.end_byte
         written = intern(self.source[start:end].decode("utf-8", "replace").removeprefix("r#"))
         return f.Name(start, end, self.owner if written == "Self" and self.owner else written)
+
+    def export(self, name: str) -> None:
+        if self.modules:
+            self.modules[-1].exports.append(name)
+        else:
+            self.exports[name] = name
 
     def mention(self, names: list[f.Node]) -> None:
         if names:

@@ -54,9 +54,10 @@ def definition(cx: RustLowering, node: Syntax, name: f.Name, start: int) -> list
             repeats = bool(variable.within) and arm.per_test is None
             params.append(f.Param(held.start, held.end, held, rest="positional" if repeats else ""))
         _respell(cx, right, arm)
-        outer, cx.in_function = cx.in_function, True
+        outer = cx.in_function, cx.in_macro
+        cx.in_function = cx.in_macro = True
         body = _transcribed(cx, right)
-        cx.in_function = outer
+        cx.in_function, cx.in_macro = outer
         found.append(f.Function(start, node.end_byte, name, params, body, role="macro", repeats=_is_table(arm)))
     return found
 

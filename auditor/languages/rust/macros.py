@@ -16,13 +16,14 @@ from auditor.languages.rust.macro_rules import invocations
 from auditor.languages.rust.markers import BINARY_PREFIX, MANIFEST_DIR, PACKAGE_NAME
 from auditor.languages.rust.paths import reference, segments
 from auditor.languages.rust.tokens import argument_end, inside, opener, split, without_attributes
+from auditor.languages.rust.unexpanded import public_types, unshown_names
 from auditor.model import facts as f
 
 Span = tuple[int, int]
 
 _ITEM_WORDS = frozenset(
     {b"fn", b"pub", b"mod", b"use", b"struct", b"enum", b"impl", b"trait", b"static", b"const", b"type", b"extern"}
-)
+) | {b"macro_rules"}
 # Their tokens are never run as code.
 _QUOTING = frozenset({"stringify", "cfg", "quote", "quote_spanned", "parse_quote", "compile_error"})
 # The position of the format string, where it may capture variables.
@@ -45,8 +46,35 @@ def invocation(cx: RustLowering, node: Syntax) -> f.Node:
     if arms is None and word in _SYNTAX and (special := _SYNTAX[word](cx, span, tokens)) is not None:
         return special
     calls = invocations(cx, arms, tokens) if arms else None
-    if calls is None and word not in _QUOTING and _starts_item(cx, tokens) and (items := statements(cx, tokens)):
+    if calls is None and word not in _QUOTING and _starts_item(cx, tokens) and (items := _wrapped(cx, tokens)):
         return items
+    call = _call(cx, span, names, tokens, calls)
+    if cx.in_function or word in _QUOTING or not _is_item(node):
+        return call
+    cx.unshown.append(unshown_names(cx, span, word))
+    types = public_types(cx, tokens)
+    for declared in types:
+        cx.export(declared.name.id if declared.name else "")
+    return joined(*span, [*types, call])
+
+
+def _is_item(node: Syntax) -> bool:
+    holder = node.parent
+    return holder is not None and holder.type in ("source_file", "declaration_list", "block", "expression_statement")
+
+
+def _wrapped(cx: RustLowering, tokens: Tokens) -> f.Node | None:
+    outer, cx.is_wrapped = cx.is_wrapped, True
+    items = statements(cx, tokens)
+    cx.is_wrapped = outer
+    return items
+
+
+def _call(
+    cx: RustLowering, span: Span, names: list[f.Name], tokens: Tokens, calls: list[list[f.Node]] | None
+) -> f.Node:
+    """`calls` are the arguments, where the macro's own matcher has divided them."""
+    word = names[-1].id
     if not word.startswith("$"):
         names[-1].id += "!"
     callee = reference(cx, names)
@@ -59,8 +87,12 @@ def invocation(cx: RustLowering, node: Syntax) -> f.Node:
 
 
 def _starts_item(cx: RustLowering, tokens: Tokens) -> bool:
-    words = [cx.raw(token) for token in without_attributes(tokens)[:2] if not opener(token)]
-    return len(words) > 0 and (words[0] in _ITEM_WORDS or words[1:] == [b"fn"])
+    tokens = without_attributes(tokens)
+    words = [cx.raw(token) for token in tokens[:2] if not opener(token)]
+    if words[1:] == [b"!"] and len(tokens) > 2 and opener(tokens[2]) and not cx.in_function:
+        after = tokens[4:] if len(tokens) > 3 and tokens[3].type == ";" else tokens[3:]
+        return _starts_item(cx, inside(tokens[2])) or _starts_item(cx, after)
+    return len(words) > 0 and (words[0] in _ITEM_WORDS or words[1:] in ([b"fn"], [b"impl"], [b"trait"]))
 
 
 def _format(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node:
@@ -91,6 +123,8 @@ def _include(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node:
         elif isinstance(piece, f.Name) and piece.id == MANIFEST_DIR:
             written.append(piece.id)
         else:
+            if not cx.in_function:
+                cx.unshown.append(unshown_names(cx, span, "include"))
             return f.Call(*span, f.Name(*span, "include!"), given)
     place = extent(tokens) if tokens else span
     return f.Import(*span, f.Name(*place, "".join(written)), [f.Binding(*span, f.STAR, reexport=True)], "path")
@@ -160,7 +194,10 @@ def _proptest(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node | None:
 
 
 def _cfg_if(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node:
-    branches = [statements(cx, inside(token)) for token in tokens if opener(token) == "{"]
+    bodies = [inside(token) for token in tokens if opener(token) == "{"]
+    branches = [statements(cx, body) for body in bodies if body]
+    if None in branches and not cx.in_function:
+        cx.unshown.append(unshown_names(cx, span, "cfg_if"))
     return f.Block(*span, [node for branch in branches if branch for node in spliced(branch)])
 
 

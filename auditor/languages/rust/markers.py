@@ -9,6 +9,9 @@ MACRO_USE = "#[macro_use]"
 MACROS_OF = "#[macro_use] extern crate "
 """The start of a `Const` that stands for such a line, which is no import. The crate's name follows."""
 
+MACROS_CRATE = "$crate"
+"""The specifier of the crate's root inside a macro, which is compiled only in a crate that invokes it."""
+
 MANIFEST_DIR = "CARGO_MANIFEST_DIR"
 """The `Name` of the package's folder. It may also head the specifier of an `include!`."""
 

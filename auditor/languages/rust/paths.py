@@ -7,6 +7,7 @@ from tree_sitter import Node as Syntax
 from auditor.languages.lowering import dotted, other
 from auditor.languages.rust.grammar import PRIMITIVES
 from auditor.languages.rust.lowering import RustLowering
+from auditor.languages.rust.markers import MACROS_CRATE
 from auditor.model import facts as f
 
 _SCOPED = frozenset({"scoped_identifier", "scoped_type_identifier"})
@@ -57,7 +58,7 @@ def _anchor(cx: RustLowering, names: list[f.Name], by_scope: bool = True) -> tup
     if head.id == _GLOBAL and len(names) > 1:
         return names[1], names[2:]
     if head.id in ("crate", "$crate"):
-        return f.Name(head.start, head.end, "crate"), names[1:]
+        return f.Name(head.start, head.end, MACROS_CRATE if cx.in_macro else "crate"), names[1:]
     if head.id not in ("self", "super"):
         return None, names
     length = 1

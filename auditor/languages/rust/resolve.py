@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from auditor.languages.base import FileRole, Files, Launch, Module, Resolution, Resolver
 from auditor.languages.rust.manifests import Cargo, Package, crate_name
-from auditor.languages.rust.markers import MACROS_OF
+from auditor.languages.rust.markers import MACROS_CRATE, MACROS_OF
 from auditor.languages.rust.programs import Programs
 from auditor.languages.rust.strays import Strays
 from auditor.languages.rust.trees import Trees, declarations
@@ -67,6 +67,8 @@ class RustResolver(Resolver):
             return self._at(importer)
         if specifier == "crate":
             return self._at(self._trees.ancestors(importer)[-1])
+        if specifier == MACROS_CRATE:
+            return self._at(self._trees.including_target(self._trees.ancestors(importer)[-1]))
         if specifier.partition("::")[0] == "super":
             above = self._trees.ancestors(importer)[specifier.count("super") :]
             return self._at(above[0] if above else None)

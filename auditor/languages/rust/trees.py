@@ -173,6 +173,15 @@ class Trees:
             groups.insert(0, groups.pop(1))
         return next(filter(None, (self._find(package, path, *kinds) for kinds in groups)), None)
 
+    def including_target(self, root: str) -> str:
+        """The root of a test target that has this one as a module, as `mod support;` makes it. Else itself."""
+        place = self.place(root)
+        name = posixpath.basename(root).removesuffix(".rs")
+        for target in place.package.of_kind("test") if place and place.target.kind == "test" else ():
+            if name in self._files.text(target.root) and any(child == root for child, _ in self.children(target.root)):
+                return target.root
+        return root
+
     def parent(self, path: str) -> str | None:
         """The file of the enclosing module. For a file in no tree, the one that the layout suggests."""
         if place := self.place(path):

@@ -18,6 +18,7 @@ LANGUAGE = Language(
     extract=_extract,
     resolver=NodeResolver,
     looks_private=looks_private,
+    folder_files=("index",),
     manifests=(
         "package.json",
         "pnpm-workspace.yaml",

@@ -11,6 +11,7 @@ from auditor.languages.lowering import Table
 from auditor.languages.syntax import find_comments, syntax_problem, too_deep
 from auditor.languages.typescript import annotations as types
 from auditor.languages.typescript import declarations, expressions, literals, modules, statements
+from auditor.languages.typescript.assembled import unshown_names
 from auditor.languages.typescript.lowering import ScriptLowering
 from auditor.languages.typescript.names import looks_private
 from auditor.languages.typescript.parsing import is_known_gap, parse
@@ -41,6 +42,7 @@ def extract(source: bytes, dialect: str) -> f.FileFacts:
         exports=cx.exports,
         private=frozenset(cx.private.union(filter(looks_private, names))),
         problem=syntax_problem(root, is_known_gap),
+        unshown=unshown_names(source, body, cx.exports),
     )
 
 

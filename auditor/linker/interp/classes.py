@@ -129,7 +129,8 @@ def _field(m: Machine, cls: ClassValue, name: str, node: f.Assign) -> Value:
 def _as_member(cls: ClassValue, name: str, value: Value) -> Value:
     if cls.symbol is None:
         return value
-    return outlines.named(value, cls.symbol.child(name, "variable"), cls.scope.unit)
+    # A constant is the class's own, wherever its value comes from.
+    return outlines.named(value, cls.symbol.child(name, "variable"), cls.scope.unit, is_alias=not name.isupper())
 
 
 def lookup(m: Machine, cls: ClassValue, name: str, after: ClassValue | None = None) -> Value | None:

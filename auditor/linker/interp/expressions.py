@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 
+from auditor.index.exports import exported_names
 from auditor.linker.interp import (
     calls,
     classes,
@@ -340,7 +341,7 @@ def _import(m: Machine, node: f.Import, scope: Scope) -> Value:
         names.load_imported(m, site)
         brought = {binding.local: value}
         if binding.local == f.STAR and isinstance(value, Mod):
-            brought = {name: members.find(m, value, name, unit) for name in m.index.exported_names(value.space)}
+            brought = {name: members.find(m, value, name, unit) for name in exported_names(m.index, value.space)}
         for name, member in brought.items():
             m.write(scope, name, member)
             if not site.resolution.external:

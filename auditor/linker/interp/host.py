@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Literal
 
+from auditor.index.exports import exported_names
 from auditor.index.units import ImportSite, Unit
 from auditor.linker.interp import (
     binding,
@@ -184,6 +185,9 @@ class Host:
     def find(self, owner: Value, name: str, unit: Unit) -> Value:
         return members.find(self._m, owner, name, unit)
 
+    def keys_for(self, owner: Value, key: Value) -> list[Value]:
+        return members.keys_for(self._m, owner, key)
+
     def read(self, owner: Value, name: str, node: f.Node, scope: Scope) -> Value:
         return members.read(self._m, owner, name, node, scope)
 
@@ -191,7 +195,7 @@ class Host:
         return members.item(self._m, owner, key, call.node, call.scope)
 
     def exports(self, module: Mod) -> Iterator[Value]:
-        for name in self.index.exported_names(module.space):
+        for name in exported_names(self.index, module.space):
             if (value := names.member(self._m, module, name)) is not None:
                 yield value
 

@@ -232,7 +232,15 @@ def _fields_of(m: Machine, owner: Value, name: str, unit: Unit) -> Store | None:
 
 def item(m: Machine, value: Value, key: Value, node: f.Node, scope: Scope) -> Value:
     """`value[key]`."""
-    return join([_item(m, owner, one_key, node, scope) for owner in options(value) for one_key in options(key)])
+    return join([_item(m, owner, one, node, scope) for owner in options(value) for one in keys_for(m, owner, key)])
+
+
+def keys_for(m: Machine, owner: Value, key: Value) -> list[Value]:
+    """The alternatives of a key, less those that a module lacks if it has others: a loop pairs each with its own."""
+    keys = options(key)
+    if type(owner) is not Mod or len(keys) < 2:
+        return keys
+    return [one for one in keys if type(one) is not Lit or names.member(m, owner, str(one.value))] or keys
 
 
 def _item(m: Machine, value: Value, key: Value, node: f.Node, scope: Scope) -> Value:

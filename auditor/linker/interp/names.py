@@ -285,7 +285,7 @@ def absent(m: Machine, module: Mod, name: str) -> Value:
                 steps = "".join([f".{step.id}" for step in binding.steps])
                 return members.find(m, external(unit, library + steps), name, unit)
     value = Opaque(f"?.{name}", origin="product" if symbol else "missing")
-    value.symbol = symbol.child(name, "variable") if symbol else None
+    value.symbol = symbol.child(name, "unshown") if symbol else None
     return value
 
 

@@ -86,7 +86,8 @@ def get_member(host: Host, call: Invocation) -> Value | None:
     if len(call.args) < 2 or any(text(option) is None for option in options(call.args[1])):
         return None
     written = call.node.args[:2][-1]
-    return host.use(join([host.read(call.args[0], name, written, call.scope) for name in texts(call.args[1])]), call)
+    pairs = [(owner, key) for owner in options(call.args[0]) for key in host.keys_for(owner, call.args[1])]
+    return host.use(join([host.read(owner, text(key) or "", written, call.scope) for owner, key in pairs]), call)
 
 
 def has_member(host: Host, call: Invocation) -> Value | None:

@@ -79,7 +79,7 @@ ITEMS = {
     "proptest! { #![proptest_config(c())] #[test] fn t(n in any()) { g(n); } }": "test t(n=any()){g(n)}",
     "cfg_if! { if #[cfg(unix)] { mod a; } else { mod b; } }": "child a<>a>, child b<>b>",
     "macro_rules! m { ($a:expr) => { $a + 1 }; ($f:ident; $($x:expr),*) => { $crate::g($f, $($x),*); }; }": (
-        "macro m!($a){Return(+[$a, 1])}, macro m!($f, *$x){module crate<g>($f, spread[$x])}"
+        "macro m!($a){Return(+[$a, 1])}, macro m!($f, *$x){module $crate<g>($f, spread[$x])}"
     ),
     "macro_rules! m { ($run:ident; $($n:ident: $v:expr,)*) => { $(#[test] fn $n() { $run($v); })* } }"
     "m! { go; a: |x, y| x, b: 2, }": (
@@ -131,7 +131,7 @@ def test_exports_and_hidden_names():
         "pub mod a; pub(crate) fn b() {} pub fn c() {} pub use a::d as e; pub extern crate x;"
         "#[doc(hidden)] pub mod h; #[macro_export] macro_rules! m { () => {} }"
     )
-    assert facts.exports == {"c": "c", "e": "e", "m": "m!", "m!": "m!"}
+    assert facts.exports == {"c": "c", "e": "e", "m": "m!", "m!": "m!", "x": "x"}
     assert facts.hidden == {"h"}
 
 
