@@ -6,6 +6,7 @@ import posixpath
 import re
 from typing import TYPE_CHECKING
 
+from auditor.index.exports import exported_names
 from auditor.index.names import Space
 from auditor.languages.base import HOLE, ROOT
 from auditor.model import facts as f
@@ -164,7 +165,7 @@ def _add_file_route(reader: Reader, application: Branch, path: str, place: str, 
 def _exported_verbs(reader: Reader, path: str) -> list[tuple[str, At]]:
     unit = reader.index.unit(path)
     found = []
-    for name in reader.index.exported_names(Space(unit.module)):
+    for name in exported_names(reader.index, Space(unit.module)):
         if name in registering.VERBS:
             written = [
                 each for each in unit.definitions.get(unit.facts.exports.get(name, ""), ()) if isinstance(each, f.Node)
