@@ -7,7 +7,7 @@ from auditor.model.report import Surface
 
 
 def check(surface: Surface) -> Iterator[Finding]:
-    for operation, state, _, _ in surface.operations:
+    for operation, state, *_ in surface.operations:
         if state == "untested":
             verb = "requests" if operation.kind == "route" else "runs"
             yield Finding(

@@ -97,21 +97,30 @@ class Index(Node):
 class Call(Node):
     """A call, a `new`, a `go`, or a macro invocation (whose callee's name ends in `!`).
 
-    A spread argument is `Op("spread", [x])`; a spread of keywords has the key `STAR`.
+    A spread argument is `Op("spread", [x])`; a spread of keywords has the key `STAR`. `lent` are the positions of
+    the arguments that are passed by their address, so that the callee may assign to them.
     """
 
     callee: Node
     args: list[Node]
     keywords: tuple[tuple[str, Node], ...]
+    lent: tuple[int, ...]
 
     def __init__(
-        self, start: int, end: int, callee: Node, args: list[Node], keywords: tuple[tuple[str, Node], ...] = ()
+        self,
+        start: int,
+        end: int,
+        callee: Node,
+        args: list[Node],
+        keywords: tuple[tuple[str, Node], ...] = (),
+        lent: tuple[int, ...] = (),
     ) -> None:
         self.start = start
         self.end = end
         self.callee = callee
         self.args = args
         self.keywords = keywords
+        self.lent = lent
 
 
 @dataclass(slots=True, eq=False)

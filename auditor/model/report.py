@@ -80,12 +80,16 @@ class ClaimReport(NamedTuple):
 
 
 class OperationReport(NamedTuple):
-    """`codes` are the statuses or exit codes that tests assert. `tests` are all that drive it, also from set-up."""
+    """`codes` are the statuses or exit codes that tests assert. `tests` are all that drive it, also from set-up.
+
+    It `is_possible` that it is driven by something which could not be worked out.
+    """
 
     operation: Operation
     state: OperationState
     codes: tuple[int, ...]
     tests: tuple[TestReport, ...]
+    is_possible: bool
 
 
 class Unmatched(NamedTuple):

@@ -112,4 +112,8 @@ class Campaign:
             self._writers[language] = planter_for(language, project.resolver(language)), targets
         planter, targets = self._writers[language]
         body = planter.body(project.source(path), (test.extent.start, test.extent.end))
-        return Subject(linker, report, test, body, planter, targets) if body and body.statements else None
+        return (
+            Subject(linker, report, test, body, planter, targets, self._bench.report)
+            if body and body.statements
+            else None
+        )

@@ -19,6 +19,7 @@ from auditor.languages.planting import Change, Code, Form, Reach, Span, Target
 from auditor.model import facts as f
 from auditor.model.report import Report, TestReport
 from auditor.model.timeline import Checked, Entered, Mocked, Requested, Spawned
+from auditor.mutation import routes
 from auditor.mutation.subjects import Subject
 from auditor.mutation.trial import Mutant, is_way_in
 
@@ -203,5 +204,6 @@ OPERATORS = (
     Operator("delete-assertions", _delete_assertions, _any_test),
     Operator("trivialise-assertions", _trivialise_assertions, _any_test),
     Operator("change-assertions", _change_assertions, _alone_asserts_exit),
+    Operator("add-route", routes.add_route, lambda test, report: bool(routes.templates(test, report))),
     Operator("unknown-claim", _unknown_claim, lambda test, report: bool(report.claims)),
 )

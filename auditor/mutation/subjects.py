@@ -9,7 +9,7 @@ from auditor.languages.planting import Body, Change, Planter, Target
 from auditor.linker import Linker
 from auditor.model.findings import Severity
 from auditor.model.linked import LinkedTest
-from auditor.model.report import TestReport
+from auditor.model.report import Report, TestReport
 from auditor.model.timeline import Step, outward
 from auditor.mutation import edits
 from auditor.mutation.targets import Targets
@@ -17,11 +17,19 @@ from auditor.mutation.trial import Expected, Mutant
 
 
 class Subject:
-    """`report` is what the audit said of the test, and `test` all that it was seen to do."""
+    """`report` is what the audit said of the test, and `test` all that it was seen to do. `audit` is the whole."""
 
     def __init__(
-        self, linker: Linker, report: TestReport, test: LinkedTest, body: Body, planter: Planter, targets: Targets
+        self,
+        linker: Linker,
+        report: TestReport,
+        test: LinkedTest,
+        body: Body,
+        planter: Planter,
+        targets: Targets,
+        audit: Report,
     ) -> None:
+        self.audit = audit
         self.linker = linker
         self.report = report
         self.test = test

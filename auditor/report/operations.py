@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from auditor.model.report import OperationReport, Surface, Unmatched
-from auditor.model.surface import STATES
+from auditor.model.surface import ANY_METHOD, STATES
 from auditor.output.surface import by_entrypoint, total
 from auditor.output.words import counted
 from auditor.report.markup import Content, Html, badge, filtered, item, location, prose, remark, row, table, tag
@@ -90,7 +90,8 @@ def _groups(operations: list[OperationReport], depth: int) -> list[tuple[str, li
 def _tile(item: OperationReport, group: str, anchor: str, is_dense: bool) -> Html:
     operation = item.operation
     rest = operation.name if group in ("/", "commands") else operation.name.removeprefix(group).strip()
-    label = None if is_dense else [" ", tag("b", operation.method), " ", rest]
+    method = operation.method if operation.method != ANY_METHOD else ""
+    label = None if is_dense else [" ", tag("b", method), " ", rest if rest or method else operation.name]
     said = f"{operation.title}: {item.state}, {counted(len(item.tests), 'test')}"
     return tag("a", _SIGNS[item.state], label, href=f"#{anchor}", title=said, aria_label=said, class_=item.state)
 

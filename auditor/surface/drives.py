@@ -82,7 +82,17 @@ def _sent_by(steps: Sequence[Step]) -> list[_Sent]:
                 _note(last, step, None)
             elif not read and step.raises is not None:
                 awaited.append(step)
+        elif isinstance(step, Checked) and last is not None and _is_success_of(last.step, step):
+            last.is_checked = True
     return list(sent.values())
+
+
+def _is_success_of(step: Requested | Commanded, check: Checked) -> bool:
+    """A program that runs in the test's process has no exit code, and a guard against its error stands for one."""
+    is_guard = check.weak and not check.vacuous and check.phase == "body"
+    if not (is_guard and isinstance(step, Commanded)) or step.run in check.tags:
+        return False
+    return any(tag.kind == "entry" and tag.name in step.programs for tag in check.tags)
 
 
 def _continued(earlier: Requested | Commanded, later: Requested | Commanded) -> Requested | Commanded:
@@ -118,7 +128,7 @@ def _request(
             return []  # It tells a stand-in for another server what to answer.
         urls = tuple([url for url in urls if not (step.over_network and _ELSEWHERE.match(url))])
         named = [name for name in servers if name in test.passage.entries]
-    if not urls or not servers or not (named or step.over_network):
+    if not urls or not servers or not (named or step.over_network or test.verdict == "unverified"):
         return []
     codes = _codes(sent)
     drive = Drive("route", tuple(named or servers), step.methods, urls, place(_own_place(step, test)), bool(named))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 import yaml
@@ -19,12 +20,12 @@ from auditor.surface.reading.registering import VERBS
 def read(project: Project, entrypoint: Entrypoint, document: Target) -> Table:
     text, root = _load(project, entrypoint, document)
     operations, gaps = [], []
-    position = max(text.find("paths"), 0)
-    for path, item in root["paths"].items():
-        if not isinstance(path, str) or not path.startswith("/"):
-            continue
-        position = max(text.find(path, position), position)
-        item = _followed(root, item)
+    paths = [path for path in root["paths"] if isinstance(path, str) and path.startswith("/")]
+    starts = [_key_at(text, "paths", 0, len(text))]
+    for path in paths:
+        starts.append(_key_at(text, path, starts[-1], len(text)))
+    for path, position, end in zip(paths, starts[1:], [*starts[2:], len(text)], strict=False):
+        item = _followed(root, root["paths"][path])
         if not isinstance(item, dict) or "$ref" in item:
             reason = f"the operations of `{path}` are not in this document"
             gaps.append(Gap(entrypoint.name, path.partition("{")[0], _place(document, text, position), reason))
@@ -33,10 +34,16 @@ def read(project: Project, entrypoint: Entrypoint, document: Target) -> Table:
         bases = _bases(item) or _bases(root) or [""]
         found = [shapes.below(("/",), shapes.joined((base,), own), "slash") for base in bases]
         for verb in (key for key in item if str(key).upper() in VERBS):
-            place = _place(document, text, max(text.find(verb, position + len(path)), position))
+            place = _place(document, text, _key_at(text, verb, position, end))
             name = shapes.spelt(found[0])
             operations.append(Operation(entrypoint.name, "route", verb.upper(), name, place, (*found, own)))
     return Table(tuple(operations), tuple(gaps))
+
+
+def _key_at(text: str, key: str, start: int, end: int) -> int:
+    """Where a key is written between two offsets, or else the first of them. The parsers keep no places."""
+    found = re.compile(rf"""(?<![\w/}}]){re.escape(key)}["']?\s*:""").search(text, start, end)
+    return found.start() if found else start
 
 
 def _load(project: Project, entrypoint: Entrypoint, document: Target) -> tuple[str, dict[str, Any]]:

@@ -92,4 +92,6 @@ def _is_stray(table: Table, drive: Drive, url: str) -> bool:
 
 
 def _report(operation: Operation, seen: _Traffic) -> OperationReport:
-    return OperationReport(operation, seen.state, tuple(sorted(seen.codes)), tuple(seen.tests.values()))
+    return OperationReport(
+        operation, seen.state, tuple(sorted(seen.codes)), tuple(seen.tests.values()), seen.is_possible
+    )

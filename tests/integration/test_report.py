@@ -146,3 +146,25 @@ def test_two_thousand_tests_stay_readable(show, lending, bypass):
     assert page.locator("#tests tr:focus").inner_text() == shown(page, "tests")[25]
     page.locator("#tests").get_by_label("search").fill("test_99_19_")
     assert len(shown(page, "tests")) == 1
+
+
+def test_five_hundred_routes_fit_a_screen_and_lead_to_their_tests(show, project):
+    paths = [f"/api/thing{thing}/part{part}" for thing in range(50) for part in range(10)]
+    entrypoint = "{name: api, type: http, handler: web.py, test_via: a client, scope: web.py}"
+    routes = "".join(f"@app.get({path!r})\n" for path in [*paths, f"/{HOSTILE}"])
+    tests = (f"def test_{n}():\n    assert app.test_client().get({paths[n]!r}).json\n" for n in range(1, 500, 2))
+    project.write(
+        {
+            "ARCHITECTURE.md": f"# Entrypoints\n```yaml\n- {entrypoint}\n```",
+            "web.py": f"from flask import Flask\napp = Flask('')\n{routes}def view(): ...\n",
+            "tests/integration/test_web.py": "from web import app\n" + "".join(tests),
+        }
+    )
+    page = show(project)
+    assert page.locator("#operations .cells a").count() == 501
+    assert page.locator("#operations article").bounding_box()["height"] < 720
+    assert page.locator("img").count() == 0
+    page.locator("#operations").get_by_label("state").select_option("untested")
+    page.get_by_role("link", name="GET /api/thing9/part9: tested, 1 test").press("Enter")
+    assert "test_99 " in page.locator("#operations tr:target:visible").inner_text()
+    assert 0 <= page.locator("#operations tr:target").bounding_box()["y"] < 720

@@ -140,7 +140,8 @@ def _call(cx: GoLowering, node: Syntax) -> f.Node:
         return f.Cast(start, end, args[0], f.TypeUse(callee.start, callee.end, callee, []))
     if type(callee) is f.Index and not _is_index(cx, callee.target, callee.key):
         return group(node, [*as_types([callee.key]), f.Call(start, end, callee.target, args)])
-    call = f.Call(start, end, callee, args)
+    lent = tuple([position for position, each in enumerate(written) if cx.source.startswith(b"&", each.start_byte)])
+    call = f.Call(start, end, callee, args, lent=lent)
     type_arguments = node.child_by_field_name("type_arguments")
     if type_arguments is None:
         return call

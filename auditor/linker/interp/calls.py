@@ -139,6 +139,8 @@ def _product(m: Machine, callee: Value, symbol: Symbol, call: Invocation) -> Val
     name = callee.name if isinstance(callee, Opaque) else f"?.{symbol.name}"
     call.symbol = symbol if symbol.kind not in INERT else None
     result = m.library.call(Opaque(name, callee.tags, "product"), call)
+    if "named-route" in call.kinds:
+        return result  # The framework only looks up a URL.
     if not isinstance(result, Opaque) or result.origin != "product":
         result = Opaque(name + "()", result.tags, "product", call)
     if isinstance(callee, ClassValue):

@@ -19,9 +19,10 @@ from auditor.linker.interp import (
     traits,
     using,
 )
+from auditor.linker.interp.binding import rebind
 from auditor.linker.interp.machine import HAND_OVER, Evaluator, Machine
-from auditor.linker.interp.operations import bounded, deep_tags, element, hinted, join, options, tagged
-from auditor.linker.interp.texts import concatenate, operate
+from auditor.linker.interp.operations import bounded, deep_tags, element, hinted, join, options, tagged, unknown
+from auditor.linker.interp.texts import concatenate, may_be_text, operate
 from auditor.linker.interp.values import (
     BASE,
     NONE,
@@ -141,7 +142,11 @@ def _call(m: Machine, node: f.Call, scope: Scope, waits: bool = False) -> Value:
         return NONE
     if type(receiver) is Closure and receiver.symbol is None and type(written) is f.Attr and args:
         return _through_method(m, receiver, written.name, call) or calls.invoke(m, callee, call)
-    return calls.invoke(m, callee, call)
+    result = calls.invoke(m, callee, call)
+    for position in node.lent if len(args) == len(node.args) else ():
+        if may_be_text(args[position]):
+            rebind(m, node.args[position], unknown(args[position].tags | result.tags), scope)
+    return result
 
 
 def _invoke_for_effect(m: Machine, callee: Value, call: Invocation) -> None:

@@ -17,22 +17,23 @@ _MOST_LINES = 64
 Line = tuple[str, ...]
 
 
-def _lines(values: list[Value]) -> list[Line]:
-    """Each command line that some values may spell."""
+def _lines(values: list[Value], in_list: bool = False) -> list[Line]:
+    """Each command line that some values may spell. A text is split at its spaces, unless it is an item of a list."""
     lines: list[Line] = [()]
     for value in values:
-        endings = [ending for option in options(value) for ending in _endings(option)]
+        endings = [ending for option in options(value) for ending in _endings(option, in_list)]
         if len(lines) * len(endings) > _MOST_LINES:
             endings = [(HOLE,)]
         lines = list(dict.fromkeys([(*line, *ending) for line in lines for ending in endings]))
     return lines
 
 
-def _endings(value: Value) -> list[Line]:
+def _endings(value: Value, in_list: bool) -> list[Line]:
     if isinstance(value, Seq):
-        return _lines(value.items) if value.items or value.exact else [(HOLE,)]
+        return _lines(value.items, True) if value.items or value.exact else [(HOLE,)]
     if isinstance(value, Lit):
-        return [() if value.value is None else tuple(str(value.value).split())]
+        word = "" if value.value is None else str(value.value)
+        return [(word,) if in_list else tuple(word.split())]
     return [()] if isinstance(value, Obj | Closure) else [(HOLE,)]
 
 
@@ -61,6 +62,8 @@ def _after_program(line: Line, unit: Unit) -> Line:
     tools = (*idioms.words("launcher"), *idioms.words("shell"))
     for position, word in enumerate(line):
         name = word.rpartition("/")[2]
+        if position == 1 and word in idioms.words("shell-flag") and line[0].rpartition("/")[2] in idioms.words("shell"):
+            return _after_program(tuple(" ".join(line[2:]).split()), unit)
         if name in idioms.words("launcher-with-dashes") and "--" in line:
             return line[line.index("--") + 1 :]
         is_computed_tool = (

@@ -85,8 +85,10 @@ def _sources(value: Value) -> Iterator[Symbol]:
 
 def _is_client(value: Value) -> bool:
     """Whether a library built the value around an entrypoint, so that whoever is lent it can send requests."""
-    is_built = isinstance(value, Opaque) and value.origin == "library" and value.name.endswith(")")
-    return is_built and has(value.tags, "entry") and not has(value.tags, "reply", "run", "direct")
+    if not (isinstance(value, Opaque) and value.origin == "library" and value.name.endswith(")")):
+        return False
+    is_data = value.call is not None and not value.call.kinds.isdisjoint(("pure", "join-path", "format"))
+    return has(value.tags, "entry") and not is_data and not has(value.tags, "reply", "run")
 
 
 def _unfamiliar(host: Host, call: Invocation) -> None:
@@ -185,6 +187,14 @@ def _is_sent(call: Invocation, url: Value) -> bool:
 def _has_unknown_options(call: Invocation) -> bool:
     is_spread = any(isinstance(arg, Obj) and BASE in arg.store.vars for arg in call.args)
     return is_spread or any(isinstance(arg, Many) for arg in call.args[1:])
+
+
+def by_members(host: Host, call: Invocation, result: Opaque) -> None:
+    """`client.pens[":id"].$get()` requests `/pens/…`, and `client.index` the root."""
+    *members, verb = call.name.rpartition("().")[2].split(".")
+    segments = [HOLE if name.startswith(":") or "[]" in name else name for name in members]
+    url = "/" + "/".join(segments[:-1] if segments[-1:] == ["index"] else segments)
+    _send(host, call, result, _methods(Lit(verb.lstrip("$")), call.unit), (url,))
 
 
 def connect(host: Host, call: Invocation, result: Opaque) -> None:

@@ -50,6 +50,15 @@ def lower_case(host: Host, call: Invocation) -> Value | None:
     return join([Lit(string.lower(), None, call.operands[0].tags) for string in texts(call.operands[0])])
 
 
+def replaced(host: Host, call: Invocation) -> Value | None:
+    """Only where one plain text occurs once, since languages differ in all else."""
+    subject, old = text(call.receiver), text(call.arg(0))
+    if not subject or not old or len(call.args) != 2 or subject.count(old) != 1 or HOLE in old or "\\" in old:
+        return None
+    before, _, after = subject.partition(old)
+    return concatenate([Lit(before, None, call.tags), call.args[1], Lit(after)])
+
+
 def sibling(host: Host, call: Invocation) -> Value | None:
     return joined_path([_parent(call.operands[0]), call.args[0]]) if call.args else None
 

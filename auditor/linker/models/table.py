@@ -40,6 +40,7 @@ _SHORTCUTS: dict[str, Shortcut] = {
     "computes": reflection.computes,
     "parent-folder": strings.parent_folder,
     "lower-case": strings.lower_case,
+    "replace-text": strings.replaced,
     "sibling": strings.sibling,
     "file-of": strings.file_of,
     "join-texts": strings.join_texts,
@@ -93,6 +94,7 @@ _MOCKS: dict[str, Effect] = {
 _REQUESTS: dict[str, Effect] = {
     "request": requests.request,
     "request-verb": requests.request,
+    "request-by-members": requests.by_members,
     "network": requests.connect,
     "sets-method": requests.set_method,
 }
