@@ -47,6 +47,11 @@ class Context:
             return symbol
         return symbol if why_unshown(self.index, symbol) else Symbol(symbol.path, "", "module")
 
+    def ways_in(self, symbol: Symbol) -> tuple[str, ...]:
+        """The entrypoints that cover a symbol, if there is a choice among them."""
+        names = tuple(entry.name for entry in self.boundaries.covering(symbol.path))
+        return names if len(names) > 1 else ()
+
     def chain(self, innermost: Hop | None) -> tuple[Related, ...]:
         """The helpers, fixtures and hooks by which a test gets somewhere, outermost first."""
         steps = []

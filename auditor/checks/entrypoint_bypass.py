@@ -64,5 +64,6 @@ def _finding(
         help=f"reach it with `{entry.test_via}`",
         cause=context.name_of(symbol),
         entrypoint=entry.name,
+        ways_in=context.ways_in(symbol),
         related=(*way, documented(entry)),
     )

@@ -29,6 +29,7 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
             subject="import",
             cause=statement.module,
             entrypoint=entry.name,
+            ways_in=context.ways_in(shown[0].symbol),
             related=(*context.chain(statement.chain), documented(entry)),
             users=tuple(statement.users),
             names=tuple(each.symbol.name for each in behind),

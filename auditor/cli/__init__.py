@@ -22,6 +22,7 @@ from auditor.model.errors import AuditError
 COMMANDS = {
     "check": "audit the integration tests",
     "tests": "list the integration tests, each with its verdict",
+    "why": "show what a test does, step by step, and how its verdict follows",
     "claims": "list the claims, each with its tests and the state of its contract",
     "surface": "list the routes and commands, each with the tests that drive it",
     "explain": "show a rule's page, or list the rules",

@@ -13,6 +13,7 @@ from auditor.engine import sifting
 from auditor.engine.baseline import BASELINE, fingerprinted
 from auditor.engine.claims import Coverage
 from auditor.engine.memory import Inputs
+from auditor.engine.neighbours import recommended
 from auditor.engine.results import FileAudit, IntegrationTests
 from auditor.engine.skipping import Skipped
 from auditor.model.config import Config
@@ -66,7 +67,7 @@ def assemble(
     suppressor = sifting.Suppressor(each for audit in audits for each in audit.suppressions)
     skipped = Skipped(config, documents, audits, coverage.is_cited)
     test_ids = (test_id for audit in audits for test_id in audit.verdicts)
-    findings = sifting.absorbed(raised)
+    findings = recommended(sifting.absorbed(raised), audits, documents.entrypoints)
     if "bad-suppression" in rules:
         findings += (sifting.configured(each, config) for each in suppressor.findings(raised, rules, skipped.excuses))
 

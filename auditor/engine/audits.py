@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -69,6 +70,7 @@ def audit_file(linker: Linker, path: str, routers: Callable[[], Sequence[Router]
             *linker.search.sought.values()
         ),
         frozenset(linker.search.sought),
+        entrypoints=dict(Counter(name for test in judged for name in test.entrypoints)),
         drives=shelve(drives) if drives else b"",
         unjudged=tuple(test.id for test in file.unjudged if linker.drives(test)),
     )

@@ -20,6 +20,7 @@ class FileAudit(NamedTuple):
     cite, though it is not bound by its contract.
 
     `drives` shelves what each test sends, by its id. Only the audit of `untested-operation` has the shelved `table`.
+    `entrypoints` counts the tests that go through each.
 
     `examined` are the test-side files that were judged, and `support` those of which a change concerns these
     tests. The result holds while the files in `needs` are unchanged, and no product file that changes
@@ -42,6 +43,7 @@ class FileAudit(NamedTuple):
     drives: bytes = b""
     table: bytes = b""
     unjudged: tuple[str, ...] = ()
+    entrypoints: Mapping[str, int] = {}
 
 
 class IntegrationTests(Sequence[TestReport]):

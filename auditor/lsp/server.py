@@ -15,7 +15,7 @@ from pygls.capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 
 from auditor import __version__
-from auditor.lsp import actions, claims, lenses
+from auditor.lsp import actions, claims, lenses, stories
 from auditor.lsp.project import Project
 from auditor.lsp.protocol import Protocol
 from auditor.lsp.roots import ROOT_MARKS, path_of, root_of
@@ -131,9 +131,19 @@ class Server(LanguageServer):
             self.workspace_code_lens_refresh(None)
 
     async def on_hover(self, params: types.HoverParams) -> types.Hover | None:
-        cited = await self._near_citation(params)
         preferred, *_ = self._client_has("text_document.hover.content_format") or [types.MarkupKind.Markdown]
-        return claims.hover(*cited, params.position, preferred) if cited else None
+        cited = await self._near_citation(params)
+        if cited and (card := claims.hover(*cited, params.position, preferred)):
+            return card
+        if not (place := self._place(params.text_document.uri)):
+            return None
+        session, path = place
+        view = await session.settled() if session.may_name_test(path, params.position.line) else None
+        if view is None:
+            return None
+        return await session.work(
+            partial(stories.hover, session.project.engine, view, path, params.position, preferred)
+        )
 
     async def on_definition(self, params: types.DefinitionParams) -> list[types.Location] | None:
         cited = await self._near_citation(params)

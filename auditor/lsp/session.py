@@ -39,6 +39,7 @@ class Session:
         self._published: dict[str, list[types.Diagnostic]] = {}
         self._answered: dict[str, Buffer] = {}
         self._said: set[str] = set()
+        self._view: View | None = None
 
     def update(self, buffers: Mapping[str, Buffer], texts: Mapping[str, str], delay: float) -> None:
         """Audit after the delay, unless another update comes first. The answer of an audit under way is dropped.
@@ -77,6 +78,12 @@ class Session:
                 return task.result()
         return None
 
+    def may_name_test(self, path: str, line: int) -> bool:
+        """Editors wait for every server's answer, so a line on which the last audit saw no test waits for no other."""
+        if self._view is None or path not in self._answered:
+            return True
+        return any(test.place.path == path and test.place.line == line + 1 for test in self._view.report.tests)
+
     async def work(self, job: Callable[[], _T]) -> _T:
         return await asyncio.get_running_loop().run_in_executor(self._worker, job)
 
@@ -88,6 +95,7 @@ class Session:
         uris = {path: buffer.uri for path, buffer in self.buffers.items()}
         report = await self.work(lambda: self.project.audit(disk, tuple(uris), texts))
         view = View(report, uris, types.PositionEncodingKind(self._server.workspace.position_encoding).value)
+        self._view = view
         self._publish(view.shown())
         self._announce(report)
         if self._is_stale:

@@ -48,7 +48,8 @@ class Finding(NamedTuple):
     module imported, the symbol called). Neither holds a line number: with the rule and the path they are
     the finding's identity. Findings of one rule with one `cause` can be shown together. `users` are the
     ids of the tests that it concerns. `names` are all that it takes in where the cause names only the whole or
-    the first: the names of an import, or the causes that were merged at one place.
+    the first: the names of an import, or the causes that were merged at one place. `ways_in` are the entrypoints
+    that its help could recommend, where there are several.
     """
 
     rule: str
@@ -66,3 +67,4 @@ class Finding(NamedTuple):
     fingerprint: str = ""
     commit: str | None = None
     names: tuple[str, ...] = ()
+    ways_in: tuple[str, ...] = ()

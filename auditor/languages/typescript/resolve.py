@@ -131,7 +131,7 @@ class NodeResolver(Resolver):
     @staticmethod
     def _unpublished(package: Package) -> Breach:
         title = _title(package)
-        return Breach(f"is not among the exports of {title}", f"use what {title} exports, or add it to `exports`")
+        return Breach(f"is not among the exports of {title}", f"drive the behaviour through what {title} exports")
 
     def _by_name(
         self, package: Package, subpath: str, aliased: str | None, conditions: Collection[str] = ()

@@ -57,6 +57,7 @@ def fail(m: Machine, at: At) -> None:
     event.weak = bool(guards) and _is_error_test(guards[-1])
     event.tags |= deep_tags(guards)
     event.guards = event.guards[:-1]
+    event.certain = len(m.run.conditions) < 2 and not m.run.looping and not (frame and frame.in_callback)
     test = guards[0] if len(guards) == 1 else None
     if frame is not None and isinstance(test, Cond) and test.operator in ("==", "!=") and is_none(test.operands[1]):
         event.stated = exit_by_error(test.operands[0], test.operator == "==", m.index.unit(frame.path))

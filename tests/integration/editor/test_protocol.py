@@ -90,3 +90,19 @@ def test_a_plain_client_gets_plain_text_and_commands_for_a_localhost_uri(lending
         assert (edit["range"]["start"]["character"], edit["newText"]) == (28, "")
         wire.send(id=request["id"], result={"applied": True})
         assert wire.receive()["result"] is None
+
+
+def test_hovering_over_a_tests_name_tells_its_story_as_text(lending):
+    text = TEXT.replace('main(["return"]) == 0', 'main(["return"]) == 0  # ``` ![x](y)')
+    uri = (lending.write({TEST: text}).root / TEST).as_uri()
+    with connected(lending) as wire:
+        wire.ask("initialize", {"capabilities": {}})
+        item = {"uri": uri, "languageId": "python", "version": 1, "text": text}
+        wire.send(method="textDocument/didOpen", params={"textDocument": item})
+        on_name, on_keyword = (
+            wire.ask("textDocument/hover", {"textDocument": {"uri": uri}, "position": {"line": 3, "character": column}})
+            for column in (6, 1)
+        )
+
+    assert on_name["result"]["contents"]["value"] == f"````text\n{lending.audit('why', 'test_return').stdout}````"
+    assert on_keyword["result"] is None

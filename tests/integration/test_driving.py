@@ -1,0 +1,185 @@
+"""What counts as driving an entrypoint. Each test of these projects is named after the verdict that it must get."""
+
+import json
+import re
+import textwrap
+
+import pytest
+
+
+def architecture(*entries):
+    rows = "".join(f"- {{{entry}}}\n" for entry in entries)
+    return f"## Entrypoints\n\n```yaml\n{rows}```\n"
+
+
+PYTHON = {
+    "ARCHITECTURE.md": architecture(
+        "name: cli, type: cli, handler: 'shop/cli.py:main', test_via: call main, scope: [shop]",
+        "name: web, type: http, handler: 'shop/web.py:create_app', test_via: a client, scope: [shop]",
+    ),
+    "shop/__init__.py": "",
+    "shop/cli.py": "def main(argv):\n    return 0\n",
+    "shop/web.py": "def create_app():\n    return object()\n",
+    "shop/fees.py": "def fee(days):\n    return days\n",
+    "tests/integration/test_shop.py": """
+        import pathlib
+        import unittest
+
+        import acme
+        import pytest
+        from fastapi.testclient import TestClient
+
+        from shop.cli import main
+        from shop.fees import fee
+        from shop.web import create_app
+
+        @pytest.fixture
+        def client():
+            return TestClient(create_app())
+
+        @pytest.fixture
+        def placed(client):
+            return client.post("/orders")
+
+        def test_through_by_a_request(client):
+            assert client.get("/fees").status_code == 200
+
+        def test_through_by_a_fixtures_reply(placed):
+            assert placed.status_code == 201
+
+        def test_through_by_a_checked_method():
+            assert acme.Browser(create_app()).fees() == [1]
+
+        def test_unverified_by_an_unchecked_method():
+            acme.Browser(create_app()).wander()
+            assert fee(1) == 1
+
+        def test_unverified_by_reading_config():
+            assert create_app().config.get("DEBUG") is False
+
+        def test_unverified_by_a_plugins_client(acme_browser):
+            assert acme_browser.fees() == [fee(1)]
+
+        def test_bypass_beside_a_known_fixture(tmp_path):
+            tmp_path.joinpath("a").write_text("")
+            assert fee(1) == 1
+
+        def test_bypass_with_an_unused_reply(placed):
+            assert fee(1) == 1
+
+        def test_bypass_after_setting_headers(client):
+            client.headers.update({"a": "b"})
+            assert fee(1) == 1
+
+        def test_bypass_with_a_request_in_finally(client):
+            try:
+                assert fee(1) == 1
+            finally:
+                client.delete("/orders")
+
+        class Desk(unittest.TestCase):
+            def setUp(self):
+                main(["open"])
+
+            def test_through_by_its_hook(self):
+                assert pathlib.Path("open").exists()
+
+            def test_bypass_in_spite_of_its_hook(self):
+                self.addCleanup(main, ["close"])
+                assert fee(1) == 1
+        """,
+}
+TYPESCRIPT = {
+    "ARCHITECTURE.md": architecture("name: web, type: http, handler: src/app.js, test_via: supertest, scope: [src]"),
+    "package.json": "{}",
+    "src/app.js": "export function makeApp() {}\n",
+    "src/till.js": "export function makeTill() { return { ring() {} }; }\n",
+    "tests/integration/shop.test.js": """
+        import express from "express";
+        import request from "supertest";
+        import { makeApp } from "../../src/app.js";
+        import { makeTill } from "../../src/till.js";
+
+        it("through by gathered clients", async () => {
+          const clients = await Promise.all([1, 2].map(async () => ({ ask: () => request(makeApp()).get("/") })));
+          expect((await clients[0].ask()).status).toBe(200);
+        });
+        it("unverified by building", () => { expect(makeApp()).toBeDefined(); });
+        it("unverified and idle with its own application", async () => {
+          expect((await request(express()).get("/")).status).toBe(404);
+        });
+        describe("a till", () => {
+          const till = makeTill();
+          it("bypass by its groups object", () => { expect(till.ring()).toBe(1); });
+        });
+        """,
+}
+GO = {
+    "ARCHITECTURE.md": architecture(
+        "name: cli, type: cli, handler: 'cmd/main.go:main', test_via: run, scope: [cmd, fee]"
+    ),
+    "go.mod": "module shop.test/shop\n",
+    "cmd/main.go": "package main\nfunc main() {}\n",
+    "fee/fee.go": "package fee\nfunc Of(days int) int { return days }\n",
+    "e2e/shop_test.go": """
+        package e2e
+        import ("os/exec"; "testing"; "shop.test/shop/fee")
+        func shop(t *testing.T) { if exec.Command("go", "run", "../cmd").Run() != nil { t.Fatal() } }
+        func TestThroughByItsCommand(t *testing.T) { shop(t) }
+        func TestBypassWithADeferredCommand(t *testing.T) { defer shop(t); if fee.Of(1) != 1 { t.Fatal() } }
+        func TestBypassWithACleanUp(t *testing.T) { t.Cleanup(func() { shop(t) }); if fee.Of(1) != 1 { t.Fatal() } }
+        """,
+}
+RUST = {
+    "ARCHITECTURE.md": architecture("name: cli, type: cli, handler: 'src/main.rs:main', test_via: run, scope: [src]"),
+    "Cargo.toml": '[package]\nname = "shop"\nversion = "1.0.0"\n',
+    "src/main.rs": "fn main() {}\n",
+    "src/lib.rs": "pub fn fee(days: u8) -> u8 { days }\n",
+    "tests/shop.rs": """
+        #[test]
+        fn through_by_a_copy() {
+            let copy = std::env::temp_dir().join("copy");
+            std::fs::copy(env!("CARGO_BIN_EXE_shop"), &copy).unwrap();
+            assert!(std::process::Command::new(copy).status().unwrap().success());
+        }
+        #[test]
+        fn unverified_by_a_macro() { assert_eq!(acme::run!("fee"), shop::fee(1)); }
+        #[test]
+        fn bypass_beside_a_known_macro() { println!("a"); assert_eq!(shop::fee(1), 1); }
+        """,
+}
+
+
+@pytest.mark.parametrize("files", [PYTHON, TYPESCRIPT, GO, RUST], ids=["python", "typescript", "go", "rust"])
+def test_each_test_gets_the_verdict_of_its_name(make_project, files):
+    project = make_project(files)
+    tests = json.loads(project.audit("tests", "--format", "json").stdout)["tests"]
+    findings = project.check()["findings"]
+
+    def named(rule, severity):
+        return {each["test"] for each in findings if (each["rule"], each["severity"]) == (rule, severity)}
+
+    wanted = {test["name"]: re.search("through|bypass|unverified", test["name"].lower())[0] for test in tests}
+    assert len(wanted) > 2
+    assert {test["name"]: test["verdict"] for test in tests} == wanted
+    assert named("entrypoint-bypass", "blocking") == {name for name in wanted if wanted[name] == "bypass"}
+    assert named("no-action", "advisory") == {name for name in wanted if "idle" in name}
+
+
+def test_help_recommends_the_entrypoint_of_the_nearest_tests(make_project):
+    bypass = "from shop.fees import fee\n\ndef test_fee():\n    assert fee(1) == 1\n"
+    by_command = "from shop.cli import main\n\ndef test_it():\n    assert main([]) == 0\n"
+    by_request = textwrap.dedent(PYTHON["tests/integration/test_shop.py"]).partition("def test_through_by_a_fix")[0]
+    project = make_project(
+        PYTHON
+        | {"tests/integration/test_shop.py": by_command}
+        | {"tests/integration/api/test_web.py": by_request.replace("from shop.fees import fee", "")}
+        | dict.fromkeys(["tests/integration/api/test_fee.py", "tests/integration/cli/test_fee.py"], bypass)
+        | {"tests/integration/cli/test_main.py": by_command}
+    )
+
+    found = [each for each in project.check()["findings"] if each["rule"] == "entrypoint-bypass"]
+    assert [(each["entrypoint"], each["help"]) for each in found] == [
+        ("web", "reach it with `a client`"),
+        ("cli", "reach it with `call main`"),
+    ]
