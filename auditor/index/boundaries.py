@@ -274,10 +274,7 @@ class Boundaries:
 
     def names_of_handler(self, entry: Entrypoint, path: str, name: str | None) -> list[str]:
         """The top-level names by which a test can use a handler: its own or its file's exports, and its delegates."""
-        if name is None:
-            homes = self._learnt(path, "<exports>", partial(self._definitions().homes, path, None))
-        else:
-            homes = self._named(path, name) | {(path, name)}
+        homes = self._exported(entry, path) if name is None else self._named(path, name) | {(path, name)}
         return [found for _, found in homes | self._delegates(entry, path, name)]
 
     def via_tags(self, name: str) -> Tags:
