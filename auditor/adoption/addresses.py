@@ -6,7 +6,7 @@ import re
 
 from auditor.adoption import knowledge
 from auditor.languages.base import HOLE
-from auditor.project.layout import words_of
+from auditor.project.naming import words_of
 
 _ADDRESS = re.compile(rf"(?:(?P<scheme>[a-z]+)://(?:[^/@]*@)?)?(?P<host>[\w.{HOLE}-]*)(?P<port>:[\d{HOLE}]+)?(?:/.*)?")
 _OWN_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "host.docker.internal")

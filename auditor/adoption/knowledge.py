@@ -8,7 +8,7 @@ from functools import cache
 from posixpath import dirname
 from typing import Any, NamedTuple
 
-from auditor.project.layout import words_of
+from auditor.project.naming import words_of
 from auditor.resources import data_folder
 
 

@@ -15,7 +15,8 @@ from auditor.model.globs import Globs
 from auditor.model.linked import LinkedFile, LinkedTest
 from auditor.model.timeline import Private
 from auditor.output.words import counted
-from auditor.project.layout import Layout, folders_of, words_of
+from auditor.project.layout import Layout, folders_of
+from auditor.project.naming import words_of
 
 _NEARLY_ALL = 0.9
 _A_FEW = 0.25

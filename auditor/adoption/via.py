@@ -13,7 +13,7 @@ from auditor.model import facts as f
 from auditor.model.linked import LinkedTest
 from auditor.model.nodes import spelling
 from auditor.model.timeline import Spawned, outward
-from auditor.project.layout import words_of
+from auditor.project.naming import words_of
 
 
 def add_via(entries: list[Entry], trial: Trial) -> bool:

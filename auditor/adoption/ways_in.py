@@ -11,7 +11,7 @@ from auditor.adoption.candidates import Candidates
 from auditor.adoption.graph import Graph
 from auditor.adoption.proposal import Entry, Spot
 from auditor.adoption.trial import Trial
-from auditor.project.layout import words_of
+from auditor.project.naming import words_of
 
 START_DEPTH = 3
 _CITED_NAME = re.compile(r"`?([A-Za-z][\w-]*)`?(?:[,;]|$)")

@@ -15,7 +15,7 @@ from auditor.model.nodes import spelling
 from auditor.model.symbols import At, Symbol, replaces
 from auditor.model.timeline import Called, Mocked
 from auditor.project.doubles import doubled_name
-from auditor.project.layout import words_of
+from auditor.project.naming import words_of
 
 Match = Literal["symbol", "ambiguous", "words"]
 

@@ -20,7 +20,7 @@ from auditor.model.nodes import spelling
 from auditor.model.symbols import At
 from auditor.model.timeline import Checked, Mocked
 from auditor.project.idioms import last_name
-from auditor.project.layout import LEVEL_WORDS
+from auditor.project.naming import LEVEL_WORDS
 
 _FATES = {
     "lost": "loses an assertion",

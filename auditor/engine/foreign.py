@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
+from auditor.project.naming import LEVEL_WORDS, TEST_WORDS, words_of
 
 FOREIGN = frozenset({".git", "node_modules", "site-packages"})
 ENVIRONMENT_MARK = "pyvenv.cfg"
 _VENDOR = "vendor"
 _GO_VENDOR_MARK = "modules.txt"
-_TESTS = re.compile(r"(?:^|[._-])(?:tests?|specs?|e2e|integration|acceptance|functional|blackbox)(?:$|[._-])")
+_TESTS = TEST_WORDS | LEVEL_WORDS
 
 
 def is_foreign(path: str) -> bool:
@@ -19,7 +19,14 @@ def is_foreign(path: str) -> bool:
     names = path.split("/")
     if not FOREIGN.isdisjoint(names[:-1]):
         return True
-    return _VENDOR in names[:-1] and not any(map(_TESTS.search, names[: names.index(_VENDOR) + 2]))
+    if _VENDOR not in names[:-1]:
+        return False
+    at = names.index(_VENDOR)
+    if any(words_of(name) & _TESTS for name in names[:at]):
+        return False
+    inside, is_file = words_of(names[at + 1]), len(names) == at + 2
+    # A folder such as `test-case` is a vendored package.
+    return not (inside & _TESTS and (is_file or inside <= _TESTS))
 
 
 def without_foreign(paths: set[str]) -> set[str]:

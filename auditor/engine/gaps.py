@@ -16,6 +16,7 @@ from auditor.model.config import Config
 from auditor.model.documents import Documents
 from auditor.model.errors import AuditError
 from auditor.model.globs import Globs, expand
+from auditor.project.naming import LEVEL_WORDS, SAMPLE_FOLDERS, SAMPLE_FOLDERS_AMONG_TESTS, TEST_WORDS, words_of
 
 _FAULTS = {
     "submodule": ("is a submodule that is not checked out", "run `git submodule update --init`"),
@@ -23,9 +24,7 @@ _FAULTS = {
     "link": ("is a link that is not followed", "name its target in `integration`, with a root that holds both"),
     "unreadable": ("cannot be read", "check its permissions and its owner"),
 }
-_TEST_WORDS = {"test", "tests", "spec", "specs", "e2e", "cy", "cypress", "testsuite"}
-_LEVEL_WORDS = {"integration", "e2e", "acceptance", "functional", "blackbox"}
-_SAMPLE_WORDS = {"testdata", "fixtures", "data", "snapshots", "vendor"}
+_SAMPLE_WORDS = SAMPLE_FOLDERS | SAMPLE_FOLDERS_AMONG_TESTS
 _SETTINGS = re.compile(r"audit\.toml|(?:docs/|\.correctless/)?architecture\.md|(?:[^/]*/)?specs/.*\.md", re.IGNORECASE)
 _MAX_LINKED_FILES = 10_000
 
@@ -86,7 +85,7 @@ class _Suite:
         if not gap.is_folder:
             return self._is_test(gap.path)
         if gap.kind == "link":
-            is_near = self._holds_suite(gap.path) or bool(_words(gap.path) & _TEST_WORDS)
+            is_near = self._holds_suite(gap.path) or bool(words_of(gap.path) & TEST_WORDS)
             return is_near and any(map(self._is_missed_test, self._linked_files(gap.path)))
         return self._holds_suite(gap.path)
 
@@ -95,10 +94,10 @@ class _Suite:
         if not language_of(path) or self.is_excluded(path) or self._is_unit(path):
             return False
         folder, _, name = path.rpartition("/")
-        if self._is_in_suite(path) and not _words(folder) & _SAMPLE_WORDS:
+        if self._is_in_suite(path) and not words_of(folder) & _SAMPLE_WORDS:
             return True
-        is_test = bool(_words(name) & _TEST_WORDS or _words(folder.rpartition("/")[2]) == {"tests"})
-        return is_test and not _words(folder) & {"unit", "testdata"}
+        is_test = bool(words_of(name) & TEST_WORDS or words_of(folder.rpartition("/")[2]) == {"tests"})
+        return is_test and not words_of(folder) & {"unit", "testdata"}
 
     def _is_in_suite(self, path: str) -> bool:
         if self._is_mixed(path):
@@ -106,20 +105,20 @@ class _Suite:
         if self._integration is not None:
             return self._is_declared(path)
         # `src/integration` is product code, and `integration` at the top or among tests is not.
-        words = _words(path)
-        return bool(words & _LEVEL_WORDS and (words & _TEST_WORDS or _words(path.partition("/")[0]) <= _LEVEL_WORDS))
+        words = words_of(path)
+        return bool(words & LEVEL_WORDS and (words & TEST_WORDS or words_of(path.partition("/")[0]) <= LEVEL_WORDS))
 
     def _holds_suite(self, folder: str) -> bool:
         globs = [each for glob in (*(self._integration or ()), *self._mixed) for each in expand(glob)]
         if folder == "." or any(f"{glob}/".startswith(f"{folder}/") for glob in globs):
             return True
-        if self._is_unit(f"{folder}/x") or _words(folder) & {"unit", *_SAMPLE_WORDS}:
+        if self._is_unit(f"{folder}/x") or words_of(folder) & {"unit", *_SAMPLE_WORDS}:
             return False
         # A glob that names files, such as `tests/**/*_it.py`, reaches into every folder that its first part does.
         if self._is_in_suite(f"{folder}/x") or Globs(map(_folders_of, globs)).match(f"{folder}/x"):
             return True
         # Where the suite is guessed from paths, any folder of tests may have one inside it.
-        return self._integration is None and bool(_words(folder) & {"test", "tests"})
+        return self._integration is None and bool(words_of(folder) & {"test", "tests"})
 
     def _linked_files(self, link: str) -> Iterator[str]:
         def files() -> Iterator[str]:
@@ -131,7 +130,7 @@ class _Suite:
 
     def _is_missed_test(self, path: str) -> bool:
         """Whether a test behind a link is not also judged under its own name."""
-        is_named = bool(_words(path.rpartition("/")[2]) & _TEST_WORDS) or path.endswith(".rs")
+        is_named = bool(words_of(path.rpartition("/")[2]) & TEST_WORDS) or path.endswith(".rs")
         if not is_named or not self._is_test(path):
             return False
         real = Path(os.path.realpath(self._root / path))
@@ -145,10 +144,6 @@ def _folders_of(glob: str) -> str:
     """The part of a glob that names folders, if that has a plain name and a wildcard."""
     folders = glob.rpartition("/")[0]
     return folders if "*" in folders and folders.strip("*/") else ""
-
-
-def _words(path: str) -> set[str]:
-    return set(re.findall(r"[a-z0-9]+", re.sub(r"end[-_ ]?to[-_ ]?end", "e2e", path.lower())))
 
 
 def _overlap(one: str, other: str) -> bool:

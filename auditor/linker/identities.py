@@ -14,7 +14,8 @@ from auditor.linker.runners.hooks import declared_hooks
 from auditor.model.documents import Cited, Claim
 from auditor.model.linked import LinkedTest, Passage, Support, TestGroup
 from auditor.model.timeline import Mocked, Timeline
-from auditor.project.layout import LEVEL_WORDS, Layout, is_level_name
+from auditor.project.layout import Layout
+from auditor.project.naming import LEVEL_WORDS, is_level_name
 
 _LEVELS = "|".join([*LEVEL_WORDS, "end[-_]?to[-_]?end"])
 _LEVEL_TAG = re.compile(rf"(?:tests?_)?(?:{_LEVELS})(?:_\w+)?", re.IGNORECASE)

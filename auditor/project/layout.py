@@ -6,39 +6,29 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cached_property
 
 from auditor import languages
 from auditor.model.facts import Import
 from auditor.model.globs import Globs
 from auditor.project.files import Project
+from auditor.project.naming import (
+    LEVEL_WORDS,
+    SAMPLE_FOLDERS,
+    SAMPLE_FOLDERS_AMONG_TESTS,
+    TEST_WORDS,
+    UNIT_FOLDER,
+    words_of,
+)
 
-LEVEL_WORDS = frozenset({"integration", "e2e", "acceptance", "functional", "blackbox"})
-_TEST_WORDS = frozenset({"test", "tests", "spec", "specs", "cy", "e2e", "cypress", "testsuite", "unittests"})
 _SUPPORT_FOLDER = re.compile(r"_*test(ing)?[-_]?(utils?|helpers?|support|harness|kit|lib)_*", re.IGNORECASE)
 _HARNESS_NAME = re.compile(r"test|mock|fake|harness|fixture|e2e|integration", re.IGNORECASE)
-_SAMPLE_FOLDERS = frozenset({"testdata", "fixtures", "__fixtures__", "__snapshots__"})
-_SAMPLE_FOLDERS_AMONG_TESTS = frozenset({"data", "snapshots", "vendor"})
 _TEST_AFFIX = re.compile(r"(?<=/)test_(?=[^/]*$)|[._](?:test|spec)(?=\.\w+$)")
-_WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]*|[A-Z0-9]+(?![a-z])")
-_END_TO_END = re.compile(r"(?:(?<![A-Za-z])e|E)(?i:nd[-_ ]?to[-_ ]?end)(?![a-z])")
-_UNIT_FOLDER = re.compile(r"_*(?:tests?[-_.]?)?unit(?:[-_.]?(?:tests?|specs?))?_*", re.IGNORECASE)
-
-
-@cache
-def words_of(name: str) -> frozenset[str]:
-    """In lower case. `end-to-end` is the one word `e2e`."""
-    return frozenset(word.lower() for word in _WORD.findall(_END_TO_END.sub("-e2e-", name)))
-
-
-def is_level_name(name: str) -> bool:
-    """Whether a mark or a label is that of integration tests."""
-    return _END_TO_END.sub("e2e", name).lower() in LEVEL_WORDS
 
 
 def unit_folder(path: str) -> str:
     """The outermost folder above a path that is named for unit tests; empty if there is none."""
-    return next((folder for folder in folders_of(path) if _UNIT_FOLDER.fullmatch(base_name(folder))), "")
+    return next((folder for folder in folders_of(path) if UNIT_FOLDER.fullmatch(base_name(folder))), "")
 
 
 def folders_of(path: str) -> Iterator[str]:
@@ -94,7 +84,7 @@ class Layout:
 
     def is_named_test(self, path: str) -> bool:
         """Runners' patterns also match product files (`testcases.py`); a whole word is surer."""
-        named = words_of(base_name(path).rpartition(".")[0]) & _TEST_WORDS
+        named = words_of(base_name(path).rpartition(".")[0]) & TEST_WORDS
         return bool(named) and (path not in self.project.code or self.role(path) == "test")
 
     def _is_test_folder(self, folder: str) -> bool:
@@ -108,7 +98,7 @@ class Layout:
         if parent and self._is_test_folder(parent):
             return True
         words = words_of(name)
-        if not words & (_TEST_WORDS | LEVEL_WORDS):
+        if not words & (TEST_WORDS | LEVEL_WORDS):
             return False
         if words == {"tests"}:
             return True
@@ -117,15 +107,15 @@ class Layout:
         tests = [path for path in code or files if self.is_named_test(path)]
         sources = [path for path in code if self.role(path) == "source" and not base_name(path).startswith("__")]
         at_top = not parent or any(self.project.resolver_for(path).package_of(path) == parent for path in code[:1])
-        if sources and any(self._handler(path) for path in sources) and not words <= _TEST_WORDS:
+        if sources and any(self._handler(path) for path in sources) and not words <= TEST_WORDS:
             return False
-        if words <= _TEST_WORDS | LEVEL_WORDS and words & (_TEST_WORDS - {"e2e"}):
+        if words <= TEST_WORDS | LEVEL_WORDS and words & (TEST_WORDS - {"e2e"}):
             return bool(tests) or at_top or not code or "tests" in words
         stems = {words_of(base_name(path).rpartition(".")[0]) for path in sources}
-        paired = sum(words_of(base_name(path).rpartition(".")[0]) - _TEST_WORDS in stems for path in tests)
+        paired = sum(words_of(base_name(path).rpartition(".")[0]) - TEST_WORDS in stems for path in tests)
         if paired * 2 > len(tests) or (sources and all(self._scoped(path) for path in sources)):
             return False
-        if words & _TEST_WORDS:
+        if words & TEST_WORDS:
             return at_top or bool(tests)
         return bool(tests) and (at_top or len(tests) > len(sources))
 
@@ -141,7 +131,7 @@ class Layout:
         """The outermost folder on the path that is named like one of sample data."""
         for folder in folders_of(path):
             name = base_name(folder)
-            if name in _SAMPLE_FOLDERS or (name in _SAMPLE_FOLDERS_AMONG_TESTS and self._is_among_tests(folder)):
+            if name in SAMPLE_FOLDERS or (name in SAMPLE_FOLDERS_AMONG_TESTS and self._is_among_tests(folder)):
                 return folder
         return ""
 

@@ -35,6 +35,7 @@ def test_other_peoples_code_is_not_listed(root):
 def test_a_vendor_folder_with_tests_of_the_project_is_listed(root):
     own = ["tests/e2e/vendor/pay/test_a.py", "shop/vendor/models.py", "shop/vendor/tests/test_a.py"]
     foreign = ["vendor/lib/tests/test_a.py", "e2e/vendor/modules.txt", "e2e/vendor/example.com/lib/a.go"]
+    foreign.append("vendor/test-case/tests/a.rs")
     write(root, dict.fromkeys([*own, *foreign], ""))
     assert DiskTree(root).paths == set(own)
     assert OverlayTree(DiskTree(root), {"shop/vendor/new.py": b""}).paths == {*own, "shop/vendor/new.py"}

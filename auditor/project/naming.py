@@ -1,0 +1,23 @@
+"""The words by which the name of a file or folder tells what it holds."""
+
+import re
+from functools import cache
+
+LEVEL_WORDS = frozenset({"integration", "e2e", "acceptance", "functional", "blackbox"})
+TEST_WORDS = frozenset({"test", "tests", "spec", "specs", "cy", "e2e", "cypress", "testsuite", "unittests"})
+SAMPLE_FOLDERS = frozenset({"testdata", "fixtures", "__fixtures__", "__snapshots__"})
+SAMPLE_FOLDERS_AMONG_TESTS = frozenset({"data", "snapshots", "vendor"})
+UNIT_FOLDER = re.compile(r"_*(?:tests?[-_.]?)?unit(?:[-_.]?(?:tests?|specs?))?_*", re.IGNORECASE)
+_WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]*|[A-Z0-9]+(?![a-z])")
+_END_TO_END = re.compile(r"(?:(?<![A-Za-z])e|E)(?i:nd[-_ ]?to[-_ ]?end)(?![a-z])")
+
+
+@cache
+def words_of(name: str) -> frozenset[str]:
+    """In lower case. `end-to-end` is the one word `e2e`."""
+    return frozenset(word.lower() for word in _WORD.findall(_END_TO_END.sub("-e2e-", name)))
+
+
+def is_level_name(name: str) -> bool:
+    """Whether a mark or a label is that of integration tests."""
+    return _END_TO_END.sub("e2e", name).lower() in LEVEL_WORDS
