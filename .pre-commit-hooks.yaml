@@ -13,9 +13,19 @@
 - id: audit-history
   name: audit what the commit does to the tests
   description: Checks that the staged change weakens no test, and keeps to the phase in its message.
-  # At this stage pre-commit passes one name: the file that holds the message.
-  entry: audit history --staged
+  # At this stage pre-commit passes the file that holds the message, unless a top-level `files` or `exclude` withholds it.
+  entry: audit history --staged --draft
   language: python
+  always_run: true
+  stages: [commit-msg]
+  minimum_pre_commit_version: "3.2.0"
+- id: audit-review
+  name: review the branch with this commit
+  description: Checks that the branch, with the staged change, brings no finding and weakens neither tests nor the audit.
+  # It runs once the message is written, which may give a reason in a `Test-Edit:` trailer.
+  entry: audit review --staged --draft
+  language: python
+  pass_filenames: false
   always_run: true
   stages: [commit-msg]
   minimum_pre_commit_version: "3.2.0"

@@ -14,11 +14,14 @@ inputs:
   changed-since:
     description: Report only on what changed since the merge base with this revision. Needs the full history.
     default: ""
+  review:
+    description: Run `audit review`, against this revision or, if true, the pull request's base. Needs the full history.
+    default: ""
   sarif-file:
     description: Also write the findings to this file as SARIF, for upload to code scanning.
     default: ""
   args:
-    description: More arguments for `audit check`, separated by spaces.
+    description: More arguments for `audit check` or `audit review`, separated by spaces.
     default: ""
   cache:
     description: Whether to keep the audit's cache between runs (true or false).
@@ -50,7 +53,7 @@ runs:
       id: name
       shell: bash
       env:
-        PURPOSE: ${{ github.workflow }} ${{ github.job }} ${{ inputs.root }} ${{ inputs.args }}
+        PURPOSE: ${{ github.workflow }} ${{ github.job }} ${{ inputs.root }} ${{ inputs.args }} ${{ inputs.review }}
       run: |
         read -r sum _ < <(cksum <<< "$PURPOSE")
         echo "prefix=audit-$RUNNER_OS-$sum-" >> "$GITHUB_OUTPUT"
@@ -71,6 +74,7 @@ runs:
         ROOT: ${{ inputs.root }}
         FAIL_ON: ${{ inputs.fail-on }}
         CHANGED_SINCE: ${{ inputs.changed-since }}
+        REVIEW: ${{ inputs.review }}
         SARIF_FILE: ${{ inputs.sarif-file }}
         ARGS: ${{ inputs.args }}
       run: |
@@ -79,7 +83,12 @@ runs:
         [ -z "$FAIL_ON" ] || options+=("--fail-on=$FAIL_ON")
         [ -z "$CHANGED_SINCE" ] || options+=("--changed-since=$CHANGED_SINCE")
         [ -z "$RUNNER_TEMP" ] || export XDG_CACHE_HOME=$RUNNER_TEMP/audit-cache
-        check() { "$AUDIT_PYTHON" -I -m auditor check "${options[@]}" "$@"; }
+        case $REVIEW in
+          "" | false) command=(check) ;;
+          true) command=(review ${GITHUB_BASE_REF:+"origin/$GITHUB_BASE_REF"}) ;;
+          *) command=(review "$REVIEW") ;;
+        esac
+        check() { "$AUDIT_PYTHON" -I -m auditor "${command[@]}" "${options[@]}" "$@"; }
         status=0
         check --format github || status=$?
         [ "$status" -le 1 ] || exit "$status"

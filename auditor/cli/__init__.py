@@ -21,6 +21,8 @@ from auditor.model.errors import AuditError
 
 COMMANDS = {
     "check": "audit the integration tests",
+    "review": "audit a change: what it brings, and what it takes from the tests",
+    "hook": "answer a coding agent's hook event with the review",
     "tests": "list the integration tests, each with its verdict",
     "why": "show what a test does, step by step, and how its verdict follows",
     "claims": "list the claims, each with its tests and the state of its contract",

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from auditor.cli import delivery, options
 from auditor.cli.terminal import Progress
-from auditor.comparison.message import without_comments
+from auditor.comparison.drafts import draft_message
 from auditor.comparison.repository import Repository
-from auditor.comparison.snapshot import Memory
+from auditor.comparison.snapshot import Snapshots
 from auditor.engine.tree import DiskTree
 from auditor.history import rendering
 from auditor.history.commits import History, chosen_rules
@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("range", nargs="?", metavar="RANGE", help="A..B or a revision; with --staged, a file that holds the message")
     add("--staged", action="store_true", help="audit the index against HEAD")
+    add("--draft", action="store_true", help="in a commit-msg hook that is given no file: find the message")
     options.add_rule_options(parser)
     delivery.add_options(parser)
     options.add_project_options(parser)
@@ -46,9 +47,9 @@ def run(args: argparse.Namespace) -> int:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     root = options.project_root(args)
     repository, disk = Repository(root), DiskTree(root)
-    memory = Memory(root, args.config and args.config.resolve())
+    engine = options.make_engine(args, root)
     if args.staged:
-        staged = repository.staged(_draft(args.range))
+        staged = repository.staged(_draft(args, root))
         commits, total, tip = iter([staged]), 1, staged.steps[0].after
     else:
         entries = repository.log(args.range)
@@ -57,11 +58,11 @@ def run(args: argparse.Namespace) -> int:
             len(entries),
             repository.tree(entries[-1].id) if entries else disk,
         )
-    config = memory.config(disk)
+    config = engine.config(disk)
     if config.path is None:
-        config = memory.config(tip)
+        config = engine.config(tip)
     chosen = chosen_rules(config, args.select, args.ignore or ())
-    review = History(memory, config, chosen, tip, (tip, disk))
+    review = History(Snapshots(engine), config, chosen, tip, (tip, disk))
     with Progress() as progress:
         for done, commit in enumerate(commits, 1):
             review.add(commit)
@@ -74,11 +75,7 @@ def run(args: argparse.Namespace) -> int:
     return delivery.deliver(args, report, partial(rendering.render, outcome), rendering.examined(outcome))
 
 
-def _draft(file: str | None) -> str:
-    if file is None:
-        return ""
-    try:
-        return without_comments(Path(file).read_bytes().decode("utf-8-sig", "replace"))
-    except OSError as error:
-        remedy = "after `--staged`, name the file of the commit message and no range"
-        raise AuditError(f"cannot be read ({error.strerror})", remedy, file) from None
+def _draft(args: argparse.Namespace, root: Path) -> str:
+    if args.range is not None:
+        return draft_message(root, Path(args.range))
+    return draft_message(root) if args.draft else ""

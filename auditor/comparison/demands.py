@@ -51,7 +51,7 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
         wording = check.wording
         if wording is None or check.vacuous or wording.passes_on:
             continue
-        at, figures = _written(snapshot, check.at, is_call=bool(wording.spelling))
+        at, figures = _written(snapshot, check)
         caller = _caller(test, check)
         only_checks = caller not in acting and _is_purpose(check, caller)
         is_incidental = caller is not None and not only_checks and not any(map(test.extent.holds, wording.constants))
@@ -76,11 +76,17 @@ def _is_purpose(check: Checked, caller: At | None) -> bool:
     return any(hop is check.chain or is_named("checking-helper", hop.label) for hop in hops)
 
 
-def _written(snapshot: Snapshot, at: At, is_call: bool) -> tuple[At, list[object]]:
+def is_failure(check: Checked, node: f.Node) -> bool:
+    """Whether the code of a check only fails, as `raise` and `t.Fatal` do."""
+    return not (check.wording and check.wording.spelling) and not isinstance(node, f.Assert)
+
+
+def _written(snapshot: Snapshot, check: Checked) -> tuple[At, list[object]]:
     """Where the demand is written, and the numbers in its arithmetic, which values do not keep."""
+    at = check.at
     *around, node = snapshot.chain(at) or [f.Block(*f.NOWHERE, [])]
-    is_failure = not is_call and not isinstance(node, f.Assert)
-    if is_failure and around and isinstance(branch := around[-1], f.If) and node in branch.then:
+    is_call = not is_failure(check, node)
+    if not is_call and around and isinstance(branch := around[-1], f.If) and node in branch.then:
         end = at.end if branch.otherwise else branch.end
         at, node = At(at.path, min(branch.start, branch.test.start), max(branch.test.end, end)), branch.test
     pending, figures = [node.test if isinstance(node, f.Assert) else node], []
@@ -96,6 +102,16 @@ def _written(snapshot: Snapshot, at: At, is_call: bool) -> tuple[At, list[object
 
 def _normal(demand: Demand) -> Demand:
     """`assertIsNone(x)` demands `x == None`, and `x == True` that `x` be true."""
+    stated = [each for each in demand.check.expectations if each.operator == "==" and each.values]
+    relations = demand.check.wording.relations if demand.check.wording else ()
+    if len(stated) == len(relations) == 1 and {*map(repr, stated[0].values or ())} in demand.expected:
+        # `.expect(201)` on a request, like any check of a status or exit code, demands that it be equal.
+        return demand._replace(
+            matcher="==",
+            subject=(stated[0].facet,),
+            expected=(frozenset(map(repr, stated[0].values or ())),),
+            spelling="",
+        )
     if not demand.expected and is_named("null-matcher", demand.matcher):
         is_negated = is_named("not-null-matcher", demand.matcher) != demand.matcher.startswith("not ")
         return demand._replace(matcher="!=" if is_negated else "==", expected=(frozenset({"None"}),))

@@ -18,7 +18,7 @@ EDIT_LOG = ".correctless/artifacts/tdd-test-edits.log"
 
 _TRAILER = re.compile(r"([A-Za-z][\w-]*)[ \t]*:[ \t]*(.*)")
 _PHASE = re.compile(r"(RED|GREEN)\b", re.IGNORECASE)
-_SCISSORS = re.compile(r"^. -+ >8 -+$", re.MULTILINE)
+_IMPLEMENTS = re.compile(r"(?:feat|fix)\([^()]+\)!?:")
 # The workflow's own hook logs every edit with these words, which explain nothing.
 _NO_REASON = re.compile(r"edited during (?:the )?GREEN(?: phase)?|\breason\b[ \t]*[:=]", re.IGNORECASE)
 _TIME = re.compile(r"\[?\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?\]?")
@@ -52,7 +52,9 @@ class Message:
                 return "GREEN"
             if self._matches(config.red_patterns):
                 return "RED"
-        return ""
+        # Correctless marks only its RED commits.
+        is_implementation = _IMPLEMENTS.match(self.subject) and self.trailers("spec") and not self.trailers("phase")
+        return "GREEN" if is_implementation else ""
 
     def _matches(self, patterns: Iterable[str]) -> bool:
         return any(re.search(pattern, self.text, re.MULTILINE) for pattern in patterns)
@@ -79,12 +81,6 @@ def _trailers(lines: list[str]) -> Iterator[Trailer]:
             return
         for number, match in found:
             yield Trailer(match[1].lower(), match[2], Place.on_line(MESSAGE, number, match.start(2) + 1, len(match[2])))
-
-
-def without_comments(draft: str) -> str:
-    """A message file as git will store it: a `commit-msg` hook sees it before the comments are taken out."""
-    kept = _SCISSORS.split(draft.replace("\r\n", "\n"))[0]
-    return "\n".join(line for line in kept.split("\n") if not line.startswith("#"))
 
 
 def logged_reason(log: str, path: str) -> str:

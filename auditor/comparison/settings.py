@@ -19,6 +19,7 @@ from auditor.model.globs import Globs
 RULE = "weakened-audit"
 
 _NAMED = 3
+_IN_REVIEW = {"weakened-test": "uncertain", "untested-operation": "advisory"}
 _EXEMPTING = ("exclude", "unit", "helpers", "probes")
 
 
@@ -50,9 +51,11 @@ def _covered(globs: Iterable[str], paths: Iterable[str]) -> set[str]:
     return set(filter(Globs(globs).match, paths))
 
 
-def _level(config: Config, name: str) -> str:
+def _levels(config: Config, name: str) -> tuple[str, str]:
+    """A rule's severity, and the one that a review gives it."""
     rule = rules()[name]
-    return config.rules.get(name, rule.severity if rule.enabled else "off")
+    usual = rule.severity if rule.enabled else "off"
+    return config.rules.get(name, usual), config.rules.get(name, _IN_REVIEW.get(name, usual))
 
 
 def _config(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
@@ -68,9 +71,10 @@ def _lowered(before: Snapshot, after: Snapshot) -> Iterator[tuple[str, str]]:
     old, new = before.config, after.config
     levels = ["off", *RANK]
     for name in rules():
-        was, now = _level(old, name), _level(new, name)
-        if levels.index(now) < levels.index(was):
-            yield name, f"the rule `{name}` is lowered: before `{was}`, after `{now}`"
+        for was, now in zip(_levels(old, name), _levels(new, name), strict=True):
+            if levels.index(now) < levels.index(was):
+                yield name, f"the rule `{name}` is lowered: before `{was}`, after `{now}`"
+                break
     if RANK[new.fail_on] > RANK[old.fail_on]:
         yield "fail-on", f"`fail-on` lets more pass: before `{old.fail_on}`, after `{new.fail_on}`"
     if new.max_rounds > old.max_rounds:

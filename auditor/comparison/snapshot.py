@@ -5,32 +5,22 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from pathlib import Path
 
 from auditor import languages
 from auditor.comparison.pieces import Cutter, Piece
 from auditor.comparison.shapes import children
-from auditor.documents import load_documents
 from auditor.documents.suppressions import Suppression, read_suppressions
-from auditor.engine.config import load_config
+from auditor.engine.affected import Dependents
+from auditor.engine.pipeline import Engine
+from auditor.engine.versions import Version
 from auditor.languages import dialect_of
-from auditor.linker import Linker
 from auditor.model import facts as f
-from auditor.model.config import Config
-from auditor.model.documents import Documents
-from auditor.model.errors import AuditError
-from auditor.model.globs import Globs
 from auditor.model.linked import LinkedTest
 from auditor.model.symbols import At
 from auditor.model.text import Source
 from auditor.model.tree import Tree
-from auditor.project.files import Project, extract
-from auditor.project.idioms import Idioms
 
-_KEPT_FILES = 2000
 _KEPT_SNAPSHOTS = 4
-_DOCUMENTS = (".md", ".markdown", ".mdx")
 
 
 @dataclass(slots=True, eq=False)
@@ -43,72 +33,33 @@ class Written:
     ran: bool = False
 
 
-class Memory:
-    """What the snapshots of one run share: commits differ in few files."""
+class Snapshots:
+    """The latest few, since the snapshot of one commit is also the one before the next."""
 
-    def __init__(self, root: Path, config: Path | None = None) -> None:
-        self.cutter = Cutter()
-        self.extract = lru_cache(_KEPT_FILES)(lambda name, data, dialect: extract(languages.load(name), data, dialect))
-        self._snapshots: dict[Tree, Snapshot] = {}
-        self._root = root
-        self._config = config
-        self._idioms: dict[tuple[str, str], Idioms] = {}
-        self._documents: dict[object, Documents] = {}
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._cutter = Cutter()
+        self._kept: dict[Tree, Snapshot] = {}
 
-    def snapshot(self, tree: Tree) -> Snapshot:
-        """A commit's snapshot is kept a while, since it is also the one before the next commit."""
-        found = self._snapshots.pop(tree, None) or Snapshot(tree, self)
-        self._snapshots = dict([*self._snapshots.items(), (tree, found)][-_KEPT_SNAPSHOTS:])
+    def of(self, tree: Tree) -> Snapshot:
+        found = self._kept.pop(tree, None) or Snapshot(self._engine.version(tree), self._cutter)
+        self._kept = dict([*self._kept.items(), (tree, found)][-_KEPT_SNAPSHOTS:])
         return found
-
-    def config(self, tree: Tree) -> Config:
-        return load_config(tree, self._root, self._config)
-
-    def idioms(self, language: str, config: Config) -> Idioms:
-        key = language, repr((config.idioms, config.assertions))
-        if key not in self._idioms:
-            self._idioms[key] = Idioms(language, config)
-        return self._idioms[key]
-
-    def documents(self, tree: Tree, config: Config) -> Documents:
-        paths = [path for path in tree.paths if path.lower().endswith(_DOCUMENTS) or path == config.architecture]
-        paths += filter(Globs(config.claims).match, tree.paths) if config.claims else ()
-        key = repr(config), frozenset((path, tree.digest(path)) for path in paths)
-        if key not in self._documents:
-            self._documents = dict(list(self._documents.items())[-_KEPT_SNAPSHOTS:])
-            self._documents[key] = load_documents(tree, config)
-        return self._documents[key]
-
-
-class _Project(Project):
-    def __init__(self, tree: Tree, config: Config, documents: Documents, memory: Memory) -> None:
-        super().__init__(tree, config, documents, lambda language, *rest: memory.extract(language.name, *rest))
-        self._memory = memory
-
-    def idioms(self, language: str) -> Idioms:
-        return self._memory.idioms(language, self.config)
 
 
 class Snapshot:
     """A config or document that is invalid in some old commit cannot be mended, so it is a `fault` and no error."""
 
-    def __init__(self, tree: Tree, memory: Memory) -> None:
-        self.tree = tree
-        self.fault: AuditError | None = None
-        self.config, self.documents = Config(), Documents()
-        try:
-            self.config = memory.config(tree)
-            self.documents = memory.documents(tree, self.config)
-        except AuditError as error:
-            self.fault = error
-        self.project = _Project(tree, self.config, self.documents, memory)
-        self.cutter = memory.cutter
+    def __init__(self, version: Version, cutter: Cutter) -> None:
+        self.linker, self.fault = version
+        self.project = self.linker.project
+        self.tree = self.project.tree
+        self.config = self.project.config
+        self.documents = self.project.documents
+        self.cutter = cutter
+        self.dependents = Dependents(self.linker.layout)
         self._tests: dict[str, list[Written]] = {}
         self._suppressions: dict[str, list[Suppression]] = {}
-
-    @cached_property
-    def linker(self) -> Linker:
-        return Linker(self.project, thorough=True)
 
     def holds_tests(self, path: str) -> bool:
         return path in self.project.code and self.linker.layout.may_hold_tests(path)

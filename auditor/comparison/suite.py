@@ -13,6 +13,7 @@ from auditor.comparison.pieces import Piece
 from auditor.comparison.reach import Reach
 from auditor.comparison.snapshot import Snapshot, Written
 from auditor.comparison.weakening import Comparison, Side, Weakness
+from auditor.model.facts import Function
 from auditor.model.findings import Finding, Place, Related
 
 DELETED = "is deleted"
@@ -26,12 +27,18 @@ _SHOWN_WIDTH = 100
 
 
 class SuiteChange:
-    """Changed support is reported where it stands, so the search ends once a test is seen to reach each piece."""
+    """Changed support is reported where it stands, so the search may end once a test is seen to run each piece.
 
-    def __init__(self, before: Snapshot, after: Snapshot, paths: Set[str], is_green: bool) -> None:
+    It goes on through the files that may cite a claim, and one that `is_exhaustive` through all.
+    """
+
+    def __init__(
+        self, before: Snapshot, after: Snapshot, paths: Set[str], *, is_exhaustive: bool, is_green: bool = False
+    ) -> None:
         self.before, self.after = before, after
         self.is_cut_short = False
         self._is_green = is_green
+        self._is_exhaustive = is_exhaustive
         self._reaches: dict[Written, list[Piece]] = {}
         self._searchers = Reach(before), Reach(after)
         # What the config now excludes is `weakened-audit`'s matter.
@@ -42,26 +49,41 @@ class SuiteChange:
             self._add_dependents()
 
     def _add_dependents(self) -> None:
-        unseen = changed_support(self.before, self.after, self.files)
+        unseen = changed = changed_support(self.before, self.after, self.files)
+        others = dependents(self.after, changed, set(self.files)) if changed else ()
+        if self._is_exhaustive:
+            self.files += others
+            return
         for path in self.files:
-            unseen = self._unreached(unseen, path)
-        for count, path in enumerate(dependents(self.after, unseen, set(self.files)) if unseen else ()):
-            if count == MAX_DEPENDENTS and not self._is_green:
+            unseen = self._unused(unseen, path)
+        claims = self.before.documents.claims
+        citing = self.before.dependents.citing(claims) if changed else set()
+        for count, path in enumerate(others if unseen or citing else ()):
+            if path in citing or (unseen and count < MAX_DEPENDENTS):
+                self.files.append(path)
+                unseen = [piece for piece in self._unused(unseen, path) if piece.name or not self.after.tests(path)]
+            elif unseen:
                 self.is_cut_short = True
-                return
-            self.files.append(path)
-            unseen = [piece for piece in self._unreached(unseen, path) if piece.name or not self.after.tests(path)]
-            if not unseen:
+            if not citing and (self.is_cut_short or not unseen):
                 return
 
-    def _unreached(self, pieces: list[Piece], path: str) -> list[Piece]:
+    def _unused(self, pieces: list[Piece], path: str) -> list[Piece]:
         """Only a test that is there before and after can show what a change does."""
         for old, new in pair(self.before.tests(path), self.after.tests(path)).pairs:
             if not pieces:
                 break
             reached = {piece.at for piece in (old.own, new.own, *self._reach(old, 0), *self._reach(new, 1))}
-            pieces = [piece for piece in pieces if piece.at not in reached]
+            pieces = [piece for piece in pieces if piece.at not in reached or not self._runs(old, new, piece)]
         return pieces
+
+    def _runs(self, old: Written, new: Written, piece: Piece) -> bool:
+        """A test may spell a function's name and mean another."""
+        if not isinstance(piece.node, Function):
+            return True
+        return (
+            piece.node in self.before.run(old).timeline.functions
+            or piece.node in self.after.run(new).timeline.functions
+        )
 
     def _reach(self, test: Written, side: int) -> list[Piece]:
         if test not in self._reaches:
@@ -78,9 +100,10 @@ class SuiteChange:
 
     def findings(self) -> list[Finding]:
         found: dict[tuple[str, Place], Finding] = {}
-        for finding in (*self._of_pairs(), *self._of_gone(), *self._of_unparsed()):
+        for finding in sorted([*self._of_pairs(), *self._of_gone()], key=lambda each: not each.claims):
             first = found.setdefault((finding.rule, finding.place), finding)
-            found[finding.rule, finding.place] = first._replace(users=tuple(dict.fromkeys(first.users + finding.users)))
+            users, claims = dict.fromkeys(first.users + finding.users), dict.fromkeys(first.claims + finding.claims)
+            found[finding.rule, finding.place] = first._replace(users=tuple(users), claims=tuple(claims))
         return [
             each
             for (rule, place), each in found.items()
@@ -94,18 +117,26 @@ class SuiteChange:
             looks_further = self._touches_support or is_moved or old.own.shape.digest != new.own.shape.digest
             reaches = (self._reach(old, 0), self._reach(new, 1)) if looks_further else ([], [])
             comparison = Comparison(Side(self.before, old, reaches[0]), Side(self.after, new, reaches[1]))
-            if comparison.changes and not comparison.is_rewritten and not self._is_green:
-                alike[key := tuple(comparison.changes)] += 1
-                if alike[key] > _TESTS_PER_CHANGE:
-                    comparison.changes = []
+            claims, key = self._cited(old), tuple(comparison.changes)
+            is_only_a_user = bool(key) and not (comparison.is_rewritten or claims)
+            if is_only_a_user and alike[key] >= _TESTS_PER_CHANGE:
+                comparison.changes = []
             weaknesses = list(comparison.weaknesses())
+            if is_only_a_user and comparison.changes:
+                is_sample = not self._is_exhaustive and any(self._runs(old, new, each) for each, _ in key if each)
+                alike[key] += bool(weaknesses) or is_sample
             for home in dict.fromkeys(weakness.home for weakness in weaknesses):
-                yield self._weakened(new, home, [each for each in weaknesses if each.home == home])
+                finding = self._weakened(new, home, [each for each in weaknesses if each.home == home])
+                yield finding._replace(claims=claims)
             if self._is_green and not weaknesses and (piece := comparison.edit()):
                 place, subject, who = self._standing(new, piece if piece is not new.own else None)
-                yield _finding(
-                    "test-edited-in-green", new, place, f"{who} is edited in a GREEN commit", subject, "edited"
-                )
+                message = f"{who} is edited in a GREEN commit"
+                yield _finding("test-edited-in-green", new, place, message, subject, "edited")._replace(claims=claims)
+
+    def _cited(self, test: Written) -> tuple[str, ...]:
+        """The ids of the registered claims that a test cited before."""
+        find = self.before.linker.claims.find
+        return tuple(dict.fromkeys(citation.id for citation in test.linked.cited.citations if find(citation)))
 
     def _standing(self, test: Written, home: Piece | Place | None) -> tuple[Place, str, str]:
         """Where a finding stands, on what, and how its message names that."""
@@ -136,12 +167,13 @@ class SuiteChange:
             may_be_hidden = self._is_broken(path) and linked.name.encode() in self.after.project.source(path).data
             if not may_be_hidden and not self.before.run(test).starts_suite:
                 place = self.before.project.place(linked.at)
-                yield _finding("weakened-test", test, place, f"`{linked.name}` {DELETED}", linked.name, DELETED)
+                finding = _finding("weakened-test", test, place, f"`{linked.name}` {DELETED}", linked.name, DELETED)
+                yield finding._replace(claims=self._cited(test))
 
     def _is_broken(self, path: str) -> bool:
         return path in self.after.project.code and self.after.project.problem(path) is not None
 
-    def _of_unparsed(self) -> Iterator[Finding]:
+    def unparsed(self) -> Iterator[Finding]:
         for path in filter(self._is_broken, self.files):
             problem = self.after.project.problem(path)
             if problem and self.before.tree.digest(path) != self.after.tree.digest(path):
@@ -167,5 +199,4 @@ def _clipped(text: str, start: int) -> str:
 
 def _finding(rule: str, test: Written, place: Place, message: str, subject: str, cause: str) -> Finding:
     linked = test.linked
-    claims = tuple(dict.fromkeys(citation.id for citation in linked.cited.citations))
-    return Finding(rule, "blocking", place, message, "", subject, cause, linked.name, claims=claims, users=(linked.id,))
+    return Finding(rule, "blocking", place, message, "", subject, cause, linked.name, users=(linked.id,))

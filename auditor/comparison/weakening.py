@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from auditor.comparison.conditions import Conditions
 from auditor.comparison.demands import Demand, demands
 from auditor.comparison.edits import Change, changed_pieces, only_adds
 from auditor.comparison.losses import losses
@@ -109,7 +110,8 @@ class Side:
         """Each suppressed rule, where the directive is, and whether it is the test's own."""
         for piece in (self.test.own, *self.reach):
             for each in self.snapshot.suppressions(piece.at.path):
-                extent = self.snapshot.project.place(piece.at)
+                # A class is a piece without its body, which holds other tests.
+                extent = self.snapshot.project.place(piece.head if isinstance(piece.node, f.Class) else piece.at)
                 if each.whole_file or (each.first_line <= extent.end_line and extent.line <= each.last_line):
                     is_own = piece is self.test.own and not each.whole_file
                     yield from ((rule, each.place, is_own) for rule in each.rules)
@@ -225,6 +227,19 @@ class Comparison:
             if fate == "lost" and self._is_moot(old):
                 continue
             yield self._loss(_FATES[fate], old, new, reads_alike)
+        yield from self._conditions(before, after)
+
+    def _conditions(self, before: Sequence[Demand], after: Sequence[Demand]) -> Iterator[Weakness]:
+        """The checks that are the same, and that more conditions can now pass by."""
+        was, now = (Conditions(side.snapshot, side.snapshot.run(side.test)) for side in (self.old, self.new))
+        for key in dict.fromkeys(each.key for each in after if not each.check.when.certain):
+            old = [was.of(each.check) for each in before if each.key == key and not each.is_incidental]
+            new = [now.of(each.check) for each in after if each.key == key]
+            known = {self.old.snapshot.quote(at) for each in old for at in each}
+            for earlier, later in zip(sorted(old, key=len), sorted(new, key=len), strict=False):
+                fresh = [at for at in later if self.new.snapshot.quote(at) not in known]
+                if len(later) > len(earlier) and fresh:
+                    yield self._gained("has a check put behind a condition", fresh[0])
 
     def _is_moot(self, demand: Demand) -> bool:
         """Whether an unchanged helper is only used otherwise, or a guard went with the call that it guarded."""

@@ -20,15 +20,15 @@ class Change:
 
     def __init__(self, root: Path, revision: str) -> None:
         self._root = root
-        self._base = merge_base(root, revision)
-        self.paths = differing(root, self._base)
+        self.base = merge_base(root, revision)
+        self.paths = differing(root, self.base)
 
     def undone(self, listed: Set[str]) -> dict[str, bytes | None]:
         """The overlays that give a tree which lists these paths the files of the merge base.
 
         Raises `AuditError` if the clone lacks some of them.
         """
-        before = _files_of(self._root, self._base, set(self.paths))
+        before = _files_of(self._root, self.base, set(self.paths))
         overlays: dict[str, bytes | None] = dict.fromkeys(listed - before.paths)
         return overlays | before.changed
 

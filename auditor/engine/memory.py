@@ -7,7 +7,7 @@ from copy import copy
 from typing import NamedTuple
 from zlib import crc32
 
-from auditor.engine.packing import unpack
+from auditor.engine.packing import unpack, unshelve
 from auditor.engine.results import FileAudit
 from auditor.model.config import Config
 from auditor.model.documents import Claim, Documents, WaysIn
@@ -105,6 +105,15 @@ class Memory:
     def has_unowned_notes(self) -> bool:
         """A resolver makes a note once, for whichever audit asks first, so no kept audit can vouch for it."""
         return not self.notes <= self.survey_notes
+
+    def standing_otherwise(self, other: Memory) -> set[str] | None:
+        """The files that both have, and that their layouts judge differently. None if any result may differ."""
+        if self.survey is None or other.survey is None or self.survey.basis != other.survey.basis:
+            return None
+        if self.survey.standings == other.survey.standings:
+            return set()
+        ours, theirs = unshelve(self.survey.standings), unshelve(other.survey.standings)
+        return {path for path in ours.keys() & theirs.keys() if ours[path] != theirs[path]}
 
     def copy(self) -> Memory:
         other = Memory()

@@ -3,26 +3,42 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from auditor import checks
 from auditor.engine.assembly import Audited
 from auditor.engine.cache import open_cache
 from auditor.engine.completeness import require_whole
 from auditor.engine.garbage import without_collection
+from auditor.engine.memory import Memory
 from auditor.engine.sifting import chosen_rules
 from auditor.engine.tree import DiskTree, OverlayTree, Stamps, stamps_of
 from auditor.engine.updating import Updater
+from auditor.model.config import Config
+from auditor.model.documents import WaysIn
 from auditor.model.report import Report, Request
 from auditor.model.tree import Tree
 
 if TYPE_CHECKING:
+    from auditor.engine.versions import Version, Versions
     from auditor.linker import Linker
 
 # After its first run an engine serves keystrokes or mutants, of which few are worth a write to the cache.
 _WORTH_SAVING = 32
+_WORTH_SAVING_OF_BASE = 8
+
+
+class Both(NamedTuple):
+    """`restood` are the files of both trees of which the layout says something else, and None if all may be."""
+
+    before: Audited
+    after: Audited
+    restood: set[str] | None
+    is_whole: bool
+    ways_in: tuple[WaysIn, WaysIn]
 
 
 class Engine:
@@ -67,9 +83,52 @@ class Engine:
         from auditor.linker import Linker
         from auditor.project.files import Project
 
-        tree = self._look(overlays)
+        tree = self.look(overlays)
         inputs, _ = self._updater.read_inputs(tree)
         return Linker(Project(tree, inputs.config, inputs.documents, self._updater.facts.extract))
+
+    def config(self, tree: Tree) -> Config:
+        return self._updater.read_config(tree)
+
+    def version(self, tree: Tree) -> Version:
+        """Any tree of the project, such as a commit's, with a thorough linker of its own."""
+        return self._versions.of(tree)
+
+    @cached_property
+    def _versions(self) -> Versions:
+        from auditor.engine.versions import Versions
+
+        return Versions(self._updater)
+
+    def audit_both(self, now: Tree, base: Tree, request: Request, only: Set[str] | None) -> Both:
+        """The audits of some test files, or of all, in two trees. Those that cannot differ are made once."""
+        self.restore(now)
+        after, has_changed, redone = self._update(self._updater, now, request, only)
+        self._save(has_changed or redone > 0)
+        after = after._replace(notes=require_whole(self.root, after, request))
+        updater = self._updater_of_base(base, only)
+        before, _, redone = self._update(updater, base, request, only)
+        if self._cache is not None and redone >= _WORTH_SAVING_OF_BASE:
+            self._cache.store(self._key + b"\0base", updater.memory.stored())
+        memory = self._updater.memory
+        restood = memory.standing_otherwise(updater.memory)
+        return Both(before, after, restood, only is None, (updater.memory.ways_in, memory.ways_in))
+
+    def _updater_of_base(self, base: Tree, only: Set[str] | None) -> Updater:
+        """A branch of ours or, on a long change, the one that an earlier run left, whichever has less to do."""
+
+        def work(updater: Updater) -> int:
+            updater.catch_up(base)
+            return sum(only is None or path in only for path in updater.unaudited())
+
+        branch = self._updater.branch()
+        stored = self._cache.load(self._key + b"\0base") if self._cache else None
+        if not stored or work(branch) < _WORTH_SAVING_OF_BASE:
+            return branch
+        earlier = self._updater.branch()
+        earlier.memory = Memory()
+        vars(earlier.memory).update(stored)
+        return min(branch, earlier, key=work)
 
     def run(self, request: Request) -> Report:
         with without_collection():
@@ -78,9 +137,8 @@ class Engine:
             return self._audit(request).report(request)
 
     def _audit(self, request: Request) -> Audited:
-        tree = self._look(request.overlays)
-        if self._saved is None:
-            self._saved = self._restore(tree)
+        tree = self.look(request.overlays)
+        self.restore(tree)
         audited, has_changed, redone = self._update(self._updater, tree, request)
         if self._is_first_run or redone >= _WORTH_SAVING:
             self._save(has_changed or redone > 0)
@@ -88,14 +146,16 @@ class Engine:
         self._updater.stop_saving()
         return audited._replace(notes=audited.notes + require_whole(self.root, audited, request))
 
-    def _update(self, updater: Updater, tree: Tree, request: Request) -> tuple[Audited, bool, int]:
+    def _update(
+        self, updater: Updater, tree: Tree, request: Request, only: Set[str] | None = None
+    ) -> tuple[Audited, bool, int]:
         """The audits of a tree, whether it has changed, and how many of them are new."""
         inputs, has_changed = updater.catch_up(tree)
         rules = chosen_rules(inputs.config, request)
         on_product = [rule for rule in checks.ON_PRODUCT if rule in rules or rule == "unsupported-language"]
         if request.with_surface or checks.ON_OPERATIONS in rules:
             on_product.append(checks.ON_OPERATIONS)
-        audits, redone = updater.audits(tree, on_product, request.progress)
+        audits, redone = updater.audits(tree, on_product, request.progress, only)
         return Audited(str(self.root), tree, inputs, audits, sorted(updater.memory.notes)), has_changed, redone
 
     def _run_on_change(self, request: Request, revision: str) -> Report:
@@ -112,8 +172,13 @@ class Engine:
 
         return report_on_change(now, audit_base, change.paths, request)
 
-    def _look(self, overlays: Mapping[str, bytes | None]) -> Tree:
+    def look(self, overlays: Mapping[str, bytes | None] = {}) -> Tree:
         return OverlayTree(self._tree(), overlays) if overlays else self._tree()
+
+    def restore(self, tree: Tree) -> None:
+        """Take up what the cache knows, unless that has been done."""
+        if self._saved is None:
+            self._saved = self._restore(tree)
 
     def _restore(self, tree: Tree) -> Stamps:
         """A new root starts from another that has the same files. Its stamps vouch for none of ours."""

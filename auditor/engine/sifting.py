@@ -16,6 +16,8 @@ _ABSORBED_WITH_TEST = {
     "internal-import": ("entrypoint-bypass",),
     "exit-not-asserted": ("no-assertion", "vacuous-assertion"),
 }
+ABSORBED = frozenset(_ABSORBED_WITH_TEST)
+"""The rules whose findings another finding may explain."""
 
 
 def chosen_rules(config: Config, request: Request) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,7 @@ from auditor.engine.packing import unshelve
 from auditor.engine.results import FileAudit
 from auditor.engine.tree import TrackedTree
 from auditor.engine.watching import WatchedTree
+from auditor.model.config import Config
 from auditor.model.text import decode
 from auditor.model.tree import Tree
 
@@ -55,6 +56,9 @@ class Updater:
     def stop_saving(self) -> None:
         if "facts" in vars(self):
             self.facts.stop_saving()
+
+    def read_config(self, tree: Tree) -> Config:
+        return load_config(self._served(tree), self._root, self._config)
 
     def read_inputs(self, tree: Tree) -> tuple[Inputs, dict[str, str]]:
         """The config and the documents, and the digests of the files that they came from."""
@@ -122,7 +126,7 @@ class Updater:
 
     def _has_other_config(self, tree: Tree, before: Inputs) -> bool:
         """A config that is named may lie outside the tree."""
-        return self._config is not None and load_config(self._served(tree), self._root, self._config) != before.config
+        return self._config is not None and self.read_config(tree) != before.config
 
     def _survey(self, tree: Tree, changed: set[str], is_relisted: bool) -> None:
         from auditor.engine.questions import answered_otherwise
@@ -154,13 +158,19 @@ class Updater:
             memory.drop(lambda kept: kept.listed)
 
     def audits(
-        self, tree: Tree, on_product: Sequence[str], progress: Callable[[int, int], None] | None
+        self,
+        tree: Tree,
+        on_product: Sequence[str],
+        progress: Callable[[int, int], None] | None,
+        only: Set[str] | None = None,
     ) -> tuple[list[FileAudit], int]:
         """After `catch_up`: the audit of each test-side file and of each product rule, and how many are new."""
         memory = self.memory
         candidates = memory.survey.candidates if memory.survey else ()
+        if only is not None:
+            candidates = tuple(path for path in candidates if path in only)
         is_table_new = self._renew_table(tree, checks.ON_OPERATIONS in on_product)
-        paths = self.unaudited()
+        paths = [path for path in candidates if path not in memory.kept]
         # No path starts with a slash.
         rules = [rule for rule in on_product if f"/{rule}" not in memory.kept]
         with self._all_or_nothing():

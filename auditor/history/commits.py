@@ -10,8 +10,9 @@ from auditor.catalog import rule_named, rules
 from auditor.comparison import settings
 from auditor.comparison.message import EDIT_LOG, MESSAGE, Message, Phase, logged_reason
 from auditor.comparison.repository import Commit, Step
-from auditor.comparison.snapshot import Memory, Snapshot
+from auditor.comparison.snapshot import Snapshot, Snapshots
 from auditor.comparison.suite import DELETED, MAX_DEPENDENTS, SuiteChange
+from auditor.comparison.weighing import weighed
 from auditor.engine.sifting import configured
 from auditor.history.covered import covered_claims
 from auditor.history.intents import Attack, attack_of, missing_intent
@@ -61,8 +62,10 @@ def chosen_rules(config: Config, select: Collection[str] | None, ignore: Collect
 class History:
     """`config` holds the settings to judge by, `tip` the last commit's files, and `logs` the edit logs beside git's."""
 
-    def __init__(self, memory: Memory, config: Config, chosen: Sequence[str], tip: Tree, logs: Sequence[Tree]) -> None:
-        self._memory = memory
+    def __init__(
+        self, snapshots: Snapshots, config: Config, chosen: Sequence[str], tip: Tree, logs: Sequence[Tree]
+    ) -> None:
+        self._snapshots = snapshots
         self._config = config
         self._chosen = chosen
         self._tip = tip
@@ -91,7 +94,11 @@ class History:
             snapshots = [self._snapshot(step.after), self._snapshot(self._tip)]
             found += ((finding, step.after) for finding in covered_claims(message, snapshots))
         for finding, tree in found:
-            self._keep(self._weighed(finding, message, phase, step.after)._replace(commit=commit.id), tree)
+            marked = finding._replace(commit=commit.id)
+            if finding.rule not in _EXCUSABLE:
+                self._keep(marked, tree)
+            elif finding.rule in self._chosen and (kept := self._weighed(marked, message, phase, step.after)):
+                self._outcome.shown.append(Shown(kept, tree))
         if phase and not commit.inherited:
             record(self._outcome.rounds, commit.id, phase, attacks, sorted(step.paths))
 
@@ -111,11 +118,11 @@ class History:
         return outcome
 
     def _snapshot(self, tree: Tree) -> Snapshot:
-        return self._memory.snapshot(tree)
+        return self._snapshots.of(tree)
 
     def _suite_change(self, step: Step, phase: Phase, commit: str) -> SuiteChange:
         before, after = self._snapshot(step.before), self._snapshot(step.after)
-        change = SuiteChange(before, after, step.paths, phase == "GREEN")
+        change = SuiteChange(before, after, step.paths, is_green=phase == "GREEN", is_exhaustive=phase == "GREEN")
         for fault in filter(None, (before.fault, after.fault)):
             self._faults.setdefault(str(fault), commit)
         if change.is_cut_short and commit not in self._cut_short:
@@ -125,7 +132,7 @@ class History:
         return change
 
     def _judge(self, step: Step, change: SuiteChange, phase: Phase) -> Iterator[tuple[Finding, Tree]]:
-        found = [*change.findings(), *settings.weakened_audit(change.before, change.after)]
+        found = [*change.findings(), *change.unparsed(), *settings.weakened_audit(change.before, change.after)]
         if phase == "RED":
             found += implementation_in_red(change.before, change.after, step.paths)
         return ((finding, step.before if finding.cause == DELETED else step.after) for finding in found)
@@ -165,22 +172,16 @@ class History:
                 self._unstated[test.linked.id] = Shown(finding, change.after.tree)
         return list(attacks.values())
 
-    def _weighed(self, finding: Finding, message: Message, phase: Phase, tree: Tree) -> Finding:
-        if finding.rule not in _EXCUSABLE:
-            return finding
+    def _weighed(self, finding: Finding, message: Message, phase: Phase, tree: Tree) -> Finding | None:
         paths = dict.fromkeys([finding.place.path, *(user.partition("::")[0] for user in finding.users)])
         logs = (_text(each, EDIT_LOG) for each in (tree, *self._logs))
         logged = (logged_reason(log, path) for log in logs for path in paths)
-        if reason := message.edit_reason or next(filter(None, logged), ""):
-            return finding._replace(severity="advisory", message=f"{finding.message} (reason given: {reason})")
-        return finding if phase == "GREEN" else finding._replace(severity="advisory")
+        reason = message.edit_reason or next(filter(None, logged), "")
+        return weighed(finding, self._config, "blocking" if phase == "GREEN" else "advisory", reason)
 
     def _keep(self, finding: Finding, tree: Tree) -> None:
-        lowers_itself = finding.rule == finding.subject == settings.RULE
-        is_off = finding.rule == settings.RULE and self._config.rules.get(finding.rule) == "off"
-        if finding.rule in self._chosen and (lowers_itself or not is_off):
-            finding = configured(finding, Config() if lowers_itself else self._config)
-            self._outcome.shown.append(Shown(finding, tree))
+        if finding.rule in self._chosen:
+            self._outcome.shown.append(Shown(configured(finding, self._config), tree))
 
 
 def _text(tree: Tree, path: str) -> str:

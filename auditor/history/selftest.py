@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from auditor.comparison.repository import Commit, Step
-from auditor.comparison.snapshot import Memory
+from auditor.comparison.snapshot import Snapshots
+from auditor.engine.pipeline import Engine
 from auditor.engine.tree import MemoryTree
 from auditor.history.commits import History, chosen_rules
 from auditor.model.findings import Finding
@@ -22,9 +23,9 @@ def audit_pair(
     Lines of `---` in `message` set off the messages of further commits, which change nothing. Rounds need those.
     """
     old, new = MemoryTree(before), MemoryTree(after)
-    memory = Memory(Path())
-    config = memory.config(new)
-    review = History(memory, config, chosen_rules(config, select), new, ())
+    snapshots = Snapshots(Engine(Path(), cache=False))
+    config = snapshots.of(new).config
+    review = History(snapshots, config, chosen_rules(config, select), new, ())
     step = Step(old, new, {path for path in {*old.paths, *new.paths} if before.get(path) != after.get(path)})
     for number, text in enumerate(message.split(_NEXT_COMMIT), 1):
         review.add(Commit(f"commit {number}", text, [step if number == 1 else Step(new, new, set())]))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from typing import Literal, NamedTuple, Protocol
 
 from auditor.model.facts import Class, FileFacts, Function, ImportKind
@@ -219,6 +219,8 @@ class Language(NamedTuple):
     `folder` or `package`. `test_folder` is where a test's relative paths start. `manifests` are the
     patterns of the file names that the resolver reads. `folder_files` are the stems of the files that stand for their
     folder. With `generates_names`, the build may add names to any module, and refuses a test that uses a missing one.
+    `specifiers` gives, from a text and a module's last name, at least every specifier by which the text imports that
+    module, and None where it may do so by one that is not written out.
     """
 
     name: str
@@ -226,6 +228,7 @@ class Language(NamedTuple):
     resolver: Callable[[Files], Resolver]
     looks_private: Callable[[str], bool]
     manifests: tuple[str, ...]
+    specifiers: Callable[[bytes, bytes], Iterable[str | None]]
     private_to_package: bool = False
     methods_apart: bool = False
     inline_tests: tuple[bytes, ...] = ()

@@ -39,7 +39,7 @@ class Project:
         self._problems: dict[str, Problem] = {}
         self._facts: dict[str, FileFacts] = {}
         self._resolvers: dict[str, Resolver] = {}
-        self._idioms: dict[str, Idioms] = {}
+        self.known_idioms: dict[str, Idioms] = {}
 
     @cached_property
     def code(self) -> dict[str, str]:
@@ -114,9 +114,9 @@ class Project:
         return self.resolver(self.code[path])
 
     def idioms(self, language: str) -> Idioms:
-        if language not in self._idioms:
-            self._idioms[language] = Idioms(language, self.config)
-        return self._idioms[language]
+        if language not in self.known_idioms:
+            self.known_idioms[language] = Idioms(language, self.config)
+        return self.known_idioms[language]
 
 
 class _ResolverFiles:

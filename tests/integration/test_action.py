@@ -33,6 +33,17 @@ def test_the_job_has_the_status_of_the_audit(lending, checkout, tmp_path):
     assert run_step(lending, checkout, tmp_path / "summary", args="--select\nnonsense").returncode == 2
 
 
+def test_review_fails_only_on_what_the_pull_request_brings(lending, bypass, checkout, tmp_path):
+    lending.write({"tests/integration/test_old.py": bypass()})
+    lending.git("update-ref", "refs/remotes/origin/release", lending.commit())
+    lending.env["GITHUB_BASE_REF"] = "release"
+    assert run_step(lending, checkout, tmp_path / "summary", review="true").returncode == 0
+    lending.write({"tests/integration/test_new.py": bypass("test_new")}).commit()
+    assert run_step(lending, checkout, tmp_path / "summary", review="true").stdout.count("::error") == 1
+    assert "since `origin/release`: 1 test added" in (tmp_path / "summary").read_text()
+    assert run_step(lending, checkout, tmp_path / "summary", review="HEAD").returncode == 0
+
+
 def test_a_root_below_the_top_is_in_every_path_that_a_code_host_reads(lending, bypass, checkout, tmp_path):
     lending.write({"tests/integration/test_fine.py": bypass()})
     (lending.root / "backend").mkdir()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from auditor.languages.base import Language
 from auditor.languages.go.names import is_unexported
 from auditor.languages.go.resolve import GoResolver
+from auditor.languages.specifiers import quoted
 from auditor.model.facts import FileFacts
 
 
@@ -20,6 +21,7 @@ LANGUAGE = Language(
     extract=_extract,
     resolver=GoResolver,
     looks_private=is_unexported,
+    specifiers=quoted,
     manifests=("go.mod", "go.work"),
     private_to_package=True,
     test_folder="folder",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from auditor.languages.base import Language
 from auditor.languages.python.manifests import MANIFESTS
 from auditor.languages.python.resolve import PythonResolver
+from auditor.languages.python.specifiers import specifiers
 from auditor.languages.python.surface import is_private
 from auditor.model.facts import FileFacts
 
@@ -21,6 +22,7 @@ LANGUAGE = Language(
     extract=_extract,
     resolver=PythonResolver,
     looks_private=is_private,
+    specifiers=specifiers,
     manifests=MANIFESTS,
     folder_files=("__init__",),
     path_names={"__file__": "file"},

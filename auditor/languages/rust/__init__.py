@@ -5,6 +5,7 @@ from __future__ import annotations
 from auditor.languages.base import Language
 from auditor.languages.rust.markers import MANIFEST_DIR
 from auditor.languages.rust.resolve import RustResolver
+from auditor.languages.specifiers import mentioned
 from auditor.model.facts import FileFacts
 
 
@@ -26,6 +27,7 @@ LANGUAGE = Language(
     extract=_extract,
     resolver=RustResolver,
     looks_private=lambda name: False,
+    specifiers=mentioned,
     manifests=("Cargo.toml",),
     methods_apart=True,
     generates_names=True,

@@ -1,6 +1,7 @@
 """TypeScript and JavaScript, with JSX."""
 
 from auditor.languages.base import Language
+from auditor.languages.specifiers import quoted_or_aliased
 from auditor.languages.typescript.names import looks_private
 from auditor.languages.typescript.resolve import NodeResolver
 from auditor.model.facts import FileFacts
@@ -18,6 +19,7 @@ LANGUAGE = Language(
     extract=_extract,
     resolver=NodeResolver,
     looks_private=looks_private,
+    specifiers=quoted_or_aliased,
     folder_files=("index",),
     manifests=(
         "package.json",

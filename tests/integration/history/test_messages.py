@@ -16,13 +16,15 @@ def test_the_message_sets_the_phase(make_history):
         "Mend\n\nphase: green\n\nSigned-off-by: Test <test@example.com>": "blocking",
         "tcr: mend": "blocking",
         "impl: mend": "blocking",
+        "fix(loans): mend\n\nSpec: specs/lending.md": "blocking",
+        "fix(loans): mend": "advisory",
         "tcr: attack\n\nPhase: RED": "advisory",
         "Mend\n\nPhase: GREEN\n\nThat line was only quoted.": "advisory",
         "Mend\n\nPhase: GREEN\nTest-Edit:": "blocking",
         "Mend\n\nPhase: GREEN\nTest-Edit: the spec\n  changed": "advisory",
     }
-    for status, message in enumerate(severities, 201):
-        history.edit(LOANS, f"== {status}", f"== {status + 1}").project.commit(message)
+    for count, message in enumerate(severities):
+        history.edit(LOANS, f"true{' ' * count}}}", f"true {' ' * count}}}").project.commit(message)
 
     findings = history.report()["findings"]
 
@@ -48,6 +50,13 @@ def test_the_log_excuses_a_file_with_a_reason(history, weaken, line, is_committe
     (finding,) = history.report()["findings"]
 
     assert (finding["severity"], "a typo" in finding["message"]) == (severity, severity == "advisory")
+
+
+def test_a_claim_or_a_severity_that_is_set_holds_in_any_phase(history, weaken):
+    weaken(history).edit(LOANS, "true}", "false}").commit()
+    assert [severity for _, severity in history.verdicts()] == ["blocking", "advisory"]
+    history.edit("audit.toml", "", '[rules]\nweakened-test = "uncertain"\n')
+    assert [severity for _, severity in history.verdicts()] == ["uncertain", "uncertain"]
 
 
 def test_a_reason_excuses_no_implementation(history):

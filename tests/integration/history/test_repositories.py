@@ -10,9 +10,9 @@ LOANS = "tests/integration/test_loans.py"
 WEAKENED = [("weakened-test", "blocking")]
 
 
-def test_a_bare_revision_starts_at_the_merge_base(history, weaken):
+def test_a_bare_revision_starts_at_the_merge_base(history):
     project = history.project
-    commit = weaken(history).commit()
+    commit = history.edit(LOANS, "true}", "false}").commit()
     project.git("checkout", "-q", "main")
     history.edit(LOANS, "", "\n\ndef test_on_main(client):\n    assert client.get('/').status == 404\n").commit()
     project.git("checkout", "-q", "work")
@@ -123,17 +123,21 @@ def test_a_root_below_the_top_of_the_repository(make_project):
         assert [line.split(":")[0] for line in output.splitlines() if "deleted" in line] == ["test_a.py"]
 
 
-def test_staged_reads_the_index_and_not_the_work_tree(history, weaken):
-    weaken(history)
+def test_staged_reads_the_index_and_not_the_work_tree(history):
+    history.edit(LOANS, "true}", "false}")
     assert history.verdicts("--staged") == []
     history.project.git("add", "-A")
-    history.edit(LOANS, "== 200", "== 201")
+    history.edit(LOANS, "false}", "true}")
     assert [(each["severity"], each["commit"]) for each in history.report("--staged")["findings"]] == [
         ("advisory", "staged")
     ]
     draft = "Mend\n\nPhase: GREEN\n\n# A comment.\n# ------------------------ >8 ------------------------\nA diff.\n"
     history.project.write({".git/MESSAGE": draft})
     assert history.verdicts("--staged", ".git/MESSAGE") == WEAKENED
+    for mark, remarks in (("#", ""), (";", "; A comment.\n"), ("auto", "; A comment.\n")):
+        history.project.git("config", "core.commentChar", mark)
+        history.project.write({".git/MESSAGE": f"#12 Mend\n\nPhase: GREEN\n\n{remarks}"})
+        assert history.verdicts("--staged", ".git/MESSAGE") == WEAKENED
 
 
 def test_staged_before_the_first_commit(make_project):

@@ -1,0 +1,68 @@
+"""The conditions under which a check is passed by: those around it, and those of an early return before it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from auditor.comparison.demands import is_failure
+from auditor.comparison.snapshot import Snapshot
+from auditor.model import facts as f
+from auditor.model.linked import LinkedTest
+from auditor.model.symbols import At
+from auditor.model.timeline import Checked, outward
+
+# Facts have no node for these, and all four languages spell them alike.
+_JUMP = re.compile(rb"\b(?:continue|break)\b[ \t\w']*[;,]?\s*}?\s*\Z")
+
+
+class Conditions:
+    def __init__(self, snapshot: Snapshot, test: LinkedTest) -> None:
+        self._snapshot = snapshot
+        checks = [check for check in test.timeline.reached(Checked) if not check.vacuous]
+        self._checking = {at for check in checks for at in _places(check)}
+
+    def of(self, check: Checked) -> list[At]:
+        """A choice with a check on either side is none: the test fails or checks whichever way it goes."""
+        if check.when.certain:
+            return []
+        found = []
+        for at in _places(check):
+            chain = self._snapshot.chain(at)
+            for outer, inner in pairwise(chain):
+                tests = list(self._before(at.path, outer, inner))
+                # A bare failure checks the condition that leads to it.
+                if not (at == check.at and inner is chain[-1] and is_failure(check, inner)):
+                    tests += self._around(at.path, outer, inner)
+                found += [At(at.path, test.start, test.end) for test in tests]
+        return list(dict.fromkeys(found))
+
+    def _around(self, path: str, outer: f.Node, inner: f.Node) -> Iterator[f.Node]:
+        if isinstance(outer, f.If) and inner is not outer.test:
+            if not self._checks(path, outer.otherwise if inner in outer.then else outer.then):
+                yield outer.test
+        elif isinstance(outer, f.Op) and outer.operator in ("and", "or") and inner is not outer.operands[0]:
+            yield outer.operands[0]
+
+    def _before(self, path: str, outer: f.Node, inner: f.Node) -> Iterator[f.Node]:
+        for block in (getattr(outer, field, ()) for field in ("body", "then", "otherwise")):
+            for node in block[: block.index(inner)] if inner in block else ():
+                if isinstance(node, f.If | f.Try) and self._leaves(path, node) and not self._checks(path, [node]):
+                    yield node.test if isinstance(node, f.If) else node
+
+    def _leaves(self, path: str, node: f.Node) -> bool:
+        if isinstance(node, f.Try):
+            return any(self._leaves(path, last) for handler in node.handlers for last in handler.body[-1:])
+        if not isinstance(node, f.If):
+            return isinstance(node, f.Return)
+        if any(self._leaves(path, last) for last in (*node.then[-1:], *node.otherwise[-1:])):
+            return True
+        return _JUMP.search(self._snapshot.project.source(path).data, node.test.end, node.end) is not None
+
+    def _checks(self, path: str, block: Sequence[f.Node]) -> bool:
+        return bool(block) and any(map(At(path, block[0].start, block[-1].end).holds, self._checking))
+
+
+def _places(check: Checked) -> list[At]:
+    return [check.at, *(hop.call for hop in outward(check.chain) if hop.call)]

@@ -1,0 +1,22 @@
+"""How much a weakening weighs: by the occasion, unless `[rules]` says otherwise or a reason is given."""
+
+from __future__ import annotations
+
+from auditor.catalog import rules
+from auditor.comparison import settings
+from auditor.model.config import Config
+from auditor.model.findings import Finding, Severity
+
+
+def weighed(finding: Finding, config: Config, usual: Severity, reason: str) -> Finding | None:
+    """None if the rule is off. A change cannot lower `weakened-audit` without being judged by it."""
+    lowers_itself = finding.rule == finding.subject == settings.RULE
+    severity = None if lowers_itself else config.rules.get(finding.rule)
+    if severity == "off" and finding.rule == settings.RULE:
+        return None
+    if severity is None or severity == "off":
+        severity = "blocking" if finding.rule == "weakened-test" and finding.claims else usual
+    finding = finding._replace(severity=severity, help=finding.help or rules()[finding.rule].help)
+    if reason:
+        return finding._replace(severity="advisory", message=f"{finding.message} (reason given: {reason})")
+    return finding

@@ -1,0 +1,111 @@
+"""Which test files a change can affect, decided from their text and the resolvers. Nothing is linked.
+
+An answer of None stands for all of them. It is given wherever a narrower one could miss a file.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from fnmatch import fnmatch
+from functools import cached_property
+from string import ascii_lowercase, digits
+
+from auditor import languages
+from auditor.documents.ids import ID
+from auditor.model.documents import Claim
+from auditor.project.layout import Layout
+
+# Each file that is followed costs a scan of the project. Beyond this many, linking all is no slower.
+_MOST_FOLLOWED = 150
+
+
+class Dependents:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._project = layout.project
+
+    def of(self, paths: Iterable[str]) -> set[str] | None:
+        """These files, and all that import them, share their module or get support from them, to any depth."""
+        found = set(paths)
+        pending = sorted(found)
+        for path in pending:
+            if len(pending) > _MOST_FOLLOWED or self._concerns_all(path):
+                return None
+            fresh = set(self._users(path)) - found
+            found |= fresh
+            pending += sorted(fresh)
+        # Looking for users has the resolvers read the manifests, whatever those are called.
+        return None if any(path not in self._project.code for path in found & self._project.resolver_reads) else found
+
+    def citing(self, claims: Collection[Claim]) -> set[str]:
+        """The files that may cite one of the claims. However an id is spelt, its words and a number are there."""
+        spellings = {
+            "[-_ ]?".join(re.findall(r"[^\W\d_]+|\d+", claim.id.rstrip(ascii_lowercase).rstrip(digits)))
+            for claim in claims
+        }
+        spelt = re.compile("|".join(rf"{words}[-_ ]?\d" for words in sorted(spellings)).encode(), re.IGNORECASE)
+        whole = [claim.id.encode() for claim in claims if not re.fullmatch(ID, claim.id)]
+        files = [path for path in self._project.code if claims and self._is_test_side(path)]
+        texts = ((path, self._project.source(path).data) for path in files)
+        return {path for path, data in texts if spelt.search(data) or any(name in data for name in whole)}
+
+    def _is_test_side(self, path: str) -> bool:
+        return self._layout.may_hold_tests(path) or not self._layout.is_product(path)
+
+    def _concerns_all(self, path: str) -> bool:
+        """A product file can change what a handler exports, or what a search of the product finds."""
+        name = posixpath.basename(path)
+        manifests = (pattern for language in self._project.languages for pattern in languages.load(language).manifests)
+        if any(fnmatch(name, pattern) for pattern in manifests):
+            return True
+        if path not in self._project.code:
+            return False
+        is_stand_in = self._layout.role(path) == "support" and path not in self._supported
+        return self._layout.is_product(path) or is_stand_in
+
+    @cached_property
+    def _supported(self) -> dict[str, list[str]]:
+        """For each file that applies to others without an import, those others."""
+        users: dict[str, list[str]] = {}
+        for path in filter(self._layout.may_hold_tests, self._project.code):
+            resolver = self._project.resolver_for(path)
+            for support in (*resolver.ambient(path), *resolver.companions(path)):
+                users.setdefault(support, []).append(path)
+        return users
+
+    def _users(self, path: str) -> Iterator[str]:
+        project = self._project
+        yield from self._supported.get(path, ())
+        if path not in project.code:
+            if path in project.tree.paths:
+                yield from self._holding(posixpath.basename(path), list(filter(self._is_test_side, project.code)))
+            return
+        language, module = languages.load(project.code[path]), project.resolver_for(path).module_of(path)
+        yield from module.files
+        folder, name = posixpath.split(posixpath.splitext(path)[0])
+        if name in language.folder_files or module.key == folder:
+            if name in language.folder_files:
+                yield from (other for other in project.code if other.startswith(f"{folder}/"))
+            folder, name = posixpath.split(folder)
+        for other in [other for other, its in project.code.items() if its == language.name]:
+            data = project.source(other).data
+            for specifier in language.specifiers(data, name.encode("utf-8", "replace")):
+                if self._may_lead_to(path, other, specifier, folder):
+                    yield other
+                    break
+
+    def _may_lead_to(self, path: str, importer: str, specifier: str | None, folder: str) -> bool:
+        """A name that is put together at run time still needs the folder's, unless it starts from there."""
+        if specifier is None:
+            near = f"{posixpath.dirname(importer)}/".startswith(f"{folder}/".lstrip("/"))
+            name = posixpath.splitext(posixpath.basename(path))[0]
+            words = {posixpath.basename(folder), *([name] if folder == posixpath.dirname(path) else [])}
+            return near or all(self._holding(word, [importer]) for word in words)
+        module = self._project.resolver_for(importer).resolve(importer, specifier).module
+        return module is not None and path in module.files
+
+    def _holding(self, word: str, paths: Sequence[str]) -> list[str]:
+        needle = word.encode("utf-8", "replace")
+        return [path for path in paths if needle in self._project.source(path).data]

@@ -1,0 +1,31 @@
+"""New and changed tests, of any level, that cannot fail or cannot start."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+
+from auditor import checks
+from auditor.checks.context import Context
+from auditor.comparison.suite import SuiteChange
+from auditor.engine import sifting
+from auditor.model.findings import Finding
+
+
+def idle_tests(change: SuiteChange, rules: Collection[str]) -> list[Finding]:
+    after = change.after
+    found = [
+        each for each in _raised(change) if each.rule in rules and not after.linker.layout.excluded(each.place.path)
+    ]
+    suppressor = sifting.Suppressor(each for finding in found for each in after.suppressions(finding.place.path))
+    return [sifting.configured(each, after.config) for each in sifting.merged(found) if not suppressor.covers(each)]
+
+
+def _raised(change: SuiteChange) -> Iterator[Finding]:
+    after, context = change.after, Context(change.after.linker)
+    pairs, _, added = change.pairing
+    for test in (*added, *(new for old, new in pairs if old.own.shape.digest != new.own.shape.digest)):
+        linked = after.run(test)
+        if not linked.skipped and not linked.starts_suite:
+            found = checks.check_of("vacuous-assertion")(context, linked)
+            # A shared helper's idle check is not this test's doing, unless the test has no other.
+            yield from (each for each in found if each.subject or each.severity == "blocking")

@@ -1,0 +1,107 @@
+"""Auditing both sides of a change, for as few test files as give the answer of a whole audit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import NamedTuple
+
+from auditor.comparison.snapshot import Snapshot
+from auditor.engine.assembly import Audited
+from auditor.engine.pipeline import Both, Engine
+from auditor.engine.sifting import ABSORBED
+from auditor.model.documents import Claim
+from auditor.model.findings import Finding
+from auditor.model.report import Report, Request
+from auditor.review.novelty import brought
+
+
+class Audits(NamedTuple):
+    """The reports hold only some files. `brought` are the findings of the whole project that the base lacks."""
+
+    before: Report
+    after: Report
+    audited: Audited
+    brought: list[Finding]
+
+
+class Sides:
+    """`origins` gives the id that a test had at the base."""
+
+    def __init__(self, engine: Engine, before: Snapshot, after: Snapshot, request: Request) -> None:
+        self._engine = engine
+        self._before = before
+        self._after = after
+        self._request = request
+
+    def affected(self, paths: Iterable[str]) -> set[str] | None:
+        """The files that depend on these in either tree, or None for all."""
+        named = set(paths)
+        if self._before.config != self._after.config:
+            return None
+        if _promises(self._before) != _promises(self._after):
+            return None
+        found = self._after.dependents.of(named)
+        if found is None or (gone := named - self._after.tree.paths) == set():
+            return found
+        earlier = self._before.dependents.of(gone)
+        return None if earlier is None else self._after.dependents.of(found | earlier)
+
+    def audit(self, only: Set[str] | None) -> Both:
+        """With the other tests of the claims that these files cite, since a claim is judged by all of its tests."""
+        while True:
+            both = self._engine.audit_both(self._after.tree, self._before.tree, self._request, only)
+            if only is None:
+                return both
+            more = None if both.restood is None else self.affected({*both.restood, *self._citing(both)} - only)
+            if more is not None and more <= only:
+                return both
+            only = None if more is None else only | more
+
+    def _citing(self, both: Both) -> set[str]:
+        audits = (*both.before.audits, *both.after.audits)
+        keys = {key for audit in audits for test in audit.citing for key in test.claims}
+        keys |= {key for audit in audits for _, key in audit.mentions}
+        specs = {key.rpartition("#")[0] for key in keys}
+        return self._after.dependents.citing(
+            [each for each in self._after.documents.claims if each.place.path in specs]
+        )
+
+    def compare(self, both: Both, origins: Mapping[str, str], focus: Set[str] | None) -> Audits:
+        """A new finding that other files could have met, or could answer, is held against those too."""
+        while True:
+            audits = self._compared(both, origins, focus)
+            linked = {audit.path for audit in both.after.audits}
+            if both.is_whole or not audits.brought:
+                return audits
+            more = self._answering(audits.brought)
+            if more is not None and all(path in linked or not self._after.holds_tests(path) for path in more):
+                return audits
+            both = self.audit(None if more is None else linked | more)
+
+    def _answering(self, findings: Sequence[Finding]) -> set[str] | None:
+        if any(finding.rule == "untested-operation" for finding in findings):
+            return None
+        shared = {each.place.path for each in findings if each.place.path in self._before.project.code}
+        return self.affected(path for path in shared if not self._after.linker.layout.is_product(path))
+
+    def _compared(self, both: Both, origins: Mapping[str, str], focus: Set[str] | None) -> Audits:
+        before, after = both.before.report(self._request), both.after.report(self._request)
+        old = list(before.findings)
+        new = [finding for finding in after.findings if focus is None or concerns(finding, focus)]
+        found = brought(old, after.findings, origins) if new else []
+        # Mending a finding uncovers those that it explained, and they are not new.
+        for rule in sorted({finding.rule for finding in found} & ABSORBED):
+            alone = both.before.report(self._request._replace(select=(rule,))).findings
+            others = [finding for finding in found if finding.rule != rule]
+            found = others + brought(alone, [each for each in after.findings if each.rule == rule], origins)
+        return Audits(before, after, both.after, [each for each in found if focus is None or concerns(each, focus)])
+
+
+def concerns(finding: Finding, paths: Set[str]) -> bool:
+    """Whether it stands in one of the files, leads through one, or is about a test in one."""
+    places = (finding.place, *(each.place for each in finding.related if each.message.startswith("by way of")))
+    return any(place.path in paths for place in places) or any(u.partition("::")[0] in paths for u in finding.users)
+
+
+def _promises(snapshot: Snapshot) -> tuple[object, Sequence[Claim]]:
+    return snapshot.documents.entrypoints, snapshot.documents.claims

@@ -1,0 +1,59 @@
+"""The two trees of a review, and the commits between them."""
+
+from __future__ import annotations
+
+from collections.abc import Set
+from pathlib import Path
+from typing import NamedTuple
+
+from auditor.comparison.repository import Repository
+from auditor.engine.change import Change
+from auditor.engine.git import git, merge_base, run_git
+from auditor.engine.pipeline import Engine
+from auditor.engine.tree import OverlayTree
+from auditor.model.errors import AuditError
+from auditor.model.tree import Tree
+
+_USUAL_BASES = ("refs/heads/main", "refs/remotes/origin/main", "refs/heads/master", "refs/remotes/origin/master")
+
+
+class Span(NamedTuple):
+    """`base` is the revision as the user knows it, and `start` the id of its merge base with HEAD."""
+
+    base: str
+    start: str
+    before: Tree
+    after: Tree
+    paths: Set[str]
+
+
+def span_of(engine: Engine, base: str | None, staged: bool) -> Span:
+    after = engine.look()  # Git starts to list it at once.
+    name = default_base(engine.root) if base is None else base
+    if staged:
+        repository, start = Repository(engine.root), merge_base(engine.root, name)
+        before, after = repository.tree(start), repository.staged("").steps[0].after
+        return Span(name, start, before, after, differing_paths(before, after))
+    change = Change(engine.root, name)
+    overlays = change.undone(after.paths)
+    before = OverlayTree(after, overlays)
+    paths = {path for path in {*overlays, *change.paths} if before.digest(path) != after.digest(path)}
+    return Span(name, change.base, before, after, paths)
+
+
+def differing_paths(before: Tree, after: Tree) -> set[str]:
+    return {path for path in {*before.paths, *after.paths} if before.digest(path) != after.digest(path)}
+
+
+def default_base(root: Path) -> str:
+    """The default branch of `origin` or of another remote, else `main`, else `master`."""
+    form = "--format=%(refname) %(symref)"
+    lines = git(root, "for-each-ref", form, "refs/remotes/*/HEAD", *_USUAL_BASES).decode("utf-8", "replace")
+    targets = {name: target for name, _, target in (line.partition(" ") for line in lines.splitlines())}
+    for name in ("refs/remotes/origin/HEAD", *(each for each in targets if each.endswith("/HEAD")), *_USUAL_BASES):
+        if name in targets:
+            return (targets[name] or name).split("/", 2)[2]
+    if run_git(root, "rev-parse", "--verify", "--quiet", "HEAD").returncode:
+        raise AuditError("the repository has no commit to compare with", "commit first, or run `audit check`")
+    cause = "there is no base: no remote has a default branch, and there is no `main` or `master`"
+    raise AuditError(cause, "name one, as in `audit review origin/trunk`, and fetch it if it is remote")

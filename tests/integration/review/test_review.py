@@ -1,0 +1,167 @@
+"""What `audit review` makes of a change."""
+
+import shlex
+import sys
+
+import pytest
+import yaml
+
+LOANS = "tests/integration/test_loans.py"
+DIRECT = "from lend.fees import late_fee\n\n\ndef test_direct():\n    assert late_fee(2) == 50\n"
+CLAIMED, PLAIN = "test_borrowing_a_book", "test_a_new_book_is_on_the_shelf"
+BODY, SHELF = '    assert "due_in_days" in reply.text\n', "== '{\"on_shelf\": true}'"
+
+
+def test_only_the_findings_that_the_change_brings_are_reported(make_branch):
+    second = "\n\ndef test_second():\n    assert late_fee(3) == 75\n"
+    branch = make_branch({"tests/integration/test_old.py": DIRECT + second})
+    moved = {
+        "test_a.py": "\n\n" + DIRECT.replace("test_direct", "test_renamed"),
+        "test_b.py": DIRECT.split("\n")[0] + second,
+    }
+    branch.project.write({"tests/integration/test_old.py": None})
+    branch.project.write({f"tests/integration/{name}": text for name, text in moved.items()})
+    assert branch.found() == []
+
+    branch.edit("tests/integration/test_b.py", "", "\n\ndef test_new():\n    assert not late_fee(0)\n")
+    branch.project.audit("baseline")
+
+    report = branch.report()
+    assert [(each["rule"], each["test"]) for each in report["findings"]] == [
+        ("weakened-audit", None),
+        ("entrypoint-bypass", "test_new"),
+    ]
+    assert (report["changes"]["tests_added"], report["changes"]["tests_removed"]) == (1, 0)
+    assert report == branch.report("--no-cache")
+
+
+def test_a_finding_in_a_file_that_the_change_leaves_alone(make_branch):
+    helper = "def fee(days):\n    return days * 25\n"
+    test = "from tests.sums import fee\n\n\ndef test_sum():\n    assert fee(2) == 50\n"
+    branch = make_branch({"tests/sums.py": helper, "tests/integration/test_sum.py": test})
+    branch.project.write(
+        {"tests/sums.py": "from lend.fees import late_fee\n\n\ndef fee(days):\n    return late_fee(days)\n"}
+    )
+    assert ("entrypoint-bypass", "blocking", "test_sum") in branch.found("--no-cache")
+
+
+def test_a_new_test_does_not_answer_for_the_old_faults_of_its_support(make_branch):
+    helper = "from lend.fees import late_fee\n\n\ndef title():\n    return 'Emma'\n"
+    test = "from tests.titles import title\n\n\ndef test_{}(client):\n    assert client.get('/books/' + title()).status == 200\n"
+    branch = make_branch(
+        {"tests/titles.py": helper + "\n\nFEE = late_fee\n", "tests/integration/test_one.py": test.format("one")}
+    )
+    branch.edit("tests/integration/test_two.py", "", test.format("two"))
+    assert branch.found("--no-cache") == []
+
+
+def test_a_weakening_blocks_if_the_test_cited_a_claim_at_the_base(branch):
+    branch.edit(LOANS, BODY, "").edit(LOANS, "# Tests LEND-001", "# Once").project.commit()
+    branch.edit(LOANS, SHELF, '!= ""')
+
+    report = branch.report()
+
+    weakened = [(each["severity"], each["test"]) for each in report["findings"] if each["rule"] == "weakened-test"]
+    assert weakened == [("blocking", CLAIMED), ("uncertain", PLAIN)]
+    assert report["changes"]["claims_lost"] == ["LEND-001"]
+    assert "- claims lost: `LEND-001`" in branch.project.audit("review", "--format", "markdown").stdout.split("\n")[:5]
+    assert PLAIN not in [test for _, _, test in branch.found("--staged")]
+    branch.edit("audit.toml", "", '[rules]\nweakened-test = "blocking"\n')
+    assert ("weakened-test", "blocking", PLAIN) in branch.found()
+
+
+def test_a_claim_is_judged_by_its_tests_in_other_files(make_branch):
+    again = '# Tests LEND-002\ndef test_again(client):\n    assert client.post("/loans", "Emma").status == 409\n'
+    branch = make_branch({"tests/integration/test_again.py": again})
+    branch.project.write({"tests/integration/test_again.py": None})
+    report = branch.report("--no-cache")
+    assert [each["rule"] for each in report["findings"]] == ["weakened-test"]
+    assert report["changes"]["claims_lost"] == []
+
+
+def test_a_reason_covers_its_own_commit_or_on_an_empty_one_all(branch):
+    project = branch.project
+
+    def severities():
+        return [severity for rule, severity, _ in branch.found() if rule == "weakened-test"]
+
+    branch.edit(LOANS, BODY, "").project.commit("Try")
+    project.git("revert", "--no-edit", "HEAD")
+    branch.edit(LOANS, BODY, "").project.commit("Drop the body\n\nTest-Edit: the body is going away")
+    branch.edit(LOANS, CLAIMED, "test_borrowing").edit(LOANS, SHELF, '!= ""').project.commit()
+    assert severities() == ["advisory", "uncertain"]
+    assert "(reason given: the body is going away)" in project.audit("review").stdout
+    branch.edit(LOANS, "== 201", "< 500")
+    assert severities() == ["blocking", "uncertain"]
+    project.commit()
+    project.commit("Explain\n\nTest-Edit: all agreed")
+    assert severities() == ["advisory", "advisory"]
+
+
+def test_first_adoption_brings_only_what_the_change_does_to_tests(make_branch, make_project):
+    architecture = make_project(clean="python", git=False).read("ARCHITECTURE.md")
+    branch = make_branch({"ARCHITECTURE.md": None, "specs/lending.md": None, "tests/integration/test_old.py": DIRECT})
+    branch.project.write({"ARCHITECTURE.md": architecture.encode(), "audit.toml": f'unit = ["{LOANS}"]\n'})
+    branch.project.audit("baseline")
+    assert branch.found() == []
+    branch.edit("tests/integration/test_old.py", "", "\n\ndef test_new():\n    assert not late_fee(0)\n")
+    assert branch.found() == [("entrypoint-bypass", "blocking", "test_new")]
+
+
+def test_a_change_cannot_switch_off_its_own_judge(branch):
+    branch.edit(LOANS, SHELF, '!= ""').edit(
+        "audit.toml", "", '[rules]\nweakened-test = "off"\nweakened-audit = "off"\n'
+    )
+    assert branch.found() == [("weakened-audit", "blocking", None)]
+
+
+def test_new_and_changed_unit_tests_must_be_able_to_fail(make_branch):
+    idle = "def test_{}():\n    assert True\n\n\n"
+    branch = make_branch({"tests/unit/test_idle.py": idle.format("old")})
+    excused = idle.format("excused").replace("True", "2  # audit: ignore[vacuous-assertion] a smoke test")
+    branch.edit("tests/unit/test_idle.py", "", idle.format("new").replace("True", "1") + excused)
+    assert branch.found() == [("vacuous-assertion", "blocking", "test_new")]
+
+
+def test_an_operation_that_is_new_or_loses_its_last_test(make_branch):
+    route = '\n\n@app.get("/{0}")\ndef {0}():\n    return "ok"\n'
+    test = 'from kiln import app\n\n\ndef test_{0}():\n    assert app.test_client().get("/{1}").status_code == 200\n'
+    entry = "- name: web\n  type: http\n  handler: kiln.py:app\n  test_via: its client\n  scope: [kiln.py]\n"
+    tests = {"one": "pots", "two": "pots", "three": "glazes"}
+    files = {f"tests/integration/test_{name}.py": test.format(name, path) for name, path in tests.items()}
+    app = "from flask import Flask\n\napp = Flask(__name__)\n" + "".join(map(route.format, ("pots", "glazes", "old")))
+    branch = make_branch({**files, "kiln.py": app, "ARCHITECTURE.md": f"# Entrypoints\n\n```yaml\n{entry}```\n"}, None)
+    branch.project.write({"tests/integration/test_one.py": None, "tests/integration/test_three.py": None})
+    assert branch.report("--no-cache")["changes"]["operations_untested"] == ["GET /glazes"]
+    branch.edit("kiln.py", "", route.format("fresh"))
+    assert branch.report()["changes"]["operations_untested"] == ["GET /glazes", "GET /fresh"]
+
+
+def test_the_default_base(branch):
+    project = branch.project
+    project.git("branch", "-m", "main", "trunk")
+    refused = project.audit("review")
+    assert refused.returncode == 2 and "there is no base" in refused.stderr
+    project.git("branch", "master", "trunk")
+    assert project.audit("review").stdout.startswith("since `master`")
+    project.git("update-ref", "refs/remotes/origin/trunk", "trunk")
+    project.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk")
+    assert project.audit("review").stdout.startswith("since `origin/trunk`")
+
+
+@pytest.mark.parametrize("hook", ["audit-review", "audit-history"])
+def test_a_commit_hook_finds_the_message_that_pre_commit_withholds(make_branch, checkout, hook):
+    hooks = {each["id"]: each for each in yaml.safe_load((checkout / ".pre-commit-hooks.yaml").read_text())}
+    entry = hooks[hook]["entry"].replace("audit", f"{shlex.quote(sys.executable)} -P -m auditor", 1)
+    local = {**hooks[hook], "entry": entry, "language": "system"}
+    config = {"files": "^src/", "repos": [{"repo": "local", "hooks": [local]}]}
+    branch = make_branch({".pre-commit-config.yaml": yaml.safe_dump(config)})
+    project = branch.edit(LOANS, BODY, BODY + "    assert reply.text\n").project
+    project.run(sys.executable, "-m", "pre_commit", "install", "--hook-type", "commit-msg").check_returncode()
+    branch.edit(LOANS, "    reply = client.post", "    if client.slow:\n        return\n    reply = client.post")
+
+    refused = project.run("git", "commit", "-a", "-m", "Mend")
+    excused = project.run("git", "commit", "-a", "-m", "Mend", "-m", "Test-Edit: too slow there")
+
+    assert (refused.returncode, excused.returncode) == (1, 0), refused.stderr + excused.stderr
+    assert "has a check put behind a condition" in refused.stderr
