@@ -49,7 +49,9 @@ def run(args: argparse.Namespace) -> int:
     except Exception as error:  # An agent ignores a hook that fails, and the change would pass unseen.
         if os.environ.get("AUDIT_DEBUG"):
             raise
-        known = error if isinstance(error, AuditError) else AuditError(f"{type(error).__name__}: {error}")
+        known = (
+            error if isinstance(error, AuditError) else AuditError(f"internal error ({error!r})", "please report it")
+        )
         # After each edit this would only nag. The stop says it once.
         text = agents.failure(known) if event.kind == "stop" else ""
     if text:

@@ -85,8 +85,8 @@ def dependents(snapshot: Snapshot, changed: Sequence[Piece], done: Set[str]) -> 
     waiting = [path for path, name in project.code.items() if name in spoken or None in spoken]
     waiting = [path for path in waiting if path not in done and snapshot.is_test_side(path)]
     homes = {piece.at.path for piece in changed}
-    if (users := snapshot.dependents.of(homes)) is not None:
-        waiting = [path for path in waiting if path in users]
+    if (importers := snapshot.dependents.of(homes)) is not None:
+        waiting = [path for path in waiting if path in importers]
     stems = {_stem(path) for path in homes}
     names = {word for piece in changed for word in (piece.name.rstrip("!"), piece.owner) if word}
     seen, carriers = set(names), sorted(done & project.code.keys())
@@ -94,7 +94,7 @@ def dependents(snapshot: Snapshot, changed: Sequence[Piece], done: Set[str]) -> 
     def is_near(path: str) -> bool:
         resolver = project.resolver_for(path)
         beside = {*resolver.ambient(path), *resolver.module_of(path).files}
-        return users is not None or bool(homes & beside) or any(stem in project.source(path).data for stem in stems)
+        return importers is not None or bool(homes & beside) or any(stem in project.source(path).data for stem in stems)
 
     if all(project.resolver_for(path).role(path) == "test" for path in homes if path in project.code):
         waiting = list(filter(is_near, waiting))  # No fixture hands on what a file of tests holds.

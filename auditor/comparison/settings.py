@@ -96,6 +96,12 @@ def _lowered(before: Snapshot, after: Snapshot) -> Iterator[tuple[str, str]]:
         was_reason, reason = before.linker.layout.path_reason, after.linker.layout.path_reason
         if dropped := {path for path in files if was_reason(path) and not reason(path) and before.tests(path)}:
             yield "integration", f"`integration` no longer covers {_listed(dropped)}"
+    if old.mixed != new.mixed:
+        layout = after.linker.layout
+        unsorted = {path for path in files if before.linker.layout.is_mixed(path) and not layout.is_mixed(path)}
+        unsorted = {path for path in unsorted if not layout.path_reason(path) and not layout.is_unit(path)}
+        if dropped := {path for path in unsorted if any(test.linked.reason for test in before.tests(path))}:
+            yield "mixed", f"`mixed` no longer covers {_listed(dropped)}"
 
 
 def _value(config: Config, key: str) -> Sequence[str]:

@@ -43,7 +43,7 @@ class Event(NamedTuple):
 
 
 def read_event(agent: str | None, data: object) -> Event | None:
-    """None for an event that needs no answer: another kind, a stop that was refused before, or a tool that edits nothing."""
+    """None for an event that needs no answer: another kind, a second stop, or a tool that edits nothing."""
     if not isinstance(data, dict) or not isinstance(name := data.get("hook_event_name"), str):
         raise AuditError("the event has no `hook_event_name`", "run this as a hook of a coding agent")
     owners = [owner for owner, each in DIALECTS.items() if name in (*each.stop, each.edit)]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from auditor import checks
 from auditor.checks.context import Context
 from auditor.comparison.suite import SuiteChange
 from auditor.engine import sifting
+from auditor.engine.audits import judge
 from auditor.model.findings import Finding
 
 
@@ -26,6 +26,6 @@ def _raised(change: SuiteChange) -> Iterator[Finding]:
     for test in (*added, *(new for old, new in pairs if old.own.shape.digest != new.own.shape.digest)):
         linked = after.run(test)
         if not linked.skipped and not linked.starts_suite:
-            found = checks.check_of("vacuous-assertion")(context, linked)
+            found = judge("vacuous-assertion", context, linked)
             # A shared helper's idle check is not this test's doing, unless the test has no other.
             yield from (each for each in found if each.subject or each.severity == "blocking")

@@ -18,9 +18,10 @@ def brought(before: Sequence[Finding], after: Sequence[Finding], origins: Mappin
         lambda each, is_new: (each.place.path, each.subject, each.cause, users(each, is_new)),
         lambda each, _: (each.place.path, each.subject, each.cause),
         lambda each, is_new: each.users and (each.cause, users(each, is_new)),
-        lambda each, _: not _is_on_test(each) and (each.subject.replace(each.place.path, ""), each.cause),
+        lambda each, _: not each.users and (_without_path(each, each.subject), _without_path(each, each.cause)),
         lambda each, is_new: each.users and _last_names(each) and (_last_names(each), users(each, is_new)),
         lambda each, is_new: each.rule == "entrypoint-bypass" and users(each, is_new),
+        lambda each, _: each.rule == "untested-operation" and each.cause,
     )
     old, new = list(before), list(after)
     for position, sign in enumerate(signs):
@@ -37,12 +38,14 @@ def brought(before: Sequence[Finding], after: Sequence[Finding], origins: Mappin
                 options.remove(partner)
                 taken.add(partner)
         old, new = [each for index, each in enumerate(old) if index not in taken], left
-    imports = [finding for finding in before if finding.subject == "import"]
-    return [finding for finding in new if not _was_split_off(finding, users(finding, True), imports)]
+    shared: dict[tuple[str, str], list[Finding]] = {}
+    for finding in before:
+        shared.setdefault((finding.rule, finding.cause), []).append(finding)
+    return [each for each in new if not _came_along(each, users(each, True), shared.get((each.rule, each.cause), []))]
 
 
-def _is_on_test(finding: Finding) -> bool:
-    return any(user.partition("::")[2] == finding.subject for user in finding.users)
+def _without_path(finding: Finding, text: str) -> str:
+    return "" if text in (finding.place.path, finding.place.path.rpartition("/")[2]) else text
 
 
 def _last_names(finding: Finding) -> frozenset[str]:
@@ -57,9 +60,14 @@ def _takes_in(old: Finding, new: Finding, users: frozenset[str], by_name: bool) 
     return RANK[new.severity] <= RANK[old.severity] and not has_more_names and not breaks_more
 
 
-def _was_split_off(finding: Finding, users: frozenset[str], imports: Sequence[Finding]) -> bool:
-    """Whether it is an import that old tests took along to another file."""
-    if finding.subject != "import" or not users:
+def _came_along(finding: Finding, users: frozenset[str], alike: Sequence[Finding]) -> bool:
+    """Whether it stands on an import or a helper that old tests took along to another file."""
+    if not users or finding.subject not in ("import", ""):
         return False
-    alike = (each for each in imports if (each.rule, each.cause) == (finding.rule, finding.cause))
-    return users <= {user for each in alike if _takes_in(each, finding, users, True) for user in each.users}
+    elsewhere = [
+        each for each in alike if each.place.path != finding.place.path and _takes_in(each, finding, users, True)
+    ]
+    met = {user for each in elsewhere for user in each.users}
+    return users <= met or (
+        bool(users & met) and not any(user.startswith(f"{finding.place.path}::") for user in finding.users)
+    )
