@@ -10,7 +10,7 @@ from auditor.comparison.snapshot import Snapshot
 from auditor.model import facts as f
 from auditor.model.linked import LinkedTest
 from auditor.model.symbols import At
-from auditor.model.timeline import Called, Checked, Requested, Spawned, Step, outward
+from auditor.model.timeline import MAYBE, Called, Checked, Requested, Spawned, Step, outward
 
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "**", "//", "<<", ">>"})
 
@@ -102,16 +102,12 @@ def _written(snapshot: Snapshot, check: Checked) -> tuple[At, list[object]]:
 
 def _normal(demand: Demand) -> Demand:
     """`assertIsNone(x)` demands `x == None`, and `x == True` that `x` be true."""
-    stated = [each for each in demand.check.expectations if each.operator == "==" and each.values]
-    relations = demand.check.wording.relations if demand.check.wording else ()
-    if len(stated) == len(relations) == 1 and {*map(repr, stated[0].values or ())} in demand.expected:
-        # `.expect(201)` on a request, like any check of a status or exit code, demands that it be equal.
-        return demand._replace(
-            matcher="==",
-            subject=(stated[0].facet,),
-            expected=(frozenset(map(repr, stated[0].values or ())),),
-            spelling="",
-        )
+    stated, wording = demand.check.expectations, demand.check.wording
+    if wording and len(stated) == len(wording.relations) == 1 and stated[0].operator != MAYBE:
+        # A status is one thing, whether a member gives it or a call such as `.expect(201)` checks it.
+        demand = demand._replace(subject=(stated[0].facet,)) if demand.expected else demand
+        if stated[0].operator == "==" and (frozenset(map(repr, stated[0].values or ())),) == demand.expected:
+            return demand._replace(matcher="==", spelling="")
     if not demand.expected and is_named("null-matcher", demand.matcher):
         is_negated = is_named("not-null-matcher", demand.matcher) != demand.matcher.startswith("not ")
         return demand._replace(matcher="!=" if is_negated else "==", expected=(frozenset({"None"}),))

@@ -26,6 +26,11 @@ class Dependents:
         self._layout = layout
         self._project = layout.project
 
+    @cached_property
+    def candidates(self) -> Sequence[str]:
+        """The files that may hold tests. One who knows them may set this."""
+        return list(filter(self._layout.may_hold_tests, self._project.code))
+
     def of(self, paths: Iterable[str]) -> set[str] | None:
         """These files, and all that import them, share their module or get support from them, to any depth."""
         found = set(paths)
@@ -69,7 +74,7 @@ class Dependents:
     def _supported(self) -> dict[str, list[str]]:
         """For each file that applies to others without an import, those others."""
         users: dict[str, list[str]] = {}
-        for path in filter(self._layout.may_hold_tests, self._project.code):
+        for path in self.candidates:
             resolver = self._project.resolver_for(path)
             for support in (*resolver.ambient(path), *resolver.companions(path)):
                 users.setdefault(support, []).append(path)

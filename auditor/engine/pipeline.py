@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -100,9 +100,16 @@ class Engine:
 
         return Versions(self._updater)
 
+    def survey(self, tree: Tree) -> tuple[Sequence[str], Sequence[str]]:
+        """The files that may hold tests, and those of them for which no audit is known to hold."""
+        self._recall(tree)
+        self._updater.catch_up(tree)
+        survey = self._updater.memory.survey
+        return survey.candidates if survey else (), self._updater.unaudited()
+
     def audit_both(self, now: Tree, base: Tree, request: Request, only: Set[str] | None) -> Both:
         """The audits of some test files, or of all, in two trees. Those that cannot differ are made once."""
-        self.restore(now)
+        self._recall(now)
         after, has_changed, redone = self._update(self._updater, now, request, only)
         self._save(has_changed or redone > 0)
         after = after._replace(notes=require_whole(self.root, after, request))
@@ -138,7 +145,7 @@ class Engine:
 
     def _audit(self, request: Request) -> Audited:
         tree = self.look(request.overlays)
-        self.restore(tree)
+        self._recall(tree)
         audited, has_changed, redone = self._update(self._updater, tree, request)
         if self._is_first_run or redone >= _WORTH_SAVING:
             self._save(has_changed or redone > 0)
@@ -175,7 +182,7 @@ class Engine:
     def look(self, overlays: Mapping[str, bytes | None] = {}) -> Tree:
         return OverlayTree(self._tree(), overlays) if overlays else self._tree()
 
-    def restore(self, tree: Tree) -> None:
+    def _recall(self, tree: Tree) -> None:
         """Take up what the cache knows, unless that has been done."""
         if self._saved is None:
             self._saved = self._restore(tree)

@@ -16,6 +16,7 @@ from auditor.engine.baseline import BASELINE, fingerprinted
 from auditor.engine.pipeline import Engine
 from auditor.engine.sifting import chosen_rules, configured
 from auditor.engine.tree import OverlayTree
+from auditor.languages import language_of
 from auditor.model.config import Config
 from auditor.model.findings import Finding, Severity
 from auditor.model.report import ClaimReport, Report, Request, Summary
@@ -26,6 +27,7 @@ from auditor.review.span import Span
 
 _WEAKENINGS = ("weakened-test", settings.RULE)
 _OPERATIONS = "untested-operation"
+_FEW = 4
 
 
 class Changes(NamedTuple):
@@ -50,7 +52,7 @@ class Review(NamedTuple):
 
 def review(engine: Engine, span: Span, request: Request, draft: str = "", focus: Set[str] | None = None) -> Review:
     """With a `focus`, only the findings that concern those files are looked for."""
-    engine.restore(span.after)
+    candidates, unaudited = engine.survey(span.after)
     snapshots = Snapshots(engine)
     after = snapshots.of(span.after)
     if after.fault:
@@ -60,7 +62,11 @@ def review(engine: Engine, span: Span, request: Request, draft: str = "", focus:
     audited = tuple(rule for rule in rules if rule not in _WEAKENINGS)
     sides = Sides(engine, before, after, Request(None, audited, (), {}, False, True, request.progress))
     paths = {path for path in span.paths if before.tree.digest(path) != after.tree.digest(path)}
-    both = sides.audit(sides.affected(paths) if focus is None else _near(sides, after, paths, focus))
+    after.dependents.candidates = candidates
+    if len(unaudited) < _FEW and (focus is None or paths <= focus):
+        both = sides.audit(None)  # The engine knows what the others depend on, which is exact and costs no scan.
+    else:
+        both = sides.audit(sides.affected(paths) if focus is None else _near(sides, after, paths, focus))
     for snapshot, ways_in in zip((before, after), both.ways_in, strict=True):
         snapshot.linker.boundaries.ways_in.update(ways_in)
 
@@ -121,8 +127,6 @@ def _base(snapshots: Snapshots, span: Span, after: Snapshot) -> tuple[Snapshot, 
 
 
 def _all_but_code(span: Span) -> dict[str, bytes | None]:
-    from auditor.languages import language_of
-
     paths = (path for path in span.paths if not language_of(path))
     return {path: span.after.read(path) if span.after.digest(path) else None for path in paths}
 
