@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -11,6 +13,7 @@ from auditor.model.timeline import UNKNOWN
 
 Fate = Literal["lost", "changed", "loosened"]
 
+_PART = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w.?-]+|\S""")
 _WIDENED = {("<", "<="), (">", ">=")}
 _TURNED = {
     frozenset(pair)
@@ -116,4 +119,13 @@ def _fate(old: Demand, new: Demand) -> Fate | None:
         return "loosened" if len(new.subject) <= len(old.subject) and old.matcher != "==" else None
     kept = frozenset().union(*new.expected)
     is_known = not any(value == UNKNOWN for value in kept)
-    return "changed" if is_known and any(options - kept - {UNKNOWN} for options in old.expected) else None
+    gone = [value for options in old.expected for value in options - kept - {UNKNOWN}]
+    return (
+        "changed" if is_known and not all(any(_has_more_rows(value, each) for each in kept) for value in gone) else None
+    )
+
+
+def _has_more_rows(old: str, new: str) -> bool:
+    """Whether a value is the old one with more alternatives inside it, as when a table that fills it grows."""
+    was, now = (Counter(_PART.findall(value)) for value in (old, new))
+    return not was - now and now["|"] - was["|"] == (now - was).total() / 2 > 0

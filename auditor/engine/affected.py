@@ -76,7 +76,7 @@ class Dependents:
         users: dict[str, list[str]] = {}
         for path in self.candidates:
             resolver = self._project.resolver_for(path)
-            for support in (*resolver.ambient(path), *resolver.companions(path)):
+            for support in (*resolver.ambient(path), *resolver.companions(path), *resolver.implementers(path)):
                 users.setdefault(support, []).append(path)
         return users
 

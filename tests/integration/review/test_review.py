@@ -47,7 +47,7 @@ def test_a_finding_in_a_file_that_the_change_leaves_alone(make_branch):
 
 def test_a_new_test_does_not_answer_for_the_old_faults_of_its_support(make_branch):
     helper = "from lend.fees import late_fee\n\n\ndef title():\n    return 'Emma'\n"
-    test = "from tests.titles import title\n\n\ndef test_{}(client):\n    assert client.get('/books/' + title()).status == 200\n"
+    test = "from tests.titles import title\n\n\ndef test_{}(client):\n    assert client.get(title()).status == 404\n"
     branch = make_branch(
         {"tests/titles.py": helper + "\n\nFEE = late_fee\n", "tests/integration/test_one.py": test.format("one")}
     )
