@@ -48,6 +48,8 @@ def match(context: Context, mock: Mocked, components: Components, whole: bool = 
         for symbol in mock.symbols:
             if _names(context, term, symbol, mock.at, whole, term in components.code):
                 return ("ambiguous" if _is_ambiguous(context, term, symbol) else "symbol"), term
+            if term in components.code and _is_only_like_its_file(context, term, symbol):
+                return "words", term
         if mock.name and not mock.symbols and _names_text(_parts(term), mock):
             return "symbol", term
     words = words_of(" ".join([mock.name, *(f"{_stem(each.path)} {each.name}" for each in mock.symbols)]))
@@ -72,8 +74,12 @@ def _parts(term: str) -> list[str]:
     return re.findall(r"[\w$@-]+", re.sub(r"\([^()]*\)$", "", term))
 
 
+def _joined(name: str) -> str:
+    return re.sub(r"[-_.]", "", name)
+
+
 def _plain(name: str) -> str:
-    return re.sub(r"[-_.]", "", name).lower()
+    return _joined(name).lower()
 
 
 def _within(wanted: Sequence[str], present: Sequence[str]) -> bool:
@@ -111,13 +117,45 @@ def _names(context: Context, term: str, symbol: Symbol, at: At, whole: bool, is_
             return True
     if not is_code:
         return False
-    if any(_within(parts, home) and _plain(parts[-1]) in map(_plain, home[-2:]) for home in homes):
-        # `Ledger` is the class in ledger.ts, and not all else in that file. Spelt like the file, it may be either.
-        return not unit.declares(parts[-1]) or any(parts[-1] in home[-2:] for home in homes)
+    if any(_within(parts, home) and _joined(parts[-1]) in map(_joined, home[-2:]) for home in homes):
+        # A module is named by its own spelling, unless that is the name of a function or class in another file.
+        return len(parts) > 1 or unit.declares(parts[0]) or not _is_declared(context, parts[0], symbol.path)
     if len(parts) == 1:
         return False
     found = context.product.named(".".join(parts), at.path)
     return found is not None and (replaces(symbol, found) or replaces(found, symbol))
+
+
+def _is_declared(context: Context, name: str, near: str) -> bool:
+    units = map(context.index.unit, context.search.definers(name, near))
+    return any(isinstance(each, f.Function | f.Class) for unit in units for each in unit.definitions[name])
+
+
+def _is_only_like_its_file(context: Context, term: str, symbol: Symbol) -> bool:
+    """Whether a name that no symbol has may be meant for a file, as `Ledger` for ledger.ts."""
+    last, folders = "".join(_parts(term)[-1:]), symbol.path.rpartition(".")[0].split("/")
+    is_alike = "/" not in term and _plain(last) in map(_plain, folders[-2:])
+    return is_alike and len(_parts(term)) == 1 and not context.search.definers(last, symbol.path)
+
+
+def exists(context: Context, term: str, near: str, is_code: bool) -> bool:
+    """Whether a term names a symbol, a module or a file of the product, or a library that it uses."""
+    path, _, member = term.partition(":") if "::" not in term else (term, "", "")
+    parts = _parts(member or path.rpartition("/")[2])
+    if not is_code or not parts:
+        return bool(context.search.definers(term, near)) or (is_code and _is_place(context, path))
+    if not member and _is_place(context, path):
+        return True
+    return context.search.spells(parts[-1])
+
+
+def _is_place(context: Context, term: str) -> bool:
+    place = "/" + term.strip("./*")
+    spellings = {place, place.replace(".", "/"), "/" + term.rpartition(".")[2]} if "/" not in term else {place}
+    for path in context.project.code:
+        if any(f"{each}/" in f"/{path}/" or f"/{path}".rpartition(".")[0].endswith(each) for each in spellings):
+            return True
+    return False
 
 
 def _is_ambiguous(context: Context, term: str, symbol: Symbol) -> bool:

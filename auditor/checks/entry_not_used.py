@@ -1,18 +1,16 @@
 """A test that does not go in the way that its contract's Entry says."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
 from auditor.checks.context import Context, listed
 from auditor.checks.entry_routes import fit_by_name, fit_in_table
+from auditor.checks.entry_terms import best, call_fit, command_fit, uses
 from auditor.documents.contracts import read_entry
 from auditor.model.documents import Claim, EntryTerms
-from auditor.model.facts import Const, walk
 from auditor.model.findings import Finding, Related, Severity
 from auditor.model.linked import LinkedTest
-from auditor.model.nodes import spelling
-from auditor.model.timeline import Called, Entered, Requested
+from auditor.model.timeline import Commanded, Requested
 
 _WORDING = "name an entrypoint in backticks, and a route if there is one: `Entry: `api`, POST /orders`"
 
@@ -45,9 +43,11 @@ def _fault(context: Context, test: LinkedTest, terms: EntryTerms) -> tuple[bool,
         if is_known and test.passage.way_out is None:
             return True, f"never goes through {wanted}"
         return False, f"cannot be shown to go through {wanted}"
-    unused = [term for term in terms.terms if not terms.entrypoints and not _uses(test, term)]
+    unused = [term for term in terms.terms if not terms.entrypoints and not uses(test, term)]
     if unused:
         return is_known, f"never uses {listed(unused)}"
+    if fault := _argument_fault(context, test, terms):
+        return fault
     asserted = {tag for event in test.checks for tag in event.tags}
     timeline = test.timeline
     requests = [*timeline.did(Requested), *(each for each in timeline.prepared(Requested) if each.reply in asserted)]
@@ -63,20 +63,13 @@ def _fault(context: Context, test: LinkedTest, terms: EntryTerms) -> tuple[bool,
     return None if is_known or not demands else (False, "sends requests that cannot be traced to an entrypoint")
 
 
-def _uses(test: LinkedTest, term: str) -> bool:
-    """Arguments and qualifiers in a term are only illustration."""
-    called = re.findall(r"(\w+)!?\s*\(", term)
-    words = called or re.findall(r"(\w+)(?![\w.:/])", re.sub(r"<[^>]*>|\{[^}]*\}|\[[^\]]*\]", "", term))
-    return _words_of(test).issuperset(words)
-
-
-def _words_of(test: LinkedTest) -> set[str]:
-    """The names, and the words in strings, of all the code that runs for the test."""
-    found: set[str] = set()
-    for node in walk(*test.timeline.functions):
-        if isinstance(node, Const) and isinstance(node.value, str):
-            found.update(re.findall(r"\w+", node.value))
-        found.add(spelling(node).rstrip("!"))
-    symbols = [step.tag.symbol for step in test.timeline.reached(Entered)]
-    symbols += [step.symbol for step in test.timeline.reached(Called)]
-    return found.union(*(symbol.name.split(".") for symbol in symbols if symbol))
+def _argument_fault(context: Context, test: LinkedTest, terms: EntryTerms) -> tuple[bool, str] | None:
+    fits = [(call, call_fit(context, test, call)) for call in terms.calls]
+    lines = test.timeline.reached(Commanded)
+    fits += [(command, best([command_fit(command, step) for step in lines])) for command in terms.commands]
+    for wanted, fit in fits:
+        if fit == "no" and test.is_way_known:
+            return True, f"gives `{wanted.name}` other arguments than `{wanted.written}`"
+        if fit != "yes":
+            return False, f"cannot be shown to use `{wanted.written}`"
+    return None

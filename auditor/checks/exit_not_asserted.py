@@ -1,109 +1,127 @@
 """A test that does not assert the outcome which its contract's Exit names."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from operator import eq, ge, gt, le, lt
+from typing import Literal, NamedTuple
 
 from auditor.checks.context import Context, listed
-from auditor.checks.entry_routes import fit_in_table
-from auditor.documents.contracts import read_entry, read_exit
+from auditor.checks.entry_routes import Fit
+from auditor.checks.exit_evidence import Evidence, affirms, demands_code, is_any_failure, mentions, shows
+from auditor.documents.contracts import read_exit, read_exit_prose
 from auditor.model.documents import Claim, ExitTerms
-from auditor.model.findings import Finding, Related, Severity
+from auditor.model.findings import Finding, Related
 from auditor.model.linked import LinkedTest
-from auditor.model.symbols import Tag, has
-from auditor.model.timeline import MAYBE, Checked, Expectation, Requested, Spawned
+from auditor.model.symbols import Tags, has, only
+from auditor.model.timeline import MAYBE, Checked, Expectation, Spawned
 
 _WORDING = 'name a status, an exit code, an exception or a quoted text: `Exit: status 201; the body has "order_id"`'
 _ANY_ERROR = frozenset({"Exception", "BaseException", "Error", "SystemExit"})
+_ANY_FAILURE = tuple(range(1, 256))
 _HOLDS = {"==": eq, "<": lt, "<=": le, ">": gt, ">=": ge}
-Fault = tuple[bool, str]
+
+
+class Shortfall(NamedTuple):
+    """A term of Exit that a test does not show. `what` goes on from the test's name.
+
+    The test asserts the `contrary`, or the term is `missing`, or it is `likely` asserted, which is no finding.
+    """
+
+    kind: Literal["contrary", "missing", "likely"]
+    what: str
 
 
 def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]:
     if claim.exit is None:
         return
-    terms = read_exit(claim)
-    checks = [event for event in test.checks if not event.vacuous]
-    faults = list(_faults(context, test, claim, terms, checks)) if any(terms) else [(False, "")]
-    if not faults:
+    found = [each for each in shortfalls(context, test, claim) if each.kind != "likely"]
+    contrary = [each for each in found if each.kind == "contrary"]
+    if found:
+        what = (contrary or found)[0].what
+    elif not any(read_exit(claim)):
+        what = "cannot be held to an Exit that is only prose"
+    elif statements := read_exit_prose(claim).statements:
+        what = "cannot be held to the part of Exit that is prose: " + ", ".join(f'"{each}"' for each in statements)
+    else:
         return
-    telling = [event for event in checks if event.on_mock or not event.weak]
-    if telling and any(terms) and all(event.on_mock for event in telling):
-        faults = [(True, "asserts only that mocks were called")]
-    is_proven, what = max(faults, key=lambda fault: fault[0])
-    severity: Severity = (
-        "blocking" if is_proven and test.is_readable and not test.timeline.hides("check") else "advisory"
-    )
     yield context.about(
         test,
         "exit-not-asserted",
-        severity,
-        f"`{test.name}` cites `{claim.id}` and {what or 'cannot be held to an Exit that is only prose'}",
-        help="" if what else _WORDING,
+        "blocking" if contrary else "advisory",
+        f"`{test.name}` cites `{claim.id}` and {what}",
+        help="" if found else _WORDING,
         cause=claim.key,
         related=(Related(claim.exit.place, f"Exit: {claim.exit.text}"),),
     )
 
 
-def _faults(
-    context: Context, test: LinkedTest, claim: Claim, terms: ExitTerms, checks: list[Checked]
-) -> Iterator[Fault]:
-    stated = [each for event in checks for each in _stated(event, test)]
-    mentioned = {each for event in checks if event.wording for each in event.wording.mentions}
+def shortfalls(context: Context, test: LinkedTest, claim: Claim) -> list[Shortfall]:
+    """Empty if the test shows every term of Exit."""
+    terms, evidence = read_exit(claim), Evidence(context, test, claim)
+    later = read_exit_prose(claim).later
+    found = [*_of_codes(evidence, terms, later), *_of_words(evidence, terms, later)]
+    if terms.exceptions:
+        found += _of_exceptions(context, evidence, terms.exceptions)
+    telling = [each for each in evidence.checks if each.on_mock or not each.weak]
+    if any(each.kind != "likely" for each in found) and telling and all(each.on_mock for each in telling):
+        return [Shortfall("contrary", "asserts only that mocks were called")]
+    return found
+
+
+def _of_codes(evidence: Evidence, terms: ExitTerms, later: frozenset[str | int]) -> Iterator[Shortfall]:
+    test = evidence.test
+    stated = [(check, each) for check in evidence.checks for each in evidence.stated(check)]
     if terms.statuses:
-        routes = read_entry(claim, context.boundaries.entrypoints).routes
-        replies = {
-            each.reply
-            for each in test.timeline.reached(Requested)
-            if any(fit_in_table(context, route, each) == "yes" for route in routes)
-        }
-        statuses = [each for each in stated if each.facet == "status"]
-        yield from _code_fault("status", terms.statuses, statuses, mentioned, replies)
+        statuses = [(check, each) for check, each in stated if each.facet == "status"]
+        yield from _of_code(evidence, "status", terms.statuses, statuses, later.issuperset(terms.statuses))
     if terms.exit_codes or terms.fails:
         # An exit that is caught as an exception has no source, and is the product's unless a program was started.
         is_own = not test.passage.entries or not test.timeline.reached(Spawned)
-        codes = [each for each in stated if each.facet == "exit" and (has(each.source, "entry") or is_own)]
-        is_any_failure = terms.fails and not terms.exit_codes
-        if not (is_any_failure and any(each.operator in ("!=", ">") and each.values == (0,) for each in codes)):
-            wanted = terms.exit_codes or tuple(range(1, 256))
-            yield from _code_fault("exit code", wanted, codes, set() if is_any_failure else mentioned - {0, 1}, set())
-    if terms.exceptions:
-        wider = {base for name in terms.exceptions for base in _bases(context, _last(name), test.at.path)}
-        yield from _exception_fault(terms.exceptions, wider | _ANY_ERROR, checks, mentioned)
-    seen = [each for each in mentioned if isinstance(each, str)]
-    if unseen := [text for text in terms.texts if not any(text in each.replace("\\", "") for each in seen)]:
-        yield False, f"is not seen to assert {listed(unseen)}"
+        codes = [pair for pair in stated if pair[1].facet == "exit" and (has(pair[1].source, "entry") or is_own)]
+        wanted = terms.exit_codes or _ANY_FAILURE
+        yield from _of_code(evidence, "exit code", wanted, codes, later.issuperset(wanted))
 
 
-def _stated(check: Checked, test: LinkedTest) -> Iterator[Expectation]:
-    """A helper's bound, as in `if status >= 400: raise`, may be what the test means to break, so it proves nothing."""
-    is_own = test.extent.holds(check.at)
-    for each in check.expectations:
-        is_any_failure = each.operator in ("!=", ">") and each.values == (0,)
-        yield each if is_own or is_any_failure or each.operator == "==" else each._replace(values=None)
-    yield from check.wording.possible if check.wording else ()
-
-
-def _code_fault(
-    noun: str, wanted: tuple[int, ...], stated: list[Expectation], mentioned: set[str | int], replies: set[Tag]
-) -> Iterator[Fault]:
-    equal = [each for each in stated if each.operator == "==" and each.values is not None]
-    if any(value in wanted for each in equal for value in each.values or ()):
-        return
-    if all(each.operator == MAYBE for each in stated) and mentioned.intersection(wanted):
-        return
+def _of_code(
+    evidence: Evidence, noun: str, wanted: tuple[int, ...], stated: list[tuple[Checked, Expectation]], is_later: bool
+) -> Iterator[Shortfall]:
+    """Exit may say that the code is that of a later request."""
     name = f"{noun} {' or '.join(map(str, wanted))}" if len(wanted) < 4 else f"the {noun} that Exit names"
-    by_source: dict[frozenset[Tag], list[Expectation]] = {}
-    for each in stated:
-        if not replies or not has(each.source, "reply") or replies & each.source:
-            by_source.setdefault(_source(each), []).append(each)
+    owners: dict[Expectation, Fit] = {each: "yes" if is_later else evidence.is_own_code(each) for _, each in stated}
+    fits = {owners[each] for check, each in stated if not check.loose and _shows_code(check, each, wanted)}
+    if "yes" in fits:
+        return
+    own = [each for _, each in stated if owners[each] != "no"]
+    hints = {code for check in evidence.checks for code in _codes_in(check, wanted)}
+    hints -= {value for _, each in stated for value in each.values or ()}
+    by_source: dict[Tags, list[Expectation]] = {}
+    for each in own:
+        by_source.setdefault(only(each.source, "reply", "run"), []).append(each)
     contrary = [_contrary(group, wanted) for group in by_source.values()]
-    is_hinted = mentioned.intersection(wanted) - {value for each in stated for value in each.values or ()}
-    if contrary and (last := contrary[-1]) and last.values and all(contrary) and not is_hinted:
+    if "maybe" in fits:
+        yield Shortfall("likely", f"asserts {name}, but cannot be shown to do so for the Entry")
+    elif hints and all(each.operator == MAYBE and not check.loose for check, each in stated) and not fits:
+        yield Shortfall("likely", f"checks a value that cannot be shown to be {name}")
+    elif contrary and (last := contrary[-1]) and last.values and all(contrary) and not hints:
         said = f"{last.operator} {last.values[0]}".removeprefix("== ")
-        yield True, f"asserts {noun} {said}, not {name.removeprefix(noun).strip()}"
+        yield Shortfall("contrary", f"asserts {noun} {said}, not {name.removeprefix(noun).strip()}")
+    elif fits:
+        yield Shortfall("missing", f"asserts {name} only for something other than the Entry")
+    elif any(each.operator == "==" and set(wanted).intersection(each.values or ()) for each in own):
+        yield Shortfall("missing", f"also passes without {name}")
     else:
-        yield False, f"is not seen to assert {name}"
+        yield Shortfall("missing", f"is not seen to assert {name}")
+
+
+def _codes_in(check: Checked, wanted: tuple[int, ...]) -> set[int]:
+    """The wanted codes that a check involves in any way. 0 and 1 are too common to tell."""
+    return set() if wanted == _ANY_FAILURE else {code for code in wanted if code > 1 and code in mentions(check)}
+
+
+def _shows_code(check: Checked, expectation: Expectation, wanted: tuple[int, ...]) -> bool:
+    is_failure_enough = wanted == _ANY_FAILURE and is_any_failure(expectation) and not expectation.is_loose
+    return is_failure_enough or demands_code(check, expectation, wanted)
 
 
 def _contrary(stated: list[Expectation], wanted: tuple[int, ...]) -> Expectation | None:
@@ -129,23 +147,33 @@ def _bases(context: Context, name: str, near: str) -> list[str]:
     return [base for path in context.search.definers(name, near) for base in context.product.bases(path, name)]
 
 
-def _source(expectation: Expectation) -> frozenset[Tag]:
-    return frozenset(tag for tag in expectation.source if tag.kind in ("reply", "run"))
+def _of_words(evidence: Evidence, terms: ExitTerms, later: frozenset[str | int]) -> Iterator[Shortfall]:
+    """The texts and the identifiers."""
+    asked: list[tuple[str, Callable[[Checked], bool]]] = [(text, partial(affirms, term=text)) for text in terms.texts]
+    asked += [(each.name, partial(shows, identifier=each)) for each in terms.identifiers]
+    unseen: dict[str, list[str]] = {}
+    for word, is_shown_by in asked:
+        fits = {"yes" if word in later else evidence.is_own(each.tags) for each in evidence.strict if is_shown_by(each)}
+        if "yes" not in fits:
+            unseen.setdefault("maybe" if "maybe" in fits else "no" if fits else "", []).append(word)
+    if words := unseen.get(""):
+        yield Shortfall("missing", f"is not seen to assert {listed(words)}")
+    if words := unseen.get("no"):
+        yield Shortfall("missing", f"asserts {listed(words)} only for something other than the Entry")
+    if words := unseen.get("maybe"):
+        yield Shortfall("likely", f"asserts {listed(words)}, but cannot be shown to do so for the Entry")
 
 
-def _last(name: str) -> str:
-    return re.split(r"\.|::", name)[-1]
-
-
-def _exception_fault(
-    wanted: tuple[str, ...], wider: set[str], checks: list[Checked], mentioned: set[str | int]
-) -> Iterator[Fault]:
-    """To expect a `wider` exception is to assert less than the Exit, and nothing against it."""
-    names = set(map(_last, wanted))
-    raised = [event.raises for event in checks if event.raises is not None]
-    if names & {name for each in raised for name in each} or names & mentioned:
+def _of_exceptions(context: Context, evidence: Evidence, wanted: tuple[str, ...]) -> Iterator[Shortfall]:
+    """To expect a wider exception is to assert less than the Exit, and nothing against it."""
+    names = {re.split(r"\.|::", name)[-1] for name in wanted}
+    raised = [each.raises for each in evidence.checks if each.raises is not None]
+    if any(names.intersection(each.raises or ()) for each in evidence.strict):
         return
+    if any(name in mentions(each) and affirms(each, name) for each in evidence.strict for name in names):
+        return
+    wider = _ANY_ERROR.union(names, *[_bases(context, name, evidence.test.at.path) for name in names])
     if raised and all(each and each[0] not in wider for each in raised):
-        yield True, f"expects `{raised[-1][0]}`, not {listed(wanted, 'or')}"
+        yield Shortfall("contrary", f"expects `{raised[-1][0]}`, not {listed(wanted, 'or')}")
     else:
-        yield False, f"is not seen to expect {listed(wanted, 'or')}"
+        yield Shortfall("missing", f"is not seen to expect {listed(wanted, 'or')}")

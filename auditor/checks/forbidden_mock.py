@@ -20,11 +20,12 @@ _DOUBTS = {
 
 def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]:
     terms, clause = read_through(claim), claim.through or claim.exit
-    if clause is None or not any(terms.real):
+    if clause is None or not (any(terms.real) or terms.no_mocks):
         return
     for mock in components.mocks_of(context, test):
         found = _match(context, mock, terms)
         if found is None:
+            yield from _unnamed(context, test, claim, mock)
             continue
         how, term = found
         is_proven = how == "symbol" and not mock.doubt
@@ -46,10 +47,37 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
 
 def _match(context: Context, mock: Mocked, terms: ThroughTerms) -> tuple[components.Match, str] | None:
     real = terms.real
-    if mock.doubt == "computed" and not mock.symbols:
+    if mock.doubt == "computed" and not mock.symbols and any(real):
         return "symbol", next(iter([*real.code, *real.capitalised, *map(" ".join, real.phrases)]))
     found = components.match(context, mock, real)
     permitted = components.match(context, mock, terms.mockable, whole=False) if found else None
     if found is None or (permitted is not None and (permitted[0] != "words" or found[0] == "words")):
         return None
     return found
+
+
+def _unnamed(context: Context, test: LinkedTest, claim: Claim, mock: Mocked) -> Iterator[Finding]:
+    """A mock of something that Through does not name, where it allows none, or where prose may mean it."""
+    terms, clause = read_through(claim), claim.through or claim.exit
+    if clause is None or not (terms.no_mocks or (terms.prose and mock.symbols)):
+        return
+    permitted = components.match(context, mock, terms.mockable, whole=False)
+    if permitted is not None or (not terms.no_mocks and any(map(context.boundaries.is_mockable, mock.symbols))):
+        return
+    # A value or a library's name may be a setting, or a part of the harness.
+    is_code = any(symbol.kind in ("function", "class", "type", "module") for symbol in mock.symbols)
+    is_code |= bool(mock.handed_over and mock.name and context.search.definers(mock.name, mock.at.path))
+    is_proven = terms.no_mocks and is_code and not mock.doubt and not terms.mockable.phrases
+    name = context.name_of(mock.symbols[0]) if mock.symbols else mock.name
+    what = f"{'may replace' if mock.doubt else 'replaces'} {f'`{name}`' if name else 'something'}"
+    rule = "allows no such mock" if terms.no_mocks else "says only in prose what stays real"
+    yield context.about(
+        test,
+        "forbidden-mock",
+        "blocking" if is_proven else "uncertain",
+        f"`{test.name}` {what}, and `{claim.id}` {rule}",
+        mock.at,
+        help="" if terms.no_mocks else _WORDING,
+        cause=f"{claim.key} {name}",
+        related=(*context.chain(mock.chain), Related(clause.place, f"`{claim.id}` says: {clause.text}")),
+    )

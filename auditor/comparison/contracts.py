@@ -77,6 +77,7 @@ def _exit_loosened(was: ExitTerms, now: ExitTerms) -> bool:
     if was.fails and not now.fails and (not now.exit_codes or 0 in now.exit_codes):
         return True
     lost_text = any(not any(text in each for each in now.texts) for text in was.texts)
+    lost_text |= any(each not in now.identifiers and each.name not in now.texts for each in was.identifiers)
     codes = ((was.statuses, now.statuses), (was.exit_codes, now.exit_codes), (was.exceptions, now.exceptions))
     return lost_text or any(first and _widens(first, second) for first, second in codes)
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 
-from auditor.model.documents import Claim, Clause, Entrypoint, EntryTerms, ExitTerms, ThroughTerms
+from auditor.model.documents import Claim, Clause, Entrypoint, EntryTerms, ExitProse, ExitTerms, ThroughTerms
 
 # Bounded, because the language server reads every edit of a spec.
 _REMEMBERED = 4096
@@ -36,8 +36,16 @@ def read_through(claim: Claim) -> ThroughTerms:
     return through_terms(_text(claim.through), _text(claim.exit))
 
 
-@lru_cache(_REMEMBERED)
 def read_exit(claim: Claim) -> ExitTerms:
-    from auditor.documents.outcome import exit_terms
+    return _read_exit(claim)[0]
 
-    return exit_terms(_text(claim.exit))
+
+def read_exit_prose(claim: Claim) -> ExitProse:
+    return _read_exit(claim)[1]
+
+
+@lru_cache(_REMEMBERED)
+def _read_exit(claim: Claim) -> tuple[ExitTerms, ExitProse]:
+    from auditor.documents.outcome import read_outcome
+
+    return read_outcome(_text(claim.exit))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from auditor.documents.prose import CODE, DASH, NAME, NEGATION, SENTENCE_END, Prose, is_dotted, symbol_in
-from auditor.model.documents import Entrypoint, EntryTerms, Route
+from auditor.model.documents import Entrypoint, EntryTerms, Invoked, Route
 
 _METHOD = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS"
 _ROUTE = re.compile(
@@ -14,6 +14,9 @@ _ROUTE = re.compile(
     rf"(/(?:[^\s,;()\"'?#\u2014]|,(?!{_METHOD})(?=\w))*)(?:[?#][^\s,;]*)?"
 )
 _NAMED_ROUTE = re.compile(r"""\b(?:reverse|reverse_lazy|url_for|url_path_for)\(\s*["']([^"']+)["']""")
+_LITERAL = re.compile(r""""([^"]*)"|'([^']*)'|(?<![\w.<])(\d+(?:\.\d+)?)(?![\w>])""")
+_PLACEHOLDER = re.compile(r"[<>{}$*\u2026]|\.\.\.|/:")
+_LAUNCHER = re.compile(r"^(?:python3? (?:-m )?|node |npx |(?:go|uv|npm|poetry) run |cargo (?=run\b))")
 # What is ruled out, or given only as an example, is not asked for.
 _DISCLAIMED = re.compile(
     rf"(?:{NEGATION}|\be\.g\.,?|\bsuch as\b|\bfor example,?)(?:(?!{DASH}| but )[^,;()])*", re.IGNORECASE
@@ -38,7 +41,33 @@ def entry_terms(text: str, entrypoints: Sequence[Entrypoint]) -> EntryTerms:
         names = [name for name, length in matched.items() if length and length == max(matched.values())]
     route_names = () if " or " in plain else tuple(dict.fromkeys(_NAMED_ROUTE.findall(plain)))
     terms = () if names or route_names else _terms(prose, asked)
-    return EntryTerms(tuple(names), terms, _routes(plain), route_names)
+    named = [entrypoint for entrypoint in entrypoints if entrypoint.name in names]
+    written = [] if re.search(r"\bor\b", asked) else [span for span in spans if not _is_test_via(span, named)]
+    calls = () if route_names or _ROUTE.search(plain) else tuple(filter(None, map(_call, written)))
+    is_program = any(entrypoint.type == "cli" for entrypoint in named)
+    commands = tuple(filter(None, map(_command, written))) if is_program else ()
+    return EntryTerms(tuple(names), terms, _routes(plain), route_names, calls, commands)
+
+
+def _is_test_via(span: str, named: Sequence[Entrypoint]) -> bool:
+    return any(_plain(span) in _plain(entrypoint.test_via) for entrypoint in named)
+
+
+def _call(span: str) -> Invoked | None:
+    """A text with a placeholder in it stands for any."""
+    name, arguments = symbol_in(span), span.partition("(")[2]
+    literals = [next(filter(None, parts), "") for parts in _LITERAL.findall(arguments)]
+    literals = [literal for literal in literals if literal and not _PLACEHOLDER.search(literal)]
+    return Invoked(span, name, tuple(literals)) if name and literals else None
+
+
+def _command(span: str) -> Invoked | None:
+    """The words after the program's name, less those that stand for something."""
+    if not re.match(r"[\w./-]+ [\w-]", span) or re.search(r"[(|&;'\"]", span) or _ROUTE.search(span):
+        return None
+    program, *words = _LAUNCHER.sub("", re.sub(r"\[[^\]]*\]", " ", span)).replace("=", " ").split() or [""]
+    literals = tuple(word for word in words if word != "--" and not word.isupper() and not _PLACEHOLDER.search(word))
+    return Invoked(span, program, literals) if literals else None
 
 
 def _plain(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Reading a contract's Exit: the statuses, exit codes, exceptions and texts that it names."""
+"""Reading a contract's Exit: the statuses, exit codes, exceptions, texts and identifiers that it names."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ import re
 from functools import cache
 from http import HTTPStatus
 
-from auditor.documents.prose import CODE, DASH, HELD, NAME, NEGATION, QUOTE, SENTENCE_END, Prose, symbol_in
-from auditor.model.documents import ExitTerms
+from auditor.documents.prose import CODE, DASH, HELD, NAME, NEGATION, QUOTE, SENTENCE_END, UNREAD, Prose, symbol_in
+from auditor.documents.through import forbids_mocks
+from auditor.documents.unproven import LATER, says_more
+from auditor.model.documents import ExitProse, ExitTerms, Identifier
 
 _STATUS = r"[1-5](?:\d\d|xx)\b(?![.,]\d|%)"
 _CHOICE = r"(?:,? or |, | ?[/|] ?)(?:an? |with )?"
@@ -49,6 +51,9 @@ _SHOWN = re.compile(
     rf"\b(?:contains?|containing|prints?|says|includes?|mentions?|shows?|outputs?)(?: the)?(?: text| string)? ({CODE})",
     re.IGNORECASE,
 )
+_VALUE = r"(?i:true|false|null|none|nil|-?\d+)\b(?![.,]\d)"
+_GIVEN = r"(?: is| equals| of| must be| set to|:| ?={1,3}) "
+_IDENTIFIER = re.compile(rf"({CODE})(?:(?: field| flag)?{_GIVEN}({_VALUE}|{CODE}))?")
 _CONDITION = re.compile(
     r"\b(?:when(?:ever)?|if|unless|given|because|despite|although|e\.g\.,?|such as)(?!\w)[^,;]*", re.IGNORECASE
 )
@@ -78,27 +83,66 @@ def _status_names() -> dict[str, int]:
     return names | {"unprocessablecontent": 422, "contenttoolarge": 413, "payloadtoolarge": 413}
 
 
-def exit_terms(text: str) -> ExitTerms:
+def read_outcome(text: str) -> tuple[ExitTerms, ExitProse]:
     prose = Prose(text)
     plain = _with_numbers(re.sub(CODE, lambda span: _opened(prose, span[0]), prose.text))
     plain = _with_cases_apart(_FAILS.sub(_FAILURE, plain))
-    fragments = [_affirmed(fragment) for fragment in _FRAGMENT_END.split(_CONDITION.sub(" ", plain))]
-    statuses: list[int] = []
-    codes: list[int] = [int(plain)] if re.fullmatch(r"[0-9]{1,2}", plain) else []
-    exceptions: list[str | None] = []
-    texts: list[str] = []
-    for fragment in fragments:
-        codes += [int(code) for listed in _EXIT_CODES.findall(fragment) for code in re.findall(r"\d+", listed)]
-        statuses += _statuses(_EXIT_CODES.sub(" ; ", fragment))
-        exceptions += _exceptions(prose, fragment)
-        texts += _texts(prose, fragment)
-    return ExitTerms(
-        statuses=tuple(dict.fromkeys(statuses)),
-        exit_codes=tuple(dict.fromkeys(codes)),
-        fails=any(_FAILURE in fragment for fragment in fragments),
-        exceptions=tuple(dict.fromkeys(filter(None, exceptions))),
-        texts=tuple(dict.fromkeys(texts)),
+    if re.fullmatch(r"[0-9]{1,2}", plain):
+        return ExitTerms(exit_codes=(int(plain),)), ExitProse()
+    fragments = [each for each in _FRAGMENT_END.split(_CONDITION.sub(" ", plain)) if each.strip()]
+    parts = [_terms_of(prose, _affirmed(fragment)) for fragment in fragments]
+    terms = ExitTerms(
+        statuses=tuple(dict.fromkeys(each for part in parts for each in part.statuses)),
+        exit_codes=tuple(dict.fromkeys(each for part in parts for each in part.exit_codes)),
+        fails=any(part.fails for part in parts),
+        exceptions=tuple(dict.fromkeys(each for part in parts for each in part.exceptions)),
+        texts=tuple(dict.fromkeys(each for part in parts for each in part.texts)),
+        identifiers=tuple(dict.fromkeys(each for part in parts for each in part.identifiers)),
     )
+    statements = [UNREAD] if prose.is_cut else []
+    conditions = _CONDITION.findall(plain)
+    later: set[str | int] = set()
+    for fragment, part in zip(fragments, parts, strict=True):
+        if says_more(_without_terms(prose, fragment, part, terms), bool(part.texts or part.identifiers)):
+            statements.append(fragment)
+        elif part.statuses not in ((), terms.statuses) or part.exit_codes not in ((), terms.exit_codes):
+            conditions.append(fragment)  # Nothing says which of several codes a test has to assert.
+        if LATER.search(fragment):
+            later.update(part.statuses, part.exit_codes, part.texts, [each.name for each in part.identifiers])
+    return terms, ExitProse(_written(prose, statements), _written(prose, conditions), frozenset(later))
+
+
+def _written(prose: Prose, parts: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(prose.as_written(part.replace(_FAILURE, "a non-zero exit code")) for part in parts))
+
+
+def _terms_of(prose: Prose, fragment: str) -> ExitTerms:
+    exceptions, texts = tuple(filter(None, _exceptions(prose, fragment))), tuple(_texts(prose, fragment))
+    return ExitTerms(
+        statuses=tuple(dict.fromkeys(_statuses(_EXIT_CODES.sub(" ; ", fragment)))),
+        exit_codes=tuple(int(code) for listed in _EXIT_CODES.findall(fragment) for code in re.findall(r"\d+", listed)),
+        fails=_FAILURE in fragment,
+        exceptions=exceptions,
+        texts=texts,
+        identifiers=tuple(each for each in _identifiers(prose, fragment) if each.name not in (*exceptions, *texts)),
+    )
+
+
+def _without_terms(prose: Prose, fragment: str, part: ExitTerms, whole: ExitTerms) -> str:
+    """What is left of a fragment once the terms that were read from it are taken out."""
+    rest = _affirmed(fragment)
+    denied = fragment[len(rest) :]
+    rules_out_code = re.fullmatch(r"\s*(?:not|never)(?: an?| status)? \d{1,3}\s*", denied)
+    if forbids_mocks(denied) or (rules_out_code and (whole.statuses or whole.exit_codes)):
+        denied = ""
+    if part.statuses or part.exit_codes:
+        codes = {*map(str, (*part.statuses, *part.exit_codes))}
+        rest = re.sub(r"\b(?:[1-5]xx|\d+)\b", lambda code: "" if code[0] in codes or "x" in code[0] else code[0], rest)
+    rest = _IDENTIFIER.sub(lambda span: " " if _identifier(prose, span) in part.identifiers else span[0], rest)
+    rest = re.sub(_CLASS, lambda name: " " if symbol_in(prose.restore(name[0])) in part.exceptions else name[0], rest)
+    texts = {quote + text + quote for text in part.texts for quote in ("", "'", '"')}
+    rest = HELD.sub(lambda held: " " if prose.restore(held[0]) in texts else held[0], rest)
+    return f"{rest} {denied}"
 
 
 def _opened(prose: Prose, span: str) -> str:
@@ -193,3 +237,23 @@ def _texts(prose: Prose, fragment: str) -> list[str]:
         *(span[1:-1] for span in spans if re.fullmatch(r"\"[^\"]+\"|'[^']+'", span)),
         *(span for span in shown if re.fullmatch(rf"{NAME}|\w[\w .:!-]*", span)),
     ]
+
+
+def _identifiers(prose: Prose, fragment: str) -> list[Identifier]:
+    """Every identifier must be asserted, so a choice among them gives none."""
+    if re.search(rf"{HELD.pattern},? or {HELD.pattern}", fragment):
+        return []
+    found = [_identifier(prose, span) for span in _IDENTIFIER.finditer(fragment)]
+    return [each for each in found if each is not None]
+
+
+def _identifier(prose: Prose, span: re.Match[str]) -> Identifier | None:
+    """The value may follow the backticks, or be inside them."""
+    written = re.fullmatch(rf"({NAME})(?:\(\))?(?:{_GIVEN}(.+))?", prose.restore(span[1]))
+    name = symbol_in(written[1]) if written else None
+    if written is None or name is None or re.fullmatch(_VALUE, name):
+        return None
+    value = (written[2] or prose.restore(span[2] or "")).strip("'\"")
+    if not re.fullmatch(_VALUE, value):
+        return Identifier(name, repr(value) if value else "")
+    return Identifier(name, "None" if value.lower() in ("null", "nil") else value.capitalize())

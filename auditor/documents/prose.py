@@ -19,6 +19,7 @@ NEGATION = (
 )
 
 _MAX_LENGTH = 4000
+UNREAD = f"all after its first {_MAX_LENGTH} characters"
 _ASIDE = re.compile(
     CODE_SPAN.pattern
     + r"""|(?<!\w)(?:"([^"]{1,300})"|\u201c([^\u201d]{1,300})\u201d|['\u2018]([^'\u2019]{1,300})['\u2019])(?!\w)"""
@@ -32,7 +33,8 @@ class Prose:
 
     def __init__(self, text: str) -> None:
         self._held: list[str] = []
-        if len(text) > _MAX_LENGTH:
+        self.is_cut = len(text) > _MAX_LENGTH
+        if self.is_cut:
             # Whole statements only: half of one could say the opposite.
             text = text[: max(text.rfind("; ", 0, _MAX_LENGTH), text.rfind(". ", 0, _MAX_LENGTH), 0)]
         text = re.sub(r"[\s\ue000-\ue003]+", " ", text)
@@ -46,6 +48,11 @@ class Prose:
     def restore(self, text: str) -> str:
         """A part of `text` with what was set aside put back, without backticks or quotes."""
         return HELD.sub(lambda held: self._held[int(held[1])], text)
+
+    def as_written(self, text: str) -> str:
+        """A part of `text` with its backticks and quotations put back, for a message."""
+        marked = re.sub(CODE, r"`\g<0>`", re.sub(QUOTE, r"'\g<0>'", text))
+        return " ".join(self.restore(marked).split()).strip(" ,;:.")
 
 
 def symbol_in(code: str) -> str | None:

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from auditor.documents.prose import CODE, DASH, HELD, NAME, NEGATION, SENTENCE_END, Prose, is_dotted, symbol_in
+from auditor.documents.prose import CODE, DASH, HELD, NAME, NEGATION, SENTENCE_END, UNREAD, Prose, is_dotted, symbol_in
 from auditor.model.documents import Components, ThroughTerms
 
 _Stance = Literal["real", "mockable", "unnamed"]
@@ -52,6 +52,16 @@ _FILLER = re.compile(
     r"|class|module|function|method|components?|implementations?|instance|object|full|whole|entire|either|e|g|i|etc"
     r"|avoid|forbidden|prohibited|disallowed|banned|permitted"
 )
+_NO_MOCKS = re.compile(
+    rf"\b(?:no|without(?: any)?|zero)(?: internal| test)? (?=[a-z]+s\b|[a-z]+ing\b){_MOCK}(?! (?:of|for|on|in|w\w+)\b)"
+    rf"|\bnothing(?: else| at all)?(?: is| gets| (?:may|can|must|should) be)? {_MOCK}"
+    rf"|{_MOCK} nothing\b|(?:\bnot|\bnever|n't) {_MOCK} anything\b"
+    r"|\b(?:everything(?: else)?|all(?: components)?)(?: is| are| stays?| (?:must|should) (?:be|stay))? real\b",
+    re.IGNORECASE,
+)
+_WHOLE_PRODUCT = frozenset(
+    {"stack", "app", "application", "system", "product", "end", "internal", "test", "zero", "anywhere", "gets"}
+)
 
 
 class _Item(NamedTuple):
@@ -65,14 +75,40 @@ class _Item(NamedTuple):
 def through_terms(through: str, outcome: str) -> ThroughTerms:
     """The components of Through, and those that Exit says not to mock."""
     found: dict[_Stance, list[Components]] = {"real": [], "mockable": [], "unnamed": []}
-    for text, default in ((through, "real"), (outcome, "unnamed")):
+    no_mocks = False
+    in_prose: list[str] = []
+    for text, is_through in ((through, True), (outcome, False)):
         prose = Prose(text)
+        in_prose += [UNREAD] if prose.is_cut and is_through else []
         masked = _STAND_IN.sub("", _MOCK_LIST.sub(r"\1", prose.text)) if _MOCK_WORD.search(prose.text) else prose.text
         for statement in re.split(SENTENCE_END, _PRONOUN.sub(", ", masked)):
-            for item, stance in _stances(statement, default == "real"):
-                found[stance].append(_components(prose, item))
+            items = [(item, stance, _components(prose, item)) for item, stance in _stances(statement, is_through)]
+            real = [(item, named) for item, stance, named in items if stance == "real"]
+            # Beside a name, as in "`A`, no mocks", the words may be about that alone.
+            is_general = not any(named.code or named.capitalised for _, named in real)
+            is_general &= bool(_NO_MOCKS.search(statement) or (is_through and _allows_only(statement)))
+            no_mocks |= is_general
+            for item, stance, named in items:
+                if is_general and stance == "real" and all(map(_WHOLE_PRODUCT.issuperset, named.phrases)):
+                    continue
+                found[stance].append(named)
+                if stance == "real" and is_through and _is_prose(item, named):
+                    in_prose.append(prose.as_written(item))
     mockable = _merged(found["mockable"], Components())
-    return ThroughTerms(_merged(found["real"], mockable), mockable)
+    return ThroughTerms(_merged(found["real"], mockable), mockable, no_mocks, tuple(dict.fromkeys(in_prose)))
+
+
+def forbids_mocks(text: str) -> bool:
+    return bool(_MOCK_WORD.search(text) and _NEGATED.search(text) and not re.search(r"\b(?:called|calls)\b", text))
+
+
+def _allows_only(statement: str) -> bool:
+    return re.fullmatch(rf"\s*[Oo]nly .* (?:may|can) be {_MOCK}\s*", statement) is not None
+
+
+def _is_prose(item: str, named: Components) -> bool:
+    """A word beside a name, as in "the `Ledger` service", only describes it."""
+    return not named.code and not named.capitalised and bool(named.phrases or HELD.search(item))
 
 
 def _merged(parts: list[Components], without: Components) -> Components:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from auditor import checks
+from auditor.checks import standing
 from auditor.checks.context import Context
 from auditor.checks.leftover_stub import MARK
 from auditor.checks.proof import proven
-from auditor.documents.contracts import read_through
 from auditor.documents.suppressions import Suppression, document_suppressions, read_suppressions
 from auditor.engine.claims import SETTLED
 from auditor.engine.packing import shelve
@@ -18,10 +18,10 @@ from auditor.engine.results import FileAudit
 from auditor.engine.sifting import merged
 from auditor.index.names import Index
 from auditor.linker import Linker
-from auditor.model.documents import Claim, Clause
+from auditor.model.documents import Claim
 from auditor.model.findings import Finding
 from auditor.model.linked import LinkedTest
-from auditor.model.report import ContractResult, State, TestReport
+from auditor.model.report import ContractResult, TestReport
 from auditor.surface.drives import drives_of
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def audit_file(linker: Linker, path: str, routers: Callable[[], Sequence[Router]
             for claim in test.claims:
                 found = {rule: judge(rule, context, test, claim) for rule in checks.ON_CONTRACTS}
                 findings += (finding for of_rule in found.values() for finding in of_rule)
-                contracts.append(_contract_result(claim, found))
+                contracts.append(standing.of(context, test, claim, found))
         cited = [claim for each in (*test.cited.citations, *test.cited.mentioned) for claim in linker.claims.find(each)]
         mentions += [(test.id, claim.key) for claim in cited if claim not in test.claims]
         if test.reason or cited:
@@ -114,22 +114,6 @@ def _suppressions(linker: Linker, paths: set[str]) -> tuple[Suppression, ...]:
         elif b"audit:" in source.data:
             found += document_suppressions(source)
     return tuple(found)
-
-
-def _contract_result(claim: Claim, found: dict[str, list[Finding]]) -> ContractResult:
-    def state(clause: Clause | None, findings: list[Finding], is_checkable: bool = True) -> State:
-        if any(finding.severity == "blocking" for finding in findings):
-            return "broken"
-        return "absent" if clause is None else "not provable" if findings or not is_checkable else "met"
-
-    real = read_through(claim).real
-    is_named = bool(real.code or real.capitalised)
-    return ContractResult(
-        claim.key,
-        state(claim.entry, found["entry-not-used"]),
-        state(claim.through, found["forbidden-mock"], is_named),
-        state(claim.exit, found["exit-not-asserted"]),
-    )
 
 
 def report_of(context: Context, test: LinkedTest, contracts: tuple[ContractResult, ...]) -> TestReport:

@@ -8,8 +8,9 @@ from auditor import checks
 from auditor.engine.results import FileAudit
 from auditor.model.documents import Claim
 from auditor.model.findings import Finding
-from auditor.model.report import ClaimReport, State, TestReport
+from auditor.model.report import FIELDS, ClaimReport, ContractResult, Field, State, TestReport, Unproven
 
+NO_TEST = "no integration test that runs is bound to it"
 SETTLED = ("exit-not-asserted", "no-action")
 """The rules whose findings `Coverage.settle` may change."""
 
@@ -48,7 +49,7 @@ class Coverage:
 
     def settle(self, finding: Finding) -> Finding | None:
         """Correct a finding about one test in the light of the others that cite its claims."""
-        if finding.rule == "exit-not-asserted" and self._state(finding.cause, "exit") == "met":
+        if finding.rule == "exit-not-asserted" and self._is_left_to_others(finding):
             return None
         if finding.rule == "no-action" and finding.claims:
             from auditor.checks.no_action import settle
@@ -56,20 +57,37 @@ class Coverage:
             return settle(finding, self.tests[finding.users[0]], self.citing)
         return finding
 
-    def _state(self, key: str, field: str) -> State:
-        """One test that asserts the Exit meets it; one that breaks Entry or Through breaks those."""
-        results = [each for test in self.citing[key] for each in test.contracts if each.claim == key]
-        states = {getattr(each, field) for each in results}
-        order: tuple[State, ...] = ("met", "broken") if field == "exit" else ("broken", "not provable", "met")
-        return next((state for state in order if state in states), "not provable")
+    def _is_left_to_others(self, finding: Finding) -> bool:
+        """Whether another test asserts the Exit. One that does so itself keeps its note on a part that is prose."""
+        asserting = {test.id for test, result in self._results(finding.cause) if result.asserts_exit}
+        return bool(asserting) and finding.users[0] not in asserting
+
+    def _results(self, key: str) -> list[tuple[TestReport, ContractResult]]:
+        return [(test, each) for test in self.citing[key] for each in test.contracts if each.claim == key]
 
     def reports(self) -> tuple[ClaimReport, ...]:
-        def state(claim: Claim, field: str) -> State:
-            return self._state(claim.key, field) if getattr(claim, field) else "absent"
+        return tuple(map(self._report, self.claims))
 
-        return tuple(
-            ClaimReport(
-                claim, tuple(self.naming[claim.key]), *(state(claim, each) for each in ("entry", "through", "exit"))
-            )
-            for claim in self.claims
-        )
+    def _report(self, claim: Claim) -> ClaimReport:
+        results = [result for _, result in self._results(claim.key)]
+        states: list[State] = []
+        unproven: list[Unproven] = []
+        for field in FIELDS:
+            state, deciding = _state(results, field) if getattr(claim, field) else ("absent", [])
+            states.append(state)
+            unproven += [each for result in deciding for each in result.unproven if each.field == field]
+            if state == "not provable" and not results:
+                unproven.append(Unproven(field, NO_TEST))
+        entry, through, outcome = states
+        return ClaimReport(claim, tuple(self.naming[claim.key]), entry, through, outcome, (*dict.fromkeys(unproven),))
+
+
+def _state(results: list[ContractResult], field: Field) -> tuple[State, list[ContractResult]]:
+    """With the results that decide it. One test that shows the Exit meets it, and all must keep Entry and Through."""
+    order: tuple[State, ...] = ("broken", "not provable", "met")
+    if field == "exit":
+        order, results = ("met", "broken", "not provable"), [each for each in results if each.asserts_exit] or results
+    for state in order:
+        if deciding := [each for each in results if getattr(each, field) == state]:
+            return state, deciding
+    return "not provable", []

@@ -35,6 +35,16 @@ class Search:
         self.sought.setdefault(word, []).extend(self._mentioning[word])
         return bool(self._mentioning[word])
 
+    def spells(self, word: str) -> bool:
+        """Whether any product file holds a word, and not only as a part of a longer one."""
+        whole = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)".encode())
+        for path in self._index.layout.product_files(holding=word):
+            if whole.search(self._project.source(path).data):
+                self.sought.setdefault(word, []).append(path)
+                return True
+        self.sought.setdefault(word, [])
+        return False
+
     def private_declarer(self, name: str, near: str) -> Symbol | None:
         """Where the product declares a private name that the file `near` could mean."""
         unit = self._index.unit(near)

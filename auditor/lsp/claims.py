@@ -10,7 +10,7 @@ from lsprotocol import types
 from auditor.lsp.view import View
 from auditor.model.documents import Claim
 from auditor.model.findings import Place
-from auditor.model.report import ContractResult
+from auditor.model.report import FIELDS, ContractResult, reasons_of
 from auditor.output.lines import Lines
 from auditor.output.words import printable
 
@@ -49,10 +49,12 @@ def _card(claim: Claim, results: list[ContractResult], kind: types.MarkupKind) -
     bold, quoted = ("**", _inert) if kind == types.MarkupKind.Markdown else ("", printable)
     level = f" ({claim.level})" if claim.level else ""
     yield f"{bold}{claim.id}{bold}{level}: {quoted(claim.title)}\n"
-    for field in ("entry", "through", "exit"):
+    for field in FIELDS:
         if clause := getattr(claim, field):
             states = ", ".join(sorted({getattr(result, field) for result in results}))
             yield f"- {bold}{field.title()}{bold}{f' ({states})' if states else ''}: {quoted(clause.text)}"
+            for reason in reasons_of([each for result in results for each in result.unproven], field):
+                yield f"  - unproven: {quoted(reason)}"
     yield f"\n{quoted(claim.place.path)}:{claim.place.line}"
 
 

@@ -67,16 +67,27 @@ class Route(NamedTuple):
     path: str
 
 
+class Invoked(NamedTuple):
+    """A call or a command as it is `written` in an Entry, with the `literals` among its arguments."""
+
+    written: str
+    name: str
+    literals: tuple[str, ...]
+
+
 class EntryTerms(NamedTuple):
     """What Entry asks for. `entrypoints` wins over `terms`; with all empty it is only prose.
 
-    `route_names` are those of routes that it asks for by name, as in `reverse("orders")`.
+    `route_names` are those of routes that it asks for by name, as in `reverse("orders")`. `calls` and `commands`
+    are those that it writes with literal arguments.
     """
 
     entrypoints: tuple[str, ...]
     terms: tuple[str, ...]
     routes: tuple[Route, ...]
     route_names: tuple[str, ...] = ()
+    calls: tuple[Invoked, ...] = ()
+    commands: tuple[Invoked, ...] = ()
 
 
 class Components(NamedTuple):
@@ -92,10 +103,22 @@ class Components(NamedTuple):
 
 
 class ThroughTerms(NamedTuple):
-    """`real` must not be mocked (from Through, and "no mock of X" in Exit); `mockable` may be."""
+    """`real` must not be mocked (from Through, and "no mock of X" in Exit); `mockable` may be.
+
+    With `no_mocks`, nothing else may be. `prose` are the parts that keep something real without naming it.
+    """
 
     real: Components
     mockable: Components
+    no_mocks: bool = False
+    prose: tuple[str, ...] = ()
+
+
+class Identifier(NamedTuple):
+    """A name in backticks in an Exit. `value` is what it is said to be, spelt as in Python, or empty."""
+
+    name: str
+    value: str = ""
 
 
 class ExitTerms(NamedTuple):
@@ -109,6 +132,18 @@ class ExitTerms(NamedTuple):
     fails: bool = False
     exceptions: tuple[str, ...] = ()
     texts: tuple[str, ...] = ()
+    identifiers: tuple[Identifier, ...] = ()
+
+
+class ExitProse(NamedTuple):
+    """What an Exit says beyond its terms: `statements` about the outcome, and the `conditions` under which it holds.
+
+    `later` are the terms that it says of a later request than the Entry's.
+    """
+
+    statements: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()
+    later: frozenset[str | int] = frozenset()
 
 
 class Citation(NamedTuple):

@@ -11,6 +11,8 @@ from auditor.model.surface import Operation, OperationState
 
 Verdict = Literal["through", "bypass", "unverified"]
 State = Literal["met", "broken", "not provable", "absent"]
+Field = Literal["entry", "through", "exit"]
+FIELDS: tuple[Field, ...] = ("entry", "through", "exit")
 Hides = Callable[[str, str, str | None], bool]
 """Given a rule, a file and perhaps a test's name: whether a finding may be missing because something was skipped."""
 
@@ -34,13 +36,25 @@ class Request(NamedTuple):
     with_surface: bool = False
 
 
+class Unproven(NamedTuple):
+    """Why a field of a contract is not `met`."""
+
+    field: Field
+    reason: str
+
+
 class ContractResult(NamedTuple):
-    """How one test stands to the contract of the claim with this key."""
+    """How one test stands to the contract of the claim with this key.
+
+    One that `asserts_exit` checks every term of Exit, so that the claim's other tests need not.
+    """
 
     claim: str
     entry: State
     through: State
     exit: State
+    unproven: tuple[Unproven, ...] = ()
+    asserts_exit: bool = False
 
 
 class TestReport(NamedTuple):
@@ -77,6 +91,7 @@ class ClaimReport(NamedTuple):
     entry: State
     through: State
     exit: State
+    unproven: tuple[Unproven, ...] = ()
 
 
 class OperationReport(NamedTuple):
@@ -150,3 +165,7 @@ class Report(NamedTuple):
     hides: Hides = lambda rule, path, test: False
     surface: Surface = Surface()
     unjudged: Mapping[str, int] = {}
+
+
+def reasons_of(unproven: Sequence[Unproven], field: Field) -> list[str]:
+    return list(dict.fromkeys(each.reason for each in unproven if each.field == field))

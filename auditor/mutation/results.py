@@ -23,8 +23,9 @@ def describe(report: Report, selected: Iterable[Finding], own: Collection[str]) 
     findings = {(each.place, each.rule, each.message): each for each in (*selected, *report.findings)}
     entries = [(test.place, [_test(test)]) for test in report.tests if test.place.path in own]
     entries += [(each.place, list(_finding(each))) for _, each in sorted(findings.items())]
-    for claim, tests, *states in (each for each in report.claims if each.claim.place.path in own):
-        entries.append((claim.place, [f"claim {claim.id}: cited by {len(tests)}; {', '.join(states)}"]))
+    for item in (each for each in report.claims if each.claim.place.path in own):
+        states = f"{item.entry}, {item.through}, {item.exit}"
+        entries.append((item.claim.place, [f"claim {item.claim.id}: cited by {len(item.tests)}; {states}"]))
     lines = [", ".join(f"{count} {name}" for name, count in report.summary._asdict().items() if count)]
     lines += (f"note: {note}" for note in report.notes)
     path = None
@@ -46,7 +47,7 @@ def _test(test: TestReport) -> str:
         "skipped" if test.skipped else "",
         "" if test.reason == "`integration` in its path" else test.reason,
         f"calls {' '.join(each.rpartition(':')[2] for each in test.touches)}" if test.touches else "",
-        *(f"{key.rpartition('#')[2]} {', '.join(states)}" for key, *states in test.contracts),
+        *(f"{each.claim.rpartition('#')[2]} {each.entry}, {each.through}, {each.exit}" for each in test.contracts),
     ]
     return f"test {test.id.partition('::')[2]}: {'; '.join(filter(None, facts))}"
 

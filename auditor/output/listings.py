@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from auditor.model.report import ClaimReport, Report, TestReport
+from auditor.model.report import FIELDS, ClaimReport, Report, TestReport, reasons_of
 from auditor.output.json import document
 from auditor.output.styled import Line, table
 from auditor.output.words import counted, examined
@@ -29,13 +29,21 @@ def claims_table(report: Report) -> list[Line]:
             item.entry,
             item.through,
             item.exit,
-            _cell(_first_names(item.tests)),
+            _cell(_first([*map(_name, item.tests)])),
         )
         for item in report.claims
     ]
     cited = sum(bool(item.tests) for item in report.claims)
     total = f"{counted(len(rows), 'claim')}: {cited} cited by a test, {len(rows) - cited} by none"
-    return _closed(table(header, rows) if rows else [], report, total)
+    reasons = [line for item in report.claims if item.tests for line in _unproven(item)]
+    gap: list[Line] = [[]] if reasons else []
+    return _closed([*table(header, rows), *gap, *reasons] if rows else [], report, total)
+
+
+def _unproven(item: ClaimReport) -> list[Line]:
+    """Which parts of a claim's contract are not shown."""
+    named = [(field, reason) for field in FIELDS for reason in _first(reasons_of(item.unproven, field))]
+    return [[(f"unproven: {field.title()} of {item.claim.id}: ", "yellow"), (reason, "")] for field, reason in named]
 
 
 def tests_json(report: Report) -> str:
@@ -75,6 +83,7 @@ def _claim_json(item: ClaimReport) -> dict[str, object]:
         "entry": item.entry,
         "through": item.through,
         "exit": item.exit,
+        "unproven": {field: reasons_of(item.unproven, field) for field in FIELDS},
         "contract": {name: clause.text if clause else None for name, clause in clauses.items()},
         "tests": [test_json(test) for test in item.tests],
     }
@@ -99,9 +108,9 @@ def _name(test: TestReport) -> str:
     return f"{test.name} (skipped)" if test.skipped else test.name
 
 
-def _first_names(tests: Sequence[TestReport]) -> list[str]:
-    rest = len(tests) - _NAMES_SHOWN
-    return [*map(_name, tests[:_NAMES_SHOWN]), *([f"and {rest} more"] if rest > 0 else [])]
+def _first(items: Sequence[str]) -> list[str]:
+    rest = len(items) - _NAMES_SHOWN
+    return [*items[:_NAMES_SHOWN], *([f"and {rest} more"] if rest > 0 else [])]
 
 
 def _cell(items: Iterable[str]) -> str:

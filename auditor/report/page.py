@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from auditor import __version__
-from auditor.model.documents import Clause, Target
-from auditor.model.report import ClaimReport, Report, State, TestReport
+from auditor.model.documents import Target
+from auditor.model.report import ClaimReport, Field, Report, TestReport, reasons_of
 from auditor.output.words import counted, examined, found
 from auditor.report.findings import findings_list
 from auditor.report.markup import Content, Html, badge, filtered, item, location, prose, remark, row, table, tag
@@ -146,16 +146,18 @@ def _claim(judged: ClaimReport) -> Html:
     level = badge(claim.level) if claim.level else None
     return row(
         [tag("b", claim.id), " ", level, tag("div", prose(claim.title)), location(claim.place)],
-        _clause(judged.entry, claim.entry),
-        _clause(judged.through, claim.through),
-        _clause(judged.exit, claim.exit),
+        _clause(judged, "entry"),
+        _clause(judged, "through"),
+        _clause(judged, "exit"),
         tests,
         data_item=item(state=[judged.entry, judged.through, judged.exit]),
     )
 
 
-def _clause(state: State, clause: Clause | None) -> Content:
-    return badge(state), tag("div", prose(clause.text)) if clause else None
+def _clause(judged: ClaimReport, field: Field) -> Content:
+    clause = getattr(judged.claim, field)
+    reasons = [tag("div", "Unproven: ", prose(each)) for each in reasons_of(judged.unproven, field) if judged.tests]
+    return badge(getattr(judged, field)), tag("div", prose(clause.text)) if clause else None, reasons
 
 
 def _named(test: TestReport) -> Content:

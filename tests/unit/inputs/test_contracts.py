@@ -45,7 +45,7 @@ def claim(**clauses):
     ],
 )
 def test_entry(text, entrypoints, terms, routes):
-    assert [list(part) for part in read_entry(claim(entry=text), ENTRYPOINTS)] == [entrypoints, terms, routes]
+    assert [list(part) for part in read_entry(claim(entry=text), ENTRYPOINTS)[:3]] == [entrypoints, terms, routes]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,10 @@ def test_entry(text, entrypoints, terms, routes):
     ],
 )
 def test_through(text, real, mockable):
-    assert [" ".join(part.code + part.capitalised) for part in read_through(claim(through=text))] == [real, mockable]
+    assert [" ".join(part.code + part.capitalised) for part in read_through(claim(through=text))[:2]] == [
+        real,
+        mockable,
+    ]
 
 
 def test_plain_words_are_phrases():

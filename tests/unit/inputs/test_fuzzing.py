@@ -68,7 +68,7 @@ def test_documents(file):
 def test_contracts(text):
     clause = Clause(text, Place("a.md", 1))
     claim = Claim("L-1", "a", "", None, clause.place, False, clause, clause, clause)
-    real, mockable = read_through(claim)
+    real, mockable, *_ = read_through(claim)
     assert not set(real.code) & set(mockable.code)
     assert all(100 <= status < 600 for status in read_exit(claim).statuses)
     assert all(route.path.startswith("/") for route in read_entry(claim, ()).routes)

@@ -1,0 +1,119 @@
+"""Which of a test's checks can show an Exit, and what they show."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from auditor.checks.context import Context
+from auditor.checks.entry_routes import Fit, fit_by_name, fit_in_table
+from auditor.checks.entry_terms import best, command_fit
+from auditor.documents.contracts import read_entry
+from auditor.model.documents import Claim, Identifier
+from auditor.model.linked import LinkedTest
+from auditor.model.symbols import Tag, Tags
+from auditor.model.timeline import Checked, Commanded, Expectation, Relation, Requested
+
+_CHOICES = ("in", "has", "or")
+_DENIALS = ("!=", "lacks", "or")
+
+
+class Evidence:
+    """`checks` are those that can fail, and `strict` those of them that a failure of the product would not pass."""
+
+    def __init__(self, context: Context, test: LinkedTest, claim: Claim) -> None:
+        self.test = test
+        self.checks = [check for check in test.checks if not check.vacuous]
+        self.strict = [check for check in self.checks if not check.loose]
+        self._entry = entry = read_entry(claim, context.boundaries.entrypoints)
+        self._fits: dict[Tag, list[Fit]] = {}
+        for request in test.timeline.reached(Requested) if entry.routes or entry.route_names else ():
+            fits = self._fits.setdefault(request.reply, [])
+            fits += [fit_in_table(context, route, request) for route in entry.routes]
+            fits += [fit_by_name(context, name, request) for name in entry.route_names]
+        for step in test.timeline.reached(Commanded) if entry.commands else ():
+            self._fits.setdefault(step.run, []).extend(command_fit(command, step) for command in entry.commands)
+
+    def is_own(self, source: Tags) -> Fit:
+        """Whether a value comes from the Entry's own request or run. One that comes from none is taken to."""
+        entered = {tag.name for tag in source if tag.kind == "entry"}
+        if entered and self._entry.entrypoints and entered.isdisjoint(self._entry.entrypoints):
+            return "no"
+        actions = [tag for tag in self._fits if tag in source]
+        return best([fit for tag in actions for fit in self._fits[tag]]) if actions else "yes"
+
+    def is_own_code(self, expectation: Expectation) -> Fit:
+        """A status belongs to some request, so one that is traced to none may be another's."""
+        fit = self.is_own(expectation.source)
+        is_traced = not self._fits or any(tag in expectation.source for tag in self._fits)
+        is_alone = len(self._fits) == 1 and "yes" in next(iter(self._fits.values()))
+        return "maybe" if fit == "yes" and not is_traced and not is_alone else fit
+
+    def stated(self, check: Checked) -> Iterator[Expectation]:
+        """A helper's bound, as in `if status >= 400: raise`, may be what the test means to break."""
+        is_written_here = self.test.extent.holds(check.at)
+        for each in check.expectations:
+            is_telling = is_written_here or is_any_failure(each) or each.operator == "=="
+            yield each if is_telling else each._replace(values=None)
+        yield from check.wording.possible if check.wording else ()
+
+
+def is_any_failure(expectation: Expectation) -> bool:
+    return expectation.operator in ("!=", ">") and expectation.values == (0,)
+
+
+def mentions(check: Checked) -> tuple[str | int, ...]:
+    return check.wording.mentions if check.wording else ()
+
+
+def _relations(check: Checked) -> tuple[Relation, ...]:
+    return check.wording.relations if check.wording else ()
+
+
+def demands_code(check: Checked, expectation: Expectation, wanted: tuple[int, ...]) -> bool:
+    """Whether only a wanted code passes. Among the rows of a table one will do, but a list of choices must all be."""
+    if expectation.operator != "==" or expectation.is_loose or not set(wanted).intersection(expectation.values or ()):
+        return False
+    if not any(_offers_codes(relation, expectation) for relation in _relations(check)):
+        return True
+    alike = [each for each in check.expectations if each.facet == expectation.facet and each.operator == "=="]
+    return all(each.values and set(each.values) <= set(wanted) for each in alike)
+
+
+def _offers_codes(relation: Relation, expectation: Expectation) -> bool:
+    return relation.matcher in _CHOICES and _expects(relation, str((expectation.values or (0,))[0]))
+
+
+def _expects(relation: Relation, text: str) -> bool:
+    return any(text in spelt.replace("\\", "") for options in relation.expected for spelt in options)
+
+
+def _denies(relation: Relation) -> bool:
+    return relation.matcher in _DENIALS or relation.matcher.startswith("not")
+
+
+def affirms(check: Checked, term: str | int) -> bool:
+    """Whether a check involves a text or a number, other than to rule it out or as one choice of several."""
+    if not any(str(term) in str(each).replace("\\", "") for each in mentions(check)):
+        return False
+    about = [relation for relation in _relations(check) if _expects(relation, str(term))]
+    return not about or not all(map(_denies, about))
+
+
+def shows(check: Checked, identifier: Identifier) -> bool:
+    """Whether a check is about an identifier, and demands the value that Exit gives it."""
+    name, value = identifier.name.rpartition(".")[2], identifier.value
+    words = [each.replace('"', " ").replace(":", " ").split() for each in mentions(check) if isinstance(each, str)]
+    if not any(name in each for each in words) or not affirms(check, name):
+        return False
+    if not value:
+        return True
+    quoted_either_way = re.escape(value).replace("'", "['\"]")
+    field = re.compile(rf'\b{re.escape(name)}"?: ?{quoted_either_way}(?![\w.])', re.IGNORECASE)
+    for relation in _relations(check):
+        if relation.matcher == value.lower():
+            return True
+        spelt = [each for options in relation.expected for each in options] if not _denies(relation) else []
+        if any(each == value or field.search(each) for each in spelt):
+            return relation.matcher not in ("<", "<=", ">", ">=")
+    return False

@@ -1,0 +1,175 @@
+"""A field of a contract is `met` only if every part of it is shown, and `audit claims` says which is not."""
+
+import html
+import json
+
+import pytest
+
+MET, OPEN, BROKEN = "met", "not provable", "broken"
+FILES = {
+    "ARCHITECTURE.md": """
+        ## Entrypoints
+
+        | Name | Type | Handler | Test via | Scope |
+        |---|---|---|---|---|
+        | web | http | loom/web.py:app | a client | loom/** |
+        | loom | cli | loom/cli.py:main | run it | loom/** |
+        | site | http | site/app.js | supertest | site/** |
+        """,
+    "loom/__init__.py": "",
+    "loom/web.py": "from fastapi import FastAPI\n\napp = FastAPI()\n",
+    "loom/cli.py": "def main(words): ...\n",
+    "loom/parts.py": "class Shuttle: ...\ndef dye(): ...\ndef mail(): ...\n",
+    "loom/shuttle.py": "def paint(): ...\n",
+    "loom/reed.py": "def comb(): ...\n",
+    "package.json": "{}",
+    "site/app.js": "module.exports = require('express')();\n",
+}
+HEAD = """
+from unittest.mock import Mock, patch
+from fastapi.testclient import TestClient
+from loom.cli import main
+from loom.web import app
+
+web = TestClient(app)
+WORD = "weave"
+
+
+def run(*words):
+    return main(list(words))
+"""
+POST = 'r = web.post("/rugs")'
+OK = f"{POST}; assert r.status_code == 201"
+GET = 'web.get("/rugs")'
+
+# Each has the field's text, the test's body, the state, and a part of the reason.
+EXITS = [
+    ("status 201", OK, MET, ""),
+    ("`201 Created`, not 500", OK, MET, ""),
+    ("status 200 or 201", f"{POST}; assert r.status_code in (200, 201)", MET, ""),
+    ("status 201", f"{POST}; assert r.status_code in (200, 201)", OPEN, "also passes without status 201"),
+    ("status 201", f"{POST}; assert r.status_code in (201, 500)", OPEN, "also passes without"),
+    ("status 201", f"{POST}; assert r.status_code == 201 or r.status_code == 202", OPEN, "also passes without"),
+    ("status 201", f"{POST}\n    if r.status_code < 300: assert r.status_code == 201", OPEN, "also passes without"),
+    ("status 201", f"{POST}; assert r.text; return; assert r.status_code == 201", OPEN, "not seen to assert"),
+    ("status 201", f"{POST}; assert r.json()['rows'] == 201", OPEN, "cannot be shown to be"),
+    ("status 200", f"{POST}; assert {GET}.status_code == 200", OPEN, "other than the Entry"),
+    ("status 200", f"{POST}; assert web.get('/rugs/' + r.text).status_code == 200", OPEN, "other than the Entry"),
+    ("status 200", f"{OK}; assert {GET}.status_code == 200", BROKEN, "asserts status 201, not 200"),
+    ('status 201; the body has "knots"', f"{OK}; assert 'knots' in r.text", MET, ""),
+    ('status 201; the body has "knots"', f"{OK}; assert 'knots' not in r.text", OPEN, "`knots`"),
+    ('status 201; the body has "knots"', f"{OK}; assert 'knots' in {GET}.text", OPEN, "other than the Entry"),
+    ("status 201 and the rug is woven", OK, OPEN, '"the rug is woven" is prose'),
+    ("status 201 when there is wool", OK, OPEN, '"when there is wool" is prose'),
+    ('status 201; the body never has "key"', OK, OPEN, "is prose"),
+    ("status 201 with a `rug_id`", f"{OK}; assert r.json()['rug_id']", MET, ""),
+    ("status 201 with a `rug_id`", f"{OK}; assert r.json()['rug_ids']", OPEN, "`rug_id`"),
+    ("`is_dry` is true afterwards", f"{POST}; assert {GET}.json()['is_dry'] is True", MET, ""),
+    ("`is_dry` is true", f"{POST}; assert r.json()['is_dry']", MET, ""),
+    ("`is_dry` is false", f"{POST}; assert not r.json()['is_dry']", MET, ""),
+    ("`is_dry` is true", f"{POST}; assert r.json()['is_dry'] is False", OPEN, "`is_dry`"),
+    ("`knots` is 12", f"{POST}; assert r.json() == {{'knots': 12}}", MET, ""),
+    ("`knots` is 1", f"{POST}; assert r.json() == {{'knots': 12}}", OPEN, "`knots`"),
+    ("`knots` is large", f"{POST}; assert r.json()['knots']", OPEN, "is prose"),
+]
+THROUGHS = [
+    ("`Shuttle` must NOT be mocked", "", MET, ""),
+    ("the `Shuttle` service is real", "loom.shuttle.paint", MET, ""),
+    ("`Reed` must NOT be mocked", "loom.reed.comb", OPEN, "may be `Reed`"),
+    ("`reed` must NOT be mocked", "loom.reed.comb", BROKEN, "keeps that real"),
+    ("`Shutle` must NOT be mocked", "", OPEN, "`Shutle` names nothing"),
+    ("`Shuttle` and the dye works must NOT be mocked", "", OPEN, "the dye works"),
+    ("the whole workshop", "loom.parts.dye", OPEN, "only in prose"),
+    ("No mocks", "", MET, ""),
+    ("the full stack; nothing may be mocked", "loom.parts.dye", BROKEN, "allows no such mock"),
+    ("no mocks", "smtplib.SMTP", OPEN, "`smtplib.SMTP`"),
+    ("no mocks except `mail`", "loom.parts.mail", MET, ""),
+    ("only `mail` may be mocked", "loom.parts.dye", BROKEN, "`loom.parts.dye`"),
+    ("`Shuttle`, no mocks", "loom.parts.dye", MET, ""),
+    ("`mail` may be mocked", "", OPEN, "names nothing that must stay real"),
+]
+ENTRIES = [
+    ('`main(["weave"])`', 'assert main(["weave", "-q"]) == 0', MET, ""),
+    ('`main(["weave"])`', "assert run(WORD) == 0", MET, ""),
+    ('`main(["weave"])`', 'assert main(["spin"]) == 0', BROKEN, "other arguments"),
+    ('`main(["weave"])`', "assert main(input().split()) == 0", OPEN, "cannot be shown"),
+    ('`main(["weave", "<rug>"])`', 'assert main(["weave", "kilim"]) == 0', MET, ""),
+    ("`loom weave --fast FILE`", 'assert run("weave", "--fast", "a") == 0', MET, ""),
+    ("`loom weave`", 'assert run("spin") == 0', BROKEN, "other arguments"),
+]
+SCRIPT_EXITS = [
+    ("status 201", "await request(app).post('/rugs').expect(201)", MET, ""),
+    ("status 201", "expect([201, 202]).toContain(r.status)", OPEN, "status 201"),
+    ("`isDry` is true", "expect(r.body.isDry).toBe(true)", MET, ""),
+    ("`isDry` is true", "expect(r.body).toMatchObject({ isDry: true })", MET, ""),
+    ("`isDry` is true", "expect(r.body.isDry).not.toBe(true)", OPEN, "`isDry`"),
+    ("the body has a `rugId`", "expect(r.body).toHaveProperty('rugId')", MET, ""),
+    ('it contains "knots"', "expect(r.text).not.toContain('knots')", OPEN, "`knots`"),
+]
+
+
+def rows():
+    """The field that is judged, the contract, the test, and what is expected."""
+    for text, body, *expected in EXITS:
+        yield "exit", f"Entry: POST /rugs\n  Exit: {text}", body, expected
+    for text, target, *expected in THROUGHS:
+        yield "through", f"Through: {text}", f"with patch('{target}'): {OK}" if target else OK, expected
+    for text, body, *expected in ENTRIES:
+        yield "entry", f"Entry: {text}", body, expected
+    for text, body, *expected in SCRIPT_EXITS:
+        yield (
+            "exit",
+            f"Entry: POST /rugs\n  Exit: {text}",
+            f"const r = await request(app).post('/rugs'); {body}",
+            expected,
+        )
+
+
+@pytest.fixture
+def loom(project):
+    spec, python, script = "", HEAD, "const request = require('supertest');\nconst app = require('../../site/app');\n"
+    for at, (_, contract, body, _) in enumerate(rows()):
+        spec += f"- **R-{at:03}** [integration]: It holds\n  {contract}\n"
+        if body.startswith("const"):
+            script += f"test('R-{at:03}', async () => {{ {body}; }});\n"
+        else:
+            python += f"def test_r{at:03}():\n    {body}\n"
+    tests = {"tests/integration/test_rugs.py": python, "tests/integration/rugs.test.js": script}
+    return project.write({**FILES, "specs/rugs.md": spec, **tests})
+
+
+def claims(project):
+    return json.loads(project.audit("claims", "--format", "json").stdout)["claims"]
+
+
+def test_states_and_their_reasons(loom):
+    wrong = []
+    for (field, contract, body, (state, reason)), claim in zip(rows(), claims(loom), strict=True):
+        said = " ".join(claim["unproven"][field])
+        if claim[field] != state or reason not in said or bool(said) != bool(reason):
+            wrong.append((contract, body, claim[field], said))
+    assert wrong == []
+
+
+def test_the_table_and_the_report_say_what_is_unproven(loom):
+    assert 'unproven: Exit of R-015: "the rug is woven" is prose' in loom.audit("claims").stdout
+    loom.audit("report", "--output", "report.html")
+    assert 'Unproven: "the rug is woven" is prose' in html.unescape(loom.read("report.html"))
+
+
+def test_neither_a_baseline_nor_a_suppression_improves_a_state(loom):
+    before = [[claim[field] for field in ("entry", "through", "exit")] for claim in claims(loom)]
+    assert loom.audit("baseline").returncode == 0
+    allowed = "# audit: ignore[exit-not-asserted, forbidden-mock, entry-not-used] agreed\ndef test_"
+    path = "tests/integration/test_rugs.py"
+    loom.write({path: loom.read(path).replace("def test_", allowed)})
+    assert loom.check()["summary"]["suppressed"] > 10
+    assert [[claim[field] for field in ("entry", "through", "exit")] for claim in claims(loom)] == before
+
+
+def test_prose_does_not_make_the_other_tests_of_a_claim_block(project):
+    spec = "- **R-001** [integration]: It holds\n  Exit: status 201; the rug is woven\n"
+    tests = f"{HEAD}\ndef test_r001():\n    {OK}\ndef test_r001_refused():\n    {OK.replace('201', '400')}\n"
+    project.write({**FILES, "specs/rugs.md": spec, "tests/integration/test_rugs.py": tests})
+    found = project.check("--select", "exit-not-asserted")["findings"]
+    assert [(each["severity"], each["test"]) for each in found] == [("advisory", "test_r001")]
