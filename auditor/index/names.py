@@ -53,6 +53,14 @@ class Nested(NamedTuple):
 Candidate = Named | Nested
 
 
+def _has_word(data: bytes, word: bytes) -> bool:
+    """Whether a text has the word other than inside a longer one. A regular expression would have to be compiled."""
+    at = data.find(word)
+    while at >= 0 and (data[at - 1 : at].isalnum() or data[at + len(word) : at + len(word) + 1].isalnum()):
+        at = data.find(word, at + 1)
+    return at >= 0
+
+
 class Index:
     """Files are read when they are first asked about. An answer depends on them alone."""
 
@@ -99,7 +107,7 @@ class Index:
         """The first of these files to define the name. Only files that mention it are parsed."""
         needle = name.rstrip("!").encode()
         for path in paths:
-            if needle in self.project.source(path).data and self.unit(path).declares(name):
+            if _has_word(self.project.source(path).data, needle) and self.unit(path).declares(name):
                 return self.unit(path)
         return None
 

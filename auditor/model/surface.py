@@ -10,8 +10,8 @@ Kind = Literal["route", "command"]
 KINDS: dict[str, Kind] = {"http": "route", "websocket": "route", "cli": "command"}
 """What lies behind an entrypoint of each type."""
 
-Order = Literal["first", "first-path", "specific"]
-"""Which route wins: the first that fits, the first whose path fits, or the most specific."""
+Order = Literal["first", "chain", "first-path", "specific"]
+"""Who answers: the first that fits, that one after any middleware, the first whose path fits, or the most specific."""
 
 OperationState = Literal["tested", "touched", "unknown", "untested"]
 STATES: tuple[OperationState, ...] = ("tested", "touched", "unknown", "untested")
@@ -94,6 +94,7 @@ class Drive(NamedTuple):
     place: Place
     is_proven: bool = True
     over_network: bool = False
+    follows: bool = False
     is_checked: bool = False
     codes: tuple[int, ...] = ()
     expects_success: bool = False

@@ -135,7 +135,11 @@ def _request(
     is_success = bool(codes) and all(code in _SUCCESS for code in codes)
     return [
         drive._replace(
-            over_network=step.over_network, is_checked=sent.is_checked, codes=codes, expects_success=is_success
+            over_network=step.over_network,
+            follows=step.follows != "no",
+            is_checked=sent.is_checked,
+            codes=codes,
+            expects_success=is_success,
         )
     ]
 

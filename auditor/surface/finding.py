@@ -73,11 +73,12 @@ def _read(index: Index, entrypoint: Entrypoint) -> _Reading:
         reader = Reader(index, language, kind)
         own = [(path, symbol) for path, symbol in handlers if project.code[path] == language]
         reader.programs.update(path for path, _ in own)
+        scoped = [path for path in files if project.code[path] == language]
         roots: list[Branch] = []
         try:
             roots += _run_handlers(reader, own)
-            roots += _file_routes(reader, [path for path in files if project.code[path] == language])
-            _run_the_rest(reader, [path for path in files if project.code[path] == language])
+            roots += _file_routes(reader, scoped)
+            _run_the_rest(reader, scoped)
         except (ExhaustedError, RecursionError):
             reason = f"the start-up of `{entrypoint.name}` is too long or too deep to follow past {MOST_STEPS:,} steps"
             reading.listing.gaps.append(Gap(entrypoint.name, "", entrypoint.place, reason))

@@ -41,6 +41,7 @@ class Registration:
     parent: Spots = ()
     runs: Spots = ()
     options: Spots = ()
+    default: Spots = ()
     serves: tuple[str, ...] = ()
     syntax: tuple[str, ...] = ()
     gives: Literal["branch", "receiver", "decorator"] = "branch"
@@ -55,6 +56,16 @@ class Registration:
     mounts_at_root: bool = False
     sets: bool = False
     convention: str = ""
+
+    def reads(self, spot: int | str) -> bool:
+        """Whether the argument at a position, or with a keyword, can matter. Reading one may take parsing a file."""
+        if self.convention or spot == 0:
+            return True
+        roles = (self.path, self.methods, self.more_methods, self.name, self.namespace, self.aliases, self.handler)
+        links = (self.holds, self.parent, self.runs, self.options, self.default, self.gives_receiver_with)
+        spots = [each for role in (*roles, *links) for each in role]
+        takes_any_position = any(isinstance(each, str) and "." in each for each in spots)
+        return spot in spots or (isinstance(spot, int) and takes_any_position)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

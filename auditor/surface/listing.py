@@ -116,11 +116,13 @@ class Listing:
         name = names[0] if names and names[0] and HOLE not in names[0] else self.entrypoint
         self.operations.append(Operation(self.entrypoint, "command", "", name, self.project.place(at)))
 
-    def _add_commands(self, branch: Branch, above: tuple[tuple[str, ...], ...], is_replaced: bool) -> None:
+    def _add_commands(
+        self, branch: Branch, above: tuple[tuple[str, ...], ...], is_replaced: bool, is_default: bool = False
+    ) -> None:
         if not self._enter(branch):
             return
         spellings = [] if is_replaced else _spellings(branch, True)
-        is_default = branch.is_default or any(each in _DEFAULT_COMMANDS for each in spellings)
+        is_default = is_default or branch.is_default or any(each in _DEFAULT_COMMANDS for each in spellings)
         spellings = [each for each in spellings if each not in _DEFAULT_COMMANDS]
         words = (*above, tuple(spellings)) if spellings else above
         name = " ".join(each[0] for each in words)
@@ -129,7 +131,7 @@ class Listing:
         elif branch.children:
             self._open.append(branch)
             for child in branch.children:
-                self._add_commands(child, words, branch.replaces_path)
+                self._add_commands(child, words, branch.replaces_path, is_default and not spellings)
             self._open.pop()
         elif branch.is_group:
             self.note(branch.at, "the commands of this group cannot be read", name)

@@ -31,15 +31,23 @@ class Router:
 
     def __init__(self, operations: Sequence[Operation]) -> None:
         self._operations = [each for each in operations if each.kind == "route"]
-        self._known: dict[tuple[str, str, bool], Match] = {}
+        self._known: dict[tuple[str, str, bool, bool], Match] = {}
+        self._by_start: dict[str, list[tuple[int, Shape]]] = {}
+        for position, operation in enumerate(self._operations):
+            for shape in operation.shapes:
+                start = shape[0] if isinstance(shape[0], str) else ""
+                self._by_start.setdefault(start, []).append((position, shape))
 
-    def match(self, method: str, url: str, may_have_base: bool = False) -> Match:
-        """`method` is empty if it is not known. With `may_have_base`, the client may put a path before the URL."""
-        key = method, url, may_have_base
+    def match(self, method: str, url: str, may_have_base: bool = False, follows: bool = False) -> Match:
+        """`method` is empty if it is not known. With `may_have_base`, the client may put a path before the URL.
+
+        A client that `follows` redirects is also led to a path that differs by a trailing slash.
+        """
+        key = method, url, may_have_base, follows
         if key not in self._known:
-            found = self._match(method, url, may_have_base)
+            found = self._match(method, url, may_have_base, follows)
             if found == Match() and method == "HEAD":
-                found = self._match("GET", url, may_have_base)
+                found = self._match("GET", url, may_have_base, follows)
             self._known[key] = found
         return self._known[key]
 
@@ -50,7 +58,7 @@ class Router:
         pattern = name.replace("[", "[[]").replace(HOLE, "*")
         return [each for each in self._operations if any(fnmatchcase(label, pattern) for label in each.labels)]
 
-    def _match(self, method: str, url: str, may_have_base: bool) -> Match:
+    def _match(self, method: str, url: str, may_have_base: bool, follows: bool) -> Match:
         if named := _NAMED.search(url):
             return self._by_name(method, named[1], named[2], _without_query(url[named.end() :]))
         path = path_of(url)
@@ -58,9 +66,9 @@ class Router:
         known = "/" + path.lstrip(HOLE).lstrip("/")
         if not known.strip(HOLE + "/") and HOLE in path and path != f"{HOLE}/":
             return Match((), tuple(each for each in self._operations if _serves(each, method)))
-        found = self._by_path(method, known)
+        found = self._by_path(method, known, follows)
         if found is None and known.endswith(HOLE) and not known.endswith(f"/{HOLE}"):
-            found = self._by_path(method, known.rstrip(HOLE))  # What is glued to a path's end is its query.
+            found = self._by_path(method, known.rstrip(HOLE), follows)  # What is glued to a path's end is its query.
         if found is not None:
             return found
         loose = HOLE + known if has_base or may_have_base else known
@@ -86,12 +94,21 @@ class Router:
         served = tuple(each for each in named if _serves(each, method))
         return Match(served) if len(served) == 1 and HOLE not in name else Match((), served)
 
-    def _by_path(self, method: str, path: str) -> Match | None:
+    def _fitting(self, path: str) -> list[tuple[Operation, Shape]]:
+        """The routes that have a path, in order, each with the shape that it fits."""
+        found: dict[int, Shape] = {}
+        for length in reversed(range(len(path) + 1)):
+            for position, shape in self._by_start.get(path[:length], ()):
+                if position not in found and _fits(shape, path):
+                    found[position] = shape
+        return [(self._operations[position], found[position]) for position in sorted(found)]
+
+    def _by_path(self, method: str, path: str, follows: bool) -> Match | None:
         """None if no route has the path, with the method or without."""
-        fitting = _fitting(self._operations, path)
+        fitting = self._fitting(path)
         if not any(_serves(each, method) and not _is_catch_all(shape) for each, shape in fitting) and path != "/":
             other = path.removesuffix("/") if path.endswith("/") else f"{path}/"
-            forgiving = _fitting([each for each in self._operations if each.forgives_slash], other)
+            forgiving = [pair for pair in self._fitting(other) if follows or pair[0].forgives_slash]
             fitting = forgiving if any(_serves(each, method) for each, _ in forgiving) else fitting
         if not fitting:
             return None
@@ -100,12 +117,13 @@ class Router:
             fitting = [(each, shape) for each, shape in fitting if each.name == fitting[0][0].name]
         elif order == "specific":
             fitting.sort(key=lambda pair: (_generality(pair[1]), pair[0].method == ANY_METHOD))
-        served = [each for each, _ in fitting if _serves(each, method)]
+        served = [(each, shape) for each, shape in fitting if _serves(each, method)]
         if not served:
             return Match() if HOLE not in path else None
-        if method or all(each.method == ANY_METHOD for each in served if each.name == served[0].name):
-            return Match((_past_middleware(served, fitting),))
-        return Match((), tuple(served))
+        first = served[0][0]
+        if not method and any(each.method != ANY_METHOD for each, _ in served if each.name == first.name):
+            return Match((), tuple([each for each, _ in served]))
+        return Match(_chain(served) if order == "chain" else (first,))
 
 
 def routers_of(table: Table) -> dict[str, Router]:
@@ -144,20 +162,11 @@ def _is_catch_all(shape: Shape) -> bool:
     return isinstance(shape[-1], Parameter) and shape[-1].spans
 
 
-def _past_middleware(served: list[Operation], fitting: list[tuple[Operation, Shape]]) -> Operation:
-    """The first route. A catch-all for every method that stands before others can only be meant to hand on to them."""
-    guards = [each for each, shape in fitting if each.method == ANY_METHOD and _is_catch_all(shape)]
-    return next((each for each in served if each not in guards), served[0]) if served[0].order == "first" else served[0]
-
-
-def _fitting(operations: list[Operation], path: str) -> list[tuple[Operation, Shape]]:
-    found = []
-    for operation in operations:
-        for shape in operation.shapes:
-            if _fits(shape, path):
-                found.append((operation, shape))
-                break
-    return found
+def _chain(served: list[tuple[Operation, Shape]]) -> tuple[Operation, ...]:
+    """The routes up to the first that is no middleware: one for every method, or for every path, hands on."""
+    hands_on = [each.method == ANY_METHOD or _is_catch_all(shape) for each, shape in served]
+    last = hands_on.index(False) if False in hands_on else 0
+    return tuple([each for each, _ in served[: last + 1]])
 
 
 def _generality(shape: Shape) -> list[int]:

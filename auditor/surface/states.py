@@ -49,7 +49,7 @@ def surface_of(table: Table, tests: Iterable[tuple[TestReport, Sequence[Drive]]]
                     _record(traffic, commands.match(by_entrypoint[name], drive.texts), test, drive)
                 continue
             for method, url in [(method, url) for method in drive.methods or [""] for url in drive.texts]:
-                matches = [routers[name].match(method, url, drive.over_network) for name in names]
+                matches = [routers[name].match(method, url, drive.over_network, drive.follows) for name in names]
                 for match in matches:
                     _record(traffic, match, test, drive)
                 if names and all(match == Match() for match in matches) and _is_stray(table, drive, url):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from auditor.model import facts as f
 from auditor.model.symbols import At
 from auditor.surface.conventions import Site
 from auditor.surface.frameworks import Framework
@@ -22,6 +23,8 @@ from auditor.surface.reading.values import (
 
 if TYPE_CHECKING:
     from auditor.surface.reading.reader import Reader
+
+_LEADING = ("controllers", "imports")
 
 
 def application(site: Site) -> Value:
@@ -91,9 +94,18 @@ def _metadata(reader: Reader, framework: Framework, module: Value, at: At) -> li
         owner = module.fields.get("module")
         return [(owner if isinstance(owner, ClassValue) else None, Arguments(at, [module]))]
     if isinstance(module, ClassValue):
-        found = calls.marks(reader, module.node.decorators, module.scope, framework.data["module"])
+        decorators = [_without_services(node) for node in module.node.decorators]
+        found = calls.marks(reader, decorators, module.scope, framework.data["module"])
         return [(module, arguments) for _, arguments in found]
     return []
+
+
+def _without_services(decorator: f.Node) -> f.Node:
+    """A module's decorator with only what leads to controllers, which spares parsing all its services."""
+    if not (isinstance(decorator, f.Call) and decorator.args and isinstance(options := decorator.args[0], f.Record)):
+        return decorator
+    fields = [each for each in options.fields if not isinstance(each[0], f.Const) or each[0].value in _LEADING]
+    return f.Call(decorator.start, decorator.end, decorator.callee, [f.Record(options.start, options.end, fields)])
 
 
 def _note_paths(routes: Value, above: str, paths: dict[ClassValue, str]) -> None:

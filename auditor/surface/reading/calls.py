@@ -210,7 +210,7 @@ def decorated(reader: Reader, value: Value, decorators: Sequence[f.Node], scope:
         if isinstance(node, f.Call) and isinstance(callee, Method) and callee.owner is UNKNOWN:
             callee = registering.on_unknown(reader, callee.name, reader.arguments(node, scope), scope)
         elif isinstance(node, f.Call):
-            callee = call(reader, callee, reader.arguments(node, scope), scope)
+            callee = call(reader, callee, reader.arguments(node, scope, callee), scope)
         result = call(reader, callee, Arguments(at, [value]), scope) if not isinstance(callee, Branch) else value
         if isinstance(result, Branch) and (result.function or not isinstance(callee, Method)):
             value = result

@@ -139,8 +139,8 @@ def methods(reader: Reader, cls: ClassValue, name: str = "") -> list[Closure]:
     inside = (node for node in statements_in(cls.node.body) if isinstance(node, f.Function))
     found = [Closure(node, cls.scope, cls) for node in inside if node.name and name in ("", node.name.id)]
     home = cls.scope.unit
-    needle = (name or cls.name).encode()
-    others = [path for path in home.module.files if path != home.path and needle in reader.project.source(path).data]
+    texts = {path: reader.project.source(path).data for path in home.module.files if path != home.path}
+    others = [path for path, data in texts.items() if name.encode() in data and cls.name.encode() in data]
     for unit in [home, *map(reader.index.unit, others)]:
         for its_name, node in unit.methods.get(cls.name, {}).items():
             if name in ("", its_name) and not node.for_tests:

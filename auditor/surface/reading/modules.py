@@ -126,6 +126,8 @@ def _is_declared_here(reader: Reader, site: ImportSite) -> bool:
 
 
 def global_name(reader: Reader, unit: Unit, name: str) -> Value:
+    if name not in unit.definitions and len(unit.module.files) > 1 and name in helpers("functions"):
+        return Library(name)  # To look for it among the package's files would be to parse them all.
     key = unit, name
     if key in reader.remembered:
         return reader.remembered[key]

@@ -16,7 +16,7 @@ from auditor.model import facts as f
 from auditor.model.surface import Kind
 from auditor.model.symbols import At
 from auditor.surface.frameworks import Framework, Registration, frameworks
-from auditor.surface.reading import calls, helpers, members, modules
+from auditor.surface.reading import calls, helpers, members, modules, registering
 from auditor.surface.reading.values import (
     UNKNOWN,
     Arguments,
@@ -139,15 +139,20 @@ class Reader:
                 found.append(value)
         return found
 
-    def arguments(self, node: f.Call, scope: Scope) -> Arguments:
-        callee = node.callee
-        start = callee.end - len(callee.name.encode()) if isinstance(callee, f.Attr) else callee.start
-        arguments = Arguments(
-            At(scope.unit.path, max(start, callee.start), callee.end), self.elements(node.args, scope)
-        )
-        arguments.literal.update(position for position, each in enumerate(node.args) if isinstance(each, f.Const))
+    def arguments(self, node: f.Call, scope: Scope, callee: Value = None) -> Arguments:
+        """Of a framework's call, only those that it reads are evaluated."""
+        registration = registering.registration_of(self, callee, scope)
+        written = node.callee
+        start = written.end - len(written.name.encode()) if isinstance(written, f.Attr) else written.start
+        arguments = Arguments(At(scope.unit.path, max(start, written.start), written.end))
+        for position, inner in enumerate(node.args):
+            is_read = registration is None or registration.reads(position)
+            arguments.values += self.elements([inner], scope) if is_read else [UNKNOWN]
+            if isinstance(inner, f.Const):
+                arguments.literal.add(position)
         for keyword, inner in node.keywords:
-            value = self.evaluate(inner, scope)
+            is_read = registration is None or keyword == f.STAR or registration.reads(keyword)
+            value = self.evaluate(inner, scope) if is_read else UNKNOWN
             if keyword != f.STAR:
                 arguments.keywords[keyword] = value
             elif isinstance(value, Record):
@@ -324,7 +329,7 @@ def _name(reader: Reader, node: f.Name, scope: Scope) -> Value:
 
 def _call(reader: Reader, node: f.Call, scope: Scope) -> Value:
     callee = reader.evaluate(node.callee, scope)
-    return calls.call(reader, callee, reader.arguments(node, scope), scope)
+    return calls.call(reader, callee, reader.arguments(node, scope, callee), scope)
 
 
 def _import(reader: Reader, node: f.Import, scope: Scope) -> Value:

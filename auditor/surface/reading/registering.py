@@ -48,6 +48,13 @@ def known_call(reader: Reader, name: str, scope: Scope) -> tuple[Framework, Regi
     return None
 
 
+def registration_of(reader: Reader, callee: Value, scope: Scope) -> Registration | None:
+    if isinstance(callee, Method) and isinstance(callee.owner, Branch):
+        return callee.owner.framework.methods.get(callee.name)
+    known = known_call(reader, callee.name, scope) if isinstance(callee, Library) else None
+    return known[1] if known else None
+
+
 def shared(reader: Reader, library: str, name: str) -> Value:
     """A library's own application, or a method of it. None where the name is neither."""
     for framework in reader.frameworks:
@@ -206,7 +213,7 @@ def _describe(reader: Reader, branch: Branch, registration: Registration, argume
     branch.is_application |= registration.is_application
     branch.keeps_commands |= registration.keeps_commands
     branch.is_group |= registration.is_group
-    branch.is_default |= True in given(reader, arguments, branch.framework.data.get("default", ()))
+    branch.is_default |= True in given(reader, arguments, registration.default)
 
 
 def _may_be_text(value: Value) -> bool:
