@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from auditor import languages
+from auditor.checks import replacements
 from auditor.checks.context import Context
 from auditor.model import facts as f
 from auditor.model.documents import Components
@@ -22,7 +23,7 @@ Match = Literal["symbol", "ambiguous", "words"]
 
 def mocks_of(context: Context, test: LinkedTest) -> Iterator[Mocked]:
     """The test's mocks, and the doubles that product functions which it calls build for it."""
-    yield from test.timeline.reached(Mocked)
+    yield from replacements.in_place(context, test)
     spec_keywords = context.project.idioms(test.language).keywords("double.spec")
     for call in test.timeline.reached(Called):
         for node in f.walk(*call.function.body) if call.function else ():

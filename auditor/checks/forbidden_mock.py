@@ -14,6 +14,10 @@ _WORDING = "name the real components in backticks: `Through: `Ledger` must NOT b
 _DOUBTS = {
     "computed": "replaces a target that is computed, which may be {term}",
     "unfamiliar": "may replace {term}, by an idiom that is not known",
+    "lifetime": "replaces {term}, though perhaps not while it drives the product",
+    "partial": "hands the product an object that may do only part of the work of {term}",
+    "supplied": "hands the product a function that may take the place of {term}",
+    "copied": "replaces {term} where it is defined, though the product may have imported it before",
     "indirect": "calls product code that builds a double of {term}",
 }
 
@@ -31,7 +35,8 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
         is_proven = how == "symbol" and not mock.doubt
         replaced = context.name_of(mock.symbols[0]) if mock.symbols else mock.name
         what = f"replaces `{replaced}`" if how == "symbol" else f"replaces `{replaced}`, which may be {{term}}"
-        what = _DOUBTS.get(mock.doubt, what).replace("{term}", f"`{term}`")
+        doubt = mock.doubt if how == "symbol" or mock.doubt in ("computed", "unfamiliar", "indirect") else ""
+        what = _DOUBTS.get(doubt, what).replace("{term}", f"`{term}`")
         handed = [Related(context.place(mock.handed_over), "handed to the product here")] if mock.handed_over else []
         yield context.about(
             test,

@@ -32,6 +32,9 @@ def proven(context: Context, test: LinkedTest, finding: Finding) -> Finding:
     """The finding, lowered and pointing at the gap if there is one that could excuse it."""
     if finding.severity != "blocking":
         return finding
+    path = test.at.path
+    if finding.place.path in context.project.resolver_for(path).doubtful_support(path):
+        return finding._replace(severity="uncertain", message=f"{finding.message}, if its runner loads this file")
     excuses = _EXCUSED_BY.get(finding.rule, get_args(Hidden))
     for gap in test.timeline.reached(Gap):
         if (gap.phase == "body" or gap.is_limit) and any(hidden in excuses for hidden in gap.hides):

@@ -11,6 +11,7 @@ from auditor.model.config import Config
 from auditor.model.findings import RANK, Finding
 from auditor.model.report import Request
 
+_ONE_A_PLACE = ("forbidden-mock", "internal-mock", "private-access", "source-read")
 _ABSORBED_WITH_TEST = {
     "entry-not-used": ("entrypoint-bypass",),
     "internal-import": ("entrypoint-bypass",),
@@ -47,7 +48,7 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
     first: dict[tuple[object, ...], Finding] = {}
     alike: dict[tuple[object, ...], list[Finding]] = {}
     for finding in findings:
-        cause = "" if finding.rule in ("forbidden-mock", "private-access", "source-read") else finding.cause
+        cause = "" if finding.rule in _ONE_A_PLACE else finding.cause
         key = (finding.rule, finding.place[:3], cause)
         known = first.setdefault(key, finding)
         if known is not finding:
@@ -65,6 +66,7 @@ def absorbed(findings: Sequence[Finding]) -> list[Finding]:
     """Leave out each finding that one of equal or higher severity already explains."""
     on_test: dict[tuple[str, str], int] = {}
     on_import: dict[tuple[object, ...], int] = {}
+    forbidden = {each.place[:3]: RANK[each.severity] for each in findings if each.rule == "forbidden-mock"}
     for finding in findings:
         if finding.rule == "source-import":
             on_import[finding.place[:3], finding.cause] = RANK[finding.severity]
@@ -76,6 +78,8 @@ def absorbed(findings: Sequence[Finding]) -> list[Finding]:
         rank, stronger = RANK[finding.severity], _ABSORBED_WITH_TEST.get(finding.rule)
         if finding.rule == "internal-import" and on_import.get((finding.place[:3], finding.cause), -1) >= rank:
             return True
+        if finding.rule == "internal-mock":
+            return forbidden.get(finding.place[:3], -1) >= rank
         if stronger is None or not finding.users:
             return False
         return all(any(on_test.get((rule, user), -1) >= rank for rule in stronger) for user in finding.users)

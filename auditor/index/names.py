@@ -155,7 +155,8 @@ class Index:
         unit = space.unit or (self.unit(files[0]) if len(files) == 1 else self.declaring(files, name))
         if unit is not None:
             local = name if space.unit else unit.facts.exports.get(name, name)
-            yield Named(unit, local, stars, is_renamed=local != name)
+            if name in unit.facts.exports or not (unit.language.keeps_imports and unit.only_imports(name)):
+                yield Named(unit, local, stars, is_renamed=local != name)
         child = self.submodule(space, name)
         if child is not None:
             yield Nested(child, stars)

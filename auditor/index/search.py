@@ -5,9 +5,11 @@ from __future__ import annotations
 import posixpath
 import re
 from itertools import islice
+from typing import Literal
 
 from auditor.index.names import Index
 from auditor.languages.base import HOLE, ROOT
+from auditor.model import facts as f
 from auditor.model.symbols import Symbol
 
 
@@ -19,6 +21,7 @@ class Search:
         self._index = index
         self._project = index.project
         self._declarers: dict[tuple[str, str], list[str]] = {}
+        self._copied: dict[Symbol, tuple[bool, list[str]]] = {}
         self._mentioning: dict[str, list[str]] = {}
 
     def definers(self, name: str, near: str) -> list[str]:
@@ -44,6 +47,31 @@ class Search:
                 return True
         self.sought.setdefault(word, [])
         return False
+
+    def is_only_copied(self, symbol: Symbol) -> bool:
+        """Whether the product uses a definition only by names of its own, which it binds while it is loaded."""
+        name = symbol.name
+        if symbol not in self._copied:
+            files = list(self._index.layout.product_files(self._project.code.get(symbol.path), name))
+            uses = {self._use_of(name, path, symbol.path) for path in files}
+            self._copied[symbol] = ("copy" in uses and "lookup" not in uses), files
+        is_copied, files = self._copied[symbol]
+        self.sought.setdefault(name, []).extend(files)
+        return is_copied
+
+    def _use_of(self, name: str, path: str, home: str) -> Literal["", "copy", "lookup"]:
+        unit = self._index.unit(path)
+        bodies = [node.body for node in f.walk(*unit.body) if isinstance(node, f.Function)]
+        for node in f.walk(*[statement for body in bodies for statement in body]):
+            is_own = isinstance(node, f.Name) and node.id == name and path == home
+            if is_own or (isinstance(node, f.Attr | f.Import) and name in _names_taken(node)):
+                return "lookup"
+        text = self._project.source(path).data
+        for site in unit.top_level_sites():
+            if site.binding is not None and site.binding.steps and site.binding.steps[-1].id == name:
+                written = text[site.node.start : site.node.end]
+                return "copy" if any(word in written for word in unit.language.copying_imports) else "lookup"
+        return ""
 
     def private_declarer(self, name: str, near: str) -> Symbol | None:
         """Where the product declares a private name that the file `near` could mean."""
@@ -81,3 +109,9 @@ class Search:
             return []
         pattern = re.compile(".*".join(map(re.escape, relative.split(HOLE))))
         return sorted([file for file in paths if file.startswith(prefix) and pattern.fullmatch(file)])
+
+
+def _names_taken(node: f.Attr | f.Import) -> list[str]:
+    if isinstance(node, f.Attr):
+        return [node.name]
+    return [step.id for binding in node.bindings for step in binding.steps]

@@ -130,6 +130,10 @@ class Unit:
     def sites_of(self, node: f.Import) -> list[ImportSite]:
         return [self.site(node, binding) for binding in node.bindings] or [self.site(node, None)]
 
+    def only_imports(self, name: str) -> bool:
+        definitions = self.definitions.get(name)
+        return bool(definitions) and all(isinstance(each, tuple) for each in definitions or ())
+
     def top_level_sites(self) -> list[ImportSite]:
         """The imports outside any function, with those of its inline modules."""
         homes = (self, *self.inline_modules())

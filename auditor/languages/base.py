@@ -98,6 +98,18 @@ class DoubleOption(NamedTuple):
     certain: bool = True
 
 
+class Swap(NamedTuple):
+    """A runner's `config` gives the product a test-side file in the place of its own at `path`.
+
+    `written` is a word by which to find the rule in the config.
+    """
+
+    path: str
+    config: str
+    written: str
+    certain: bool = True
+
+
 class Resolver(ABC):
     """Answers questions about one project from its manifests and layout. It must start up lazily."""
 
@@ -179,6 +191,10 @@ class Resolver(ABC):
         """What the runner does to the doubles of the file's tests, unasked by any code."""
         return []
 
+    def swapped_files(self, path: str) -> list[Swap]:
+        """The product files that the runner replaces for the file's tests."""
+        return []
+
     def collects(self, path: str, node: Function | Class) -> bool:
         """Whether the runner's configuration makes a test or a suite of a declaration with this name."""
         return False
@@ -221,6 +237,8 @@ class Language(NamedTuple):
     folder. With `generates_names`, the build may add names to any module, and refuses a test that uses a missing one.
     `specifiers` gives, from a text and a module's last name, at least every specifier by which the text imports that
     module, and None where it may do so by one that is not written out.
+    With `keeps_imports`, what a module imports is none of its members unless it is exported.
+    An import that holds one of `copying_imports` binds a name to its value, and so misses what later replaces that.
     """
 
     name: str
@@ -237,3 +255,5 @@ class Language(NamedTuple):
     test_folder: Literal["folder", "package"] = "package"
     folder_files: tuple[str, ...] = ()
     generates_names: bool = False
+    keeps_imports: bool = False
+    copying_imports: tuple[bytes, ...] = ()

@@ -9,6 +9,7 @@ from auditor.documents.citations import ClaimIndex, FileCitations
 from auditor.index.names import Index
 from auditor.index.units import Unit
 from auditor.linker.leads import support_of
+from auditor.linker.models.changes import is_fake
 from auditor.linker.runners.found import Found, Group
 from auditor.linker.runners.hooks import declared_hooks
 from auditor.model.documents import Cited, Claim
@@ -116,6 +117,6 @@ def _plain(group: Group, known: dict[Group, TestGroup]) -> TestGroup:
             group.marks.skipped,
             group.focused,
             tuple([Support(body.scope.unit.path, body.node) for body in bodies]),
-            frozenset([event.at for event in events if type(event) is Mocked]),
+            frozenset([event.at for event in events if type(event) is Mocked or is_fake(event)]),
         )
     return known[group]

@@ -28,7 +28,7 @@ _RUNS_ITS_ARGUMENT = ("-c", "-m", "-e")
 
 def of(timeline: Timeline, path: str, boundaries: Boundaries) -> Passage:
     """`path` is the test's file."""
-    mocks = [mock for mock in timeline.reached(Mocked) if not mock.doubt and not mock.handed_over]
+    mocks = [mock for mock in timeline.reached(Mocked) if mock.doubt in ("", "lifetime") and not mock.handed_over]
     mocked = [symbol for mock in mocks for symbol in mock.symbols]
     is_exempt = boundaries.is_trusted(path)
     scoped = [
@@ -40,7 +40,7 @@ def of(timeline: Timeline, path: str, boundaries: Boundaries) -> Passage:
         and not _is_replaced(call.symbol, mocked)
         and (is_exempt or not boundaries.is_trusted(call.at.path))
     ]
-    drives = _Drives(timeline, boundaries, mocked)
+    drives = _Drives(timeline, boundaries, [symbol for mock in mocks if not mock.is_idle for symbol in mock.symbols])
     drives.add_own()
     if not drives.entries and not any(boundaries.is_guarded(call.symbol) for call in scoped):
         drives.add_hooks()

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from auditor.linker import wording
+from auditor.linker import stubs, wording
+from auditor.linker.circumstances import Circumstances, has_own_doubles
 from auditor.linker.interp import failures
 from auditor.linker.interp.events import Check, Summary
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.values import UNKNOWN, Value
+from auditor.linker.lifetimes import Replay
 from auditor.linker.models import codes, leniency
+from auditor.linker.models.changes import Change
 from auditor.linker.runners.found import Found
 from auditor.model.facts import Function
 from auditor.model.symbols import At, has
-from auditor.model.timeline import Called, Checked, Step, Timeline, When
+from auditor.model.timeline import Called, Checked, Mocked, Step, Timeline, When
 
 MAX_RUNS = 500
 """How many subclasses or loops may declare one test, and still have it followed for each."""
@@ -68,16 +71,28 @@ def build(m: Machine, found: Found, runs: list[Summary], thorough: bool, cites: 
         parts = [_shared_steps(m, summary, thorough) for summary in support]
         steps = [step for before, _ in parts for step in before]
         checks = [event for event in run.events if isinstance(event, Check)]
+        own: dict[Step, Check] = {}
         for event in run.events:
             if isinstance(event, Check):
                 is_guard = _is_guard(event, found.extent, calls_product)
                 steps.append(_checked(m, event, checks, is_guard, thorough or cites))
+                own[steps[-1]] = event
             elif isinstance(event, Step):
                 steps.append(event)
         steps += [step for _, after in reversed(parts) for step in after]
-        ordered.append(tuple(steps))
+        ordered.append(tuple(_with_lifetimes(m, found, steps, own)))
     held = frozenset([tag for run in runs for tag in run.held])
     return Timeline(ordered, functions, any(run.acted for run in runs), held, names_product)
+
+
+def _with_lifetimes(m: Machine, found: Found, steps: list[Step], checks: dict[Step, Check]) -> list[Step]:
+    unit = m.index.unit(list(found.group.outward())[-1].at.path)
+    if not any(isinstance(step, Change | Mocked) for step in steps) and not has_own_doubles(unit):
+        return steps
+    labels = [
+        label for marks in (found.marks, *[group.marks for group in found.group.outward()]) for label in marks.labels
+    ]
+    return stubs.judged(Replay(steps, Circumstances(m.index, unit, labels), m.boundaries), checks, m.index)
 
 
 def _shared_steps(m: Machine, summary: Summary, thorough: bool) -> tuple[list[Step], list[Step]]:

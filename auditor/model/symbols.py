@@ -54,7 +54,7 @@ class Tag(NamedTuple):
     | `reply`, `run` | the request or program with the serial number `name` |
     | `outcome` | another call with an entrypoint in hand, with the serial number `name` |
     | `double` | a stand-in for `name`, built `at` |
-    | `mock` | any mock |
+    | `mock` | any mock, or the one with the serial number `name` |
     | `acted` | the product or the outside world |
     | `remote` | a connection, over which a generated client sends its calls |
     | `plugin` | the fixture `name`, which no first-party code supplies |

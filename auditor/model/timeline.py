@@ -222,13 +222,21 @@ class Mocked(Step):
     """Something was replaced.
 
     It is known by its product `symbols`, or else by `name`: a library's dotted name, or what a double
-    stands in for. `doubt` says why it may be no mock, or may be a mock of anything.
+    stands in for. `doubt` says why it may be no mock, or may be a mock of anything: with `lifetime` it is only
+    possibly in place when the test drives the product, and if it `is_idle` it certainly is not.
+
+    `is_code`: it is a function, a class, a module or an instance of the product's, and no mere value.
+    `is_at_home`: only the defining module's own name is replaced. `is_all_checked`: the test checks nothing else.
     """
 
     symbols: tuple[Symbol, ...]
     name: str = ""
-    doubt: Literal["", "computed", "unfamiliar", "indirect"] = ""
+    doubt: Literal["", "computed", "unfamiliar", "indirect", "lifetime", "partial", "copied", "supplied"] = ""
     handed_over: At | None = None
+    is_idle: bool = False
+    is_code: bool = False
+    is_at_home: bool = False
+    is_all_checked: bool = False
 
     def gives(self, tag: Tag) -> bool:
         return tag.kind == "double" and tag.at == self.at
@@ -236,7 +244,7 @@ class Mocked(Step):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Restored(Step):
-    """Replacements end here. `what` says which, as a lowercase phrase."""
+    """Replacements end here. `what` names what is real again."""
 
     what: str
 

@@ -26,4 +26,5 @@ LANGUAGE = Language(
     manifests=MANIFESTS,
     folder_files=("__init__",),
     path_names={"__file__": "file"},
+    copying_imports=(b"import",),
 )

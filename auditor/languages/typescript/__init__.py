@@ -44,4 +44,6 @@ LANGUAGE = Language(
         "import.meta.filename": "file",
         "import.meta.dirname": "folder",
     },
+    keeps_imports=True,
+    copying_imports=(b"require",),
 )

@@ -6,7 +6,19 @@ import re
 from collections.abc import Collection, Sequence
 from posixpath import dirname
 
-from auditor.languages.base import HOLE, ROOT, DoubleOption, FileRole, Files, Hook, Launch, Module, Resolution, Resolver
+from auditor.languages.base import (
+    HOLE,
+    ROOT,
+    DoubleOption,
+    FileRole,
+    Files,
+    Hook,
+    Launch,
+    Module,
+    Resolution,
+    Resolver,
+    Swap,
+)
 from auditor.languages.samples import Samples
 from auditor.languages.typescript.aliases import Aliases
 from auditor.languages.typescript.manifests import Manifests, Package, is_within, join, table
@@ -18,6 +30,7 @@ from auditor.languages.typescript.runs import Run
 from auditor.languages.typescript.sources import CODE, Sources
 from auditor.languages.typescript.subpaths import export_map, look_up, split_package
 from auditor.languages.typescript.support import Support
+from auditor.languages.typescript.swaps import Swaps
 from auditor.model.facts import ImportKind
 from auditor.model.findings import Breach
 
@@ -44,6 +57,7 @@ class NodeResolver(Resolver):
         self._samples = Samples(
             files, lambda path: path.endswith(CODE) and self.role(path) == "test", self._runners.ignores
         )
+        self._swaps = Swaps(files, self._runners, self._sources.find, self._unmapped, self.role)
         self._resolved: dict[tuple[str, str, tuple[Run, ...]], Resolution] = {}
         self._roles: dict[str, FileRole] = {}
 
@@ -53,6 +67,9 @@ class NodeResolver(Resolver):
         if key not in self._resolved:
             self._resolved[key] = self._resolve(importer, specifier.removeprefix("file://").partition("?")[0], runs)
         return self._resolved[key]
+
+    def _unmapped(self, importer: str, specifier: str) -> Resolution:
+        return self._resolve(importer, specifier, ())
 
     def _runs_loading(self, path: str) -> tuple[Run, ...]:
         """A test file is loaded by its own runs, and any other by whichever lie around it."""
@@ -191,6 +208,9 @@ class NodeResolver(Resolver):
 
     def hooks(self, path: str) -> list[Hook]:
         return self._support.hooks(path)
+
+    def swapped_files(self, path: str) -> list[Swap]:
+        return self._swaps.of(path)
 
     def double_options(self, path: str) -> list[DoubleOption]:
         return self._support.options(path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from auditor.linker.interp import binding
+from auditor.linker.interp import binding, classes
 from auditor.linker.interp.events import Check, Frame, Summary
 from auditor.linker.interp.machine import Forgotten, Machine
 from auditor.linker.interp.operations import deep_tags, flatten, hinted, is_none, join, unknown
@@ -26,7 +26,7 @@ from auditor.linker.interp.values import (
     place,
 )
 from auditor.model import facts as f
-from auditor.model.symbols import NO_TAGS, Tags, without
+from auditor.model.symbols import NO_TAGS, At, Tags, without
 
 MAX_CALLS = 40
 """How often a test enters one function, before it forgets what the arguments are."""
@@ -137,9 +137,15 @@ def _run_frame(
     run.frame, run.deferred, run.typing = frame, False, False
     run.active[node] = run.active.get(node, 0) + 1
 
-    scope = _scope_for(m, closure)
+    is_decorated = bool(node.decorators) or (node.role == "test" and closure.cls is not None)
+    decorators = _decorators_around(m, closure) if is_decorated else []
+    if decorators:
+        args = m.library.begun(decorators, args, place(node.name or node, closure.scope))
+    scope = scope_for(m, closure)
     _bind_params(m, node, args, keywords, missing, scope)
     block(m, node.body, scope)
+    if decorators:
+        m.library.ended(decorators, At(frame.path, node.end - 1, node.end))
     while frame.postponed:
         work, frame.postponed = frame.postponed[0], frame.postponed[1:]
         work()
@@ -155,7 +161,28 @@ def _run_frame(
     return result
 
 
-def _scope_for(m: Machine, closure: Closure) -> Scope:
+def _decorators_around(m: Machine, closure: Closure) -> list[Value]:
+    """Those of a function, and for a test those of each class that had it when the class was decorated.
+
+    A function inside another is decorated where it is declared.
+    """
+    node, owner, receiver = closure.node, closure.cls, closure.receiver
+    decorated: list[tuple[f.Function | f.Class, Scope]] = []
+    if node.role == "test" and owner is not None and isinstance(receiver, Obj) and receiver.cls is not None:
+        for cls in classes.own_classes(m, receiver.cls):
+            if (
+                cls.node.decorators
+                and cls.symbol is None
+                and owner.node in [each.node for each in classes.own_classes(m, cls)]
+            ):
+                decorated.append((cls.node, cls.scope))
+    if node.decorators and (owner is not None or closure.scope.parent is None):
+        decorated.append((node, closure.scope))
+    lists = [m.include(decorators_of(m, written, scope)) for written, scope in decorated]
+    return [value for each in lists if isinstance(each, Seq) for value in each.items]
+
+
+def scope_for(m: Machine, closure: Closure) -> Scope:
     scope, name, receiver = m.scope(closure.scope), closure.node.receiver, closure.receiver
     if name and receiver is not None:
         scope.vars[name] = receiver

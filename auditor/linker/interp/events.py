@@ -19,8 +19,8 @@ class Frame:
     """
 
     __slots__ = (
-        "_hop", "began", "builds", "call", "function", "in_callback", "is_callback", "label", "parent", "path",
-        "postponed", "results",
+        "_hop", "began", "builds", "call", "function", "has_yielded", "in_callback", "is_callback", "label",
+        "parent", "path", "postponed", "results",
     )  # fmt: skip
 
     def __init__(
@@ -35,6 +35,7 @@ class Frame:
         self.in_callback: bool = is_callback or (parent is not None and parent.in_callback)
         self.began = 0
         self.builds = False
+        self.has_yielded = False
         self.results: list[Value] = []
         self.postponed: tuple[Callable[[], None], ...] = ()
         self._hop: Hop | None = None

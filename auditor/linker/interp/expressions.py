@@ -244,7 +244,7 @@ def _typed(m: Machine, record: Obj, kind: Value, node: f.Record, scope: Scope) -
     if value.type is not None and kind.symbol is not None:
         value.inner = record
         tags |= ACTED | m.boundaries.entry_tags(kind.symbol)
-        m.library.handed_over(tags, at)
+        m.library.filled(value.type, record, at)
         for key, _ in node.fields:
             if isinstance(key, f.Const) and isinstance(key.value, str):
                 privacy.touch(m, value, key.value, key, scope.unit)
@@ -297,6 +297,7 @@ def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
         if run.frame.parent is None:
             m.hand_over()  # The runner resumes a fixture after the test.
         run.frame.results += values[:1]
+        run.frame.has_yielded = True
         return UNKNOWN if values else NONE
     if not values:
         if operator == HAND_OVER:

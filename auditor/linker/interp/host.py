@@ -60,6 +60,11 @@ class Host:
         return bool(self._m.run.conditions)
 
     @property
+    def conditions(self) -> tuple[tuple[Value, Frame | None], ...]:
+        """What holds here, each with the function that tests it."""
+        return self._m.run.conditions
+
+    @property
     def is_looping(self) -> bool:
         return self._m.run.looping
 
@@ -96,7 +101,7 @@ class Host:
     def give_up(self, at: At, reason: str, *hides: Hidden) -> None:
         self._m.give_up(at, reason, *hides)
 
-    def serial(self, kind: Literal["reply", "run", "outcome"]) -> Tag:
+    def serial(self, kind: Literal["reply", "run", "outcome", "mock"]) -> Tag:
         return self._m.serial(kind)
 
     def act(self) -> None:
@@ -219,6 +224,13 @@ class Host:
 
     def own_classes(self, cls: ClassValue) -> list[ClassValue]:
         return classes.own_classes(self._m, cls)
+
+    def methods(self, cls: ClassValue) -> list[Closure]:
+        return classes.methods(self._m, cls)
+
+    def scope_in(self, function: Closure) -> Scope:
+        """What a function's body sees, without its parameters and variables."""
+        return entering.scope_for(self._m, function)
 
     def exceptions(self, values: list[Value]) -> tuple[str, ...]:
         return failures.exceptions(self._m, values)

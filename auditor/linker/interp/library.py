@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Protocol
 
 from auditor.index.units import Unit
-from auditor.linker.interp.events import Check
-from auditor.linker.interp.values import Closure, Invocation, Lit, Opaque, Scope, Value
+from auditor.linker.interp.events import Check, Event
+from auditor.linker.interp.values import ClassValue, Closure, Invocation, Lit, Obj, Opaque, Scope, Value
 from auditor.model import facts as f
 from auditor.model.symbols import At, Tags
 
@@ -35,8 +35,19 @@ class Library(Protocol):
     def made_by(self, name: str, maker: Value, at: At, is_literal: bool = False) -> Tags:
         """The tags of what a class or function builds, if it is a double."""
 
-    def handed_over(self, tags: Tags, at: At) -> None:
-        """The product is given a value with these tags."""
+    def filled(self, kind: ClassValue, record: Obj, at: At) -> None:
+        """A literal of a product type is given these fields."""
+
+    def opened(self, manager: Value, at: At) -> None:
+        """A `with` enters a context manager."""
+
+    def closed(self, manager: Value, opening: list[Event], at: At) -> None:
+        """It leaves it. `opening` is what happened while the statement's managers were made."""
+
+    def begun(self, decorators: list[Value], args: list[Value], at: At) -> list[Value]:
+        """A decorated function starts. Gives its arguments, with what the decorators make of them."""
+
+    def ended(self, decorators: list[Value], at: At) -> None: ...
 
     def replaced(self, old: Value, new: Value, at: At) -> None:
         """A top-level name of the product is assigned to."""

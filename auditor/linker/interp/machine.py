@@ -224,7 +224,7 @@ class Machine:
     def scope(self, parent: Scope) -> Scope:
         return Scope(self.run.summary, parent, parent.unit, parent.memo)
 
-    def serial(self, kind: Literal["reply", "run", "outcome"]) -> Tag:
+    def serial(self, kind: Literal["reply", "run", "outcome", "mock"]) -> Tag:
         """The tag of one request, process or other outcome. Later ones sort later."""
         self._serials += 1
         return Tag(kind, f"{self._serials:012}")

@@ -87,7 +87,7 @@ def _of_opaque(m: Machine, value: Opaque, name: str, unit: Unit) -> Value:
         return m.globals.vars[name]
     if value.origin == "library" and field is not None:
         return field
-    full = f"{value.name}.{name}" if value.name else name
+    full = f"{value.name}.{name}" if value.name else unit.idioms.aliases.get(f".{name}", name)
     result = Opaque(unit.idioms.aliases.get(full, full), value.tags, value.origin, value.call)
     if value.symbol is not None:
         result.symbol = value.symbol.child(name, value.symbol.kind if value.symbol.kind != "class" else "variable")

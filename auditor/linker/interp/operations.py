@@ -80,7 +80,9 @@ def unknown(tags: Tags) -> Opaque:
 
 
 def external(unit: Unit, name: str, imported: bool = True) -> Opaque:
-    return Opaque(unit.idioms.aliases.get(name, name), origin="library" if imported else "")
+    aliases = unit.idioms.aliases
+    name = name if imported else aliases.get(f".{name}", name)
+    return Opaque(aliases.get(name, name), origin="library" if imported else "")
 
 
 def is_test_handle(value: Value, unit: Unit) -> bool:

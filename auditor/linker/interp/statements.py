@@ -111,7 +111,10 @@ def _if(m: Machine, node: f.If, scope: Scope) -> Value:
     if decided is None:
         negated = Cond("not", [condition])
         before = run.phase, run.handed_over
+        had_yielded = run.frame is not None and run.frame.has_yielded
         first = _branch(m, node.then, scope, condition, is_value)
+        if run.frame is not None:
+            run.frame.has_yielded = had_yielded
         hands_over = run.phase != before[0]
         run.phase, run.handed_over = before
         second = _branch(m, node.otherwise, scope, negated, is_value) if node.otherwise else NONE
@@ -184,10 +187,13 @@ def _try(m: Machine, node: f.Try, scope: Scope) -> Value:
 def _with(m: Machine, node: f.With, scope: Scope) -> Value:
     run = m.run
     was_swallowed, count = run.swallowed, len(run.summary.events)
+    managers: list[tuple[Value, f.Node]] = []
     for manager, target in node.items:
         value = m.eval(manager, scope)
+        managers.append((value, manager))
+        m.library.opened(value, place(manager, scope))
         if isinstance(value, Obj) and value.cls is not None:
-            entered = _run_context_methods(m, value, value.cls, scope)
+            entered = _run_context_methods(m, value, value.cls, scope, is_leaving=False)
             value = entered if entered is not NONE else value
         elif isinstance(value, Opaque) and value.call and "suppress" in value.call.kinds:
             run.swallowed |= failures.catches_failures([short_name(kind) for kind in value.call.args], scope.unit)
@@ -196,18 +202,23 @@ def _with(m: Machine, node: f.With, scope: Scope) -> Value:
     opened = len(run.summary.events)
     value = block(m, node.body, scope)
     run.swallowed = was_swallowed
-    failures.cover(run.summary.events[count:opened], run.summary.events[opened:])
+    opening = run.summary.events[count:opened]
+    failures.cover(opening, run.summary.events[opened:])
+    for held, manager in reversed(managers):
+        if isinstance(held, Obj) and held.cls is not None:
+            _run_context_methods(m, held, held.cls, scope, is_leaving=True)
+        m.library.closed(held, opening, place(manager, scope))
     return value
 
 
-def _run_context_methods(m: Machine, manager: Obj, cls: ClassValue, scope: Scope) -> Value:
-    """Run the methods that enter and leave a test-side context manager, and give what entering gave."""
+def _run_context_methods(m: Machine, manager: Obj, cls: ClassValue, scope: Scope, is_leaving: bool) -> Value:
+    """Run the method that enters or leaves a test-side context manager, and give its result."""
     entered: Value = NONE
-    for position, name in enumerate(scope.unit.idioms.words("context-method")):
+    for name in scope.unit.idioms.words("context-method")[is_leaving::2]:
         method = classes.lookup(m, cls, name)
         if isinstance(method, Closure) and method.symbol is None:
             result = entering.enter(m, method.bound_to(manager), None, label=cls.name)
-            if position % 2 == 0 and result is not NONE:
+            if result is not NONE:
                 entered = result
     return entered
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import bounded, deep_tags, element, entries, join, tagged, unknown
-from auditor.linker.interp.values import Closure, Invocation, Obj, Seq, Value
+from auditor.linker.interp.values import BASE, Closure, Invocation, Mod, Obj, Seq, Value
 from auditor.linker.models import replacing
 from auditor.model import facts as f
 
@@ -80,10 +80,15 @@ def merge(host: Host, call: Invocation) -> Value | None:
     if not call.operands or not any(isinstance(value, Obj) for value in call.values):
         return None
     target, *sources = call.operands
-    fields = [field for source in sources if isinstance(source, Obj) for field in source.store.vars.items()]
+    fields: list[tuple[str, Value]] = []
+    for source in sources:
+        if isinstance(source, Obj):
+            fields += source.store.vars.items()
+        elif isinstance(target, Obj) and (isinstance(source, Mod) or source.symbol):
+            fields.append((BASE, source))  # As if it were spread in.
     for name, value in fields:
         if isinstance(target, Obj):
             host.write(target.store, name, value)
         else:
             replacing.assigned(host, target, name, value, call.node, call.scope)
-    return target if isinstance(target, Obj) else None
+    return target if isinstance(target, Obj | Mod) else None

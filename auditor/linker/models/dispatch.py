@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from auditor.index.units import Unit
-from auditor.linker.interp.events import Check
+from auditor.linker.interp.events import Check, Event
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, is_test_handle, tagged
-from auditor.linker.interp.values import ClassValue, Closure, Cond, Invocation, Lit, Opaque, Scope, Value, place
+from auditor.linker.interp.values import ClassValue, Closure, Cond, Invocation, Lit, Obj, Opaque, Scope, Value, place
 from auditor.linker.models import (
     assertions,
     codes,
@@ -19,6 +19,7 @@ from auditor.linker.models import (
     replacing,
     requests,
     strings,
+    undoing,
     unfinished,
 )
 from auditor.linker.models.table import Plan, plan_for
@@ -61,6 +62,8 @@ class Models:
             return result
         if given:
             host.take(given, call.at)
+            if has(given, "mock"):
+                undoing.escape(host, call)
         self._weigh(callee, call, result)
         self._run_effects(plan, call, result)
         self._run_checks(plan, call, result)
@@ -182,17 +185,28 @@ class Models:
         if isinstance(callee, Closure) and not derived and self._launchers.is_launcher(callee):
             programs.launch(self._host, call, result, callee.scope.unit.path)
         commands.handler_called(self._host, call, result)
-        classes = [doubles.tags_of(cls.name, cls, call.at) for cls in call.values if type(cls) is ClassValue]
-        doubles.handed_over(self._host, call.tags.union(*classes), call.at)
+        doubles.passed(self._host, callee, call)
 
     def made_by(self, name: str, maker: Value, at: At, is_literal: bool = False) -> Tags:
         return doubles.of_literal(self._host, name, maker, at) if is_literal else doubles.tags_of(name, maker, at)
 
-    def handed_over(self, tags: Tags, at: At) -> None:
-        doubles.handed_over(self._host, tags, at)
+    def filled(self, kind: ClassValue, record: Obj, at: At) -> None:
+        doubles.filled(self._host, kind, record, at)
+
+    def opened(self, manager: Value, at: At) -> None:
+        undoing.opened(self._host, manager, at)
+
+    def closed(self, manager: Value, opening: list[Event], at: At) -> None:
+        undoing.closed(self._host, manager, opening, at)
+
+    def begun(self, decorators: list[Value], args: list[Value], at: At) -> list[Value]:
+        return undoing.begin(self._host, decorators, args, at)
+
+    def ended(self, decorators: list[Value], at: At) -> None:
+        undoing.end(self._host, decorators, at)
 
     def replaced(self, old: Value, new: Value, at: At) -> None:
-        replacing.replace(self._host, old, new, at)
+        replacing.replace(self._host, old, replacing.Double(new), at)
 
     def assigned(self, owner: Value, name: str, value: Value, node: f.Node, scope: Scope) -> None:
         replacing.assigned(self._host, owner, name, value, node, scope)

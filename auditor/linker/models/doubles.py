@@ -1,13 +1,20 @@
-"""Stand-ins that are known by their names, and that count as mocks once the product is handed one."""
+"""Stand-ins, which count as mocks once the product is handed one. Many say by their names what they replace."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from auditor.linker.interp.host import Host
-from auditor.linker.interp.values import ClassValue, Closure, Obj, Opaque, Value
+from auditor.linker.interp.operations import deep_tags
+from auditor.linker.interp.values import ClassValue, Closure, Invocation, Lit, Obj, Opaque, Value
+from auditor.linker.models import imitations
+from auditor.linker.models.imitations import Opening
 from auditor.model.nodes import spelling
-from auditor.model.symbols import MOCK, NO_TAGS, At, Tag, Tags, only, without
+from auditor.model.symbols import MOCK, NO_TAGS, At, Tag, Tags, has, only, without
 from auditor.model.timeline import Mocked
 from auditor.project.doubles import DOUBLE_WORD, doubled_name, doubled_part
+
+_DEEPEST = 3
 
 
 def tags_of(name: str, maker: Value, at: At) -> Tags:
@@ -55,6 +62,79 @@ def built_by(name: str, helper: Closure, result: Value, at: At) -> Value:
     return twin
 
 
+def named_by(host: Host, tags: Tags, at: At) -> list[Mocked]:
+    """The doubles that say what they stand in for."""
+    named = sorted([tag for tag in tags if tag.kind == "double" and tag.at], key=repr)
+    return [
+        Mocked(tag.at or at, host.when(), (tag.symbol,) if tag.symbol else (), tag.name, handed_over=at, is_code=True)
+        for tag in named
+    ]
+
+
 def handed_over(host: Host, tags: Tags, at: At) -> None:
-    for tag in sorted([tag for tag in tags if tag.kind == "double" and tag.at], key=repr):
-        host.emit(Mocked(tag.at or at, host.when(), (tag.symbol,) if tag.symbol else (), tag.name, handed_over=at))
+    for mock in named_by(host, tags, at):
+        host.emit(mock)
+
+
+def stand_ins(host: Host, value: Value, wanted: ClassValue | None, at: At) -> list[Mocked]:
+    """What a value replaces where the product takes it for an instance of `wanted`, if that type is known."""
+    verdict = imitations.judge(host, value)
+    if verdict == "real":
+        return []
+    found = named_by(host, value.tags, at)
+    if not found and verdict != "unknown":
+        symbols = imitations.imitated(host, value, wanted)
+        found = [Mocked(at, host.when(), symbols, handed_over=at, is_code=True)] if symbols else []
+    return [replace(mock, doubt="partial") for mock in found] if verdict == "partial" else found
+
+
+def given(host: Host, value: Value, wanted: ClassValue | None, at: At) -> None:
+    for mock in stand_ins(host, value, wanted, at):
+        host.emit(mock)
+
+
+def passed(host: Host, callee: Value, call: Invocation) -> None:
+    """A call of the product hands over the doubles among its arguments, and those in what it is called on."""
+    handed_over(host, call.callee_tags, call.at)
+    arguments: list[tuple[int | str, Value]] = [*enumerate(call.args), *call.keywords.items()]
+    for key, value in arguments:
+        if type(value) is ClassValue and value.symbol is None and value.node.implements:  # A type with no fields.
+            instance = Obj(value.store, value, value.tags | tags_of(value.name, value, call.at))
+            given(host, instance, None, call.at)
+        elif type(value) is ClassValue:
+            handed_over(host, value.tags | tags_of(value.name, value, call.at), call.at)
+        elif _may_be_double(value):
+            _supplied(host, value, imitations.parameter(host, callee, key), call.at)
+        elif type(value) is not Lit:
+            handed_over(host, deep_tags([value]), call.at)
+
+
+def filled(host: Host, kind: ClassValue, record: Obj, at: At) -> None:
+    """The same for the fields of a literal of a product type."""
+    _supplied_fields(host, record, Opening("", kind, kind.scope), at, 0)
+
+
+def _may_be_double(value: Value) -> bool:
+    if type(value) is Opaque:
+        return has(value.tags, "mock")
+    return type(value) is Obj or (type(value) is Closure and value.symbol is None)
+
+
+def _supplied(host: Host, value: Value, opening: Opening, at: At, depth: int = 0) -> None:
+    if isinstance(value, Obj) and value.cls is None and not imitations.has_methods_of(host, value, opening.type):
+        handed_over(host, value.tags, at)
+        _supplied_fields(host, value, opening, at, depth)
+    elif not isinstance(value, Obj) and (function := imitations.function_behind(host, opening, value)):
+        host.emit(Mocked(at, host.when(), (function,), doubt="supplied", handed_over=at, is_code=True))
+    elif isinstance(value, Closure):
+        handed_over(host, value.tags, at)
+    else:
+        given(host, value, opening.type, at)
+
+
+def _supplied_fields(host: Host, record: Obj, opening: Opening, at: At, depth: int) -> None:
+    for name, value in record.store.vars.items():
+        if _may_be_double(value) and depth < _DEEPEST:
+            _supplied(host, value, imitations.field(host, opening, name), at, depth + 1)
+        elif type(value) is not Lit:
+            handed_over(host, deep_tags([value]), at)

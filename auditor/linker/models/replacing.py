@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from auditor.index.names import Space
 from auditor.index.units import Unit
 from auditor.languages.base import HOLE
@@ -9,119 +11,148 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import entries, external, is_none, options
 from auditor.linker.interp.texts import texts
 from auditor.linker.interp.values import ClassValue, Closure, Lit, Mod, Obj, Opaque, Scope, Value, place
-from auditor.linker.models import doubles
+from auditor.linker.models import changes, doubles, forwarding
+from auditor.linker.models.changes import ASSIGNED, Behaviour, Grip, Installed, handles, setting
+from auditor.linker.models.forwarding import symbols_of
 from auditor.model import facts as f
 from auditor.model.symbols import NO_TAGS, At, Symbol, has
 from auditor.model.timeline import Mocked
 from auditor.project.doubles import doubled_name
 
 TABLES = frozenset({"override-table", "module-table"})
+OVERRIDES = Grip(keeper="<overrides>")
 
 
-def symbols_of(host: Host, value: Value) -> tuple[Symbol, ...]:
-    """The product definition that a value is, and the class of which it is an instance."""
-    if isinstance(value, Mod):
-        symbol = host.index.symbol_of(value.space)
-        return (symbol,) if symbol else ()
-    kind = value.type.symbol if isinstance(value, Opaque) and value.type else None
-    return tuple([symbol for symbol in (value.symbol, kind) if symbol])
+class Double(NamedTuple):
+    """What is put in something's place: a `value`, or else a library's own mock with a `behaviour`."""
+
+    value: Value | None = None
+    grip: Grip = ASSIGNED
+    behaviour: Behaviour | None = None
+    spelt: str = ""
 
 
-def replace(host: Host, old: Value, new: Value | None, at: At, owner: Value | None = None, name: str = "") -> None:
+def replace(host: Host, old: Value, double: Double, at: At, owner: Value | None = None, name: str = "") -> None:
     """Record that `old`, which may be `owner`'s member `name`, is replaced."""
-    symbols = symbols_of(host, old)
-    if new is not None and new.symbol is not None and new.symbol in symbols:
-        return  # The original is being put back.
-    if isinstance(new, Opaque) and isinstance(old, Opaque) and new.type and old.type and new.type.node is old.type.node:
-        return  # One real instance for another.
+    new, grip, symbols = double.value, double.grip, symbols_of(host, old)
+    is_original = new is not None and _is_original(new, old, symbols)
     is_code = isinstance(old, Closure | ClassValue | Mod)
     if (isinstance(old, Lit) and not is_none(old)) or (isinstance(new, Lit) and not is_code):
         return  # A setting.
-    if isinstance(old, Closure) and new is not None and _calls_through(new, old):
-        return
+    is_own_code = is_code or (isinstance(old, Opaque) and old.type is not None)
+    originals = forwarding.keys_of(host, old)
     if owner is not None and not isinstance(owner, Mod) and (is_code or not symbols):
         symbols += tuple([symbol.child(name, "function") for symbol in symbols_of(host, owner)])
-    if symbols:
-        host.emit(Mocked(at, host.when(), tuple(dict.fromkeys(symbols))))
-    elif isinstance(old, Opaque) and old.origin == "library":
-        host.emit(Mocked(at, host.when(), (), old.name))
+    symbols = tuple(dict.fromkeys(symbols))
+    library = old.name if not symbols and isinstance(old, Opaque) and old.origin == "library" else ""
+    if not symbols and not library:
+        return
+    holder = owner.files if isinstance(owner, Mod) and not grip.module else ()
+    is_at_home = bool(symbols) and symbols[0].path in holder
+    slot = (symbols or library, grip.module, () if is_at_home else holder)
+    mock = Mocked(at, host.when(), symbols, library, is_code=is_own_code, is_at_home=is_at_home and is_code)
+    behaviour = double.behaviour or forwarding.of(host, new)
+    own = handles(new.tags) if new is not None else NO_TAGS
+    shown = None if is_original else mock
+    changes.record(
+        host, Installed(at, mock.when, setting(host, grip), slot, grip, shown, originals, behaviour, own, double.spelt)
+    )
+    if new is not None and not (is_original or is_code or grip.module) and (owner is None or symbols_of(host, owner)):
+        for handed in doubles.stand_ins(host, new, old.type if isinstance(old, Opaque) else None, at):
+            install(host, handed, grip, slot)
 
 
-def _calls_through(new: Value, old: Closure) -> bool:
-    """Whether the replacement is a spy: it wraps the original, or calls a variable that holds it."""
-    if isinstance(new, Opaque) and new.call is not None:
-        canned = new.call.unit.idioms.keywords("double.result")
-        given = [*new.call.args, *[value for name, value in new.call.keywords.items() if name not in canned]]
-        return not has(new.tags, "double") and any(
-            value.symbol == old.symbol or (isinstance(value, Closure) and _calls_through(value, old)) for value in given
-        )
-    if not isinstance(new, Closure):
-        return False
-    for node in f.walk(*new.node.body):
-        if isinstance(node, f.Call):
-            name = node.callee.target if isinstance(node.callee, f.Attr) else node.callee
-            if isinstance(name, f.Name) and _holds(new.scope, name.id, old):
-                return True
-    return False
+def _is_original(new: Value, old: Value, symbols: tuple[Symbol, ...]) -> bool:
+    """The original itself, or one real instance for another."""
+    if new.symbol is not None and new.symbol in symbols:
+        return True
+    if isinstance(new, Opaque) and isinstance(old, Opaque) and new.type and old.type:
+        return new.type.node is old.type.node
+    return isinstance(new, Opaque) and isinstance(old, Opaque) and new.origin == "library" and new.name == old.name
 
 
-def _holds(scope: Scope | None, name: str, original: Closure) -> bool:
-    while scope is not None:
-        if name in scope.vars and scope.vars[name].symbol == original.symbol:
-            return True
-        scope = scope.parent
-    return False
+def install(host: Host, mock: Mocked, grip: Grip, slot: object = None) -> None:
+    changes.record(host, Installed(mock.at, mock.when, setting(host, grip), slot or mock, grip, mock))
+
+
+def replace_unknown(host: Host, symbols: tuple[Symbol, ...], grip: Grip, at: At) -> None:
+    """Some part of `symbols` is replaced, or with none, of anything."""
+    install(host, Mocked(at, host.when(), symbols, doubt="computed"), grip)
 
 
 def assigned(host: Host, owner: Value, name: str, value: Value, node: f.Node, scope: Scope) -> None:
     """Plain assignment to a member of something that is not the test's."""
-    at = place(node, scope)
-    if isinstance(value, Obj) and "override-table" in scope.unit.idioms.kinds(f"?.{name}"):
-        for key, provider in entries(value):
-            _override(host, key, provider, at)
+    at, kinds = place(node, scope), scope.unit.idioms.kinds(f"?.{name}")
+    if "override-table" in kinds:
+        changes.undo(host, at, frozenset([OVERRIDES.keeper]))
+        for key, provider in entries(value) if isinstance(value, Obj) else ():
+            _override(host, key, provider, at, OVERRIDES)
+    if "stub-field" in kinds and not host.quiet and (meant := handles(owner.tags)):
+        if "canned" in kinds:
+            changes.stub(host, at, frozenset(meant), Behaviour(canned=(value,)))
+        else:
+            changes.stub(host, at, frozenset(meant), None if is_none(value) else forwarding.of(host, value))
+        return
     is_product = symbols_of(host, owner) or (isinstance(owner, Opaque) and owner.origin == "product")
     if host.quiet or not is_product:
         if has(owner.tags, "entry"):
             doubles.handed_over(host, value.tags, at)
         return
     old = host.read(owner, name, node, scope) if isinstance(owner, Mod) else host.find(owner, name, scope.unit)
-    doubles.handed_over(host, value.tags, at)
     held = old.type.name if isinstance(old, Opaque) and old.type and not isinstance(owner, Mod) else None
-    if any(tag.kind == "double" and tag.name == held for tag in value.tags):
-        return  # The double itself says what is replaced.
-    if isinstance(owner, Mod) or isinstance(old, Closure) or isinstance(value, Closure) or has(value.tags, "mock"):
-        replace(host, old, value, at, owner, name)
+    says_what = any(tag.kind == "double" and tag.name == held for tag in value.tags)
+    is_code = isinstance(owner, Mod) or isinstance(old, Closure) or isinstance(value, Closure)
+    if (is_code or has(value.tags, "mock")) and not says_what and symbols_of(host, owner):
+        replace(host, old, Double(value, spelt=written_as(node)), at, owner, name)
+    else:
+        doubles.given(host, value, old.type if isinstance(old, Opaque) else None, at)
 
 
-def assigned_item(host: Host, owner: Opaque, key: Value, value: Value, node: f.Node, scope: Scope) -> bool:
+def written_as(node: f.Node) -> str:
+    """A name and its members as the source has them; empty for any other expression."""
+    if isinstance(node, f.Attr):
+        owner = written_as(node.target)
+        return f"{owner}.{node.name}" if owner else ""
+    return node.id if isinstance(node, f.Name) else ""
+
+
+def assigned_item(
+    host: Host, owner: Opaque, key: Value, value: Value, node: f.Node, scope: Scope, grip: Grip | None = None
+) -> bool:
     """`overrides[component] = …` or `modules["name"] = …`. False if the owner is no such table."""
     kinds, at = scope.unit.idioms.kinds(owner.name), place(node, scope)
     if "override-table" in kinds:
         for component in options(key):
-            _override(host, component, value, at)
+            _override(host, component, value, at, grip or OVERRIDES)
     elif "module-table" in kinds:
         for path in texts(key):
-            replace_named(host, path, None, at, scope.unit)
+            replace_named(host, path, Double(None, (grip or ASSIGNED)._replace(timing="later")), at, scope.unit)
     return not kinds.isdisjoint(TABLES)
 
 
-def _override(host: Host, key: Value, provider: Value, at: At) -> None:
+def _override(host: Host, key: Value, provider: Value, at: At, grip: Grip) -> None:
     """An entry in a container's table of overrides, which may or may not put a double in a component's place.
 
     `key` is a class, or a function that makes a component. `provider` makes what is used instead.
     """
+    grip = grip._replace(module=override_key(host, key))
     made = provider
     if isinstance(provider, Closure) and not provider.scope.unit.is_product and not host.quiet:
         made = host.enter(provider, None, None, NO_TAGS)
     component = host.returned_type(key) if isinstance(key, Closure) and key.symbol else key
     is_real = isinstance(component, ClassValue) and all(_is_real(host, option, component) for option in options(made))
     if component is not key or not is_real:
-        replace(host, key, provider, at)
+        replace(host, key, Double(provider, grip), at)
     is_known = has(made.tags, "mock") or isinstance(made, Obj | ClassValue)
     if component is not None and component is not key and is_known and not is_real:
-        replace(host, component, None, at)
+        replace(host, component, Double(None, grip), at)
     named = doubles.tags_of(made.name, made, at) if isinstance(made, ClassValue) else NO_TAGS
-    doubles.handed_over(host, frozenset([tag._replace(at=at) for tag in made.tags | named]), at)
+    for mock in doubles.named_by(host, frozenset([tag._replace(at=at) for tag in made.tags | named]), at):
+        install(host, mock, grip)
+
+
+def override_key(host: Host, component: Value) -> str:
+    return " ".join([f"{symbol.path}:{symbol.name}" for symbol in symbols_of(host, component)])
 
 
 def _is_real(host: Host, value: Value, component: ClassValue) -> bool:
@@ -154,10 +185,11 @@ def touch_along(host: Host, dotted: str, at: At, unit: Unit) -> list[Value]:
     return values
 
 
-def replace_named(host: Host, dotted: str, new: Value | None, at: At, unit: Unit) -> None:
+def replace_named(host: Host, dotted: str, double: Double, at: At, unit: Unit) -> None:
     if HOLE in dotted:
         if unit.resolver.may_be_first_party(unit.path, dotted):
-            host.emit(Mocked(at, host.when(), (), doubt="computed"))
+            replace_unknown(host, (), double.grip, at)
     elif dotted and not dotted.startswith("."):
         values = touch_along(host, dotted, at, unit)
-        replace(host, values[-1], new, at, values[-2] if len(values) > 1 else None, dotted.rpartition(".")[2])
+        owner, name = values[-2] if len(values) > 1 else None, dotted.rpartition(".")[2]
+        replace(host, values[-1], double._replace(spelt=".".join(dotted.split(".")[-2:])), at, owner, name)

@@ -11,6 +11,7 @@ from auditor.linker.interp.events import Event, Summary
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import options
 from auditor.linker.interp.values import UNKNOWN, ClassValue, Closure, Obj, Value
+from auditor.linker.models.changes import Change
 from auditor.linker.models.declarations import Declared, SuiteStarted
 from auditor.linker.runners import fixtures, marks
 from auditor.linker.runners.found import Group
@@ -58,11 +59,15 @@ def load(m: Machine, unit: Unit) -> Summary:
         return Summary()
     loaded = names.effects(m, unit)
     whole = Summary(events=list(loaded.events), uses=dict(loaded.uses), writes=loaded.writes)
-    for node in unit.body:
-        if isinstance(node, f.Assign) and isinstance(node.value, f.Call | f.Op) and defines(node):
-            events = names.assigned(m, unit, node, {}).events
-            whole.events += [event for event in events if isinstance(event, Declared | Mocked)]
+    for summary in _assignments(m, unit):
+        whole.events += [event for event in summary.events if isinstance(event, Declared | Mocked | Change)]
     return whole
+
+
+def _assignments(m: Machine, unit: Unit) -> list[Summary]:
+    """What the top-level assignments do that call something."""
+    nodes = [node for node in unit.body if isinstance(node, f.Assign) and isinstance(node.value, f.Call | f.Op)]
+    return [names.assigned(m, unit, node, {}) for node in nodes if defines(node)]
 
 
 def file_group(m: Machine, unit: Unit, loaded: Summary, context: Value) -> Group:
@@ -83,7 +88,9 @@ def _prepare_file(m: Machine, unit: Unit, loaded: Summary, context: Value) -> Va
     unit.needs.update(ambient)
     others = [m.index.unit(path) for path in [*ambient, *siblings]]
     effects = [names.effects(m, other) for other in others]
-    for summary in [*effects[: len(ambient)], loaded]:
+    assigned = [summary for other in others[: len(ambient)] for summary in _assignments(m, other)]
+    replacing = [summary for summary in assigned if any(isinstance(event, Change) for event in summary.events)]
+    for summary in [*effects[: len(ambient)], *replacing, loaded]:
         m.include(summary)
     for home in [*others, unit]:
         for node in home.declarations():

@@ -80,7 +80,9 @@ class Trace:
                 return f"touches {symbol(step.owner) if step.owner else step.name}{flags(untraced=not step.traced)}"
             case t.Mocked():
                 said = " ".join(filter(None, ["mocks", *map(symbol, step.symbols), step.name]))
-                return said + flags(**{step.doubt: step.doubt}, handed=step.handed_over)
+                return said + flags(**{step.doubt: step.doubt}, handed=step.handed_over, idle=step.is_idle)
+            case t.Restored():
+                return f"restores {step.what}"
             case t.Skipped():
                 return "skips"
             case t.Gap():
@@ -106,6 +108,7 @@ class Trace:
 
     def _named(self, tags):
         """The tag `acted` comes with most of the others, and is written only where it stands alone or is missing."""
+        tags = [tag for tag in tags if not (tag.kind == "mock" and tag.name)]
         names = set()
         for tag in sorted(tags, key=repr):
             if tag.kind == "outcome":

@@ -1,0 +1,123 @@
+"""Starting and stopping patchers, and undoing or resetting doubles."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from auditor.linker.interp.events import Event
+from auditor.linker.interp.host import Host
+from auditor.linker.interp.operations import deep_tags, flatten, options, tagged
+from auditor.linker.interp.values import Closure, Invocation, Opaque, Value
+from auditor.linker.models import changes
+from auditor.linker.models.changes import BLANK, Held, Keys, Reloaded, Started, handles, keeper_of, setting
+from auditor.model.symbols import MOCK, NO_TAGS, At, Tags
+
+
+def doubles_meant(call: Invocation) -> Keys:
+    """The doubles that a method is called on: by their handles, or by what they stand in the place of."""
+    symbol = call.receiver.symbol if call.receiver is not None else None
+    if symbol is None:
+        return frozenset(handles(call.callee_tags))
+    # `charge.mock.restore()` is about `charge`.
+    names = {symbol.name, symbol.name.rpartition(".")[0] if symbol.kind == "variable" else symbol.name}
+    return frozenset([(symbol.path, name) for name in names])
+
+
+def _start(host: Host, at: At, tags: Tags, keeper: object = None, is_sure: bool = True) -> None:
+    if started := handles(tags):
+        changes.record(host, Started(at, host.when(), setting(host), started, keeper, is_sure))
+
+
+def _patchers(values: list[Value]) -> list[Opaque]:
+    return [
+        value
+        for value in values
+        if isinstance(value, Opaque) and value.call and "patcher" in value.call.kinds and value.name.endswith(")")
+    ]
+
+
+def start(host: Host, call: Invocation) -> Value | None:
+    _start(host, call.at, call.callee_tags, keeper_of(call))
+    return Opaque(call.name + "()", call.callee_tags, "library", call)
+
+
+def enter(host: Host, call: Invocation) -> Value | None:
+    """A context manager is entered on behalf of a stack or a test case."""
+    if call.operands:
+        keeper = keeper_of(call) if call.latest("keeper") else None
+        _start(host, call.at, deep_tags(_patchers(options(call.operands[0]))), keeper)
+    return None
+
+
+def decorate(host: Host, call: Invocation) -> Value | None:
+    """A patcher is applied to a function, which is taken to run at once."""
+    if len(call.args) != 1 or not isinstance(call.args[0], Closure) or call.args[0].symbol is not None:
+        return None
+    _start(host, call.at, call.callee_tags)
+    host.run_callbacks(call.args, NO_TAGS, call)
+    changes.undo(host, call.at, frozenset(handles(call.callee_tags)))
+    return call.args[0]
+
+
+def escape(host: Host, call: Invocation) -> None:
+    """Code that is not followed may start the patchers that it is given."""
+    _start(host, call.at, deep_tags(_patchers(flatten(call.values, 1))), is_sure=False)
+
+
+def opened(host: Host, manager: Value, at: At) -> None:
+    _start(host, at, deep_tags(_patchers(options(manager))))
+
+
+def closed(host: Host, manager: Value, opening: list[Event], at: At) -> None:
+    """`opening` is what happened while the manager was made."""
+    keys: set[object] = set(handles(deep_tags(_patchers(options(manager)))))
+    if isinstance(manager, Opaque) and manager.call is not None and "keeper" in manager.call.kinds:
+        keys.add(keeper_of(manager.call))
+    changes.undo(host, at, frozenset(keys))
+    for event in opening:
+        if type(event) is Held and at.holds(event.at):
+            changes.record(host, replace(event.change, when=event.change.when._replace(phase=host.when().phase)))
+
+
+def begin(host: Host, decorators: list[Value], args: list[Value], at: At) -> list[Value]:
+    """Start the patchers among a function's decorators, and give its arguments with the mocks that they pass."""
+    patchers = _patchers(decorators)
+    _start(host, at, deep_tags(patchers))
+    passed = [patcher for patcher in reversed(patchers) if patcher.call and _passes_mock(patcher.call)]
+    given = [tagged(arg, made.tags) if arg.tags == MOCK else arg for arg, made in zip(args, passed, strict=False)]
+    return [*given, *args[len(given) :]]
+
+
+def _passes_mock(call: Invocation) -> bool:
+    new = call.given("by-name.new" if "by-name" in call.kinds else "patch.new")
+    return new is None and "patch" in call.kinds and "each-keyword" not in call.kinds
+
+
+def end(host: Host, decorators: list[Value], at: At) -> None:
+    changes.undo(host, at, frozenset(handles(deep_tags(_patchers(decorators)))))
+
+
+def restore(host: Host, call: Invocation, result: Opaque) -> None:
+    """A mock function that has replaced nothing itself is only reset."""
+    keys = doubles_meant(call) | handles(deep_tags(call.values))
+    changes.undo(host, call.at, keys)
+    if "resets" in call.kinds:
+        reset(host, call, result)
+
+
+def restore_all(host: Host, call: Invocation, result: Opaque) -> None:
+    changes.undo(host, call.at, frozenset([keeper_of(call), ""]))
+
+
+def reset(host: Host, call: Invocation, result: Opaque) -> None:
+    """Some libraries leave a mock blank, and others give it its first behaviour again."""
+    source = host.index.project.source(call.unit.path).data
+    libraries = call.unit.idioms.words("resets-to-first")
+    keeps_first = any(re.search(rf"\b{name}\.".encode(), source) for name in libraries)
+    keys = frozenset([keeper_of(call)]) if "resets-all" in call.kinds else doubles_meant(call)
+    changes.stub(host, call.at, keys, None if keeps_first else BLANK)
+
+
+def reload(host: Host, call: Invocation, result: Opaque) -> None:
+    changes.record(host, Reloaded(call.at, host.when(), setting(host)))

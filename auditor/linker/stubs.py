@@ -1,0 +1,99 @@
+"""Checks that are about the test's own doubles, and not about the product."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from auditor.index.names import Index
+from auditor.linker.interp.events import Check
+from auditor.linker.interp.operations import flatten
+from auditor.linker.interp.values import Cond, Lit, Many, Obj, Opaque, Seq, Value
+from auditor.linker.lifetimes import Life, Replay
+from auditor.linker.models.changes import handles
+from auditor.model.symbols import At, has
+from auditor.model.timeline import Called, Checked, Mocked, Step
+
+READS_BACK = "only reads back what the test gave its own stub"
+CALLS_STUB = "is on what the test's own stub returns, in place of the product"
+
+
+def judged(replay: Replay, checks: Mapping[Step, Check], index: Index) -> list[Step]:
+    """The steps of a run, with such checks made vacuous, and each double marked of which nothing else is checked."""
+    stub_calls = {
+        call.at for call, lives in replay.stubbed.items() if any(_is_called(call, life, index) for life in lives)
+    }
+    changed: dict[Step, Step] = {}
+    for step, check in checks.items():
+        if isinstance(step, Checked) and not step.vacuous and (reason := _vacuity(check, stub_calls, replay, index)):
+            changed[step] = replace(step, vacuous=reason)
+    own = [check for step, check in checks.items() if isinstance(step, Checked) and not (step.is_guard or step.weak)]
+    for life in replay.lives:
+        if life.step is not None and own and all(_is_about(check, life, stub_calls) for check in own):
+            changed[life.step] = replace(life.step, is_all_checked=True)
+    if own and all(check.on_mock for check in own):
+        for step in replay.steps:
+            if isinstance(step, Mocked) and step.handed_over and step not in changed:
+                changed[step] = replace(step, is_all_checked=True)
+    return [changed.get(step, step) for step in replay.steps]
+
+
+def _is_called(call: Called, life: Life, index: Index) -> bool:
+    """Whether a call is of a plain stub. The same function may be real under another name, or on another instance."""
+    installed = life.installed
+    behaviours = [life.behaviour(stub) for stub in (None, *life.stubs)]
+    if installed.mock is None or installed.mock.doubt or call.symbol not in installed.mock.symbols:
+        return False
+    if any(each.has_code and not each.canned for each in behaviours) or behaviours[-1].calls:
+        return False
+    if installed.grip.timing in ("hoisted", "always"):
+        return True
+    written = index.project.source(call.at.path).text(call.at.start, call.at.end).partition("(")[0]
+    return bool(installed.spelt) and f".{written}".endswith(f".{installed.spelt}")
+
+
+def _vacuity(check: Check, stub_calls: set[At], replay: Replay, index: Index) -> str:
+    if not has(check.tags, "mock") and not stub_calls:
+        return ""
+    is_on_calls = check.call is not None and "assert-mock" in check.call.kinds
+    values = [value for value in flatten([check.condition]) if not isinstance(value, Cond | Seq | Obj | Many)]
+    values = [value for value in values if not isinstance(value, Lit) or value.symbol is not None]
+    if is_on_calls or check.raises is not None or not values:
+        return ""
+    reasons = [_reason(value, stub_calls, replay, index.unit(check.at.path).idioms.kinds) for value in values]
+    return reasons[0] if all(reasons) else ""
+
+
+def _reason(value: Value, stub_calls: set[At], replay: Replay, kinds: Callable[[str], frozenset[str]]) -> str:
+    if not isinstance(value, Opaque):
+        return ""
+    if value.call is not None and value.call.at in stub_calls:
+        return CALLS_STUB
+    if not has(value.tags, "mock") or has(value.tags, "reply", "run", "direct", "result", "entry"):
+        return ""
+    stubs = [stub.behaviour for handle in handles(value.tags) for stub in replay.stubs.get(handle, ())]
+    if any(each is None or each.has_code or each.calls for each in stubs):
+        return ""
+    if "canned" in kinds(value.name):
+        return READS_BACK
+    is_result = value.call is not None and "calls-double" in value.call.kinds and value.name.endswith(")")
+    return CALLS_STUB if is_result and any(each and each.canned for each in stubs) else ""
+
+
+def _is_about(check: Check, life: Life, stub_calls: set[At]) -> bool:
+    """Whether a check is on a double's calls, or expects the value that the double was told to give."""
+    met = handles(check.tags)
+    if check.on_mock:
+        return not met or not met.isdisjoint(life.keys) or not met.isdisjoint(life.installed.handles)
+    canned = [value for stub in (None, *life.stubs) for value in life.behaviour(stub).canned]
+    for value in flatten([check.condition]):
+        is_stubs = isinstance(value, Opaque) and value.call is not None and value.call.at in stub_calls
+        if is_stubs or any(_is_same(value, each) for each in canned):
+            return True
+    return False
+
+
+def _is_same(value: Value, canned: Value) -> bool:
+    if isinstance(value, Lit) and isinstance(canned, Lit):
+        return type(value.value) is type(canned.value) and value.value == canned.value and value.value is not None
+    return value.store is canned.store if isinstance(value, Obj) and isinstance(canned, Obj) else value is canned
