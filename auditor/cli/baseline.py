@@ -1,9 +1,9 @@
 """`audit baseline`: accept today's findings."""
 
 import argparse
-from pathlib import Path
 
 from auditor.cli import options
+from auditor.cli.terminal import Progress
 from auditor.engine.accepting import is_ignored, update_baseline
 from auditor.engine.baseline import BASELINE
 from auditor.model.report import Request
@@ -25,12 +25,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    request = options.with_rules(Request(use_baseline=False, allow_empty=args.allow_empty), args)
-    report = options.audit_paths(args, request)
-    added, removed, held, unjudged = update_baseline(report, prune=args.prune)
+    root = options.project_root(args, args.paths)
+    paths = options.chosen_paths(root, args.paths)
+    request = options.with_rules(Request(paths, use_baseline=False, allow_empty=args.allow_empty), args)
+    with Progress() as progress:
+        audited = options.make_engine(args, root).audit(request._replace(progress=progress))
+    added, removed, held, unjudged = update_baseline(audited.report(request), audited.skipped().hides, prune=args.prune)
     print(f"{BASELINE} holds {counted(held, 'finding')}: {added} added, {removed} removed")
     if unjudged:
         print(f"note: kept {counted(unjudged, 'finding')} whose rule, file or test was skipped in this run")
-    if is_ignored(Path(report.root)):
+    if is_ignored(root):
         print(f"note: git ignores {BASELINE}, so no audit will use it; run `git add --force {BASELINE}`")
     return 0

@@ -18,7 +18,8 @@ _REMEDY = "choose another `--output`"
 def save(text: str, file: Path, report: Report) -> None:
     root = Path(report.root)
     project = checkout_around(root) or root
-    if os.path.isfile(file):
+    is_broken_link = os.path.islink(file) and not os.path.exists(file)
+    if os.path.isfile(file) or is_broken_link:
         target = writable_target(file, project)
         if _is_input(target, project, report):
             raise AuditError("it is a source file, a setting or a document of the audit", _REMEDY, str(file))

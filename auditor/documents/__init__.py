@@ -15,7 +15,7 @@ from auditor.model.globs import Globs
 from auditor.model.tree import Tree
 
 _ARCHITECTURE_FOLDERS = ("", ".correctless", "docs")
-_DEFAULT_SPECS = (".correctless/specs/", "specs/", "docs/specs/", "CLAIMS.md")
+DEFAULT_SPECS = (".correctless/specs/", "specs/", "docs/specs/", "CLAIMS.md")
 _ANY_ID = re.compile(r"[A-Z0-9]-\d")
 MARKDOWN = (".md", ".markdown", ".mdx")
 
@@ -81,7 +81,7 @@ def _matching(tree: Tree, globs: tuple[str, ...], glob: str, suffixes: tuple[str
 def _spec_files(tree: Tree, config: Config, architecture: str | None, notes: list[str]) -> list[str]:
     excluded = Globs(config.exclude).match
     if config.specs is None:
-        found = [path for path in filter(Globs(_DEFAULT_SPECS).match, tree.paths) if path.lower().endswith(MARKDOWN)]
+        found = [path for path in filter(Globs(DEFAULT_SPECS).match, tree.paths) if path.lower().endswith(MARKDOWN)]
         return [path for path in (*found, architecture) if path and not excluded(path)]
     paths: list[str] = []
     for glob in config.specs:

@@ -31,11 +31,17 @@ def text_of(data: bytes, path: str) -> str:
     if len(data) > MAX_BYTES:
         raise AuditError(f"the file is over the limit of {MAX_BYTES >> 20} MB", "split it or shorten it", path)
     text, damaged = decode(data, path)
-    if damaged is not None:
-        # A document that is not Unicode most often comes from an editor on Windows.
-        text = data.decode("cp1252", "replace")
-    elif b"\0" in data[:2] and "\0" in text[:2]:
-        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", "replace")
+    if damaged is not None or "\0" in text:
+        raise AuditError("the file is not UTF-8 text", "save it as UTF-8", path, damaged)
+    return _tidied(text)
+
+
+def skim(data: bytes, path: str) -> str:
+    """Enough of a file's text to tell whether the audit needs the file. Nothing in it is an error."""
+    return _tidied(decode(data, path)[0])
+
+
+def _tidied(text: str) -> str:
     if not text.isascii():
         text = _NO_BREAK_SPACE.sub(lambda match: match[1] or " ", text)
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -4,21 +4,32 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from auditor.documents import MARKDOWN, markdown
 from auditor.documents.architecture import REQUIRED, Block, find_blocks
 from auditor.documents.ids import ID
-from auditor.documents.reading import read_text
+from auditor.documents.reading import read_text, skim
 from auditor.model.config import Config
 from auditor.model.documents import Claim, Documents
 from auditor.model.errors import AuditError
 from auditor.model.globs import Globs, clean
-from auditor.model.tree import Tree
+from auditor.model.tree import MAX_BYTES, Tree
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 _HANDLER = re.compile(r"handler", re.IGNORECASE)
 _KEY = re.compile(r"(?<![\w-])(name|type|handler|test[ _-]via|scope)[\"']? ?:", re.IGNORECASE)
 _KEY_LINE = re.compile(r"""[\s>\[{"'-]*(?:name|type|handler|test[ _-]via|scope)["']? ?:""", re.IGNORECASE)
 _RECORD_LINES = 12
+_MARKER_LINES = 4
+_LIKE_A_MARKER = re.compile(r"\b(?:audit|correctless) ?: ?entr[\w -]{0,12}: ?(?:start|begin)", re.IGNORECASE)
+_ANNOUNCEMENT = re.compile(r"entry[ _-]?p|\b(?:audit|correctless):", re.IGNORECASE)
+_END_MARKER = re.compile(r": ?end ?-->", re.IGNORECASE)
+_OTHER_SUFFIX = re.compile(r"architecture(?:\.(?:txt|rst|adoc|md\.\w+))?")
 _EXAMPLE = re.compile(r"^\s*(?:```|~~~|<!--)", re.MULTILINE)
 _COMMENTED_OUT = re.compile(r"\s*<!--(?!\s*\w+:\S)")
 _MAY_DEFINE = re.compile(
@@ -28,7 +39,8 @@ _MAY_DEFINE = re.compile(
 _PATH = re.compile(r"[\w./-]+\.\w+")
 _MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml")
 _NOT_ABOUT_THE_PROJECT = re.compile(
-    r"(?:^|/)(?:testdata|_*fixtures_*|_*snapshots_*|changelog\b|changes\b|history\b|news\b)", re.IGNORECASE
+    r"(?i:(?:^|/)(?:(?:testdata|_*fixtures_*|_*snapshots_*)/|changelog\b)|^(?:docs?/)?(?:changes|history|news)\.)"
+    r"|(?:^|/)(?:CHANGES|HISTORY|NEWS)\."
 )
 
 
@@ -37,20 +49,23 @@ def require_blocks_read(tree: Tree, config: Config, documents: Documents) -> Non
     for path in documents.paths:
         if path == documents.architecture or (not documents.entrypoints and path.lower().endswith("architecture.md")):
             text = read_text(tree, path)
-            if line := _unread_block(text, find_blocks(text, path)):
+            blocks = find_blocks(text, path)
+            line = _unread_block(text, blocks) or (None if documents.entrypoints else _disabled_block(tree, text))
+            if line:
                 remedy = (
-                    "put it, unindented, between `<!-- audit:entrypoints:start -->` and "
+                    "put it, unindented and uncommented, between `<!-- audit:entrypoints:start -->` and "
                     "`<!-- audit:entrypoints:end -->`, or in a ````markdown fence if it is only an example"
                 )
                 raise AuditError("this looks like an entrypoints block, and is not read", remedy, path, line)
     if documents.entrypoints:
         return
-    for path, text in _markdown(tree, config):
+    misnamed = [path for path in tree.paths if _OTHER_SUFFIX.fullmatch(path.lower().removeprefix("docs/"))]
+    for path, text in _texts(tree, config, [*_markdown(tree), *sorted(misnamed)]):
         block = _first_block(text, path) if path != documents.architecture else None
-        if block and not _is_nested(tree, path, text.split("\n")[block.lines.start - 1 : block.lines.stop]):
+        if block and not _is_nested(tree, path, text.split("\n")[block.start - 1 : block.stop]):
             cause = "no entrypoints were read, and this block is not in the architecture file"
             remedy = f'set `architecture = "{path}"` in the config, or add the file to `exclude`'
-            raise AuditError(cause, remedy, path, block.lines.start)
+            raise AuditError(cause, remedy, path, block.start)
 
 
 def unread_claims(tree: Tree, config: Config, documents: Documents) -> tuple[Claim, ...]:
@@ -59,7 +74,7 @@ def unread_claims(tree: Tree, config: Config, documents: Documents) -> tuple[Cla
         return ()
     known = {claim.id for claim in documents.claims}
     claims: list[Claim] = []
-    for path, text in _markdown(tree, config):
+    for path, text in _texts(tree, config, _markdown(tree)):
         if not known.issuperset(_MAY_DEFINE.findall(text)) and not _is_nested(tree, path):
             from auditor.documents.specs import read_spec
 
@@ -67,25 +82,38 @@ def unread_claims(tree: Tree, config: Config, documents: Documents) -> tuple[Cla
     return tuple(claims)
 
 
-def _markdown(tree: Tree, config: Config) -> Iterator[tuple[str, str]]:
+def _markdown(tree: Tree) -> list[str]:
+    return sorted(path for path in tree.paths if path[-9:].lower().endswith(MARKDOWN))
+
+
+def _texts(tree: Tree, config: Config, paths: list[str]) -> Iterator[tuple[str, str]]:
     excluded = Globs(config.exclude).match
-    for path in sorted(path for path in tree.paths if path[-9:].lower().endswith(MARKDOWN)):
+    for path in paths:
         if excluded(path) or _NOT_ABOUT_THE_PROJECT.search(path):
             continue
         try:
-            text = read_text(tree, path)
-        except AuditError:
+            data = tree.read(path)
+        except OSError:
             continue  # Nothing says that the audit needs this file.
-        yield path, text
+        if len(data) <= MAX_BYTES:
+            yield path, skim(data, path)
 
 
-def _first_block(text: str, path: str) -> Block | None:
-    try:
-        blocks = find_blocks(text, path) if _HANDLER.search(text) else []
-    except AuditError:
+def _first_block(text: str, path: str) -> range | None:
+    """The lines of a block that would be read in the architecture file, or of one whose markers are faulty."""
+    if not _HANDLER.search(text):
         return None
     lines = text.split("\n")
-    return next((block for block in blocks if block.rows or _record_in(lines, block.lines)), None)
+    with suppress(AuditError):
+        for block in find_blocks(text, path):
+            if block.rows or _record_in(lines, block.lines):
+                return block.lines
+    if _LIKE_A_MARKER.search(text):
+        for number, line in markdown.prose_lines(text):
+            following = range(number, min(number + _RECORD_LINES, len(lines)) + 1)
+            if _LIKE_A_MARKER.search(line) and _record_in(lines, following):
+                return following
+    return None
 
 
 def _unread_block(text: str, read: list[Block]) -> int | None:
@@ -95,14 +123,34 @@ def _unread_block(text: str, read: list[Block]) -> int | None:
     settled = {line for block in read for line in block.lines}
     for token in markdown.parse(text):
         is_example = token.type == "fence" and (token.info in ("markdown", "md") or _EXAMPLE.search(token.content))
-        if is_example or (token.type == "html_block" and _COMMENTED_OUT.match(token.content)):
+        if is_example or _is_comment(token):
             settled.update(markdown.lines_of(token))
     lines = text.split("\n")
     return _record_in(lines, (number for number in range(1, len(lines) + 1) if number not in settled))
 
 
+def _disabled_block(tree: Tree, text: str) -> int | None:
+    """The first line of a block that is commented out. One whose handler is a file of the project is no example."""
+    if not _HANDLER.search(text):
+        return None
+    lines = text.split("\n")
+    uncommented = [line.lstrip().lstrip("#") for line in lines]
+    for token in markdown.parse(text):
+        if _is_comment(token) or (token.type == "fence" and token.info in ("yaml", "yml")):
+            numbers = markdown.lines_of(token)
+            handlers = (lines[number - 1] for number in numbers if _HANDLER.search(lines[number - 1]))
+            is_real = any(clean(name) in tree.paths for line in handlers for name in _PATH.findall(line))
+            if is_real and (first := _record_in(uncommented, numbers)):
+                return first
+    return None
+
+
+def _is_comment(token: Token) -> bool:
+    return token.type == "html_block" and bool(_COMMENTED_OUT.match(token.content))
+
+
 def _record_in(lines: list[str], numbers: Iterable[int]) -> int | None:
-    """Where all but one of the required fields stand close together, as keys or as the heads of columns."""
+    """Where an entrypoint's fields stand close together, as keys or as the heads of columns."""
     latest: dict[str, int] = {}
     for number in numbers:
         line = lines[number - 1]
@@ -112,9 +160,22 @@ def _record_in(lines: list[str], numbers: Iterable[int]) -> int | None:
         if _KEY_LINE.match(line):
             latest = {key: at for key, at in latest.items() if number - at < _RECORD_LINES}
             latest.update(dict.fromkeys(map(markdown.field_name, _KEY.findall(line)), number))
-            if "handler" in latest and len(latest) >= len(REQUIRED) - 1:
-                return min(latest.values())
+            first = min(latest.values(), default=number)
+            if _is_entrypoint(set(latest), lines[max(first - 1 - _RECORD_LINES, 0) : first - 1]):
+                return first
     return None
+
+
+def _is_entrypoint(keys: set[str], above: list[str]) -> bool:
+    """Other tools' settings also have a name, a type, a handler and a scope, so those need a sign above them."""
+    if "handler" not in keys:
+        return False
+    nearest_first = list(takewhile(lambda line: not _END_MARKER.search(line), reversed(above)))
+    if any(map(_LIKE_A_MARKER.search, nearest_first[:_MARKER_LINES])):
+        return len(keys) >= 2
+    if "test_via" in keys:
+        return len(keys) >= 3
+    return len(keys) >= 4 and any(map(_ANNOUNCEMENT.search, nearest_first))
 
 
 def _is_nested(tree: Tree, path: str, block: Iterable[str] = ()) -> bool:

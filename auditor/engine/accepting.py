@@ -15,10 +15,13 @@ from auditor.engine.git import run_git
 from auditor.engine.renames import Marks, renames
 from auditor.model.errors import AuditError
 from auditor.model.findings import RANK, Finding
-from auditor.model.report import Hides, Report
+from auditor.model.report import Report
 from auditor.model.tree import MAX_BYTES, Tree
 
 _NAMED = 3
+
+Hides = Callable[[str, str, str | None], bool]
+"""Given a rule, a file and perhaps a test's name: whether a finding may be missing because something was skipped."""
 
 
 class Match(NamedTuple):
@@ -74,7 +77,7 @@ def apply_baseline(
     return new, [findings[index] for index in sorted(match.accepted)], [_stale_note(stale)] if stale else []
 
 
-def update_baseline(report: Report, *, prune: bool) -> Recorded:
+def update_baseline(report: Report, hides: Hides, *, prune: bool) -> Recorded:
     """Record a run made without the baseline. Entries that the run could not judge stay."""
     root = Path(report.root)
     file = root / BASELINE
@@ -89,14 +92,14 @@ def update_baseline(report: Report, *, prune: bool) -> Recorded:
     marks = Marks((test.id for test in report.tests), report.text_of)
     present = list(map(entry_of, report.findings))
     match = _match(old, present, exists, marks)
-    extent = Extent(report.rules, report.judged, report.hides)
+    extent = Extent(report.rules, report.judged, hides)
     entries = [entry for entry in match.unused if not extent.shows_gone(entry, exists)]
     removed = len(match.unused) - len(entries)
     unjudged = sum(extent._replace(hides=lambda *_: False).shows_gone(entry, exists) for entry in entries)
     known = match.accepted | match.outgrown
     for index, now in enumerate(present):
         if index in known:
-            entries.append(_renewed(known[index], now, report.hides, prune=prune))
+            entries.append(_renewed(known[index], now, hides, prune=prune))
         elif not prune:
             entries.append(now)
 

@@ -42,6 +42,10 @@ class Audited(NamedTuple):
         inputs = self.inputs
         return assemble(self.root, self.tree, inputs.config, inputs.documents, self.audits, self.notes, request)
 
+    def skipped(self) -> Skipped:
+        config, documents = self.inputs.config, self.inputs.documents
+        return Skipped(config, documents, self.audits, Coverage(documents.claims, self.audits).is_cited)
+
 
 def assemble(
     root: str,
@@ -118,7 +122,6 @@ def assemble(
         rules,
         judged,
         tuple(filter(None, (config.path, documents.architecture, *documents.paths))),
-        skipped.hides,
         surface,
         unjudged=unjudged,
     )

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from auditor.engine.assembly import Audited
 from auditor.engine.config import line_of_glob
+from auditor.engine.listing import Gap
 from auditor.engine.results import FileAudit
 from auditor.engine.tree import gaps_of
 from auditor.model.config import Config
 from auditor.model.documents import Claim
 from auditor.model.errors import AuditError
-from auditor.model.globs import Globs
+from auditor.model.globs import Globs, expand
 from auditor.model.report import Request
 from auditor.model.text import decode
 from auditor.model.tree import Tree
@@ -25,11 +27,15 @@ _CITING_LINE = re.compile(
 )
 
 
-def require_whole(root: Path, audited: Audited, request: Request) -> list[str]:
-    """Raise if the audit has lost something that it needs. Gives notes on what else could not be read."""
+def require_whole(root: Path, audited: Audited, unread: Sequence[str], request: Request) -> list[str]:
+    """Raise if the audit has lost something that it needs. Gives notes on what else could not be read.
+
+    `unread` are the listed files that could not be opened.
+    """
     _, tree, inputs, audits, _ = audited
     notes = []
-    if gaps := gaps_of(tree):
+    closed = [Gap(path, "link" if os.path.islink(root / path) else "unreadable", False) for path in sorted(unread)]
+    if gaps := [*gaps_of(tree), *closed]:
         from auditor.engine.gaps import gap_notes
 
         notes = gap_notes(root, gaps, inputs.config, inputs.documents, audits, request.paths)
@@ -41,10 +47,19 @@ def require_whole(root: Path, audited: Audited, request: Request) -> list[str]:
 
 def _require_declared_tests(tree: Tree, config: Config) -> None:
     for key, globs in (("integration", config.integration or ()), ("mixed", config.mixed)):
-        for glob in globs:
-            if not glob.startswith("!") and not any(map(Globs([glob]).match, tree.paths)):
-                cause, remedy = f"`{glob}` in `{key}` matches no file", "correct or remove it, or pass --allow-empty"
-                raise AuditError(cause, remedy, config.path, line_of_glob(tree, config, key, glob))
+        for glob in (glob for glob in globs if not glob.startswith("!")):
+            for part in _places_of(glob):
+                if not any(map(Globs([part]).match, tree.paths)):
+                    cause = f"`{part}` in `{key}` matches no file"
+                    remedy = "correct or remove it, or pass --allow-empty"
+                    raise AuditError(cause, remedy, config.path, line_of_glob(tree, config, key, glob))
+
+
+def _places_of(glob: str) -> list[str]:
+    """`tests/{api,web}` names two places. The braces of `*.{ts,tsx}` only offer spellings, of which one is enough."""
+    places = re.split(r"\*|\.\{", glob)[0]
+    rest = glob.removeprefix(places)
+    return [place + rest for place in expand(places)]
 
 
 def _require_cited_claims(tree: Tree, unread: Sequence[Claim], audits: Sequence[FileAudit]) -> None:

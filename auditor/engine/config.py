@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from auditor.documents.reading import parse_toml, read_text, suggest, text_of
+from auditor.documents.reading import parse_toml, read_text, skim, suggest, text_of
 from auditor.engine.git import is_untracked
 from auditor.engine.tree import DiskTree
 from auditor.languages import SUFFIXES
@@ -17,7 +17,7 @@ from auditor.model.config import Config
 from auditor.model.errors import AuditError
 from auditor.model.findings import RANK
 from auditor.model.globs import clean, expand
-from auditor.model.tree import MAX_BYTES, Tree
+from auditor.model.tree import Tree
 
 _OWN_FILE = "audit.toml"
 _PYPROJECT = "pyproject.toml"
@@ -105,7 +105,7 @@ def _pyproject_settings(tree: Tree) -> _Settings | None:
         data = tree.read(_PYPROJECT)
     except OSError:
         return None
-    text = text_of(data[:MAX_BYTES], _PYPROJECT)
+    text = skim(data, _PYPROJECT)
     if "audit" not in text:
         return None
     try:

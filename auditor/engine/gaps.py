@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from auditor.documents import DEFAULT_SPECS
 from auditor.engine.foreign import FOREIGN
 from auditor.engine.listing import Gap
 from auditor.engine.results import FileAudit
@@ -22,8 +23,10 @@ _FAULTS = {
     "submodule": ("is a submodule that is not checked out", "run `git submodule update --init`"),
     "sparse": ("is outside the sparse checkout", "add it with `git sparse-checkout add`"),
     "link": ("is a link that is not followed", "name its target in `integration`, with a root that holds both"),
+    "broken link": ("is a link that leads nowhere", "restore its target"),
     "unreadable": ("cannot be read", "check its permissions and its owner"),
 }
+_LINKS = ("link", "broken link")
 _SAMPLE_WORDS = SAMPLE_FOLDERS | SAMPLE_FOLDERS_AMONG_TESTS
 _SETTINGS = re.compile(r"audit\.toml|(?:docs/|\.correctless/)?architecture\.md|(?:[^/]*/)?specs/.*\.md", re.IGNORECASE)
 _MAX_LINKED_FILES = 10_000
@@ -47,7 +50,7 @@ def gap_notes(
         is_chosen = chosen is None or any(_overlap(gap.path, path) for path in chosen)
         if reason := suite.need_of(gap, is_chosen):
             raise AuditError(f"{fault}, and {reason}", f"{remedy}, or add it to `exclude`", gap.path)
-        if gap.kind != "link" and (gap.is_folder or language_of(gap.path)):
+        if gap.kind not in _LINKS and (gap.is_folder or language_of(gap.path)):
             spared.setdefault(fault, []).append(gap.path)
     return [
         f"not audited: {paths[0]} {fault}" + (f" (and {len(paths) - 1} more)" if paths[1:] else "")
@@ -66,28 +69,47 @@ class _Suite:
         self._mixed = config.mixed
         self._is_mixed = Globs(config.mixed).match
         self._is_unit = Globs(config.unit).match
+        self._specs = [*(DEFAULT_SPECS if config.specs is None else config.specs), *config.claims]
         self._is_spec = Globs([*(config.specs or ()), *config.claims]).match
         self._is_scoped = Globs(target.path for entry in documents.entrypoints for target in entry.scope).match
         self._examined = {path for audit in audits for path in audit.examined}
+        self._support = {path for audit in audits if audit.verdicts for path in audit.support}
+        self._lacks_claims = any(test.citations and not test.claims for audit in audits for test in audit.citing)
         self._lacks_imports = any(each.rule == "unresolved-import" for audit in audits for each in audit.findings)
 
     def need_of(self, gap: Gap, is_chosen: bool) -> str:
         """Why the audit cannot do without a gap; empty if it can."""
         if not gap.is_folder and (_SETTINGS.fullmatch(gap.path) or self._is_spec(gap.path)):
             return "the audit rests on it"
+        if gap.is_folder and self._lacks_claims and self._holds_specs(gap.path):
+            return "it may hold the claims that tests cite"
+        if gap == Gap("pyproject.toml", "unreadable", False):
+            return "it may hold settings"
         if is_chosen and self._may_hold_tests(gap):
             return "it may hold integration tests"
-        if self._lacks_imports and gap.kind != "link" and self._is_scoped(gap.path + "/x" * gap.is_folder):
+        if is_chosen and gap.path in self._support:
+            return "integration tests load it"
+        if self._lacks_imports and gap.kind not in _LINKS and self._is_scoped(gap.path + "/x" * gap.is_folder):
             return "tests import product code that is missing"
         return ""
 
+    def _holds_specs(self, folder: str) -> bool:
+        return Globs(self._specs).match(f"{folder}/x.md") or any(glob.startswith(f"{folder}/") for glob in self._specs)
+
     def _may_hold_tests(self, gap: Gap) -> bool:
+        if gap.kind == "broken link" and not self._names_tests(gap.path):
+            return False
         if not gap.is_folder:
             return self._is_test(gap.path)
         if gap.kind == "link":
             is_near = self._holds_suite(gap.path) or bool(words_of(gap.path) & TEST_WORDS)
             return is_near and any(map(self._is_missed_test, self._linked_files(gap.path)))
         return self._holds_suite(gap.path)
+
+    def _names_tests(self, link: str) -> bool:
+        """Whether a link or its target is named for tests, unlike one to a build's output or an editor's lock."""
+        names = [link.rpartition("/")[2], os.path.basename(os.readlink(self._root / link).rstrip("/"))]
+        return not names[0].startswith(".") and any(words_of(name) & (TEST_WORDS | LEVEL_WORDS) for name in names)
 
     def _is_test(self, path: str) -> bool:
         """A test file anywhere may have a mark or a citation that makes it an integration test."""

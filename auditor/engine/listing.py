@@ -19,7 +19,7 @@ from auditor.model.tree import MAX_BYTES
 
 _UNOPENED = re.compile(rb"could not open directory '(.*?)/?': Permission denied")
 
-GapKind = Literal["submodule", "sparse", "link", "unreadable"]
+GapKind = Literal["submodule", "sparse", "link", "broken link", "unreadable"]
 
 
 class Gap(NamedTuple):
@@ -110,7 +110,7 @@ class Listing:
         return {f"{path}/{inner}" for inner in paths}
 
     def _admits(self, path: str) -> bool:
-        """Whether the path is a file, or a link to one below the root. Any other link that leads somewhere is a gap."""
+        """Whether the path is a file, or a link to one below the root. Any other link is a gap, unless it loops."""
         full = os.path.join(self._root, path)
         try:
             mode = os.lstat(full).st_mode
@@ -122,6 +122,8 @@ class Listing:
             return True
         if os.path.exists(full):
             self.gaps.append(Gap(path, "link", os.path.isdir(full)))
+        elif not os.path.lexists(os.path.realpath(full)):
+            self.gaps.append(Gap(path, "broken link", "." not in os.path.basename(path)))
         return False
 
     def _walk(self, start: str = "") -> set[str]:

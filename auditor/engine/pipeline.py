@@ -143,6 +143,11 @@ class Engine:
                 return self._run_on_change(request, request.changed_since)
             return self._audit(request).report(request)
 
+    def audit(self, request: Request) -> Audited:
+        """What `run` makes its report from."""
+        with without_collection():
+            return self._audit(request)
+
     def _audit(self, request: Request) -> Audited:
         tree = self.look(request.overlays)
         self._recall(tree)
@@ -151,7 +156,8 @@ class Engine:
             self._save(has_changed or redone > 0)
         self._is_first_run = False
         self._updater.stop_saving()
-        return audited._replace(notes=audited.notes + require_whole(self.root, audited, request))
+        unread = [path for path, digest in self._updater.memory.digests.items() if not digest and path in tree.paths]
+        return audited._replace(notes=audited.notes + require_whole(self.root, audited, unread, request))
 
     def _update(
         self, updater: Updater, tree: Tree, request: Request, only: Set[str] | None = None

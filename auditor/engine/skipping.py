@@ -10,6 +10,7 @@ from auditor.documents.suppressions import Suppression
 from auditor.engine.results import FileAudit, IntegrationTests
 from auditor.model.config import Config
 from auditor.model.documents import Documents
+from auditor.model.findings import Place
 from auditor.model.report import TestReport
 
 _ON_RUNNING_TESTS = (*checks.ON_TESTS, *checks.ON_CONTRACTS)
@@ -64,7 +65,7 @@ class Skipped:
             return True
         if rule != "unresolved-import" and ("unresolved-import", path) in self._faults:
             return True
-        if rule in _NEED_ENTRYPOINTS and not documents.entrypoints:
+        if rule in _NEED_ENTRYPOINTS and (not documents.entrypoints or self._has_lost_handler):
             return True
         if rule in checks.ON_CONTRACTS:
             citing = (audit.path for audit in self._audits_using(path))
@@ -99,9 +100,16 @@ class Skipped:
         return any(("unparsed-file", audit.path) in self._faults for audit in self._audits)
 
     @cached_property
+    def _stale(self) -> set[Place]:
+        return {each.place for audit in self._audits for each in audit.findings if each.rule == "stale-entrypoint"}
+
+    @cached_property
     def _has_lost_scope(self) -> bool:
-        stale = {each.place for audit in self._audits for each in audit.findings if each.rule == "stale-entrypoint"}
-        return any(target.place in stale for entry in self._documents.entrypoints for target in entry.scope)
+        return any(target.place in self._stale for entry in self._documents.entrypoints for target in entry.scope)
+
+    @cached_property
+    def _has_lost_handler(self) -> bool:
+        return any(target.place in self._stale for entry in self._documents.entrypoints for target in entry.handlers)
 
     def _audits_using(self, path: str) -> list[FileAudit]:
         """A skipped test reaches nothing, so support also counts as used by the tests in and below its folder."""

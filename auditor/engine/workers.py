@@ -1,4 +1,8 @@
-"""Sharing work among forked processes, which start with all that this one has loaded."""
+"""Sharing work among forked processes, which start with all that this one has loaded.
+
+`ProcessPoolExecutor` will not do: its workers wait for ever once their parent is killed, as by an editor or a hook's
+time limit, and before Python 3.14 it cannot end busy ones on Ctrl-C.
+"""
 
 from __future__ import annotations
 

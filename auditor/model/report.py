@@ -13,8 +13,6 @@ Verdict = Literal["through", "bypass", "unverified"]
 State = Literal["met", "broken", "not provable", "absent"]
 Field = Literal["entry", "through", "exit"]
 FIELDS: tuple[Field, ...] = ("entry", "through", "exit")
-Hides = Callable[[str, str, str | None], bool]
-"""Given a rule, a file and perhaps a test's name: whether a finding may be missing because something was skipped."""
 
 
 class Request(NamedTuple):
@@ -162,7 +160,6 @@ class Report(NamedTuple):
     rules: tuple[str, ...] = ()
     judged: frozenset[str] | None = None
     documents: tuple[str, ...] = ()
-    hides: Hides = lambda rule, path, test: False
     surface: Surface = Surface()
     unjudged: Mapping[str, int] = {}
 

@@ -209,6 +209,7 @@ def test_what_was_only_skipped_keeps_its_entries_and_suppressions(indebted, bypa
     for change in [
         {"ARCHITECTURE.md": "# Lending\n", "specs/s.md": "# Later\n"},
         {"ARCHITECTURE.md": before["ARCHITECTURE.md"].replace("src/lending/**", "lib/**")},
+        {"ARCHITECTURE.md": before["ARCHITECTURE.md"].replace("cli.py", "moved.py")},
         {name: skipping(text) for name, text in before.items() if name.endswith(".py")},
         {"audit.toml": f'exclude = ["{THIRD}"]'},
         {name: before[name].replace("lending.fines", "lending.moved") for name in (THIRD, excused)},

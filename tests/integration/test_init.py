@@ -54,7 +54,7 @@ def test_write_gives_the_gate_that_it_announces_and_is_idempotent(project):
     [
         ("ARCHITECTURE.md", "# Design\r\n\r\nNo line end", "utf-8"),
         ("docs/architecture.md", "\ufeff# Entwürfe\r\n", "utf-16-le"),
-        ("ARCHITECTURE.md", "# Entwürfe\r\n\r\n## Entry points\r\n\r\nIn prose.\r\n", "latin-1"),
+        ("ARCHITECTURE.md", "# Entwürfe\r\n\r\n## Entry points\r\n\r\nIn prose.\r\n", "utf-8"),
     ],
 )
 def test_the_block_is_added_after_every_byte_that_was_there(project, name, old, codec):

@@ -57,11 +57,13 @@ def test_no_result_goes_over_an_input_or_through_a_link_that_strays(lending, tmp
     lending.write({".env": "KEY=1", "specs/a.md": "- **R-001**: a\n", "audit.toml": ""}).audit("baseline")
     (tmp_path / "mine.html").write_text("mine")
     links = {"out.html": tmp_path / "mine.html", "away": tmp_path, "new.html": tmp_path / "new.html"}
-    for name, target in (links | {"env.html": ".env", "hook": ".git/hooks/pre-commit"}).items():
+    for name, target in (
+        links | {"env.html": ".env", "hook": ".git/hooks/pre-commit", "a.html": "conftest.py"}
+    ).items():
         (lending.root / name).symlink_to(target)
     inputs = [TEST, "src/lending/cli.py", "ARCHITECTURE.md", "specs/a.md", "audit.toml", "pyproject.toml", BASELINE]
     before = [lending.read(name) for name in (*inputs, ".env")]
-    for name in (*inputs, "out.html", "away/mine.html", "new.html", "env.html", "hook"):
+    for name in (*inputs, "out.html", "away/mine.html", "new.html", "env.html", "hook", "a.html"):
         result = lending.audit("report" if name.endswith(".html") else "check", "--output", name)
         assert result.returncode == 2 and name in result.stderr
     assert [lending.read(name) for name in (*inputs, ".env")] == before

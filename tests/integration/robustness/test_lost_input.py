@@ -28,12 +28,32 @@ def test_a_block_that_is_not_read(lending):
         ("".join(f"    {line}\n" for line in marked.splitlines()), 3),
         (marked.replace("start -->", "start ->").replace("entrypoints:end", "entrypoint:end"), 3),
         (f"# Ways in\n{table}", 2),
+        (misspelt.replace("  test_via:", "  how:").replace("  scope:", "  code:"), 3),
+        (f"<!--\n{block}-->\n", 3),
+        (marked.replace("\n- ", "\n#- ").replace("\n  ", "\n#  "), 3),
         (marked + misspelt, marked.count("\n") + 3),
     ]:
         lending.write({"ARCHITECTURE.md": text.encode()})
         assert refusal(lending).startswith(f"ARCHITECTURE.md:{line}: this looks like an entrypoints block"), text
     lending.write({"ARCHITECTURE.md": f"{marked}\n````markdown\n{marked}````\n\n<!--\n{block}-->\n"})
     assert lending.findings() == []
+    others = "```yaml\nname: resize\ntype: http\nhandler: resize.main\nscope: global\n```\n"
+    for text in (marked + others, others, f"<!--\n{block.replace('lending', 'example')}-->\n"):
+        assert lending.write({"ARCHITECTURE.md": text}).findings() == []
+
+
+def test_a_block_that_has_moved_to_an_unlikely_file_or_lost_a_marker_too(lending):
+    text = lending.read("ARCHITECTURE.md")
+    lending.write({"ARCHITECTURE.md": None, "CHANGELOG.md": text})
+    assert lending.findings() == []
+    for path, moved in [
+        ("ARCHITECTURE.txt", text),
+        ("docs/history/design.md", text),
+        ("DESIGN.md", text.replace("entrypoints:", "entrypoint:").replace("Entrypoints", "Ways in")),
+        ("DESIGN.md", text.replace("<!-- audit:entrypoints:end -->", "")),
+    ]:
+        assert f'set `architecture = "{path}"`' in refusal(lending.write({path: moved})), moved
+        lending.write({path: None})
 
 
 def test_a_block_in_another_file_of_this_project_but_not_of_a_nested_one(lending):
@@ -48,6 +68,8 @@ def test_settings_that_name_nothing_or_are_hidden(lending):
     lending.write({"audit.toml": 'integration = [\n  "tests/integration",\n  "tests/api",\n  "!tests/old",\n]\n'})
     assert refusal(lending).startswith("audit.toml:3: `tests/api` in `integration` matches no file")
     assert lending.findings("--allow-empty") == []
+    lending.write({"audit.toml": 'integration = ["tests/integration/*.{py,pyi}", "tests/{integration,api}"]\n'})
+    assert refusal(lending).startswith("audit.toml:1: `tests/api` in `integration` matches no file")
     lending.write({"audit.toml": "", "pyproject.toml": '[project]\nname = "lending"\n[tool.audit]\nunit = "u"\n'})
     assert refusal(lending).startswith("pyproject.toml:3: `[tool.audit]` is hidden by audit.toml")
     lending.write({"audit.toml": 'unit = "u"\n[tool.audit]\n', "pyproject.toml": '[project]\nname = "lending"\n'})
@@ -104,6 +126,17 @@ def test_a_link_to_tests_that_are_not_judged(lending, bypass):
     assert refusal(lending).startswith("tests/integration/common: is a link that is not followed")
     lending.write({"audit.toml": 'integration = ["tests/integration", "common"]\n'})
     assert lending.findings() == [("entrypoint-bypass", "blocking", "common/test_a.py", 4)]
+
+
+def test_a_link_to_tests_or_specs_that_are_not_there(lending):
+    (lending.root / "tests/integration/bin").symlink_to("../../build/bin")
+    (lending.root / "tests/integration/.#test_returns.py").symlink_to("editor.1")
+    (lending.root / "docs").symlink_to("../manual")
+    assert lending.check()["notes"] == []
+    (lending.root / "tests/integration/shared").symlink_to("../../../other/tests")
+    assert refusal(lending).startswith("tests/integration/shared: is a link that leads nowhere")
+    lending.write({"tests/integration/shared": None, "tests/e2e/test_a.py": "# Tests R-001\ndef test_a(): ...\n"})
+    assert refusal(lending).startswith("docs: is a link that leads nowhere, and it may hold the claims")
 
 
 @pytest.mark.parametrize("state", ["tracked", "untracked", "no git"])

@@ -34,6 +34,15 @@ def test_no_break_spaces_from_a_web_page(example):
     assert example.write(pasted).findings() == EXPECTED
 
 
+def test_a_document_in_a_legacy_encoding_is_refused_only_if_it_is_needed(example):
+    assert example.write({"NOTES.md": "déjà vu".encode("cp1252")}).findings() == EXPECTED
+    result = example.write({"specs/more.md": "# More\n\ndéjà vu\n".encode("cp1252")}).audit("check")
+    assert (result.returncode, result.stderr) == (
+        2,
+        "error: specs/more.md:3: the file is not UTF-8 text; save it as UTF-8\n",
+    )
+
+
 def test_a_coding_line(example):
     text = "# coding: latin-1\n" + example.read(TEST).replace("\n\n\n", "\n\n", 1) + "# déjà vu\n"
     assert example.write({TEST: text.encode("latin-1")}).findings() == EXPECTED
@@ -97,9 +106,11 @@ def test_without_the_git_program(example):
     assert example.findings(env={"PATH": os.devnull}) == EXPECTED
 
 
-def test_an_unreadable_file_is_reported_and_the_rest_is_audited(example, bypass):
+def test_an_unreadable_test_file_ends_a_run_that_reports_on_it(example, bypass):
     locked = "tests/integration/test_locked.py"
     example.write({locked: bypass()}).commit()
     (example.root / locked).unlink()
     os.mkfifo(example.root / locked)  # Permissions would not stop a test that runs as root.
-    assert example.findings() == [("unparsed-file", "uncertain", locked, 1), *EXPECTED]
+    for _ in ("cold", "warm"):
+        assert example.audit("check").stderr.startswith(f"error: {locked}: cannot be read, and it may hold integration")
+    assert example.findings(TEST) == EXPECTED
