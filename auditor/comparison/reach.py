@@ -1,12 +1,13 @@
-"""The test support that a test names, to any depth.
+"""The test support that a test depends on, to any depth.
 
-The linker's events show only support that acts. A changed constant, table or pure helper leaves no event,
-so names are followed here. A member counts once its class is reached and reached code spells its name.
+The linker says which fixtures, hooks and helpers run for it. A constant, a table or the method of a double leaves no
+trace there, so the names in that code are followed through the index. A member counts once its class is reached and
+reached code spells its name.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from auditor.comparison.names import is_named
@@ -16,7 +17,6 @@ from auditor.comparison.tables import last_names
 from auditor.index.names import Candidate, Named, Nested, Space
 from auditor.index.units import Unit
 from auditor.model import facts as f
-from auditor.model.linked import Support, TestGroup
 from auditor.model.nodes import names_in, spelling
 from auditor.project.doubles import doubled_name
 
@@ -44,9 +44,8 @@ class Reach:
         self._pieces: dict[f.Node, Piece] = {}
         self._edges: dict[f.Node, list[_Target]] = {}
         self._members: dict[_Container, dict[str, list[_Target]]] = {}
-        self._hooks: dict[TestGroup, list[_Target]] = {}
         self._skips: dict[f.Node, list[_Target]] = {}
-        self._tables: dict[Unit, list[Mapping[str, Support]]] = {}
+        self._declared: dict[str, dict[f.Node, _Defined]] = {}
 
     def of(self, test: Written) -> list[Piece]:
         return _Search(self, test).pieces()
@@ -114,11 +113,6 @@ class Reach:
     def _test_side(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if not self.index.layout.is_product(path)]
 
-    def fixture_tables(self, unit: Unit) -> list[Mapping[str, Support]]:
-        if unit not in self._tables:
-            self._tables[unit] = self.snapshot.linker.fixtures_of(unit)
-        return self._tables[unit]
-
     def members(self, container: _Container) -> dict[str, list[_Target]]:
         """By name. Those under the empty name run without being named, as a constructor or hook does."""
         if container not in self._members:
@@ -153,16 +147,27 @@ class Reach:
             self._skips[block[0]] = [_Defined(unit, node) for node in statements]
         return self._skips[block[0]] if block else []
 
-    def hooks(self, group: TestGroup, unit: Unit) -> list[_Target]:
-        """What runs before and after each test of a group."""
-        if group not in self._hooks:
-            found: list[_Target] = [_Defined(self.index.unit(hook.path), hook.function) for hook in group.hooks]
-            for home in map(self.index.unit, self._test_side(unit.module.files)):
-                functions = (node for node in home.declarations() if isinstance(node, f.Function))
-                found += (_Defined(home, node) for node in functions if node.role in ("setup", "teardown"))
-            found += (each for name in unit.idioms.words("marks-variable") for each in self.named(unit, name))
-            self._hooks[group] = found
-        return self._hooks[group]
+    def running(self, test: Written) -> Iterator[_Defined]:
+        """The declared functions that run for a test, and the hooks that calls declare for it."""
+        linked = self.snapshot.run(test)
+        yield from (_Defined(self.index.unit(hook.path), hook.function) for hook in linked.group.hooks)
+        for function, path in linked.timeline.functions.items():
+            if path not in self._declared:
+                self._declared[path] = {each.node: each for each in _functions(self.index.unit(path))}
+            found = self._declared[path].get(function)
+            if found is not None and not found.unit.at(function).holds(test.own.at):
+                yield found
+
+
+def _functions(unit: Unit) -> Iterator[_Defined]:
+    yield from (_Defined(unit, node) for methods in unit.methods.values() for node in methods.values())
+    for node in unit.declarations():
+        if isinstance(node, f.Namespace):
+            yield from _functions(unit.inner(node))
+        elif isinstance(node, f.Class):
+            yield from (_Defined(unit, each, name_of(node)) for each in node.body if isinstance(each, f.Function))
+        else:
+            yield _Defined(unit, node)
 
 
 def _skips_all(node: f.Node) -> bool:
@@ -188,12 +193,10 @@ class _Search:
         self._unit = reach.index.unit(test.own.at.path)
         self._local: dict[str, list[_Target]] = {}
         self._pending = list(reach.skips(self._unit, self._unit.body))
-        self._fixtures: set[f.Node] = {test.own.node}
         self._spelt = {""}
         self._waiting: dict[str, list[_Target]] = {}
         for node in test.around:
             self._enter(node)
-        self._tables = reach.fixture_tables(self._unit)
 
     def _enter(self, node: f.Node) -> None:
         """Take in what a construct around the test gives to it."""
@@ -217,20 +220,12 @@ class _Search:
         ):
             self._pending.append(_Defined(unit, node.callee))
 
-    def _request(self, name: str, asker: f.Node | None = None) -> None:
-        """A fixture that asks for its own name gets the one that it overrides."""
-        offered = [table[name] for table in self._tables if name in table]
-        start = next((index for index, fixture in enumerate(offered, 1) if fixture.function is asker), 0)
-        for fixture in offered[start : start + 1]:
-            self._fixtures.add(fixture.function)
-            self._pending.append(_Defined(self._reach.index.unit(fixture.path), fixture.function))
-
     def pieces(self) -> list[Piece]:
         reach, own = self._reach, self._test.own
-        self._pending += [*reach.hooks(self._test.linked.group, self._unit), _Defined(self._unit, own.node)]
+        self._pending += [*reach.running(self._test), _Defined(self._unit, own.node)]
         self._pending += reach.named(self._unit, own.owner) if own.owner else ()
-        for name in (name for table in self._tables for name, each in table.items() if each.automatic):
-            self._request(name)
+        for name in self._unit.idioms.words("marks-variable"):
+            self._pending += reach.named(self._unit, name)
         seen: set[_Target] = set()
         found = []
         while self._pending:
@@ -257,11 +252,6 @@ class _Search:
         self._pending += (each for name in shadowed for each in self._local[name])
         if isinstance(node, f.Class):
             self._pending.append(_Container((target.unit,), node))
-        elif isinstance(node, f.Function) and (node in self._fixtures or node.decorators):
-            asked = {name.id for param in node.params for name in names_in(param.target)}
-            spelt |= asked
-            for name in asked | shape.words if node in self._fixtures or target.owner else ():
-                self._request(name, node)
         for name in spelt - self._spelt:
             self._pending += self._waiting.pop(name, ())
         self._spelt |= spelt

@@ -16,15 +16,11 @@ _WAY_UP = re.compile(r"^(?:\.+/?|super::)+")
 
 
 class Shape(NamedTuple):
-    """`names` are the names that the code takes from outside, and `members` those after a dot.
-
-    `words` are its string literals, by which a fixture can be asked for.
-    """
+    """`names` are the names that the code takes from outside, and `members` those after a dot."""
 
     digest: int
     names: frozenset[str]
     members: frozenset[str]
-    words: frozenset[str]
 
 
 def parts_of(node: f.Node) -> list[object]:
@@ -75,7 +71,6 @@ def shape_of(root: f.Node) -> Shape:
     names: set[str] = set()
     bound: set[str] = set()
     members: set[str] = set()
-    words: set[str] = set()
     for node in f.walk(root):
         if type(node) is f.Name:
             names.add(node.id)
@@ -83,13 +78,11 @@ def shape_of(root: f.Node) -> Shape:
             members.add(node.name)
         elif type(node) is f.Binding:
             members.update(step.id for step in node.steps)
-        elif type(node) is f.Const and isinstance(node.value, str) and node.value.isidentifier():
-            words.add(node.value)
         elif type(node) is f.Function or type(node) is f.Class:
             bound.update([node.name.id] if node.name else ())
         elif isinstance(node, f.Param | f.Assign | f.Loop) and node.target and getattr(node, "declares", True):
             bound.update(name.id for name in names_in(node.target))
-    return Shape(digest(root), frozenset(names - bound), frozenset(members), frozenset(words))
+    return Shape(digest(root), frozenset(names - bound), frozenset(members))
 
 
 def literals(*roots: f.Node) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
 from dataclasses import replace
 
 from auditor.documents.citations import ClaimIndex
@@ -17,14 +16,13 @@ from auditor.linker.interp import expressions, statements
 from auditor.linker.interp.events import Imported, Summary
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.machine import Machine
-from auditor.linker.interp.values import Closure
 from auditor.linker.leads import Leads
 from auditor.linker.models.declarations import SuiteStarted
 from auditor.linker.models.dispatch import Models
 from auditor.linker.product import Product
-from auditor.linker.runners import collection, fixtures, hooks
+from auditor.linker.runners import collection, hooks
 from auditor.linker.runners.found import Found
-from auditor.model.linked import LinkedFile, LinkedTest, Support
+from auditor.model.linked import LinkedFile, LinkedTest
 from auditor.project.files import Project
 from auditor.project.layout import Layout
 
@@ -82,17 +80,6 @@ class Linker:
     def follow(self, test: LinkedTest) -> LinkedTest:
         """One of those, with its timeline."""
         return self._run(test, self._unfollowed[test])[0]
-
-    def fixtures_of(self, unit: Unit) -> list[Mapping[str, Support]]:
-        """The fixtures that the tests of a unit can ask for, nearest first."""
-        return [
-            {
-                name: Support(function.scope.unit.path, function.node, fixture.automatic)
-                for name, fixture in table.items()
-                if isinstance(function := fixture.function, Closure) and not function.scope.unit.is_product
-            }
-            for table in fixtures.visible_in(self._m, unit)
-        ]
 
     def link_file(self, path: str) -> LinkedFile:
         """A file's tests, of which the integration tests are followed."""

@@ -15,11 +15,10 @@ from auditor.model.timeline import Called, Checked, Entered, Hop, Served, Skippe
 
 
 class Support(NamedTuple):
-    """A function that a runner calls for a test: a hook, or a fixture. An `automatic` one needs no request."""
+    """A hook that a runner calls for a test."""
 
     path: str
     function: Function
-    automatic: bool = True
 
 
 @dataclass(frozen=True, slots=True, eq=False)
