@@ -113,6 +113,8 @@ def _normal(demand: Demand) -> Demand:
         return demand._replace(matcher="!=" if is_negated else "==", expected=(frozenset({"None"}),))
     if demand.matcher == "==" and demand.expected in ((frozenset({"True"}),), (frozenset({"False"}),)):
         return demand._replace(matcher=min(demand.expected[0]).lower(), expected=())
+    if is_named("equality-matcher", demand.matcher):
+        return demand._replace(matcher="==")
     if is_named("containment-matcher", demand.matcher.removeprefix("not ")):
         return demand._replace(matcher="lacks" if "not" in demand.matcher else "has")
     return demand

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from auditor.comparison.demands import Demand
@@ -14,6 +15,8 @@ from auditor.model.timeline import UNKNOWN
 Fate = Literal["lost", "changed", "loosened"]
 
 _PART = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w.?-]+|\S""")
+_WORD = re.compile(r"[\w.?-]+|[{}\[\]:|]")
+_LONGEST_COMPARED = 500
 _WIDENED = {("<", "<="), (">", ">=")}
 _TURNED = {
     frozenset(pair)
@@ -79,7 +82,9 @@ def _unpaired(old: list[Demand], new: list[Demand], after: Sequence[Demand]) -> 
 
 def _may_replace(new: Demand, old: Demand) -> bool:
     is_related = new.strength >= old.strength or new.subject == old.subject or bool({*new.subject} & {*old.subject})
-    return is_related and new.check.weak <= old.check.weak and new.at.path == old.at.path
+    return (
+        is_related and new.check.weak <= old.check.weak and old.at.path in (new.at.path, new.caller and new.caller.path)
+    )
 
 
 def _is_covered(demand: Demand, new: Sequence[Demand]) -> bool:
@@ -120,9 +125,25 @@ def _fate(old: Demand, new: Demand) -> Fate | None:
     kept = frozenset().union(*new.expected)
     is_known = not any(value == UNKNOWN for value in kept)
     gone = [value for options in old.expected for value in options - kept - {UNKNOWN}]
-    return (
-        "changed" if is_known and not all(any(_has_more_rows(value, each) for each in kept) for value in gone) else None
-    )
+    return "changed" if is_known and not all(any(_extends(value, each) for each in kept) for value in gone) else None
+
+
+def _extends(old: str, new: str) -> bool:
+    return _has_more_rows(old, new) or _has_more_fields(old, new)
+
+
+def _has_more_fields(old: str, new: str) -> bool:
+    """Whether a record, or the text of one, keeps all its fields and gains others. It then demands no less."""
+    was, now = (_WORD.findall(value) for value in (old, new))
+    if "{" not in was or ":" not in was or not len(was) < len(now) <= _LONGEST_COMPARED:
+        return False
+    edits = [(how, now[start:end]) for how, _, _, start, end in SequenceMatcher(None, was, now, False).get_opcodes()]
+    return all(how == "equal" or (how == "insert" and _is_fields(words)) for how, words in edits)
+
+
+def _is_fields(words: list[str]) -> bool:
+    """A whole record is one more item, and no field."""
+    return ":" in words and "{" not in words[: words.index(":")] and "}" not in words[: words.index(":")]
 
 
 def _has_more_rows(old: str, new: str) -> bool:

@@ -7,10 +7,9 @@ reached code spells its name.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from auditor.comparison.names import is_named
 from auditor.comparison.pieces import Piece, name_of, runs_unasked
 from auditor.comparison.snapshot import Snapshot, Written
 from auditor.comparison.tables import last_names
@@ -44,7 +43,6 @@ class Reach:
         self._pieces: dict[f.Node, Piece] = {}
         self._edges: dict[f.Node, list[_Target]] = {}
         self._members: dict[_Container, dict[str, list[_Target]]] = {}
-        self._skips: dict[f.Node, list[_Target]] = {}
         self._declared: dict[str, dict[f.Node, _Defined]] = {}
 
     def of(self, test: Written) -> list[Piece]:
@@ -139,14 +137,6 @@ class Reach:
             if getattr(node, "role", "") != "test" and name and not (isinstance(node, f.Assign) and node.value is None):
                 yield "" if is_implicit or runs_unasked(node) else name, _Defined(home, node, owner)
 
-    def skips(self, unit: Unit, block: Sequence[f.Node]) -> list[_Target]:
-        """The statements of a file or group by which all of its tests skip."""
-        if block and block[0] not in self._skips:
-            tests = {test.own.at.start for test in self.snapshot.tests(unit.path)}
-            statements = (node for node in block if node.start not in tests and _skips_all(node))
-            self._skips[block[0]] = [_Defined(unit, node) for node in statements]
-        return self._skips[block[0]] if block else []
-
     def running(self, test: Written) -> Iterator[_Defined]:
         """The declared functions that run for a test, and the hooks that calls declare for it."""
         linked = self.snapshot.run(test)
@@ -170,15 +160,6 @@ def _functions(unit: Unit) -> Iterator[_Defined]:
             yield _Defined(unit, node)
 
 
-def _skips_all(node: f.Node) -> bool:
-    if isinstance(node, f.If):
-        return any(map(_skips_all, node.then))
-    call = node.value if isinstance(node, f.Assign) else node
-    if not isinstance(call, f.Call) or any(isinstance(arg, f.Function) for arg in call.args):
-        return False
-    return is_named("skip-all", spelling(call.callee))
-
-
 def _is_alias(binding: f.Binding) -> bool:
     """An import that renames what it brings decides what a name in a test means."""
     return bool(binding.steps) and not binding.head and binding.steps[-1].id not in (binding.local, "default")
@@ -192,7 +173,7 @@ class _Search:
         self._test = test
         self._unit = reach.index.unit(test.own.at.path)
         self._local: dict[str, list[_Target]] = {}
-        self._pending = list(reach.skips(self._unit, self._unit.body))
+        self._pending: list[_Target] = []
         self._spelt = {""}
         self._waiting: dict[str, list[_Target]] = {}
         for node in test.around:
@@ -206,7 +187,6 @@ class _Search:
         elif isinstance(node, f.Class):
             self._pending.append(_Defined(unit, node))
         elif isinstance(node, f.Function | f.Loop):
-            self._pending += self._reach.skips(unit, node.body)
             for inner in node.body:
                 names = [name.id for name in names_in(inner.target)] if isinstance(inner, f.Assign) else []
                 for name in filter(None, names or [name_of(inner)]):

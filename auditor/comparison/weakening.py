@@ -14,12 +14,12 @@ from auditor.comparison.losses import losses
 from auditor.comparison.names import is_named
 from auditor.comparison.pieces import Piece, runs_unasked
 from auditor.comparison.snapshot import Snapshot, Written
-from auditor.comparison.tables import Row, last_names, lost_rows, rows_of
+from auditor.comparison.tables import Row, lost_rows, rows_of
 from auditor.model import facts as f
 from auditor.model.findings import Place
-from auditor.model.nodes import spelling
+from auditor.model.linked import CONDITIONAL
 from auditor.model.symbols import At
-from auditor.model.timeline import Checked, Mocked
+from auditor.model.timeline import Checked, Excused, Mocked
 from auditor.project.idioms import last_name
 from auditor.project.naming import LEVEL_WORDS
 
@@ -54,9 +54,8 @@ class Side:
 
     @cached_property
     def mocks(self) -> dict[str, Mocked]:
-        events = (
-            each for each in self.snapshot.run(self.test).timeline.reached(Mocked) if each.doubt in ("", "computed")
-        )
+        mocked = self.snapshot.run(self.test).timeline.reached(Mocked)
+        events = (each for each in reversed(mocked) if each.doubt in ("", "computed") and each.phase != "clean-up")
         return {
             event.symbols[0].name or event.symbols[0].path if event.symbols else event.name: event for event in events
         }
@@ -85,26 +84,12 @@ class Side:
         }
         return set(map(self.snapshot.quote, places))
 
-    def excuses(self) -> Iterator[tuple[str, At]]:
-        """The marks and calls by which the test may be skipped or allowed to fail."""
-        idioms = self.snapshot.project.idioms(self.test.linked.language)
-        skips = last_names(idioms, "skip-now")
-
-        def is_excuse(call: f.Call) -> bool:
-            return (name := spelling(call.callee)) in skips or is_named("excusing-call", name)
-
-        for piece in (self.test.own, *self.reach):
-            node, path = piece.node, piece.at.path
-            if isinstance(node, f.Assign) and isinstance(node.value, f.Call) and is_excuse(node.value):
-                yield "skip", piece.at
-            marks = [*getattr(node, "decorators", ()), *([node.callee] if isinstance(node, f.Call) else ())]
-            for mark in [node] if piece.name in idioms.words("marks-variable") else marks:
-                named = (spelling(each) for each in f.walk(mark))
-                yield from ((name, At(path, mark.start, mark.end)) for name in named if is_named("excusing-mark", name))
-            for block in f.walk(node):
-                for each in (each for field in ("body", "then", "otherwise") for each in getattr(block, field, ())):
-                    if isinstance(each, f.Call) and is_excuse(each) and not _counts(each):
-                        yield "skip", At(path, each.start, each.end)
+    def excuses(self) -> list[tuple[str, At]]:
+        """The marks and calls by which the test may be skipped or allowed to fail, each as it is shown."""
+        test, quote = self.snapshot.run(self.test), self.snapshot.quote
+        marks = [mark for mark in test.marks if mark.name == CONDITIONAL or is_named("excusing-mark", mark.name)]
+        found = [(quote(at), at) if at else (name, test.at) for name, at in marks]
+        return list(dict.fromkeys([*found, *((quote(each.at), each.at) for each in test.timeline.reached(Excused))]))
 
     def suppressions(self) -> Iterator[tuple[str, Place, bool]]:
         """Each suppressed rule, where the directive is, and whether it is the test's own."""
@@ -115,11 +100,6 @@ class Side:
                 if each.whole_file or (each.first_line <= extent.end_line and extent.line <= each.last_line):
                     is_own = piece is self.test.own and not each.whole_file
                     yield from ((rule, each.place, is_own) for rule in each.rules)
-
-
-def _counts(call: f.Call) -> bool:
-    """`reader.skip(4)` skips no test."""
-    return any(isinstance(arg, f.Const) and type(arg.value) is int for arg in call.args)
 
 
 def _is_spare(added: Piece | None) -> bool:
@@ -151,19 +131,21 @@ class Comparison:
     def weaknesses(self) -> Iterator[Weakness]:
         old, new = self.old.test.linked, self.new.test.linked
         is_changed = self.is_rewritten or bool(self.changes) or self.old.group_mocks != self.new.group_mocks
-        marks = [(each.is_marked_skipped, each.skipping_group is None) for each in (old, new)]
-        if is_changed or marks[0] != marks[1]:
+        marks = [(each.is_marked_skipped, each.skipping_group is None, each.never_run is None) for each in (old, new)]
+        was_followed = self.old.test.ran and self.new.test.ran
+        if is_changed or was_followed or marks[0] != marks[1]:
             was_skipped, is_skipped = (side.snapshot.run(side.test).skipped for side in (self.old, self.new))
             if was_skipped:
                 return
             if is_skipped:
-                yield next(self._excuses(), Weakness(""))._replace(how="is skipped")
+                how = f"never runs, since {new.never_run.reason}" if new.never_run else "is skipped"
+                yield next(self._excuses(), Weakness(""))._replace(how=how)
                 return
+            yield from self._excuses()
         if old.reason and not new.reason:
             tag = "tagged `[unit]`" if new.cited.tagged == "unit" else "no sign of an integration test"
             yield Weakness("is retagged from integration to unit", old.reason.replace("`", ""), tag.replace("`", ""))
         if is_changed:
-            yield from self._excuses()
             yield from self._checks()
             yield from self._mocks()
         yield from self._selection()
@@ -188,11 +170,12 @@ class Comparison:
         )
 
     def _excuses(self) -> Iterator[Weakness]:
-        old, new = list(self.old.excuses()), list(self.new.excuses())
-        known = {self.old.snapshot.quote(at) for _, at in old}
-        fresh = [at for _, at in new if self.new.snapshot.quote(at) not in known]
+        old, new = self.old.excuses(), self.new.excuses()
+        known = {text for text, _ in old}
+        fresh = [(text, at) for text, at in new if text not in known]
         if len(new) > len(old) and fresh:
-            yield self._gained("may now be skipped or fail unnoticed", fresh[0])
+            text, at = fresh[0]
+            yield self._gained("may now be skipped or fail unnoticed", at)._replace(after=text)
 
     def _selection(self) -> Iterator[Weakness]:
         """What keeps a runner from choosing this test, or the others."""

@@ -66,6 +66,7 @@ def identify(collected: list[Found], unit: Unit, layout: Layout, claims: ClaimIn
             group=_plain(found.group, groups),
             cited=cited,
             claims=bound,
+            marks=(*found.marks.all, *[mark for group in found.group.outward() for mark in group.marks.all]),
             labels=tuple(found.marks.labels),
             reason=_reason(found, cited, bound, unit, layout),
             is_empty=found.is_empty,

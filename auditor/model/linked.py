@@ -41,6 +41,17 @@ class TestGroup:
             group = group.parent
 
 
+CONDITIONAL = "a condition around it"
+"""The name of the mark of a test or group that is declared only under a condition."""
+
+
+class Mark(NamedTuple):
+    """A decorator, attribute, modifier or option, by the last name of what it means. `at` is its call, if it is one."""
+
+    name: str
+    at: At | None
+
+
 class Passage(NamedTuple):
     """How a test reaches the product.
 
@@ -72,6 +83,7 @@ class LinkedTest:
 
     `reason` says why it is an integration test, and is empty for a unit test. `claims` are those whose contracts bind
     it. `labels` are the names of its own marks and tags. One that only `starts_suite` turns out to be no test.
+    `marks` are its own and those of its groups and rows.
     `never_run` says why it cannot start, at any level and before it is followed. It then counts as `skipped`.
     """
 
@@ -91,6 +103,7 @@ class LinkedTest:
     timeline: Timeline
     passage: Passage
     starts_suite: bool = False
+    marks: tuple[Mark, ...] = ()
     never_run: Obstacle | None = None
 
     @property

@@ -255,6 +255,11 @@ class Skipped(Step):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Excused(Step):
+    """The test may skip itself here, or be allowed to fail."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Gap(Step):
     """The analysis gave up here. `reason` is a lowercase clause. `is_limit`: it was the analysis's own limit."""
 

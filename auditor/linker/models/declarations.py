@@ -15,7 +15,7 @@ from auditor.linker.interp.values import NONE, Closure, Invocation, Opaque, Seq,
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.symbols import NO_TAGS
-from auditor.model.timeline import Skipped
+from auditor.model.timeline import Excused, Skipped
 
 Kind = Literal["test", "group", "setup", "teardown"]
 _KINDS: tuple[Kind, ...] = ("test", "group", "setup", "teardown")
@@ -154,6 +154,10 @@ def is_literally(call: Invocation, truth: bool) -> bool:
     return any(isinstance(node, f.Const) and node.value is truth for node in written)
 
 
+def excuse(host: Host, call: Invocation, result: Opaque) -> None:
+    host.emit(Excused(call.at, host.when()))
+
+
 def skip_file(host: Host, call: Invocation, result: Opaque) -> None:
     if host.frame is None and not host.is_conditional and not host.in_test:
         host.emit(Skipped(call.at, host.when()))
@@ -161,6 +165,7 @@ def skip_file(host: Host, call: Invocation, result: Opaque) -> None:
 
 def skip_now(host: Host, call: Invocation, result: Opaque) -> None:
     """A test that skips itself, whatever the circumstances."""
+    excuse(host, call, result)
     frame = host.frame
     if frame is None or frame.is_callback or host.is_conditional or host.is_looping:
         return

@@ -10,7 +10,7 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import join, options
 from auditor.linker.interp.texts import text, texts
 from auditor.linker.interp.values import UNKNOWN, Invocation, Lit, Opaque, Value
-from auditor.linker.models import module_mocks
+from auditor.linker.models import declarations, module_mocks
 from auditor.model import facts as f
 from auditor.model.timeline import Spawned
 
@@ -18,6 +18,8 @@ from auditor.model.timeline import Spawned
 def by_name(host: Host, call: Invocation) -> Value | None:
     if not call.values:
         return None
+    if "excuse" in call.kinds:
+        declarations.excuse(host, call, Opaque())
     if "mock-like" in call.kinds:  # Some loaders replace the module's own imports.
         module_mocks.unfamiliar(host, call, Opaque())
     host.run_callbacks(call.values[1:], call.tags, call)

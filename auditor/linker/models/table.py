@@ -78,6 +78,7 @@ _RUNNER: dict[str, Effect] = {
     "suite-runner": declarations.start_suite,
     "runs-tests": declarations.run_tests,
     "skip-file": declarations.skip_file,
+    "excuse": declarations.excuse,
     "skip-now": declarations.skip_now,
 }
 

@@ -18,6 +18,7 @@ from auditor.linker.runners.found import Found, Group
 from auditor.linker.runners.injection import Injector
 from auditor.linker.runners.marks import Marks
 from auditor.model import facts as f
+from auditor.model.linked import CONDITIONAL, Mark
 from auditor.model.nodes import spelling
 from auditor.model.symbols import At
 
@@ -105,7 +106,12 @@ def _is_focused(site: Invocation) -> bool:
 def _marks(m: Machine, event: Declared, site: Invocation) -> Marks:
     own = marks.of(m, event.body.node, event.body.scope) if event.body else Marks()
     own.skipped = (own.skipped or event.skipped or _is_set(site, "skip-word")) and not event.conditional
+    if event.conditional:
+        own.all.append(Mark(CONDITIONAL, None))
     for call in dict.fromkeys((site, event.call)):
+        modifiers = [word.removesuffix("()") for word in call.name.split(".")[1:]]
+        given = [word for word in call.unit.idioms.words("skip-word") if call.option(word) is not None]
+        own.all += [Mark(word, None) for word in (*modifiers, *given)]
         own.claims += marks.strings(_options(call, "test.claims"), site.at)
         own.labels += [label.lstrip("@") for label, _ in marks.strings(_options(call, "test.tags"), site.at)]
         for arg in call.args:

@@ -12,6 +12,7 @@ from auditor.linker.interp.texts import text
 from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Lit, Opaque, Scope, Seq, Value, place
 from auditor.linker.models.declarations import is_literally
 from auditor.model import facts as f
+from auditor.model.linked import Mark
 from auditor.model.nodes import spelling
 from auditor.model.symbols import NO_TAGS, At, Tags
 from auditor.project.idioms import last_name
@@ -25,6 +26,7 @@ class Marks:
     `product_tags` are those of the decorators that are the product's own.
     """
 
+    all: list[Mark] = field(default_factory=list)
     skipped: bool = False
     must_fail: Opaque | None = None
     labels: list[str] = field(default_factory=list)
@@ -51,6 +53,8 @@ def read(value: Value, unit: Unit, at: At, marks: Marks | None = None) -> Marks:
     for mark in value.items if isinstance(value, Seq) else [value]:
         if mark.symbol is not None or (isinstance(mark, Opaque) and mark.origin == "product"):
             marks.product_tags |= mark.tags
+        if isinstance(mark, Closure):
+            marks.all.append(Mark(mark.name, None))
         if isinstance(mark, Closure) and mark.symbol is None:
             marks.wrappers.append(mark)
         elif isinstance(mark, Opaque):
@@ -66,6 +70,7 @@ def call_of(mark: Opaque) -> Invocation | None:
 def _read_one(mark: Opaque, unit: Unit, at: At, marks: Marks) -> None:
     name = mark.name.removesuffix("()")
     kinds, call = unit.idioms.kinds(name), call_of(mark)
+    marks.all.append(Mark(last_name(name), call.at if call else None))
     marks.skipped |= "skip" in kinds
     if "must-fail" in kinds:
         marks.must_fail = mark
@@ -104,7 +109,9 @@ def _parametrize(call: Invocation, marks: Marks) -> None:
     cases = []
     for row in options(element(rows)):
         if isinstance(row, Opaque) and row.call and "case" in row.call.kinds:
-            marks.labels += read(row.call.given("case.marks") or UNKNOWN, call.unit, call.at).labels
+            of_row = read(row.call.given("case.marks") or UNKNOWN, call.unit, call.at)
+            marks.labels += of_row.labels
+            marks.all += of_row.all
             row = Seq(row.call.args) if len(listed) > 1 else row.call.arg(0) or row
         cases.append(row)
     for position, name in enumerate(listed):

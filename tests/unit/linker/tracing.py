@@ -46,8 +46,8 @@ class Trace:
         self.lines.append((test.at, said + "".join(f" cites {each.id}" for each in test.cited.citations)))
         found = Counter()
         for step in test.timeline.steps:
-            if isinstance(step, t.Commanded):
-                continue  # tests/unit/surface has these.
+            if isinstance(step, t.Commanded | t.Excused):
+                continue  # tests/unit/surface and tests/integration/history have these.
             whose = "" if is_alone or test.extent.holds(step.at) else f"({test.name}) "
             when = {"set-up": "before: ", "body": "", "clean-up": "after: "}[step.phase]
             found[step.at, whose + when + self._step(step) + self._chain(step)] += 1
