@@ -9,7 +9,7 @@ from typing import Any
 
 from auditor.model.findings import Finding
 
-ON_FILES = ("internal-import", "source-import", "unresolved-import", "unparsed-file", "disabled-test")
+ON_FILES = ("internal-import", "source-import", "unresolved-import", "unparsed-file", "disabled-test", "never-run")
 """Take a `Context` and a `LinkedFile`."""
 
 ON_TESTS = (

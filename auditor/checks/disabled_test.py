@@ -18,7 +18,7 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
             title = file.path.rpartition("/")[2] if is_file else group.title or _UNTITLED
             place = context.place(test.at if is_file else group.at)
             yield Finding(_RULE, "advisory", place, f"the tests of `{title}` never run", subject=title, cause="skip")
-        elif test.skipped:
+        elif test.is_disabled:
             yield context.about(test, _RULE, "advisory", f"`{test.name}` never runs", cause="skip")
         elif test.focused:
             yield context.about(

@@ -7,13 +7,11 @@ a new file or an edited manifest voids only the results that were given an answe
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Set
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
 
 from auditor.engine.packing import unshelve
 from auditor.languages.base import Module, Resolver
-from auditor.model.facts import Class, Function
 from auditor.project.files import Project
 
 Question = tuple[str, str, tuple[Any, ...]]
@@ -45,9 +43,7 @@ class _Witness:
 
 
 def _written(argument: object) -> object:
-    """An argument in a form that can be a key, and small: a resolver asks nothing of a declaration's body."""
-    if isinstance(argument, (Function, Class)):
-        return replace(argument, body=[])
+    """An argument in a form that can be a key."""
     return tuple(argument) if isinstance(argument, list) else argument
 
 

@@ -14,7 +14,9 @@ from auditor.model.report import Request
 _ONE_A_PLACE = ("forbidden-mock", "internal-mock", "private-access", "source-read")
 _ABSORBED_WITH_TEST = {
     "entry-not-used": ("entrypoint-bypass",),
-    "internal-import": ("entrypoint-bypass",),
+    "internal-import": ("entrypoint-bypass", "never-run"),
+    "source-import": ("never-run",),
+    "unresolved-import": ("never-run",),
     "exit-not-asserted": ("no-assertion", "vacuous-assertion"),
 }
 ABSORBED = frozenset(_ABSORBED_WITH_TEST)
@@ -70,7 +72,7 @@ def absorbed(findings: Sequence[Finding]) -> list[Finding]:
     for finding in findings:
         if finding.rule == "source-import":
             on_import[finding.place[:3], finding.cause] = RANK[finding.severity]
-        elif finding.rule in ("entrypoint-bypass", "no-assertion", "vacuous-assertion"):
+        elif finding.rule in ("entrypoint-bypass", "never-run", "no-assertion", "vacuous-assertion"):
             for user in finding.users:
                 on_test[finding.rule, user] = max(on_test.get((finding.rule, user), -1), RANK[finding.severity])
 

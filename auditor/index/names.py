@@ -103,6 +103,10 @@ class Index:
         others = [self._units[other].needs for other in needs if other != path and other in self._units]
         return any(path in needed for needed in (*others, *self._folder_needs.values()))
 
+    def mentioning(self, paths: Sequence[str], name: str) -> list[str]:
+        needle = name.encode()
+        return [path for path in paths if needle in self.project.source(path).data]
+
     def declaring(self, paths: Iterable[str], name: str) -> Unit | None:
         """The first of these files to define the name. Only files that mention it are parsed."""
         needle = name.rstrip("!").encode()

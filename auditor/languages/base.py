@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from typing import Literal, NamedTuple, Protocol
 
-from auditor.model.facts import Class, FileFacts, Function, ImportKind
+from auditor.model.facts import FileFacts, ImportKind
 from auditor.model.findings import Breach
 
 HOLE = "\x00"
@@ -151,6 +151,14 @@ class Resolver(ABC):
         """Why no test of the file can start, as in "no Cargo target compiles its file". Empty without proof."""
         return ""
 
+    def is_left_out(self, path: str) -> bool:
+        """Whether the runner finds the other tests of a file's suite, while it neither finds nor is led to this one."""
+        return False
+
+    def is_ignored(self, path: str) -> bool:
+        """Whether the runner is told not to look for tests at a path."""
+        return False
+
     def submodule(self, module: Module, name: str) -> Module | None:
         """A module that is a member of another by the layout alone, with nothing declaring it."""
         return None
@@ -170,6 +178,14 @@ class Resolver(ABC):
     def ambient(self, path: str) -> list[str]:
         """Files whose fixtures, hooks or macros may apply to this one without an import, nearest first."""
         return []
+
+    def fixture_files(self, path: str) -> list[str]:
+        """The `ambient` files in which the runner looks for fixtures."""
+        return self.ambient(path)
+
+    def namers(self, path: str) -> tuple[str, ...]:
+        """The files that can name what a test file declares, in any build."""
+        return self.module_of(path).files
 
     def companions(self, path: str) -> list[str]:
         """The other files of a test file's module that run code at start-up, and so before its tests."""
@@ -195,8 +211,12 @@ class Resolver(ABC):
         """The product files that the runner replaces for the file's tests."""
         return []
 
-    def collects(self, path: str, node: Function | Class) -> bool:
-        """Whether the runner's configuration makes a test or a suite of a declaration with this name."""
+    def collects(self, path: str, name: str, is_class: bool) -> bool:
+        """Whether the runner makes a test of a function, or a suite of a class, that the file has under this name."""
+        return False
+
+    def collects_imports(self, path: str) -> bool:
+        """Whether it does so with those that are defined in other files."""
         return False
 
     def passes_over(self, path: str, name: str, is_class: bool) -> bool:
@@ -228,6 +248,7 @@ class Language(NamedTuple):
 
     `extract` takes UTF-8 text and the file's ending (the dialect). `looks_private` says whether a name
     is private by its spelling; with `private_to_package` such a name can only be the package's own.
+    With `rebinds_names`, a later definition replaces an earlier one, and a runner takes whatever has the name last.
     With `methods_apart`, a method may share a field's name, and be written anywhere for any type.
     `inline_tests` are byte strings of which a source file holds one if it has tests inside it.
     `shipped` gives a text of the same length, blank where it is compiled only for tests.
@@ -248,6 +269,7 @@ class Language(NamedTuple):
     manifests: tuple[str, ...]
     specifiers: Callable[[bytes, bytes], Iterable[str | None]]
     private_to_package: bool = False
+    rebinds_names: bool = False
     methods_apart: bool = False
     inline_tests: tuple[bytes, ...] = ()
     shipped: Callable[[bytes], bytes] = bytes

@@ -35,7 +35,7 @@ class Target(NamedTuple):
 
 
 class Code(NamedTuple):
-    """Lines to add among a file's `imports`, to a test's `statements` and after the file's `declarations`.
+    """Lines to add among a file's `imports`, to a test's `statements` and as `declarations` further down.
 
     `spot` is a text of which the first added line that holds it is the planted place. `helper` is the path
     and the lines of a new file, and holds that place if it is given.
@@ -125,6 +125,10 @@ class Planter(ABC):
 
     def call(self, expression: str, target: Target) -> str:
         return f"{expression}()"
+
+    def namesake(self, test: str) -> Code | None:
+        """A definition that replaces the test of this name, where the language lets one do so."""
+        return None
 
     def touch(self, body: Body, target: Target, name: str) -> Code | None:
         """Read a private name: the target's `member` if it has one, else the target itself."""

@@ -12,6 +12,12 @@ _SUITE_FOLDER = re.compile(
 )
 
 
+def suite_folder(path: str) -> str:
+    """The innermost folder of a path that is named like a suite, with a final slash. Empty if there is none."""
+    found = _SUITE_FOLDER.match(path)
+    return found[0] if found else ""
+
+
 class Samples:
     """People run a suite by its folder's name, and the runner then still ignores what it is told to inside it."""
 
@@ -23,10 +29,10 @@ class Samples:
 
     def holds(self, path: str) -> bool:
         """Whether the file is ignored although other tests of its suite run."""
-        suite = _SUITE_FOLDER.match(path)
-        if suite is None or not self._is_ignored(path):
+        suite = suite_folder(path)
+        if not suite or not self._is_ignored(path):
             return False
-        if suite[0] not in self._running:
-            inside = sorted(each for each in self._files.paths if each.startswith(suite[0]))
-            self._running[suite[0]] = any(self._is_test(each) and not self._is_ignored(each) for each in inside)
-        return self._running[suite[0]]
+        if suite not in self._running:
+            inside = sorted(each for each in self._files.paths if each.startswith(suite))
+            self._running[suite] = any(self._is_test(each) and not self._is_ignored(each) for each in inside)
+        return self._running[suite]

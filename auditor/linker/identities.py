@@ -75,6 +75,7 @@ def identify(collected: list[Found], unit: Unit, layout: Layout, claims: ClaimIn
             timeline=_UNFOLLOWED,
             passage=Passage(),
             never_run=found.obstacle,
+            is_silenced=found.is_silenced,
         )
         tests[test] = found
     return tests

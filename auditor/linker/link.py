@@ -92,7 +92,8 @@ class Linker:
         judged = [test for test in tests if test.reason]
         reached = {file for test in judged if not test.skipped for file in test.timeline.functions.values()}
         own = [test for test in tests if test.at.path == path]
-        if not unit.is_product and (self.layout.path_reason(path) or own) and all(test.reason for test in own):
+        is_whole = (self.layout.path_reason(path) or own) and all(test.reason for test in own)
+        if is_whole and not unit.is_product and not unit.resolver.never_compiled(path):
             self._count_everything(unit, [loaded, *skipped_runs], ledger)
             reached.add(path)
         imports = ledger.linked()
@@ -137,7 +138,7 @@ class Linker:
             if test.starts_suite:
                 continue
             tests.append(test if test.reason else written)
-            if test.reason and test.skipped:
+            if test.reason and test.skipped and test.never_run is None:
                 skipped_runs += ran[written][1]
             elif test.reason:
                 ledger.record_test(ran[written][1], test.id)

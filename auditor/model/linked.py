@@ -70,11 +70,15 @@ class Passage(NamedTuple):
 
 
 class Obstacle(NamedTuple):
-    """What keeps a test from starting. `reason` is a lowercase clause, and `at` the code that is to blame, if any."""
+    """What keeps a test from starting. `reason` is a lowercase clause, and `at` the code that is to blame, if any.
 
-    cause: Literal["namesake", "main", "suite", "uncompiled", "uncollected"]
+    `doubt` says why it is not proven.
+    """
+
+    cause: Literal["namesake", "main", "suite", "uncompiled", "unselected"]
     reason: str
     at: At | None = None
+    doubt: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -84,7 +88,8 @@ class LinkedTest:
     `reason` says why it is an integration test, and is empty for a unit test. `claims` are those whose contracts bind
     it. `labels` are the names of its own marks and tags. One that only `starts_suite` turns out to be no test.
     `marks` are its own and those of its groups and rows.
-    `never_run` says why it cannot start, at any level and before it is followed. It then counts as `skipped`.
+    `never_run` says why it cannot start, at any level and before it is followed. It then counts as `skipped`,
+    as does one that `is_silenced` by the focus on another.
     """
 
     id: str
@@ -105,6 +110,7 @@ class LinkedTest:
     starts_suite: bool = False
     marks: tuple[Mark, ...] = ()
     never_run: Obstacle | None = None
+    is_silenced: bool = False
 
     @property
     def skipping_group(self) -> TestGroup | None:
@@ -114,9 +120,18 @@ class LinkedTest:
 
     @property
     def skipped(self) -> bool:
-        if self.never_run is not None:
+        return self.never_run is not None or self.is_silenced or self.is_disabled
+
+    @property
+    def is_disabled(self) -> bool:
+        """Whether a mark, or a call in each of its runs, switches it off."""
+        if self.is_marked_skipped or self.skipping_group is not None:
             return True
-        return self.is_marked_skipped or self.skipping_group is not None or bool(self.timeline.did(Skipped))
+        if not self.timeline.did(Skipped) and not self.timeline.prepared(Skipped):
+            return False
+        return all(
+            any(type(step) is Skipped and step.phase != "clean-up" for step in run) for run in self.timeline.runs
+        )
 
     @property
     def entrypoints(self) -> tuple[str, ...]:

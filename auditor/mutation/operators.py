@@ -178,6 +178,14 @@ def _unknown_claim(operator: str, subject: Subject, random: Random) -> Mutants:
         yield subject.mutant(operator, Change(Code(statements=(comment,), spot=comment)), "unknown-claim")
 
 
+def _add_namesake(operator: str, subject: Subject, random: Random) -> Mutants:
+    """A decorator may keep the test alive under another name."""
+    test = subject.test
+    if not any(function.decorators for function in test.timeline.functions if function.start == test.extent.start):
+        code = subject.planter.namesake(test.name)
+        yield code and subject.mutant(operator, Change(code), "never-run")
+
+
 def _is_no_bypass(test: TestReport, report: Report) -> bool:
     """`entrypoint-bypass` would absorb the import's finding, or be there already."""
     at = test.place[:2]
@@ -205,5 +213,6 @@ OPERATORS = (
     Operator("trivialise-assertions", _trivialise_assertions, _any_test),
     Operator("change-assertions", _change_assertions, _alone_asserts_exit),
     Operator("add-route", routes.add_route, lambda test, report: bool(routes.templates(test, report))),
+    Operator("add-namesake", _add_namesake, lambda test, report: test.language == "python"),
     Operator("unknown-claim", _unknown_claim, lambda test, report: bool(report.claims)),
 )

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from auditor import languages
+from auditor.languages.samples import suite_folder
 from auditor.model.facts import Import
 from auditor.model.globs import Globs
 from auditor.project.files import Project
@@ -59,6 +60,7 @@ class Layout:
         self._handler = Globs(target.path for entry in entrypoints for target in entry.handlers).match
         self._test_folders: dict[str, bool] = {}
         self._product: dict[str, bool] = {}
+        self._running_suites: dict[str, bool] = {}
         self._supposed = ""
 
     @contextmanager
@@ -240,9 +242,19 @@ class Layout:
         if self.excluded(path) or self.is_sample(path):
             return False
         if self.role(path) == "test" or self.in_test_folder(path) or self.path_reason(path):
-            return self.project.resolver_for(path).is_built(path)
+            return self.project.resolver_for(path).is_built(path) and not self._is_ignored_sample(path)
         markers = languages.load(self.project.code[path]).inline_tests
         return any(marker in self.project.source(path).data for marker in markers)
+
+    def _is_ignored_sample(self, path: str) -> bool:
+        """Whether the runner is told to ignore the file, and runs others of the folder that `integration` names."""
+        if not self._declared(path) or suite_folder(path) or not self.project.resolver_for(path).is_ignored(path):
+            return False
+        suite = next((folder for folder in folders_of(path) if self._declared(f"{folder}/{base_name(path)}")), "")
+        if suite not in self._running_suites:
+            tests = (each for each in self._below(suite) if self.role(each) == "test" and self._declared(each))
+            self._running_suites[suite] = any(not self.project.resolver_for(each).is_ignored(each) for each in tests)
+        return self._running_suites[suite]
 
     def product_files(self, language: str | None = None, holding: str = "") -> Iterator[str]:
         """The product's files, or only those of one language whose text holds a word."""

@@ -24,6 +24,7 @@ class Binaries:
         self._layout = layout
         self._locate = cache(layout.locate)
         self._starters: dict[tuple[str, str], dict[str, bool]] = {}
+        self._test_files: dict[str, tuple[str, ...]] = {}
         self._imported: dict[str, list[str]] = {}
 
     def starters(self, path: str) -> dict[str, bool]:
@@ -34,6 +35,11 @@ class Binaries:
         if key not in self._starters:
             self._starters[key] = self._find(*key)
         return {file: certain for file, certain in self._starters[key].items() if file != path}
+
+    def test_files(self, folder: str) -> tuple[str, ...]:
+        if folder not in self._test_files:
+            self._test_files[folder] = tuple(filter(is_test, self._layout.folders[folder]))
+        return self._test_files[folder]
 
     def hooks(self, path: str) -> list[Hook]:
         declared = {file: _HOOK.findall(self._layout.files.text(file)) for file in reversed(self.starters(path))}

@@ -16,7 +16,7 @@ from auditor.languages.go.annotations import (
 )
 from auditor.languages.go.literals import folded, string_value
 from auditor.languages.go.lowering import GoLowering, named_in, scoped
-from auditor.languages.go.names import guess_package, is_unexported
+from auditor.languages.go.names import guess_package, has_prefix, is_unexported
 from auditor.languages.go.statements import bind, sequence
 from auditor.languages.lowering import Handler, group, last_name, other
 from auditor.model import facts as f
@@ -40,19 +40,15 @@ def _type_name(param: f.Param) -> str:
     return last_name(param.type.main) if param.type else ""
 
 
-def _has_prefix(name: str, prefix: str) -> bool:
-    return name.startswith(prefix) and not name[len(prefix) : len(prefix) + 1].islower()
-
-
 def _role(name: str, function: f.Function) -> f.FunctionRole:
     if function.returns:
         return ""
     takes = [_type_name(param) for param in function.params]
     if function.owner is not None:
-        return "test" if _has_prefix(name, "Test") and takes in ([], ["T"], ["C"]) else _SUITE_HOOKS.get(name, "")
+        return "test" if has_prefix(name, "Test") and takes in ([], ["T"], ["C"]) else _SUITE_HOOKS.get(name, "")
     if name == "init" or (name == "TestMain" and takes == ["M"]):
         return "setup"
-    is_test = (_has_prefix(name, "Test") and takes == ["T"]) or (_has_prefix(name, "Fuzz") and takes == ["F"])
+    is_test = (has_prefix(name, "Test") and takes == ["T"]) or (has_prefix(name, "Fuzz") and takes == ["F"])
     return "test" if is_test else ""
 
 

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from auditor.languages.base import HOLE
 from auditor.languages.go import declarations, expressions, statements
 from auditor.languages.go.declarations import declared_names, mark_check_suites
+from auditor.languages.go.examples import mark_examples
 from auditor.languages.go.header import read_header
 from auditor.languages.go.lowering import GoLowering
 from auditor.languages.go.names import is_unexported
@@ -34,6 +35,7 @@ def extract(source: bytes) -> f.FileFacts:
     body = _with_links(lowered, comments, source)
     _embed(body, comments, source)
     mark_check_suites(body)
+    mark_examples(body, comments, source)
     header = read_header(source.decode("utf-8", "replace"))
     top_level = declared_names([node for node in body if not (isinstance(node, f.Function) and node.owner is not None)])
     private = set(filter(is_unexported, declared_names(body))) - {"init"}

@@ -11,6 +11,11 @@ def is_unexported(name: str) -> bool:
     return bool(name) and not name[0].isupper()
 
 
+def has_prefix(name: str, prefix: str) -> bool:
+    """As `go test` reads names: `Testing` is no test."""
+    return name.startswith(prefix) and not name[len(prefix) : len(prefix) + 1].islower()
+
+
 def without_version(path: str) -> str:
     """Drop a major version. `/v1` is never one, so there it is the package's name."""
     return _MAJOR_VERSION.sub("", path)

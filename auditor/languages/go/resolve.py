@@ -11,6 +11,7 @@ from auditor.languages.go.constraints import may_hold
 from auditor.languages.go.layout import Layout, Place, is_test
 from auditor.languages.go.names import without_version
 from auditor.languages.go.programs import Programs
+from auditor.languages.samples import Samples
 from auditor.model.facts import ImportKind
 from auditor.model.findings import Breach
 
@@ -28,6 +29,7 @@ class GoResolver(Resolver):
         self._resolved: dict[tuple[str, str, ImportKind], Resolution] = {}
         self._modules: dict[tuple[str, str, str], Module] = {}
         self._binaries = Binaries(self._layout)
+        self._samples = Samples(files, is_test, self.is_passed_over)
 
     def resolve(self, importer: str, specifier: str, kind: ImportKind = "module") -> Resolution:
         key = (posixpath.dirname(importer), specifier, kind)
@@ -71,10 +73,13 @@ class GoResolver(Resolver):
         return "test" if is_test(path) else "source"
 
     def is_built(self, path: str) -> bool:
-        return self._layout.is_built(path)
+        return self._layout.is_built(path) and not self._samples.holds(path)
 
     def ambient(self, path: str) -> list[str]:
         return [file for file in self._binaries.starters(path) if not self._shares_module(path, file)]
+
+    def namers(self, path: str) -> tuple[str, ...]:
+        return self._binaries.test_files(posixpath.dirname(path))
 
     def companions(self, path: str) -> list[str]:
         return [file for file in self._binaries.starters(path) if self._shares_module(path, file)]

@@ -25,6 +25,7 @@ LANGUAGE = Language(
     specifiers=specifiers,
     manifests=MANIFESTS,
     folder_files=("__init__",),
+    rebinds_names=True,
     path_names={"__file__": "file"},
     copying_imports=(b"import",),
 )

@@ -12,7 +12,6 @@ from auditor.languages.python.manifests import DISTRIBUTIONS, PYTEST_FILES, join
 from auditor.languages.python.variables import listed
 
 _DEFAULT_FILES = ["test_*.py", "*_test.py"]
-_DEFAULT_NAMES = ("test", "test*", "Test", "Test*")  # The facts already say what these collect.
 _DEFAULT_UNENTERED = ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv", "{arch}"]
 
 
@@ -25,6 +24,9 @@ class Config(NamedTuple):
 
     def has(self, flag: str) -> bool:
         return flag in self.options.get("addopts", ())
+
+    def is_off(self, option: str) -> bool:
+        return "".join(self.options.get(option, ())).lower() in ("false", "f", "no", "n", "off", "0")
 
     def given(self, flag: str) -> list[str]:
         """The values of a flag in `addopts`, written apart from it or attached."""
@@ -89,8 +91,9 @@ class Collection:
     def _names(self, path: str, is_class: bool) -> list[str] | None:
         return self.config(path).options.get("python_classes" if is_class else "python_functions")
 
-    def adds(self, path: str, name: str, is_class: bool) -> bool:
-        return _is_named(name, [each for each in self._names(path, is_class) or () if each not in _DEFAULT_NAMES])
+    def collects(self, path: str, name: str, is_class: bool) -> bool:
+        patterns = self._names(path, is_class)
+        return name.startswith("Test" if is_class else "test") if patterns is None else _is_named(name, patterns)
 
     def passes_over(self, path: str, name: str, is_class: bool) -> bool:
         patterns = self._names(path, is_class)
@@ -104,6 +107,8 @@ class Collection:
 
     def is_ignored(self, path: str) -> bool:
         config = self.config(path)
+        if "python_files" in config.options and basename(path).startswith("test") and not self.file_pattern(path):
+            return True
         return self._is_listed(path, config) or self._is_unentered(dirname(path), config)
 
     def _is_unentered(self, folder: str, config: Config) -> bool:

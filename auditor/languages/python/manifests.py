@@ -22,6 +22,7 @@ _PYTEST_LISTS = (
     *("addopts", "norecursedirs", "pythonpath", "testpaths", "usefixtures"),
     *("python_files", "python_classes", "python_functions"),
 )
+_PYTEST_SWITCHES = ("collect_imported_tests",)
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)")
 
 
@@ -136,7 +137,7 @@ def _add_pytest(project: Project, path: str, options: dict[str, Any]) -> None:
         key: shlex.split(value) if isinstance(value, str) else _strings(options, key)
         for key, value in options.items()
         if key in _PYTEST_LISTS
-    }
+    } | {key: [str(options[key])] for key in _PYTEST_SWITCHES if key in options}
 
 
 def _add_plugins(project: Project, points: dict[str, Any]) -> None:

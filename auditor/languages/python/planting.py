@@ -25,6 +25,9 @@ class PythonPlanter(Planter):
         found = self.resolver.resolve(body.source.path, name).module
         return name if found is not None and target.path in found.files else None
 
+    def namesake(self, test: str) -> Code | None:
+        return Code(declarations=(f"def {test}(*planted):", "    assert planted"))
+
     def reach(self, body: Body, target: Target, form: Form, name: str) -> Reach | None:
         module = self._module(body, target)
         if module is None or (form in ("plain", "nested") and body.mentions(target.name)):

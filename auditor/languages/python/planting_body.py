@@ -80,6 +80,10 @@ class PythonBody(Body):
             wanted = ((spans[span], text) for span, text in change.expressions.items() if span in spans)
             replacements = {node: cst.parse_expression(text) for node, text in wanted}
         text = self._module.visit(_Replacer(replacements)).code.removeprefix(self._opener)
+        if change.code.declarations:
+            indent = text[: len(text) - len(text.lstrip())]
+            text = text.rstrip("\r\n") + "".join(self.newline + indent + line for line in change.code.declarations)
+            text += self.newline
         data, (start, end) = self.source.data, self._span
         return self._with_imports(data[:start] + text.encode() + data[end:], change.code.imports)
 

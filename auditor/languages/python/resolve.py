@@ -107,11 +107,17 @@ class PythonResolver(Resolver):
     def is_built(self, path: str) -> bool:
         return not self._samples.holds(path)
 
+    def is_ignored(self, path: str) -> bool:
+        return self._collection.is_ignored(path)
+
     def is_passed_over(self, path: str) -> bool:
         return self._collection.is_ignored(path) or not self._collection.is_in_test_paths(path)
 
-    def collects(self, path: str, node: Function | Class) -> bool:
-        return node.name is not None and self._collection.adds(path, node.name.id, isinstance(node, Class))
+    def collects(self, path: str, name: str, is_class: bool) -> bool:
+        return self._collection.collects(path, name, is_class)
+
+    def collects_imports(self, path: str) -> bool:
+        return not self._collection.config(path).is_off("collect_imported_tests")
 
     def passes_over(self, path: str, name: str, is_class: bool) -> bool:
         return self._collection.passes_over(path, name, is_class)
@@ -134,6 +140,9 @@ class PythonResolver(Resolver):
 
     def ambient(self, path: str) -> list[str]:
         return list(self._support.files(path))
+
+    def fixture_files(self, path: str) -> list[str]:
+        return list(self._support.plugins(path))
 
     def doubtful_support(self, path: str) -> list[str]:
         return [file for file, certain in self._support.files(path).items() if not certain]

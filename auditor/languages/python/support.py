@@ -9,8 +9,9 @@ from auditor.languages.base import Hook
 from auditor.languages.python.collection import Collection
 from auditor.languages.python.imports import Importer
 from auditor.languages.python.layout import Layout, ancestors, child
-from auditor.languages.python.surface import defined_names
+from auditor.languages.python.surface import defined_names, flatten
 from auditor.languages.python.variables import listed
+from auditor.model.facts import STAR, Import
 
 Loaded = dict[str, bool]
 """Files in order, each with whether every run loads it."""
@@ -36,7 +37,10 @@ class Support:
         self._defined: dict[str, set[str]] = {}
 
     def files(self, path: str) -> Loaded:
-        """Of two fixtures with one name, that of the earlier file wins.
+        return self.plugins(path) | {file: True for file in self._packages_of(path) if file != path}
+
+    def plugins(self, path: str) -> Loaded:
+        """The conftest files and the plugins. Of two fixtures with one name, that of the earlier file wins.
 
         Plugins and the conftest.py in the rootdir apply everywhere, and of these the last to be registered wins.
         """
@@ -47,7 +51,7 @@ class Support:
             everywhere[top] = conftests.pop(top)
         if "pytest_plugins" in self._layout.files.own_text(path):
             self._follow(path, True, everywhere, path)
-        found = conftests | dict(reversed(everywhere.items())) | self._packages_of(path)
+        found = conftests | dict(reversed(everywhere.items()))
         return {file: certain for file, certain in found.items() if file != path}
 
     def _plugins_for(self, path: str) -> Loaded:
@@ -101,7 +105,7 @@ class Support:
     def hooks(self, path: str) -> list[Hook]:
         """A conftest.py or a plugin has only pytest's hooks, and a package only its `setup_module` and its pair."""
         packages = list(self._packages_of(path))
-        plugins = [file for file in self.files(path) if file not in packages]
+        plugins = list(self.plugins(path))
         return [
             *self._named(plugins, _SESSION_HOOKS),
             *self._named(packages[::-1], ("setUpModule", "setup_module")),
@@ -113,5 +117,8 @@ class Support:
     def _named(self, files: list[str], names: tuple[str, ...], after: bool = False) -> list[Hook]:
         for file in files:
             if file not in self._defined:
-                self._defined[file] = set(defined_names(self._layout.files.facts(file).body))
-        return [Hook(file, (name,), after) for name in names for file in files if name in self._defined[file]]
+                body = self._layout.files.facts(file).body
+                imported = (each.local for node in flatten(body) if isinstance(node, Import) for each in node.bindings)
+                self._defined[file] = {*defined_names(body), *filter(None, imported)}
+        hooks = (Hook(file, (name,), after) for name in names for file in files)
+        return [hook for hook in hooks if not self._defined[hook.path].isdisjoint((*hook.names, STAR))]

@@ -25,7 +25,7 @@ _FLAGS = frozenset({"macro_use", "macro_export", "automock", "template"})
 class Attributes:
     """`flags` holds `test`, `cfg`, `cfg(test)`, `hidden`, `default`, `command line` and `_FLAGS`.
 
-    `start` is that of the first attribute.
+    It holds `off` for what no build has, and `cfg(not(test))` for what no test has. `start` is that of the first one.
     """
 
     start: int | None = None
@@ -48,9 +48,13 @@ class Attributes:
         if name in _TESTS or (name.endswith("_test") and not name.startswith("$")):
             self.flags.add("test")
         if name == "cfg_attr":
-            for piece in split(cx, given, {","})[1:]:
-                self._read(cx, piece, span, conditional=True)
+            predicate, *pieces = split(cx, given, {","}) or [()]
+            applies = _holds(cx, predicate, in_tests=True)
+            for piece in pieces if applies is not False else ():
+                self._read(cx, piece, span, conditional or applies is None)
         elif name == "cfg":
+            if not conditional and _holds(cx, given, in_tests=True) is False:
+                self.flags.add("off" if _holds(cx, given, in_tests=False) is False else "cfg(not(test))")
             self.flags.add("cfg(test)" if needs_test(cx, given) else "cfg")
         elif name == "doc":
             if any(cx.raw(token) == b"hidden" for token in given):
@@ -73,6 +77,20 @@ class Attributes:
             self.decorators.append(f.Call(*span, f.Name(*span, "#" + name), args, tuple(keywords.items())))
 
 
+def _holds(cx: RustLowering, predicate: Sequence[Syntax], in_tests: bool) -> bool | None:
+    """Whether a `cfg` predicate holds in every build for tests, or in every other. None if that varies."""
+    word = cx.text(predicate[0]) if predicate else ""
+    if len(predicate) == 1:
+        return {"true": True, "false": False, "test": in_tests}.get(word)
+    if len(predicate) != 2 or word not in ("all", "any", "not"):
+        return None
+    parts = [_holds(cx, piece, in_tests) for piece in split(cx, inside(predicate[1]))]
+    if word == "not":
+        return None if None in parts else not any(parts)
+    deciding = word == "any"
+    return deciding if deciding in parts else None if None in parts else not deciding
+
+
 def needs_test(cx: RustLowering, predicate: Sequence[Syntax]) -> bool:
     if len(predicate) == 2 and cx.raw(predicate[0]) == b"all":
         return any(needs_test(cx, piece) for piece in split(cx, inside(predicate[1])))
@@ -80,7 +98,7 @@ def needs_test(cx: RustLowering, predicate: Sequence[Syntax]) -> bool:
 
 
 def attributed(cx: RustLowering, node: Syntax) -> list[tuple[Syntax, Attributes]]:
-    """The named children, each with the attributes before it."""
+    """The named children, each with the attributes before it. What no build has is left out, but for modules."""
     entries = []
     pending = Attributes()
     for child in node.named_children:
@@ -88,7 +106,8 @@ def attributed(cx: RustLowering, node: Syntax) -> list[tuple[Syntax, Attributes]
         if kind == "attribute_item":
             pending.add(cx, child)
         elif kind not in _SKIPPED:
-            entries.append((child, pending))
+            if "off" not in pending.flags or kind == "mod_item":
+                entries.append((child, pending))
             pending = Attributes()
     return entries
 

@@ -27,13 +27,14 @@ def extract(source: bytes) -> f.FileFacts:
     if problem := too_deep(root):
         return f.FileFacts(problem=problem)
     cx = RustLowering(source, TABLE, spelled)
-    body = block(cx, root)
+    flags = inner_flags(cx, root)
+    body = [] if "off" in flags else block(cx, root)
     _separate_namespaces(cx, body)
     return f.FileFacts(
         body=body,
         comments=find_comments(root, source, (b"//", b"/*"), COMMENTS, ("attribute_item",)),
         exports=cx.exports,
-        hidden=frozenset(cx.hidden.union(cx.exports) if "hidden" in inner_flags(cx, root) else cx.hidden),
+        hidden=frozenset(cx.hidden.union(cx.exports) if "hidden" in flags else cx.hidden),
         problem=syntax_problem(root, is_known_gap),
         modules=tuple(cx.public_modules),
         unshown=tuple(cx.unshown),

@@ -77,6 +77,7 @@ def function(cx: RustLowering, node: Syntax, attributes: Attributes) -> f.Functi
     name = None if written is None else cx.name(written)
     mention_bounds(cx, node)
     params, takes_self = _parameters(cx, node)
+    is_test = "test" in attributes.flags and attributes.flags.isdisjoint(("template", "cfg(not(test))"))
     return f.Function(
         start if attributes.start is None else attributes.start,
         end,
@@ -87,6 +88,6 @@ def function(cx: RustLowering, node: Syntax, attributes: Attributes) -> f.Functi
         type_of(cx, node, "return_type"),
         receiver="self" if takes_self else None,
         is_async=any(child.type == "function_modifiers" and b"async" in cx.raw(child) for child in node.children),
-        role="test" if "test" in attributes.flags and "template" not in attributes.flags else "",
+        role="test" if is_test else "",
         for_tests="cfg(test)" in attributes.flags,
     )

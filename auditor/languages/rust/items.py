@@ -14,7 +14,7 @@ from auditor.languages.rust.contexts import context_fixtures
 from auditor.languages.rust.functions import function, mention_bounds
 from auditor.languages.rust.lowering import InlineModule, RustLowering
 from auditor.languages.rust.macros import maker, mock_class
-from auditor.languages.rust.markers import MACRO_USE, MACROS_OF, TEST_ONLY
+from auditor.languages.rust.markers import MACRO_USE, MACROS_OF, OFF, TEST_ONLY
 from auditor.languages.rust.paths import imports, leaves, type_names, type_of, type_use
 from auditor.model import facts as f
 
@@ -222,7 +222,7 @@ def _use(cx: RustLowering, node: Syntax, attributes: Attributes) -> list[f.Node]
 
 
 def _markers(span: tuple[int, int], attributes: Attributes) -> list[f.Node]:
-    marks = (("cfg(test)", TEST_ONLY), ("macro_use", MACRO_USE))
+    marks = (("cfg(test)", TEST_ONLY), ("off", OFF), ("macro_use", MACRO_USE))
     return [f.Const(*span, marker) for flag, marker in marks if flag in attributes.flags]
 
 
@@ -252,8 +252,9 @@ def _module(cx: RustLowering, node: Syntax, attributes: Attributes) -> list[f.No
         return [*_markers(span, attributes), declared]
     own = {_name(cx, child).id for child in body.named_children if child.type in _ITEMS}
     cx.modules.append(InlineModule(place, own, [], []))
-    inner = block(cx, body)
-    module, for_tests = cx.modules.pop(), "cfg(test)" in attributes.flags | inner_flags(cx, body)
+    flags = attributes.flags | inner_flags(cx, body)
+    inner = [] if "off" in flags else block(cx, body)
+    module, for_tests = cx.modules.pop(), "cfg(test)" in flags
     return [f.Namespace(*span, name, inner, for_tests, tuple(module.exports), tuple(module.modules))]
 
 

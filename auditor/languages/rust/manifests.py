@@ -25,6 +25,7 @@ class Target(NamedTuple):
     kind: str
     name: str
     root: str
+    has_harness: bool = True
 
 
 @dataclass(eq=False)
@@ -169,7 +170,7 @@ class Cargo:
             for entry in data.get(kind, []):
                 name, written = string(entry, "name"), string(entry, "path")
                 usual = discovered.pop(name, main if kind == "bin" else "")
-                yield Target(kind, name, join(folder, written) if written else usual)
+                yield Target(kind, name, join(folder, written) if written else usual, entry.get("harness") is not False)
             # In the 2015 edition, to list one test target is to list them all.
             by_default = kind != "test" or kind not in data or settings.get("edition", "2015") != "2015"
             if settings.get("autobenches" if kind == "bench" else f"auto{kind}s", by_default) is not False:

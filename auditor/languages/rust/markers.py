@@ -3,6 +3,9 @@
 TEST_ONLY = "#[cfg(test)]"
 """A `Const` before the `Import` of a module that is built only for tests."""
 
+OFF = "#[cfg(any())]"
+"""A `Const` before the `Import` of a module that no build has."""
+
 MACRO_USE = "#[macro_use]"
 """A `Const` before the `Import` of a module or crate whose macros stay in scope."""
 

@@ -110,7 +110,13 @@ class RustResolver(Resolver):
         return "support" if package and package.holds(path, "tests") else "source"
 
     def never_compiled(self, path: str) -> str:
+        if self._strays.lacks_harness(path):
+            return "its Cargo target has `harness = false`"
         return "no Cargo target compiles its file" if self._strays.holds(path) else ""
+
+    def is_built(self, path: str) -> bool:
+        place = self._trees.place(path)
+        return place is None or not place.is_off
 
     def package_of(self, path: str) -> str:
         package = self._owner(path)
@@ -128,7 +134,10 @@ class RustResolver(Resolver):
 
     def integration_reason(self, path: str) -> str:
         place = self._trees.place(path)
-        return "in a Cargo test target" if place and place.target.kind == "test" else ""
+        if place is not None:
+            return "in a Cargo test target" if place.target.kind == "test" else ""
+        is_lost = self.role(path) == "support" and "test]" in self.files.text(path) and self._strays.holds(path)
+        return "in Cargo's `tests` folder" if is_lost else ""
 
     def is_published(self, path: str) -> bool:
         package = self._producer(path)

@@ -14,6 +14,8 @@ _STRING = re.compile(r'"([^"\n]*)"')
 _DECLARED = re.compile(r"\bmod\s+(?:r#)?(\w+)\s*;")
 # A macro that declares whichever modules it is given, or a file that the build script writes.
 _COMPUTES_MODULES = re.compile(r"\bmod\s+(?:\$\w+|\[<[^>]*>\])\s*;|\binclude\s*!\s*\(\s*concat\s*!\s*\(\s*env\b")
+# A harness of the project's choice may bring test attributes of its own.
+_OWN_TESTS = re.compile(r"#\[(?!cfg|test\]|tokio::test\b)[\w:]*test|#\[macro_use\]\s*extern|\buse\s[^;]*\btest\b")
 
 
 class Strays:
@@ -36,9 +38,21 @@ class Strays:
             return False
         files = self._trees.ancestors(path)
         unplaced = [file for file in files if self._trees.place(file) is None]
+        top = join(package.folder, "tests")
         folders = set(folders_above(path)) - {*folders_above(join(package.folder, "x")), join(package.folder, "src")}
-        names = {_module_name(file) for file in unplaced}
+        names = {*map(_module_name, unplaced), *(f'"{posixpath.basename(folder)}"' for folder in folders - {top})}
         return mentioned.isdisjoint({*unplaced, *folders, *names}) and not self._is_borrowed(path, package)
+
+    def lacks_harness(self, path: str) -> bool:
+        """Whether only test targets without the harness have the file. The compiler drops their `#[test]` functions."""
+        place = self._trees.place(path)
+        if place is None or all(target.has_harness for target in place.package.of_kind("test")):
+            return False
+        for target in place.package.targets.values():
+            files = self._trees.descendants(target.root)
+            if path in files and (target.has_harness or any(_OWN_TESTS.search(self._files.text(f)) for f in files)):
+                return False
+        return not self._is_borrowed(path, place.package)
 
     def _is_borrowed(self, path: str, package: Package) -> bool:
         others = (other for other in self._cargo.packages if other is not package)
@@ -54,6 +68,7 @@ class Strays:
             followed = {declared.node.bindings[0].local for _, declared in self._trees.children(file)}
             found.update(name for name in _DECLARED.findall(text) if name not in followed)
             for written in _STRING.findall(text):
+                found.add(f'"{written}"')  # It may be one folder of a path that is joined.
                 if "/" in written or written.endswith(".rs"):
                     start, star, _ = written.lstrip("/").partition("*")
                     named = posixpath.dirname(start) if star else start

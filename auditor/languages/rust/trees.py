@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from auditor.languages.base import ROOT, Files
 from auditor.languages.rust.manifests import Cargo, Package, Target, join
-from auditor.languages.rust.markers import MACRO_USE, MANIFEST_DIR, TEST_ONLY
+from auditor.languages.rust.markers import MACRO_USE, MANIFEST_DIR, OFF, TEST_ONLY
 from auditor.model.facts import STAR, Binding, Const, Import, ImportKind, Name, Namespace, Node
 
 # Only spares the parse of a file that cannot declare another.
@@ -26,6 +26,7 @@ class Declaration(NamedTuple):
     inline: tuple[str, ...]
     test_only: bool
     macro_use: bool
+    is_off: bool = False
 
 
 class Place(NamedTuple):
@@ -36,6 +37,7 @@ class Place(NamedTuple):
     parent: str | None = None
     names: tuple[str, ...] = ()
     test_only: bool = False
+    is_off: bool = False
 
 
 def declarations(body: list[Node], inline: tuple[str, ...] = (), test_only: bool = False) -> Iterator[Declaration]:
@@ -45,7 +47,7 @@ def declarations(body: list[Node], inline: tuple[str, ...] = (), test_only: bool
             marks.add(node.value)
             continue
         if isinstance(node, Import):
-            yield Declaration(node, inline, test_only or TEST_ONLY in marks, MACRO_USE in marks)
+            yield Declaration(node, inline, test_only or TEST_ONLY in marks, MACRO_USE in marks, OFF in marks)
         elif isinstance(node, Namespace):
             yield from declarations(node.body, (*inline, node.name.id), test_only or node.for_tests)
         marks.clear()
@@ -71,7 +73,8 @@ class _Forest:
                 # An included file has no module of its own.
                 outer, own = (above.parent, ()) if local == STAR else (parent, (local,))
                 names = (*above.names, *declared.inline, *own)
-                self._places[child] = Place(*above[:2], outer, names, above.test_only or declared.test_only)
+                test_only, is_off = above.test_only or declared.test_only, above.is_off or declared.is_off
+                self._places[child] = Place(*above[:2], outer, names, test_only, is_off)
                 found.append(child)
             # Depth first, so that a file which the library and a binary share is the library's.
             self._pending.extendleft(reversed(found))

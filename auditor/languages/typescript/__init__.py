@@ -36,6 +36,7 @@ LANGUAGE = Language(
         "bunfig.toml",
         "cypress*.config.*",
         ".mocharc*",
+        "jasmine*",
     ),
     path_names={
         "__filename": "file",

@@ -1,4 +1,4 @@
-"""The configs and command lines of Mocha, node:test, Bun, Playwright and Cypress."""
+"""The configs and command lines of Mocha, Jasmine, tape, node:test, Bun, Playwright and Cypress."""
 
 from __future__ import annotations
 
@@ -76,13 +76,64 @@ def _listed(folder: str, specs: list[object] | list[str], below: str, path: str)
     )
 
 
+def jasmine_config(manifests: Manifests, folder: str) -> str:
+    return manifests.first(folder, [f"spec/support/jasmine.{ending}" for ending in ("mjs", "json", "js")])
+
+
+def jasmine_runs(manifests: Manifests, reading: Reading, config: str, command: Command) -> list[Run]:
+    """The config's globs start in its `spec_dir`, and that in the working folder. Named files take their place."""
+    settings = table(reading.config(config)) if config else {}
+    spec_dir = settings.get("spec_dir", "")
+    home = placed(command.folder, spec_dir if isinstance(spec_dir, str) else "")
+    specs, ignored = _parted(entries(settings.get("spec_files")))
+    helpers, unloaded = _parted([*entries(settings.get("helpers")), *command.given("helper")])
+    code = sorted(path for path in manifests.files.paths if path.endswith(_ENDINGS)) if helpers else []
+    found = [path for glob in helpers for path in code if _listed(home, [glob], "", path)]
+    named = [operand for operand in command.operands if "=" not in operand]
+    run = Run(
+        "jasmine",
+        config,
+        command.folder,
+        includes=lambda path: _listed(command.folder, named, "", path) if named else _listed(home, specs, "", path),
+        ignores=lambda path: False if named else _listed(home, ignored, "", path),
+        setup=[
+            *strings(settings.get("requires")),
+            *command.given("require", "import"),
+            *(absolute(path) for path in dict.fromkeys(found) if not _listed(home, unloaded, "", path)),
+        ],
+        has_own_patterns=True,
+        shares_process="parallel" not in command.flags,
+        by_name=True,
+    )
+    return [run]
+
+
+def _parted(globs: list[object]) -> tuple[list[object], list[object]]:
+    """The plain globs, and those that start with `!`, without it."""
+    negated = [glob for glob in globs if isinstance(glob, str) and glob.startswith("!")]
+    return [glob for glob in globs if glob not in negated], [glob[1:] for glob in negated]
+
+
+def tape_runs(manifests: Manifests, reading: Reading, config: str, command: Command) -> list[Run]:
+    run = Run(
+        "tape",
+        join(command.folder, "package.json"),
+        command.folder,
+        includes=lambda path: _listed(command.folder, command.operands, "", path),
+        setup=command.given("require", "import"),
+        has_own_patterns=True,
+        has_globals=False,
+    )
+    return [run]
+
+
 def node_runs(manifests: Manifests, reading: Reading, config: str, command: Command) -> list[Run]:
-    specs = command.operands or list(_NODE_FILES)
+    specs, below = (command.operands, _NODE_FILES[0]) if command.operands else (list(_NODE_FILES), "")
     run = Run(
         "node",
         join(command.folder, "package.json"),
         command.folder,
-        includes=lambda path: _listed(command.folder, specs, _NODE_FILES[0], path),
+        includes=lambda path: _listed(command.folder, specs, below, path),
         setup=command.given("require", "import"),
         conditions=command.given("conditions"),
         has_own_patterns=bool(command.operands),

@@ -191,6 +191,12 @@ class NodeResolver(Resolver):
     def is_built(self, path: str) -> bool:
         return not self._samples.holds(path)
 
+    def is_ignored(self, path: str) -> bool:
+        return self._runners.ignores(path)
+
+    def is_left_out(self, path: str) -> bool:
+        return self.role(path) != "test" and self._runners.leaves_out(path)
+
     def is_passed_over(self, path: str) -> bool:
         return self._runners.passes_over(path)
 

@@ -8,6 +8,8 @@ from functools import cached_property
 from posixpath import basename, dirname, split
 from typing import NamedTuple
 
+from auditor.languages import SUFFIXES
+from auditor.languages.samples import suite_folder
 from auditor.languages.typescript import jest, other_runners, vitest
 from auditor.languages.typescript.config_code import Reading
 from auditor.languages.typescript.manifests import Manifests, folders_above, join, table
@@ -24,6 +26,7 @@ class _Runner(NamedTuple):
     configs: str
 
 
+_ENDINGS = SUFFIXES["typescript"]
 _CODE = r"\.[cm]?[jt]s"
 _RUNNERS = {
     "jest": _Runner(jest.default_config, jest.runs, rf"jest[\w.-]*(?:config[\w.-]*{_CODE}|\.json)"),
@@ -33,6 +36,8 @@ _RUNNERS = {
         other_runners.playwright_config, other_runners.playwright_runs, rf"playwright[\w.-]*\.config[\w.-]*{_CODE}"
     ),
     "cypress": _Runner(other_runners.cypress_config, other_runners.cypress_runs, rf"cypress[\w.-]*\.config{_CODE}"),
+    "jasmine": _Runner(other_runners.jasmine_config, other_runners.jasmine_runs, "(?!)"),
+    "tape": _Runner(lambda manifests, folder: "", other_runners.tape_runs, "(?!)"),
     "bun": _Runner(other_runners.bun_config, other_runners.bun_runs, r"bunfig\.toml"),
     "node": _Runner(lambda manifests, folder: "", other_runners.node_runs, "(?!)"),
 }
@@ -44,12 +49,14 @@ _LIBRARIES = {
     "@playwright/test": "playwright",
     "node:test": "node",
     "bun:test": "bun",
+    "tape": "tape",
 }
 _IMPORTED = re.compile(rf"""(?:\bfrom|\brequire\s*\()\s*["']({"|".join(_LIBRARIES)})["']""")
 _OBJECTS = {"jest": "jest", "vi": "vitest", "cy": "cypress"}
 _OBJECT = re.compile(r"^[ \t]*(jest|vi|cy)\.\w+\(", re.MULTILINE)
 _CALLS_TEST = re.compile(r"^[ \t]*(?:test|it|describe)[.(]", re.MULTILINE)
 _BINDS_TEST = re.compile(r"""^(?:import|const|let|var)\b[^;="']{0,300}\b(?:test|it|describe)\b""", re.MULTILINE)
+_LOADS_MANY = re.compile(r"""readdir|\bglob|\b(?:require|import)(?:\.context)?\((?!\s*["'][^"']*["']\s*\))""")
 _DEFAULT_NAME = re.compile(r"(?:jest|vite|vitest|playwright)\.config\.\w+|\.mocharc\.\w+")
 
 
@@ -192,6 +199,19 @@ class Runners:
         """Whether there are configs around the file, and none of them finds it."""
         is_found = any(_takes(run, path) is not False for run in self.of(path))
         return not is_found and any(map(_is_for_tests, self.around(path)))
+
+    def leaves_out(self, path: str) -> bool:
+        """Whether the configs find others of a file's suite and not this one, and no test near it may load it."""
+        suite, files = suite_folder(path), self._manifests.files
+        if not suite or not self.passes_over(path):
+            return False
+        home = dirname(dirname(suite)) + "/" if dirname(dirname(suite)) else suite
+        near = sorted(each for each in files.paths - {path} if each.startswith(home) and each.endswith(_ENDINGS))
+        stem = basename(dirname(path)) if basename(path).startswith("index.") else basename(path).partition(".")[0]
+        if any(f"/{stem}" in text or _LOADS_MANY.search(text) for text in map(files.text, near)):
+            return False
+        inside = (each for each in near if each.startswith(suite))
+        return any(_takes(run, each) is True for each in inside for run in self.of(each) if run in self._able(path))
 
     def ignores(self, path: str) -> bool:
         """Whether a config is told to leave the file out, and none takes it."""

@@ -10,7 +10,10 @@ from posixpath import basename
 
 from auditor.languages.typescript.manifests import Json, join, strings
 
-_RUNNERS = {"jest": "jest", "vitest": "vitest", "mocha": "mocha", "_mocha": "mocha", "ts-mocha": "mocha"}
+_RUNNERS = {
+    **{name: name for name in ("jest", "vitest", "mocha", "jasmine", "tape")},
+    **dict.fromkeys(("_mocha", "ts-mocha"), "mocha"),
+}
 _SUBCOMMANDS = {"playwright": "test", "bun": "test"}
 _NODES = ("node", "tsx")
 _MANAGERS = ("npm", "pnpm", "yarn")
@@ -22,6 +25,8 @@ _LONG = {
     "mocha": {"-r": "require", "-p": "parallel"},
     "node": {"-r": "require", "-C": "conditions"},
     "bun": {"-r": "preload"},
+    "jasmine": {},
+    "tape": {"-r": "require"},
 }
 _LISTS = frozenset(
     {"projects", "selectProjects", "ignoreProjects", "roots", "testMatch", "testRegex"}
@@ -125,7 +130,7 @@ def _command(words: list[str], folder: str) -> Command | None:
 def _parsed(runner: str, folder: str, node_options: list[str], words: list[str]) -> Command:
     command = Command(runner, folder)
     # Jest and Vitest load each test in a context of its own, which a module that Node preloads does not share.
-    if runner in ("node", "mocha") and node_options:
+    if runner in ("node", "mocha", "jasmine", "tape") and node_options:
         command.flags = _parsed("node", folder, [], node_options).flags
     receiver, is_list = command.operands, False
     for word in words:

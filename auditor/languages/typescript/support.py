@@ -12,7 +12,7 @@ from auditor.languages.typescript.runners import Runners
 from auditor.languages.typescript.runs import Run
 
 _T = TypeVar("_T", bound=Hashable)
-_ROOT_HOOK = re.compile(r"^(?:before|beforeEach|afterEach|suiteSetup|setup|teardown)\(", re.MULTILINE)
+_ROOT_HOOK = re.compile(r"^(?:before|beforeAll|beforeEach|afterEach|suiteSetup|setup|teardown)\(", re.MULTILINE)
 _FOR_TESTS = re.compile(
     r"""\b(?:jest|vi|sinon)\.\w|\bmochaHooks\b|\bbeforeEach\(|["'](?:vitest|node:test|bun:test)["']"""
 )
@@ -61,7 +61,7 @@ class Support:
         return is_named and _FOR_TESTS.search(self._files.text(path)) is not None
 
     def _with_root_hooks(self, run: Run) -> list[str]:
-        """In Mocha, a hook outside any `describe` applies to the tests of every file."""
+        """In Mocha and Jasmine, a hook outside any `describe` applies to the tests of every file."""
         code = sorted(path for path in self._files.paths if path.endswith(SUFFIXES["typescript"]))
         specs = (path for path in code if run.includes(path) and run.ignores(path) is False)
         return [path for path in specs if _ROOT_HOOK.search(self._files.text(path))]

@@ -7,11 +7,11 @@ from functools import partial
 from typing import Literal
 
 from auditor.index.units import Unit
-from auditor.linker.interp.events import Note, Summary
+from auditor.linker.interp.events import Frame, Note, Summary
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import element, options
 from auditor.linker.interp.texts import text
-from auditor.linker.interp.values import NONE, Closure, Invocation, Opaque, Seq, Value
+from auditor.linker.interp.values import NONE, Closure, Invocation, Obj, Opaque, Seq, Value
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.symbols import NO_TAGS
@@ -40,6 +40,14 @@ class SuiteStarted(Note):
     """A function hands `suites` to their runner, and so is no test itself."""
 
     suites: list[Value]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Overridden(Note):
+    """A call gives the tests around it other values for some fixtures."""
+
+    unit: Unit
+    fixtures: dict[str, Value]
 
 
 def _parse(name: str, unit: Unit) -> tuple[Kind, list[str], frozenset[str]] | None:
@@ -85,6 +93,9 @@ def declare(host: Host, call: Invocation) -> Value | None:
         head = call.name.partition(".")[0]
         declarer = head if _parse(head, call.unit) else next(iter(idioms.words("test")), head)
         return Opaque(declarer, origin="library", call=call)
+    if "overrides-fixtures" in call.kinds and isinstance(given := call.arg(0), Obj):
+        host.emit(Overridden(call.at, host.frame, call.unit, dict(given.store.vars)))
+        return NONE
     parsed = _parse(call.name, call.unit)
     if parsed is None or "rows" in call.kinds:
         return None
@@ -94,10 +105,16 @@ def declare(host: Host, call: Invocation) -> Value | None:
     focused = "only-declarer" in declarer_kinds or any(word in idioms.words("only-word") for word in modifiers)
     if kind in ("test", "group") and text(call.arg(0)) is None:
         # Without a title, a modified declarer is a statement about the tests around it, such as a conditional skip.
+        if skipped and "skip-if" in call.kinds and (not call.args or is_literally(call, True)) and not bodies:
+            if not host.is_conditional and not host.is_looping:
+                host.emit(Skipped(call.at, host.when()))
+            return NONE
         if not bodies or ((modifiers or skipped or focused) and len(call.args) < 2):
             return None
-        if kind == "test" and skipped and not isinstance(call.args[-1], Closure):
+        last = call.args[-1]
+        if kind == "test" and ((modifiers and text(last) is not None) or (skipped and not isinstance(last, Closure))):
             return None
+    skipped |= any(_rules_out(link) for link in call.chain("rows"))
     skipped |= kind == "test" and not bodies and len(call.args) == 1
     body = bodies[0] if bodies else None
     declared = Declared(call.at, host.frame, kind, call, body, skipped, focused, host.is_conditional)
@@ -105,6 +122,13 @@ def declare(host: Host, call: Invocation) -> Value | None:
         declared.inside = host.apart(partial(host.enter, body, rows_of(call), call, NO_TAGS))
     host.emit(declared)
     return NONE
+
+
+def _rules_out(link: Invocation) -> bool:
+    """Whether what is written as a declarer's condition or table leaves nothing to run."""
+    if "skip-if" in link.kinds or "skip-unless" in link.kinds:
+        return is_literally(link, "skip-if" in link.kinds)
+    return any(isinstance(table, f.Items) and not table.items for table in link.node.args[:1])
 
 
 def rows_of(call: Invocation) -> list[Value] | None:
@@ -170,6 +194,15 @@ def skip_now(host: Host, call: Invocation, result: Opaque) -> None:
     if frame is None or frame.is_callback or host.is_conditional or host.is_looping:
         return
     has_condition = "skip-if" in call.kinds and bool(call.args) and text(call.args[0]) is None  # A text is the reason.
-    in_helper = any(outer.label for outer in frame.outward() if outer.parent)
-    if not in_helper and (not has_condition or is_literally(call, True)):
+    is_reached = all(_is_straight(outer, call.unit) for outer in frame.outward())
+    if is_reached and (not has_condition or is_literally(call, True)):
         host.emit(Skipped(call.at, host.when()))
+
+
+def _is_straight(frame: Frame, unit: Unit) -> bool:
+    """Whether a function cannot have returned yet, and is not one of several versions, as for each system."""
+    if frame.results:
+        return False
+    if frame.parent is None or not frame.label:
+        return True
+    return frame.path == frame.parent.path == unit.path and len(unit.definitions.get(frame.label, ())) == 1

@@ -21,10 +21,12 @@ from auditor.model import facts as f
 from auditor.model.linked import CONDITIONAL, Mark
 from auditor.model.nodes import spelling
 from auditor.model.symbols import At
+from auditor.model.timeline import Skipped
 
 
 def tests(m: Machine, events: list[Event], group: Group, context: Obj) -> Iterator[tuple[object, Found]]:
     """Each test, with a key that is equal where one written test is declared more than once."""
+    group.overrides += fixtures.overriding(events)
     for event in events:
         if not isinstance(event, Declared) or event.kind not in ("test", "group"):
             continue
@@ -32,15 +34,25 @@ def tests(m: Machine, events: list[Event], group: Group, context: Obj) -> Iterat
         title, at = _title(event, site)
         own = _marks(m, event, site)
         focused = event.focused or _is_focused(site)
+        own.labels += _tags_in(title, site)
+        is_off = own.skipped or any(outer.marks.skipped for outer in group.outward())
+        is_chosen = not is_off and (group.is_chosen or (focused and not event.conditional))
         if event.kind == "group":
             inside = event.inside or Summary()
             setup = m.summarise(partial(hooks.prepare_group, m, inside, group, context), in_test=True)
-            yield from tests(m, inside.events, Group(title, at, site.at, setup, group, own, focused), context)
+            own.skipped |= any(isinstance(each, Skipped) for each in inside.events)
+            inner = Group(title, at, site.at, setup, group, own, focused, is_chosen)
+            yield from tests(m, inside.events, inner, context)
         else:
-            found = Found(title, at, site.at, group, own, [], _is_empty(event, site), focused)
+            found = Found(title, at, site.at, group, own, [], _is_empty(event, site), focused, is_chosen)
             if event.body is not None:
                 found.runs.append(partial(_run, m, event, event.body, group, own, context))
             yield (site.node, None if is_own else event.call.node), found
+
+
+def _tags_in(title: str, site: Invocation) -> list[str]:
+    signs = site.unit.idioms.words("tag-sign")
+    return [word.removeprefix(sign) for sign in signs for word in title.split() if word.startswith(sign)]
 
 
 def _is_empty(event: Declared, site: Invocation) -> bool:
@@ -126,10 +138,11 @@ def _options(call: Invocation, role: str) -> list[Value]:
 
 def _run(m: Machine, event: Declared, body: Closure, group: Group, own: Marks, context: Obj) -> None:
     if event.by_macro:
-        written.run_function(m, body, group, own, [])
+        written.run_function(m, body, group, group.setup, own, [])
         return
     m.include(group.setup)
-    injector = Injector(m, event.call.unit, fixtures.of_declarer(event.call), context.store.vars)
+    tables = [*[table for outer in group.outward() for table in outer.overrides], *fixtures.of_declarer(event.call)]
+    injector = Injector(m, event.call.unit, tables, context.store.vars)
     injector.start([])
     args, params = rows_of(event.call), body.node.params
     if args is None and params and isinstance(params[0].target, f.Record):

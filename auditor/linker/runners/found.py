@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from auditor.linker.interp.events import Summary
+from auditor.linker.runners.fixtures import Fixtures
 from auditor.linker.runners.marks import Marks
 from auditor.model.linked import Obstacle
 from auditor.model.symbols import At
@@ -13,7 +14,10 @@ from auditor.model.symbols import At
 
 @dataclass(slots=True, eq=False)
 class Group:
-    """A file, class or block of tests. `setup` is all that runs before and after each of them."""
+    """A file, class or block of tests. `setup` is all that runs before and after each of them.
+
+    `overrides` are the fixtures that it puts in the place of others, the latest first.
+    """
 
     title: str
     at: At
@@ -22,6 +26,8 @@ class Group:
     parent: Group | None = None
     marks: Marks = field(default_factory=Marks)
     focused: bool = False
+    is_chosen: bool = False
+    overrides: list[Fixtures] = field(default_factory=list)
 
     def outward(self) -> Iterator[Group]:
         group: Group | None = self
@@ -32,7 +38,10 @@ class Group:
 
 @dataclass(slots=True, eq=False)
 class Found:
-    """One test as written. It has several `runs` where a loop or subclasses declare it more than once."""
+    """One test as written. It has several `runs` where a loop or subclasses declare it more than once.
+
+    One that `is_chosen` is focused whatever the circumstances, and then the file's others are `silenced`.
+    """
 
     title: str
     at: At
@@ -42,4 +51,6 @@ class Found:
     runs: list[Callable[[], None]]
     is_empty: bool = False
     focused: bool = False
+    is_chosen: bool = False
+    is_silenced: bool = False
     obstacle: Obstacle | None = None

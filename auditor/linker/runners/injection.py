@@ -11,7 +11,7 @@ from auditor.linker.interp.events import Summary
 from auditor.linker.interp.machine import HAND_OVER, Machine
 from auditor.linker.interp.operations import element, join, options, tagged
 from auditor.linker.interp.texts import text
-from auditor.linker.interp.values import UNKNOWN, Closure, Obj, Opaque, Value
+from auditor.linker.interp.values import UNKNOWN, Closure, Obj, Opaque, Seq, Value
 from auditor.linker.runners.fixtures import Fixture, Fixtures
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
@@ -19,13 +19,19 @@ from auditor.model.symbols import ACTED, MOCK, Tag
 
 
 class Injector:
-    """Resolves fixtures for one test. `tables` are nearest first, and `given` values win over all of them."""
+    """Resolves fixtures for one test. `tables` are nearest first, and `given` values win over all of them.
 
-    def __init__(self, m: Machine, unit: Unit, tables: list[Fixtures], given: Mapping[str, Value]) -> None:
+    `rows` are the values that the test passes to fixtures, in place of their own.
+    """
+
+    def __init__(
+        self, m: Machine, unit: Unit, tables: list[Fixtures], given: Mapping[str, Value], rows: Mapping[str, Value] = {}
+    ) -> None:
         self._m = m
         self._unit = unit
         self._tables = tables
         self._given = given
+        self._rows = rows
         self._asked = 0
         self._resolved: dict[tuple[str, int], Summary] = {}
         self._builtins: dict[Summary, object] = {}
@@ -87,6 +93,8 @@ class Injector:
         function = fixture.function
         if not isinstance(function, Closure):
             return Summary(function)
+        if name in self._rows:
+            fixture = fixture._replace(rows=Seq([self._rows[name]]))
         needed: dict[str, Summary] = {}
         for param in function.node.params[:1] if fixture.provides else function.node.params:
             for wanted in _requested(param, self._unit):
@@ -95,7 +103,8 @@ class Injector:
                 else:  # One that asks for its own name gets the one that it overrides.
                     needed[wanted] = self._summary(wanted, level + 1 if wanted == name else 0)
         inputs = [self._builtins.get(summary, summary) for summary in needed.values()]
-        key, known = (function.node, function.scope, function.receiver, *inputs), function.scope.memo.summaries
+        key = (function.node, function.scope, function.receiver, fixture.name, self._rows.get(name), *inputs)
+        known = function.scope.memo.summaries
         if key in known:
             return known[key]
         asked = self._asked

@@ -22,6 +22,7 @@ from auditor.project.idioms import last_name
 class Marks:
     """`labels` are the names of marks and tags. `rows` are the values that each parameter is run with.
 
+    `fixture_rows` are those that go to the fixture of that name instead.
     `injected` counts the mocks that decorators pass as the first arguments. `fixture` is the mark that makes one.
     `product_tags` are those of the decorators that are the product's own.
     """
@@ -33,6 +34,7 @@ class Marks:
     claims: list[tuple[str, At]] = field(default_factory=list)
     fixtures: list[str] = field(default_factory=list)
     rows: dict[str, Value] = field(default_factory=dict)
+    fixture_rows: dict[str, Value] = field(default_factory=dict)
     cases: list[list[Value]] = field(default_factory=list)
     injected: int = 0
     product_tags: Tags = NO_TAGS
@@ -82,6 +84,7 @@ def _read_one(mark: Opaque, unit: Unit, at: At, marks: Marks) -> None:
         return
     marks.skipped |= "skip-if" in kinds and is_literally(call, True)
     marks.skipped |= "skip-unless" in kinds and is_literally(call, False)
+    marks.skipped |= "skip-option" in kinds and _is_false(call.given("skip-option.runs"))
     if "label" in kinds and "label-arguments" in kinds:
         marks.labels += filter(None, map(text, call.args))
     if "claim" in kinds:
@@ -92,7 +95,7 @@ def _read_one(mark: Opaque, unit: Unit, at: At, marks: Marks) -> None:
         marks.cases.append(call.args)
     if "patch" in kinds and "each-keyword" not in kinds:
         marks.injected += call.given("by-name.new" if isinstance(call.arg(0), Lit) else "patch.new") is None
-    if "parametrize" in kinds and call.given("parametrize.indirect") is None:
+    if "parametrize" in kinds:
         _parametrize(call, marks)
 
 
@@ -114,8 +117,17 @@ def _parametrize(call: Invocation, marks: Marks) -> None:
             marks.all += of_row.all
             row = Seq(row.call.args) if len(listed) > 1 else row.call.arg(0) or row
         cases.append(row)
+    marks.skipped |= any(isinstance(node, f.Items) and not node.items for node in call.node.args[1:2])
+    indirect = call.given("parametrize.indirect") or Lit(False)
+    passed = [name for name, _ in strings([indirect], call.at)]
     for position, name in enumerate(listed):
-        marks.rows[name] = join([_cell(row, position) for row in cases] if len(listed) > 1 else cases)
+        is_direct = name not in passed if isinstance(indirect, Seq) else _is_false(indirect)
+        column = [_cell(row, position) for row in cases] if len(listed) > 1 else cases
+        (marks.rows if is_direct else marks.fixture_rows)[name] = join(column)
+
+
+def _is_false(value: Value | None) -> bool:
+    return isinstance(value, Lit) and value.value is False
 
 
 def _cell(row: Value, position: int) -> Value:

@@ -4,59 +4,89 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from auditor.index.units import Unit
 from auditor.linker.interp import classes, entering, failures, names, using
+from auditor.linker.interp.events import Summary
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import options
 from auditor.linker.interp.values import NONE, ClassValue, Closure, Cond, Obj, Opaque, Value
 from auditor.linker.models.declarations import columns
-from auditor.linker.runners import fixtures, hooks, marks
+from auditor.linker.runners import brought, fixtures, hooks, marks, obstacles, suites
 from auditor.linker.runners.fixtures import Fixtures
 from auditor.linker.runners.found import Found, Group
 from auditor.linker.runners.injection import Injector
 from auditor.linker.runners.marks import Marks
+from auditor.linker.runners.namesakes import Namesakes
+from auditor.linker.runners.suites import Suite
 from auditor.model import facts as f
+from auditor.model.linked import Obstacle
 from auditor.model.nodes import spelling
 from auditor.model.symbols import NO_TAGS, has
 
 
+class _Site(NamedTuple):
+    """Where tests are collected. `setup` runs around each, and `obstacle` keeps those written there from starting."""
+
+    unit: Unit
+    group: Group
+    setup: Summary
+    tables: list[Fixtures]
+    obstacle: Obstacle | None = None
+
+
 def tests(m: Machine, unit: Unit, group: Group, is_collected: bool) -> Iterator[Found]:
     """Unless the file `is_collected` by a runner, only `test-functions` makes a test."""
-    tables = fixtures.visible_in(m, unit)
+    top = m.top(unit)
+    is_collected = is_collected and not suites.is_switched_off(unit)
+    site = _Site(unit, group, hooks.around_functions(m, unit, group), fixtures.visible_in(m, unit))
+    namesakes = Namesakes(m, unit.body, top)
     for node in unit.declarations():
         if isinstance(node, f.Namespace):
             inner = Group(node.name.id, unit.at(node.name), unit.at(node), group.setup, group)
             yield from tests(m, unit.inner(node), inner, is_collected)
-        elif isinstance(node, f.Class) and is_collected:
-            yield from _class_tests(m, unit, node, group, tables)
-        elif isinstance(node, f.Function) and _is_test(m, unit, node, is_collected):
-            yield from _function_test(m, Closure(node, m.top(unit)), group, tables)
+        elif node.name is None or namesakes.is_deleted(node):
+            continue
+        elif isinstance(node, f.Class):
+            if is_collected and _may_be_suite(unit, node):
+                cls = _class_value(m, unit, node, node.name.id)
+                yield from _class_tests(m, node.name.id, cls, site._replace(obstacle=namesakes.obstacle(node)))
+        else:
+            function = Closure(node, top)
+            is_configured = marks.is_named(node, m.project.config.test_functions)
+            if is_configured or (is_collected and suites.is_test(m, unit, function.name, function)):
+                yield from _function_test(m, function, site, namesakes.obstacle(node))
+    if is_collected and unit.language.rebinds_names:
+        for name, value in brought.definitions(m, unit):
+            if isinstance(value, ClassValue):
+                yield from _class_tests(m, name, value, site)
+            elif suites.is_test(m, unit, name, value):
+                yield from _function_test(m, value, site, None)
 
 
-def _is_test(m: Machine, unit: Unit, node: f.Function, is_collected: bool = True) -> bool:
-    is_named = node.role == "test" or unit.resolver.collects(unit.path, node)
-    return (is_collected and is_named) or marks.is_named(node, m.project.config.test_functions)
-
-
-def _function_test(m: Machine, function: Closure, group: Group, tables: list[Fixtures]) -> Iterator[Found]:
+def _function_test(m: Machine, function: Closure, site: _Site, obstacle: Obstacle | None) -> Iterator[Found]:
     node, unit = function.node, function.scope.unit
     own = marks.of(m, node, function.scope)
     if node.name is not None and own.fixture is None:
-        run = partial(run_function, m, function, group, own, tables)
-        yield Found(node.name.id, unit.at(node.name), unit.at(node), group, own, [run], not node.body)
+        run = partial(run_function, m, function, site.group, site.setup, own, site.tables)
+        at = unit.at(node.name)
+        yield Found(node.name.id, at, unit.at(node), site.group, own, [run], not node.body, obstacle=obstacle)
 
 
-def run_function(m: Machine, function: Closure, group: Group, own: Marks, tables: list[Fixtures]) -> None:
+def run_function(
+    m: Machine, function: Closure, group: Group, setup: Summary, own: Marks, tables: list[Fixtures]
+) -> None:
     node, unit = function.node, function.scope.unit
-    m.include(group.setup)
+    m.include(setup)
     layers = [*[outer.marks for outer in reversed(list(group.outward()))], own]
     given = {name: value for layer in layers for name, value in layer.rows.items()}
     if node.decorators:
         m.include(entering.decorators_of(m, node, function.scope))
     given.update(_case_values(node, own, unit))
     using.take(m, NO_TAGS.union(*[layer.product_tags for layer in layers]), unit.at(node.name or node))
-    injector = Injector(m, unit, tables, given)
+    passed = {name: value for layer in layers for name, value in layer.fixture_rows.items()}
+    injector = Injector(m, unit, tables, given, passed)
     m.run.supplied = injector.value
     injector.start([name for layer in layers for name in layer.fixtures])
     injected = sum([layer.injected for layer in layers])
@@ -92,44 +122,53 @@ def _case_values(node: f.Function, own: Marks, unit: Unit) -> dict[str, Value]:
     }
 
 
-def _class_tests(m: Machine, unit: Unit, node: f.Class, outer: Group, tables: list[Fixtures]) -> Iterator[Found]:
-    is_named_suite = node.is_suite or unit.resolver.collects(unit.path, node)
-    if node.name is None or node.kind != "class" or not (is_named_suite or node.bases):
-        return
-    is_top_level = outer.extent.end == 0
-    defined = m.quietly(partial(names.defined, m, unit, node.name.id)) if is_top_level else None
+def _may_be_suite(unit: Unit, node: f.Class) -> bool:
+    if node.name is None or node.kind != "class":
+        return False
+    return bool(node.bases) or node.is_suite or suites.is_named(unit, node.name.id, node)
+
+
+def _class_value(m: Machine, unit: Unit, node: f.Class, name: str) -> ClassValue:
+    """A top-level class as the file's other code sees it."""
+    defined = m.quietly(partial(names.defined, m, unit, name)) if unit.outer is None else None
     known = [value for value in options(defined or NONE) if isinstance(value, ClassValue) and value.node is node]
-    cls = known[0] if known else ClassValue(node, m.top(unit))
-    line = [ancestor for ancestor in m.quietly(partial(classes.own_classes, m, cls)) if ancestor.symbol is None]
-    if not is_named_suite and not _is_suite_by_base(m, cls, line):
+    return known[0] if known else ClassValue(node, m.top(unit))
+
+
+def _class_tests(m: Machine, name: str, cls: ClassValue, outer: _Site) -> Iterator[Found]:
+    node, home = cls.node, cls.scope.unit
+    suite = suites.of(m, outer.unit, name, cls) if node.kind == "class" else None
+    if suite is None or node.name is None:
+        return
+    methods = _test_methods(m, outer.unit, suite)
+    nested = [inner for inner in node.body if isinstance(inner, f.Class) and _may_be_suite(outer.unit, inner)]
+    if not methods and not nested:
         return
     instance = Obj(m.store(), cls)
-    setup = m.summarise(partial(hooks.prepare_class, m, line, instance, outer), in_test=True)
-    group = Group(node.name.id, unit.at(node.name), unit.at(node), setup, outer)
-    for ancestor in reversed(line):
+    setup = m.summarise(partial(hooks.prepare_class, m, suite, instance, outer.group), in_test=True)
+    group = Group(node.name.id, home.at(node.name), home.at(node), setup, outer.group)
+    for ancestor in reversed(suite.line):
         marks.of(m, ancestor.node, ancestor.scope, group.marks)
-    hooks.add_named_marks(m, unit, group, partial(classes.lookup, m, cls))
-    tables = [*fixtures.of_instance(m, instance), *tables]
-    seen: set[str] = set()
-    for ancestor in line:
-        for method in reversed(classes.methods(m, ancestor)):
-            if method.name not in seen and _is_test(m, unit, method.node):
-                yield from _function_test(m, method.bound_to(instance), group, tables)
-            seen.add(method.name)
-    for inner in node.body:
-        if isinstance(inner, f.Class):
-            yield from _class_tests(m, unit, inner, group, tables)
+        hooks.add_named_marks(m, home, group, partial(classes.own_member, m, ancestor))
+    obstacle = outer.obstacle or obstacles.of_suite(m, cls)
+    site = _Site(outer.unit, group, setup, [*fixtures.of_suite(m, suite, instance), *outer.tables], obstacle)
+    namesakes = {ancestor.node: Namesakes(m, ancestor.node.body, ancestor.scope) for ancestor in suite.line}
+    for method in methods:
+        owner = method.cls.node if method.cls else node
+        # What a class that never runs has inherited may well run elsewhere.
+        if (owner is node or obstacle is None) and not namesakes[owner].is_deleted(method.node):
+            lost = obstacle or namesakes[owner].obstacle(method.node)
+            yield from _function_test(m, method.bound_to(instance), site, lost)
+    for inner in nested if not suite.by_base else ():
+        if inner.name is not None and not namesakes[node].is_deleted(inner):
+            inside = site._replace(obstacle=obstacle or namesakes[node].obstacle(inner))
+            yield from _class_tests(m, inner.name.id, ClassValue(inner, cls.scope), inside)
 
 
-def _is_suite_by_base(m: Machine, cls: ClassValue, line: list[ClassValue]) -> bool:
-    if not any(method.node.role == "test" for ancestor in line for method in classes.methods(m, ancestor)):
-        return False
-    for base in classes.lineage(m, cls):
-        is_foreign = isinstance(base, Opaque) or (isinstance(base, ClassValue) and base.symbol is not None)
-        if (
-            is_foreign
-            and isinstance(base, Opaque | ClassValue)
-            and "suite-base" in cls.scope.unit.idioms.kinds(base.name)
-        ):
-            return True
-    return False
+def _test_methods(m: Machine, unit: Unit, suite: Suite) -> list[Closure]:
+    methods = suites.methods(m, suite.line)
+    found = [method for method in methods if suites.is_test(m, unit, method.name, method, suite.by_base)]
+    if found or not suite.by_base:
+        return found
+    # An empty one is only there so that the class can be built.
+    return [method for method in methods if method.name in unit.idioms.words("only-test") and method.node.body]

@@ -42,6 +42,7 @@ class Trace:
             idle=not test.acts,
             leaves=test.passage.way_out,
         )
+        said += f" ({test.never_run.reason})" if test.never_run else ""
         said += "".join(f" @{label}" for label in test.labels)
         self.lines.append((test.at, said + "".join(f" cites {each.id}" for each in test.cited.citations)))
         found = Counter()
