@@ -112,7 +112,7 @@ class Engine:
         self._recall(now)
         after, has_changed, redone = self._update(self._updater, now, request, only)
         self._save(has_changed or redone > 0)
-        after = after._replace(notes=require_whole(self.root, after, request))
+        after = after._replace(notes=self._require_whole(after, request))
         updater = self._updater_of_base(base, only)
         before, _, redone = self._update(updater, base, request, only)
         if self._cache is not None and redone >= _WORTH_SAVING_OF_BASE:
@@ -156,8 +156,12 @@ class Engine:
             self._save(has_changed or redone > 0)
         self._is_first_run = False
         self._updater.stop_saving()
-        unread = [path for path, digest in self._updater.memory.digests.items() if not digest and path in tree.paths]
-        return audited._replace(notes=audited.notes + require_whole(self.root, audited, unread, request))
+        return audited._replace(notes=audited.notes + self._require_whole(audited, request))
+
+    def _require_whole(self, audited: Audited, request: Request) -> list[str]:
+        digests = self._updater.memory.digests
+        unread = [path for path, digest in digests.items() if not digest and path in audited.tree.paths]
+        return require_whole(self.root, audited, unread, request)
 
     def _update(
         self, updater: Updater, tree: Tree, request: Request, only: Set[str] | None = None
