@@ -14,7 +14,7 @@ ON_FILES = ("internal-import", "source-import", "unresolved-import", "unparsed-f
 
 ON_TESTS = (
     "entrypoint-bypass", "private-access", "source-read", "undocumented-entrypoint", "unknown-claim",
-    "uncited-test", "internal-mock", "no-assertion", "vacuous-assertion", "no-action",
+    "uncited-test", "internal-mock", "no-assertion", "vacuous-assertion", "weak-assertion", "no-action",
 )  # fmt: skip
 """Take a `Context` and an integration test that runs."""
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from auditor.checks.context import Context
-from auditor.languages.base import ROOT
 from auditor.model.findings import Finding
 from auditor.model.linked import LinkedTest
 from auditor.model.timeline import Read
@@ -15,12 +14,8 @@ _DECLARATION = re.compile(r"@source-inspection\b\W*\w")
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
     if test.passage.is_exempt:
         return
-    reads = test.timeline.reached(Read)
-    has_moved = any(event.path is None for event in reads)
-    for event in reads:
-        if event.path is None or (has_moved and not event.path.startswith(ROOT)):
-            continue
-        files = context.search.files_read(event.path)
+    for event, read in _reads(test):
+        files = context.search.files_read(read)
         sources = [path for path in files if _is_source(context, path)]
         if len(sources) * 2 <= len(files) or context.boundaries.is_trusted(event.at.path):
             continue
@@ -29,6 +24,20 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
             what = f"`{sources[0]}`" + (f" and {others} more file{'s' * (others > 1)}" if others else "")
             message, related = f"reads the source of {what} as data", context.chain(event.chain)
             yield context.about(test, "source-read", "blocking", message, event.at, cause=sources[0], related=related)
+
+
+def _reads(test: LinkedTest) -> Iterator[tuple[Read, str]]:
+    """Each read with its path, unless that starts from a working folder which is unknown."""
+    folder = None
+    for step in test.timeline.steps if test.timeline.reached(Read) else ():
+        if not isinstance(step, Read):
+            continue
+        if step.path is None:
+            folder = step.written
+        elif folder is None or not step.written:
+            yield step, step.path
+        elif folder:
+            yield step, f"{folder}/{step.written}"
 
 
 def _is_source(context: Context, path: str) -> bool:

@@ -15,6 +15,9 @@ HOLE = "\x00"
 ROOT = "/\x01"
 """Stands in a string for the absolute path of the project's root, as in `ROOT + "/src/app.py"`."""
 
+HERE = "./."
+"""Stands in a string for the absolute path of the working folder, in a spelling that no source uses."""
+
 FileRole = Literal["test", "support", "source"]
 
 
@@ -226,6 +229,10 @@ class Resolver(ABC):
         """
         return False
 
+    def expect_throws(self, path: str) -> bool:
+        """False where the runner's own `expect` only records a failure, so that no handler can catch it."""
+        return True
+
     def integration_reason(self, path: str) -> str:
         """Why the manifests make the file's tests integration tests, as in "in a Cargo test target"."""
         return ""
@@ -260,6 +267,7 @@ class Language(NamedTuple):
     module, and None where it may do so by one that is not written out.
     With `keeps_imports`, what a module imports is none of its members unless it is exported.
     An import that holds one of `copying_imports` binds a name to its value, and so misses what later replaces that.
+    With `properties`, reading a member may run code. With `lazy_async`, a coroutine does not start until it is awaited.
     """
 
     name: str
@@ -275,6 +283,8 @@ class Language(NamedTuple):
     shipped: Callable[[bytes], bytes] = bytes
     path_names: Mapping[str, Literal["file", "folder", "package"]] = {}
     test_folder: Literal["folder", "package"] = "package"
+    properties: bool = False
+    lazy_async: bool = False
     folder_files: tuple[str, ...] = ()
     generates_names: bool = False
     keeps_imports: bool = False

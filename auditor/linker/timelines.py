@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from auditor.linker import stubs, wording
+from auditor.linker import guards, stubs, wording
 from auditor.linker.circumstances import Circumstances, has_own_doubles
 from auditor.linker.interp import failures
 from auditor.linker.interp.events import Check, Summary
@@ -16,7 +16,6 @@ from auditor.linker.models import codes, leniency
 from auditor.linker.models.changes import Change
 from auditor.linker.runners.found import Found
 from auditor.model.facts import Function
-from auditor.model.symbols import At, has
 from auditor.model.timeline import Called, Checked, Mocked, Step, Timeline, When
 
 MAX_RUNS = 500
@@ -72,10 +71,10 @@ def build(m: Machine, found: Found, runs: list[Summary], thorough: bool, cites: 
         steps = [step for before, _ in parts for step in before]
         checks = [event for event in run.events if isinstance(event, Check)]
         own: dict[Step, Check] = {}
+        guarding = guards.among(run.events, found.extent, calls_product)
         for event in run.events:
             if isinstance(event, Check):
-                is_guard = _is_guard(event, found.extent, calls_product)
-                steps.append(_checked(m, event, checks, is_guard, thorough or cites))
+                steps.append(_checked(m, event, checks, event in guarding, thorough or cites))
                 own[steps[-1]] = event
             elif isinstance(event, Step):
                 steps.append(event)
@@ -131,17 +130,5 @@ def _checked(m: Machine, check: Check, others: list[Check], is_guard: bool, with
         expectations,
         wording.of(check, idioms) if with_wording else None,
         lenient.reason,
+        check.may_fail,
     )
-
-
-def _is_guard(check: Check, extent: At, calls_product: bool) -> bool:
-    """Whether a check only guards a helper that builds the subject of the test at `extent`."""
-    in_helper = is_built_on = check.in_builder
-    frame = check.frame
-    while frame is not None and frame.parent is not None and not extent.holds(frame.extent):
-        in_helper, is_built_on, frame = True, frame.builds, frame.parent
-    if not in_helper or has(check.tags, "reply", "run"):
-        return False
-    if is_built_on:
-        return check.weak or not has(check.tags, "direct")
-    return check.weak and not has(check.tags, "entry", "direct") and not calls_product

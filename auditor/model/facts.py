@@ -233,13 +233,14 @@ class Loop(Node):
     """Binds `target` to each element of `source`; with no target, `source` is the condition.
 
     A comprehension is a loop that `collects`: its value is a list of the values of its body. An inner loop
-    of the same comprehension stands in a `spread`.
+    of the same comprehension stands in a `spread`. One that `is_lazy` runs only when its items are taken.
     """
 
     target: Node | None
     source: Node | None
     body: list[Node]
     collects: bool = False
+    is_lazy: bool = False
 
 
 @dataclass(slots=True, eq=False)

@@ -156,6 +156,12 @@ class LinkedTest:
         return [check for check in self.timeline.did(Checked) if not check.is_guard]
 
     @property
+    def closing_checks(self) -> list[Checked]:
+        """The checks that the test's own text leaves to its end, in a `finally` or a `defer`."""
+        later = [check for check in self.timeline.prepared(Checked) if check.phase == "clean-up"]
+        return [check for check in later if not check.vacuous and not check.weak and self.extent.holds(check.at)]
+
+    @property
     def is_readable(self) -> bool:
         """Otherwise parts of the test are hidden, and the lack of something proves nothing."""
         return not self.timeline.hides("code")

@@ -17,6 +17,13 @@ def spelling(node: f.Node) -> str:
     return node.id if isinstance(node, f.Name) else ""
 
 
+def dotted(node: f.Node) -> str:
+    """A chain of names, members and calls as it is written, without the arguments: `expect().not.toBe`."""
+    if isinstance(node, f.Attr):
+        return f"{dotted(node.target)}.{node.name}"
+    return dotted(node.callee) + "()" if isinstance(node, f.Call) else spelling(node) or "?"
+
+
 def names_in(target: f.Node) -> Iterator[f.Name]:
     """The names that an assignment target or a parameter binds."""
     if isinstance(target, f.Name):

@@ -203,9 +203,14 @@ class Commanded(Step):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Read(Step):
-    """A file was read, or (`path` None) the working folder was changed."""
+    """A file was read, or (`path` None) the working folder was changed.
+
+    `path` is the file if the working folder is still the runner's own. `written` is the path as it was given, if the
+    working folder bears on it; for a change, it is the new folder, and empty where that is unknown.
+    """
 
     path: str | None
+    written: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -317,9 +322,13 @@ class Wording(NamedTuple):
     passes_on: bool
 
 
+DETACHED = "runs in a thread or task whose failure is dropped"
+"""Why a check is vacuous by itself. Another check may still notice what its failure has cut short."""
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Checked(Step):
-    """Something that can fail the test, unless `vacuous` says why it cannot.
+    """Something that can fail the test, unless `vacuous` says why it cannot. With `may_fail`, that is not proven.
 
     `weak` marks a mere guard against an error, and `is_guard` a check of a helper that only builds the test's subject.
     `raises` names the exceptions that it expects, and is None if it expects none. The `wording` is costly, and is
@@ -336,6 +345,7 @@ class Checked(Step):
     expectations: tuple[Expectation, ...]
     wording: Wording | None
     loose: str = ""
+    may_fail: bool = False
 
     @property
     def sources(self) -> Tags:

@@ -26,6 +26,8 @@ LANGUAGE = Language(
     manifests=MANIFESTS,
     folder_files=("__init__",),
     rebinds_names=True,
+    properties=True,
+    lazy_async=True,
     path_names={"__file__": "file"},
     copying_imports=(b"import",),
 )

@@ -228,6 +228,7 @@ def _list_comprehension(cx: PythonLowering, node: Syntax) -> f.Node:
             found = f.If(start, end, unwrapped(cx, clause), [found], [])
         elif clause.type == "for_in_clause":
             loop = f.Loop(start, end, cx.field(clause, "left"), cx.field(clause, "right"), [found], True)
+            loop.is_lazy = node.type == "generator_expression"
             found = f.Op(start, end, "spread", [loop])
     # Only the inner loops are flattened into the list around them.
     return found.operands[0] if isinstance(found, f.Op) and found.operator == "spread" else found
@@ -239,7 +240,12 @@ def _comparison_operator(cx: PythonLowering, node: Syntax) -> f.Node:
     operators = node.children_by_field_name("operators")
     if len(operands) != len(operators) + 1:
         return other(node, operands)
-    for left, operator, right in zip(operands, operators, operands[1:], strict=False):
+    lefts, rights = operands[:-1], operands[1:]
+    for position, middle in enumerate(operands[1:-1]):
+        if any(type(part) is f.Call for part in f.walk(middle)):  # It is evaluated only once.
+            lefts[position + 1] = f.Name(middle.start, middle.end, f"<middle {position}>")
+            rights[position] = f.Assign(middle.start, middle.end, lefts[position + 1], middle)
+    for left, operator, right in zip(lefts, operators, rights, strict=True):
         link = f.Op(left.start, right.end, _COMPARISONS.get(operator.type) or intern(operator.type), [left, right])
         found = link if found is None else f.Op(found.start, link.end, "and", [found, link])
     return found or operands[0]

@@ -34,5 +34,6 @@ LANGUAGE = Language(
     folder_files=("mod",),
     inline_tests=(b"#[test", b"::test", b"test]", b"#[rstest", b"#[quickcheck", b"cfg(test)"),
     shipped=_shipped,
+    lazy_async=True,
     path_names={MANIFEST_DIR: "package"},
 )

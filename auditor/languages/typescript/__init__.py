@@ -21,6 +21,7 @@ LANGUAGE = Language(
     looks_private=looks_private,
     specifiers=quoted_or_aliased,
     folder_files=("index",),
+    properties=True,
     manifests=(
         "package.json",
         "pnpm-workspace.yaml",

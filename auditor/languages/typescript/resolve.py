@@ -218,6 +218,10 @@ class NodeResolver(Resolver):
     def swapped_files(self, path: str) -> list[Swap]:
         return self._swaps.of(path)
 
+    def expect_throws(self, path: str) -> bool:
+        owners = self._manifests.owners(path)
+        return not any(package.dependency(name) for package in owners for name in ("jasmine", "jasmine-core"))
+
     def double_options(self, path: str) -> list[DoubleOption]:
         return self._support.options(path)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from auditor.linker.interp import binding, classes
+from auditor.linker.interp import binding, classes, failures
 from auditor.linker.interp.events import Check, Frame, Summary
 from auditor.linker.interp.machine import Forgotten, Machine
 from auditor.linker.interp.operations import deep_tags, flatten, hinted, is_none, join, unknown
@@ -16,6 +16,7 @@ from auditor.linker.interp.values import (
     UNKNOWN,
     ClassValue,
     Closure,
+    Cond,
     Invocation,
     Lit,
     Obj,
@@ -38,6 +39,7 @@ MAX_FRESH_STATEMENTS = 1000
 """Until a test has run this many statements, each call in its own body starts those counts afresh."""
 
 _MAX_RECURSION = 2
+_MAY_BE_UNFINISHED = frozenset({Opaque, Obj, Seq, Cond})
 _NO_KEYWORDS: Mapping[str, Value] = {}
 
 
@@ -55,7 +57,7 @@ def block(m: Machine, body: list[f.Node], scope: Scope, is_value: bool = False) 
         is_used = is_value and node is body[-1]
         run.statement = None if is_used else node
         value = m.eval(node, scope)
-        if type(node) is f.Call and type(value) in (Opaque, Obj) and not is_used:
+        if type(node) is f.Call and type(value) in _MAY_BE_UNFINISHED and not is_used:
             m.library.dropped(value, node, scope)
         elif type(node) is f.Return or type(node) is f.Raise:
             run.dead = True
@@ -132,7 +134,9 @@ def _run_frame(
     if frame.path == m.auditing:
         m.unentered[node] = None
     is_discarded = frame.call is not None and run.statement is frame.call.node
-    outer = run.conditions, run.deferred, run.typing
+    outer = run.conditions, run.premises, run.swallowed, run.deferred, run.typing
+    if run.swallowed and frame.is_callback and frame.call is not None and "records-failures" in frame.call.kinds:
+        run.swallowed = False
     frame.began = len(run.summary.events)
     run.frame, run.deferred, run.typing = frame, False, False
     run.active[node] = run.active.get(node, 0) + 1
@@ -156,9 +160,18 @@ def _run_frame(
 
     run.active[node] -= 1
     run.frame = frame.parent
-    run.conditions, run.deferred, run.typing = outer
+    run.conditions, run.premises, run.swallowed, run.deferred, run.typing = outer
+    if is_discarded and (frame.has_yielded or node.is_async) and _is_left_waiting(m, frame, closure):
+        failures.never_started(m, frame)
     frame.builds = frame.call is not None and not (is_discarded or is_none(result) or frame.is_callback)
     return result
+
+
+def _is_left_waiting(m: Machine, frame: Frame, closure: Closure) -> bool:
+    """Whether a call, whose result is thrown away, runs none of a generator or a coroutine."""
+    if frame.is_callback or frame.call is None or closure.node.decorators or m.run.awaited is frame.call.node:
+        return False
+    return frame.has_yielded or closure.scope.unit.language.lazy_async
 
 
 def _decorators_around(m: Machine, closure: Closure) -> list[Value]:

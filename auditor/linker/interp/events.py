@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from auditor.index.units import ImportSite
-from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Store, Value
-from auditor.model.facts import Function
+from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Scope, Store, Value
+from auditor.model.facts import Function, Node
 from auditor.model.symbols import NO_TAGS, At, Symbol, Tag, Tags
 from auditor.model.timeline import Expectation, Hop, Phase, Step
 
@@ -98,6 +99,29 @@ class Check(Note):
     call: Invocation | None = None
     guards: tuple[Value, ...] = ()
     kinds: frozenset[str] = frozenset()
+    may_fail: bool = False
+
+
+class Vacuity(NamedTuple):
+    """Why a check cannot fail, and empty if it can. With `may_fail`, that is not proven."""
+
+    reason: str
+    may_fail: bool = False
+
+
+FALLIBLE = Vacuity("")
+
+
+class Premise(NamedTuple):
+    """A condition that has come out one way, for the code in `body`. `writes` and `events` count those before it."""
+
+    test: Node
+    value: Value
+    holds: bool
+    scope: Scope
+    writes: int
+    events: int
+    body: list[Node]
 
 
 Event = Step | Note

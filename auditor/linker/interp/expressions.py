@@ -292,7 +292,10 @@ def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
         return Cond(operator, [subject, *[outlines.type_named(m, kind, scope) for kind in node.operands[1:]]])
     values = [m.eval(operand, scope) for operand in node.operands]
     if operator in _CONDITIONS:
-        return Cond(operator, values)
+        condition = Cond(operator, values)
+        if run.statement is node:
+            m.library.ignored(condition, node, scope)
+        return condition
     if operator == "yield" and run.frame is not None:
         if run.frame.parent is None:
             m.hand_over()  # The runner resumes a fixture after the test.
@@ -313,8 +316,9 @@ def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
 
 def _discarded(m: Machine, node: f.Node, scope: Scope) -> Value:
     """Evaluate what a statement awaits. Awaiting finishes a lazy check, but gives a subject no matcher."""
-    m.run.statement = node
+    outer, m.run.statement, m.run.awaited = m.run.awaited, node, node
     value = m.eval(node, scope)
+    m.run.awaited = outer
     call = value.call if isinstance(value, Opaque) else None
     if call is not None and call.node is node and "expect" in call.kinds:
         m.library.dropped(value, call.node, scope)

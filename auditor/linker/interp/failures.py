@@ -4,30 +4,40 @@ from __future__ import annotations
 
 from auditor.index.units import Unit
 from auditor.linker.interp import classes
-from auditor.linker.interp.events import Check, Event
+from auditor.linker.interp.events import Check, Event, Frame
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import deep_tags, flatten, is_none, short_name
 from auditor.linker.interp.values import UNKNOWN, ClassValue, Closure, Cond, Lit, Opaque, Scope, Value, place
 from auditor.model import facts as f
-from auditor.model.nodes import spelling
+from auditor.model.nodes import names_in, spelling
 from auditor.model.symbols import At, Tag, Tags, has, without
 from auditor.model.timeline import Called, Expectation, Phase, Requested, Spawned
 
 SWALLOWED = "fails into a handler that drops the failure"
+_ONLY_COMPARES = frozenset(
+    {"assert-equal", "assert-not-equal", "assert-in", "assert-not-in", "assert-contains", "assert-true", "assert-false"}
+    | {"assert-unary", "assert-mock", "assert-instance", "matcher-method", "has-message"}
+)
+_NO_KINDS: frozenset[str] = frozenset()
 
 
-def check(m: Machine, at: At, condition: Value, vacuous: str = "") -> Check:
+def escapes(kinds: frozenset[str], from_any_handler: bool) -> bool:
+    """Whether the failure of an assertion gets past a handler."""
+    return "escapes-handlers" in kinds or (not from_any_handler and "escapes-ordinary" in kinds)
+
+
+def check(m: Machine, at: At, condition: Value, vacuous: str = "", kinds: frozenset[str] = _NO_KINDS) -> Check:
     run = m.run
     if run.dead:
         vacuous = "can never be reached"
-    elif run.swallowed and not vacuous:
+    elif run.swallowed and not vacuous and not escapes(kinds, run.swallowed_all):
         vacuous = SWALLOWED
     tags = deep_tags([condition])
     phase: Phase = "body" if run.is_body else run.phase  # What a test checks as it ends is still its own check.
-    event = Check(at, run.frame, phase, run.is_certain(), condition, tags, vacuous)
+    event = Check(at, run.frame, phase, run.is_certain(), condition, tags, vacuous, kinds=kinds)
     event.on_mock = has(tags, "mock") and not has(tags, "reply", "run", "direct", "result")
-    if run.conditions:
-        event.guards = tuple([value for value, _ in run.conditions])
+    if run.premises:
+        event.guards = tuple([each.value if each.holds else Cond("not", [each.value]) for each in run.premises])
     holds = True
     while isinstance(condition, Cond) and condition.operator == "not" and condition.operands:
         condition, holds = condition.operands[0], not holds
@@ -46,18 +56,18 @@ def guard(m: Machine, value: Value, at: At) -> None:
             event.tags = without(event.tags, "run")  # The program has only been looked up.
 
 
-def fail(m: Machine, at: At) -> None:
+def fail(m: Machine, at: At, kinds: frozenset[str] = _NO_KINDS) -> None:
     """Failing under a condition asserts its opposite."""
     frame = m.run.frame
     in_helper = frame is not None and frame.parent is not None and not frame.is_callback
-    if m.run.swallowed or (m.run.dead and in_helper):
+    if (m.run.swallowed and not kinds) or (m.run.dead and in_helper):
         return
     guards = m.run.guards()
-    event = check(m, at, Cond("not", guards[-1:]) if guards else UNKNOWN)
+    event = check(m, at, Cond("not", guards[-1:]) if guards else UNKNOWN, kinds=kinds)
     event.weak = bool(guards) and _is_error_test(guards[-1])
     event.tags |= deep_tags(guards)
-    event.guards = event.guards[:-1]
     event.certain = len(m.run.conditions) < 2 and not m.run.looping and not (frame and frame.in_callback)
+    event.guards = event.guards[:-1] if guards else event.guards
     test = guards[0] if len(guards) == 1 else None
     if frame is not None and isinstance(test, Cond) and test.operator in ("==", "!=") and is_none(test.operands[1]):
         event.stated = exit_by_error(test.operands[0], test.operator == "==", m.index.unit(frame.path))
@@ -107,7 +117,7 @@ def attempted(events: list[Event]) -> Tags:
     return frozenset(tags)
 
 
-def cover(opening: list[Event], inside: list[Event]) -> None:
+def cover(opening: list[Event], inside: list[Event], body: list[f.Node], unit: Unit) -> None:
     """A check that is a context manager is about the code in its block."""
     for event in opening:
         if type(event) is not Check:
@@ -117,6 +127,32 @@ def cover(opening: list[Event], inside: list[Event]) -> None:
             for inner in inside:
                 if type(inner) is Check and inner.weak:
                     inner.stated = None
+            after_raising(body, [inner for inner in inside if type(inner) is Check], event.raises, unit)
+
+
+def after_raising(body: list[f.Node], checks: list[Check], raises: tuple[str, ...], unit: Unit) -> None:
+    """The checks that end a block which must raise are never reached by a test that passes."""
+    if any("failure-type" in unit.idioms.kinds(name) for name in raises):
+        return
+    by_place = {(check.at.start, check.at.end): check for check in checks if check.at.path == unit.path}
+    may_be_its_own = not raises or any("reading-error" in unit.idioms.kinds(name) for name in raises)
+    for position in range(len(body) - 1, 0, -1):
+        node = body[position]
+        last = by_place.get((node.start, node.end))
+        if last is None or not (type(node) is f.Assert or last.kinds & _ONLY_COMPARES) or _may_act(node, unit):
+            return
+        earlier = body[:position]
+        bound = {name.id for each in earlier if type(each) is f.Assign for name in names_in(each.target)}
+        if may_be_its_own and any(type(part) is f.Name and part.id in bound for part in f.walk(node)):
+            return
+        if any((each.start, each.end) not in by_place and _may_act(each, unit, True) for each in earlier):
+            last.vacuous = last.vacuous or "comes after the call that is expected to raise"
+
+
+def _may_act(node: f.Node, unit: Unit, with_itself: bool = False) -> bool:
+    """Whether a statement makes a call that may be the one to raise, apart from the chain of its own assertion."""
+    calls = [part for part in f.walk(node) if type(part) is f.Call and (with_itself or part.start != node.start)]
+    return any(spelling(call.callee) not in unit.idioms.words("inspects") for call in calls)
 
 
 def expected_by_handler(m: Machine, node: f.Try, kinds: list[Value], before: int, scope: Scope) -> None:
@@ -135,30 +171,18 @@ def _always_fails(node: f.Node, unit: Unit) -> bool:
     return isinstance(node, f.Raise)
 
 
-def catches_failures(names: list[str], unit: Unit) -> bool:
-    return any(not unit.idioms.kinds(name).isdisjoint(("failure-type", "any-error")) for name in names)
+def only_caught(m: Machine, began: int, is_explained: bool) -> None:
+    """The checks of an idle handler hold for any error. They are not worth a word if it hides the block's own."""
+    events = m.run.summary.events
+    for event in events[began:]:
+        if type(event) is Check and (is_explained or "needs-error" in event.kinds):
+            events.remove(event)
+        elif type(event) is Check and not event.vacuous:
+            event.vacuous = "holds for any error that was caught"
 
 
-def swallows(node: f.Try, unit: Unit) -> bool:
-    """Whether a failed assertion in the block would change nothing."""
-    for handler in node.handlers:
-        if not handler.types or catches_failures([spelling(part) for part in f.walk(*handler.types)], unit):
-            return not _shows_success(node) and all(only_logs(statement, unit) for statement in handler.body)
-    return False
-
-
-def _shows_success(node: f.Try) -> bool:
-    """Whether getting to the end of the block is recorded for later code to see."""
-    if any(isinstance(statement, f.Return) and statement.value for statement in node.body):
-        return True
-    return bool(node.body) and isinstance(node.body[-1], f.Assign | f.Return)
-
-
-def only_logs(node: f.Node, unit: Unit) -> bool:
-    if isinstance(node, f.Return):
-        return node.value is None
-    if isinstance(node, f.Import):
-        return True
-    if isinstance(node, f.Assign):
-        return isinstance(node.value, f.Name) and node.value.id.startswith("<")
-    return isinstance(node, f.Call) and "log" in unit.idioms.kinds(f"?.{spelling(node.callee)}")
+def never_started(m: Machine, frame: Frame) -> None:
+    """A generator or a coroutine was called, and its result thrown away."""
+    for event in m.run.summary.events[frame.began :]:
+        if type(event) is Check and not event.vacuous:
+            event.vacuous = "is in a generator or coroutine that nothing drives"

@@ -8,10 +8,13 @@ from functools import partial
 from typing import Any
 
 from auditor.languages.base import HOLE
+from auditor.linker.interp import classes, premises, truths
+from auditor.linker.interp.events import FALLIBLE, Vacuity
 from auditor.linker.interp.machine import Machine
-from auditor.linker.interp.values import Cond, Lit, Opaque, Scope, Value
+from auditor.linker.interp.values import Closure, Cond, Lit, Obj, Opaque, Scope, Value
 from auditor.model import facts as f
 from auditor.model.nodes import names_in, spelling
+from auditor.model.symbols import has
 
 CONSTANT = "is true whatever the product does"
 _SAME = "compares a value with itself"
@@ -59,13 +62,15 @@ def _differs_from_itself(test: f.Node) -> bool:
     if not isinstance(test, f.Op) or test.operator != "!=" or len(test.operands) != 2:
         return False
     left, right = test.operands
-    return is_same(left, right) and not isinstance(left, f.Name)
+    return _names_the_same(left, right) and not isinstance(left, f.Name)
 
 
 def decided(m: Machine, test: f.Node, scope: Scope) -> bool | None:
     """Which way a condition goes, if it rests on literals and on parameters that were given literals."""
-    if _differs_from_itself(test):
-        return False
+    if type(test) is f.Op and _differs_from_itself(test):
+        read = test.operands[0]
+        is_same = _read_twice(m, read, m.quietly(partial(m.eval, read, scope)), scope) == Vacuity(_SAME)
+        return False if is_same else None
     value = _fold(test, partial(_parameter, m, scope)) if type(test) in (f.Const, f.Name, f.Op) else _UNKNOWN
     return None if value is _UNKNOWN else bool(value)
 
@@ -97,16 +102,9 @@ def _local_constant(m: Machine, scope: Scope, test: f.Node, name: f.Name) -> obj
     return literal.value if others == [assignments[0].target] else _UNKNOWN
 
 
-def is_same(left: f.Node, right: f.Node) -> bool:
+def _names_the_same(left: f.Node, right: f.Node) -> bool:
     """Whether two expressions name the same variable, member or item."""
-    if isinstance(left, f.Name) and isinstance(right, f.Name):
-        return left.id == right.id
-    if isinstance(left, f.Attr) and isinstance(right, f.Attr):
-        return left.name == right.name and is_same(left.target, right.target)
-    if isinstance(left, f.Index) and isinstance(right, f.Index):
-        keys = isinstance(left.key, f.Const) and isinstance(right.key, f.Const) and left.key.value == right.key.value
-        return (keys or is_same(left.key, right.key)) and is_same(left.target, right.target)
-    return False
+    return isinstance(left, f.Name | f.Attr | f.Index) and premises.is_same(left, right, with_calls=False)
 
 
 def _sigil(m: Machine, node: f.Node, scope: Scope) -> bytes:
@@ -129,14 +127,50 @@ def _is_never_empty(node: f.Node) -> bool:
     return isinstance(node, f.Function) or (isinstance(node, f.Record) and any(key for key, _ in node.fields))
 
 
-def vacuity(m: Machine, test: f.Node, value: Value, scope: Scope) -> str:
-    """Why a condition, which has this value, cannot be false; empty if it can."""
+def vacuity(m: Machine, test: f.Node, value: Value, scope: Scope) -> Vacuity:
+    """Why a condition, which has this value, cannot be false."""
     if _is_never_empty(test):
-        return "is a tuple, which is always true" if isinstance(test, f.Items) and test.is_tuple else CONSTANT
-    if isinstance(test, f.Op) and test.operator in ("==", "<=", ">=") and len(test.operands) == 2:
-        left, right = test.operands
-        is_itself = is_same(left, right) and _sigil(m, left, scope) == _sigil(m, right, scope)
-        if is_itself and isinstance(value, Cond) and not _has_own_equality(value.operands[0]):
-            return _SAME
+        return Vacuity("is a tuple, which is always true" if isinstance(test, f.Items) and test.is_tuple else CONSTANT)
+    if m.run.premises and premises.is_known(m, test, True, scope):
+        return Vacuity("is guarded by its own condition")
+    found = _of_operation(m, test, value, scope) if type(test) is f.Op else truths.vacuity(m, test, value, scope, True)
+    if found.reason:
+        return found
     folded = _fold(test, partial(_local_constant, m, scope, test))
-    return CONSTANT if folded is not _UNKNOWN and folded else ""
+    return Vacuity(CONSTANT) if folded is not _UNKNOWN and folded else FALLIBLE
+
+
+def _of_operation(m: Machine, test: f.Op, value: Value, scope: Scope) -> Vacuity:
+    if type(value) is not Cond or len(test.operands) != 2 or len(value.operands) != 2:
+        return FALLIBLE
+    (left, right), subject = test.operands, value.operands[0]
+    if test.operator == "!=" and premises.compared_with_null(test) is not None:
+        return Vacuity(CONSTANT) if _is_never_empty(left) else truths.vacuity(m, left, subject, scope, False)
+    if test.operator in ("==", "<=", ">=") and _names_the_same(left, right):
+        is_itself = _sigil(m, left, scope) == _sigil(m, right, scope) and not _has_own_equality(subject)
+        return _read_twice(m, left, subject, scope) if is_itself else FALLIBLE
+    is_size = spelling(left.callee if type(left) is f.Call else left) in scope.unit.idioms.words("size")
+    if test.operator == ">=" and is_size and type(right) is f.Const and right.value == 0:
+        return Vacuity("holds for any size", may_fail=True)  # What is measured may be missing.
+    return FALLIBLE
+
+
+def _read_twice(m: Machine, node: f.Node, value: Value, scope: Scope) -> Vacuity:
+    """A property may give another value each time, and a test may be about just that."""
+    is_computed = scope.unit.language.properties and type(value) is Opaque and not has(value.tags, "reply", "run")
+    if not is_computed or not isinstance(node, f.Attr | f.Index):
+        return Vacuity(_SAME)
+    owner = m.quietly(partial(m.eval, node.target, scope))
+    cls = owner.type if type(owner) is Opaque else owner.cls if type(owner) is Obj else None
+    if cls is None or type(node) is not f.Attr:
+        return Vacuity(_SAME, may_fail=True)
+    member = classes.lookup(m, cls, node.name)
+    if type(member) is Closure:
+        return FALLIBLE
+    is_dynamic = any(classes.lookup(m, cls, name) for name in scope.unit.idioms.words("member-method"))
+    return Vacuity(_SAME, may_fail=is_dynamic or classes.foreign_base(m, cls) is not None or _is_made(member))
+
+
+def _is_made(member: Value | None) -> bool:
+    """Whether a class builds a member by a call, which may give a descriptor."""
+    return type(member) is Opaque and member.name.endswith(")")

@@ -22,7 +22,7 @@ from auditor.linker.interp import (
     privacy,
     using,
 )
-from auditor.linker.interp.events import Check, Event, Frame, Summary
+from auditor.linker.interp.events import Check, Event, Frame, Summary, Vacuity
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.values import ClassValue, Closure, Invocation, Mod, Obj, Scope, Store, Value
 from auditor.model import facts as f
@@ -87,6 +87,9 @@ class Host:
         recent = events[max(frame.began if frame else 0, len(events) - _RECENT) :]
         return [event for event in recent if type(event) is Check]
 
+    def is_statement(self, node: f.Node) -> bool:
+        return self._m.run.statement is node
+
     def is_discarded(self, call: Invocation) -> bool:
         return self._m.run.statement is call.node
 
@@ -117,14 +120,18 @@ class Host:
     def count_checks(self) -> None:
         self._m.run.counted |= not self._m.run.dead
 
-    def check(self, at: At, condition: Value, vacuous: str = "") -> Check:
-        return failures.check(self._m, at, condition, vacuous)
+    def check(self, at: At, condition: Value, vacuous: str = "", kinds: frozenset[str] = frozenset()) -> Check:
+        return failures.check(self._m, at, condition, vacuous, kinds)
+
+    def forget(self, checks: list[Check]) -> None:
+        for check in checks:
+            self.events.remove(check)
 
     def guard(self, value: Value, at: At) -> None:
         failures.guard(self._m, value, at)
 
-    def fail(self, at: At) -> None:
-        failures.fail(self._m, at)
+    def fail(self, at: At, kinds: frozenset[str]) -> None:
+        failures.fail(self._m, at, kinds)
 
     def use(self, value: Value, call: Invocation) -> Value:
         return using.use(self._m, value, call.node, call.scope)
@@ -235,5 +242,5 @@ class Host:
     def exceptions(self, values: list[Value]) -> tuple[str, ...]:
         return failures.exceptions(self._m, values)
 
-    def vacuity(self, test: f.Node, value: Value, scope: Scope) -> str:
+    def vacuity(self, test: f.Node, value: Value, scope: Scope) -> Vacuity:
         return folding.vacuity(self._m, test, value, scope)

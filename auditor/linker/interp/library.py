@@ -61,6 +61,9 @@ class Library(Protocol):
     def dropped(self, value: Value, node: f.Call, scope: Scope) -> None:
         """The value of a call is thrown away."""
 
+    def ignored(self, value: Value, node: f.Node, scope: Scope) -> None:
+        """A comparison stands alone, or a value is given to the name that keeps nothing."""
+
     def left_uncalled(self, value: Opaque, node: f.Attr, scope: Scope, returned: bool) -> None:
         """A statement ends in a member."""
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from auditor.index.boundaries import Boundaries
 from auditor.index.names import Index
 from auditor.index.units import ImportSite, Unit
-from auditor.linker.interp.events import Check, Event, Frame, Imported, Summary
+from auditor.linker.interp.events import Check, Event, Frame, Imported, Premise, Summary
 from auditor.linker.interp.library import Library
 from auditor.linker.interp.values import ClassValue, Closure, Memo, Scope, Store, Value
 from auditor.model import facts as f
@@ -47,10 +47,15 @@ class Run:
         self.frame: Frame | None = None
         self.statement: f.Node | None = None  # The expression whose value nobody takes.
         self.conditions: tuple[tuple[Value, Frame | None], ...] = ()
+        self.awaited: f.Node | None = None  # The same, if it is waited for.
+        self.premises: tuple[
+            Premise, ...
+        ] = ()  # What is known from the conditions, and from skips that did not happen.
         self.typing = False  # Names are used as types.
         self.dead = False  # The code cannot be reached.
         self.looping = False
         self.swallowed = False  # A failure would be caught and dropped.
+        self.swallowed_all = False  # So would one that gets past ordinary handlers.
         self.counted = False  # The test has said how many checks must run, so catching a failure does not hide it.
         self.deferred = False  # Callbacks are not run yet.
         self.declaring: At | None = None  # The declaration whose arguments are being evaluated.

@@ -4,9 +4,21 @@ from __future__ import annotations
 
 from functools import partial
 
-from auditor.linker.interp import binding, calls, classes, entering, failures, folding, later, names, outlines
+from auditor.linker.interp import (
+    binding,
+    calls,
+    classes,
+    entering,
+    failures,
+    folding,
+    handlers,
+    later,
+    names,
+    outlines,
+    premises,
+)
 from auditor.linker.interp.entering import block
-from auditor.linker.interp.events import Imported
+from auditor.linker.interp.events import Check, Imported, Premise
 from auditor.linker.interp.machine import Evaluator, Machine
 from auditor.linker.interp.operations import element, hinted, join, options, short_name, tagged
 from auditor.linker.interp.values import (
@@ -38,6 +50,8 @@ def _assign(m: Machine, node: f.Assign, scope: Scope) -> Value:
         value = hinted(value, m.eval(node.type, scope))
     if node.value is None and isinstance(value, Obj) and value.cls and m.run.frame is not None:
         value = tagged(value, m.library.made_by(value.cls.name, value.cls, place(node, scope)))
+    if type(node.target) is f.Name and node.target.id == f.DISCARD and node.value is not None:
+        m.library.ignored(value, node.value, scope)
     binding.bind(m, node.target, value, scope, node.declares)
     return value
 
@@ -62,18 +76,29 @@ def _assert(m: Machine, node: f.Assert, scope: Scope) -> Value:
     condition = m.eval(node.test, scope)
     if node.message is not None:
         _unreached(m, [node.message], scope)
-    failures.check(m, place(node, scope), condition, folding.vacuity(m, node.test, condition, scope))
+    vacuity = folding.vacuity(m, node.test, condition, scope)
+    check = failures.check(m, place(node, scope), condition, vacuity.reason)
+    check.may_fail = vacuity.may_fail
     return NONE
 
 
-def _branch(m: Machine, body: list[f.Node], scope: Scope, condition: Value | None, is_value: bool = False) -> Value:
+def _branch(
+    m: Machine,
+    body: list[f.Node],
+    scope: Scope,
+    condition: Value | None,
+    is_value: bool = False,
+    premise: Premise | None = None,
+) -> Value:
     """Run code that may not run: afterwards each variable has its old value or its new one."""
     run = m.run
-    mark, conditions = len(run.journal), run.conditions
+    mark, conditions, known = len(run.journal), run.conditions, run.premises
     if condition is not None:
         run.conditions = (*conditions, (condition, run.frame))
+    if premise is not None:
+        run.premises = (*known, premise)
     value = block(m, body, scope, is_value)
-    run.conditions = conditions
+    run.conditions, run.premises = conditions, known
     if len(run.journal) > mark:
         oldest = {(store, name): old for store, name, old in reversed(run.journal[mark:])}
         for (store, name), old in oldest.items():
@@ -112,14 +137,20 @@ def _if(m: Machine, node: f.If, scope: Scope) -> Value:
         negated = Cond("not", [condition])
         before = run.phase, run.handed_over
         had_yielded = run.frame is not None and run.frame.has_yielded
-        first = _branch(m, node.then, scope, condition, is_value)
+        taken_if, was_dead = premises.of(m, node, condition, True, scope), run.dead
+        run.dead |= bool(run.premises) and premises.is_known(m, node.test, False, scope)
+        first = _branch(m, node.then, scope, condition, is_value, taken_if)
+        run.dead = was_dead
+        is_passed_over, opposite = premises.outlives(m, node, taken_if), premises.of(m, node, condition, False, scope)
         if run.frame is not None:
             run.frame.has_yielded = had_yielded
         hands_over = run.phase != before[0]
         run.phase, run.handed_over = before
-        second = _branch(m, node.otherwise, scope, negated, is_value) if node.otherwise else NONE
+        second = _branch(m, node.otherwise, scope, negated, is_value, opposite) if node.otherwise else NONE
         if not hands_over:  # Unless both branches let the tests run, what follows may still prepare them.
             run.phase, run.handed_over = before
+        if is_passed_over:
+            run.premises = (*run.premises, opposite)
         if node.then and type(node.then[-1]) is f.Return and run.frame is not None:
             run.conditions = (*run.conditions, (negated, run.frame))  # Until the function or branch ends.
         return join([first, second])
@@ -135,6 +166,7 @@ def _if(m: Machine, node: f.If, scope: Scope) -> Value:
 
 def _loop(m: Machine, node: f.Loop, scope: Scope) -> Value:
     run = m.run
+    is_statement = run.statement is node
     source = m.eval(node.source, scope) if node.source else UNKNOWN
     if node.collects:
         scope = m.scope(scope)
@@ -144,7 +176,8 @@ def _loop(m: Machine, node: f.Loop, scope: Scope) -> Value:
     outer = run.looping, run.dead
     run.looping = True
     run.dead |= node.target is not None and type(node.source) is f.Items and not node.source.items
-    value = _branch(m, node.body, scope, source if node.target is None else None)
+    run.dead |= node.is_lazy and is_statement
+    value = _branch(m, node.body, scope, source if node.target is None else None, node.collects and not is_statement)
     run.looping, run.dead = outer
     if not node.collects:
         return NONE
@@ -166,19 +199,28 @@ def _widen(m: Machine, node: f.Loop, scope: Scope) -> None:
 
 def _try(m: Machine, node: f.Try, scope: Scope) -> Value:
     run = m.run
-    was_swallowed, count = run.swallowed, len(run.summary.events)
+    outer, count = (run.swallowed, run.swallowed_all), len(run.summary.events)
     is_retried = run.looping and (node.after or not all(type(last) is f.Assert for last in node.body[-1:]))
-    run.swallowed |= not is_retried and failures.swallows(node, scope.unit) and not run.counted
+    is_test = run.is_body and run.frame is not None and run.frame.parent is None
+    idle = None if is_retried or run.counted else handlers.swallowing(node, scope.unit, is_test)
+    if idle is not None:
+        run.swallowed = True
+        run.swallowed_all |= not idle.types or handlers.catches_everything(handlers.type_names(idle), scope.unit)
     value = block(m, node.body, scope)
-    run.swallowed = was_swallowed
+    run.swallowed, run.swallowed_all = outer
+    inside = [event for event in run.summary.events[count:] if type(event) is Check] if idle else []
     tags = failures.attempted(run.summary.events[count:])
     for handler in node.handlers:
         kinds = [outlines.type_named(m, kind, scope) for kind in handler.types]
         caught = Opaque(CAUGHT, tags)
         if handler.name:
             m.write(scope, handler.name, caught)
+        began = len(run.summary.events)
         _branch(m, handler.body, scope, Cond("caught", [caught, *kinds]))
-        failures.expected_by_handler(m, node, kinds, count, scope)
+        if handler is idle:
+            failures.only_caught(m, began, is_explained=any(check.vacuous for check in inside))
+        if handler is not idle or node.else_count or not all(check.vacuous for check in inside):
+            failures.expected_by_handler(m, node, kinds, count, scope)
     block(m, node.after[: node.else_count], scope)
     later.tidying(m, partial(block, m, node.after[node.else_count :], scope))
     return value
@@ -196,14 +238,16 @@ def _with(m: Machine, node: f.With, scope: Scope) -> Value:
             entered = _run_context_methods(m, value, value.cls, scope, is_leaving=False)
             value = entered if entered is not NONE else value
         elif isinstance(value, Opaque) and value.call and "suppress" in value.call.kinds:
-            run.swallowed |= failures.catches_failures([short_name(kind) for kind in value.call.args], scope.unit)
+            run.swallowed |= handlers.catches_failures([short_name(kind) for kind in value.call.args], scope.unit)
+        elif isinstance(value, Opaque) and value.call and "records-failures" in value.call.kinds:
+            run.swallowed = False
         if target is not None:
             binding.bind(m, target, value, scope)
     opened = len(run.summary.events)
     value = block(m, node.body, scope)
     run.swallowed = was_swallowed
     opening = run.summary.events[count:opened]
-    failures.cover(opening, run.summary.events[opened:])
+    failures.cover(opening, run.summary.events[opened:], node.body, scope.unit)
     for held, manager in reversed(managers):
         if isinstance(held, Obj) and held.cls is not None:
             _run_context_methods(m, held, held.cls, scope, is_leaving=True)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from auditor.linker.interp.events import Event
-from auditor.linker.interp.failures import SWALLOWED, attempted, exit_by_error
+from auditor.linker.interp.events import FALLIBLE, Event, Vacuity
+from auditor.linker.interp.failures import SWALLOWED, after_raising, attempted, exit_by_error
 from auditor.linker.interp.folding import CONSTANT
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, is_test_handle, options
 from auditor.linker.interp.texts import text
-from auditor.linker.interp.values import UNKNOWN, Cond, Invocation, Lit, Opaque, Value
+from auditor.linker.interp.values import NONE, UNKNOWN, Closure, Cond, Invocation, Lit, Opaque, Seq, Value
 from auditor.linker.models.codes import OPPOSITE, numbers
+from auditor.linker.models.leniency import spans
 from auditor.model import facts as f
 from auditor.model.symbols import NO_TAGS, Tags, has
 from auditor.model.timeline import Expectation
@@ -22,6 +23,7 @@ _SHAPES = {
     "assert-contains": "contains", "assert-less": "<", "assert-at-most": "<=",
     "assert-greater": ">", "assert-at-least": ">=",
 }  # fmt: skip
+_KIND_OF = {operator: kind for kind, operator in _SHAPES.items()}
 _UNARY = ("assert-true", "assert-false", "assert-unary", "assert-no-error")
 _STATED = ("assert-status", "assert-exit-code", "assert-success", "assert-failure")
 _USUAL_STATUS = {"assert-page": 200, "assert-redirect": 302}
@@ -42,14 +44,21 @@ def checked_if_asked(host: Host, call: Invocation, result: Opaque) -> None:
 
 
 def fail(host: Host, call: Invocation, result: Opaque) -> None:
-    host.fail(call.at)
+    host.fail(call.at, call.kinds)
 
 
 def fail_on_error(host: Host, call: Invocation, result: Opaque) -> None:
     if call.args and "fail" in call.kinds:
-        host.fail(call.at)
+        host.fail(call.at, call.kinds - {"needs-error"})
     elif _in_callback(host):  # The test runs out of time unless the callback is called.
-        host.check(call.at, UNKNOWN)
+        arrival = host.check(call.at, UNKNOWN, kinds=frozenset({"needs-error"}))
+        if arrival.vacuous == SWALLOWED:
+            host.forget([arrival])
+
+
+def type_check(host: Host, call: Invocation) -> None:
+    """The type checker makes it, whether or not the code runs."""
+    host.check(call.at, Cond("holds", call.values)).vacuous = ""
 
 
 def _in_callback(host: Host) -> bool:
@@ -74,7 +83,7 @@ def unfamiliar(host: Host, call: Invocation, result: Opaque) -> None:
 
 
 def is_assertion(call: Invocation) -> bool:
-    if "expect" in call.kinds:
+    if "expect" in call.kinds or "expect-option" in call.kinds:
         return False
     return call.latest("expect") is not None or (not call.kinds.isdisjoint(KINDS) and "matcher" not in call.kinds)
 
@@ -84,9 +93,14 @@ def _with_matcher(call: Invocation) -> Invocation:
     matcher = call.arg(0) if "takes-matcher" in call.kinds else None
     if not isinstance(matcher, Opaque) or matcher.call is None or "matcher" not in matcher.call.kinds:
         return call
-    merged = call.with_args(matcher.call.args)
-    merged.kinds |= matcher.call.kinds
-    merged.node = f.Call(call.node.start, call.node.end, call.node.callee, matcher.call.node.args)
+    kinds, args, written = matcher.call.kinds, matcher.call.args, matcher.call.node.args
+    if "takes-operator" in kinds and len(args) == 2 and text(args[0]) in _KIND_OF:
+        kinds, args, written = frozenset({_KIND_OF[text(args[0]) or ""]}), args[1:], written[1:]
+    elif "takes-choices" in kinds and len(args) > 1:
+        args, written = [Seq(args)], [f.Items(*f.NOWHERE, written)]
+    merged = call.with_args(args)
+    merged.kinds |= kinds
+    merged.node = f.Call(call.node.start, call.node.end, call.node.callee, written)
     return merged
 
 
@@ -98,24 +112,38 @@ def operands_of(call: Invocation) -> list[Operand]:
     return operands[1:] if takes_handle else operands
 
 
+def _subject_of(call: Invocation, subject: Invocation) -> list[Operand]:
+    """What a matcher looks at. That is not what is written where it is polled or awaited, or a matcher came between."""
+    operands = operands_of(subject)[:1]
+    if operands and "polls" in subject.kinds and isinstance(operands[0][0], Closure):
+        return [(Opaque("?", subject.tags), None)]
+    is_direct = call.earlier is subject and "polls" not in subject.kinds and "lazy" not in call.kinds
+    return operands if is_direct else [(value, None) for value, _ in operands]
+
+
 def assertion(host: Host, call: Invocation, inside: list[Event]) -> None:
     """`inside` is what the functions that it was given did."""
     subject = call.latest("expect")
     call = _with_matcher(call)
     kinds = call.kinds
-    operands = [*operands_of(subject)[:1], *operands_of(call)] if subject else operands_of(call)
+    operands = [*_subject_of(call, subject), *operands_of(call)] if subject else operands_of(call)
     values = [value for value, _ in operands]
     condition, compared, negated = _condition(call, subject, values)
     condition = Cond("not", [condition]) if negated else condition
-    vacuous = _vacuity(host, condition, operands[:compared], call)
+    vacuity = _vacuity(host, condition, operands[:compared], call)
     # Where the checks are counted, a constant one in a callback shows that the callback was called.
-    marks_arrival = vacuous == CONSTANT and host.counts_checks and _in_callback(host)
-    check = host.check(call.at, condition, "" if marks_arrival else vacuous)
-    if "escapes-handlers" in kinds and check.vacuous == SWALLOWED:
+    marks_arrival = vacuity.reason == CONSTANT and host.counts_checks and _in_callback(host)
+    if "assert-raises" in kinds and not negated and values and isinstance(values[0], Closure):
+        after_raising(values[0].node.body, host.recent_checks(), host.exceptions(values[1:]), values[0].scope.unit)
+    if subject is not None and not call.unit.resolver.expect_throws(call.unit.path):
+        kinds |= {"escapes-handlers"}
+    check = host.check(call.at, condition, "" if marks_arrival else vacuity.reason, kinds)
+    check.may_fail = vacuity.may_fail
+    if "type-check" in (subject or call).kinds:
         check.vacuous = ""
     if "counts-checks" in kinds:
         host.count_checks()
-    check.call, check.kinds, check.weak = call, kinds, "assert-no-error" in kinds
+    check.call, check.weak = call, "assert-no-error" in kinds
     check.tags |= (subject.tags if subject else NO_TAGS) | attempted(inside)
     check.on_mock |= "assert-mock" in kinds
     expected = values[1:] if subject and subject.args else values
@@ -139,6 +167,8 @@ def _condition(call: Invocation, subject: Invocation | None, values: list[Value]
                 2,
                 negated,
             )
+    if "assert-between" in kinds and len(values) > 2:
+        return Cond("and", [Cond(">=", values[:2]), Cond("<=", [values[0], values[2]])]), 3, negated
     if values and not kinds.isdisjoint(_UNARY):
         is_truth = "assert-true" in kinds or "assert-false" in kinds
         return values[0] if is_truth else Cond("holds", values[:1]), 1, negated != ("assert-false" in kinds)
@@ -150,31 +180,30 @@ def _condition(call: Invocation, subject: Invocation | None, values: list[Value]
     return Cond("holds", checked), len(values), negated
 
 
-def _vacuity(host: Host, condition: Value, operands: list[Operand], call: Invocation) -> str:
+def _vacuity(host: Host, condition: Value, operands: list[Operand], call: Invocation) -> Vacuity:
     """Why an assertion cannot fail, found by writing it as an `assert` statement would be."""
-    nodes = [node for _, node in operands if node is not None]
+    nodes, kinds = [node for _, node in operands if node is not None], call.kinds
     if not nodes or len(nodes) < len(operands):
-        return ""
-    if "plain-matcher" in call.kinds and not host.is_conditional and all(type(node) is f.Const for node in nodes):
-        return CONSTANT
+        return FALLIBLE
+    if "plain-matcher" in kinds and not host.is_conditional and all(type(node) is f.Const for node in nodes):
+        return Vacuity(CONSTANT)
     first = operands[0][0]
     negated = isinstance(condition, Cond) and condition.operator == "not" and condition is not first
     inner = condition.operands[0] if isinstance(condition, Cond) and negated else condition
     test: f.Node
-    if inner is first or "assert-present" in call.kinds:
-        test = nodes[0]
-    elif "assert-absent" in call.kinds or "assert-no-error" in call.kinds:
-        test = f.Op(*f.NOWHERE, "==", [nodes[0], f.Const(*f.NOWHERE, None)])
-    elif (
-        isinstance(inner, Cond)
-        and inner.operator in OPPOSITE
-        and "assert-contains" not in call.kinds
-        and len(nodes) == 2
-    ):
+    if inner is first or "assert-filled" in kinds:
+        test, inner = nodes[0], first
+    elif not kinds.isdisjoint(("assert-present", "assert-absent", "assert-no-error")):
+        operator = "!=" if ("assert-present" in kinds) != negated else "=="
+        test = f.Op(*f.NOWHERE, operator, [nodes[0], f.Const(*f.NOWHERE, None)])
+        inner, negated = Cond(operator, [first, NONE]), False
+    elif isinstance(inner, Cond) and inner.operator in OPPOSITE and "assert-contains" not in kinds and len(nodes) == 2:
         test = f.Op(*f.NOWHERE, inner.operator, nodes)
     else:
-        return ""
-    return host.vacuity(f.Op(*f.NOWHERE, "not", [test]) if negated else test, inner, call.scope)
+        return FALLIBLE
+    if negated:
+        return host.vacuity(f.Op(*f.NOWHERE, "not", [test]), condition, call.scope)
+    return host.vacuity(test, inner, call.scope)
 
 
 def _stated(call: Invocation, expected: list[Value], tags: Tags) -> Expectation | None:
@@ -188,7 +217,8 @@ def _stated(call: Invocation, expected: list[Value], tags: Tags) -> Expectation 
     if "assert-status" in kinds and given is not None:
         codes = numbers(given, idioms)
         is_status = codes is not None or (len(expected) == 1 and text(given) is None and isinstance(given, Opaque))
-        return Expectation("status", "==", codes, tags) if is_status else None
+        is_loose = isinstance(given, Seq) and spans("status", codes or ())
+        return Expectation("status", "==", codes, tags, is_loose) if is_status else None
     if "assert-exit-code" in kinds and given is not None:
         return Expectation("exit", "==", numbers(given, idioms), tags)
     if "assert-success" in kinds or "assert-failure" in kinds:

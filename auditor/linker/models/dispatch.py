@@ -12,6 +12,7 @@ from auditor.linker.models import (
     codes,
     commands,
     declarations,
+    detached,
     doubles,
     launchers,
     operating,
@@ -116,6 +117,8 @@ class Models:
             plan.check(host, call, result)
         elif assertions.is_assertion(call):
             assertions.assertion(host, call, host.events[before:])
+            if "takes-done" in kinds and len(call.args) > 1:
+                detached.handed_error(host, call)
         elif plan.other_check is not None:
             plan.other_check(host, call, result)
         elif kinds.isdisjoint(("expect", "pure", "double")):
@@ -222,6 +225,9 @@ class Models:
 
     def dropped(self, value: Value, node: f.Call, scope: Scope) -> None:
         unfinished.dropped(self._host, value, node, scope)
+
+    def ignored(self, value: Value, node: f.Node, scope: Scope) -> None:
+        unfinished.ignored(self._host, value, node, scope)
 
     def left_uncalled(self, value: Opaque, node: f.Attr, scope: Scope, returned: bool) -> None:
         unfinished.left_uncalled(self._host, value, node, scope, returned)

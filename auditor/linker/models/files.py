@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from auditor.languages.base import HOLE, ROOT
+from auditor.languages.base import HERE, HOLE, ROOT
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import options
 from auditor.linker.interp.texts import concatenate, text, texts
@@ -17,7 +17,14 @@ _WILDCARDS = re.compile(rf"(?:{HOLE}/)?(?:\*+/?)+")
 
 
 def change_folder(host: Host, call: Invocation, result: Opaque) -> None:
-    host.emit(Read(call.at, host.when(), None))
+    given = call.arg(0)
+    folder = given.value if isinstance(given, Lit) and isinstance(given.value, str) else ""
+    is_known = HOLE not in folder and not folder.startswith(HERE) and not host.is_conditional
+    has_moved = any(type(event) is Read and event.path is None for event in host.events)
+    if not folder.startswith("/"):
+        is_known = is_known and bool(folder) and not has_moved
+        folder = f"{ROOT}/{located(folder, call)}"
+    host.emit(Read(call.at, host.when(), None, folder if is_known else ""))
 
 
 def read(host: Host, call: Invocation, result: Opaque) -> None:
@@ -37,7 +44,9 @@ def read(host: Host, call: Invocation, result: Opaque) -> None:
         if "read-definition" in call.kinds and symbol is not None:
             host.emit(Read(call.at, host.when(), f"{ROOT}/{symbol.path}"))
         elif isinstance(option, Lit) and isinstance(path := option.value, str) and not path.startswith(HOLE):
-            host.emit(Read(option.at or call.at, host.when(), path if path.startswith("/") else located(path, call)))
+            is_absolute = path.startswith("/")
+            written = "" if is_absolute or "beside-file" in call.kinds else path
+            host.emit(Read(option.at or call.at, host.when(), path if is_absolute else located(path, call), written))
 
 
 def _is_on_path(call: Invocation) -> bool:

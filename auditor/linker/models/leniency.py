@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import eq, ge, gt, le, lt, ne
 from typing import Literal, NamedTuple
 
@@ -54,6 +54,8 @@ def of(check: Check, others: list[Check], idioms: Idioms) -> Leniency:
         return STRICT
     if check.guards and (guarded := _after_success(check, idioms)):
         return Leniency(ON_SUCCESS, guarded)
+    if check.stated is not None and check.stated.is_loose:
+        return Leniency(ACCEPTS_FAILURE)
     if check.stated is not None or (type(condition) is Cond and _is_plain_equality(condition)):
         return STRICT
     bounds = [other.condition for other in others if other.guards == check.guards and not other.vacuous]
@@ -132,6 +134,8 @@ def _code(value: Value, idioms: Idioms) -> Code | None:
     if type(value) is not Opaque or not has(value.tags, "reply", "run"):
         return None
     kinds = idioms.kinds(value.name)
+    if "raises-on-failure" in kinds:
+        return None
     if "succeeded" in kinds and has(value.tags, "run"):
         return code_of("exit", value.tags)
     facet = "status" if not kinds.isdisjoint(_CLASSES) else codes.facet_of(value, idioms)
@@ -154,12 +158,12 @@ def _candidates(condition: Value, code: Code, idioms: Idioms) -> set[int]:
     return {*_USUAL[code.facet], *[number for number in written if number is not None and number in possible]}
 
 
-def _is_success(code: Code, number: int) -> bool:
-    return number == 0 if code.facet == "exit" else number < 300
+def _is_success(facet: str, number: int) -> bool:
+    return number == 0 if facet == "exit" else number < 300
 
 
-def _is_failure(code: Code, number: int) -> bool:
-    return number != 0 if code.facet == "exit" else number >= 400
+def _is_failure(facet: str, number: int) -> bool:
+    return number != 0 if facet == "exit" else number >= 400
 
 
 def _is_loose(condition: Value, bounds: list[Value], code: Code, idioms: Idioms) -> bool:
@@ -167,21 +171,23 @@ def _is_loose(condition: Value, bounds: list[Value], code: Code, idioms: Idioms)
     numbers = _candidates(condition, code, idioms)
     outcomes = {number: _passes(condition, code, number, idioms) for number in numbers}
     refused = [number for number in numbers if outcomes[number] is False]
-    if refused and not any(_is_failure(code, number) for number in refused):
+    if refused and not any(_is_failure(code.facet, number) for number in refused):
         return False  # As `status != 200`, which expects a failure.
     accepted = [number for number in numbers if outcomes[number]]
     if accepted and _offers_another_outcome(condition):
         accepted = [number for number in numbers if outcomes[number] is not False]
-    if not _spans(code, accepted):
+    if not spans(code.facet, accepted):
         return False
-    return _spans(code, [n for n in accepted if all(_passes(bound, code, n, idioms) is not False for bound in bounds)])
+    return spans(
+        code.facet, [n for n in accepted if all(_passes(bound, code, n, idioms) is not False for bound in bounds)]
+    )
 
 
-def _spans(code: Code, numbers: list[int]) -> bool:
-    """A redirect beside a 403 is another way to refuse, but beside a 500 it is the success."""
-    if any(_is_success(code, number) for number in numbers):
-        return any(_is_failure(code, number) for number in numbers)
-    return code.facet == "status" and bool(numbers) and min(numbers) < 400 and max(numbers) >= 500
+def spans(facet: str, numbers: Sequence[int]) -> bool:
+    """Whether there are successes and failures. A redirect is a refusal beside a 403, and a success beside a 500."""
+    if any(_is_success(facet, number) for number in numbers):
+        return any(_is_failure(facet, number) for number in numbers)
+    return facet == "status" and bool(numbers) and min(numbers) < 400 and max(numbers) >= 500
 
 
 def _offers_another_outcome(condition: Value) -> bool:
@@ -199,8 +205,8 @@ def _after_success(check: Check, idioms: Idioms) -> frozenset[Code]:
         for code in _codes_in(guard, idioms):
             numbers = _candidates(guard, code, idioms)
             reached = [number for number in numbers if _passes(guard, code, number, idioms) is not False]
-            is_for_success = any(_is_success(code, number) for number in reached)
-            if is_for_success and not any(_is_failure(code, number) for number in reached):
+            is_for_success = any(_is_success(code.facet, number) for number in reached)
+            if is_for_success and not any(_is_failure(code.facet, number) for number in reached):
                 found.add(code)
     return frozenset(found)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 
 from auditor.index.units import ImportSite
-from auditor.languages.base import HOLE, ROOT, Resolution
+from auditor.languages.base import HERE, HOLE, ROOT, Resolution
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import join, options
 from auditor.linker.interp.texts import text, texts
@@ -66,6 +66,8 @@ def _specifier(call: Invocation, written: str, kind: f.ImportKind) -> str:
     package = text(call.given("import-relative.package")) if "import-relative" in call.kinds else None
     if package and written.startswith(".") and not written.startswith(".."):
         return package + written
+    if written.startswith(HERE + "/"):
+        return HOLE + written.removeprefix(HERE)
     if written.startswith(ROOT):
         return "./" + posixpath.relpath(written, posixpath.dirname(f"{ROOT}/{unit.path}"))
     return written

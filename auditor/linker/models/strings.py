@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 
 from auditor.index.units import Unit
-from auditor.languages.base import HOLE, ROOT
+from auditor.languages.base import HERE, HOLE, ROOT
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import bounded, join, options, unknown
 from auditor.linker.interp.texts import concatenate, filled, joined_path, may_be_text, text, texts
@@ -37,7 +37,7 @@ def member(value: Lit, name: str, unit: Unit) -> Value:
 def working_folder(host: Host, call: Invocation) -> Value:
     unit = call.unit
     is_known = unit.language.test_folder == "folder" and host.index.layout.role(unit.path) == "test"
-    return _parent(Lit(f"{ROOT}/{unit.path}")) if is_known else Lit(".")
+    return _parent(Lit(f"{ROOT}/{unit.path}")) if is_known else Lit(HERE)
 
 
 def parent_folder(host: Host, call: Invocation) -> Value | None:

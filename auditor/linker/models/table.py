@@ -13,6 +13,7 @@ from auditor.linker.models import (
     commands,
     containers,
     declarations,
+    detached,
     files,
     loading,
     mocks,
@@ -22,13 +23,14 @@ from auditor.linker.models import (
     requests,
     strings,
     undoing,
-    unfinished,
 )
 
 Shortcut = Callable[[Host, Invocation], Value | None]
 Effect = Callable[[Host, Invocation, Opaque], None]
 
 _SHORTCUTS: dict[str, Shortcut] = {
+    "settles": detached.settled,
+    "settles-if-asked": detached.settled,
     "working-folder": strings.working_folder,
     "own-frame": reflection.own_frame,
     "matches-error": reflection.matches_error,
@@ -144,7 +146,10 @@ _CHECKS: dict[str, Effect] = {
 """Only the first that fits is used, and in place of any assertion."""
 
 _OTHER_CHECKS: dict[str, Effect] = {
-    "catches": unfinished.caught,
+    "catches": detached.caught,
+    "continues": detached.caught,
+    "ends-chain": detached.handed_error,
+    "thread": detached.threaded,
     "status-option": assertions.status_option,
 }
 """The same, for a call that is no assertion."""

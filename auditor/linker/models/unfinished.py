@@ -1,38 +1,95 @@
-"""Checks that were only half written, or whose failure is thrown away."""
+"""Checks that were only half written, or that nothing sets going."""
 
 from __future__ import annotations
 
 import re
 
 from auditor.linker.interp.events import Check
-from auditor.linker.interp.failures import SWALLOWED, only_logs
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.texts import text
+from auditor.linker.interp.truths import MADE_UP
 from auditor.linker.interp.values import NONE, Closure, Cond, Invocation, Obj, Opaque, Scope, Value, place
-from auditor.linker.models import assertions
+from auditor.linker.models import assertions, detached
 from auditor.model import facts as f
-from auditor.model.nodes import spelling
+from auditor.model.nodes import dotted, spelling
+from auditor.model.symbols import has
 
 _VERB_PHRASE = re.compile("[a-z]+[A-Z]")  # `captureException` acts on an error, and builds none.
 _LAST_EVENTS = 3
+_UNAWAITED = "is never awaited"
+_UNUSED = "works out an answer and drops it"
 
 
 def dropped(host: Host, value: Value, node: f.Call, scope: Scope) -> None:
     """Look at a call whose value is thrown away."""
     call = value.call if isinstance(value, Opaque) and value.call and value.call.node is node else None
+    if spelling(node.callee) in scope.unit.idioms.words("lazy-step"):
+        _undriven(host, node, scope)
     if _builds_error(value, call, node, scope) and not _expects_error(host):
         host.check(place(node, scope), NONE, "builds an error and never raises it")
-    elif call is None:
+    elif type(value) is Cond and "predicate" in scope.unit.idioms.kinds(dotted(node.callee)):
+        _unused(host, value, node, scope)
+    elif call is None or not call.kinds:
         return
-    elif "expect" in call.kinds:
-        if "sentence-matcher" in scope.unit.idioms.kinds(f"<sentence>.{text(call.arg(1))}"):
-            host.check(call.at, Cond("holds", call.values))
-        else:
-            host.check(call.at, NONE, "has no matcher")
-    elif "needs-block" in call.kinds and len(call.args) < 2:
+    elif "expect" in call.kinds or "expect-option" in call.kinds:
+        _without_matcher(host, call)
+    elif _lacks_block(call):
         _void(host, call, "is never entered")
+    elif "made-up" in call.kinds and has(call.callee_tags, "mock"):
+        host.check(call.at, NONE, MADE_UP)
+    elif "predicate" in call.kinds:
+        _unused(host, value, node, scope)
     elif _is_lazy(call) and not _is_given_callback(call):
-        _void(host, call, "is never awaited")
+        _void(host, call, _UNAWAITED)
+    else:
+        detached.ignored(host, value, node)
+
+
+def ignored(host: Host, value: Value, node: f.Node, scope: Scope) -> None:
+    """Look at a comparison that stands alone, or at a value that is given to the name which keeps nothing."""
+    if host.is_statement(node):
+        _unused(host, value, node, scope)
+    elif type(node) is f.Call and spelling(node.callee) in scope.unit.idioms.words("lazy-step"):
+        _undriven(host, node, scope)
+    else:
+        detached.ignored(host, value, node)
+
+
+def _unused(host: Host, answer: Value, node: f.Node, scope: Scope) -> None:
+    """A comparison that stands alone, where an assertion was meant."""
+    is_own = host.frame is not None and host.frame.parent is None and host.in_test
+    if is_own and has(answer.tags, "reply", "run", "direct", "result", "mock") and not _expects_error(host):
+        host.check(place(node, scope), NONE, _UNUSED)
+
+
+def _without_matcher(host: Host, call: Invocation) -> None:
+    subject = call.latest("expect") or call
+    if "type-check" in subject.kinds:
+        assertions.type_check(host, subject)
+    elif "sentence-matcher" in call.unit.idioms.kinds(f"<sentence>.{text(call.arg(1))}"):
+        host.check(call.at, Cond("holds", call.values))
+    else:
+        if "polls" in subject.kinds:  # Its function is never called.
+            host.forget(detached.checks_under(host, subject.at))
+        host.check(call.at, NONE, "has no matcher")
+
+
+def _lacks_block(call: Invocation) -> bool:
+    """Whether a check is not given the function that it can take in place of a block."""
+    if "block-only" in call.kinds:
+        return True
+    return "needs-block" in call.kinds and len(call.args) < (3 if "takes-pattern" in call.kinds else 2)
+
+
+def _undriven(host: Host, node: f.Call, scope: Scope) -> None:
+    """A step of an iterator calls its function only when something takes the items."""
+    idioms, source = scope.unit.idioms, node.callee
+    while type(source) is f.Attr and source.name in idioms.words("lazy-step") and type(source.target) is f.Call:
+        source = source.target.callee
+    if spelling(source) in idioms.words("iterator-source") and (type(source) is f.Attr) == (source is not node.callee):
+        for check in detached.checks_under(host, place(node, scope)):
+            if check.frame is not None and check.frame is not host.frame and check.frame.in_callback:
+                check.vacuous = "is in an iterator that nothing drives"
 
 
 def _builds_error(value: Value, call: Invocation | None, node: f.Call, scope: Scope) -> bool:
@@ -47,18 +104,20 @@ def _builds_error(value: Value, call: Invocation | None, node: f.Call, scope: Sc
 
 
 def _expects_error(host: Host) -> bool:
-    """Building an error may itself be what a test expects to fail."""
+    """Building an error, or comparing, may itself be what a test expects to fail."""
     return any(type(event) is Check and event.raises is not None for event in host.events[-_LAST_EVENTS:])
 
 
 def _is_lazy(call: Invocation) -> bool:
-    sends_here = any(call.at.holds(link.at) for link in call.chain("request-verb", "network"))
-    if "takes-done" in call.kinds and not sends_here:
-        return False  # The check is added to a request that a variable holds, and that may be awaited later.
-    if "lazy-if-remote" not in call.kinds:
-        return "lazy" in call.kinds
-    subjects = [link.arg(0) for link in call.chain("expect")]
-    return any(isinstance(value, Opaque) and "remote" in call.unit.idioms.kinds(value.name) for value in subjects)
+    if "takes-done" in call.kinds:
+        # A check that is added to a request which a variable holds may be awaited later.
+        return any(call.at.holds(link.at) for link in call.chain("request-verb", "network"))
+    if "lazy" in call.kinds:
+        modules = [node.specifier.id for node in call.unit.facts.body if type(node) is f.Import]
+        return not any(module in call.unit.idioms.words("waits-itself") for module in modules)
+    subject = call.latest("expect") if "lazy-if-remote" in call.kinds else None
+    value = subject.arg(0) if subject else None
+    return isinstance(value, Opaque) and not call.unit.idioms.kinds(value.name).isdisjoint(("remote", "locator"))
 
 
 def _is_given_callback(call: Invocation) -> bool:
@@ -67,37 +126,31 @@ def _is_given_callback(call: Invocation) -> bool:
 
 
 def _void(host: Host, call: Invocation, reason: str) -> None:
+    """A promise that is under way may still fail the run, unlike a chain that was never sent."""
     links = list(call.chain())
     for check in host.recent_checks():
-        if check.call in links and check.at.start >= call.node.start:
-            check.vacuous = check.vacuous or reason
-
-
-def caught(host: Host, call: Invocation, result: Opaque) -> None:
-    """A handler that only logs drops the failures of the chain before it, unless its value is looked at afterwards."""
-    handler = call.arg(0)
-    if not host.is_discarded(call) or host.counts_checks or not isinstance(handler, Closure) or handler.symbol:
-        return
-    body = [node.value or node if isinstance(node, f.Return) else node for node in handler.node.body]
-    if not all(only_logs(node, call.unit) for node in body):
-        return
-    for check in host.recent_checks():
-        is_deferred = check.frame is not host.frame or (check.call is not None and "lazy" in check.call.kinds)
-        if is_deferred and call.at.holds(check.at):
-            check.vacuous = check.vacuous or SWALLOWED
+        if check.call in links and check.at.start >= call.node.start and not check.vacuous:
+            check.vacuous, check.may_fail = reason, reason == _UNAWAITED and "takes-done" not in call.kinds
 
 
 def left_uncalled(host: Host, value: Opaque, node: f.Attr, scope: Scope, returned: bool) -> None:
     """A statement that ends in a member: a matcher that works as a property, or one that nobody called."""
     kinds, at = scope.unit.idioms.kinds(value.name), place(node, scope)
     subject = value.call.latest("expect") if value.call else None
-    if "property-matcher" in kinds:
-        operands = assertions.operands_of(subject) if subject else []
-        checked, written = operands[0] if operands else (Opaque("?", value.tags), None)
-        if written is not None and "assert-true" in kinds and "negated" not in kinds:
-            check = host.check(at, checked, host.vacuity(written, checked, scope))
-        else:
-            check = host.check(at, Cond("holds", [checked]))
-        check.on_mock |= "assert-mock" in kinds
-    elif not returned and (subject is not None or "assert-mock" in kinds):
+    if subject is not None and "type-check" in subject.kinds:
+        assertions.type_check(host, subject)
+    elif "property-matcher" in kinds and "matcher-method" not in kinds:
+        call = Invocation(f.Call(node.start, node.end, node, []), scope, [], {}, value)
+        call.name, call.kinds, call.tags, call.earlier = value.name, kinds, value.tags, value.call
+        assertions.assertion(host, call, [])
+    elif returned:
+        return
+    elif "matcher-method" in kinds or "assert-mock" in kinds:
         host.check(at, NONE, "names a matcher and never calls it")
+    elif subject is not None:
+        host.check(at, Cond("holds", [value])).weak = True
+        host.give_up(at, f"`{node.name}` is no known matcher", "check")
+    elif "made-up" in kinds and has(value.tags, "mock"):
+        host.check(at, NONE, MADE_UP)
+    elif "predicate" in kinds:
+        _unused(host, value, node, scope)
