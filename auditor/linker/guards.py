@@ -33,7 +33,8 @@ def _acts(event: Event) -> bool:
 def _stops_on_error(check: Check, tools: set[Tag]) -> bool:
     """A library that is only handed the test may fail it at any time, so it is not such a check."""
     is_handed_test = type(check.condition) is Cond and check.condition.operator == "holds" and not check.kinds
-    return check.weak and not is_handed_test and not has(check.tags - tools, "reply", "run", "direct", "result")
+    is_of_product = has(check.tags - tools, "reply", "run", "direct", "result", "entry")
+    return check.weak and not (check.vacuous or is_handed_test or is_of_product)
 
 
 def _guards_helper(check: Check, extent: At, calls_product: bool, tools: set[Tag]) -> bool:
