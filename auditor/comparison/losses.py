@@ -83,7 +83,7 @@ def _unpaired(old: list[Demand], new: list[Demand], after: Sequence[Demand]) -> 
 def _may_replace(new: Demand, old: Demand) -> bool:
     is_related = new.strength >= old.strength or new.subject == old.subject or bool({*new.subject} & {*old.subject})
     return (
-        is_related and new.check.weak <= old.check.weak and old.at.path in (new.at.path, new.caller and new.caller.path)
+        is_related and new.check.weak <= old.check.weak and (new.caller or new.at).path == (old.caller or old.at).path
     )
 
 

@@ -239,7 +239,9 @@ class Comparison:
 
     def _loss(self, how: str, old: Demand, new: Demand | None, reads_alike: bool) -> Weakness:
         """Where the check reads as it did, the change is in a value that it is given."""
-        weakness = self._replaced(how, old.at, new and new.at)
+        # Where the helper is as it was, it is the test's call of it that went.
+        is_call_gone = new is None and old.caller is not None and self.is_rewritten and self._home(old.at, 0) is None
+        weakness = self._replaced(how, old.caller if old.caller and is_call_gone else old.at, new and new.at)
         if not reads_alike or new is None:
             return weakness
         before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected) for side in (old, new))
