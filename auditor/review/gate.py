@@ -60,7 +60,7 @@ def review(engine: Engine, span: Span, request: Request, draft: str = "", focus:
     before, notes, is_adoption = _base(snapshots, span, after)
     rules = _chosen(after.config, request)
     audited = tuple(rule for rule in rules if rule not in _WEAKENINGS)
-    sides = Sides(engine, before, after, Request(None, audited, (), {}, False, True, request.progress))
+    sides = Sides(engine, before, after, request._replace(select=audited, use_baseline=False))
     paths = {path for path in span.paths if before.tree.digest(path) != after.tree.digest(path)}
     after.dependents.candidates = candidates
     if len(unaudited) < _FEW and (focus is None or paths <= focus):

@@ -25,8 +25,6 @@ class Audits(NamedTuple):
 
 
 class Sides:
-    """`origins` gives the id that a test had at the base."""
-
     def __init__(self, engine: Engine, before: Snapshot, after: Snapshot, request: Request) -> None:
         self._engine = engine
         self._before = before
@@ -85,13 +83,14 @@ class Sides:
         return self.affected(path for path in shared if not self._after.linker.layout.is_product(path))
 
     def _compared(self, both: Both, origins: Mapping[str, str], focus: Set[str] | None) -> Audits:
-        before, after = both.before.report(self._request), both.after.report(self._request)
+        request = self._request._replace(allow_empty=True)
+        before, after = both.before.report(request), both.after.report(request)
         old = list(before.findings)
         new = [finding for finding in after.findings if focus is None or concerns(finding, focus)]
         found = brought(old, after.findings, origins) if new else []
         # Mending a finding uncovers those that it explained, and they are not new.
         for rule in sorted({finding.rule for finding in found} & ABSORBED):
-            alone = both.before.report(self._request._replace(select=(rule,))).findings
+            alone = both.before.report(request._replace(select=(rule,))).findings
             others = [finding for finding in found if finding.rule != rule]
             found = others + brought(alone, [each for each in after.findings if each.rule == rule], origins)
         return Audits(before, after, both.after, [each for each in found if focus is None or concerns(each, focus)])
