@@ -1,29 +1,176 @@
-"""Telling the product's own addresses among the strings of tests."""
+"""Telling the product's own address from that of a mail catcher or a stub, among the names that tests send to."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from posixpath import basename
+from typing import NamedTuple
 
 from auditor.adoption import knowledge
+from auditor.adoption.graph import Graph
+from auditor.adoption.proposal import Entry, Way
 from auditor.languages.base import HOLE
+from auditor.linker import Linker
+from auditor.model import facts as f
+from auditor.model.linked import LinkedTest
+from auditor.model.nodes import is_dotted, names_in, spelling
+from auditor.model.symbols import OWN
+from auditor.model.timeline import Dialled, Entered, Hop, Requested, outward
 from auditor.project.naming import words_of
 
-_ADDRESS = re.compile(rf"(?:(?P<scheme>[a-z]+)://(?:[^/@]*@)?)?(?P<host>[\w.{HOLE}-]*)(?P<port>:[\d{HOLE}]+)?(?:/.*)?")
+_ADDRESS = re.compile(rf"(?:([a-z]+)://(?:[^/@]*@)?)?([\w.{HOLE}-]*|\[::1\])(?::([\d{HOLE}]+))?(?:/.*)?")
 _OWN_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "host.docker.internal")
-_LOCAL = re.compile(rf"(?:(?:http|ws)s?://)?(?:{'|'.join(map(re.escape, _OWN_HOSTS))}|\[::1\])(?![\w.-])")
+_END_OF_PATH = re.compile(r"(?<!/)/[A-Za-z][\w-]{2,}(?=(?:\?.*)?$)")
 
 
-def is_local(text: str) -> bool:
-    return _LOCAL.match(text) is not None
+class _Address(NamedTuple):
+    scheme: str
+    host: str
+    port: str
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it lies outside the tests' own network, or is that of a service which stands beside the product."""
+        is_remote = "." in self.host and self.host not in _OWN_HOSTS
+        return is_remote or knowledge.suggests("foreign", f"{self.host} {self.port}")
 
 
-def address_type(name: str, text: str) -> str | None:
-    """None unless the text is the address of something on the tests' own network."""
-    address = _ADDRESS.fullmatch(text)
-    if not address or not (address["scheme"] or address["port"]) or not knowledge.suggests("address", name):
-        return None
-    host = address["host"]
-    if ("." in host and host not in _OWN_HOSTS) or knowledge.suggests("foreign", host):
-        return None
-    hints = [address["scheme"]] if address["scheme"] else [*sorted(words_of(name)), "http"]
-    return next(filter(None, map(knowledge.address_type, hints)), None)
+class _Shared(NamedTuple):
+    """A name that gets its value outside a function. A setting comes from the product or the environment."""
+
+    name: str
+    addresses: list[_Address]
+    is_setting: bool
+
+
+def _addresses(texts: Iterable[str]) -> list[_Address]:
+    matches = filter(None, map(_ADDRESS.fullmatch, texts))
+    return [_Address(*match.groups("")) for match in matches if match[1] or match[3]]
+
+
+def nearest(entries: list[Entry], test: LinkedTest) -> Entry | None:
+    """The entry of the package around a test, else the only one."""
+    central = [entry for entry in entries if not entry.optional] or entries
+    around = [entry for entry in entries if entry.folder and test.at.path.startswith(entry.folder + "/")]
+    alike = [entry for entry in central if entry.language == test.language]
+    return next((found[0] for found in (around, alike, central) if len(found) == 1), None)
+
+
+class Finder:
+    def __init__(self, entries: list[Entry], graph: Graph, linker: Linker) -> None:
+        self._entries = entries
+        self._graph = graph
+        self._linker = linker
+        names = " ".join(name for entry in entries for name in (entry.name, entry.folder, *entry.commands))
+        self._own_words = words_of(names).union(*map(knowledge.words, ("location", "own", "filler")))
+        self._shared = cache(self._shared_names)
+        self._is_in_product = cache(lambda text: any(graph.layout.product_files(holding=text)))
+
+    def in_test(self, test: LinkedTest) -> Iterator[Way]:
+        steps = (step for step in test.timeline.steps if step.phase == "body")
+        hops = list(dict.fromkeys(hop for step in steps for hop in outward(step.chain)))
+        yield from self._by_protocol(test, hops)
+        starters = self._starters(test)
+        params = (param for hop in hops if hop.parent is None for param in hop.function.params)
+        asked = {name.id for param in params for name in names_in(param.target)}
+        named = [(entry, hook.function.name.id) for hook, entry in starters.items() if hook.function.name]
+        fixtures = [Way(entry, name, "a fixture that starts it") for entry, name in named if name in asked]
+        if fixtures and test.passage.way_out is not None:
+            yield from fixtures
+        elif entry := next(iter(starters.values()), None) or self._serving("http", test):
+            for sent in test.timeline.did(Requested):
+                if sent.over_network and not sent.given >= OWN:
+                    yield from (Way(entry, name, role) for name, role in self._senders(test, sent, list(starters)))
+
+    def _by_protocol(self, test: LinkedTest, hops: list[Hop]) -> Iterator[Way]:
+        """The address of a queue or of a gRPC server, whose clients send nothing that is known as a request."""
+        for name, addresses, _ in self._shared_in(hops):
+            hints = [hint for each in addresses if not each.is_foreign for hint in (each.scheme, *words_of(name))]
+            kind = min(filter(None, map(knowledge.address_type, hints)), default=None)
+            if kind and (entry := self._serving(kind, test)):
+                yield Way(entry, name, "its address")
+
+    def _serving(self, kind: str, test: LinkedTest) -> Entry | None:
+        fitting = [entry for entry in self._entries if entry.type == kind]
+        return nearest(fitting or [entry for entry in self._entries if entry.type == "http"], test)
+
+    def _starters(self, test: LinkedTest) -> dict[Hop, Entry]:
+        """The hooks and fixtures that start an entrypoint. Any hook may call a library, so it must also listen."""
+        by_name, found = {entry.name: entry for entry in self._entries}, {}
+        for step in test.timeline.prepared(Entered):
+            if step.chain and step.phase == "set-up" and (entry := by_name.get(step.tag.name)):
+                hook = list(outward(step.chain))[-1]
+                calls = (node for node in f.walk(hook.function, step.chain.function) if isinstance(node, f.Call))
+                listens = any(knowledge.suggests("listen", spelling(call.callee)) for call in calls)
+                if listens or entry.type != "library":
+                    found[hook] = entry
+        return dict(sorted(found.items(), key=lambda item: item[1].type != "http"))
+
+    def _senders(self, test: LinkedTest, sent: Requested, starters: list[Hop]) -> list[tuple[str, str]]:
+        """The address, client or helper that a request is sent with, if something shows that it is the product's."""
+        hops = list(outward(sent.chain))
+        dial = next(
+            (step for step in test.timeline.did(Dialled) if (step.at, step.chain) == (sent.at, sent.chain)), None
+        )
+        goal = _addresses([*sent.urls, *(dial.texts + dial.base_texts if dial else ())])
+        if not hops or any(each.is_foreign for each in goal) or knowledge.suggests("foreign", basename(hops[0].path)):
+            return []
+        hooks = "".join(self._graph.text(hook.path, hook.function) for hook in starters)
+        is_proven = self._asks_for_a_route(sent) or any(each.port.isdigit() and each.port in hooks for each in goal)
+        kept = self._kept_by(starters)
+        roles = {}
+        for name, addresses, is_setting in self._shared_in(hops):
+            if goal and dial and name == dial.client and not _addresses(dial.texts):
+                roles[name] = "a client with its address"
+            elif knowledge.suggests("location", name) and (goal or addresses or is_setting or name in kept):
+                roles[name] = "its address"
+        if not roles and is_proven and goal and dial:
+            # A helper that is told where to send can send anywhere.
+            fixed = (hop for hop, passed in zip(hops, dial.passed, strict=False) if not _addresses(passed))
+            helpers = [hop.label for hop in fixed if hop.label.isidentifier() and not test.extent.holds(hop.extent)]
+            return [(label, "a helper with its address") for label in helpers[:1]]
+        return [(name, role) for name, role in roles.items() if is_proven or kept == {name} or self._sounds_own(name)]
+
+    def _sounds_own(self, name: str) -> bool:
+        return all(word in self._own_words or word[-1].isdigit() for word in words_of(name))
+
+    def _kept_by(self, starters: list[Hop]) -> set[str]:
+        """The shared variables in which the hooks that start the product keep an address."""
+        writes = (node for hook in starters for node in f.walk(hook.function) if isinstance(node, f.Assign))
+        names = (spelling(write.target) for write in writes if not write.declares or isinstance(write.target, f.Attr))
+        return {name for name in names if knowledge.suggests("address", name)}
+
+    def _asks_for_a_route(self, sent: Requested) -> bool:
+        """Whether the product's code spells the end of the path that is asked for."""
+        ends = filter(None, map(_END_OF_PATH.search, sent.urls))
+        return any(self._is_in_product(end[0] + quote) for end in ends for quote in "\"'")
+
+    def _shared_in(self, hops: list[Hop]) -> list[_Shared]:
+        return [each for hop in hops for each in self._shared(hop.path, hop.function, hop.parent is None)]
+
+    def _shared_names(self, path: str, function: f.Function, is_test: bool) -> list[_Shared]:
+        """The globals, group's variables, fields and fixtures that a function uses, but for those of other services."""
+        nodes = list(f.walk(*function.body))
+        own = [node.target for node in nodes if isinstance(node, f.Assign) and node.declares]
+        own += [] if is_test else [param.target for param in function.params]
+        local = {name.id for target in own for name in names_in(target)}
+        dotted = [node for node in nodes if is_dotted(node) and _head(node) not in local]
+        owners = {node.target for node in dotted if isinstance(node, f.Attr)}
+        found = []
+        for node, meaning in zip(dotted, self._linker.product.meanings(path, dotted), strict=True):
+            name, is_field, addresses = spelling(node), isinstance(node, f.Attr), _addresses(meaning.texts)
+            is_variable = (is_field and name.isupper() and "_" in name) or meaning.library.startswith("<environment>")
+            is_of_library = is_field and bool(meaning.library) and _head(node) not in (function.receiver, "this")
+            is_holder = node in owners and knowledge.suggests("location", name) and not addresses
+            is_foreign = knowledge.suggests("foreign", f"{self._graph.text(path, node)} {meaning.library}")
+            if (is_variable or not is_of_library) and not is_holder and not is_foreign:
+                found.append(_Shared(name, addresses, is_variable or bool(meaning.symbols)))
+        return [each for each in found if not any(address.is_foreign for address in each.addresses)]
+
+
+def _head(node: f.Node) -> str:
+    while isinstance(node, f.Attr):
+        node = node.target
+    return spelling(node)

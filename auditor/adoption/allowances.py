@@ -1,125 +1,118 @@
-"""What honest tests use to arrange and observe. Code that only bypassing tests use is never allowed."""
+"""`allow`: what tests arrange and observe with on their way through, and never what they are about."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from auditor.adoption import knowledge
 from auditor.adoption.covers import literal
 from auditor.adoption.graph import spot_of
 from auditor.adoption.proposal import Entry, Spot
-from auditor.adoption.trial import Trial
-from auditor.model.linked import LinkedImport, LinkedTest
-from auditor.model.symbols import At, Symbol, has
-from auditor.model.timeline import Called
-from auditor.output.words import counted
-
-_MOST_NAMES_OF_A_FILE = 3
+from auditor.adoption.seen import Seen
+from auditor.model.globs import Globs
+from auditor.model.linked import Brought, LinkedImport, LinkedTest
+from auditor.model.symbols import Symbol, has
+from auditor.model.timeline import Called, Mocked
 
 
-def add_allowances(entries: list[Entry], trial: Trial) -> None:
-    boundaries = trial.linker.boundaries
-    libraries = {entry.name for entry in entries if entry.type == "library"}
-    honest = {test.id: test for test in trial.tests if _is_honest(test, libraries)}
-    users, refused = _uses(trial, honest)
+def add_allowances(entries: list[Entry], seen: Seen, helpers: list[str]) -> None:
+    """A module of data or settings is allowed whole, and anything else by name."""
+    boundaries, is_helper = seen.linker.boundaries, Globs(helpers).match
+    subjects = {spot_of(symbol) for test in seen.judged for symbol in _subjects(test)}
+    refused = {
+        spot_of(each.symbol)
+        for statement in seen.imports
+        for each in statement.brings
+        if _is_private(seen, statement, each)
+    }
+    used = {
+        spot_of(symbol)
+        for symbol, path in _used_on_the_way(seen)
+        if boundaries.is_guarded(symbol)
+        and not (boundaries.is_trusted(path) or is_helper(path) or is_helper(symbol.path))
+    }
+    refused |= {spot for spot in used if seen.linker.index.unit(spot.path).language.looks_private(spot.name)}
     by_file: dict[str, list[Spot]] = defaultdict(list)
-    for spot in sorted(users.keys() - refused):
-        by_file[spot.path].append(spot)
-    closed = {spot.path for spot in refused}
-    by_name = {entry.name: entry for entry in entries}
+    for spot in sorted(used):
+        if spot not in refused and (_holds_state(spot) or not (spot in subjects or _does_the_work(spot))):
+            by_file[spot.path].append(spot)
+    tested = {spot.path for spot in (subjects - used) | refused}
     for path, spots in by_file.items():
-        tests = [honest[user] for user in set().union(*(users[spot] for spot in spots))]
-        covering = [by_name[each.name] for each in boundaries.covering(path) if each.name in by_name]
-        if not covering:
+        covering = {entry.name for entry in boundaries.covering(path)}
+        entry = next((entry for entry in entries if entry.name in covering), None)
+        if entry is None:
             continue
-        entry = max(covering, key=lambda entry: sum(entry.name in test.passage.entries for test in tests))
-        is_wide = knowledge.suggests("state", path) or len(spots) > _MOST_NAMES_OF_A_FILE
-        if any(not spot.name.isidentifier() for spot in spots) or (is_wide and path not in closed):
-            entry.allow[literal(path)] = _evidence(len(tests))
+        if path not in tested and (_holds_state(Spot(path)) or not all(spot.name.isidentifier() for spot in spots)):
+            entry.allow[literal(path)] = "tests arrange or observe with it"
         else:
-            entry.allow |= {str(Spot(literal(path), spot.name)): _evidence(len(users[spot])) for spot in spots}
+            named = (Spot(literal(path), spot.name) for spot in spots if spot.name.isidentifier())
+            entry.allow |= dict.fromkeys(map(str, named), "tests arrange or observe with it")
 
 
-def _evidence(count: int) -> str:
-    return f"used by {counted(count, 'test')} to arrange or observe" if count else "used to set the tests up"
+def _is_private(seen: Seen, statement: LinkedImport, brought: Brought) -> bool:
+    """Whether an import goes past a surface by more than naming a module that its own package does not list."""
+    breach, unit = brought.breach, seen.linker.index.unit(statement.at.path)
+    if breach is None:
+        return False
+    is_own = unit.resolver.package_of(statement.file) == unit.resolver.package_of(unit.path)
+    is_named_so = any(map(unit.language.looks_private, statement.file.split("/")))
+    return breach.absolute or breach.by_path or bool(brought.concealed) or is_named_so or not is_own
 
 
-def _is_honest(test: LinkedTest, libraries: set[str]) -> bool:
-    """It goes through an entrypoint or may do so, and checks more than the results of direct calls."""
-    if test.checks and all(has(check.tags, "direct") and not has(check.tags, "reply", "run") for check in test.checks):
-        return test.verdict != "bypass" and _observes_state(test)
-    return (
-        test.verdict == "through" or test.passage.way_out is not None or bool(test.passage.entries.keys() - libraries)
-    )
+def _goes_in(test: LinkedTest) -> bool:
+    return bool(test.passage.entries) or test.passage.way_out is not None
 
 
-def _observes_state(test: LinkedTest) -> bool:
-    """Reading a row back after a request is observing, although all that is checked is a direct call."""
-    checked = [tag.symbol for check in test.checks for tag in check.tags if tag.kind == "direct" and tag.symbol]
-    return all(knowledge.suggests("state", symbol.path) for symbol in checked)
+def _subjects(test: LinkedTest) -> Iterator[Symbol]:
+    """The code that a test is about: what it replaces, or checks the result of other than to read back a drive's work."""
+    for check in test.checks:
+        for tag in check.tags:
+            if tag.kind != "direct" or tag.symbol is None:
+                continue
+            observes = has(check.tags, "reply", "run") or _holds_state(spot_of(tag.symbol)) or _reads(tag.symbol)
+            if not (observes and _goes_in(test)):
+                yield tag.symbol
+    own_mocks = (mock for mock in test.timeline.reached(Mocked) if mock.at.path == test.at.path)
+    yield from (symbol for mock in own_mocks for symbol in mock.symbols if not _holds_state(spot_of(symbol)))
+    if not _goes_in(test):
+        yield from (call.symbol for call in test.passage.bypassing_calls if test.extent.holds(call.at))
+    elif drives := test.passage.drives:
+        # After the last drive there is nothing left to arrange.
+        checked = {tag.symbol for check in test.checks for tag in check.tags}
+        later = test.timeline.steps[test.timeline.steps.index(drives[-1]) :]
+        calls = (call for call in test.passage.scoped_calls if call in later and test.extent.holds(call.at))
+        yield from (call.symbol for call in calls if call.symbol not in checked and not _reads(call.symbol))
 
 
-def _uses(trial: Trial, honest: dict[str, LinkedTest]) -> tuple[dict[Spot, set[str]], set[Spot]]:
-    """The honest users of each guarded definition, and the definitions that must stay guarded."""
-    boundaries = trial.linker.boundaries
-
-    def is_guarded(symbol: Symbol, at: At) -> bool:
-        is_trusted = boundaries.is_trusted(at.path) or boundaries.is_trusted(symbol.path)
-        return boundaries.is_guarded(symbol) and not is_trusted
-
-    users: dict[Spot, set[str]] = defaultdict(set)
-    refused: set[Spot] = set()
-    subjects: set[Spot] = set()
-    for test in trial.tests:
-        for call in (call for call in test.passage.scoped_calls if is_guarded(call.symbol, call.at)):
-            spot = spot_of(call.symbol)
-            # A test that goes in builds its rows like any other, whatever it then checks.
-            if test.id not in honest and test.verdict == "through" and knowledge.suggests("state", spot.path):
-                users.setdefault(spot, set())
-            elif test.id not in honest:
-                subjects.add(spot)
-            elif _does_the_work(spot):
-                refused.add(spot)
-            else:
-                users[spot].add(test.id)
-        for call in test.timeline.prepared(Called) if test.id in honest else ():
-            if not call.derived and is_guarded(call.symbol, call.at):
-                users[spot_of(call.symbol)].add(test.id)
-    refused |= subjects - users.keys()
-    tags = (tag for test in trial.tests for check in test.checks for tag in check.tags)
-    checked = subjects | {spot_of(tag.symbol) for tag in tags if tag.kind == "direct" and tag.symbol}
-    # A test that goes in, but checks only direct calls, still arranges with what it neither calls nor checks.
-    entering = {test.id for test in trial.tests if test.verdict == "through"}
-    for file in trial.files:
+def _used_on_the_way(seen: Seen) -> Iterator[tuple[Symbol, str]]:
+    """What the tests that go in call and import, each with the file that does so."""
+    honest = {test.id: test for test in seen.judged if _goes_in(test)}
+    for test in honest.values():
+        yield from ((call.symbol, call.at.path) for call in test.timeline.reached(Called) if not call.derived)
+    for file in seen.files.values():
         has_honest_tests = any(test.id in honest for test in file.tests)
-        for linked in file.imports:
-            using = honest.keys() & linked.users
-            for each in (each for each in linked.brings if is_guarded(each.symbol, linked.at) and not each.type_only):
-                spot, is_inert = spot_of(each.symbol), each.used and each.is_inert
-                if each.breach is not None and each.breach.severity == "blocking":
-                    is_arranging = spot in users and spot not in checked and _is_merely_unlisted(trial, linked)
-                    if using and not each.concealed and (is_inert or is_arranging):
-                        users[spot] |= using
-                    else:
-                        refused.add(spot)
-                elif boundaries.is_handler_file(spot.path):
-                    continue  # Anyone may import it.
-                elif is_inert and not knowledge.suggests("state", each.symbol.path):
-                    continue  # It is only advisory.
-                elif using or (has_honest_tests and not linked.users):
-                    users[spot] |= users.get(spot) or using
-                elif spot not in checked and not _does_the_work(spot) and not entering.isdisjoint(linked.users):
-                    users.setdefault(spot, set())
-    return users, refused
+        for statement in file.imports:
+            is_used = not honest.keys().isdisjoint(statement.users)
+            for each in statement.brings:
+                if each.type_only or each.concealed or seen.linker.boundaries.is_handler_file(each.symbol.path):
+                    continue
+                is_state = _holds_state(spot_of(each.symbol))
+                is_data = each.symbol.kind == "variable" or (each.is_inert and each.breach is not None)
+                is_for_set_up = each.breach is None and not each.is_inert and statement.at.path != file.path
+                if (is_used and (is_state or is_data or is_for_set_up)) or (
+                    is_state and has_honest_tests and not statement.users
+                ):
+                    yield each.symbol, statement.at.path
 
 
-def _is_merely_unlisted(trial: Trial, linked: LinkedImport) -> bool:
-    """Whether a module past the surface is in the test's own package, and not private by its name."""
-    unit = trial.linker.index.unit(linked.at.path)
-    is_own = unit.resolver.package_of(linked.file) == unit.resolver.package_of(unit.path)
-    is_absolute = any(each.breach and each.breach.absolute for each in linked.brings)
-    return is_own and not is_absolute and not any(map(unit.language.looks_private, linked.file.split("/")))
+def _holds_state(spot: Spot) -> bool:
+    return knowledge.names_module("state", spot.path) and not _does_the_work(spot)
 
 
 def _does_the_work(spot: Spot) -> bool:
-    return knowledge.suggests("work", spot.path) and not knowledge.suggests("state", spot.path)
+    return knowledge.suggests("work", spot.path)
+
+
+def _reads(symbol: Symbol) -> bool:
+    return knowledge.suggests("reader", symbol.name.rpartition(".")[2]) or knowledge.suggests("state", symbol.root)

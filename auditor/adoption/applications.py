@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from posixpath import basename, dirname
@@ -11,33 +10,101 @@ from typing import NamedTuple
 from auditor.adoption import knowledge
 from auditor.adoption.graph import Graph
 from auditor.adoption.knowledge import Framework
-from auditor.adoption.proposal import Spot
+from auditor.adoption.proposal import Entry, Spot
 from auditor.model import facts as f
 from auditor.model.nodes import is_dotted
 
+_MOUNTING_DEPTH = 3
+
 
 class Maker(NamedTuple):
-    """A definition in which a framework builds or serves an application."""
+    """A definition in which a framework `builds` an application, or only serves one."""
 
     spot: Spot
     framework: Framework
     evidence: str
+    builds: bool = True
 
 
-def makers(graph: Graph, language: str) -> Iterator[Maker]:
+def find(graph: Graph, language: str) -> list[Entry]:
+    groups: dict[tuple[str, str, str, str], list[Maker]] = {}
+    for maker in _makers(graph, language):
+        path, framework = maker.spot.path, maker.framework
+        if path in graph.product and not is_a_part(maker.spot):
+            aside = dirname(path) if knowledge.is_aside(path, graph.product[path]) else ""
+            groups.setdefault((graph.product[path], aside, framework.type, framework.name), []).append(maker)
+    return [_entry(graph, language, group) for group in groups.values()]
+
+
+def _entry(graph: Graph, language: str, group: list[Maker]) -> Entry:
+    """The ways in are the outermost server and the outermost application. The routers that it mounts are none."""
+    builders = [maker for maker in group if maker.builds]
+    outer = [*_outermost(graph, group), *_outermost(graph, builders)] or group[:1]
+    # Beside the real one, a router that is built elsewhere is for a preview, a login or metrics.
+    real = {maker.spot for maker in outer if is_in_server_package(maker.spot) or _is_deployed(graph, maker.spot)}
+    outer = [maker for maker in outer if not real or _belongs_with(graph, maker, real)]
+    (path, _), framework, evidence, _ = outer[0]
+    name = framework.name or ("api" if framework.type == "http" else framework.type)
+    entry = Entry(name, framework.type, language, graph.product[path], evidence, framework.test_via, [])
+    for maker in outer:
+        entry.add_handler(maker.spot, maker.evidence if maker.evidence != evidence else "")
+    entry.makers, entry.builders = {maker.spot for maker in group}, {maker.spot for maker in builders}
+    entry.via = dict.fromkeys(framework.via, "the framework's own way in")
+    entry.finds_by_name = any(maker.framework.whole for maker in group)
+    entry.optional = knowledge.is_aside(path)
+    is_deployed = entry.finds_by_name or any(_is_deployed(graph, spot) for spot in entry.makers)
+    entry.is_the_product = is_deployed and not knowledge.is_aside(path, entry.folder)
+    return entry
+
+
+def _outermost(graph: Graph, group: list[Maker]) -> list[Maker]:
+    spots = {maker.spot for maker in group if maker.spot.name}
+    reached = {spot: graph.reach([spot], _MOUNTING_DEPTH) for spot in spots} if len(spots) > 1 else {}
+    inner = {each for spot, found in reached.items() for each in found & spots if spot not in reached[each]}
+    return [maker for maker in group if maker.spot not in inner or maker.framework.argument]
+
+
+def _is_deployed(graph: Graph, spot: Spot) -> bool:
+    """Libraries and tools build servers too, but not on import or in an application factory."""
+    for name, part in graph.parts(spot.path):
+        if name == spot.name and isinstance(part, f.Assign) and not isinstance(part.value, f.Function):
+            return True
+    is_function = spot.name not in graph.linker.index.unit(spot.path).methods and not spot.name.istitle()
+    return is_function and knowledge.is_factory(spot.name)
+
+
+def _belongs_with(graph: Graph, maker: Maker, real: set[Spot]) -> bool:
+    if maker.spot in real or not maker.spot.name or maker.framework.argument:
+        return True
+    return maker.spot in graph.reach(real, _MOUNTING_DEPTH) or bool(real & graph.reach([maker.spot], _MOUNTING_DEPTH))
+
+
+def is_in_server_package(spot: Spot) -> bool:
+    return knowledge.names_module("server", dirname(spot.path) + "/")
+
+
+def is_a_part(spot: Spot) -> bool:
+    """A middleware may keep a private router, and a double may run a server."""
+    return (
+        knowledge.suggests("part", str(spot))
+        or knowledge.is_double(spot.path)
+        or knowledge.suggests("double", spot.name)
+    )
+
+
+def is_maker(graph: Graph, spot: Spot) -> bool:
+    return any(maker.spot == spot for maker in _in_file(graph, spot.path) if maker.framework.type != "cli")
+
+
+def _makers(graph: Graph, language: str) -> Iterator[Maker]:
     frameworks = knowledge.frameworks(language)
-    by_name = {name: framework for framework in frameworks for name in framework.makers}
-    # A file that spells neither the library nor the last name of a maker need not be parsed.
-    hints = [(_library(name).encode(), name.rpartition(".")[2].encode()) for name in by_name]
     for path, folder in graph.product.items():
         if graph.project.code[path] != language:
             continue
         for framework in frameworks if dirname(path) == folder else ():
             if any(fnmatchcase(basename(path), pattern) for pattern in framework.files):
                 yield Maker(Spot(path), framework, f"{path} configures a web application")
-        data = graph.project.source(path).data
-        if any(library in data and last in data for library, last in hints):
-            yield from _in_file(graph, path, by_name)
+        yield from _in_file(graph, path)
         for framework in (each for each in frameworks if basename(path) in each.modules):
             yield from _by_convention(graph, path, framework)
 
@@ -49,28 +116,30 @@ def _by_convention(graph: Graph, path: str, framework: Framework) -> Iterator[Ma
             evidence = f"a server loads `{name}` from {path}"
             callees = (node.callee for node in f.walk(part) if isinstance(node, f.Call) and is_dotted(node.callee))
             builders = [spot for value in graph.meanings(path, part, callees) for spot in sorted(graph.spots(value))]
-            yield from (Maker(spot, framework, evidence) for spot in (Spot(path, name), *builders))
-
-
-def _library(name: str) -> str:
-    found = re.match(r"(?:.*/)?[^.]*", name)
-    return found[0] if found else name
+            yield Maker(Spot(path, name), framework, evidence, not builders)
+            yield from (Maker(spot, framework, evidence) for spot in builders)
 
 
 def defines_command(graph: Graph, spot: Spot) -> bool:
     """Whether a definition is built or decorated by a command-line library."""
     known = knowledge.command_makers(graph.project.code[spot.path])
+    if not any(knowledge.may_spell(graph.project.source(spot.path).data, name) for name in known):
+        return False
     parts = (part for name, part in graph.parts(spot.path) if spot.name in ("", name))
     return any(library in known for part in parts for library, _ in _library_uses(graph, spot.path, part))
 
 
-def _in_file(graph: Graph, path: str, by_name: dict[str, Framework]) -> Iterator[Maker]:
+def _in_file(graph: Graph, path: str) -> Iterator[Maker]:
+    by_name, data = knowledge.makers(graph.project.code[path]), graph.project.source(path).data
+    if not any(knowledge.may_spell(data, name) for name in by_name):
+        return
     for name, part in graph.parts(path):
         for library, node in _library_uses(graph, path, part):
             if (framework := by_name.get(library)) is None:
                 continue
             evidence = f"{path} uses `{library}`"
-            yield Maker(graph.home(Spot(path, name if name.isidentifier() else "")), framework, evidence)
+            spot = graph.home(Spot(path, name if name.isidentifier() else ""))
+            yield Maker(spot, framework, evidence, library not in framework.servers)
             given = filter(is_dotted, node.args[:1]) if framework.argument and isinstance(node, f.Call) else ()
             for argument in graph.meanings(path, part, given):
                 yield from (Maker(spot, framework, evidence) for spot in sorted(graph.spots(argument)))

@@ -44,18 +44,6 @@ def cover(wanted: Iterable[str], avoided: Iterable[str], by_ending: bool = False
     return sorted(globs)
 
 
-def cover_with_exceptions(wanted: set[str], avoided: set[str], folders: Iterable[str]) -> list[str]:
-    """As `cover`, but where it is much shorter, one of these folders is taken whole and files are taken out."""
-    exceptions: list[str] = []
-    for folder in sorted(filter(None, folders)):
-        kept, left = ({path for path in paths if path.startswith(folder + "/")} for paths in (wanted, avoided))
-        taken_out = cover(left, [*kept, f"{folder}/."])
-        if kept and (len(taken_out) + 1) * 2 <= len(cover(kept, avoided)):
-            exceptions += (f"!{glob}" for glob in taken_out)
-            avoided = avoided - left
-    return [*cover(wanted, avoided), *exceptions]
-
-
 def _common_folder(paths: list[str]) -> str:
     shared = (folder for folder in folders_of(paths[0]) if all(path.startswith(folder + "/") for path in paths))
     return max(shared, key=len, default="")

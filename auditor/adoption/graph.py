@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 
 from auditor.adoption.proposal import Spot
 from auditor.linker import Linker
@@ -11,6 +13,8 @@ from auditor.linker.product import Meaning
 from auditor.model import facts as f
 from auditor.model.nodes import defines, is_dotted
 from auditor.model.symbols import Symbol
+
+_MOST_FILES_ASKED = 12
 
 
 def spot_of(symbol: Symbol) -> Spot:
@@ -32,7 +36,7 @@ class Graph:
     def __init__(self, linker: Linker) -> None:
         self.project = linker.project
         self.layout = linker.layout
-        self._linker = linker
+        self.linker = linker
         self._index = linker.index
         self._imports: dict[str, set[str]] = {}
         self._references: dict[Spot, set[Spot]] = {}
@@ -58,14 +62,32 @@ class Graph:
             self._imports[path] = found
         return self._imports[path]
 
-    def closure(self, paths: Iterable[str]) -> set[str]:
-        found = set(paths)
-        pending = list(found)
-        for path in pending:
-            fresh = {each for each in self.imported(path) - found if each in self.product}
-            found |= fresh
-            pending += fresh
-        return found
+    def is_imported(self, files: list[str], importers: list[str], place: str = "") -> bool:
+        """Whether any of these files, which lie at `place`, is imported. Only files that seem to name it are parsed."""
+        module = self.project.resolver_for(files[0]).module_of(files[0])
+        if not set(module.files).isdisjoint(importers):
+            return True
+        stem = (place or module.key).rpartition("/")[2].partition(".")[0].encode()
+        naming = re.compile(
+            rb"(?:\b(?:import|from|require|mod|use)\b|^\s*(?:\w+ )?\").*?\b" + re.escape(stem) + rb"\b", re.M
+        )
+        sources = ((path, self.project.source(path).data) for path in importers)
+        likely = (path for path, data in sources if stem in data and naming.search(data))
+        return any(not self.imported(path).isdisjoint(files) for path in islice(likely, _MOST_FILES_ASKED))
+
+    def text(self, path: str, node: f.Node) -> str:
+        return self.project.source(path).data[node.start : node.end].decode(errors="replace")
+
+    def package_of(self, path: str) -> tuple[str, str]:
+        """A file's language, and the folder of its package."""
+        return self.project.code[path], self.project.resolver_for(path).package_of(path)
+
+    def is_test_side(self, folder: str) -> bool:
+        return self.layout.in_test_folder(folder + "/") or self.layout.is_sample(folder + "/")
+
+    def libraries(self, path: str, part: f.Node) -> set[str]:
+        """The library names that a top-level statement uses."""
+        return {meaning.library for meaning in self.meanings(path, part, _distinct_names(part))} - {""}
 
     def parts(self, path: str) -> Iterator[tuple[str, f.Node]]:
         """Each top-level definition by its name, a method by that of its type, and other statements by ""."""
@@ -87,7 +109,7 @@ class Graph:
 
     def meanings(self, path: str, within: f.Node, nodes: Iterable[f.Node]) -> list[Meaning]:
         """What dotted names inside a top-level statement stand for."""
-        return self._linker.product.meanings(path, nodes, within)
+        return self.linker.product.meanings(path, nodes, within)
 
     def spots(self, meaning: Meaning) -> set[Spot]:
         return set(map(spot_of, meaning.symbols))

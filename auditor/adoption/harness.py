@@ -5,83 +5,53 @@ from __future__ import annotations
 import re
 from posixpath import dirname
 
-from auditor.adoption import knowledge
+from auditor.adoption import knowledge, manual
 from auditor.adoption.covers import cover
 from auditor.adoption.graph import Graph
-from auditor.adoption.trial import Trial
+from auditor.adoption.seen import Seen
 from auditor.model.globs import Globs
 from auditor.model.timeline import Entered, Private
 from auditor.project.layout import folders_of
 
-_MANUAL = re.compile(r"(?:(?:.*/)?docs?/.*|README)\.(?:md|mdx|rst|txt)", re.IGNORECASE)
-_SHOWN_NAME = re.compile(r"(?:`|\w\.|\bimport )(_\w+)(?=[`(\s])")
+_SHOWN_NAME = re.compile(r"(?:`|\w\.|\bimport )(_\w+)(?=[`(\s]|$)")
 
 
-def helper_globs(trial: Trial, graph: Graph) -> dict[str, str]:
-    """Harness packages that look inside the product for the tests. Support beside the tests is never trusted."""
-    layout, boundaries = graph.layout, trial.linker.boundaries
-    imports = [linked for file in trial.files for linked in file.imports]
-    suite = {folder for test in trial.tests for folder in ("", *folders_of(test.at.path))}
-    drivers = {dirname(event.at.path) for test in trial.tests for event in test.timeline.reached(Entered)}
+def helper_globs(graph: Graph, seen: Seen) -> dict[str, str]:
+    """Support beside the tests is never trusted, nor a harness by which a test calls its subject directly."""
+    layout, boundaries, tests = graph.layout, seen.linker.boundaries, seen.judged
+    suite = {folder for test in tests for folder in ("", *folders_of(test.at.path))}
+    drivers = {dirname(step.at.path) for test in tests for step in test.timeline.reached(Entered)}
+    shortcuts = {dirname(call.at.path) for test in tests for call in test.passage.bypassing_calls}
     found: dict[str, str] = {}
-    for linked in imports:
-        folder = dirname(linked.at.path)
-        looks_inside = any(each.breach or boundaries.is_guarded(each.symbol) for each in linked.brings)
-        is_package = not layout.in_test_folder(linked.at.path) and layout.role(linked.at.path) == "source"
-        text = graph.project.source(linked.at.path).data
-        drives = folder in drivers or any(name.encode() in text for name in boundaries.via_names)
-        is_driver = drives and folder not in suite and not layout.path_reason(linked.at.path)
-        if looks_inside and (is_package or is_driver):
-            beside = (path for path in graph.project.code if dirname(path) == folder and path not in graph.product)
-            evidence = "a harness that drives the product for the tests"
-            found |= {path: evidence for path in beside if layout.role(path) == "source"}
-    found |= dict.fromkeys(_wrappers(trial, suite), "uses the product to set up tests that go through")
-    doubles = {
-        path
-        for linked in imports
-        if linked.file in graph.product and _is_named_for_tests(dirname(linked.file))
-        if not boundaries.is_handler_file(linked.file)
-        for path in graph.product
-        if dirname(path) == dirname(linked.file)
-    }
-    if doubles:
-        shipped = graph.closure(path for _, path, _ in boundaries.handlers if path not in doubles)
-        found |= dict.fromkeys(doubles - shipped, "test support that the product never imports")
-    avoided = [*graph.product, *(test.at.path for test in trial.tests)]
+    for statement in seen.imports:
+        path, folder = statement.at.path, dirname(statement.at.path)
+        looks_inside = any(each.breach or boundaries.is_guarded(each.symbol) for each in statement.brings)
+        drives = folder in drivers or any(
+            name.encode() in graph.project.source(path).data for name in boundaries.via_names
+        )
+        if looks_inside and drives and folder not in suite | shortcuts and not layout.path_reason(path):
+            beside = (each for each in graph.project.code if dirname(each) == folder and each not in graph.product)
+            found |= {each: "a harness that drives the product" for each in beside if layout.role(each) == "source"}
+    for file in {statement.file for statement in seen.imports if statement.file in graph.product}:
+        module = graph.project.resolver_for(file).module_of(file).files
+        doubles = [each for each in module if each in graph.product and knowledge.is_double(each)]
+        if file in doubles and not graph.is_imported(
+            doubles, [each for each in graph.product if not knowledge.is_double(each)]
+        ):
+            found |= dict.fromkeys(doubles, "doubles that the product never imports")
+    avoided = [path for path in graph.project.code if path in graph.product or layout.role(path) == "test"]
     avoided += (path for path in graph.project.code if not any(dirname(each) in folders_of(path) for each in found))
     return {glob: found[next(filter(Globs([glob]).match, found))] for glob in cover(found, avoided)}
 
 
-def _wrappers(trial: Trial, suite: set[str]) -> list[str]:
-    """Support files whose own calls of the product would make a bypass of tests that have none.
-
-    Each lies apart from the tests, drives the product or imports what `allow` would not cover, and calls only
-    what tests that go through call too.
-    """
-    driving = {event.at.path for test in trial.tests for event in test.timeline.did(Entered)}
-    imports = (linked for file in trial.files for linked in file.imports)
-    driving |= {linked.at.path for linked in imports if any(each.breach for each in linked.brings)}
-    through = {call.symbol for test in trial.tests if test.passage.entries for call in test.passage.scoped_calls}
-    bypassing = [call for test in trial.tests for call in test.passage.bypassing_calls]
-    trusted = driving & {call.at.path for call in bypassing if dirname(call.at.path) not in suite}
-    return sorted(trusted - {call.at.path for call in bypassing if call.symbol not in through})
-
-
-def documented_private_names(trial: Trial) -> dict[str, str]:
-    """Underscore names that tests use and that the project's manual shows in code, which makes them API."""
-    project = trial.linker.project
-    names = {
-        event.name for test in trial.tests for event in test.timeline.reached(Private) if event.owner or event.traced
-    }
-    names |= {each.concealed for file in trial.files for linked in file.imports for each in linked.brings}
+def documented_names(graph: Graph, seen: Seen) -> dict[str, str]:
+    """Underscore names that tests use and that the reference documentation shows in code, which makes them API."""
+    names = {step.name for test in seen.judged for step in test.timeline.reached(Private) if step.owner or step.traced}
+    names |= {each.concealed for statement in seen.imports for each in statement.brings if each.concealed}
     found: dict[str, str] = {}
-    for path in sorted(filter(_MANUAL.fullmatch, project.tree.paths)) if names - {""} else ():
-        if not knowledge.suggests("inward", path):
-            shown = names.intersection(_SHOWN_NAME.findall(project.source(path).data.decode()))
-            found = dict.fromkeys(shown, f"documented in {path}") | found
+    for path, text in manual.sections(graph.project) if names else ():
+        for line in text.splitlines():
+            shown = names.intersection(_SHOWN_NAME.findall(line))
+            if shown and not knowledge.suggests("change", re.sub(r"`[^`]*`|[\w.]*_\w+", "", line)):
+                found = dict.fromkeys(shown, f"documented in {path}") | found
     return dict(sorted(found.items()))
-
-
-def _is_named_for_tests(folder: str) -> bool:
-    name = folder.rpartition("/")[2].lower()
-    return knowledge.suggests("harness", name) or name.startswith("test") or name.endswith(("test", "mock", "mocks"))

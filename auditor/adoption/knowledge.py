@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cache
 from posixpath import dirname
 from typing import Any, NamedTuple
@@ -18,11 +19,19 @@ class Framework(NamedTuple):
     test_via: str
     name: str = ""
     makers: Sequence[str] = ()
+    servers: Sequence[str] = ()
     files: Sequence[str] = ()
     modules: Sequence[str] = ()
     via: Sequence[str] = ()
     argument: bool = False
     whole: bool = False
+
+
+class Edge(NamedTuple):
+    to: str
+    words: Sequence[str]
+    is_vendor: bool
+    libraries: Sequence[str]
 
 
 @cache
@@ -32,6 +41,28 @@ def _table() -> dict[str, Any]:
 
 def frameworks(language: str) -> list[Framework]:
     return [Framework(**entry) for entry in _table()["framework"] if entry["language"] == language]
+
+
+@cache
+def makers(language: str) -> dict[str, Framework]:
+    return {name: each for each in frameworks(language) for name in (*each.makers, *each.servers)}
+
+
+@cache
+def edges(language: str) -> list[Edge]:
+    return [Edge(each["to"], each["words"], each.get("vendor", False), each[language]) for each in _table()["edge"]]
+
+
+def may_spell(data: bytes, name: str) -> bool:
+    """A file that spells neither a name's library nor its last part need not be parsed to see if it uses the name."""
+    library, last = _ends(name)
+    return library in data and last in data
+
+
+@cache
+def _ends(name: str) -> tuple[bytes, bytes]:
+    library = re.match(r"(?:.*/)?[^.]*", name)
+    return (library[0] if library else name).encode(), name.rpartition(".")[2].encode()
 
 
 def command_makers(language: str) -> list[str]:
@@ -46,6 +77,31 @@ def words(kind: str) -> frozenset[str]:
 def suggests(kind: str, name: str) -> bool:
     """Whether a name or path has a word of this kind."""
     return not words(kind).isdisjoint(words_of(name))
+
+
+def names_module(kind: str | Set[str], path: str) -> bool:
+    """Whether a file, or one of the two folders above it, is named with such a word. Further up, names say little."""
+    wanted = words(kind) if isinstance(kind, str) else kind
+    folders, _, name = path.rpartition("/")
+    near = folders.split("/")[-2:]
+    return not wanted.isdisjoint(words_of(name.rpartition(".")[0])) or any(each.lower() in wanted for each in near)
+
+
+def is_double(path: str) -> bool:
+    """Whether a file is named as a module of doubles, or lies in a folder of them."""
+    *folders, name = path.split("/")
+    ending = tuple(words("double"))
+    return suggests("double", name) or any(folder.lower().strip("_").endswith(ending) for folder in folders)
+
+
+def is_start_or_version(name: str) -> bool:
+    """Whether an exported name is one that any program has, and so is no sign of an API."""
+    core = words_of(name) - words("filler")
+    return (
+        name.startswith("_")
+        or core <= words("start") | {"version", "info"}
+        or not core.isdisjoint(words("application"))
+    )
 
 
 def is_factory(name: str) -> bool:

@@ -1,81 +1,89 @@
-"""Which packages tests use as libraries. A library entrypoint excuses every call of an export, so it takes evidence."""
+"""The libraries that a product publishes. Such an entrypoint excuses every call of an export, so it takes evidence."""
 
 from __future__ import annotations
 
-from collections.abc import Set
+import re
+from collections.abc import Iterator
+from posixpath import dirname
 
-from auditor.adoption.candidates import Candidates
-from auditor.adoption.graph import Graph, spot_of
-from auditor.adoption.proposal import Proposal
-from auditor.adoption.trial import Trial
+from auditor.adoption import knowledge, manual
+from auditor.adoption.covers import cover, literal
+from auditor.adoption.graph import Graph
+from auditor.adoption.proposal import Entry, Spot
+from auditor.languages.adopting import Library
 from auditor.model.globs import Globs
-from auditor.model.linked import LinkedTest
 from auditor.output.words import counted
 
-_FEWEST_TESTS = 3
-_BY_FAR = 8
+_MOST_APART = 3
 _FEWEST_FILES_TO_NARROW = 10
+_SHOWN_MODULE = re.compile(r"""(?:^[\s>]*(?:from|import)|^\s*\.\. \w+::|^:::) +([\w.]+)|"([\w.-]+/[\w./-]+)"$""", re.M)
 
 
-def add_libraries(candidates: Candidates, trial: Trial, by_far: bool = False) -> bool:
-    """Add the libraries in reserve that most tests use as one. Beside tests of a program, unit tests do not count.
-
-    A sample of the suite can only show that where it holds `by_far`.
-    """
-    before, margin = len(candidates.entries), _BY_FAR if by_far else 1
-    for entry, is_doubtful in list(candidates.reserve.items()):
-        public = {spot.path for spot in entry.starts}
-        rivals = [each for each in candidates.entries if (each.language, each.folder) == (entry.language, entry.folder)]
-        rivals = [each for each in rivals if is_doubtful or each.type != "cli"]
-        through = sum(any(each.name in test.passage.entries for each in rivals) for test in trial.tests)
-        others = [test for test in trial.tests if not test.passage.entries and (test.reason or not through)]
-        direct = sum(_calls_into(test, public, trial, is_doubtful) for test in others)
-        if is_doubtful:
-            through += sum(test.passage.way_out is not None for test in others)
-        if direct > through * margin and direct >= (_FEWEST_TESTS if is_doubtful else 1) * margin:
-            entry.evidence += "; more tests call them than go in another way"
-            candidates.entries.append(entry)
-            del candidates.reserve[entry]
-    return len(candidates.entries) > before
+def entries(graph: Graph, language: str, offers: list[Library], others: list[Entry]) -> list[Entry]:
+    """`others` are the programs and applications of the language."""
+    shown: set[str] = set()
+    if any(offer.spellings for offer in offers):
+        found = (match for _, text in manual.sections(graph.project) for match in _SHOWN_MODULE.finditer(text))
+        shown = {name for match in found for name in (match[1] or match[2], (match[1] or "").rpartition(".")[0])}
+    published = [offer._replace(files=files) for offer in offers if (files := _public(graph, offer, others, shown))]
+    central = [offer for offer in published if not all(map(knowledge.is_aside, offer.files))]
+    groups = [central] if len(central) > _MOST_APART else [[offer] for offer in central]
+    groups += [[offer] for offer in published if offer not in central]
+    return [_entry(graph, language, group) for group in groups]
 
 
-def _calls_into(test: LinkedTest, public: Set[str], trial: Trial, is_doubtful: bool) -> bool:
-    """A test of a running program borrows its types and clients too, which does not make a library of it."""
-    if is_doubtful and test.passage.way_out is not None:
+def _public(graph: Graph, offer: Library, others: list[Entry], shown: set[str]) -> tuple[str, ...]:
+    """Beside a program or a server, only an API that the package declares."""
+    rivals = [entry for entry in others if entry.folder == offer.folder and entry.is_the_product]
+    started = {spot.path for entry in rivals for spot in entry.starts if not spot.name}
+    declares = offer.names is None or not all(map(knowledge.is_start_or_version, offer.names))
+    documented = [path for path, name in offer.spellings.items() if name in shown]
+    if not rivals and not offer.has_program:
+        files = [*offer.files, *documented]
+    elif declares and not (offer.doubtful and any(entry.type != "cli" for entry in rivals)):
+        files = [path for path in (*offer.api, *documented) if path not in started]
+    else:
+        files = []
+    return tuple(path for path in dict.fromkeys(files) if _can_be_api(graph, offer, path))
+
+
+def _can_be_api(graph: Graph, offer: Library, path: str) -> bool:
+    if path not in graph.product or knowledge.is_double(path):
         return False
-    is_guarded = trial.linker.boundaries.is_guarded
-    return any(call.symbol.path in public and is_guarded(call.symbol) for call in test.passage.scoped_calls)
+    # A folder of examples in a module can be imported, but a `tools` package inside a library is API.
+    is_example = not offer.manifest and knowledge.is_example(path, offer.folder)
+    return not is_example or graph.project.resolver_for(path).is_published(path)
 
 
-def add_exports(candidates: Candidates, graph: Graph, trial: Trial) -> bool:
-    """Add what a sealed library publishes by a way that its handlers do not show, such as an inline module."""
-    if not any(candidates.sealed.values()):
-        return False
-    is_guarded = trial.linker.boundaries.is_guarded
-    files = (file for file in trial.files if file.path not in trial.unlabelled)
-    brought = [each for file in files for linked in file.imports for each in linked.brings]
-    called = (call.symbol for test in trial.tests if test.reason for call in test.passage.scoped_calls)
-    named = {spot_of(symbol) for symbol in (*called, *(each.symbol for each in brought)) if is_guarded(symbol)}
-    named -= {spot_of(each.symbol) for each in brought if each.breach}
-    grew = False
-    for entry in candidates.entries:
-        for spot in sorted(spot for spot in named if graph.product.get(spot.path) in candidates.sealed.get(entry, ())):
-            if spot.name.isidentifier() and trial.linker.product.has_symbol(*spot):
-                entry.add_handler(spot, "public, as a test outside the library can name it")
-                grew = True
-    return grew
+def _entry(graph: Graph, language: str, group: list[Library]) -> Entry:
+    first, public = group[0], [path for offer in group for path in offer.files]
+    entry = Entry(
+        first.name, "library", language, first.folder, first.evidence, "its public API", list(map(Spot, public))
+    )
+    if len(group) > 1:
+        entry.name, entry.folder = "packages", ""
+        entry.evidence = f"{counted(len(group), 'package')} can be imported; for one, {first.evidence}"
+    resolver = graph.project.resolver(language)
+    whole = [each for each in group if each.manifest and set(resolver.public_files(each.manifest)) <= set(each.files)]
+    spelt = [path for offer in group if offer not in whole for path in offer.files]
+    # Test files never count as handlers, but a harness package would.
+    own = {dirname(path) for path in graph.product}
+    apart = (path for path in graph.project.code if dirname(path) not in own and graph.layout.role(path) != "test")
+    others = [path for path in (*graph.product, *apart) if graph.project.code[path] == language]
+    globs = [*(literal(offer.manifest) for offer in whole), *cover(spelt, others, by_ending=True)]
+    entry.handlers = dict.fromkeys(globs, "")
+    entry.optional = all(map(knowledge.is_aside, public))
+    return entry
 
 
-def add_cautions(proposal: Proposal, graph: Graph, trial: Trial) -> None:
+def cautions(entries: list[Entry], graph: Graph) -> Iterator[str]:
     """Say where a library leaves so little behind it that going through it shows next to nothing."""
-    for entry in (entry for entry in proposal.entries if entry.type == "library"):
-        files = filter(Globs(entry.scope).match, graph.product)
-        scoped = {path for path in files if graph.project.code[path] == entry.language}
+    for entry in (entry for entry in entries if entry.type == "library"):
+        scoped = set(filter(Globs(entry.scope).match, graph.product))
         public = len(scoped.intersection(spot.path for spot in entry.starts))
-        tests = sum(test.passage.entries.keys() == {entry.name} for test in trial.tests)
-        if tests and public >= _FEWEST_FILES_TO_NARROW and public * 2 > len(scoped):
+        if public >= _FEWEST_FILES_TO_NARROW and public * 2 > len(scoped):
             entry.caution = (
                 f"`{entry.name}` proves little: {public} of the {len(scoped)} files in its scope are handlers, so "
-                f"most direct calls pass. It is the only way in of {counted(tests, 'test')}. "
-                "Narrow `handler` to the modules that users are meant to import."
+                "most direct calls pass. Narrow `handler` to the modules that users are meant to import."
             )
+            yield entry.caution

@@ -6,13 +6,14 @@ import json
 import re
 import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from auditor.output.words import printable
 
 _PLAIN = re.compile(r"[A-Za-z_][\w./()' ,-]*(?::[\w.]+)?")
 _WIDTH = 100
+_UNIT_OFFER = "These test a component directly. Send them through an entrypoint or, if that is meant, list them:"
 _YAML_WORDS = frozenset({"true", "false", "yes", "no", "on", "off", "null"})
 
 
@@ -32,7 +33,8 @@ class Entry:
 
     `starts` are the places that the handlers stand for, with globs and manifests spelled out. `commands`
     are the names that its program goes by. An `optional` one is dropped unless a test goes through it.
-    `caution` says why going through it proves little.
+    `caution` says why going through it proves little. One that `is_the_product` is what its package is there for.
+    `makers` are where an application is built or served, and `builders` those that build.
     """
 
     name: str
@@ -44,12 +46,19 @@ class Entry:
     starts: list[Spot]
     handlers: dict[str, str] = field(default_factory=dict)
     scope: list[str] = field(default_factory=list)
-    scope_evidence: str = ""
     allow: dict[str, str] = field(default_factory=dict)
+    mockable: dict[str, str] = field(default_factory=dict)
     via: dict[str, str] = field(default_factory=dict)
     commands: set[str] = field(default_factory=set)
     optional: bool = False
     caution: str = ""
+    is_the_product: bool = True
+    finds_by_name: bool = False
+    makers: set[Spot] = field(default_factory=set)
+    builders: set[Spot] = field(default_factory=set)
+
+    def without_grants(self) -> Entry:
+        return replace(self, allow={}, mockable={}, handlers=dict(self.handlers), via=dict(self.via))
 
     def add_handler(self, spot: Spot, evidence: str = "") -> None:
         self.handlers.setdefault(str(spot), evidence)
@@ -57,12 +66,30 @@ class Entry:
             self.starts.append(spot)
 
 
+class Way(NamedTuple):
+    """A name for the `via` of an entrypoint, and what it is."""
+
+    entry: Entry
+    name: str
+    role: str
+
+
 @dataclass
 class Proposal:
-    """`settings` maps each config key to its globs, and each glob to its evidence."""
+    """`settings` maps each config key to its globs, and each glob to its evidence. `unit` is only offered."""
 
     entries: list[Entry] = field(default_factory=list)
     settings: dict[str, dict[str, str]] = field(default_factory=dict)
+    unit: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def granted(self) -> set[tuple[str, ...]]:
+        """Each item that is proposed, without its evidence."""
+        found: set[tuple[str, ...]] = {(key, glob) for key, globs in self.settings.items() for glob in globs}
+        for entry in self.entries:
+            fields = {"handler": entry.handlers, "allow": entry.allow, "mockable": entry.mockable, "via": entry.via}
+            found |= {(entry.name, name, item) for name, items in fields.items() for item in items}
+        return found
 
     def block(self) -> str:
         """The marked block, or "" with no entries."""
@@ -72,10 +99,14 @@ class Proposal:
         return f"<!-- audit:entrypoints:start -->\n```yaml\n{body}\n```\n<!-- audit:entrypoints:end -->\n"
 
     def config(self) -> str:
-        lines = []
-        for key, globs in self.settings.items():
-            lines += [f"{key} = [", *(f"  {_quoted(glob)},{_comment(why)}" for glob, why in globs.items()), "]"]
+        lines = [line for key, globs in self.settings.items() for line in _setting(key, globs)]
+        if self.unit:
+            lines += [f"# {line}" for line in (_UNIT_OFFER, *_setting("unit", self.unit))]
         return "".join(f"{line}\n" for line in lines)
+
+
+def _setting(key: str, globs: dict[str, str]) -> list[str]:
+    return [f"{key} = [", *(f"  {_quoted(glob)},{_comment(why)}" for glob, why in globs.items()), "]"]
 
 
 def _entry_lines(entry: Entry) -> Iterable[str]:
@@ -84,10 +115,11 @@ def _entry_lines(entry: Entry) -> Iterable[str]:
     yield f"  type: {entry.type}"
     yield from _field("handler", entry.handlers)
     yield f"  test_via: {_scalar(entry.test_via)}"
-    yield f"  scope:{_comment(entry.scope_evidence)}"
+    yield "  scope:"
     yield from (f"    - {_scalar(glob)}" for glob in entry.scope)
     yield from _field("allow", entry.allow)
-    yield from _field("via", entry.via)
+    yield from _field("mockable", entry.mockable)
+    yield from _field("via", dict(sorted(entry.via.items())))
 
 
 def _field(name: str, items: dict[str, str]) -> Iterable[str]:

@@ -1,114 +1,125 @@
-"""From a project to a proposal: candidates are tried on the tests in memory, and refined by what those do."""
+"""From a project to a proposal. The product decides the entrypoints; tests only show the ways to them."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections import defaultdict
+from collections.abc import Callable
+from posixpath import dirname
 from typing import TYPE_CHECKING
 
-from auditor.adoption import clients, harness, libraries, suite, ways_in
-from auditor.adoption.allowances import add_allowances
-from auditor.adoption.candidates import Candidates
+from auditor.adoption import allowances, candidates, edges, harness, libraries, suite, via, ways_in
 from auditor.adoption.graph import Graph
-from auditor.adoption.proposal import Proposal
+from auditor.adoption.proposal import Entry, Proposal
 from auditor.adoption.saving import Destination
-from auditor.adoption.trial import Progress, Trial
-from auditor.adoption.via import add_via
+from auditor.adoption.seen import Seen
 from auditor.linker import Linker
-from auditor.project.files import Project
+from auditor.model.errors import AuditError
+from auditor.model.report import Report, Request
 
 if TYPE_CHECKING:
     from auditor.engine.pipeline import Engine
-    from auditor.languages.base import Language
-    from auditor.model.facts import FileFacts
 
-# A large suite is first tried on about this many files, so that its usual ways in are known before the rest is linked.
-_SAMPLE_FILES = 16
+_MOST_REVISIONS = 2
+_ANSWERED_BY_A_PROPOSAL = ("internal-import", "source-import", "private-access")
 
 
-def propose(engine: Engine, linker: Linker, destination: Destination, progress: Progress | None = None) -> Proposal:
-    """Only what the project lacks. With a block in place, that is at most a suite to judge."""
-    proposer = _Proposer(engine, destination, progress)
-    if linker.project.documents.entrypoints:
-        proposer.find_suite()
-    else:
-        proposer.find_everything()
-    return proposer.proposal
+class Proposer:
+    """Proposes only what the project lacks. With a block in place, that is at most a suite to judge."""
 
-
-class _Proposer:
-    def __init__(self, engine: Engine, destination: Destination, progress: Progress | None) -> None:
-        self.proposal = Proposal()
+    def __init__(self, engine: Engine, linker: Linker, destination: Destination) -> None:
         self._engine = engine
         self._destination = destination
-        self._progress = progress
-        self._facts: dict[tuple[bytes, str], FileFacts] = {}
-        self._bare = self._linked()
-        self._graph = Graph(self._bare)
+        self._graph = Graph(linker)
+        self._has_block = bool(linker.project.documents.entrypoints)
+        self._untraced: list[str] = []
+        self._candidates = [] if self._has_block else candidates.find(self._graph, self._untraced)
+        self._driving: set[str] = set()
+        self._seen = Seen(self._linker({}))
 
-    def _linked(self) -> Linker:
-        """The project with the proposal as it now stands. No file is parsed twice."""
-        project = self._engine.link(self._destination.contents(self.proposal)).project
-        return Linker(Project(project.tree, project.config, project.documents, self._extract))
+    def propose(self, progress: Callable[[int, int], None] | None) -> tuple[Proposal, Report]:
+        """The proposal, and the audit with it. Where that shows what the sample did not, those files are looked at."""
+        self._seen.look_at_sample()
+        proposal = self._from_what_was_seen()
+        request = Request(overlays=self._destination.contents(proposal), allow_empty=True, progress=progress)
+        report = self._engine.run(request)
+        for _ in range(_MOST_REVISIONS):
+            self._driving |= {path for path, count in report.unjudged.items() if count}
+            loose_ends, granted = _loose_ends(report, proposal), proposal.granted()
+            self._seen.look_at(loose_ends)
+            proposal = self._from_what_was_seen()
+            if proposal.granted() == granted:
+                break
+            request = request._replace(overlays=self._destination.contents(proposal))
+            if granted <= proposal.granted():
+                report = self._engine.revise(request, _with_room_to_change(report))
+            else:
+                report = self._engine.run(request)
+        if self._destination.contents(proposal) and "unit" not in self._destination.keys:
+            proposal.unit = suite.unit_offers(report)
+        return proposal, report
 
-    def _extract(self, language: Language, data: bytes, dialect: str) -> FileFacts:
-        if (data, dialect) not in self._facts:
-            self._facts[data, dialect] = language.extract(data, dialect)
-        return self._facts[data, dialect]
+    def _linker(self, settings: dict[str, dict[str, str]]) -> Linker:
+        """The project with every candidate as an entrypoint, and nothing allowed."""
+        bare = [entry.without_grants() for entry in self._candidates]
+        return self._engine.link(self._destination.contents(Proposal(bare, settings)), mixed=("**",))
 
-    def _set(self, key: str, globs: dict[str, str]) -> bool:
-        if globs and key not in self._destination.keys:
-            self.proposal.settings[key] = globs
-        return key in self.proposal.settings
+    def _from_what_was_seen(self) -> Proposal:
+        graph, seen, keys = self._graph, self._seen, self._destination.keys
+        proposal = Proposal(notes=list(self._untraced))
+        for add_ways_in in () if self._has_block else (ways_in.add_handlers, via.add_via):
+            if add_ways_in(self._candidates, graph, seen):
+                seen.look_again(self._linker({}))
+        if not self._has_block and not self._candidates:
+            cause = "; ".join(["found no program, application or library to propose as an entrypoint", *self._untraced])
+            raise AuditError(cause, "write the block by hand, as docs/entrypoints.md shows")
+        if "integration" not in keys and (globs := suite.library_suites(graph, seen)):
+            proposal.settings["integration"] = globs
+            if seen.linker.project.config.integration != tuple(globs):
+                seen.look_again(self._linker(proposal.settings))
+        if "mixed" not in keys and (globs := suite.mixed_folders(graph, seen, self._driving, proposal.settings)):
+            proposal.settings["mixed"] = globs
+        if not self._has_block:
+            self._add_entries(proposal)
+        return proposal
 
-    def find_suite(self) -> None:
-        linker = self._bare
-        if not any(test.reason for path in Trial(linker).paths for test in linker.tests_of(path)):
-            trial = Trial(linker, suite.unlabelled_files(linker), self._progress)
-            self._set("integration", suite.integration_globs(trial, self._graph))
-
-    def find_everything(self) -> None:
-        graph, candidates = self._graph, Candidates(self._graph)
-        self.proposal.entries = candidates.entries
-        unlabelled = suite.promising(suite.unlabelled_files(self._bare), graph, candidates)
-        trial = self._find_ways_in(candidates, Trial(self._linked(), unlabelled, self._progress))
-        if not self.proposal.entries:
-            return
-        trial = self._drop_unused(trial)
-        has_globs = self._set("integration", suite.integration_globs(trial, graph))
-        trial = trial.settled(self._linked() if has_globs else trial.linker)
-        if self._set("helpers", harness.helper_globs(trial, graph)):
-            trial = trial.revised(self._linked(), lambda test: test.verdict == "bypass")
-        self._set("allow-private", harness.documented_private_names(trial))
-        add_allowances(self.proposal.entries, trial)
-        ways_in.take_cited_names(self.proposal.entries, trial)
-        libraries.add_cautions(self.proposal, graph, trial)
-
-    def _find_ways_in(self, candidates: Candidates, trial: Trial) -> Trial:
-        graph = self._graph
-        steps = [
-            partial(ways_in.add_handlers, candidates, graph),
-            partial(clients.add_applications, candidates, graph),
-            partial(add_via, candidates.entries),
+    def _add_entries(self, proposal: Proposal) -> None:
+        graph, seen = self._graph, self._seen
+        needed = [
+            entry for entry in self._candidates if not entry.optional or ways_in.is_used(entry, self._candidates, seen)
         ]
-        if (stride := len(trial.paths) // _SAMPLE_FILES) > 1:
-            obvious = partial(libraries.add_libraries, candidates, by_far=True)
-            trial = self._widen(trial.sampled(stride), [*steps, obvious]).sampled(1)
-        steps += [partial(libraries.add_libraries, candidates), partial(libraries.add_exports, candidates, graph)]
-        return self._widen(trial, steps)
+        entries: list[Entry] = [entry.without_grants() for entry in needed or self._candidates]
+        found = {"helpers": harness.helper_globs(graph, seen), "allow-private": harness.documented_names(graph, seen)}
+        proposal.settings |= {key: globs for key, globs in found.items() if globs and key not in self._destination.keys}
+        edges.add_mockable(entries, graph)
+        allowances.add_allowances(entries, seen, list(proposal.settings.get("helpers", ())))
+        ways_in.take_cited_names(entries, seen)
+        proposal.notes += libraries.cautions(entries, graph)
+        proposal.entries = entries
 
-    def _widen(self, trial: Trial, steps: Iterable[Callable[[Trial], bool]]) -> Trial:
-        for add_ways_in in steps:
-            if add_ways_in(trial):
-                trial = trial.widened(self._linked())
-        return trial
 
-    def _drop_unused(self, trial: Trial) -> Trial:
-        entries = self.proposal.entries
-        types = Counter(entry.type for entry in entries)
-        needed = [entry for entry in entries if not entry.optional or trial.enters(entry, types[entry.type] == 1)]
-        if not 0 < len(needed) < len(entries):
-            return trial
-        self.proposal.entries = needed
-        return trial.without(self._linked(), {entry.name for entry in entries if entry not in needed})
+def _loose_ends(report: Report, proposal: Proposal) -> dict[str, set[str]]:
+    """The test files that may show something which the proposal lacks, each with names for what that would be."""
+    found: dict[str, set[str]] = defaultdict(set)
+    allowed = {target for entry in proposal.entries for target in entry.allow}
+    homes = {test.id: test.place.path for test in report.tests}
+    for test in report.tests:
+        path = test.place.path
+        if test.verdict == "unverified" and not test.skipped:
+            found[path].add(dirname(path))
+        elif test.verdict == "bypass":
+            found[path] |= allowed.intersection(test.touches)
+    for finding in report.findings:
+        if finding.rule in _ANSWERED_BY_A_PROPOSAL:
+            for path in {homes.get(user, "") for user in finding.users} or {finding.place.path}:
+                found[path] |= {f"{finding.cause}:{name}" for name in finding.names or ("",)}
+    for path, count in report.unjudged.items():
+        if count:
+            found[path].add(path)
+    return found
+
+
+def _with_room_to_change(report: Report) -> set[str]:
+    """The test files whose audit can change when more ways in are named, more is allowed or more is judged."""
+    troubled = {user for finding in (*report.findings, *report.baselined) for user in finding.users}
+    paths = {test.place.path for test in report.tests if test.verdict != "through" or test.id in troubled}
+    return paths | {finding.place.path for finding in report.findings} | report.unjudged.keys()

@@ -42,7 +42,7 @@ class Destination:
         changed = {}
         if proposal.entries:
             changed[self.architecture] = self._document.encode(self._with_block(proposal.block()))
-        if proposal.settings:
+        if proposal.settings or proposal.unit:
             changed[self.config] = self._settings.encode(self._with_settings(proposal))
         return changed
 

@@ -1,100 +1,72 @@
-"""The addresses and runners by which tests reach an entrypoint where the linker cannot follow them."""
+"""`via`: the product's own address or runner, where the linker cannot follow a test to an entrypoint."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
-from auditor.adoption import knowledge, started
-from auditor.adoption.addresses import address_type
-from auditor.adoption.proposal import Entry
-from auditor.adoption.trial import Trial
+from auditor.adoption import addresses, knowledge
+from auditor.adoption.graph import Graph
+from auditor.adoption.proposal import Entry, Way
+from auditor.adoption.seen import Seen
 from auditor.languages.base import HOLE
-from auditor.model import facts as f
+from auditor.model.facts import Function
 from auditor.model.linked import LinkedTest
-from auditor.model.nodes import spelling
+from auditor.model.symbols import has
 from auditor.model.timeline import Spawned, outward
 from auditor.project.naming import words_of
 
 
-def add_via(entries: list[Entry], trial: Trial) -> bool:
-    """Name the constants and runners by which tests that cannot be followed reach an entrypoint."""
-    finder = _Finder(entries, trial)
-    found = [(*way, test.at.path) for test in trial.tests if not test.passage.entries for way in finder.in_test(test)]
-    fresh = [(entry, name, role, path) for entry, name, role, path in found if name not in entry.via]
-    for entry, name, role, path in sorted(fresh, key=lambda each: each[1]):
-        entry.via.setdefault(name, f"{role} ({path})")
-    return bool(fresh)
+def add_via(entries: list[Entry], graph: Graph, seen: Seen) -> bool:
+    before = sum(len(entry.via) for entry in entries)
+    finder = addresses.Finder(entries, graph, seen.linker)
+    programs = [entry for entry in entries if entry.commands]
+    # A helper that is seen to start some other program starts whichever it is given.
+    others = (start for test in seen.tests for start in test.timeline.reached(Spawned) if _is_another_program(start))
+    general = {start.chain.function for start in others if start.chain}
+    for test in seen.tests:
+        if not test.passage.entries:
+            for entry, name, role in (*finder.in_test(test), *_runner(test, programs, general, graph)):
+                entry.via.setdefault(name, role)
+    return sum(len(entry.via) for entry in entries) > before
 
 
-class _Finder:
-    def __init__(self, entries: list[Entry], trial: Trial) -> None:
-        self._all_entries = entries
-        self._entries = [entry for entry in entries if entry.type != "library"]
-        self._linker = trial.linker
-        self._programs = [(entry, words_of(name)) for entry in self._entries for name in sorted(entry.commands)]
-        self._support = {path for file in trial.files for path in (file.path, *file.needs)}
-        self._constants: dict[tuple[str, str], tuple[Entry, str] | None] = {}
-        self._runners: dict[str, Entry | None] = {}
+def _is_another_program(start: Spawned) -> bool:
+    return bool(start.words) and HOLE not in start.words[0] and not start.is_entry and not start.builds
 
-    def in_test(self, test: LinkedTest) -> Iterator[tuple[Entry, str, str]]:
-        hops = [hop for step in test.timeline.steps if step.phase == "body" for hop in outward(step.chain)]
-        functions = dict.fromkeys((hop.path, hop.function) for hop in hops)
-        for path, function in functions:
-            for node in f.walk(*function.body):
-                if isinstance(node, f.Name) and (found := self._constant(path, node.id)):
-                    if test.verdict == "unverified" or found[1] == "queue":
-                        yield found[0], node.id, "its address"
-                elif isinstance(node, f.Call) and (entry := self._runner(name := spelling(node.callee))):
-                    yield entry, name, "a helper named after the program"
-        yield from started.ways_to_it(self._linker.index, test, self._all_entries)
-        for spawn in test.timeline.did(Spawned):
-            entry, name = self._spawned(spawn, test), spawn.chain.label if spawn.chain else ""
-            if entry and name and spawn.chain and not test.extent.holds(spawn.chain.extent):
-                yield entry, name, "a helper that starts a program"
 
-    def _nearest(self, entries: list[Entry], path: str) -> Entry | None:
-        """The entry of the package around a test, else the only one."""
-        central = [entry for entry in entries if not entry.optional] or entries
-        around = [entry for entry in entries if entry.folder and path.startswith(entry.folder + "/")]
-        alike = [entry for entry in central if entry.language == self._linker.project.code[path]]
-        return next((found[0] for found in (around, alike, central) if len(found) == 1), None)
+def _runner(test: LinkedTest, programs: list[Entry], general: set[Function], graph: Graph) -> list[Way]:
+    """The innermost helper that starts an unknown program, if its name or its text says that this is the product."""
+    for name, function, path, is_seen_to_start in _helpers(test):
+        if not name.isidentifier() or function in general:
+            continue
+        text = graph.text(path, function) if is_seen_to_start else ""
+        fitting = [entry for entry in programs if any(_names(name, text, command) for command in entry.commands)]
+        if not fitting and text and words_of(name) <= knowledge.words("runner"):
+            fitting = programs if knowledge.suggests("own-program", f"{name} {text}") else []
+        if entry := addresses.nearest(fitting, test):
+            return [Way(entry, name, f"it starts the program ({path})")]
+    return []
 
-    def _spawned(self, spawn: Spawned, test: LinkedTest) -> Entry | None:
-        """The program whose path a helper works out at run time."""
-        programs = [entry for entry in self._entries if entry.commands]
-        first = spawn.words[0] if spawn.words else ""
-        names = words_of(spawn.chain.label) if spawn.chain else frozenset()
-        is_runner = bool(names) and names <= knowledge.words("runner")
-        return self._nearest(programs, test.at.path) if is_runner and not first.strip(HOLE + "/") else None
 
-    def _runner(self, name: str) -> Entry | None:
-        if name not in self._runners:
-            named = words_of(name)
-            fitting = (entry for entry, own in self._programs if own <= named <= own | knowledge.words("runner"))
-            entry = next(fitting, None) if named else None
-            self._runners[name] = entry if entry and self._is_support_function(name) else None
-        return self._runners[name]
+def _helpers(test: LinkedTest) -> Iterator[tuple[str, Function, str, bool]]:
+    """Those that may start the product, each with its name, its file and whether it is seen to start a program."""
+    timeline = test.timeline
+    for start in timeline.did(Spawned):
+        if not start.is_entry and not _is_another_program(start):
+            for hop in outward(start.chain):
+                if hop.call and not test.extent.holds(hop.extent):
+                    yield hop.function.name.id if hop.function.name else hop.label, hop.function, hop.path, True
+    # One may do so with a library that the idioms do not know. It does not if the test checks a direct call.
+    if not timeline.did(Spawned) and test.acts and not any(has(check.tags, "direct") for check in test.checks):
+        for function, path in timeline.functions.items():
+            if function.name and function.params:
+                yield function.name.id, function, path, False
 
-    def _is_support_function(self, name: str) -> bool:
-        linker, needle = self._linker, name.encode()
-        files = (
-            path
-            for path in self._support
-            if not linker.layout.is_product(path) and needle in linker.project.source(path).data
-        )
-        nodes = (node for path in files for node in f.walk(*linker.project.facts(path).body))
-        return any(isinstance(node, f.Function) and node.name and node.name.id == name for node in nodes)
 
-    def _constant(self, path: str, name: str) -> tuple[Entry, str] | None:
-        """The entry whose address a test-side global holds, and the type that the address suggests."""
-        if (path, name) not in self._constants:
-            index, found = self._linker.index, None
-            if not knowledge.suggests("foreign", name) and index.home_of(index.unit(path), name) is not None:
-                (meaning,) = self._linker.product.meanings(path, [f.Name(*f.NOWHERE, name)])
-                kind = next(filter(None, (address_type(name, text) for text in meaning.texts)), None)
-                served = [entry for entry in self._entries if entry.type == kind]
-                served = served or [entry for entry in self._entries if entry.type == "http"]
-                if kind and not meaning.symbols and (entry := self._nearest(served, path)):
-                    found = entry, kind
-            self._constants[path, name] = found
-        return self._constants[path, name]
+def _names(name: str, text: str, command: str) -> bool:
+    """Whether a helper is named after a program, or spells it at the end of a path or in a name like `TALLY_BIN`."""
+    own = words_of(command)
+    spelt = [words_of(name), *(words for words in map(words_of, re.findall(r"\w+", text)) if words != own)]
+    is_in_path = re.search(rf"""["'`/]{re.escape(command)}(?:\.exe)?["'`]""", text) is not None
+    return is_in_path or any(own and own <= words <= own | knowledge.words("runner") for words in spelt)

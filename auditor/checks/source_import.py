@@ -52,4 +52,6 @@ def _is_excused(context: Context, statement: LinkedImport, brought: Brought) -> 
     own, its = package_of(statement.at.path), package_of(symbol.path)
     is_own_package = own == its or own.startswith(its + "/") or not its
     in_handler_file = not brought.concealed and boundaries.is_handler_file(file)
+    if brought.breach is not None and brought.breach.by_path:
+        in_handler_file &= any(path == file and entry.type != "library" for entry, path, _ in boundaries.handlers)
     return is_own_package and (in_handler_file or boundaries.is_named_handler(symbol))

@@ -9,14 +9,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from auditor.adoption.proposal import Proposal
-from auditor.adoption.propose import propose
+from auditor.adoption.propose import Proposer
 from auditor.adoption.saving import Destination
 from auditor.cli import options
 from auditor.cli.terminal import Progress
-from auditor.model.errors import AuditError
-from auditor.model.report import Report, Request
+from auditor.model.report import Report
 from auditor.output import fails
-from auditor.output.words import closing_lines, counted, printable
+from auditor.output.words import counted, printable
 
 EXAMPLES = """\
 examples:
@@ -38,13 +37,9 @@ def run(args: argparse.Namespace) -> int:
     engine = options.make_engine(args, root)
     linker = engine.link()
     destination = Destination(root, linker.project)
-    with Progress("trying entrypoints") as progress:
-        proposal = propose(engine, linker, destination, progress)
-    if not proposal.entries and not linker.project.documents.entrypoints:
-        cause = "found no program, application or library to propose as an entrypoint"
-        raise AuditError(cause, "write the block by hand, as docs/entrypoints.md shows")
+    with Progress() as progress:
+        proposal, report = Proposer(engine, linker, destination).propose(progress)
     contents = destination.contents(proposal)
-    report = options.run_engine(engine, Request(overlays=contents, allow_empty=True))
     if args.write:
         destination.save(contents)
     sys.stdout.write(_proposed(proposal, destination))
@@ -57,30 +52,38 @@ def _proposed(proposal: Proposal, destination: Destination) -> str:
     parts = [f"{architecture} has entrypoints already, which stay as they are.\n"]
     if proposal.entries:
         parts = [f"For {architecture}:\n", proposal.block()]
-    if proposal.settings:
+    if proposal.settings or proposal.unit:
         parts += [f"For {config}:\n", proposal.config()]
     return "".join(f"{part}\n" for part in parts)
 
 
 def _outcome(report: Report, proposal: Proposal, changed: list[str], written: bool) -> Iterator[str]:
+    """How the tests stand with the proposal, and the next step."""
+    summary = report.summary
     if changed and written:
-        yield f"Wrote {printable(' and '.join(changed))}. `audit check` now says:"
-    else:
-        yield "With that, `audit check` would say:" if changed else "Nothing to add. `audit check` says:"
-    yield from (f"  {line}" for line in closing_lines(report))
+        yield f"Wrote {printable(' and '.join(changed))}."
+    elif not changed:
+        yield "Nothing to add."
+    yield from (f"note: {printable(note)}" for note in (*proposal.notes, *report.notes))
+    verdicts = f"{summary.through} through, {summary.bypass} bypass, {summary.unverified} unverified"
+    yield f"{counted(summary.tests, 'integration test')}: {verdicts}"
+    files = counted(sum(not count for count in report.unjudged.values()), "file")
+    driving = counted(sum(report.unjudged.values()), "test")
+    yield f"not judged: {driving} driving an entrypoint, and the unit tests and support in {files}"
     failing = Counter(finding.rule for finding in report.findings if fails(finding, report))
-    yield from (f"    {count} {rule}" for rule, count in failing.most_common())
+    if failing:
+        rules = ", ".join(f"{count} {rule}" for rule, count in failing.most_common())
+        yield f"{counted(failing.total(), 'finding')} would fail the audit: {rules}"
     yield ""
-    yield from (printable(entry.caution) for entry in proposal.entries if entry.caution)
-    if report.summary.unverified * 2 > report.summary.tests:
+    if summary.unverified * 2 > summary.tests:
         yield "Most tests are not seen to go through an entrypoint, so a pass proves little about them."
         yield "`audit tests` lists them as `unverified`; name the client, address or runner that they use in `via`."
     if changed and not written:
-        yield "Run `audit init --write` to save it."
-    if not report.summary.tests:
-        yield "No test counts as an integration test yet: name the suite with `integration` in the config."
+        yield "Run `audit init --write` to save the proposal."
+    if not summary.tests:
+        yield "No test is judged yet. Write one that goes through an entrypoint, in a folder such as tests/integration,"
+        yield "or name a suite with `integration = [...]` in the config."
     elif failing:
-        yield f"`audit check` shows the {counted(failing.total(), 'finding')} that would fail it."
-        yield "`audit baseline` accepts today's findings, so that only new ones fail."
+        yield "Read the findings with `audit check`. Then `audit baseline` accepts them, so that only new ones fail."
     else:
-        yield "Nothing fails, so there is no need for `audit baseline`. Add `audit check` to CI."
+        yield "Nothing blocks. Add `audit check` to CI."

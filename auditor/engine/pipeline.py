@@ -78,14 +78,15 @@ class Engine:
         """Whether the last run saw the file as this tree has it."""
         return self._updater.memory.digests.get(path) == tree.digest(path)
 
-    def link(self, overlays: Mapping[str, bytes | None] = {}) -> Linker:
-        """The project, ready to have its files linked."""
+    def link(self, overlays: Mapping[str, bytes | None] = {}, mixed: tuple[str, ...] = ()) -> Linker:
+        """The project, ready to have its files linked. `mixed` is added to that setting."""
         from auditor.linker import Linker
         from auditor.project.files import Project
 
         tree = self.look(overlays)
         inputs, _ = self._updater.read_inputs(tree)
-        return Linker(Project(tree, inputs.config, inputs.documents, self._updater.facts.extract))
+        config = inputs.config._replace(mixed=inputs.config.mixed + mixed)
+        return Linker(Project(tree, config, inputs.documents, self._updater.facts.extract))
 
     def config(self, tree: Tree) -> Config:
         return self._updater.read_config(tree)
@@ -147,6 +148,17 @@ class Engine:
         """What `run` makes its report from."""
         with without_collection():
             return self._audit(request)
+
+    def revise(self, request: Request, affected: Set[str]) -> Report:
+        """A run with other settings, which the caller knows to matter only to the `affected` test files.
+
+        The other audits of the last run stand. From now on nothing goes to the cache, which takes nobody's word.
+        """
+        self._cache = None
+        kept = {path: audit for path, audit in self._updater.memory.kept.items() if not path.startswith("/")}
+        self._updater.catch_up(self.look(request.overlays))
+        self._updater.memory.kept |= {path: audit for path, audit in kept.items() if path not in affected}
+        return self.run(request)
 
     def _audit(self, request: Request) -> Audited:
         tree = self.look(request.overlays)

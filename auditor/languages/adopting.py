@@ -6,10 +6,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Literal, NamedTuple, Protocol, cast
+from typing import NamedTuple, Protocol, cast
 
 from auditor.languages.base import Resolver
 from auditor.model.facts import Binding, Import, Node
@@ -18,25 +18,42 @@ _COMMA = re.compile(rb"[ \t]*(?:,[ \t]*)?")
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
-class Offer(NamedTuple):
-    """A program or a library that the manifests declare, in the package at `folder`.
+class Program(NamedTuple):
+    """A program of the package at `folder`. It starts in the file `path`, which is empty if it cannot be traced.
 
-    `files` are where a program starts (at `symbol`, if known) or a library's public modules, for which
-    `manifest` can stand as the handler. Of a `doubtful` one, nothing says that it is meant for users.
-    A program that is `installed` has a command name of its own. Of a `sealed` library, the compiler lets
-    integration tests name only what is public.
+    One that is `installed` has a command name of its own. Of a `doubtful` one, nothing says that it is for users.
     """
 
     name: str
-    type: Literal["cli", "library"]
     folder: str
-    files: tuple[str, ...]
+    path: str
     evidence: str
     symbol: str | None = None
+    installed: bool = False
+    doubtful: bool = False
+
+
+class Library(NamedTuple):
+    """What can be imported from the package at `folder`. `manifest` can stand for all that it publishes.
+
+    `files` are its public modules if it is only a library. Beside a program they are those of the `api` that it
+    declares, if the `names` that these export are more than any program has; and beside a server none, if it is
+    `doubtful`. `spellings` has the name of each module that is public if the manual shows it.
+    """
+
+    name: str
+    folder: str
+    evidence: str
+    files: tuple[str, ...]
+    api: tuple[str, ...]
+    names: tuple[str, ...] | None = None
+    spellings: Mapping[str, str] = {}
     manifest: str = ""
     doubtful: bool = False
-    installed: bool = False
-    sealed: bool = False
+    has_program: bool = False
+
+
+Offer = Program | Library
 
 
 class Route(NamedTuple):

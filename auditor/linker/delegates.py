@@ -9,6 +9,9 @@ from auditor.model import facts as f
 from auditor.model.nodes import defines, names_in, spelling
 from auditor.model.symbols import Symbol
 
+# A `main` that chooses among so many functions reads the command line, and a test that calls one skips that.
+_FEWEST_SUBCOMMANDS = 3
+
 
 def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol]:
     """With no `name`, the handler is the file's `main` and, for a script, its top-level code."""
@@ -19,7 +22,7 @@ def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol
         body += [node for node in unit.body if not defines(node)]
     flow = _Flow(body, unit)
     scope = m.scope(m.top(unit))
-    found = []
+    found: dict[f.Node, Symbol] = {}
     for node in flow.nodes:
         if isinstance(node, f.Import | f.Assign):
             m.eval(node, scope)
@@ -27,8 +30,10 @@ def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol
             callee = m.eval(node.callee, scope)
             is_function = isinstance(callee, Closure) or (isinstance(callee, Opaque) and callee.type is None)
             if callee.symbol is not None and callee.symbol.kind in ("function", "variable", "unshown") and is_function:
-                found.append(callee.symbol)
-    return found
+                found[node] = callee.symbol
+    chosen = {node for node in found if flow.is_in_a_branch(node)}
+    is_dispatch = len({found[node] for node in chosen}) >= _FEWEST_SUBCOMMANDS
+    return [symbol for node, symbol in found.items() if not (is_dispatch and node in chosen)]
 
 
 class _Flow:
@@ -63,6 +68,12 @@ class _Flow:
             plain = parent.operator in ("await", "try", "void", "not", "==", "!=", "or", "and", "other")
             return plain and self.is_handed_on(parent, seen)
         return isinstance(parent, f.Attr | f.Cast | f.Record) and self.is_handed_on(parent, seen)
+
+    def is_in_a_branch(self, node: f.Node) -> bool:
+        parent = self._parents.get(node)
+        if parent is None:
+            return False
+        return (isinstance(parent, f.If) and node is not parent.test) or self.is_in_a_branch(parent)
 
     def only_reports(self, call: f.Call) -> bool:
         """Whether the call logs, or looks at an error. Either would let any test that does so pass for the program."""

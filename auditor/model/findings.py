@@ -27,13 +27,14 @@ class Breach(NamedTuple):
 
     `reason` completes "`<what was imported>` …", as in "is not among the exports of `@acme/cart`". Unless
     it is `absolute`, a handler in the test's own package, `allow` and `helpers` excuse it. It counts only
-    where the target is product code, which the linker decides.
+    where the target is product code, which the linker decides. A library's module is not for loading `by_path`.
     """
 
     reason: str
     help: str
     severity: Severity = "blocking"
     absolute: bool = False
+    by_path: bool = False
 
 
 class Related(NamedTuple):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from auditor.model.findings import Finding, Place
 from auditor.model.report import Report
 from auditor.output import Telling
+from auditor.output.components import component_groups
 from auditor.output.lines import Lines
 from auditor.output.styled import STYLES, Line, closing, paint, width
 from auditor.output.words import counted, end_of, where
@@ -31,7 +32,11 @@ def render(report: Report, telling: Telling) -> str:
 def blocks(report: Report) -> list[Line]:
     """The findings, without the closing lines."""
     source = Lines(report.text_of)
-    return [line for group in _groups(report.findings) for line in _block(group[0], group[1:], source)]
+    whole, others = component_groups(report)
+    groups = [*_groups(others), *whole]
+    if whole:
+        groups.sort(key=lambda group: group[0].place)
+    return [line for group in groups for line in _block(group[0], group[1:], source)]
 
 
 def _groups(findings: Sequence[Finding]) -> Iterator[Sequence[Finding]]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 
 from auditor import languages
@@ -61,16 +60,6 @@ class Layout:
         self._test_folders: dict[str, bool] = {}
         self._product: dict[str, bool] = {}
         self._running_suites: dict[str, bool] = {}
-        self._supposed = ""
-
-    @contextmanager
-    def supposing_integration(self, path: str) -> Iterator[None]:
-        """Meanwhile a file counts as one of integration tests, which shows whether it should."""
-        self._supposed = path
-        try:
-            yield
-        finally:
-            self._supposed = ""
 
     @cached_property
     def _sorted_paths(self) -> list[str]:
@@ -210,8 +199,6 @@ class Layout:
         """Why the path or the manifests make the file's tests integration tests; empty if they do not."""
         if self.is_unit(path) or self.is_sample(path):
             return ""
-        if path == self._supposed:
-            return "supposed to be one"
         if self._declared(path):
             if path not in self.project.code or not self.is_product(path):
                 return "matches `integration`"

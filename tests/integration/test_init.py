@@ -36,14 +36,14 @@ def test_it_only_prints_by_default(project):
     result = project.audit("init")
     assert result.returncode == 0
     assert files_of(project) == before
-    for text in ("# shop/app.py uses `fastapi.FastAPI`", "integration = [", "1 entrypoint-bypass", "`audit baseline`"):
+    for text in ("# shop/app.py uses `fastapi.FastAPI`", "mixed = [", "1 entrypoint-bypass", "`audit baseline`"):
         assert text in result.stdout
 
 
 def test_write_gives_the_gate_that_it_announces_and_is_idempotent(project):
     first = project.write(APP).audit("init", "--write")
     written = files_of(project)
-    assert project.audit("check").stdout.splitlines()[-1] in first.stdout
+    assert "2 integration tests: 1 through, 1 bypass, 0 unverified\nnot judged: 0 tests" in first.stdout
     assert project.findings() == [("entrypoint-bypass", "blocking", "tests/test_shop.py", 6)]
     assert "Nothing to add" in project.audit("init", "--write").stdout
     assert files_of(project) == written
@@ -69,7 +69,7 @@ def test_a_block_that_is_there_stays_and_only_the_suite_is_added(project):
     before = files_of(project.write(APP).write({"ARCHITECTURE.md": BLOCK}))
     project.audit("init", "--write")
     after = files_of(project)
-    assert tomllib.loads(after.pop("audit.toml").decode()) == {"integration": ["tests/**"]}
+    assert tomllib.loads(after.pop("audit.toml").decode()) == {"mixed": ["tests"]}
     assert after == before
 
 
@@ -93,9 +93,29 @@ def test_settings_are_added_to_the_config_in_use(project, name, old):
 
 
 def test_a_config_value_that_is_there_stays(project):
-    result = project.write(APP).write({"audit.toml": "integration = []\n"}).audit("init", "--write")
-    assert project.read("audit.toml") == "integration = []\n"
-    assert "No test counts as an integration test" in result.stdout
+    result = project.write(APP).write({"audit.toml": "mixed = []\n"}).audit("init", "--write")
+    assert project.read("audit.toml") == "mixed = []\n"
+    assert "not judged: 1 test driving an entrypoint" in result.stdout
+    assert "audit check" not in result.stdout.partition("entrypoints:end")[2]
+    assert "audit init" not in project.audit("check").stderr
+
+
+def test_a_component_suite_is_one_decision(project):
+    direct = "from shop.tax import rate\ndef test_a():\n    assert rate()\ndef test_b():\n    assert rate() > 1\n"
+    files = {f"tests/e2e/{name}.py": direct for name in ("tax/test_one", "tax/test_two", "test_rates")}
+    project.write(APP | files | {"tests/e2e/test_shop.py": APP["tests/test_shop.py"]}).audit("init", "--write")
+    config = project.read("audit.toml")
+    assert "unit" not in tomllib.loads(config)
+
+    blocks = project.audit("check").stdout.split("blocking[")[1:]
+    assert len(blocks) == 4
+    assert "none of the 4 tests in tests/e2e/tax goes through" in blocks[0]
+    assert "reach it with" in blocks[0]
+    assert "list `tests/e2e/tax` under `unit`" in blocks[0]
+    assert "list `tests/e2e/test_rates.py` under `unit`" in blocks[1]
+
+    project.write({"audit.toml": config[config.index("# unit = [") :].replace("\n# ", "\n")[2:]})
+    assert [path for _, _, path, _ in project.findings()] == ["tests/e2e/test_shop.py"]
 
 
 def test_a_link_inside_the_root_is_written_through(project):

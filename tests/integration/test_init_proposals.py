@@ -1,5 +1,6 @@
 """What `audit init` proposes for each kind of project, judged by what `audit check` then finds."""
 
+import re
 import tomllib
 
 import pytest
@@ -21,6 +22,9 @@ def adopt(project, files):
 @pytest.mark.parametrize("language", ["python", "typescript", "go", "rust"])
 def test_an_honest_project_passes_with_the_proposal_in_place_of_its_own_block(make_project, language):
     project = make_project({"ARCHITECTURE.md": None}, clean=language)
+    if language == "rust":  # Beside a binary, a crate has an API only if it documents one.
+        for path in (project.root / "src").glob("*.rs"):
+            path.write_text(re.sub("^pub (?=fn|struct|trait)", "/// Documented.\npub ", path.read_text(), flags=re.M))
     assert project.audit("init", "--write").returncode == 0
     report = project.check()
     assert [each for each in report["findings"] if each["severity"] == "blocking"] == []
@@ -62,7 +66,7 @@ def test_a_flask_factory_with_a_suite_that_no_name_gives_away(project):
     )
     assert entries["api"]["handler"] == "shop/__init__.py:create_app"
     assert (entries["api"]["scope"], entries["api"]["allow"]) == (["shop/**"], ["shop/models.py"])
-    assert config == {"integration": ["tests/web/**"]}
+    assert config == {"mixed": ["tests"]}
     assert blocking == [("entrypoint-bypass", "test_charge")]
 
 
@@ -215,7 +219,7 @@ def test_an_application_on_an_unknown_framework_is_found_in_its_wsgi_module(proj
     assert (entries["api"]["handler"], blocking) == (["depot/wsgi.py:application", "depot/config.py:configure"], [])
 
 
-def test_a_wrapper_is_trusted_only_for_what_it_does_for_honest_tests(project):
+def test_a_wrapper_that_calls_the_product_is_not_trusted(project):
     _, config, blocking = adopt(
         project,
         {
@@ -235,7 +239,7 @@ def test_a_wrapper_is_trusted_only_for_what_it_does_for_honest_tests(project):
                 """,
         },
     )
-    assert (config, blocking) == ({"helpers": ["e2e/support/**"]}, [("entrypoint-bypass", "adds")])
+    assert (config, blocking) == ({}, [("entrypoint-bypass", "adds")])
 
 
 def test_a_library_is_entered_by_all_of_its_public_modules(project):
@@ -273,6 +277,7 @@ def test_a_workspace_with_nest_a_bin_and_a_library(project):
             "package.json": '{"private": true, "workspaces": ["apps/*", "packages/*"]}',
             "packages/sums/package.json": '{"name": "@acme/sums", "exports": "./dist/index.js", "bin": "dist/cli.js"}',
             "packages/sums/src/index.ts": "export function add() {}\n",
+            "packages/sums/tsconfig.json": '{"compilerOptions": {"outDir": "dist"}}',
             "packages/sums/src/cli.ts": 'import { add } from "./index";\nconsole.log(add());\n',
             "apps/api/package.json": '{"name": "api"}',
             "apps/api/src/main.ts": """
@@ -331,7 +336,7 @@ def test_a_go_server_by_its_router_and_by_its_address(project):
                 const baseURL = "http://localhost:8080"
                 const mailURL = "http://localhost:8025"
                 func TestInProcess(t *testing.T) {
-                    if httptest.NewServer(web.Routes()).URL == "" { t.Fatal("no server") }
+                    if _, err := http.Get(httptest.NewServer(web.Routes()).URL); err != nil { t.Fatal(err) }
                 }
                 func TestRemote(t *testing.T) {
                     http.Get(mailURL + "/reset")
@@ -361,7 +366,7 @@ def test_the_library_half_of_an_axum_application_is_no_entrypoint(project):
             "tests/api.rs": """
                 #[test]
                 fn serves() {
-                    let reply = shop::app().oneshot(request());
+                    let reply = shop::app().oneshot(http::Request::get("/cart").body(()));
                     shop::worker::drain();
                     assert_eq!(reply.status(), 200);
                 }

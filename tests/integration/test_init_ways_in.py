@@ -129,8 +129,8 @@ def test_the_names_that_send_to_a_server_which_a_hook_starts(project):
     _, (entry,), verdicts = adopt(
         project,
         {
-            "package.json": '{"name": "routes", "exports": "./src/index.js"}',
-            "src/index.js": "export function build() {}\n",
+            "package.json": '{"name": "routes"}',
+            "src/index.js": 'import express from "express";\nexport function build() { return express(); }\n',
             "e2e/client.js": """
                 import axios from "axios";
                 export const api = axios.create({ baseURL: "http://localhost:3001" });
@@ -150,59 +150,41 @@ def test_the_names_that_send_to_a_server_which_a_hook_starts(project):
                   it("mail", async () => expect((await mailbox.get("/")).status).toBe(200));
                   it("remote", async () => expect((await registry.get("/")).status).toBe(200));
                 });
-                describe("only built", () => {
-                  const host = "http://localhost:9000";
-                  beforeAll(() => build());
-                  it("unserved", async () => expect((await fetch(host + "/")).status).toBe(200));
+                describe("another service", () => {
+                  const lettersUrl = "http://localhost:9000";
+                  beforeAll(() => build().listen(3001));
+                  it("letters", async () => expect((await fetch(lettersUrl + "/all")).status).toBe(200));
                 });
                 """,
         },
     )
     assert entry["via"] == ["api", "ask", "origin"]
-    assert [name for name, verdict in verdicts.items() if verdict != "through"] == ["mail", "remote", "unserved"]
+    assert [name for name, verdict in verdicts.items() if verdict != "through"] == ["mail", "remote", "letters"]
 
 
-@pytest.mark.parametrize(
-    ("files", "name"),
-    [
-        (
-            {
-                "pyproject.toml": '[project]\nname = "tally"\n[project.scripts]\ntally = "tally:main"\n',
-                "tally.py": "def main(): ...\n",
-                "tests/e2e/test_tally.py": """
-                    import subprocess, unittest, requests
-                    class Pages(unittest.TestCase):
-                        def setUp(self):
-                            subprocess.Popen(["tally", "serve"])
-                            self.base = "http://localhost:8000"
-                        def test_home(self):
-                            self.assertTrue(requests.get(f"{self.base}/home").ok)
-                    """,
-            },
-            "base",
-        ),
-        (
-            {
-                "go.mod": "module example.com/shop\n",
-                "shop.go": "package shop\nfunc Serve(address string) {}\n",
-                "e2e/shop_test.go": """
-                    package e2e
-                    import ("net/http"; "testing"; "example.com/shop")
-                    const site = "http://127.0.0.1:8080"
-                    func TestMain(m *testing.M) { go shop.Serve(":8080"); m.Run() }
-                    func TestHome(t *testing.T) {
-                        if _, err := http.Get(site + "/home"); err != nil { t.Fatal(err) }
-                    }
-                    """,
-            },
-            "site",
-        ),
-    ],
-    ids=["setUp", "TestMain"],
-)
-def test_other_hooks_start_servers_too(project, files, name):
-    _, (entry,), verdicts = adopt(project, files)
-    assert (entry["via"], list(verdicts.values())) == ([name], ["through"])
+def test_the_address_of_a_listener_that_test_main_opens(project):
+    _, (entry,), verdicts = adopt(
+        project,
+        {
+            "go.mod": "module example.com/shop\n",
+            "shop.go": 'package shop\nimport "net"\nfunc Serve(socket net.Listener) {}\n',
+            "e2e/shop_test.go": """
+                package e2e
+                import ("net"; "net/http"; "testing"; "example.com/shop")
+                var counterAddr string
+                func TestMain(m *testing.M) {
+                    socket, _ := net.Listen("tcp", ":0")
+                    counterAddr = socket.Addr().String()
+                    go shop.Serve(socket)
+                    m.Run()
+                }
+                func TestHome(t *testing.T) {
+                    if _, err := http.Get("http://" + counterAddr + "/home"); err != nil { t.Fatal(err) }
+                }
+                """,
+        },
+    )
+    assert (entry["via"], verdicts) == (["counterAddr"], {"TestHome": "through"})
 
 
 def test_what_a_test_only_arranges_with_is_allowed_but_not_the_view_that_it_calls(project):
@@ -274,7 +256,7 @@ def test_borrowing_a_programs_packages_does_not_make_it_a_library(project):
 def test_a_library_that_hides_nothing_is_said_to_prove_little(project, prefix, is_open):
     files = {f"units/{prefix}part{number}.py": "def size(): ...\n" for number in range(12)}
     files["pyproject.toml"] = '[project]\nname = "units"\n'
-    files["units/__init__.py"] = f"from .{prefix}part0 import size\n"
+    files["units/__init__.py"] = "from ._part0 import size\n" if prefix else "def size(): ...\n"
     files["tests/e2e/test_units.py"] = "from units import size\ndef test_size():\n    assert size()\n"
     printed, _, _ = adopt(project, files)
     caution = "`units` proves little: 13 of the 13 files"
@@ -283,16 +265,19 @@ def test_a_library_that_hides_nothing_is_said_to_prove_little(project, prefix, i
 
 def test_a_large_suite_shows_ways_in_that_its_sample_does_not(project):
     test = """
+        # {2}
         from webtest import TestApp
         from depot.{0} import build
         def test_{1}():
             assert TestApp(build()).get("/")
         """
-    files = {f"tests/e2e/test_{n:02}.py": test.format("admin" if n == 1 else "shop", n) for n in range(40)}
+    files = {f"tests/e2e/test_{n:02}.py": test.format("admin" if n == 1 else "shop", n, "x" * 3000) for n in range(40)}
     files |= dict.fromkeys(["depot/shop.py", "depot/admin.py"], "def build(): ...\n")
-    _, (entry,), verdicts = adopt(project, files)
+    files["tests/e2e/test_01.py"] += "\n"
+    printed, (entry,), verdicts = adopt(project, files)
     assert entry["handler"] == ["depot/shop.py:build", "depot/admin.py:build"]
     assert list(verdicts.values()) == ["through"] * 40
+    assert "40 integration tests: 40 through" in printed
 
 
 def test_a_model_is_allowed_even_if_a_test_that_goes_in_checks_nothing_else(project):

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
 
-from auditor.languages.adopting import Offer
+from auditor.languages.adopting import Library, Offer, Program
 from auditor.languages.base import ROOT, Resolver
 from auditor.languages.go.layout import Layout, is_test
 from auditor.languages.go.names import last_element
+
+_PACKAGE_COMMENT = re.compile(r"^(?://|/\*)?\s*Package \w+ ", re.MULTILINE)
 
 
 def offers(resolver: Resolver) -> Iterator[Offer]:
@@ -19,11 +22,14 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
         if package == "main":
             name = last_element(layout.manifest(folder).module or folder) or "main"
             for launch in resolver.launches(["go", "run", f"{ROOT}/{folder}"], ""):
-                yield Offer(name, "cli", home, (launch.path,), f"{launch.path} is in a `main` package", "main")
+                yield Program(name, home, launch.path, f"{launch.path} is in a `main` package", "main")
         elif package and "internal" not in folder[len(home) :].split("/"):
             public.setdefault(home, []).extend(path for path in layout.packages(folder)[package] if not is_test(path))
     for home, files in public.items():
         module = layout.manifest(home).module
-        on_top = any(posixpath.dirname(path) == home for path in files)
-        evidence = f"other modules can import the packages of `{module or home or '.'}` that are not `internal`"
-        yield Offer(last_element(module) or "library", "library", home, tuple(files), evidence, doubtful=not on_top)
+        on_top = tuple(path for path in files if posixpath.dirname(path) == home)
+        is_documented = any(_PACKAGE_COMMENT.search(resolver.files.text(path)) for path in on_top)
+        spellings = {path: posixpath.join(module, posixpath.dirname(path)[len(home) :].lstrip("/")) for path in files}
+        evidence = f"other modules can import these packages of `{module or home or '.'}`"
+        name = last_element(module) or "library"
+        yield Library(name, home, evidence, tuple(files), on_top, spellings=spellings, doubtful=not is_documented)

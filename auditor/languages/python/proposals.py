@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from posixpath import basename, dirname
 
-from auditor.languages.adopting import Offer
+from auditor.languages.adopting import Library, Offer, Program
 from auditor.languages.base import Resolver
 from auditor.languages.python.layout import Layout, child
 from auditor.languages.python.manifests import DISTRIBUTIONS, Project
 from auditor.languages.python.surface import bound_names, flatten, is_private, strings_in
 from auditor.model.facts import STAR, Assign, Const, If, Import, Name, walk
 
-# A package that gathers this many names at its top is there to be imported.
-_FEWEST_EXPORTS = 3
+_INNER_FOLDERS = frozenset({"internal", "internals", "impl", "vendor", "vendored", "migrations"})
 
 
 def offers(resolver: Resolver) -> Iterator[Offer]:
@@ -27,17 +26,15 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
         for name in project.scripts:
             for launch in resolver.launches([name], manifest):
                 evidence = f"{manifest} declares the script `{name}`"
-                yield Offer(name, "cli", project.folder, (launch.path,), evidence, launch.symbol, installed=True)
+                yield Program(name, project.folder, launch.path, evidence, launch.symbol, installed=True)
         if project.folder in shipped:
             yield from _library(layout, project, manifest, shipped[project.folder])
     for path in sources:
         folder, package = layout.owner(path), layout.module(path).name.rpartition(".")[0]
         if basename(path) == "__main__.py" and package and not any(map(is_private, package.split("."))):
-            yield Offer(package, "cli", folder, (path,), f"`python -m {package}` runs {path}")
+            yield Program(package, folder, path, f"`python -m {package}` runs {path}")
         elif _is_script(layout, path, folder):
-            yield Offer(
-                basename(path).removesuffix(".py"), "cli", folder, (path,), f"{path} runs as a script", doubtful=True
-            )
+            yield Program(basename(path).removesuffix(".py"), folder, path, f"{path} runs as a script", doubtful=True)
 
 
 def _is_script(layout: Layout, path: str, folder: str) -> bool:
@@ -56,18 +53,35 @@ def _folders(project: Project, path: str) -> list[str]:
     return path[len(project.folder) :].lstrip("/").split("/")[:-1]
 
 
-def _gathers(layout: Layout, path: str) -> bool:
-    """Whether a package lists its API, or collects it from its own modules."""
-    body, own = list(flatten(layout.files.facts(path).body)), layout.module(path).name
-    imports = (node for node in body if isinstance(node, Import) and node.specifier.id.partition(".")[0] in ("", own))
-    names = [binding.local for node in imports for binding in node.bindings if not is_private(binding.local or "")]
+def _own_imports(layout: Layout, path: str) -> list[Import]:
+    own = layout.module(path).name.partition(".")[0]
+    imports = (node for node in flatten(layout.files.facts(path).body) if isinstance(node, Import))
+    return [node for node in imports if node.specifier.id.partition(".")[0] in ("", own)]
+
+
+def _declared(layout: Layout, path: str) -> list[str]:
+    """The names in a module's `__all__`, or else those that a package takes from its modules only to pass them on."""
+    if basename(path) != "__init__.py" and "__all__" not in layout.files.text(path):
+        return []
+    body = list(flatten(layout.files.facts(path).body))
     lists = [node.value for node in body if isinstance(node, Assign) and bound_names(node.target) == ["__all__"]]
-    return STAR in names or max(len(names), len(strings_in(*filter(None, lists)))) >= _FEWEST_EXPORTS
+    if (listed := list(strings_in(*filter(None, lists)))) or basename(path) != "__init__.py":
+        return listed
+    used = {
+        node.id for node in walk(*(each for each in body if not isinstance(each, Import))) if isinstance(node, Name)
+    }
+    bindings = (binding for node in _own_imports(layout, path) for binding in node.bindings if not binding.head)
+    names = ["everything" if binding.local == STAR else binding.local or "" for binding in bindings]
+    return [name for name in names if name not in used and not _is_module(layout, child(dirname(path), name))]
+
+
+def _is_module(layout: Layout, stem: str) -> bool:
+    return f"{stem}.py" in layout.files.paths or f"{stem}/__init__.py" in layout.files.paths
 
 
 def _is_public(name: str) -> bool:
     """A template folder such as `01-basic` cannot be imported at all."""
-    return name.isidentifier() and not is_private(name) and name != "__main__"
+    return name.isidentifier() and not is_private(name) and name != "__main__" and name not in _INNER_FOLDERS
 
 
 def _library(layout: Layout, project: Project, manifest: str, shipped: list[str]) -> Iterator[Offer]:
@@ -77,7 +91,15 @@ def _library(layout: Layout, project: Project, manifest: str, shipped: list[str]
         return
     depth = min(len(names[path]) for path in public)
     tops = [path for path in public if len(names[path]) == depth]
-    gathers = any(_gathers(layout, path) for path in tops if basename(path) == "__init__.py")
+    api = tuple(path for path in tops if any(not name.startswith("_") for name in _declared(layout, path)))
+    exported = tuple(name for path in api for name in _declared(layout, path))
+    sources = [node.specifier.id.strip(".").split(".") for path in api for node in _own_imports(layout, path)]
+    # A package that keeps the code of its API in `_modules` marks what is private. Others say what is public.
+    if api and not any(is_private(part) and "version" not in part for source in sources for part in source):
+        files = tuple(path for path in public if path in tops or _declared(layout, path))
+    else:
+        files = tuple(public)
     name = ".".join(names[tops[0]]) if len(tops) == 1 else project.name or names[tops[0]][0]
-    evidence = f"{manifest} ships `{name}`, whose modules are public unless their names start with `_`"
-    yield Offer(name, "library", project.folder, tuple(public), evidence, doubtful=not gathers)
+    evidence = f"{manifest} ships `{name}`, " + ("with a declared API" if api else "and hides only its `_` modules")
+    spellings = {path: ".".join(names[path]) for path in public}
+    yield Library(name, project.folder, evidence, files, api, exported, spellings)

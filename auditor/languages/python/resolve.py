@@ -18,7 +18,7 @@ from auditor.model.facts import Class, Function, Import, ImportKind, walk
 from auditor.model.findings import Breach
 
 _USE_PUBLIC = "use the package's public names, or list the name in `allow-private` if it is public API"
-_BY_PATH = Breach("is a product file loaded by its path", "import the package by its public name")
+_BY_PATH = Breach("is a product file loaded by its path", "import the package by its public name", by_path=True)
 
 
 class PythonResolver(Resolver):

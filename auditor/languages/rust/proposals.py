@@ -5,14 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from auditor.languages.adopting import Offer
+from auditor.languages.adopting import Library, Offer, Program
 from auditor.languages.base import Files, Resolver
-from auditor.languages.rust.manifests import MANIFEST, Cargo, join
+from auditor.languages.rust.manifests import MANIFEST, Cargo, Package, join, table
 from auditor.languages.rust.trees import Trees
 from auditor.model.facts import Node
 
-# Re-exports and crate documentation are written for those who import the crate.
-_CURATED = re.compile(r"^(?:pub use |//!|/\*!|#!\[doc)", re.MULTILINE)
+_PUBLIC_ITEM = re.compile(
+    r"^(///.*\n|.*\*/\s*\n)?(?:#\[.*\n)*pub (?:async |const |unsafe )*(?:fn|struct|enum|trait) (?!main\b|run\b)",
+    re.MULTILINE,
+)
+_CRATE_DOCS = re.compile(r"^//!.*|^/\*![\s\S]*?\*/", re.MULTILINE)
+_DISCLAIMER = re.compile(
+    r"internal (?:use|library|api|crate)|not (?:a |part of (?:a|the) )?(?:public|stable)|not (?:intended|meant)"
+    r"|no (?:stability|semver)|(?:for|so|by)\b.{0,30}\b(?:tests|binary)\b",
+    re.IGNORECASE,
+)
+_OFFERED = re.compile(r"docs\.rs|cargo add|\[dependencies\]|as a (?:rust )?(?:library|crate)|^use \w+::", re.I | re.M)
 
 
 def offers(resolver: Resolver) -> Iterator[Offer]:
@@ -21,22 +30,29 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
     for package in cargo.packages:
         manifest = join(package.folder, MANIFEST)
         for target in package.binaries:
+            if "#![no_main]" in resolver.files.text(target.root):
+                continue  # A fuzzer or a firmware image supplies its own start.
             evidence = f"{manifest} builds the binary `{target.name}`"
-            yield Offer(target.name or "main", "cli", package.folder, (target.root,), evidence, "main")
+            yield Program(target.name or "main", package.folder, target.root, evidence, "main")
         if package.library:
             name = package.library.name or "library"
-            # An exported macro belongs to the crate's root, however private its module is.
-            macros = (
-                path
-                for path in trees.descendants(package.library.root)
-                if "#[macro_export" in resolver.files.text(path)
-            )
-            public = tuple(dict.fromkeys([*public_modules(resolver.files, trees, package.library.root), *macros]))
+            public = tuple(public_modules(resolver.files, trees, package.library.root))
             evidence = f"{manifest} builds the library `{name}`, with its `pub mod`s"
-            # A program is often split into a library and a binary only so that its tests can start it.
-            root = resolver.files.text(package.library.root)
-            is_doubtful = bool(package.binaries) and _CURATED.search(root) is None
-            yield Offer(name, "library", package.folder, public, evidence, doubtful=is_doubtful, sealed=True)
+            is_declared = _is_published(resolver.files, package, package.library.root, public)
+            root = (package.library.root,)
+            yield Library(name, package.folder, evidence, root, root if is_declared else ())
+
+
+def _is_published(files: Files, package: Package, root: str, public: tuple[str, ...]) -> bool:
+    """Whether the library is there for others. Many exist only so that their own binary and tests can use them."""
+    docs = "\n".join(_CRATE_DOCS.findall(files.text(root)))
+    if table(package.manifest, "package").get("publish") in (False, []) or _DISCLAIMER.search(docs):
+        return False
+    readme = files.text(join(package.folder, "README.md"))
+    if readme and not _OFFERED.search(readme) and "```" not in docs:
+        return False
+    items = [comment for path in public for comment in _PUBLIC_ITEM.findall(files.text(path).replace("\r", ""))]
+    return 2 * sum(map(bool, items)) >= len(items) if items else bool(docs) and "pub use " in files.text(root)
 
 
 def public_modules(

@@ -9,7 +9,8 @@ from functools import cached_property
 from posixpath import basename
 
 from auditor.languages.base import HOLE, ROOT
-from auditor.languages.typescript.manifests import Manifests, Package, folders_above, join, strings, table
+from auditor.languages.typescript.builds import Builds, bins_of
+from auditor.languages.typescript.manifests import Manifests, folders_above, join, strings, table
 from auditor.languages.typescript.sources import CODE, Sources
 
 _INTERPRETERS = frozenset(
@@ -27,24 +28,30 @@ _UPWARD = re.compile(r"^(?:\.\./)+")
 _SEPARATOR = re.compile(r"&&|\|\|?|;")
 
 
-def _bins_of(package: Package) -> dict[str, list[str]]:
-    declared = package.manifest.get("bin")
-    named = table(declared) or {basename(package.name): declared}
-    return {name: [join(package.folder, path) for path in strings(paths)] for name, paths in named.items()}
-
-
 class Programs:
-    def __init__(self, manifests: Manifests, sources: Sources) -> None:
+    def __init__(self, manifests: Manifests, sources: Sources, builds: Builds) -> None:
+        self._builds = builds
         self._manifests = manifests
         self._sources = sources
+        self._traced: dict[str, str | None] = {}
 
     @cached_property
     def _bins(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for package in self._manifests.packages:
-            for name, paths in _bins_of(package).items():
+            for name, paths in bins_of(package).items():
                 found.setdefault(name, []).extend(paths)
         return found
+
+    def _source(self, path: str) -> str | None:
+        """A `bin` may be built from a file of any name."""
+        if path not in self._traced:
+            owners = (
+                each for each in self._manifests.owners(path) if any(path in paths for paths in bins_of(each).values())
+            )
+            package = next(owners, None)
+            self._traced[path] = (package and self._builds.source_of(package, path)) or self._sources.find(path)
+        return self._traced[path]
 
     def started(self, words: Sequence[str], caller: str, scripts: frozenset[str] = frozenset()) -> list[str]:
         """`scripts` are the package scripts already being followed."""
@@ -72,7 +79,7 @@ class Programs:
             elif managed and word not in scripts and (found := self._script(word, caller, scripts)):
                 return found
             elif not interpreted and (name == word or ".bin/" in word) and self._bins.get(name):
-                return list(filter(None, map(self._sources.find, self._bins[name])))
+                return list(filter(None, map(self._source, self._bins[name])))
             else:
                 return self._file(word, caller) if interpreted or "/" in word or word.endswith(CODE) else []
         return []
@@ -93,12 +100,12 @@ class Programs:
         if word.endswith("/" + HOLE) and ".bin" in self._manifests.files.text(caller):
             # The caller looks the path up in the manifest.
             package = self._manifests.package_at(join(word.removeprefix(ROOT).removesuffix(HOLE).strip("/")))
-            paths = [path for paths in _bins_of(package).values() for path in paths] if package else []
-            return list(filter(None, map(self._sources.find, paths)))
+            paths = [path for paths in bins_of(package).values() for path in paths] if package else []
+            return list(filter(None, map(self._source, paths)))
         tail = word.removeprefix(ROOT).rpartition(HOLE)[2].lstrip("/")
         tail = _UPWARD.sub("", tail) if word.startswith("..") else tail
         for folder in [""] if word.startswith(ROOT) and HOLE not in word else folders_above(caller):
-            found = self._sources.find(join(folder, tail)) if tail or word == ROOT else None
+            found = self._source(join(folder, tail)) if tail or word == ROOT else None
             if found and (found.endswith(CODE) or "node" in self._manifests.files.text(found).partition("\n")[0]):
                 return [found]
         return []

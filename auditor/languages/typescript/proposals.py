@@ -5,29 +5,47 @@ from __future__ import annotations
 from collections.abc import Iterator
 from posixpath import basename
 
-from auditor.languages.adopting import Offer
+from auditor.languages.adopting import Library, Offer, Program
 from auditor.languages.base import Resolver
-from auditor.languages.typescript.manifests import Manifests, join, table
+from auditor.languages.typescript.aliases import Aliases
+from auditor.languages.typescript.builds import Builds, bins_of
+from auditor.languages.typescript.manifests import Manifests, join
+from auditor.model.facts import STAR, WHOLE, Import
 
 
 def offers(resolver: Resolver) -> Iterator[Offer]:
-    for package in Manifests(resolver.files).packages:
-        manifest = join(package.folder, "package.json")
+    manifests = Manifests(resolver.files)
+    builds = Builds(manifests, Aliases(manifests))
+    for package in manifests.packages:
+        manifest, fields = join(package.folder, "package.json"), package.manifest
         title = package.name or basename(package.folder) or "library"
-        declared = package.manifest.get("bin")
-        started = set()
-        for name in table(declared) or ([basename(title)] if declared else []):
-            for launch in resolver.launches([name], manifest):
-                if resolver.package_of(launch.path) == package.folder:
-                    started.add(launch.path)
-                    evidence = f"{manifest} declares the `bin` `{name}`"
-                    yield Offer(name, "cli", package.folder, (launch.path,), evidence, installed=True)
+        bins = {name or title: builds.source_of(package, paths[0]) for name, paths in bins_of(package).items() if paths}
+        for name, source in bins.items():
+            yield Program(name, package.folder, source, f"{manifest} declares the `bin` `{name}`", installed=True)
         public = tuple(resolver.public_files(manifest))
-        if package.exports is not None and public:
-            evidence = f"the `exports` of {manifest}"
-            yield Offer(title, "library", package.folder, public, evidence, manifest=manifest)
-        elif public and not started.issuperset(public):
-            # `npm init` writes a `main` for every package, so it takes more than that to show a library.
-            is_meant = bool({"types", "typings", "module", "peerDependencies"} & package.manifest.keys())
-            evidence = f"the `main` of {manifest}"
-            yield Offer(title, "library", package.folder, public, evidence, manifest=manifest, doubtful=not is_meant)
+        if package.exports is not None:
+            yield Library(title, package.folder, f"the `exports` of {manifest}", public, public, manifest=manifest)
+        else:
+            # `npm init` writes a `main` for every package, so it takes more than that to show an API.
+            is_typed = bool({"types", "typings", "module", "peerDependencies"} & fields.keys())
+            is_named = is_typed or ("main" in fields and fields.get("private") is not True)
+            names = tuple(name for path in public for name in _exported(resolver, path))
+            yield Library(
+                title,
+                package.folder,
+                f"the `main` of {manifest}",
+                public,
+                public if is_named else (),
+                names,
+                manifest=manifest,
+                doubtful=not is_typed,
+                has_program=bool(bins),
+            )
+
+
+def _exported(resolver: Resolver, path: str) -> list[str]:
+    """A default export goes by its local name."""
+    facts = resolver.files.facts(path)
+    names = [local if name in ("default", WHOLE) else name for name, local in facts.exports.items()]
+    bindings = (binding for node in facts.body if isinstance(node, Import) for binding in node.bindings)
+    return names + ["everything" for binding in bindings if binding.local == STAR and binding.reexport]

@@ -21,6 +21,7 @@ from auditor.languages.base import (
 )
 from auditor.languages.samples import Samples
 from auditor.languages.typescript.aliases import Aliases
+from auditor.languages.typescript.builds import Builds
 from auditor.languages.typescript.manifests import Manifests, Package, is_within, join, table
 from auditor.languages.typescript.names import file_role
 from auditor.languages.typescript.patterns import placed
@@ -52,7 +53,7 @@ class NodeResolver(Resolver):
         self._runners = Runners(self._manifests)
         self._aliases = Aliases(self._manifests)
         self._sources = Sources(self._manifests, self._aliases)
-        self._programs = Programs(self._manifests, self._sources)
+        self._programs = Programs(self._manifests, self._sources, Builds(self._manifests, self._aliases))
         self._support = Support(files, self._runners, self._setup_file)
         self._samples = Samples(
             files, lambda path: path.endswith(CODE) and self.role(path) == "test", self._runners.ignores

@@ -266,12 +266,3 @@ def test_a_file_that_is_named_for_testing_is_a_harness_in_any_package(link):
     expected = {"site/testing.go": SUPPORT, "site/b0.go": PRODUCT}
 
     assert judged(link, expected, {"go.mod": GO, **texts}) == expected
-
-
-def test_supposing_holds_for_one_file_and_only_meanwhile(link):
-    paths = ["tests/test_a.py", "tests/test_b.py", "tests/test_c.py"]
-    layout = link(dict.fromkeys(paths, "")).layout
-
-    with layout.supposing_integration("/".join(["tests", "test_b.py"])):
-        assert [path for path in paths if layout.path_reason(path)] == ["tests/test_b.py"]
-    assert [path for path in paths if layout.path_reason(path)] == []

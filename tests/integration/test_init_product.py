@@ -1,0 +1,183 @@
+"""`audit init` describes what the product publishes, whatever its tests do. Each project holds many packages."""
+
+import tomllib
+
+import yaml
+
+
+def propose(project, files):
+    """What `audit init --write` prints, and its entrypoints by name."""
+    result = project.write(files).audit("init", "--write")
+    assert result.returncode == 0, result.stderr
+    block = yaml.safe_load(project.read("ARCHITECTURE.md").split("```yaml")[1].split("```")[0])
+    return result.stdout, {entry["name"]: entry for entry in block}
+
+
+def handlers(entries, kind):
+    listed = (entry["handler"] for entry in entries.values() if entry["type"] == kind)
+    return sorted(each for handler in listed for each in ([handler] if isinstance(handler, str) else handler))
+
+
+def python_tool(name, top):
+    tests = "".join(f"def test_{n}():\n    assert add()\n" for n in range(4))
+    return {
+        f"{name}/pyproject.toml": f'[project]\nname = "{name}"\n[project.scripts]\n{name} = "{name}.cli:main"\n',
+        f"{name}/{name}/__init__.py": top,
+        f"{name}/{name}/cli.py": "def main(): ...\n",
+        f"{name}/{name}/sums.py": "def add(): ...\n",
+        f"{name}/{name}/plugins.py": "def register(): ...\n",
+        f"{name}/tests/e2e/test_{name}.py": f"from {name}.sums import add\n{tests}",
+    }
+
+
+def crate(name, manifest, library):
+    return {
+        f"{name}/Cargo.toml": f'[package]\nname = "{name}"\nedition = "2021"\n{manifest}',
+        f"{name}/src/main.rs": "fn main() {}\n",
+        f"{name}/src/lib.rs": library,
+    }
+
+
+def test_a_package_with_a_program_is_a_library_only_for_the_api_that_it_declares(project):
+    documented = "//! Sums.\n/// Adds.\npub fn add() {}\n"
+    files = python_tool("bare", "") | python_tool("open", "from .sums import add\n")
+    files |= python_tool("plain", 'from .cli import main\n__version__ = "1"\n__all__ = ["main", "__version__"]\n')
+    files |= python_tool("uses", "from .sums import add\nfrom . import plugins\nTOTAL = add()\n")
+    files |= crate("shared", "", documented) | crate("kept", "publish = false\n", documented)
+    files |= crate("mute", "", "pub fn add() {}\n") | crate("split", "", "//! Here for the tests.\n" + documented)
+    files |= {
+        "docs/plugins.md": "```python\nfrom open.plugins import register\nfrom bare.plugins import register\n```\n",
+        "tool/go.mod": "module example.com/tool\n",
+        "tool/main.go": "package main\nfunc main() {}\n",
+        "tool/pkg/sums/sums.go": "package sums\nfunc Add() {}\n",
+        "node/package.json": '{"name": "node", "bin": "cli.js", "main": "index.js"}',
+        "node/cli.js": "console.log(1);\n",
+        "node/index.js": "export function main() {}\nexport const version = 1;\n",
+    }
+    printed, entries = propose(project, files)
+    assert handlers(entries, "library") == ["open/open/__init__.py", "open/open/plugins.py", "shared/src/lib.rs"]
+    assert "4 through, 12 bypass" in printed
+    assert "`audit baseline`" in printed
+
+
+def test_a_bin_is_traced_through_its_build_or_its_shebang(project):
+    packages = {
+        "named": {"tsup.config.ts": 'export default { entry: { cli: "src/boot.ts" } };\n', "src/boot.ts": ""},
+        "rolled": {"rollup.config.js": 'export default { input: "src/boot.ts", output: { file: "dist/cli.js" } };\n'},
+        "compiled": {"tsconfig.json": '{"compilerOptions": {"outDir": "dist", "rootDir": "app"}}', "app/cli.ts": ""},
+        "marked": {"src/boot.ts": "#!/usr/bin/env node\n"},
+        "lost": {},
+    }
+    files = {}
+    for name, own in packages.items():
+        common = {"package.json": f'{{"name": "{name}", "bin": "dist/cli.js"}}', "src/cli.ts": "", "src/boot.ts": ""}
+        files |= {f"{name}/{path}": text for path, text in (common | own).items()}
+    printed, entries = propose(project, files)
+    assert handlers(entries, "cli") == [
+        "compiled/app/cli.ts",
+        *(f"{n}/src/boot.ts" for n in ("marked", "named", "rolled")),
+    ]
+    assert "lost/package.json declares the `bin` `lost`, but no build config or shebang" in printed
+
+
+def test_parts_and_doubles_are_no_ways_in_and_an_application_is_not_its_command(project):
+    _, entries = propose(
+        project,
+        {
+            "pyproject.toml": '[project]\nname = "depot"\n[project.scripts]\ndepot = "depot.cli:go"\n',
+            "depot/__init__.py": "",
+            "depot/cli.py": "from depot import engine, web\ndef go():\n    engine.run(web.app)\n",
+            "depot/engine.py": "def run(app): ...\n",
+            "depot/admin.py": "from fastapi import FastAPI\npanel = FastAPI()\n",
+            "depot/web.py": """
+                from fastapi import FastAPI
+                from depot.admin import panel
+                def create_app():
+                    made = FastAPI()
+                    made.mount("/admin", panel)
+                    return made
+                app = create_app()
+                """,
+            "depot/fake_bank.py": "from fastapi import FastAPI\napp = FastAPI()\n",
+            "depot/middleware.py": "from fastapi import FastAPI\ndef cache():\n    return FastAPI()\n",
+            "tests/e2e/test_depot.py": """
+                from fastapi.testclient import TestClient
+                from depot import admin, engine, fake_bank, middleware, web
+                def test_home():
+                    assert TestClient(web.app).get("/").text
+                def test_parts():
+                    assert TestClient(admin.panel).get("/").text == TestClient(fake_bank.app).get("/").text
+                    assert TestClient(middleware.cache()).get("/").text == engine.run(None)
+                """,
+        },
+    )
+    assert handlers(entries, "cli") == ["depot/cli.py:go"]
+    assert handlers(entries, "http") == ["depot/web.py:app", "depot/web.py:create_app"]
+
+
+def test_what_is_allowed_mockable_and_public_in_spite_of_its_name(project):
+    _, entries = propose(
+        project,
+        {
+            "depot/app.py": "from flask import Flask\napp = Flask('depot')\n",
+            "depot/models.py": "class Crate:\n    def _weigh(self): ...\n    def _seal(self): ...\n",
+            "depot/tokens.py": "def issue(): ...\n",
+            "depot/prices.py": "import requests\ndef total():\n    return requests.get('https://example.com')\n",
+            "depot/jobs.py": "def sweep(): ...\n",
+            "depot/mailer.py": "import smtplib\ndef deliver():\n    smtplib.SMTP()\n",
+            "depot/clock.py": "import time\ndef now():\n    return time.time()\n",
+            "depot/util.py": "import stripe\ndef take_payment():\n    stripe.Charge.create()\ndef slug(): ...\n",
+            "README.md": "# Depot\n\nCall `_weigh()` for grams.\n\n## Changelog\n\n### 1.1\n\n- `_seal()` is quicker.\n",
+            "tests/api/test_crates.py": """
+                from depot.app import app
+                from depot.jobs import sweep
+                from depot.models import Crate
+                from depot.prices import total
+                from depot.tokens import issue
+                def test_listing():
+                    Crate()._weigh(), Crate()._seal()
+                    assert app.test_client().get("/crates", headers={"token": issue()}).status_code == 200
+                    sweep()
+                def test_total():
+                    assert app.test_client().get("/").status_code == 200
+                    assert total() == 3
+                """,
+            "tests/unit/test_app.py": "from depot.app import app\ndef test_a():\n    assert app.test_client().get('/')\n",
+            "tests/e2e/notes.txt": "",
+        },
+    )
+    assert entries["api"]["allow"] == ["depot/models.py", "depot/tokens.py:issue"]
+    assert entries["api"]["mockable"] == ["depot/clock.py", "depot/mailer.py", "depot/util.py:take_payment"]
+    assert tomllib.loads(project.read("audit.toml")) == {"mixed": ["tests", "!tests/unit"], "allow-private": ["_weigh"]}
+
+
+def test_the_runner_is_the_helper_that_starts_the_product(project):
+    _, entries = propose(
+        project,
+        {
+            "go.mod": "module example.com/tally\n",
+            "main.go": "package main\nfunc main() {}\n",
+            "e2e/tally_test.go": """
+                package e2e
+                import ("os"; "os/exec"; "testing")
+                func run(program string) error { return exec.Command(program).Run() }
+                func count() error { return run(os.Getenv("TALLY_BIN")) }
+                func TestCounts(t *testing.T) { if count() != nil { t.Fail() } }
+                func TestGit(t *testing.T) { if run("git") != nil { t.Fail() } }
+                """,
+        },
+    )
+    assert entries["tally"]["via"] == ["count"]
+
+
+def test_the_subcommands_that_main_chooses_among_are_behind_it(project):
+    calls = "".join(f'    if sys.argv[1] == "{name}":\n        {name}()\n' for name in "abc")
+    printed, _ = propose(
+        project,
+        {
+            "pyproject.toml": '[project]\nname = "tally"\n[project.scripts]\ntally = "tally:main"\n',
+            "tally.py": f"import sys\ndef a(): ...\ndef b(): ...\ndef c(): ...\ndef main():\n{calls}",
+            "tests/e2e/test_tally.py": "from tally import a\ndef test_a():\n    assert a()\n",
+        },
+    )
+    assert "0 through, 1 bypass" in printed
