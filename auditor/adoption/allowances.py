@@ -19,7 +19,7 @@ from auditor.model.timeline import Called, Mocked
 def add_allowances(entries: list[Entry], seen: Seen, helpers: list[str]) -> None:
     """A module of data or settings is allowed whole, and anything else by name."""
     boundaries, is_helper = seen.linker.boundaries, Globs(helpers).match
-    subjects = {spot_of(symbol) for test in seen.judged for symbol in _subjects(test)}
+    subjects = {spot_of(symbol) for test in seen.judged for symbol in _subjects(seen, test)}
     refused = {
         spot_of(each.symbol)
         for statement in seen.imports
@@ -60,24 +60,25 @@ def _is_private(seen: Seen, statement: LinkedImport, brought: Brought) -> bool:
     return breach.absolute or breach.by_path or bool(brought.concealed) or is_named_so or not is_own
 
 
-def _goes_in(test: LinkedTest) -> bool:
-    return bool(test.passage.entries) or test.passage.way_out is not None
+def _goes_in(seen: Seen, test: LinkedTest) -> bool:
+    """Using some library's export says nothing of code that lies behind another entrypoint."""
+    return seen.linker.drives(test) or test.verdict == "through" or test.passage.way_out is not None
 
 
-def _subjects(test: LinkedTest) -> Iterator[Symbol]:
-    """The code that a test is about: what it replaces, or checks the result of other than to read back a drive's work."""
+def _subjects(seen: Seen, test: LinkedTest) -> Iterator[Symbol]:
+    """The code that a test is about: what it replaces, or checks other than to read back a drive's work."""
     for check in test.checks:
         for tag in check.tags:
             if tag.kind != "direct" or tag.symbol is None:
                 continue
             observes = has(check.tags, "reply", "run") or _holds_state(spot_of(tag.symbol)) or _reads(tag.symbol)
-            if not (observes and _goes_in(test)):
+            if not (observes and _goes_in(seen, test)):
                 yield tag.symbol
     own_mocks = (mock for mock in test.timeline.reached(Mocked) if mock.at.path == test.at.path)
     yield from (symbol for mock in own_mocks for symbol in mock.symbols if not _holds_state(spot_of(symbol)))
-    if not _goes_in(test):
+    if not _goes_in(seen, test):
         yield from (call.symbol for call in test.passage.bypassing_calls if test.extent.holds(call.at))
-    elif drives := test.passage.drives:
+    elif seen.linker.drives(test) and (drives := test.passage.drives):
         # After the last drive there is nothing left to arrange.
         checked = {tag.symbol for check in test.checks for tag in check.tags}
         later = test.timeline.steps[test.timeline.steps.index(drives[-1]) :]
@@ -87,7 +88,7 @@ def _subjects(test: LinkedTest) -> Iterator[Symbol]:
 
 def _used_on_the_way(seen: Seen) -> Iterator[tuple[Symbol, str]]:
     """What the tests that go in call and import, each with the file that does so."""
-    honest = {test.id: test for test in seen.judged if _goes_in(test)}
+    honest = {test.id: test for test in seen.judged if _goes_in(seen, test)}
     for test in honest.values():
         yield from ((call.symbol, call.at.path) for call in test.timeline.reached(Called) if not call.derived)
     for file in seen.files.values():

@@ -34,7 +34,8 @@ def entries(graph: Graph, language: str, offers: list[Library], others: list[Ent
 
 def _public(graph: Graph, offer: Library, others: list[Entry], shown: set[str]) -> tuple[str, ...]:
     """Beside a program or a server, only an API that the package declares."""
-    rivals = [entry for entry in others if entry.folder == offer.folder and entry.is_the_product]
+    near = [entry for entry in others if entry.folder == offer.folder]
+    rivals = [entry for entry in near if entry.is_the_product or (not offer.api and _builds_an_application(entry))]
     started = {spot.path for entry in rivals for spot in entry.starts if not spot.name}
     declares = offer.names is None or not all(map(knowledge.is_start_or_version, offer.names))
     documented = [path for path, name in offer.spellings.items() if name in shown]
@@ -45,6 +46,10 @@ def _public(graph: Graph, offer: Library, others: list[Entry], shown: set[str]) 
     else:
         files = []
     return tuple(path for path in dict.fromkeys(files) if _can_be_api(graph, offer, path))
+
+
+def _builds_an_application(entry: Entry) -> bool:
+    return any(not knowledge.is_aside(spot.path, entry.folder) for spot in entry.builders)
 
 
 def _can_be_api(graph: Graph, offer: Library, path: str) -> bool:

@@ -107,7 +107,7 @@ def _loose_ends(report: Report, proposal: Proposal) -> dict[str, set[str]]:
         if test.verdict == "unverified" and not test.skipped:
             found[path].add(dirname(path))
         elif test.verdict == "bypass":
-            found[path] |= allowed.intersection(test.touches)
+            found[path] |= {each for each in test.touches if each in allowed or ways_in.may_be_a_start(each)}
     for finding in report.findings:
         if finding.rule in _ANSWERED_BY_A_PROPOSAL:
             for path in {homes.get(user, "") for user in finding.users} or {finding.place.path}:

@@ -138,9 +138,18 @@ def _is_a_setting(symbol: Symbol) -> bool:
     return symbol.kind in INERT or is_kept_setting or knowledge.suggests("address", symbol.name)
 
 
+def may_be_a_start(target: str) -> bool:
+    """Whether a `path:symbol` is named like something that builds or starts an application."""
+    return words_of(target.rpartition(":")[2]) - knowledge.words("filler") <= _starting_words()
+
+
+def _starting_words() -> frozenset[str]:
+    return knowledge.words("start") | knowledge.words("served")
+
+
 def _is_start(spot: Spot) -> bool:
     core = _core_of(spot)
-    return bool(core) and core <= knowledge.words("start") | knowledge.words("served")
+    return bool(core) and core <= _starting_words()
 
 
 def _core_of(spot: Spot) -> frozenset[str]:

@@ -126,8 +126,8 @@ def test_what_is_allowed_mockable_and_public_in_spite_of_its_name(project):
             "depot/jobs.py": "def sweep(): ...\n",
             "depot/mailer.py": "import smtplib\ndef deliver():\n    smtplib.SMTP()\n",
             "depot/clock.py": "import time\ndef now():\n    return time.time()\n",
-            "depot/util.py": "import stripe\ndef take_payment():\n    stripe.Charge.create()\ndef slug(): ...\n",
-            "README.md": "# Depot\n\nCall `_weigh()` for grams.\n\n## Changelog\n\n### 1.1\n\n- `_seal()` is quicker.\n",
+            "depot/util.py": "import stripe\ndef take_payment():\n    stripe.Charge()\ndef slug(): ...\n",
+            "README.md": "# Depot\n\nCall `_weigh()`.\n\n## Changelog\n\n### 1.1\n\n- `_seal()` is quicker.\n",
             "tests/api/test_crates.py": """
                 from depot.app import app
                 from depot.jobs import sweep
@@ -142,7 +142,7 @@ def test_what_is_allowed_mockable_and_public_in_spite_of_its_name(project):
                     assert app.test_client().get("/").status_code == 200
                     assert total() == 3
                 """,
-            "tests/unit/test_app.py": "from depot.app import app\ndef test_a():\n    assert app.test_client().get('/')\n",
+            "tests/unit/test_app.py": "from depot.app import app\ndef test_a():\n    app.test_client().get('/')\n",
             "tests/e2e/notes.txt": "",
         },
     )
