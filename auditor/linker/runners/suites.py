@@ -75,6 +75,8 @@ def of(m: Machine, unit: Unit, name: str, cls: ClassValue) -> Suite | None:
 def _suite(m: Machine, unit: Unit, name: str, cls: ClassValue) -> Suite | None:
     lineage = classes.lineage(m, cls)
     line = [base for base in lineage if isinstance(base, ClassValue) and base.symbol is None]
+    if not line:
+        return None
     foreign = [base for base in lineage if isinstance(base, Opaque | ClassValue) and base not in line]
     by_base = any("suite-base" in unit.idioms.kinds(base.name) for base in foreign)
     libraries = [unit.idioms.kinds(base.name) for base in foreign if isinstance(base, Opaque)]
