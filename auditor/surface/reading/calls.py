@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 # These bound the work on code that has nothing to do with registration. What they cut off wrongly is met again when
 # `finding.py` tries the functions that were never entered.
 _DEEPEST = 40
-_MOST_BLIND_CALLS = 3
+_MOST_BLIND_CALLS = 2
 _MOST_FRUITLESS_CALLS = 6
 _MOST_FRUITLESS_CALLS_WITH_BRANCH = 50
 

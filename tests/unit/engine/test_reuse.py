@@ -47,7 +47,7 @@ def test_only_what_a_change_affects_is_audited_again(overlays, redone, tmp_path,
     engine = Engine(tmp_path, cache=False, jobs=1, tree=lambda: MemoryTree(FILES))
     engine.run(Request())
     audited, audit_file = set(), session.audit_file
-    monkeypatch.setattr(session, "audit_file", lambda linker, path: audited.add(path) or audit_file(linker, path))
+    monkeypatch.setattr(session, "audit_file", lambda *given: audited.add(given[1]) or audit_file(*given))
     engine.run(Request(overlays=overlays))
     assert audited == redone
 
