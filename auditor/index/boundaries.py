@@ -4,26 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from posixpath import basename, dirname, split
+from posixpath import basename, split
 from typing import Protocol
 
 from auditor.index.exports import why_unshown
+from auditor.index.handlers import ANY, Handler, HandlerFinder, Key
 from auditor.index.names import Index
 from auditor.index.units import Unit
 from auditor.languages.base import HOLE, Launch
 from auditor.model.documents import Entrypoint, Target, WaysIn
-from auditor.model.globs import Globs
+from auditor.model.globs import Globs, GlobTable
 from auditor.model.symbols import NO_TAGS, Symbol, Tag, Tags
-from auditor.project.layout import folders_of
 
-Key = tuple[str, str]
-"""A file and a top-level name in it, or `ANY`, which stands for each name that the file's source does not show."""
-
-ANY = "*"
 DOUBTED = "?"
 """Stands for the file of a name that may be exported. The name is `ANY` for all, and `module.*` for all of a module."""
-
-Handler = tuple[Entrypoint, str, str | None]
 
 
 class Definitions(Protocol):
@@ -60,23 +54,23 @@ class Boundaries:
         self.types = {entry.name: entry.type for entry in self.entrypoints}
         self.consulted: set[str] = set()
         self.ways_in: WaysIn = {}
-        self._scopes = [(entry, Globs(target.path for target in entry.scope)) for entry in self.entrypoints]
+        self._scopes = GlobTable([([target.path for target in entry.scope], entry) for entry in self.entrypoints])
         allowed = [target for entry in self.entrypoints for target in entry.allow]
         self._allowed_files = Globs(target.path for target in allowed if not target.symbol)
-        self._allowed_symbols = [(Globs([target.path]), target.symbol) for target in allowed if target.symbol]
+        self._allowed_symbols = GlobTable([([target.path], target.symbol) for target in allowed if target.symbol])
         self._mockable = [(Globs([each.path]), each) for entry in self.entrypoints for each in entry.mockable]
         self._commands = [(name, entry.name) for entry in self.entrypoints for name in entry.via]
         self.via = [(name.replace("::", "."), entry) for name, entry in self._commands]
         self.via_names = frozenset([name.rpartition(".")[2] for name, _ in self.via])
         self._handlers: list[Handler] | None = None
         self._handler_files: set[str] | None = None
-        self._handlers_in: dict[str, list[Handler]] = {}
+        self._handlers_of: dict[str, list[Handler]] = {}
+        self._finder: HandlerFinder | None = None
         self._allowed_elsewhere: set[Key] | None = None
         self._covering: dict[str, tuple[Entrypoint, ...]] = {}
         self._tags: dict[Symbol, Tags] = {}
         self._started: dict[Launch, list[str]] = {}
         self._exports: dict[tuple[str, bool], frozenset[Key]] = {}
-        self._exporters: dict[Key, dict[str, None]] = {}
 
     def files_of(self, target: Target) -> list[str]:
         """The files that a handler names: itself, a glob's matches, or what a manifest publishes."""
@@ -100,6 +94,12 @@ class Boundaries:
             ]
         return self._handlers
 
+    def handlers_of(self, entrypoint: str) -> list[Handler]:
+        if not self._handlers_of:
+            for handler in self.handlers:
+                self._handlers_of.setdefault(handler[0].name, []).append(handler)
+        return self._handlers_of.get(entrypoint, [])
+
     def is_trusted(self, path: str) -> bool:
         """Whether a file is in `helpers` or `probes`, and so may look inside the product."""
         return self._layout.is_helper(path) or self._layout.is_probe(path)
@@ -113,7 +113,7 @@ class Boundaries:
     def covering(self, path: str) -> tuple[Entrypoint, ...]:
         """The entrypoints in whose scope a product file lies."""
         if path not in self._covering:
-            found = tuple(entry for entry, scope in self._scopes if scope.match(path))
+            found = tuple(self._scopes.matching(path))
             self._covering[path] = found if found and not self._layout.excluded(path) else ()
         return self._covering[path]
 
@@ -122,7 +122,7 @@ class Boundaries:
 
     def is_allowed_by_name(self, symbol: Symbol, exactly: bool = False) -> bool:
         """Unless `exactly`, naming a symbol allows its members too."""
-        named = [name for files, name in self._allowed_symbols if _names(symbol, name) and files.match(symbol.path)]
+        named = [name for name in self._allowed_symbols.matching(symbol.path) if _names(symbol, name)]
         if exactly:
             return any(f".{symbol.name}".endswith(f".{name}") for name in named)
         return bool(named) or (symbol.path, symbol.root) in self._allowed_by_reexport()
@@ -154,8 +154,7 @@ class Boundaries:
         )
 
     def is_command(self, symbol: Symbol) -> bool:
-        names = {tag.name for tag in self.entry_tags(symbol)}
-        return any(entry.type == "cli" and entry.name in names for entry in self.entrypoints)
+        return any(self.types[tag.name] == "cli" for tag in self.entry_tags(symbol))
 
     def is_library_export(self, symbol: Symbol) -> bool:
         handlers = self._nearest_first(symbol)
@@ -171,9 +170,10 @@ class Boundaries:
         doubts = {(DOUBTED, symbol.root), (DOUBTED, f"{module}.{ANY}")}
         if not language.looks_private(symbol.root):
             doubts.add((DOUBTED, ANY))
-        covering = self.covering(symbol.path)
-        for entry, path, name in self.handlers:
-            if entry in covering and (name or entry.type == "library"):
+        for entry, path, name in [
+            each for entry in self.covering(symbol.path) for each in self.handlers_of(entry.name)
+        ]:
+            if name or entry.type == "library":
                 found = self._named(path, name) if name else self._exported(entry, path)
                 if not doubts.isdisjoint(found):
                     return True
@@ -184,7 +184,7 @@ class Boundaries:
         return any(
             (name and path == symbol.path and symbol.name.rpartition(".")[2] == name.rpartition(".")[2])
             or (symbol.path, symbol.name) in self._delegates(entry, path, name)
-            for entry, path, name in self.handlers
+            for entry, path, name in self._nearest_first(symbol)
         )
 
     def entry_tags(self, symbol: Symbol) -> Tags:
@@ -202,24 +202,13 @@ class Boundaries:
         return tags
 
     def _nearest_first(self, symbol: Symbol) -> Iterator[Handler]:
-        """The handler closest to a symbol most likely exports it, and then the others need not be read.
+        if self._finder is None:
+            self._finder = HandlerFinder(self.handlers, self._project.code, self._leads_to)
+        return self._finder.candidates(symbol)
 
-        A library's file that has been read is found by what it exports, since a monorepo has thousands.
-        """
-        if not self._handlers_in:  # The handlers of each file, and those below each folder.
-            for handler in self.handlers:
-                for place in ("", *folders_of(handler[1]), handler[1]):
-                    self._handlers_in.setdefault(place, []).append(handler)
-        exporters = self._exporters.setdefault((dirname(symbol.path), symbol.root), {})
-        if symbol.kind == "unshown":
-            exporters.update(self._exporters.get((dirname(symbol.path), ANY), {}))
-        for folder in reversed(["", *folders_of(symbol.path)]):
-            unread = self._handlers_in[folder] = [
-                (entry, path, name)
-                for entry, path, name in self._handlers_in.get(folder, ())
-                if name or entry.type != "library" or (path, True) not in self._exports
-            ]
-            yield from [*(handler for path in exporters for handler in self._handlers_in[path]), *unread]
+    def _leads_to(self, entry: Entrypoint, path: str, name: str | None) -> frozenset[Key]:
+        homes = self._exported(entry, path) if name is None else self._named(path, name)
+        return homes | self._delegates(entry, path, name)
 
     def _enters(self, symbol: Symbol, entry: Entrypoint, path: str, name: str | None) -> bool:
         if self._project.code.get(symbol.path) != self._project.code[path] or not symbol.name:
@@ -247,9 +236,7 @@ class Boundaries:
         is_library = entry.type == "library"
         if (path, is_library) not in self._exports:
             work = partial(self._definitions().exports, path, is_library)
-            found = self._exports[path, is_library] = self._learnt(path, f"<exports, as {entry.type}>", work)
-            for file, root in found:
-                self._exporters.setdefault((dirname(file), root), {})[path] = None
+            self._exports[path, is_library] = self._learnt(path, f"<exports, as {entry.type}>", work)
         return self._exports[path, is_library]
 
     def _exports_symbol(self, entry: Entrypoint, path: str, symbol: Symbol) -> bool:

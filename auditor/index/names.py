@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from auditor.index.mentions import Mentions
 from auditor.index.units import Definition, ImportSite, Unit
 from auditor.languages.base import Module
 from auditor.model import facts as f
@@ -53,14 +54,6 @@ class Nested(NamedTuple):
 Candidate = Named | Nested
 
 
-def _has_word(data: bytes, word: bytes) -> bool:
-    """Whether a text has the word other than inside a longer one. A regular expression would have to be compiled."""
-    at = data.find(word)
-    while at >= 0 and (data[at - 1 : at].isalnum() or data[at + len(word) : at + len(word) + 1].isalnum()):
-        at = data.find(word, at + 1)
-    return at >= 0
-
-
 class Index:
     """Files are read when they are first asked about. An answer depends on them alone."""
 
@@ -69,6 +62,10 @@ class Index:
         self.project = layout.project
         self._units: dict[str, Unit] = {}
         self._folder_needs: dict[str, set[str]] = {}
+        self._submodules: set[str] = set()
+        self._module_needs: dict[str, set[str]] = {}
+        self._declaring: dict[tuple[tuple[str, ...], str, bool], Unit | None] = {}
+        self.mentioning = Mentions(layout.project).files_with
         self._following: set[object] = set()
         self._star_sources: dict[ImportSite, Space | None] = {}
 
@@ -76,6 +73,9 @@ class Index:
         unit = self._units.get(path)
         if unit is None:
             unit = self._units[path] = Unit(self.layout, path)
+            if unit.module.key != path:
+                unit.needs = self._module_needs.setdefault(unit.module.key, unit.needs)
+                unit.needs.update(unit.module.files)
         return unit
 
     def has_read(self, path: str) -> bool:
@@ -94,26 +94,33 @@ class Index:
             unit = self._units.get(path)
             for needed in (self._folder_needs.get(path), unit.needs if unit else None):
                 if needed and not needed <= found:
-                    pending.extend(needed - found)
-                    found |= needed
-        return {path for path in found if path in self.project.code}
+                    fresh = needed - found
+                    found |= fresh
+                    # The files of one module need the same, so one of them stands for all.
+                    pending.extend(fresh.difference(unit.module.files) if unit and needed is unit.needs else fresh)
+        return set(filter(self.project.code.__contains__, found))
 
     def is_needed(self, path: str, needs: Iterable[str]) -> bool:
         """Whether a file is needed in turn by any other of those that it `needs`."""
+        if path in self._units and len(self._units[path].module.files) > 1:
+            return True
         others = [self._units[other].needs for other in needs if other != path and other in self._units]
-        return any(path in needed for needed in (*others, *self._folder_needs.values()))
+        return path in self._submodules or any(path in needed for needed in others)
 
-    def mentioning(self, paths: Sequence[str], name: str) -> list[str]:
-        needle = name.encode()
-        return [path for path in paths if needle in self.project.source(path).data]
-
-    def declaring(self, paths: Iterable[str], name: str) -> Unit | None:
-        """The first of these files to define the name. Only files that mention it are parsed."""
-        needle = name.rstrip("!").encode()
-        for path in paths:
-            if _has_word(self.project.source(path).data, needle) and self.unit(path).declares(name):
-                return self.unit(path)
-        return None
+    def declaring(self, paths: tuple[str, ...], name: str, test_side: bool = False) -> Unit | None:
+        """The first of these files, or of their `test_side`, to define the name. Only those that have it are parsed."""
+        key = paths, name, test_side
+        if key in self._declaring:
+            return self._declaring[key]
+        mentioning = self.mentioning(paths, name.rstrip("!"))
+        found = None
+        for path in mentioning:
+            if not (test_side and self.layout.is_product(path)) and self.unit(path).declares(name):
+                found = self.unit(path)
+                break
+        if len(mentioning) > 1 and not name.endswith("!"):  # Files that are no module's may yet be forgotten.
+            self._declaring[key] = found
+        return found
 
     def home_of(self, unit: Unit, name: str) -> Unit | None:
         """The unit that defines or imports a name which this one sees, stars aside."""
@@ -122,17 +129,17 @@ class Index:
         if unit.outer is not None:
             return self.home_of(unit.outer, name)
         if name not in unit.homes:
-            nearby = list(unit.module.files)
+            nearby = unit.module.files if len(unit.module.files) > 1 else ()
             if name.endswith("!"):
-                nearby += unit.resolver.ambient(unit.path)
+                nearby += tuple(unit.resolver.ambient(unit.path))
                 unit.needs.update(nearby)
-            unit.homes[name] = self.declaring([path for path in nearby if path != unit.path], name)
+            unit.homes[name] = self.declaring(nearby, name)
         return unit.homes[name]
 
     def visible(self, unit: Unit, name: str, test_side: bool = False) -> Iterator[Candidate]:
         """What a name may mean at the top level of a unit. With `test_side`, its package's product is not read."""
         if test_side and name not in unit.definitions and unit.outer is None and not name.endswith("!"):
-            home = self.declaring([path for path in unit.module.files if not self.layout.is_product(path)], name)
+            home = self.declaring(unit.module.files, name, test_side=True)
         else:
             home = self.home_of(unit, name)
         if home is not None:
@@ -196,6 +203,7 @@ class Index:
             child = self.project.resolver(reader).submodule(space.module, name)
             if child is not None:
                 self._folder_needs.setdefault(space.module.key, set()).update(child.files, [child.key])
+                self._submodules.update(child.files)
                 return Space(child)
         return None
 

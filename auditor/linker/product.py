@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from auditor.index.boundaries import Key
+from auditor.index.handlers import Key
 from auditor.index.exports import exported_names
 from auditor.index.names import Space
 from auditor.linker import delegates

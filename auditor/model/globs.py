@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from fnmatch import translate
 from functools import cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from auditor.model.errors import AuditError
 
 _MAX_ALTERNATIVES = 1024
+T = TypeVar("T")
 _WILDCARD = re.compile(r"[*?\[]")
 _BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 _NOT_PLAIN = re.compile(r"\[.*|[*?\\]")
@@ -114,6 +115,26 @@ class Globs:
                 if wildcard.depths(path):
                     return wanted
         return False
+
+
+class GlobTable(Generic[T]):
+    """Many lists of globs, each with a value. A path is tried only on those that start in a folder above it."""
+
+    def __init__(self, rows: Iterable[tuple[Sequence[str], T]]) -> None:
+        self._rows: list[tuple[Globs, T]] = []
+        self._starting_in: dict[str, list[int]] = {}
+        for number, (patterns, value) in enumerate(rows):
+            self._rows.append((Globs(patterns), value))
+            for pattern in [clean(pattern) for pattern in patterns if not pattern.startswith("!")]:
+                literal = re.split(r"[*?\[{\\]", pattern.removeprefix("/"))[0]
+                self._starting_in.setdefault(literal.rpartition("/")[0], []).append(number)
+
+    def matching(self, path: str) -> list[T]:
+        """The values of the lists that match, in their order."""
+        names = path.split("/")
+        folders = ["/".join(names[:depth]) for depth in range(len(names))]
+        numbers = sorted({number for folder in folders for number in self._starting_in.get(folder, ())})
+        return [self._rows[number][1] for number in numbers if self._rows[number][0].match(path)]
 
 
 @cache

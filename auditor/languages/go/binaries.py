@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 from posixpath import dirname
+from typing import NamedTuple
 
 from auditor.languages.base import Hook
 from auditor.languages.go.constraints import implies, may_hold
@@ -13,42 +14,62 @@ from auditor.languages.go.layout import Layout, is_test
 # These only spare the parse of files that run nothing at start-up.
 _STARTS = re.compile(r"^[ \t]*func\s+(?:init|TestMain)\s*\(|^var\s*\(|^var\s[^\n]*=[^\n]*(?:\(|[{,]\s*$)", re.MULTILINE)
 _HOOK = re.compile(r"^[ \t]*func\s+(init|TestMain)\s*\(", re.MULTILINE)
+# A variable of the package itself is evaluated where it is used, and a group of specs concerns only its own file.
+_RUNS = re.compile(r"^[ \t]*func\s+(?:init|TestMain)\s*\(|^(?:var)?\s+_\s*=(?![\w. ]*Describe\()", re.MULTILINE)
 _IMPORTS = re.compile(r"^import\s*(\([^)]*\)|[^\n]*)", re.MULTILINE)
 _QUOTED = re.compile(r'["`]([^"`\s]+)["`]')
 _COMMENT = re.compile(r"//.*")
 _SUPPORT_NAME = re.compile(r"test|mock|fake|stub|harness|fixture|helper|support|e2e|integration|acceptance|functional")
 
 
+class StartUp(NamedTuple):
+    """The files that run code at start-up, last first: a package's `own`, and `others`. Some builds lack `doubtful`."""
+
+    own: list[str]
+    others: list[str]
+    doubtful: list[str]
+    hooks: list[Hook]
+
+
 class Binaries:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._locate = cache(layout.locate)
-        self._starters: dict[tuple[str, str], dict[str, bool]] = {}
+        self._start_ups: dict[tuple[str, str, str], StartUp] = {}
         self._test_files: dict[str, tuple[str, ...]] = {}
         self._imported: dict[str, list[str]] = {}
 
-    def starters(self, path: str) -> dict[str, bool]:
-        """The other files that run code before a file's tests, last first, each with whether every build has it."""
+    def start_up(self, path: str) -> StartUp:
+        """What runs before the tests of a file, which may itself be among it."""
         if not is_test(path):
-            return {}
-        key = dirname(path), self._layout.constraint(path)
-        if key not in self._starters:
-            self._starters[key] = self._find(*key)
-        return {file: certain for file, certain in self._starters[key].items() if file != path}
+            return StartUp([], [], [], [])
+        folder, package = dirname(path), self._layout.header(path).package
+        key = folder, package, self._layout.constraint(path)
+        if key not in self._start_ups:
+            files = self._find(folder, key[2])
+            own = set(self._layout.packages(folder).get(package, ()))
+            self._start_ups[key] = StartUp(
+                [file for file in files if file in own and _RUNS.search(self._layout.files.text(file))],
+                [file for file in files if file not in own],
+                [file for file, certain in files.items() if not certain],
+                self._hooks(list(reversed(files))),
+            )
+        return self._start_ups[key]
 
     def test_files(self, folder: str) -> tuple[str, ...]:
         if folder not in self._test_files:
             self._test_files[folder] = tuple(filter(is_test, self._layout.folders[folder]))
         return self._test_files[folder]
 
-    def hooks(self, path: str) -> list[Hook]:
-        declared = {file: _HOOK.findall(self._layout.files.text(file)) for file in reversed(self.starters(path))}
+    def _hooks(self, files: list[str]) -> list[Hook]:
+        declared = {file: _HOOK.findall(self._layout.files.text(file)) for file in files}
         return [
             *(Hook(file, ("init",)) for file, names in declared.items() if "init" in names),
             *(Hook(file, ("TestMain",)) for file, names in declared.items() if "TestMain" in names and is_test(file)),
         ]
 
     def _find(self, folder: str, constraint: str) -> dict[str, bool]:
+        """Each with whether every build has it."""
         text = self._layout.files.text
         tests = self._built(folder, constraint, tests=True)
         certain = self._support(folder, [file for file in tests if tests[file]], constraint, surely=True)

@@ -76,23 +76,19 @@ class GoResolver(Resolver):
         return self._layout.is_built(path) and not self._samples.holds(path)
 
     def ambient(self, path: str) -> list[str]:
-        return [file for file in self._binaries.starters(path) if not self._shares_module(path, file)]
+        return self._binaries.start_up(path).others
 
     def namers(self, path: str) -> tuple[str, ...]:
         return self._binaries.test_files(posixpath.dirname(path))
 
     def companions(self, path: str) -> list[str]:
-        return [file for file in self._binaries.starters(path) if self._shares_module(path, file)]
-
-    def _shares_module(self, path: str, other: str) -> bool:
-        is_beside = posixpath.dirname(path) == posixpath.dirname(other)
-        return is_beside and self._layout.header(path).package == self._layout.header(other).package
+        return [file for file in self._binaries.start_up(path).own if file != path]
 
     def doubtful_support(self, path: str) -> list[str]:
-        return [file for file, certain in self._binaries.starters(path).items() if not certain]
+        return self._binaries.start_up(path).doubtful
 
     def hooks(self, path: str) -> list[Hook]:
-        return self._binaries.hooks(path)
+        return [hook for hook in self._binaries.start_up(path).hooks if hook.path != path]
 
     def is_passed_over(self, path: str) -> bool:
         *folders, _ = path.split("/")

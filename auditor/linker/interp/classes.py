@@ -80,8 +80,11 @@ def methods(m: Machine, cls: ClassValue, name: str = "") -> list[Closure]:
     found = [Closure(node, cls.scope, cls) for node in _declarations(cls).get(name, ()) if type(node) is f.Function]
     if cls.scope.parent is not None:
         return found
-    home, needle = cls.scope.unit, (name or cls.name).encode()
-    others = [path for path in home.module.files if path != home.path and needle in m.project.source(path).data]
+    home = cls.scope.unit
+    files = home.module.files
+    others = [path for path in m.index.mentioning(files, cls.name) if path != home.path] if len(files) > 1 else []
+    if name and others:
+        others = sorted(set(others).intersection(m.index.mentioning(files, name)))
     for unit in (home, *map(m.index.unit, others)):
         for its_name, node in unit.methods.get(cls.name, {}).items():
             if name in ("", its_name):
