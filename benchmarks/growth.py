@@ -38,8 +38,38 @@ def suppressions(root: Path, size: int) -> str:
     return "suppressed"
 
 
+def go_files(root: Path, size: int) -> str:
+    folder = root / "tests/integration/shelves"
+    folder.mkdir()
+    (root / "go.mod").write_text("module example.com/lending\n")
+    for number in range(size):
+        helper = f'func count{number}() int {{ return len("Emma") }}'
+        test = f"func Test{number}(t *testing.T) {{ if count{number // 2}() != 4 {{ t.Fatal() }} }}"
+        (folder / f"shelf{number}_test.go").write_text(f'package shelves\nimport "testing"\n{helper}\n{test}\n')
+    return "tests"
+
+
+def entrypoints(root: Path, size: int) -> str:
+    rows = []
+    for name in (f"branch{number}" for number in range(size)):
+        (root / name).mkdir()
+        (root / name / "__init__.py").write_text("")
+        (root / name / "cli.py").write_text("def main(arguments):\n    return len(arguments)\n")
+        test = f"from {name}.cli import main\ndef test_it():\n    assert main([]) == 0\n"
+        (root / f"tests/integration/test_{name}.py").write_text(test)
+        rows.append(f"- {{name: {name}, type: cli, handler: '{name}/cli.py', test_via: main, scope: ['{name}/**']}}\n")
+    document = root / "ARCHITECTURE.md"
+    document.write_text(document.read_text().replace("```yaml\n", "```yaml\n" + "".join(rows), 1))
+    return "through"
+
+
 # Each lays out a project, and names the count of the summary that must reach its size.
-CASES = {"a baselined folder that is renamed": (renamed_folder, 200), "suppressions in one file": (suppressions, 500)}
+CASES = {
+    "a baselined folder that is renamed": (renamed_folder, 200),
+    "suppressions in one file": (suppressions, 500),
+    "Go test files in one package": (go_files, 200),
+    "entrypoints, each with a test": (entrypoints, 200),
+}
 
 
 def seconds(lay_out: Callable[[Path, int], str], size: int) -> float:

@@ -6,7 +6,7 @@ from auditor.checks.context import Context
 from auditor.index.exports import why_unshown
 from auditor.model.documents import Entrypoint, Target
 from auditor.model.findings import Finding, Severity
-from auditor.model.globs import Globs
+from auditor.model.globs import Globs, start_of
 from auditor.model.symbols import Symbol
 
 
@@ -29,8 +29,10 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _exists(context: Context, target: Target) -> bool:
-    paths = context.project.tree.paths
-    return target.path in paths or any(map(Globs([target.path]).match, paths))
+    paths, folder = context.project.tree.paths, start_of(target.path)
+    return target.path in paths or any(
+        map(Globs([target.path]).match, context.layout.below(folder) if folder else paths)
+    )
 
 
 def _lacks_symbol(context: Context, target: Target, symbol: str) -> bool:

@@ -14,6 +14,7 @@ from auditor.index.units import Unit
 from auditor.languages.base import HOLE, Launch
 from auditor.model.documents import Entrypoint, Target, WaysIn
 from auditor.model.globs import Globs, GlobTable
+from auditor.model.surface import KINDS, Kind
 from auditor.model.symbols import NO_TAGS, Symbol, Tag, Tags
 
 DOUBTED = "?"
@@ -52,6 +53,10 @@ class Boundaries:
         self._definitions = definitions
         self.entrypoints = index.project.documents.entrypoints
         self.types = {entry.name: entry.type for entry in self.entrypoints}
+        self.offering: dict[Kind, dict[str, None]] = {"route": {}, "command": {}}  # The names of those with operations.
+        for entry in self.entrypoints:
+            if kind := "route" if entry.openapi else KINDS.get(entry.type):
+                self.offering[kind][entry.name] = None
         self.consulted: set[str] = set()
         self.ways_in: WaysIn = {}
         self._scopes = GlobTable([([target.path for target in entry.scope], entry) for entry in self.entrypoints])
@@ -69,6 +74,7 @@ class Boundaries:
         self._allowed_elsewhere: set[Key] | None = None
         self._covering: dict[str, tuple[Entrypoint, ...]] = {}
         self._tags: dict[Symbol, Tags] = {}
+        self._client_tags: dict[tuple[str, str], Tags] = {}
         self._started: dict[Launch, list[str]] = {}
         self._exports: dict[tuple[str, bool], frozenset[Key]] = {}
 
@@ -170,9 +176,8 @@ class Boundaries:
         doubts = {(DOUBTED, symbol.root), (DOUBTED, f"{module}.{ANY}")}
         if not language.looks_private(symbol.root):
             doubts.add((DOUBTED, ANY))
-        for entry, path, name in [
-            each for entry in self.covering(symbol.path) for each in self.handlers_of(entry.name)
-        ]:
+        handlers = [handler for entry in self.covering(symbol.path) for handler in self.handlers_of(entry.name)]
+        for entry, path, name in handlers:
             if name or entry.type == "library":
                 found = self._named(path, name) if name else self._exported(entry, path)
                 if not doubts.isdisjoint(found):
@@ -266,10 +271,18 @@ class Boundaries:
 
     def via_tags(self, name: str) -> Tags:
         """A tag for each entrypoint whose `via` has this name."""
+        if name.rpartition(".")[2] not in self.via_names:
+            return NO_TAGS
         return frozenset([Tag("entry", entry) for via, entry in self.via if via == name])
 
     def client_tags(self, unit: Unit) -> Tags:
         """A framework's own client is bound to the nearest HTTP entrypoints."""
+        key = unit.language.name, unit.resolver.package_of(unit.path)
+        if key not in self._client_tags:
+            self._client_tags[key] = self._nearest_servers(unit)
+        return self._client_tags[key]
+
+    def _nearest_servers(self, unit: Unit) -> Tags:
         project = self._project
         served = [(entry.name, path) for entry, path, _ in self.handlers if entry.type in ("http", "websocket")]
         alike = [(name, path) for name, path in served if project.code[path] == unit.language.name]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from auditor.index.boundaries import DOUBTED
-from auditor.index.handlers import ANY, Key
 from auditor.index.exports import exported_names, exporting, public_modules, unit_of, unshown_in, why_unshown
+from auditor.index.handlers import ANY, Key
 from auditor.index.names import DEFAULT, Space
 from auditor.linker.interp import classes, names
 from auditor.linker.interp.machine import Machine

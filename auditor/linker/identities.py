@@ -12,6 +12,7 @@ from auditor.linker.leads import support_of
 from auditor.linker.models.changes import is_fake
 from auditor.linker.runners.found import Found, Group
 from auditor.linker.runners.hooks import declared_hooks
+from auditor.model import facts as f
 from auditor.model.documents import Cited, Claim
 from auditor.model.linked import LinkedTest, Passage, Support, TestGroup
 from auditor.model.timeline import Mocked, Timeline
@@ -41,6 +42,8 @@ def may_be_labelled(index: Index, path: str) -> bool:
 def identify(collected: list[Found], unit: Unit, layout: Layout, claims: ClaimIndex) -> dict[LinkedTest, Found]:
     project = layout.project
     extents = [at for found in collected for at in (found.extent, *[group.extent for group in found.group.outward()])]
+    # A comment above a test that the runner passes over is no heading of the file.
+    extents += [unit.at(node) for node in unit.declarations() if _looks_like_test(node)]
     first_start = min([at.start for at in extents if at.end], default=0)
     citations: dict[str, FileCitations] = {}
     groups: dict[Group, TestGroup] = {}
@@ -79,6 +82,12 @@ def identify(collected: list[Found], unit: Unit, layout: Layout, claims: ClaimIn
         )
         tests[test] = found
     return tests
+
+
+def _looks_like_test(node: f.Node) -> bool:
+    if isinstance(node, f.Class):
+        return node.is_suite or any(map(_looks_like_test, node.body))
+    return isinstance(node, f.Function) and node.role == "test"
 
 
 def _cited(found: Found, citations: FileCitations, layout: Layout) -> Cited:

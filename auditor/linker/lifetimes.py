@@ -269,7 +269,5 @@ def _is_sent(step: Step) -> bool:
 
 def _only_builds(call: Called, boundaries: Boundaries) -> bool:
     names = {tag.name for tag in boundaries.entry_tags(call.symbol)}
-    serves = any(
-        entry.name in names and entry.type in ("http", "grpc", "websocket") for entry in boundaries.entrypoints
-    )
+    serves = any(boundaries.types[name] in ("http", "grpc", "websocket") for name in names)
     return serves or call.symbol.kind == "class"

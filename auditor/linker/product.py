@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from auditor.index.handlers import Key
 from auditor.index.exports import exported_names
+from auditor.index.handlers import Key
 from auditor.index.names import Space
 from auditor.linker import delegates
 from auditor.linker.exports import Homes

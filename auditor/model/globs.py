@@ -117,6 +117,12 @@ class Globs:
         return False
 
 
+def start_of(pattern: str) -> str:
+    """A folder that holds all that a glob can match. Empty for the root."""
+    literal = re.split(r"[*?\[{\\]", clean(pattern).removeprefix("/"))[0]
+    return literal.rpartition("/")[0]
+
+
 class GlobTable(Generic[T]):
     """Many lists of globs, each with a value. A path is tried only on those that start in a folder above it."""
 
@@ -125,9 +131,8 @@ class GlobTable(Generic[T]):
         self._starting_in: dict[str, list[int]] = {}
         for number, (patterns, value) in enumerate(rows):
             self._rows.append((Globs(patterns), value))
-            for pattern in [clean(pattern) for pattern in patterns if not pattern.startswith("!")]:
-                literal = re.split(r"[*?\[{\\]", pattern.removeprefix("/"))[0]
-                self._starting_in.setdefault(literal.rpartition("/")[0], []).append(number)
+            for folder in {start_of(pattern) for pattern in patterns if not pattern.startswith("!")}:
+                self._starting_in.setdefault(folder, []).append(number)
 
     def matching(self, path: str) -> list[T]:
         """The values of the lists that match, in their order."""

@@ -65,7 +65,7 @@ class Layout:
     def _sorted_paths(self) -> list[str]:
         return sorted(self.project.tree.paths)
 
-    def _below(self, folder: str) -> list[str]:
+    def below(self, folder: str) -> list[str]:
         paths = self._sorted_paths
         # "0" is the character after "/".
         return paths[bisect_left(paths, folder + "/") : bisect_left(paths, folder + "0")]
@@ -93,7 +93,7 @@ class Layout:
             return False
         if words == {"tests"}:
             return True
-        files = self._below(folder)
+        files = self.below(folder)
         code = [path for path in files if path in self.project.code]
         tests = [path for path in code or files if self.is_named_test(path)]
         sources = [path for path in code if self.role(path) == "source" and not base_name(path).startswith("__")]
@@ -239,7 +239,7 @@ class Layout:
             return False
         suite = next((folder for folder in folders_of(path) if self._declared(f"{folder}/{base_name(path)}")), "")
         if suite not in self._running_suites:
-            tests = (each for each in self._below(suite) if self.role(each) == "test" and self._declared(each))
+            tests = (each for each in self.below(suite) if self.role(each) == "test" and self._declared(each))
             self._running_suites[suite] = any(not self.project.resolver_for(each).is_ignored(each) for each in tests)
         return self._running_suites[suite]
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
+from auditor.index.boundaries import Boundaries
 from auditor.languages.base import HOLE
-from auditor.model.documents import Entrypoint
 from auditor.model.findings import Place
 from auditor.model.linked import LinkedTest
-from auditor.model.surface import KINDS, Drive, Kind
+from auditor.model.surface import Drive
 from auditor.model.symbols import At, Tag, has
 from auditor.model.timeline import Checked, Commanded, Expectation, Requested, Step, outward
 
@@ -27,13 +27,10 @@ class _Sent:
     expectations: list[Expectation] = field(default_factory=list)
 
 
-def drives_of(test: LinkedTest, entrypoints: Sequence[Entrypoint], place: Callable[[At], Place]) -> tuple[Drive, ...]:
+def drives_of(test: LinkedTest, boundaries: Boundaries, place: Callable[[At], Place]) -> tuple[Drive, ...]:
     """Of an integration test that runs."""
     sent = _sent_by(test.timeline.steps)
-    known: dict[Kind, list[str]] = {"route": [], "command": []}
-    for entry in entrypoints:
-        if kind := "route" if entry.openapi else KINDS.get(entry.type):
-            known[kind].append(entry.name)
+    known = boundaries.offering
     drives = []
     for each in sent:
         if isinstance(each.step, Requested):
@@ -43,12 +40,8 @@ def drives_of(test: LinkedTest, entrypoints: Sequence[Entrypoint], place: Callab
     # A test that goes in, with nothing seen of what it sends, may send anything.
     driven = {name for drive in drives for name in drive.entrypoints}
     for kind, names in known.items():
-        for name in names:
-            if (
-                name in test.passage.entries
-                and name not in driven
-                and (kind == "command" or test.timeline.hides("route"))
-            ):
+        for name in test.entrypoints:
+            if name in names and name not in driven and (kind == "command" or test.timeline.hides("route")):
                 is_checked = any(map(_counts, test.checks))
                 drives.append(Drive(kind, (name,), (), (HOLE,), place(test.at), is_checked=is_checked))
     return tuple(dict.fromkeys(drives))
@@ -119,15 +112,15 @@ def _codes(sent: _Sent) -> tuple[int, ...]:
 
 
 def _request(
-    sent: _Sent, step: Requested, test: LinkedTest, servers: list[str], place: Callable[[At], Place]
+    sent: _Sent, step: Requested, test: LinkedTest, servers: Collection[str], place: Callable[[At], Place]
 ) -> list[Drive]:
-    named = [name for name in servers if any(tag.kind == "entry" and tag.name == name for tag in step.given)]
+    named = sorted({tag.name for tag in step.given if tag.kind == "entry" and tag.name in servers})
     urls = step.urls
     if not named:
         if has(step.given, "mock") and not step.over_network:
             return []  # It tells a stand-in for another server what to answer.
         urls = tuple([url for url in urls if not (step.over_network and _ELSEWHERE.match(url))])
-        named = [name for name in servers if name in test.passage.entries]
+        named = [name for name in test.entrypoints if name in servers]
     if not urls or not servers or not (named or step.over_network or test.verdict == "unverified"):
         return []
     codes = _codes(sent)
@@ -145,11 +138,13 @@ def _request(
 
 
 def _commands(
-    sent: _Sent, step: Commanded, test: LinkedTest, programs: list[str], place: Callable[[At], Place]
+    sent: _Sent, step: Commanded, test: LinkedTest, programs: Collection[str], place: Callable[[At], Place]
 ) -> list[Drive]:
     """A program that the test has built is only known by the step at which the test goes in."""
     entries = test.passage.entries
-    named = step.programs or tuple([name for name in programs if name in entries and _is_run(entries[name], step)])
+    named = step.programs or tuple(
+        [name for name in test.entrypoints if name in programs and _is_run(entries[name], step)]
+    )
     drive = Drive("command", named, (), (), place(step.at), is_checked=sent.is_checked, codes=_codes(sent))
     return [drive._replace(texts=line) for line in step.lines] if named else []
 

@@ -39,7 +39,7 @@ def _endings(value: Value, in_list: bool) -> list[Line]:
 
 def _programs(host: Host, tags: Tags) -> tuple[str, ...]:
     names = {tag.name for tag in tags if tag.kind == "entry"}
-    return tuple([entry.name for entry in host.boundaries.entrypoints if entry.type == "cli" and entry.name in names])
+    return tuple([name for name in sorted(names) if host.boundaries.types[name] == "cli"])
 
 
 def started(host: Host, call: Invocation, given: list[Value], tags: Tags, run: Tag) -> None:

@@ -28,7 +28,7 @@ def notice_path(host: Host, call: Invocation) -> None:
     words = [word for value in flatten(call.values, 2) for word in (text(value) or "").split()]
     for path in [word for word in words if word.startswith(ROOT)]:
         names = {tag.name for tag in host.boundaries.launched([path], call.unit.path)[0]}
-        if any(entry.type == "cli" and entry.name in names for entry in host.boundaries.entrypoints):
+        if any(host.boundaries.types[name] == "cli" for name in names):
             host.emit(Spawned(call.at, host.when(), (), False))
 
 
