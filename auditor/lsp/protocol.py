@@ -20,8 +20,10 @@ class Protocol(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
         """Called for each object of a message's JSON, the outermost last."""
         method = data.get("method")
-        if "jsonrpc" not in data or not isinstance(method, str):
+        if "jsonrpc" not in data or "method" not in data:
             return super().structure_message(data)
+        if not isinstance(method, str):
+            return _Refused(data.get("id"), types.ErrorCodes.InvalidRequest, "`method` must be a string")
         if method not in (types.INITIALIZE, types.EXIT) and self._workspace is None:
             return _Refused(data.get("id"), types.ErrorCodes.ServerNotInitialized, "`initialize` must come first")
         if method != types.EXIT and self._shutdown:

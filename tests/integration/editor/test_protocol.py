@@ -63,6 +63,7 @@ def test_every_request_is_answered(project):
         negative = {"textDocument": {"uri": "file:///a.py"}, "position": {"line": -1, "character": 0}}
         for params in ({}, None, [], negative):
             assert wire.ask("textDocument/hover", params)["error"]["code"] == -32602
+        assert wire.ask(7, {})["error"]["code"] == -32600
         assert "result" in wire.ask("shutdown", None)
         assert wire.ask("textDocument/hover", {})["error"]["code"] == -32600
 
