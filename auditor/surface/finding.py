@@ -265,6 +265,8 @@ def _table(reading: _Reading) -> Table:
         reason = f"`{entrypoint.name}` uses no framework that is known, so it is listed as one command"
         listing.gaps.append(Gap(entrypoint.name, "", entrypoint.place, reason))
         listing.operations.append(Operation(entrypoint.name, "command", "", entrypoint.name, entrypoint.place))
+    elif not listing.operations and not listing.gaps:
+        listing.gaps.append(Gap(entrypoint.name, "", entrypoint.place, f"no command of `{entrypoint.name}` was found"))
     first: dict[tuple[str, str], Operation] = {}
     names = {(each.method, each.name) for each in listing.operations}
     for each in listing.operations:

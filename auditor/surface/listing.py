@@ -60,7 +60,9 @@ class Listing:
             if "method-first" in branch.syntax and (found := _METHOD_AND_PATH.fullmatch(path)):
                 methods, path = [found[1]] if found[1] and methods else methods, found[2]
                 is_subtree = path.endswith("/") and framework.joins != "bare"
-            parsed = shapes.parse(path, branch.syntax)
+            # A literal regular expression reaches us as its text, which no path starts like.
+            is_regex = "regex-literal" in branch.syntax and path[:1] in ("^", "\\", ".", "(")
+            parsed = shapes.parse(path, ("regex",) if is_regex else branch.syntax)
             here = [shapes.below(prefix, each, framework.joins) for prefix in above for each in parsed]
             here = list(dict.fromkeys([*here, *above] if branch.is_optional else here))[:32]
             prefix = shapes.spelt(here[0]).partition("{")[0].partition("…")[0]

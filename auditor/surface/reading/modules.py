@@ -30,7 +30,7 @@ def load(reader: Reader, unit: Unit) -> Scope:
     is_eager = reader.has_signs(unit.path) or unit.path in reader.programs
     if not is_eager:
         written = (each for definitions in unit.definitions.values() for each in definitions)
-        reader.waiting.update(each for each in written if not isinstance(each, tuple))
+        reader.on_demand.update(each for each in written if not isinstance(each, tuple))
     for node in unit.body:  # Some languages let a function be called above its declaration.
         if isinstance(node, f.Function) and node.name and not (node.owner or node.decorators or node.for_tests):
             scope.variables.setdefault(node.name.id, Closure(node, scope))
@@ -182,6 +182,7 @@ def _defined(reader: Reader, named: Named) -> list[Value]:
                 reader.evaluated.add(written[1])
                 scope.variables[name] = imported(reader, unit.site(*written))
         elif written not in reader.evaluated and not _only_names_type(written, named):
+            reader.on_demand.add(written)
             reader.evaluate(written, scope)
     return [scope.variables[name]] if name in scope.variables else []
 

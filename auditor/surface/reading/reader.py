@@ -40,7 +40,10 @@ class ExhaustedError(Exception):
 
 
 class Reader:
-    """One reading of the product, for the frameworks of one language and kind. `branches` are all that it has made."""
+    """One reading of the product, for the frameworks of one language and kind. `branches` are all that it has made.
+
+    Definitions that are `on_demand` run when their name is needed, and not in their place in the file.
+    """
 
     def __init__(self, index: Index, language: str, kind: Kind) -> None:
         self.index = index
@@ -54,7 +57,7 @@ class Reader:
         self.branches: list[Branch] = []
         self.programs: set[str] = set()
         self.scopes: dict[Unit, Scope] = {}
-        self.waiting: set[f.Node] = set()
+        self.on_demand: set[f.Node] = set()
         self.evaluated: set[f.Node] = set()
         self.entered: set[f.Function] = set()
         self.closures: dict[f.Function, Closure] = {}
@@ -93,7 +96,7 @@ class Reader:
         for node in body:
             if scope.has_returned:
                 break
-            if node not in self.waiting and (scope.parent is not None or node not in self.evaluated):
+            if node not in self.on_demand:
                 value = self.evaluate(node, scope)
         return value
 
