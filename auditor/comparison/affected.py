@@ -25,6 +25,20 @@ def may_differ(before: Snapshot, after: Snapshot, path: str) -> bool:
     return b"audit:" in new or _from_first(old, markers) != _from_first(new, markers)
 
 
+def may_steer_runner(snapshot: Snapshot, path: str) -> bool:
+    return snapshot.dependents.is_manifest(path) or snapshot.linker.layout.role(path) == "support"
+
+
+def passed_over(before: Snapshot, after: Snapshot) -> set[str]:
+    """The files of tests that the runner's settings now leave out."""
+    kept = [
+        path
+        for path in before.dependents.candidates
+        if path in after.project.code and not after.linker.layout.excluded(path)
+    ]
+    return {path for path in kept if after.is_passed_over(path) and not before.is_passed_over(path)}
+
+
 def _from_first(data: bytes, markers: Sequence[bytes]) -> bytes:
     """From the paragraph of the first marker on."""
     first = min((at for marker in markers if (at := data.find(marker)) >= 0), default=0)

@@ -42,6 +42,9 @@ class Conditions:
         if isinstance(outer, f.If) and inner is not outer.test:
             if not self._checks(path, outer.otherwise if inner in outer.then else outer.then):
                 yield outer.test
+        elif isinstance(outer, f.Loop) and outer.target is None and inner in outer.body:
+            if outer.source is not None and not isinstance(outer.source, f.Const) and not _counts(outer.source):
+                yield outer.source
         elif isinstance(outer, f.Op) and outer.operator in ("and", "or") and inner is not outer.operands[0]:
             yield outer.operands[0]
 
@@ -62,6 +65,11 @@ class Conditions:
 
     def _checks(self, path: str, block: Sequence[f.Node]) -> bool:
         return bool(block) and any(map(At(path, block[0].start, block[-1].end).holds, self._checking))
+
+
+def _counts(test: f.Node) -> bool:
+    """Whether a loop's condition is a counter's limit, as in `i < 3`."""
+    return isinstance(test, f.Op) and test.operator in ("<", "<=") and isinstance(test.operands[-1], f.Const)
 
 
 def _places(check: Checked) -> list[At]:

@@ -103,7 +103,12 @@ def _written(snapshot: Snapshot, check: Checked) -> tuple[At, list[object]]:
 def _normal(demand: Demand) -> Demand:
     """`assertIsNone(x)` demands `x == None`, and `x == True` that `x` be true."""
     stated, wording = demand.check.expectations, demand.check.wording
-    if wording and len(stated) == len(wording.relations) == 1 and stated[0].operator != MAYBE:
+    if (
+        wording
+        and len(stated) == len(wording.relations) == 1
+        and stated[0].operator != MAYBE
+        and demand.matcher != "or"
+    ):
         # A status is one thing, whether a member gives it or a call such as `.expect(201)` checks it.
         demand = demand._replace(subject=(stated[0].facet,)) if demand.expected else demand
         if stated[0].operator == "==" and (frozenset(map(repr, stated[0].values or ())),) == demand.expected:

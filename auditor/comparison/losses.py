@@ -103,6 +103,8 @@ def _fate(old: Demand, new: Demand) -> Fate | None:
         return "changed"
     if {old.matcher, new.matcher} == {old.matcher.removeprefix("not "), "not " + old.matcher.removeprefix("not ")}:
         return "changed"
+    if new.check.loose and not old.check.loose and old.key != new.key:
+        return "loosened"
     was_strict, is_strict = (is_named("strict-matcher", each.spelling) for each in (old, new))
     is_partial = (
         old.matcher == new.matcher == "=="

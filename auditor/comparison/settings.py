@@ -87,8 +87,10 @@ def _lowered(before: Snapshot, after: Snapshot) -> Iterator[tuple[str, str]]:
             yield key, f"`{key}` loses {_listed(dropped)}"
     if added := set(new.allow_private) - set(old.allow_private):
         yield "allow-private", f"`allow-private` grows by {_listed(added)}"
-    # A setting that only covers new files takes nothing from the audit as it was.
-    files = before.project.code.keys() & after.project.code.keys()
+    # A new file counts only if the old settings would have taken it for one of integration tests.
+    files = {
+        path for path in after.project.code if path in before.project.code or before.linker.layout.path_reason(path)
+    }
     for key in _EXEMPTING:
         if added := _covered(_value(new, key), files) - _covered(_value(old, key), files):
             yield key, f"`{key}` now covers {_listed(added)}"

@@ -64,6 +64,9 @@ class Snapshot:
     def holds_tests(self, path: str) -> bool:
         return path in self.project.code and self.linker.layout.may_hold_tests(path)
 
+    def is_passed_over(self, path: str) -> bool:
+        return self.project.resolver_for(path).is_passed_over(path)
+
     def is_test_side(self, path: str) -> bool:
         if path not in self.project.code or self.linker.layout.excluded(path):
             return False
@@ -110,11 +113,7 @@ class Snapshot:
             if isinstance(node, f.Call):
                 node = _untitled(node, test.at)
             written.append(Written(test, self.cutter.piece(self.project.source(test.extent.path), node), around))
-        # Of two plain functions with one name in one scope, only the later exists.
-        plain = [each for each in written if isinstance(each.own.node, f.Function) and not each.own.node.decorators]
-        last = {(each.own.at.path, each.own.title, *each.around): each for each in plain}
-        shadowed = {each for each in plain if last[each.own.at.path, each.own.title, *each.around].own.at > each.own.at}
-        return [each for each in written if each not in shadowed]
+        return written
 
     def chain(self, at: At) -> list[f.Node]:
         """The outermost node that fills a place, after the nodes around it."""

@@ -7,7 +7,14 @@ from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from itertools import takewhile
 
-from auditor.comparison.affected import changed_support, dependents, may_differ, outside_tests
+from auditor.comparison.affected import (
+    changed_support,
+    dependents,
+    may_differ,
+    may_steer_runner,
+    outside_tests,
+    passed_over,
+)
 from auditor.comparison.pairing import Pairing, pair
 from auditor.comparison.pieces import Piece
 from auditor.comparison.reach import Reach
@@ -47,6 +54,8 @@ class SuiteChange:
         self._touches_support = any(outside_tests(before, path) != outside_tests(after, path) for path in self.files)
         if self._touches_support:
             self._add_dependents()
+        if any(may_steer_runner(after, path) or may_steer_runner(before, path) for path in paths):
+            self.files += sorted(passed_over(before, after) - {*self.files})
 
     def _add_dependents(self) -> None:
         unseen = changed = changed_support(self.before, self.after, self.files)
@@ -165,7 +174,7 @@ class SuiteChange:
         for test in self.pairing.gone:
             linked, path = test.linked, test.own.at.path
             may_be_hidden = self._is_broken(path) and linked.name.encode() in self.after.project.source(path).data
-            if not may_be_hidden and not self.before.run(test).starts_suite:
+            if not may_be_hidden and linked.never_run is None and not self.before.run(test).starts_suite:
                 place = self.before.project.place(linked.at)
                 finding = _finding("weakened-test", test, place, f"`{linked.name}` {DELETED}", linked.name, DELETED)
                 yield finding._replace(claims=self._cited(test))

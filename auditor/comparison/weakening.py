@@ -184,6 +184,9 @@ class Comparison:
         was, now = (each.focused or any(group.focused for group in each.group.outward()) for each in found)
         if now and not was:
             yield Weakness("is focused, so the other tests are skipped")
+        was, now = (side.snapshot.is_passed_over(side.test.linked.id.partition("::")[0]) for side in sides)
+        if now and not was:
+            yield Weakness("is in a file that the runner now leaves out", home=Place(self.new.test.own.at.path, 1))
         old, new = (side.snapshot.project.facts(side.test.own.at.path).tags for side in sides)
         for tag in sorted(new - old - LEVEL_WORDS) if not old - new else ():
             yield Weakness("is skipped without a new build tag", "", tag, home=Place(self.new.test.own.at.path, 1))

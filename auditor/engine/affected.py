@@ -56,14 +56,16 @@ class Dependents:
         texts = ((path, self._project.source(path).data) for path in files)
         return {path for path, data in texts if spelt.search(data) or any(name in data for name in whole)}
 
+    def is_manifest(self, path: str) -> bool:
+        name, spoken = posixpath.basename(path), self._project.languages
+        return any(fnmatch(name, pattern) for language in spoken for pattern in languages.load(language).manifests)
+
     def _is_test_side(self, path: str) -> bool:
         return self._layout.may_hold_tests(path) or not self._layout.is_product(path)
 
     def _concerns_all(self, path: str) -> bool:
         """A product file can change what a handler exports, or what a search of the product finds."""
-        name = posixpath.basename(path)
-        manifests = (pattern for language in self._project.languages for pattern in languages.load(language).manifests)
-        if any(fnmatch(name, pattern) for pattern in manifests):
+        if self.is_manifest(path):
             return True
         if path not in self._project.code:
             return False

@@ -23,7 +23,7 @@ from auditor.model.report import ClaimReport, Report, Request, Summary
 from auditor.review.idle import idle_tests
 from auditor.review.linking import Audits, Sides, concerns
 from auditor.review.reasons import Reasons
-from auditor.review.span import Span
+from auditor.review.span import Span, differing
 
 _WEAKENINGS = ("weakened-test", settings.RULE)
 _OPERATIONS = "untested-operation"
@@ -61,7 +61,7 @@ def review(engine: Engine, span: Span, request: Request, draft: str = "", focus:
     rules = _chosen(after.config, request)
     audited = tuple(rule for rule in rules if rule not in _WEAKENINGS)
     sides = Sides(engine, before, after, request._replace(select=audited, use_baseline=False))
-    paths = {path for path in span.paths if before.tree.digest(path) != after.tree.digest(path)}
+    paths = differing(before.tree, after.tree, span.paths)
     after.dependents.candidates = candidates
     if len(unaudited) < _FEW and (focus is None or paths <= focus):
         both = sides.audit(None)  # The engine knows what the others depend on, which is exact and costs no scan.
@@ -176,4 +176,5 @@ def _summary(change: SuiteChange, audits: Audits, findings: Sequence[Finding]) -
     verdicts = {test_id: verdict for audit in chosen for test_id, verdict in audit.verdicts.items()}
     counts = Counter[str | None]([*verdicts.values(), *(finding.severity for finding in findings)])
     counts.update(files=len(chosen), tests=len(verdicts))
+    counts["suppressed"] = sum(finding.place.path in change.files for finding in audits.after.suppressed)
     return Summary(*(counts[name] for name in Summary._fields))

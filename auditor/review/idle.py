@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
+from auditor.checks import never_run
 from auditor.checks.context import Context
 from auditor.comparison.suite import SuiteChange
 from auditor.engine import sifting
@@ -23,8 +24,11 @@ def idle_tests(change: SuiteChange, rules: Collection[str]) -> list[Finding]:
 def _raised(change: SuiteChange) -> Iterator[Finding]:
     after, context = change.after, Context(change.after.linker)
     pairs, _, added = change.pairing
-    for test in (*added, *(new for old, new in pairs if old.own.shape.digest != new.own.shape.digest)):
-        linked = after.run(test)
+    changed = [*added, *(new for old, new in pairs if old.own.shape.digest != new.own.shape.digest)]
+    for test in (*changed, *(new for old, new in pairs if old.linked.never_run is None)):
+        if test.linked.never_run is not None:
+            yield never_run.finding(context, test.linked, test.linked.never_run)
+    for linked in map(after.run, changed):
         if not linked.skipped and not linked.starts_suite:
             found = judge("vacuous-assertion", context, linked)
             # A shared helper's idle check is not this test's doing, unless the test has no other.

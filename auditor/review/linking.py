@@ -39,10 +39,17 @@ class Sides:
         if _promises(self._before) != _promises(self._after):
             return None
         found = self._after.dependents.of(named)
-        if found is None or (gone := named - self._after.tree.paths) == set():
-            return found
-        earlier = self._before.dependents.of(gone)
-        return None if earlier is None else self._after.dependents.of(found | earlier)
+        if found is None:
+            return None
+        # The resolvers of the base answer otherwise only about files that are gone, or that they read.
+        steering = {
+            path for path in named if path in self._after.project.resolver_reads or path not in self._after.tree.paths
+        }
+        earlier = self._before.dependents.of(steering)
+        if earlier is None:
+            return None
+        more = self._after.dependents.of(earlier - found)
+        return None if more is None else found | more
 
     def audit(self, only: Set[str] | None) -> Both:
         """With the other tests of the claims that these files cite, since a claim is judged by all of its tests."""

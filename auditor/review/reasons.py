@@ -38,10 +38,8 @@ class Reasons:
 
     def of(self, finding: Finding, origins: Mapping[str, str]) -> str:
         """Empty unless all that it concerns was weakened only by commits that say why."""
-        if for_all := [each.reason for each in self._explained if self._is_empty(each)]:
-            return "; ".join(dict.fromkeys(for_all))
-        if not self._explained:
-            return ""
+        if self._for_all or not self._explained:
+            return self._for_all
         given = [self._given.get(key, [""]) for key in _keys(finding, origins)]
         reasons = dict.fromkeys(reason for each in given for reason in each)
         return "; ".join(reasons) if all(reasons) else ""
@@ -57,16 +55,14 @@ class Reasons:
             found.append(_Explained(header.split()[1], parents.partition(" ")[0], Message(message).edit_reason))
         return [each for each in (*found, _Explained("", "HEAD", self._draft)) if each.reason]
 
-    def _is_empty(self, each: _Explained) -> bool:
-        sides = (each.parent, each.commit) if each.commit else ("--cached", each.parent)
-        command = "diff-tree" if each.commit else "diff-index"
-        if each not in self._empty:
-            self._empty[each] = bool(each.parent) and not run_git(self._root, command, "--quiet", *sides).returncode
-        return self._empty[each]
-
     @cached_property
-    def _empty(self) -> dict[_Explained, bool]:
-        return {}
+    def _for_all(self) -> str:
+        return "; ".join(dict.fromkeys(each.reason for each in self._explained if each.parent and self._is_empty(each)))
+
+    def _is_empty(self, each: _Explained) -> bool:
+        if not each.commit:
+            return not run_git(self._root, "diff-index", "--quiet", "--cached", each.parent).returncode
+        return not run_git(self._root, "diff-tree", "--quiet", each.parent, each.commit).returncode
 
     @cached_property
     def _given(self) -> dict[_Key, list[str]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,16 +33,20 @@ def span_of(engine: Engine, base: str | None, staged: bool) -> Span:
     if staged:
         repository, start = Repository(engine.root), merge_base(engine.root, name)
         before, after = repository.tree(start), repository.staged("").steps[0].after
-        return Span(name, start, before, after, differing_paths(before, after))
+        return Span(name, start, before, after, differing(before, after, {*before.paths, *after.paths}))
     change = Change(engine.root, name)
     overlays = change.undone(after.paths)
     before = OverlayTree(after, overlays)
-    paths = {path for path in {*overlays, *change.paths} if before.digest(path) != after.digest(path)}
-    return Span(name, change.base, before, after, paths)
+    return Span(name, change.base, before, after, differing(before, after, {*overlays, *change.paths}))
 
 
-def differing_paths(before: Tree, after: Tree) -> set[str]:
-    return {path for path in {*before.paths, *after.paths} if before.digest(path) != after.digest(path)}
+def differing(before: Tree, after: Tree, paths: Iterable[str]) -> set[str]:
+    """A file that git comes to ignore is still on the disk, and no longer in the project."""
+    return {
+        path
+        for path in paths
+        if (path in before.paths) != (path in after.paths) or before.digest(path) != after.digest(path)
+    }
 
 
 def default_base(root: Path) -> str:

@@ -120,7 +120,20 @@ def test_new_and_changed_unit_tests_must_be_able_to_fail(make_branch):
     branch = make_branch({"tests/unit/test_idle.py": idle.format("old")})
     excused = idle.format("excused").replace("True", "2  # audit: ignore[vacuous-assertion] a smoke test")
     branch.edit("tests/unit/test_idle.py", "", idle.format("new").replace("True", "1") + excused)
-    assert branch.found() == [("vacuous-assertion", "blocking", "test_new")]
+    branch.edit("tests/unit/test_twice.py", "", DIRECT + DIRECT.replace("50", "50.0"))
+    assert branch.found() == [("vacuous-assertion", "blocking", "test_new"), ("never-run", "blocking", "test_direct")]
+
+
+@pytest.mark.parametrize(
+    ("files", "rule"),
+    [
+        ({"pytest.ini": f"[pytest]\naddopts = --ignore={LOANS}\n"}, "weakened-test"),
+        ({"tests/integration/test_new.py": DIRECT, "audit.toml": 'unit = ["**/test_new.py"]\n'}, "weakened-audit"),
+    ],
+)
+def test_settings_cannot_put_tests_out_of_sight(branch, files, rule):
+    branch.project.write(files)
+    assert (rule, "blocking") in [each[:2] for each in branch.found()]
 
 
 def test_an_operation_that_is_new_or_loses_its_last_test(make_branch):
