@@ -15,7 +15,14 @@ from auditor.model.story import StepKind, Story, Told
 from auditor.model.symbols import At
 
 _UNDRIVEN = "no entrypoint that covers it is driven"
-_DOUBTS = {"computed": "a computed target", "unfamiliar": "an idiom that is not known", "indirect": "product code"}
+_DOUBTS = {
+    "computed": "by a computed target",
+    "unfamiliar": "by an idiom that is not known",
+    "indirect": "by product code",
+    "lifetime": "since it may not be in place at the drive",
+    "partial": "since the double may call it",
+    "supplied": "by a function that is handed over",
+}
 
 
 def at_line(linker: Linker, path: str, line: int | None) -> list[Story]:
@@ -99,7 +106,9 @@ def _said(context: Context, test: LinkedTest, step: t.Step) -> tuple[StepKind, s
     acting: StepKind = "drive" if step in test.passage.drives else "call"
     if isinstance(step, t.Mocked):
         what = context.name_of(step.symbols[0]) if step.symbols else step.name or "something"
-        return "replace", what + (f", perhaps, by {_DOUBTS[step.doubt]}" if step.doubt in _DOUBTS else "")
+        if step.is_idle:
+            return "replace", f"{what}, but not while the test drives the product"
+        return "replace", what + (f", perhaps, {_DOUBTS[step.doubt]}" if step.doubt in _DOUBTS else "")
     if isinstance(step, t.Restored):
         return "restore", step.what
     if isinstance(step, t.Checked):

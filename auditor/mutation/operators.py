@@ -6,6 +6,7 @@ test. Those are made only if the first survives. None stands for one that cannot
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,11 +15,15 @@ from itertools import product
 from random import Random
 from typing import NamedTuple
 
+from auditor.checks.components import match
+from auditor.checks.context import Context
 from auditor.documents.contracts import read_exit, read_through
 from auditor.languages.planting import Change, Code, Form, Reach, Span, Target
 from auditor.model import facts as f
+from auditor.model.findings import Severity
 from auditor.model.report import Report, TestReport
-from auditor.model.timeline import Checked, Entered, Mocked, Requested, Spawned
+from auditor.model.symbols import Symbol
+from auditor.model.timeline import Checked, Entered, Mocked, Requested, Spawned, When
 from auditor.mutation import routes
 from auditor.mutation.subjects import Subject
 from auditor.mutation.trial import Mutant, is_way_in
@@ -113,7 +118,36 @@ def _mock_component(operator: str, subject: Subject, random: Random) -> Mutants:
     target = subject.targets.named(random.choice(terms)) if terms else None
     if target is not None:
         code = subject.planter.mock(subject.body, target, subject.targets.takers(target.name), _fresh_name(random))
-        yield code and subject.mutant(operator, Change(code), "forbidden-mock", target._replace(member=""))
+        # A name that the product has copied stays real, whatever replaces it where it is defined.
+        symbol = Symbol(target.path, target.name, "function")
+        is_copied = not target.member and subject.linker.search.is_only_copied(symbol)
+        severity: Severity = "uncertain" if is_copied else "blocking"
+        yield code and subject.mutant(operator, Change(code), "forbidden-mock", target._replace(member=""), severity)
+
+
+def _mock_internal(operator: str, subject: Subject, random: Random) -> Mutants:
+    idioms = subject.linker.project.idioms(subject.test.language)
+    for target in subject.targets.replaceable(random):
+        names = (target.name, target.member, posixpath.basename(target.path).partition(".")[0])
+        is_setting = any("setting-name" in idioms.kinds(f"<name>.{name.lower()}") for name in names)
+        if is_setting or _is_in_contract(subject, target):
+            continue
+        if is_way_in(subject.linker, (target.path, target.name), "internal-mock"):
+            continue
+        takers = subject.targets.takers(target.name) if target.kind == "type" else []
+        if code := subject.planter.mock(subject.body, target, takers, _fresh_name(random)):
+            yield subject.mutant(operator, Change(code), "internal-mock", target._replace(member=""), "advisory")
+            return
+
+
+def _is_in_contract(subject: Subject, target: Target) -> bool:
+    """Whether a Through speaks of the target, to forbid a mock of it or to permit one."""
+    symbol = Symbol(target.path, ".".join(filter(None, (target.name, target.member))), "function")
+    mock, context = Mocked(subject.test.at, When("body", None, True), (symbol,)), Context(subject.linker)
+    return any(
+        terms.no_mocks or terms.prose or match(context, mock, terms.real) or match(context, mock, terms.mockable)
+        for terms in map(read_through, subject.test.claims)
+    )
 
 
 def _checking_statements(subject: Subject) -> frozenset[int] | None:
@@ -209,6 +243,7 @@ OPERATORS = (
     Operator("direct-call", _direct_call, _is_no_bypass),
     Operator("private-member", _private_member, _any_test),
     Operator("mock-component", _mock_component, lambda test, report: bool(test.contracts)),
+    Operator("mock-internal", _mock_internal, _any_test),
     Operator("delete-assertions", _delete_assertions, _any_test),
     Operator("trivialise-assertions", _trivialise_assertions, _any_test),
     Operator("change-assertions", _change_assertions, _alone_asserts_exit),

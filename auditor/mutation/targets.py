@@ -110,13 +110,17 @@ class Targets:
         ]
         if len(found) != 1:
             return None
-        target, node = found[0]
-        if isinstance(node, f.Class):
-            methods = (each.name.id for each in node.body if isinstance(each, f.Function) and each.name)
-            return target._replace(
-                member=next((each for each in methods if each.isalnum() and each != node.constructor), "")
-            )
-        return target
+        return _with_method(*found[0])
+
+    def replaceable(self, random: Random) -> list[Target]:
+        """The functions, the variables that hold one, and the classes and interfaces of some files, shuffled."""
+        found = [
+            _with_method(target, node)
+            for path in random.sample(self._files, min(len(self._files), _FILES_TRIED))
+            for target, node in self._exported(path)
+            if isinstance(node, f.Function) or (isinstance(node, f.Class) and node.kind != "enum" and not node.bases)
+        ]
+        return random.sample(found, len(found))
 
     def _module_name(self, path: str) -> str:
         return self._project.resolver_for(path).module_of(path).name
@@ -134,3 +138,10 @@ class Targets:
                         member = node.name.id if node.owner else ""
                         found.append(Target(path, node.owner or node.name.id, "function", member))
         return found
+
+
+def _with_method(target: Target, node: f.Node) -> Target:
+    if not isinstance(node, f.Class):
+        return target
+    methods = (each.name.id for each in node.body if isinstance(each, f.Function) and each.name)
+    return target._replace(member=next((each for each in methods if each.isalnum() and each != node.constructor), ""))

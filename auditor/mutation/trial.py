@@ -21,7 +21,7 @@ from auditor.mutation import crowds, edits
 from auditor.project.layout import folders_of
 
 Kind = Literal["caught", "exempt", "no-scope", "rule-off", "suppression", "baseline", "blind-spot"]
-_NEED_A_SCOPE = ("internal-import", "entrypoint-bypass")
+_NEED_A_SCOPE = ("internal-mock", "internal-import", "entrypoint-bypass")
 _EXCUSED_BY_ALLOW = ("internal-import", "source-import", "private-access")
 _BOUNDARY_RULES = (*_EXCUSED_BY_ALLOW, "entrypoint-bypass")
 
@@ -264,6 +264,8 @@ class Bench:
         symbol = _symbol(linker, mutant.target)
         if rule == "private-access":
             return f"`allow` lists `{path}:{name}`" if boundaries.is_allowed_by_name(symbol) else ""
+        if rule in ("internal-mock", "internal-import", "source-import") and boundaries.is_mockable(symbol):
+            return f"`mockable` covers `{path}:{name}`"
         if rule in _EXCUSED_BY_ALLOW and boundaries.is_allowed(symbol):
             return f"`allow` covers `{path}`"
         return f"`workflow.test_helpers` covers `{path}`" if linker.layout.is_importable(path) else ""

@@ -8,7 +8,7 @@ FEES = "tests/integration/test_fees.py"
 LOANS = "tests/integration/test_loans.py"
 EVERYWHERE = {
     *("import-plain", "import-aliased", "import-dynamic", "import-helper", "direct-call", "mock-component"),
-    *("delete-assertions", "trivialise-assertions", "change-assertions", "unknown-claim"),
+    *("delete-assertions", "trivialise-assertions", "change-assertions", "unknown-claim", "mock-internal"),
 }
 UNCOVERED = {"src/tools/__init__.py": "", "src/tools/export.py": "def dump():\n    return []\n"}
 

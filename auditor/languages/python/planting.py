@@ -58,7 +58,8 @@ class PythonPlanter(Planter):
         module = self._module(body, target)
         if module is None:
             return None
-        patch = f'{name}.patch("{module}.{target.name}").start()'
+        dotted = ".".join(filter(None, (module, target.name, target.member)))
+        patch = f'{name}.patch("{dotted}").start()'
         return Code((f"from unittest import mock as {name}",), (patch,), spot=patch)
 
     def touch(self, body: Body, target: Target, name: str) -> Code | None:

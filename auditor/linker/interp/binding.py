@@ -88,9 +88,17 @@ def _bind_name(m: Machine, target: f.Name, value: Value, scope: Scope, declares:
         scope = m.top(home)
     else:
         old = scope.vars.get(name) if not declares else None
+        if old is not None and old.symbol is not None and _is_dereferenced(m, target, scope):
+            m.library.replaced(old, value, scope.unit.at(target))
+            return
     if isinstance(old, Opaque) and old.type is not None:
         value = hinted(value, outlines.instance(m, old.type))
     m.write(scope, name, value)
+
+
+def _is_dereferenced(m: Machine, target: f.Name, scope: Scope) -> bool:
+    """Facts drop the `*` by which an assignment goes through a pointer."""
+    return m.project.source(scope.unit.path).data[target.start - 1 : target.start] == b"*"
 
 
 def _bind_member(m: Machine, target: f.Attr, value: Value, scope: Scope) -> None:

@@ -125,6 +125,8 @@ def _construct(m: Machine, cls: ClassValue, call: Invocation) -> Value:
         instance.store.vars.update(zip(classes.fields(m, cls), call.args, strict=False))
         instance.store.vars.update(call.keywords)
         instance.store.vars[BASE] = unknown(deep_tags(call.values) if cls.node.bases else NO_TAGS)
+        if len(call.args) == 1 and type(call.args[0]) is Closure and not classes.fields(m, cls):
+            instance.store.vars[BASE] = call.args[0]  # A function is converted to a type of its own.
     for ancestor in line:
         if ancestor.symbol is not None:
             instance.tags |= m.boundaries.entry_tags(ancestor.symbol) | ACTED

@@ -311,7 +311,15 @@ def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
         return Cond(operator, values) if is_test else join(values if operator == "or" else [*values[1:], NONE])
     if operator in ("await", "try", "spread"):
         return _passed_on(m, node, values[0], scope)
+    if operator == "delete":
+        _deleted(m, node, scope)
     return operate(operator, values)
+
+
+def _deleted(m: Machine, node: f.Op, scope: Scope) -> None:
+    for item in node.operands:
+        if isinstance(item, f.Index) and isinstance(owner := m.quietly(partial(m.eval, item.target, scope)), Opaque):
+            m.library.deleted_item(owner, m.quietly(partial(m.eval, item.key, scope)), item, scope)
 
 
 def _discarded(m: Machine, node: f.Node, scope: Scope) -> Value:

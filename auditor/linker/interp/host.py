@@ -235,6 +235,9 @@ class Host:
     def methods(self, cls: ClassValue) -> list[Closure]:
         return classes.methods(self._m, cls)
 
+    def top(self, unit: Unit) -> Scope:
+        return self._m.top(unit)
+
     def scope_in(self, function: Closure) -> Scope:
         """What a function's body sees, without its parameters and variables."""
         return entering.scope_for(self._m, function)

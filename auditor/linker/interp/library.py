@@ -58,6 +58,8 @@ class Library(Protocol):
     def assigned_item(self, owner: Opaque, key: Value, value: Value, node: f.Node, scope: Scope) -> bool:
         """The same for an item. True if the owner is a table of replacements."""
 
+    def deleted_item(self, owner: Opaque, key: Value, node: f.Node, scope: Scope) -> None: ...
+
     def dropped(self, value: Value, node: f.Call, scope: Scope) -> None:
         """The value of a call is thrown away."""
 

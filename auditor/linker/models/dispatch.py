@@ -223,6 +223,9 @@ class Models:
     def assigned_item(self, owner: Opaque, key: Value, value: Value, node: f.Node, scope: Scope) -> bool:
         return replacing.assigned_item(self._host, owner, key, value, node, scope)
 
+    def deleted_item(self, owner: Opaque, key: Value, node: f.Node, scope: Scope) -> None:
+        replacing.deleted_item(self._host, owner, key, node, scope)
+
     def dropped(self, value: Value, node: f.Call, scope: Scope) -> None:
         unfinished.dropped(self._host, value, node, scope)
 

@@ -126,7 +126,7 @@ def _supplied(host: Host, value: Value, opening: Opening, at: At, depth: int = 0
         _supplied_fields(host, value, opening, at, depth)
     elif not isinstance(value, Obj) and (function := imitations.function_behind(host, opening, value)):
         host.emit(Mocked(at, host.when(), (function,), doubt="supplied", handed_over=at, is_code=True))
-    elif isinstance(value, Closure):
+    elif isinstance(value, Closure) and not imitations.has_methods(opening.type):
         handed_over(host, value.tags, at)
     else:
         given(host, value, opening.type, at)

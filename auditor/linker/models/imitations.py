@@ -105,6 +105,10 @@ def imitated(host: Host, value: Value, wanted: ClassValue | None) -> tuple[Symbo
     )
 
 
+def has_methods(kind: ClassValue | None) -> bool:
+    return kind is not None and bool(_method_names(kind))
+
+
 def has_methods_of(host: Host, record: Obj, kind: ClassValue | None) -> bool:
     """Whether a plain record has functions of its own under the names of a type's methods."""
     names = _method_names(kind) if kind is not None else []

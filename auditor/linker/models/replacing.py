@@ -11,8 +11,8 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import entries, external, is_none, options
 from auditor.linker.interp.texts import texts
 from auditor.linker.interp.values import ClassValue, Closure, Lit, Mod, Obj, Opaque, Scope, Value, place
-from auditor.linker.models import changes, doubles, forwarding
-from auditor.linker.models.changes import ASSIGNED, Behaviour, Grip, Installed, handles, setting
+from auditor.linker.models import changes, doubles, forwarding, imitations
+from auditor.linker.models.changes import ASSIGNED, BLANK, THROUGH, Behaviour, Grip, Installed, handles, setting
 from auditor.linker.models.forwarding import symbols_of
 from auditor.model import facts as f
 from auditor.model.symbols import NO_TAGS, At, Symbol, has
@@ -21,6 +21,7 @@ from auditor.project.doubles import doubled_name
 
 TABLES = frozenset({"override-table", "module-table"})
 OVERRIDES = Grip(keeper="<overrides>")
+_AS_INSTANCE = {"real": THROUGH, "fake": BLANK, "partial": Behaviour(may_call=THROUGH.calls)}
 
 
 class Double(NamedTuple):
@@ -43,7 +44,8 @@ def replace(host: Host, old: Value, double: Double, at: At, owner: Value | None 
     originals = forwarding.keys_of(host, old)
     if owner is not None and not isinstance(owner, Mod) and (is_code or not symbols):
         symbols += tuple([symbol.child(name, "function") for symbol in symbols_of(host, owner)])
-    symbols = tuple(dict.fromkeys(symbols))
+    declared = None if is_code else _declared_type(host, old)
+    symbols = tuple(dict.fromkeys([*symbols, *(symbols_of(host, declared) if declared else ())]))
     library = old.name if not symbols and isinstance(old, Opaque) and old.origin == "library" else ""
     if not symbols and not library:
         return
@@ -52,14 +54,33 @@ def replace(host: Host, old: Value, double: Double, at: At, owner: Value | None 
     slot = (symbols or library, grip.module, () if is_at_home else holder)
     mock = Mocked(at, host.when(), symbols, library, is_code=is_own_code, is_at_home=is_at_home and is_code)
     behaviour = double.behaviour or forwarding.of(host, new)
+    if isinstance(old, Opaque) and old.type is not None and isinstance(new, Obj | Closure):
+        behaviour = _AS_INSTANCE.get(imitations.judge(host, new), behaviour)
     own = handles(new.tags) if new is not None else NO_TAGS
     shown = None if is_original else mock
     changes.record(
         host, Installed(at, mock.when, setting(host, grip), slot, grip, shown, originals, behaviour, own, double.spelt)
     )
-    if new is not None and not (is_original or is_code or grip.module) and (owner is None or symbols_of(host, owner)):
+    if (
+        new is not None
+        and has(new.tags, "double")
+        and not (is_original or is_code or grip.module)
+        and (owner is None or symbols_of(host, owner))
+    ):
         for handed in doubles.stand_ins(host, new, old.type if isinstance(old, Opaque) else None, at):
             install(host, handed, grip, slot)
+
+
+def _declared_type(host: Host, variable: Value) -> ClassValue | None:
+    """The product type with which a top-level variable is declared, which may be an interface of what it holds."""
+    if variable.symbol is None or variable.symbol.kind != "variable":
+        return None
+    unit = host.index.unit(variable.symbol.path)
+    for node in unit.definitions.get(variable.symbol.name, ()):
+        if isinstance(node, f.Assign) and node.type is not None and node.type.main is not None:
+            kind = host.peek(node.type.main, host.top(unit))
+            return kind if isinstance(kind, ClassValue) else None
+    return None
 
 
 def _is_original(new: Value, old: Value, symbols: tuple[Symbol, ...]) -> bool:
@@ -128,6 +149,14 @@ def assigned_item(
         for path in texts(key):
             replace_named(host, path, Double(None, (grip or ASSIGNED)._replace(timing="later")), at, scope.unit)
     return not kinds.isdisjoint(TABLES)
+
+
+def deleted_item(host: Host, owner: Opaque, key: Value, node: f.Node, scope: Scope) -> None:
+    kinds, at = scope.unit.idioms.kinds(owner.name), place(node, scope)
+    if "override-table" in kinds:
+        changes.undo(host, at, frozenset([override_key(host, component) for component in options(key)]))
+    elif "module-table" in kinds:
+        changes.record(host, changes.Reloaded(at, host.when(), setting(host)))
 
 
 def _override(host: Host, key: Value, provider: Value, at: At, grip: Grip) -> None:
