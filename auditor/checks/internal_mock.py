@@ -17,9 +17,13 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
     if context.boundaries.is_trusted(test.at.path):
         return
     by_place: dict[At, list[Mocked]] = {}
+    handed: set[tuple[Symbol, ...]] = set()
     for mock in replacements.in_place(context, test):
-        if mock.is_code and mock.doubt in ("", "lifetime", "copied", "supplied"):
+        is_repeat = mock.handed_over == mock.at and mock.symbols in handed
+        if mock.is_code and mock.doubt in ("", "lifetime", "copied", "supplied") and not is_repeat:
             by_place.setdefault(mock.at, []).append(mock)
+        if mock.handed_over:
+            handed.add(mock.symbols)
     for mocks in by_place.values():
         # A module counts for the code that it exports, so that one of settings or of mockable edges does not.
         parts = [mock for mock in mocks if not _is_module(mock)] or [mock for mock in mocks if mock.chain is None]

@@ -97,7 +97,7 @@ def imitated(host: Host, value: Value, wanted: ClassValue | None) -> tuple[Symbo
         if bases:
             own = {method.name for cls in line if cls.symbol is None for method in host.methods(cls)}
             names = sorted(own & {method.name for base in bases for method in host.methods(base)})
-            owners = [kind.symbol for kind in (*kinds, bases[0]) if kind.symbol]
+            owners = [kind.symbol for kind in (*kinds, bases[0], *line) if kind.symbol]
             return tuple(dict.fromkeys([owner.child(name, "function") for owner in owners for name in names]))
         kinds += _implemented(host, value.cls)
     return tuple(

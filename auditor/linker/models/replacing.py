@@ -61,12 +61,8 @@ def replace(host: Host, old: Value, double: Double, at: At, owner: Value | None 
     changes.record(
         host, Installed(at, mock.when, setting(host, grip), slot, grip, shown, originals, behaviour, own, double.spelt)
     )
-    if (
-        new is not None
-        and has(new.tags, "double")
-        and not (is_original or is_code or grip.module)
-        and (owner is None or symbols_of(host, owner))
-    ):
+    is_held = not (is_original or is_code or grip.module) and (owner is None or bool(symbols_of(host, owner)))
+    if is_held and new is not None and has(new.tags, "double"):
         for handed in doubles.stand_ins(host, new, old.type if isinstance(old, Opaque) else None, at):
             install(host, handed, grip, slot)
 
