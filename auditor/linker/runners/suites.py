@@ -97,17 +97,21 @@ def _switch(m: Machine, line: list[ClassValue]) -> bool | None:
         for position, cls in enumerate(line):
             value = classes.own_member(m, cls, word)
             switch = _switches(cls.scope).get(cls.name, bool(value.value) if isinstance(value, Lit) else None)
-            if switch is False and position > 0 and _may_be_switched_on(m, line, word):
+            if switch is False and position > 0 and any(_sets_switch(each.scope, word) for each in line):
                 return None
             if switch is not None or value is not None:
                 return switch
     return None
 
 
-def _may_be_switched_on(m: Machine, line: list[ClassValue], word: str) -> bool:
-    """Whether the files of a lineage set the switch in a function, as a metaclass or a decorator would."""
-    units = dict.fromkeys([cls.scope.unit for cls in line])
-    return any(f".{word} = ".encode() in m.project.source(unit.path).data for unit in units)
+def _sets_switch(scope: Scope, word: str) -> bool:
+    """Whether a function of a file sets the switch, as a metaclass or a decorator would."""
+    known = scope.memo.others
+    if word not in known:
+        functions = [node for node in f.walk(*scope.unit.body) if isinstance(node, f.Function)]
+        targets = [node.target for each in functions for node in statements_in(each.body) if isinstance(node, f.Assign)]
+        known[word] = any(isinstance(target, f.Attr) and target.name == word for target in targets)
+    return bool(known[word])
 
 
 def _is_abstract(m: Machine, cls: ClassValue, line: list[ClassValue]) -> bool:

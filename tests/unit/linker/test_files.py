@@ -43,3 +43,15 @@ def test_a_file_is_needed_in_turn_only_by_others(link):
     index.unit("a.py").needs.add("m.py")
     index.unit("z.py").needs.add("m.py")
     assert [index.is_needed(path, [other]) for other in ("a.py", "m.py", "z.py")] == [True, False, True]
+
+
+def test_a_large_package_finds_each_name_and_needs_what_any_of_its_files_does(link):
+    files = {f"e2e/t{n}_test.go": f"package e2e\nfunc f{n}() {{ f{n // 2}() }}\n" for n in range(40)}
+    files["e2e/tagged_test.go"] = '//go:build slow\n\npackage e2e\nimport "example.com/m/kit"\n'
+    index = link(files | {"go.mod": "module example.com/m\n", "kit/kit.go": "package kit\n"}).index
+    first = index.unit("e2e/t0_test.go")
+    assert [index.home_of(first, f"f{n}").path for n in range(40)] == list(files)[:40]
+    assert index.home_of(first, "f") is None
+    assert "kit/kit.go" not in index.needs([first.path])
+    index.unit("e2e/tagged_test.go").top_level_sites()
+    assert "kit/kit.go" in index.needs([first.path])

@@ -266,3 +266,13 @@ def test_a_file_that_is_named_for_testing_is_a_harness_in_any_package(link):
     expected = {"site/testing.go": SUPPORT, "site/b0.go": PRODUCT}
 
     assert judged(link, expected, {"go.mod": GO, **texts}) == expected
+
+
+def test_an_ignored_folder_is_a_sample_only_inside_a_declared_suite_that_runs(link):
+    paths = ["tests/system/test_a.py", "tests/system/old/test_b.py", "tests/live/test_c.py"]
+    files = {
+        "audit.toml": 'integration = ["tests/system/**", "tests/live/**"]',
+        "pytest.ini": "[pytest]\nnorecursedirs = old live",
+    }
+    layout = link(dict.fromkeys(paths, "") | files).layout
+    assert [layout.may_hold_tests(path) for path in paths] == [True, False, True]
