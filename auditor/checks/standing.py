@@ -66,6 +66,8 @@ def _of_through(context: Context, test: LinkedTest, claim: Claim) -> Iterator[st
             yield f"`{term}` names nothing in the product"
     if not (terms.prose or real.code or real.capitalised or terms.no_mocks):
         yield "it names nothing that must stay real"
+    if terms.no_mocks and terms.mockable.phrases and list(components.mocks_of(context, test)):
+        yield "what may be mocked is said in prose"
     if terms.no_mocks and not any(terms.mockable):
         steps = [*test.timeline.reached(Called), *test.timeline.reached(Requested)]
         if any(has(step.sources, "mock", "double") for step in steps):

@@ -101,13 +101,14 @@ def read_outcome(text: str) -> tuple[ExitTerms, ExitProse]:
     )
     statements = [UNREAD] if prose.is_cut else []
     conditions = _CONDITION.findall(plain)
+    is_conditional_on_another = any(map(LATER.search, conditions))
     later: set[str | int] = set()
     for fragment, part in zip(fragments, parts, strict=True):
         if says_more(_without_terms(prose, fragment, part, terms), bool(part.texts or part.identifiers)):
             statements.append(fragment)
         elif part.statuses not in ((), terms.statuses) or part.exit_codes not in ((), terms.exit_codes):
             conditions.append(fragment)  # Nothing says which of several codes a test has to assert.
-        if LATER.search(fragment):
+        if is_conditional_on_another or LATER.search(prose.restore(re.sub(QUOTE, "", fragment))):
             later.update(part.statuses, part.exit_codes, part.texts, [each.name for each in part.identifiers])
     return terms, ExitProse(_written(prose, statements), _written(prose, conditions), frozenset(later))
 

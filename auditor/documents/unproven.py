@@ -6,8 +6,11 @@ import re
 
 from auditor.documents.prose import HELD
 
-LATER = re.compile(r"\b(?:afterwards?|later|subsequent\w*|next|follow-up)\b", re.IGNORECASE)
-"""Marks a statement that is about another request than the Entry's own."""
+LATER = re.compile(
+    r"\b(?i:after(?:wards?)?|later|subsequent\w*|next|follow\w*|again|second|another|re(?:try|peat|fetch|load)\w*)\b"
+    r"|\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|[a-z]+ing it)\b"
+)
+"""Marks a statement that may be about another request than the Entry's own."""
 
 # These only say where a term is found, and that it is.
 _CONNECTING = re.compile(

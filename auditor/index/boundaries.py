@@ -267,7 +267,7 @@ class Boundaries:
     def names_of_handler(self, entry: Entrypoint, path: str, name: str | None) -> list[str]:
         """The top-level names by which a test can use a handler: its own or its file's exports, and its delegates."""
         homes = self._exported(entry, path) if name is None else self._named(path, name) | {(path, name)}
-        return [found for _, found in homes | self._delegates(entry, path, name)]
+        return [found for _, found in homes | self._delegates(entry, path, name) if found not in ("", ANY)]
 
     def via_tags(self, name: str) -> Tags:
         """A tag for each entrypoint whose `via` has this name."""

@@ -71,6 +71,8 @@ EXITS = [
     ("`knots` is 12", f"{POST}; assert r.json() == {{'knots': 12}}", MET, ""),
     ("`knots` is 1", f"{POST}; assert r.json() == {{'knots': 12}}", OPEN, "`knots`"),
     ("`knots` is large", f"{POST}; assert r.json()['knots']", OPEN, "is prose"),
+    ("GET /rugs returns 200", f"{OK}; assert {GET}.status_code == 200", OPEN, "is prose"),
+    ("status 400", f"{POST}\n    if r.status_code == 400: assert r.status_code == 400", OPEN, "status 400"),
 ]
 THROUGHS = [
     ("`Shuttle` must NOT be mocked", "", MET, ""),
@@ -87,6 +89,7 @@ THROUGHS = [
     ("only `mail` may be mocked", "loom.parts.dye", BROKEN, "`loom.parts.dye`"),
     ("`Shuttle`, no mocks", "loom.parts.dye", MET, ""),
     ("`mail` may be mocked", "", OPEN, "names nothing that must stay real"),
+    ("everything is real except the mail", "loom.parts.mail", OPEN, "said in prose"),
 ]
 ENTRIES = [
     ('`main(["weave"])`', 'assert main(["weave", "-q"]) == 0', MET, ""),

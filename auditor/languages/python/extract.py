@@ -48,7 +48,7 @@ def extract(source: bytes, dialect: str) -> f.FileFacts:
     comments = find_comments(written, source, (b"#",), ("comment",), ("decorator",))
     facts.comments = sorted(comments + cx.docstrings, key=lambda comment: comment.start)
     facts.private = frozenset(cx.private)
-    describe(facts, cx.is_package, cx.republished, b"__all__" in source)
+    describe(facts, cx.is_package, cx.republished, source)
     facts.unshown += unshown_names(source, facts.body)
     return facts
 

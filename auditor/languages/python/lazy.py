@@ -22,7 +22,7 @@ def unshown_names(source: bytes, body: list[f.Node]) -> tuple[f.Unshown, ...]:
             found.append(_by_hook(node, body))
         elif _binds_hook(node):
             found.append(f.Unshown(node.start, node.end, f"it has a `{_HOOK}`", None, _words(node, body) or None))
-        elif not isinstance(node, f.Function | f.Class) and _writes_namespace(node):
+        elif not isinstance(node, f.Class) and _writes_namespace(node):
             mentions = None if _loads_computed(*body) else _words(node, body) | _loop_words(node, body)
             found.append(f.Unshown(node.start, node.end, "it defines names at run time", None, mentions))
     return tuple(found)
@@ -42,6 +42,9 @@ def _is_namespace(node: f.Node) -> bool:
 
 
 def _writes_namespace(statement: f.Node) -> bool:
+    if isinstance(statement, f.Function):
+        writes = [node for node in flatten(statement.body) if isinstance(node, f.Assign | f.Call)]
+        return any(_writes_namespace(node.callee if isinstance(node, f.Call) else node) for node in writes)
     written = statement.target if isinstance(statement, f.Assign) else statement
     return any(_is_namespace(node) for node in f.walk(written))
 

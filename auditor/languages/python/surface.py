@@ -60,7 +60,7 @@ def _is_all(node: f.Node) -> bool:
     return isinstance(node, f.Name) and node.id == "__all__"
 
 
-def _listed(body: list[f.Node]) -> tuple[list[str], bool]:
+def _listed(body: list[f.Node], source: bytes) -> tuple[list[str], bool]:
     """The names that are written in `__all__`, and whether it may hold others."""
     values: list[f.Node] = []
     is_changed = False
@@ -73,7 +73,7 @@ def _listed(body: list[f.Node]) -> tuple[list[str], bool]:
             is_changed |= any(map(_is_all, f.walk(node.target)))
         elif isinstance(node, f.Function | f.Class):
             is_changed |= any(spelling(mark) in _LISTING_DECORATORS for mark in node.decorators)
-            is_changed |= isinstance(node, f.Function) and any(map(_changes_all, f.walk(*node.body)))
+            is_changed |= b"__all__." in source[node.start : node.end]
     literal = all(
         isinstance(node, (f.Items, f.Const)) or _is_all(node) or (isinstance(node, f.Op) and node.operator == "+")
         for node in f.walk(*values)
@@ -92,14 +92,14 @@ def _changes_all(node: f.Node) -> bool:
     return isinstance(node, f.Call) and isinstance(node.callee, f.Attr) and _is_all(node.callee.target)
 
 
-def describe(facts: f.FileFacts, is_package: bool, republished: Container[int], mentions_all: bool) -> None:
+def describe(facts: f.FileFacts, is_package: bool, republished: Container[int], source: bytes) -> None:
     """Fill in `exports` and `hidden`, and add the top-level names to `private`.
 
     `republished` holds the starts of the bindings that are written `x as x`.
     """
     defined = defined_names(facts.body)
     public = [name for name in defined if not name.startswith("_")]
-    listed, is_computed = _listed(facts.body) if mentions_all else ([], False)
+    listed, is_computed = _listed(facts.body, source) if b"__all__" in source else ([], False)
     exported = [*public, *listed, *(name for name in defined if _is_dunder(name) and name != "__all__")]
     for binding in (one for node in flatten(facts.body) if isinstance(node, f.Import) for one in node.bindings):
         local = binding.local
