@@ -122,5 +122,6 @@ async def test_a_citation_leads_to_its_contract(editor, lending):
     hover, (target,) = await editor.at(test, "R-002")
     assert r"\!\[x\](y) \<b\> A fine never exceeds" in hover.contents.value
     assert "**Through** (broken): `lending.fines.fine_for` must NOT be mocked" in hover.contents.value
+    assert "replaces `lending.fines.fine_for`" in hover.contents.value.partition("  - unproven: ")[2]
     assert (target.uri, target.range.start.line) == (spec.as_uri(), 7)
     assert await editor.at(test, "75 cents") == await editor.at(test, "patch") == (None, None)
