@@ -85,9 +85,10 @@ class Dependents:
     def _users(self, path: str) -> Iterator[str]:
         project = self._project
         yield from self._supported.get(path, ())
+        if path in project.tree.paths and self._layout.role(path) != "test":
+            # Tests in any language may start a script, or read a file, by its name.
+            yield from filter(self._is_test_side, self._holding(posixpath.basename(path), list(project.code)))
         if path not in project.code:
-            if path in project.tree.paths:
-                yield from self._holding(posixpath.basename(path), list(filter(self._is_test_side, project.code)))
             return
         language, module = languages.load(project.code[path]), project.resolver_for(path).module_of(path)
         yield from module.files

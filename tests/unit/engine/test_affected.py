@@ -41,6 +41,7 @@ def test_each_way_to_spell_a_python_import():
         "tests/kit/test_dotted.py": "from .clay import lump",
         "tests/test_patched.py": "from unittest.mock import patch\npatch('tests.kit.clay.lump')",
         "tests/test_computed.py": "from importlib import import_module\nK = 'tests.kit'\nimport_module(f'{K}.clay')",
+        "tests/test_started.py": "import subprocess\nsubprocess.run(['python', 'tests/kit/clay.py'])",
         "tests/test_second_hand.py": "from tests.test_plain import *",
     }
     others = {"tests/test_prose.py": "# Some clay from the kit.\nimport shop.clay", "tests/kit/glaze.py": ""}
