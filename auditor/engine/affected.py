@@ -68,7 +68,9 @@ class Dependents:
         if self.is_manifest(path):
             return True
         if path not in self._project.code:
-            return False
+            # A manifest may extend a file of its own kind.
+            alike = (other for other in self._project.tree.paths if other.endswith(posixpath.splitext(path)[1] or "/"))
+            return bool(self._holding(posixpath.basename(path), list(filter(self.is_manifest, alike))))
         is_stand_in = self._layout.role(path) == "support" and path not in self._supported
         return self._layout.is_product(path) or is_stand_in
 

@@ -49,14 +49,7 @@ def _claims(snapshot: Snapshot, citation: Citation, message: Message) -> tuple[C
 
 
 def _is_cited(snapshot: Snapshot, claims: Sequence[Claim]) -> bool:
-    if not claims:
-        return False
-    # However an id is spelt, as in a name or a range, its letters are there.
-    letters = claims[0].id.partition("-")[0].lower().encode()
-    spelt = re.compile(rb"(?i)%b\w{0,40}[-_ ]?\d|%b-" % (letters, letters))
-    for path in filter(snapshot.holds_tests, snapshot.project.code):
-        if b"claim" not in (data := snapshot.project.source(path).data) and not spelt.search(data):
-            continue
+    for path in sorted(snapshot.dependents.citing(claims)):
         for test in snapshot.tests(path):
             cited = test.linked.cited
             meant = (

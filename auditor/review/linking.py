@@ -92,9 +92,7 @@ class Sides:
     def _compared(self, both: Both, origins: Mapping[str, str], focus: Set[str] | None) -> Audits:
         request = self._request._replace(allow_empty=True)
         before, after = both.before.report(request), both.after.report(request)
-        old = list(before.findings)
-        new = [finding for finding in after.findings if focus is None or concerns(finding, focus)]
-        found = brought(old, after.findings, origins) if new else []
+        found = brought(before.findings, after.findings, origins)
         # Mending a finding uncovers those that it explained, and they are not new.
         for rule in sorted({finding.rule for finding in found} & ABSORBED):
             alone = both.before.report(request._replace(select=(rule,))).findings

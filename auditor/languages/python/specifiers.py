@@ -22,7 +22,7 @@ def specifiers(data: bytes, name: bytes) -> Iterator[str | None]:
         if head and not head.endswith(b"."):
             continue
         if head or opener in b"\"'" or _IMPORT.search(outside):
-            yield (head + name).decode()
+            yield (head + name).decode(errors="replace")
         if not head and (owner := _from_import_around(data, start)):
             yield f"{owner}{'' if owner.endswith('.') else '.'}{name.decode()}"
         if (not head or head.startswith(b".")) and opener in b"\"'}/" and _LOADS.search(data):
