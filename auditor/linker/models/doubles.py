@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from auditor.linker.interp.host import Host
-from auditor.linker.interp.operations import deep_tags
+from auditor.linker.interp.operations import deep_tags, flatten, tagged
 from auditor.linker.interp.values import ClassValue, Closure, Invocation, Lit, Obj, Opaque, Value
 from auditor.linker.models import imitations
 from auditor.linker.models.imitations import Opening
@@ -78,6 +78,8 @@ def handed_over(host: Host, tags: Tags, at: At) -> None:
 
 def stand_ins(host: Host, value: Value, wanted: ClassValue | None, at: At) -> list[Mocked]:
     """What a value replaces where the product takes it for an instance of `wanted`, if that type is known."""
+    if isinstance(value, Opaque) and value.type is not None and not has(value.tags, "mock"):
+        value = tagged(value, tags_of(value.type.name, value.type, at))  # One that the product keeps for its tests.
     verdict = imitations.judge(host, value)
     if verdict == "real":
         return []
@@ -85,6 +87,8 @@ def stand_ins(host: Host, value: Value, wanted: ClassValue | None, at: At) -> li
     if not found and verdict != "unknown":
         symbols = imitations.imitated(host, value, wanted)
         found = [Mocked(at, host.when(), symbols, handed_over=at, is_code=True)] if symbols else []
+    elif found and wanted is not None and wanted.symbol and all(mock.name != wanted.name for mock in found):
+        found += [replace(mock, symbols=(wanted.symbol,)) for mock in found[:1] if not mock.symbols]
     return [replace(mock, doubt="partial") for mock in found] if verdict == "partial" else found
 
 
@@ -95,7 +99,8 @@ def given(host: Host, value: Value, wanted: ClassValue | None, at: At) -> None:
 
 def passed(host: Host, callee: Value, call: Invocation) -> None:
     """A call of the product hands over the doubles among its arguments, and those in what it is called on."""
-    handed_over(host, call.callee_tags, call.at)
+    made_by_factories = call.tags - deep_tags(call.values) if has(call.tags, "double") else NO_TAGS
+    handed_over(host, call.callee_tags | made_by_factories, call.at)
     arguments: list[tuple[int | str, Value]] = [*enumerate(call.args), *call.keywords.items()]
     for key, value in arguments:
         if type(value) is ClassValue and value.symbol is None and value.node.implements:  # A type with no fields.
@@ -114,10 +119,21 @@ def filled(host: Host, kind: ClassValue, record: Obj, at: At) -> None:
     _supplied_fields(host, record, Opening("", kind, kind.scope), at, 0)
 
 
+def field_set(host: Host, kind: ClassValue, name: str, function: Closure, at: At) -> None:
+    """A function of the test's own is assigned to a field of a product object."""
+    _supplied(host, function, Opening(name, None, kind.scope), at)
+
+
 def _may_be_double(value: Value) -> bool:
     if type(value) is Opaque:
-        return has(value.tags, "mock")
-    return type(value) is Obj or (type(value) is Closure and value.symbol is None)
+        return has(value.tags, "mock") or (value.type is not None and bool(doubled_name(value.type.name)))
+    if type(value) is Obj:
+        return value.cls is not None or any(_may_be_double(each) for each in flatten([value], 2) if _is_leaf(each))
+    return type(value) is Closure and value.symbol is None
+
+
+def _is_leaf(value: Value) -> bool:
+    return type(value) is not Obj or value.cls is not None
 
 
 def _supplied(host: Host, value: Value, opening: Opening, at: At, depth: int = 0) -> None:

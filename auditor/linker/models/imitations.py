@@ -148,12 +148,9 @@ def function_behind(host: Host, opening: Opening, value: Value) -> Symbol | None
     found = [opening.default or UNKNOWN, host.peek(f.Name(*f.NOWHERE, name), scope)]
     for site in scope.unit.top_level_sites():
         module = site.resolution.module
-        if (
-            module is not None
-            and not (site.binding and site.binding.steps)
-            and host.index.declaring(module.files, name)
-        ):
-            found.append(host.find(Mod(Space(module)), name, scope.unit))
+        if module is not None and not (site.binding and site.binding.steps):
+            names = [each for each in (name, name[0].upper() + name[1:]) if host.index.declaring(module.files, each)]
+            found += [host.find(Mod(Space(module)), each, scope.unit) for each in names]
     symbol = next((each.symbol for each in found if isinstance(each, Closure) and each.symbol), None)
     if symbol is None:
         return None

@@ -118,6 +118,8 @@ def assigned(host: Host, owner: Value, name: str, value: Value, node: f.Node, sc
     old = host.read(owner, name, node, scope) if isinstance(owner, Mod) else host.find(owner, name, scope.unit)
     held = old.type.name if isinstance(old, Opaque) and old.type and not isinstance(owner, Mod) else None
     says_what = any(tag.kind == "double" and tag.name == held for tag in value.tags)
+    if isinstance(value, Closure) and isinstance(old, Opaque) and isinstance(owner, Opaque) and owner.type:
+        doubles.field_set(host, owner.type, name, value, at)
     is_code = isinstance(owner, Mod) or isinstance(old, Closure) or isinstance(value, Closure)
     if (is_code or has(value.tags, "mock")) and not says_what and symbols_of(host, owner):
         replace(host, old, Double(value, spelt=written_as(node)), at, owner, name)
