@@ -32,9 +32,8 @@ def proven(context: Context, test: LinkedTest, finding: Finding) -> Finding:
     """The finding, lowered and pointing at the gap if there is one that could excuse it."""
     if finding.severity != "blocking":
         return finding
-    path = test.at.path
-    if finding.place.path in context.project.resolver_for(path).doubtful_support(path):
-        return finding._replace(severity="uncertain", message=f"{finding.message}, if its runner loads this file")
+    if (lowered := if_loaded(context, test.at.path, finding)) is not finding:
+        return lowered
     excuses = _EXCUSED_BY.get(finding.rule, get_args(Hidden))
     for gap in test.timeline.reached(Gap):
         if (gap.phase == "body" or gap.is_limit) and any(hidden in excuses for hidden in gap.hides):
@@ -43,3 +42,12 @@ def proven(context: Context, test: LinkedTest, finding: Finding) -> Finding:
                 related=(*finding.related, Related(context.place(gap.at), f"not proven, as {gap.reason}")),
             )
     return finding
+
+
+def if_loaded(context: Context, path: str, finding: Finding) -> Finding:
+    """The finding, lowered if it stands in support that only some ways of running the file at `path` load."""
+    if finding.severity != "blocking" or finding.place.path == path:
+        return finding
+    if finding.place.path not in context.project.resolver_for(path).doubtful_support(path):
+        return finding
+    return finding._replace(severity="uncertain", message=f"{finding.message}, if the runner loads this file")

@@ -80,6 +80,8 @@ def stand_ins(host: Host, value: Value, wanted: ClassValue | None, at: At) -> li
     """What a value replaces where the product takes it for an instance of `wanted`, if that type is known."""
     if isinstance(value, Opaque) and value.type is not None and not has(value.tags, "mock"):
         value = tagged(value, tags_of(value.type.name, value.type, at))  # One that the product keeps for its tests.
+    elif isinstance(value, Opaque) and value.type is not None and not doubled_name(value.type.name):
+        return named_by(host, value.tags, at)  # A real object that holds doubles.
     verdict = imitations.judge(host, value)
     if verdict == "real":
         return []
