@@ -99,6 +99,7 @@ class Planter(ABC):
     """Writes one language. `name` is a fresh identifier. None means that the language cannot say it there."""
 
     comment = "//"
+    true = "true"
 
     def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver

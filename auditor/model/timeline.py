@@ -282,6 +282,7 @@ class Expectation(NamedTuple):
 
     Several `values` are the rows of a table, or a list of choices. One that `is_loose` also lets the opposite outcome
     through: its list or bound takes in successes and errors, it is one side of an `or`, or it runs only on success.
+    One that `is_enforced` is about a reply that the client gives only on success.
     """
 
     facet: Literal["status", "exit"]
@@ -289,6 +290,7 @@ class Expectation(NamedTuple):
     values: tuple[int, ...] | None
     source: Tags
     is_loose: bool = False
+    is_enforced: bool = False
 
 
 UNKNOWN = "?"

@@ -24,7 +24,7 @@ from auditor.model.findings import Severity
 from auditor.model.report import Report, TestReport
 from auditor.model.symbols import Symbol
 from auditor.model.timeline import Checked, Entered, Mocked, Requested, Spawned, When
-from auditor.mutation import routes
+from auditor.mutation import loosening, routes
 from auditor.mutation.subjects import Subject
 from auditor.mutation.trial import Mutant, is_way_in
 
@@ -246,6 +246,7 @@ OPERATORS = (
     Operator("mock-internal", _mock_internal, _any_test),
     Operator("delete-assertions", _delete_assertions, _any_test),
     Operator("trivialise-assertions", _trivialise_assertions, _any_test),
+    Operator("loosen-assertions", loosening.loosen, _any_test),
     Operator("change-assertions", _change_assertions, _alone_asserts_exit),
     Operator("add-route", routes.add_route, lambda test, report: bool(routes.templates(test, report))),
     Operator("add-namesake", _add_namesake, lambda test, report: test.language == "python"),

@@ -13,6 +13,7 @@ from auditor.model.text import Source
 
 class PythonPlanter(Planter):
     comment = "#"
+    true = "True"
 
     def body(self, source: Source, extent: Span) -> Body | None:
         return find_body(source, self.resolver.files.facts(source.path), extent)

@@ -113,7 +113,9 @@ def _compared(left: Value, right: Value, operator: str, idioms: Idioms, seen: se
             yield from _compared(one, other, operator, idioms, seen)
     for subject, expected, sign in ((left, right, operator), (right, left, MIRRORED.get(operator, operator))):
         if facet := facet_of(subject, idioms):
-            yield Expectation(facet, sign, numbers(expected, idioms), subject.tags)
+            names = [option.name for option in options(subject) if isinstance(option, Opaque)]
+            is_enforced = any("raises-on-failure" in idioms.kinds(name) for name in names)
+            yield Expectation(facet, sign, numbers(expected, idioms), subject.tags, is_enforced=is_enforced)
             return
         if isinstance(expected, Lit) and isinstance(expected.value, bool) and sign in ("==", "!="):
             yield from _implied(subject, expected.value == (sign == "=="), idioms)
