@@ -22,7 +22,10 @@ def type_names(handler: f.Handler) -> list[str]:
 
 
 def swallowing(node: f.Try, unit: Unit, is_result_ignored: bool) -> f.Handler | None:
-    """The handler by which a failed assertion in the block would change nothing."""
+    """The handler by which a failed assertion in the block would change nothing. A `finally` that returns is one."""
+    closing = node.after[node.else_count :]
+    if closing and isinstance(closing[-1], f.Return) and not (node.handlers or _shows_success(node, is_result_ignored)):
+        return None if ends_test(node.body, unit) else f.Handler(*f.NOWHERE, [], None, [])
     for handler in node.handlers:
         if not handler.types or catches_failures(type_names(handler), unit):
             is_dropped = drops(handler.body, handler.name, unit, is_result_ignored)
