@@ -75,6 +75,8 @@ class Boundaries:
         self._covering: dict[str, tuple[Entrypoint, ...]] = {}
         self._tags: dict[Symbol, Tags] = {}
         self._client_tags: dict[tuple[str, str], Tags] = {}
+        self._guarded: dict[Symbol, bool] = {}
+        self._trusted: dict[str, bool] = {}
         self._started: dict[Launch, list[str]] = {}
         self._exports: dict[tuple[str, bool], frozenset[Key]] = {}
 
@@ -108,7 +110,9 @@ class Boundaries:
 
     def is_trusted(self, path: str) -> bool:
         """Whether a file is in `helpers` or `probes`, and so may look inside the product."""
-        return self._layout.is_helper(path) or self._layout.is_probe(path)
+        if path not in self._trusted:
+            self._trusted[path] = self._layout.is_helper(path) or self._layout.is_probe(path)
+        return self._trusted[path]
 
     def is_handler_file(self, path: str) -> bool:
         if self._handler_files is None:
@@ -155,9 +159,12 @@ class Boundaries:
 
     def is_guarded(self, symbol: Symbol) -> bool:
         """In a scope, and neither allowed, a way in, nor a library's export."""
-        return bool(self.covering(symbol.path)) and not (
-            self.is_allowed(symbol) or self.entry_tags(symbol) or self.is_library_export(symbol)
-        )
+        guarded = self._guarded.get(symbol)
+        if guarded is None:
+            guarded = self._guarded[symbol] = bool(self.covering(symbol.path)) and not (
+                self.is_allowed(symbol) or self.entry_tags(symbol) or self.is_library_export(symbol)
+            )
+        return guarded
 
     def is_command(self, symbol: Symbol) -> bool:
         return any(self.types[tag.name] == "cli" for tag in self.entry_tags(symbol))

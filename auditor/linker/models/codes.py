@@ -16,7 +16,7 @@ from auditor.model.timeline import MAYBE, Expectation
 from auditor.project.idioms import Idioms, last_name
 
 OPPOSITE = {"==": "!=", "!=": "==", "in": "not in", "not in": "in", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
-MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+MIRRORED: dict[str, str] = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _SYSEXITS = "USAGE DATAERR NOINPUT NOUSER NOHOST UNAVAILABLE SOFTWARE OSERR OSFILE CANTCREAT IOERR TEMPFAIL PROTOCOL"
 _EXIT_NAMES = {"EX_OK": 0} | {f"EX_{name}": code for code, name in enumerate(f"{_SYSEXITS} NOPERM CONFIG".split(), 64)}
 _NUMBERED_STATUS = re.compile(r"HTTP_(\d{3})(?:_\w+)?")
