@@ -12,6 +12,7 @@ from auditor.model.config import Config
 from auditor.model.errors import AuditError
 from auditor.resources import data_folder
 
+LONGEST_NAME = 200
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _NOTHING: frozenset[str] = frozenset()
 
@@ -40,6 +41,11 @@ def expand(pattern: str) -> Iterator[str]:
 
 def last_name(name: str) -> str:
     return name[name.rfind(".") + 1 :]
+
+
+def shortened(name: str) -> str:
+    """The end of a very long chain, as of an unknown source."""
+    return name if len(name) < LONGEST_NAME else "?" + name[name.find(".", -120) :][-120:]
 
 
 def validate(config: Config, languages: Sequence[str]) -> None:
@@ -77,6 +83,7 @@ class Idioms:
         self._by_ending: dict[str, list[_Pattern]] = {}
         self._loose: dict[str, list[_Pattern]] = {}  # By the longest text that a name must hold.
         self._known: dict[str, frozenset[str]] = {}
+        self._members: dict[tuple[str, str], tuple[str, frozenset[str]]] = {}
         self._patterns: dict[str, list[str]] = {}
         tables: tuple[Mapping[str, Sequence[str]], ...] = (
             _table("common")["names"],
@@ -110,6 +117,15 @@ class Idioms:
             excluded = {each.kind: each.excludes for each in sorted(found)}
             kept = [kind for kind, is_excluded in excluded.items() if not is_excluded]
             known = self._known[name] = frozenset(kept) if kept else _NOTHING
+        return known
+
+    def member(self, owner: str, name: str) -> tuple[str, frozenset[str]]:
+        """The name by which a member is known, and its kinds."""
+        known = self._members.get((owner, name))
+        if known is None:
+            full = f"{owner}.{name}" if owner else self.aliases.get(f".{name}", name)
+            full = shortened(self.aliases.get(full, full))
+            known = self._members[owner, name] = full, self.kinds(full)
         return known
 
     def words(self, kind: str) -> Sequence[str]:

@@ -11,12 +11,11 @@ from auditor.linker.interp.operations import (
     hinted,
     is_test_handle,
     join,
-    options,
     tagged,
     unknown,
 )
 from auditor.linker.interp.texts import concatenate, text
-from auditor.linker.interp.values import UNKNOWN, Lit, Obj, Opaque, Scope, Seq, Value
+from auditor.linker.interp.values import UNKNOWN, Lit, Many, Obj, Opaque, Scope, Seq, Value
 from auditor.model import facts as f
 from auditor.model.symbols import only
 
@@ -32,9 +31,11 @@ def bind(m: Machine, target: f.Node, value: Value, scope: Scope, declares: bool 
         for position, inner in enumerate(target.items):
             if isinstance(inner, f.Op) and inner.operator == "spread":
                 bind(m, inner, value, scope, declares)
-            else:
-                parts = [_part(option, position, len(target.items)) for option in options(value)]
+            elif type(value) is Many:
+                parts = [_part(option, position, len(target.items)) for option in value.options]
                 bind(m, inner, join(parts), scope, declares)
+            else:
+                bind(m, inner, _part(value, position, len(target.items)), scope, declares)
     elif type(target) is f.Record:
         if target.type is not None:
             outlines.type_named(m, target.type, scope)

@@ -56,7 +56,7 @@ def block(m: Machine, body: list[f.Node], scope: Scope, is_value: bool = False) 
     for node in body:
         is_used = is_value and node is body[-1]
         run.statement = None if is_used else node
-        value = m.eval(node, scope)
+        value = m.evaluators[type(node)](m, node, scope)
         if type(node) is f.Call and type(value) in _MAY_BE_UNFINISHED and not is_used:
             m.library.dropped(value, node, scope)
         elif type(node) is f.Return or type(node) is f.Raise:

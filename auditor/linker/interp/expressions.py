@@ -64,7 +64,7 @@ def _name(m: Machine, node: f.Name, scope: Scope) -> Value:
         around = around.parent
     unit = scope.unit
     value = names.global_name(m, unit, node)
-    if unit.language.private_to_package and unit.language.looks_private(name):
+    if unit.language.private_to_package and name not in unit.definitions and unit.language.looks_private(name):
         privacy.touch_name(m, value, node, unit)
     if m.boundaries.via_names and name not in m.boundaries.via_names:
         # `via` knows an import by its own name, whatever it is called here.
@@ -83,14 +83,16 @@ def _text(m: Machine, node: f.Text, scope: Scope) -> Value:
 
 
 def _attr(m: Machine, node: f.Attr, scope: Scope) -> Value:
-    return _attribute(m, m.eval(node.target, scope), node, scope)
+    return _attribute(m, m.evaluators[type(node.target)](m, node.target, scope), node, scope)
 
 
 def _attribute(m: Machine, owner: Value, node: f.Attr, scope: Scope) -> Value:
     value = members.read(m, owner, node.name, node, scope)
     if m.run.statement is node and isinstance(value, Opaque):
         m.library.left_uncalled(value, node, scope, False)
-    return using.use(m, value, node, scope, node.name)
+    if value.tags or value.symbol or type(value) is Mod or node.name in m.boundaries.via_names:
+        return using.use(m, value, node, scope, node.name)
+    return value
 
 
 def _index(m: Machine, node: f.Index, scope: Scope) -> Value:
@@ -109,7 +111,7 @@ def _spread(m: Machine, nodes: list[f.Node], scope: Scope) -> tuple[list[Value],
             exact = exact and isinstance(many, Seq) and many.exact and items is many.items
             values += items
         else:
-            values.append(m.eval(node, scope))
+            values.append(m.evaluators[type(node)](m, node, scope))
     return values, exact
 
 
@@ -122,7 +124,7 @@ def _call(m: Machine, node: f.Call, scope: Scope, waits: bool = False) -> Value:
     """If it `waits`, the callee and arguments are evaluated now, and the call is made when the function returns."""
     run, written, receiver = m.run, node.callee, None
     if type(written) is f.Attr:
-        receiver = m.eval(written.target, scope)
+        receiver = m.evaluators[type(written.target)](m, written.target, scope)
         callee = _attribute(m, receiver, written, scope)
         if scope.unit.language.methods_apart:
             callee = traits.method(m, receiver, written.name, callee, scope)

@@ -71,8 +71,16 @@ def decided(m: Machine, test: f.Node, scope: Scope) -> bool | None:
         read = test.operands[0]
         is_same = _read_twice(m, read, m.quietly(partial(m.eval, read, scope)), scope) == Vacuity(_SAME)
         return False if is_same else None
-    value = _fold(test, partial(_parameter, m, scope)) if type(test) in (f.Const, f.Name, f.Op) else _UNKNOWN
+    value = _fold(test, partial(_parameter, m, scope)) if _may_fold(test, scope) else _UNKNOWN
     return None if value is _UNKNOWN else bool(value)
+
+
+def _may_fold(test: f.Node, scope: Scope) -> bool:
+    """A quick no for the commonest condition, which compares a variable that holds no literal."""
+    first = test.operands[0] if type(test) is f.Op and test.operator in _OPERATORS and test.operands else test
+    if type(first) is f.Name:
+        return type(scope.vars.get(first.id)) is Lit
+    return type(test) in (f.Const, f.Op)
 
 
 def _parameter(m: Machine, scope: Scope, name: f.Name) -> object:

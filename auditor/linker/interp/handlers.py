@@ -128,4 +128,5 @@ def _holds_of_any(test: f.Node, error: str | None, unit: Unit) -> bool:
         return False
     if operator == "!=":
         return isinstance(operands[1], f.Const) and operands[1].value is None
-    return operator in ("instanceof", *unit.idioms.words("instance-test")) and _is_any_error(operands[1], unit)
+    is_type_test = operator == "instanceof" or operator in unit.idioms.words("instance-test")
+    return is_type_test and _is_any_error(operands[1], unit)

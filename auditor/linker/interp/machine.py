@@ -99,7 +99,7 @@ class Machine:
         self.stray: list[Imported] = []  # Its uses of imports in code that did not run.
         self._tops: dict[Unit, Scope] = {}
         self._serials = 0
-        self._evaluators = dict(evaluators)
+        self.evaluators = dict(evaluators)  # The hottest callers look here themselves, which saves a call of `eval`.
         self.library = library(self)
 
     def turn_to(self, path: str) -> None:
@@ -119,7 +119,7 @@ class Machine:
             self.forget(inner)
 
     def eval(self, node: f.Node, scope: Scope) -> Value:
-        return self._evaluators[type(node)](self, node, scope)
+        return self.evaluators[type(node)](self, node, scope)
 
     def when(self) -> When:
         run = self.run

@@ -31,8 +31,8 @@ from auditor.model.symbols import ACTED, NO_TAGS, has
 def read(m: Machine, value: Value, name: str, node: f.Node, scope: Scope) -> Value:
     """A member, as test code reads it."""
     unit = scope.unit
-    found = find(m, value, name, unit)
-    if m.run.quiet:
+    found = _of_opaque(m, value, name, unit) if type(value) is Opaque else find(m, value, name, unit)
+    if m.run.quiet or (type(value) is Opaque and value.type is None and not unit.language.looks_private(name)):
         return found
     if type(value) is Mod and (site := value.site) is not None:
         if type(found) is Mod:
@@ -76,7 +76,7 @@ def _of_module(m: Machine, module: Mod, name: str, unit: Unit) -> Value:
 
 
 def _of_opaque(m: Machine, value: Opaque, name: str, unit: Unit) -> Value:
-    field = value.inner.store.vars.get(name) if isinstance(value.inner, Obj) else None
+    field = value.inner.store.vars.get(name) if type(value.inner) is Obj else None
     if value.origin == "product":
         if field is not None:
             own = outlines.named(field, value.symbol.child(name, "variable"), unit) if value.symbol else field
@@ -87,11 +87,10 @@ def _of_opaque(m: Machine, value: Opaque, name: str, unit: Unit) -> Value:
         return m.globals.vars[name]
     if value.origin == "library" and field is not None:
         return field
-    full = f"{value.name}.{name}" if value.name else unit.idioms.aliases.get(f".{name}", name)
-    result = Opaque(unit.idioms.aliases.get(full, full), value.tags, value.origin, value.call)
+    full, kinds = unit.idioms.member(value.name, name)
+    result = Opaque(full, value.tags, value.origin, value.call)
     if value.symbol is not None:
         result.symbol = value.symbol.child(name, value.symbol.kind if value.symbol.kind != "class" else "variable")
-    kinds = unit.idioms.kinds(result.name)
     if "client" in kinds and not m.run.quiet:
         result.tags |= m.boundaries.client_tags(unit)
     return Lit(ROOT) if "root-folder" in kinds else result

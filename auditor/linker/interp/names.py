@@ -29,13 +29,17 @@ def home_of(m: Machine, unit: Unit, name: str) -> Unit | None:
 def global_name(m: Machine, unit: Unit, node: f.Name) -> Value:
     """The value of a name that no function's scope holds."""
     name, top = node.id, m.top(unit)
-    if name not in unit.definitions and name not in top.vars:
-        known = m.globals.vars.get(name) or top.memo.builtins.get(name)
-        if known is not None:
+    if name not in top.vars:
+        if (known := top.memo.libraries.get(name)) is not None:
+            _load_if_support(m, unit)
+            return known
+        if name not in unit.definitions and (known := m.globals.vars.get(name) or top.memo.builtins.get(name)):
             return known
     home = home_of(m, unit, name)
     if home is not None and (value := defined(m, home, name)) is not None:
         _note_imports(m, home, name, node, unit)
+        if home is unit and name not in top.vars and _is_from_library(unit, name):
+            top.memo.libraries[name] = value
         return value
     for around in unit.outward():
         if (around.stars or around.guessed) and (value := _loosely_imported(m, around, node)) is not None:
@@ -47,6 +51,20 @@ def global_name(m: Machine, unit: Unit, node: f.Name) -> Value:
     if home is None and not unit.stars and unit.outer is None:
         top.memo.builtins[name] = value
     return value
+
+
+def _is_from_library(unit: Unit, name: str) -> bool:
+    definitions = unit.definitions[name]
+    written = definitions[0]
+    if len(definitions) > 1 or not isinstance(written, tuple) or written[0].lexical:
+        return False
+    resolution = unit.site(*written).resolution
+    return bool(resolution.external) and resolution.module is None
+
+
+def _load_if_support(m: Machine, unit: Unit) -> None:
+    if not unit.is_product and unit.path != m.auditing:
+        m.include(effects(m, unit))
 
 
 def _note_imports(m: Machine, home: Unit, name: str, node: f.Node, user: Unit) -> None:
@@ -99,8 +117,7 @@ def _library_behind(m: Machine, star: ImportSite) -> Opaque | None:
 
 def defined(m: Machine, unit: Unit, name: str) -> Value | None:
     """The value of one of a unit's own top-level names, worked out once."""
-    if not unit.is_product and unit.path != m.auditing:
-        m.include(effects(m, unit))
+    _load_if_support(m, unit)
     top = m.top(unit)
     value = top.vars.get(name)
     if value is not None:

@@ -9,6 +9,7 @@ from auditor.index.names import Space
 from auditor.index.units import ImportSite, Unit
 from auditor.model.facts import Call, Class, Function, Node, Scalar
 from auditor.model.symbols import NO_TAGS, At, Symbol, Tags
+from auditor.project.idioms import LONGEST_NAME, shortened
 
 if TYPE_CHECKING:
     from auditor.linker.interp.events import Summary
@@ -21,7 +22,6 @@ BASE = "<base>"
 AFTER = "<after>"
 """The field of a `super` proxy that holds the class after which lookups start."""
 
-_LONGEST_NAME = 200
 _NO_KINDS: frozenset[str] = frozenset()
 
 
@@ -52,6 +52,7 @@ class Memo:
     def __init__(self) -> None:
         self.values: dict[str, Summary | None] = {}
         self.builtins: dict[str, Value] = {}
+        self.libraries: dict[str, Value] = {}  # What its imports bring from outside the project.
         self.summaries: dict[object, Summary] = {}
         self.assigned_in_loops: dict[Node, list[str]] = {}
         self.class_bodies: dict[Class, dict[str, list[Node]]] = {}
@@ -115,7 +116,7 @@ class Opaque(Value):
     def __init__(
         self, name: str = "?", tags: Tags = NO_TAGS, origin: Origin = "", call: Invocation | None = None
     ) -> None:
-        self.name = name if len(name) < _LONGEST_NAME else "?" + name[name.find(".", -120) :][-120:]
+        self.name = name if len(name) < LONGEST_NAME else shortened(name)
         self.tags = tags
         self.origin = origin
         self.call = call
@@ -367,7 +368,7 @@ def union(values: Iterable[Value]) -> Tags:
 
 
 def place(node: Node, scope: Scope) -> At:
-    return At(scope.unit.path, node.start, node.end)
+    return tuple.__new__(At, (scope.unit.path, node.start, node.end))  # Twice as quick as a call of the class.
 
 
 UNKNOWN = Opaque()

@@ -27,7 +27,9 @@ _KIND_OF = {operator: kind for kind, operator in _SHAPES.items()}
 _UNARY = ("assert-true", "assert-false", "assert-unary", "assert-no-error")
 _STATED = ("assert-status", "assert-exit-code", "assert-success", "assert-failure")
 _USUAL_STATUS = {"assert-page": 200, "assert-redirect": 302}
-KINDS: frozenset[str] = frozenset({*_SHAPES, *_UNARY, *_STATED, "assert", "assert-raises", "assert-mock", "fail", "expect", "matcher"})
+KINDS: frozenset[str] = frozenset(
+    {*_SHAPES, *_UNARY, *_STATED, "assert", "assert-raises", "assert-mock", "fail", "expect", "matcher"}
+)
 
 
 def checked_runner(host: Host, call: Invocation, result: Opaque) -> None:

@@ -23,13 +23,11 @@ from auditor.linker.models import (
     undoing,
     unfinished,
 )
-from auditor.linker.models.table import Plan, plan_for
+from auditor.linker.models.meanings import Meaning
 from auditor.model import facts as f
 from auditor.model.symbols import ACTED, NO_TAGS, At, Tags, has, only, without
-from auditor.project.doubles import DOUBLE_WORD
+from auditor.project.idioms import Idioms
 
-_NO_HIDDEN_REQUEST = assertions.KINDS | {"request", "request-verb", "join-path", "format", "spawn"}
-_KEEPS_FUNCTIONS = frozenset({"extend", "rows", "patch", "spy", "replace", "replace-module", "skip", "fixture"})
 _MAY_KEEP_ARGUMENTS = frozenset({"pure", "calls-argument", "takes-handler", "prepares", "subtest"})
 
 
@@ -39,73 +37,79 @@ class Models:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._launchers = launchers.Launchers(host)
+        self._meanings: dict[tuple[Idioms, str], Meaning] = {}
 
     def call(self, callee: Opaque, call: Invocation) -> Value:
-        host, idioms = self._host, call.scope.unit.idioms
+        host, values, key = self._host, call.values, (call.scope.unit.idioms, callee.name)
+        meaning = self._meanings.get(key)
+        if meaning is None:
+            meaning = self._meanings[key] = Meaning(*key)
         call.name, call.earlier, call.callee_tags = callee.name, callee.call, callee.tags
-        kinds = call.kinds = idioms.kinds(callee.name)
-        plan, quiet = plan_for(kinds), host.quiet
-        given = deep_tags(call.values)
+        kinds = call.kinds = meaning.kinds
+        quiet = host.quiet
+        given = deep_tags(values) if values else NO_TAGS
         if "takes-handler" in kinds:
             given |= requests.handlers_given(host, call)
-        call.tags = callee.tags | given if given else callee.tags
+        tags = call.tags = callee.tags | given if given else callee.tags
         if not quiet and not host.in_test and (declared := declarations.declare(host, call)) is not None:
             return declared
-        if call.tags and call.args and not quiet and kinds.isdisjoint(_NO_HIDDEN_REQUEST):
+        has_entry = bool(tags) and has(tags, "entry")
+        if has_entry and call.args and not quiet and meaning.may_hide_request:
             requests.possible_request(host, call)
         if callee.origin != "product" or "unwrap" in kinds:
-            for shortcut in plan.shortcuts:
+            for shortcut in meaning.plan.shortcuts:
                 if (known := shortcut(host, call)) is not None:
                     return known
-        name = callee.name + "()"
-        result = Opaque(idioms.aliases.get(name, name), call.tags, callee.origin, call)
+        result = Opaque(meaning.result, call.tags, callee.origin, call)
         if quiet:
             return result
         if given:
             host.take(given, call.at)
             if has(given, "mock"):
                 undoing.escape(host, call)
-        self._weigh(callee, call, result)
-        self._run_effects(plan, call, result)
-        self._run_checks(plan, call, result)
-        self._leave_traces(call, given, result)
-        return tagged(self._from_container(call) or result.inner or result, ACTED & result.tags)
+        self._weigh(meaning, call, result, has_entry)
+        self._run_effects(meaning, call, result, has_entry)
+        self._run_checks(meaning, call, result)
+        if result.tags:
+            self._leave_traces(call, given, result)
+        inner = ("container" in kinds and self._from_container(call)) or result.inner
+        return tagged(inner, ACTED & result.tags) if inner else result
 
-    def _weigh(self, callee: Opaque, call: Invocation, result: Opaque) -> None:
+    def _weigh(self, meaning: Meaning, call: Invocation, result: Opaque, has_entry: bool) -> None:
         """Note what follows from where the callee comes from, whatever it does."""
-        host, kinds = self._host, call.kinds
-        is_assertion = not kinds.isdisjoint(assertions.KINDS)
-        if callee.name[:1] == "?" and "plain-method" not in kinds:
+        host, origin = self._host, result.origin
+        if meaning.is_unknown:
             host.call_unknown()
-        if callee.origin == "missing":
+        if origin == "missing":
             host.give_up(call.at, "the code that it calls was not found", "action", "check")
-        if (callee.origin == "library" and "pure" not in kinds and not is_assertion) or "outside" in kinds:
+        if (origin == "library" and meaning.may_act) or "outside" in meaning.kinds:
             host.act()
-            result.tags |= ACTED
-        if callee.origin != "product" and not is_assertion and has(call.tags, "entry"):
+            result.tags = result.tags | ACTED if result.tags else ACTED
+        if has_entry and origin != "product" and not meaning.is_assertion:
             result.tags = without(result.tags, "direct")
 
-    def _run_effects(self, plan: Plan, call: Invocation, result: Opaque) -> None:
-        host = self._host
-        if DOUBLE_WORD.search(call.name):
+    def _run_effects(self, meaning: Meaning, call: Invocation, result: Opaque, has_entry: bool) -> None:
+        host, plan = self._host, meaning.plan
+        if meaning.names_double:
             result.tags |= doubles.tags_of("", Opaque(call.name), call.at)
         for effect in plan.early:
             effect(host, call, result)
-        requests.notice_traffic(host, call, result)
-        if call.values and call.kinds <= programs.MAY_START | requests.SERVING:
+        if meaning.serves or has_entry or plan.early or (result.origin == "product" and call.callee_tags):
+            requests.notice_traffic(host, call, result)
+        if call.values and meaning.may_start:
             programs.notice_path(host, call)
         for effect in plan.late:
             effect(host, call, result)
-        if has(call.tags, "entry"):
+        if has(call.tags, "entry") if plan.early or plan.late else has_entry:
             operating.notice(host, call, result)
-        else:
+        elif result.origin != "product" and (not call.kinds or call.callee_tags):
             operating.notice_unknown_client(host, call, result)
 
-    def _run_checks(self, plan: Plan, call: Invocation, result: Opaque) -> None:
+    def _run_checks(self, meaning: Meaning, call: Invocation, result: Opaque) -> None:
         """Run the functions that the call is given, since a check may be about them, and then its own check."""
-        host, kinds = self._host, call.kinds
+        host, kinds, plan = self._host, call.kinds, meaning.plan
         before = len(host.events)
-        if kinds.isdisjoint(_KEEPS_FUNCTIONS) or "expect" in kinds:
+        if call.values and meaning.runs_functions:
             passes_owner = "subtest" in kinds or ("continues" in kinds and len(call.values) == 1)
             tags = host.run_callbacks(call.values, result.tags, call, call.receiver if passes_owner else None)
             if "calls-argument" in kinds:
@@ -115,13 +119,13 @@ class Models:
                 call.tags |= tags
         if plan.check is not None:
             plan.check(host, call, result)
-        elif assertions.is_assertion(call):
+        elif (meaning.is_assertion or call.earlier is not None) and assertions.is_assertion(call):
             assertions.assertion(host, call, host.events[before:])
             if "takes-done" in kinds and len(call.args) > 1:
                 detached.handed_error(host, call)
         elif plan.other_check is not None:
             plan.other_check(host, call, result)
-        elif kinds.isdisjoint(("expect", "pure", "double")):
+        elif call.values and meaning.may_check:
             assertions.unfamiliar(host, call, result)
 
     def _call_product_argument(self, call: Invocation) -> Tags:
@@ -133,7 +137,8 @@ class Models:
     def _leave_traces(self, call: Invocation, given: Tags, result: Opaque) -> None:
         """A library may keep its arguments in its receiver, and leave its outcome in them."""
         host, kinds, written = self._host, call.kinds, call.node.callee
-        if given and call.receiver is not None and isinstance(written, f.Attr) and kinds <= _MAY_KEEP_ARGUMENTS:
+        may_keep = kinds <= _MAY_KEEP_ARGUMENTS and has(given, "entry", "double")
+        if may_keep and call.receiver is not None and isinstance(written, f.Attr):
             host.absorb(written.target, call.receiver, Opaque("?", given), call.scope)
         if host.is_discarded(call) or "fills-arguments" in kinds or "serves-on" in kinds:
             self._fill(call, only(result.tags, "reply", "run", "entry"))
@@ -157,7 +162,7 @@ class Models:
 
     def _from_container(self, call: Invocation) -> Value | None:
         """What a container hands out when it is asked for a product class is that class's, not its own."""
-        if "container" in call.kinds and isinstance(cls := call.arg(0), ClassValue) and cls.symbol:
+        if isinstance(cls := call.arg(0), ClassValue) and cls.symbol:
             return tagged(self._host.instance(cls), self._host.boundaries.entry_tags(cls.symbol))
         return None
 

@@ -8,7 +8,7 @@ from auditor.index.units import Unit
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import flatten, unknown
-from auditor.linker.interp.texts import text, texts
+from auditor.linker.interp.texts import texts
 from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.linker.models import commands
 from auditor.linker.models.files import located
@@ -25,8 +25,8 @@ _ENVIRONMENT = "<environment>."
 
 def notice_path(host: Host, call: Invocation) -> None:
     """Unknown code that is given the path of an entrypoint's program may start it, now or from a script."""
-    words = [word for value in flatten(call.values, 2) for word in (text(value) or "").split()]
-    for path in [word for word in words if word.startswith(ROOT)]:
+    lines = [value.value for value in flatten(call.values, 2) if type(value) is Lit and isinstance(value.value, str)]
+    for path in [word for line in lines if ROOT in line for word in line.split() if word.startswith(ROOT)]:
         names = {tag.name for tag in host.boundaries.launched([path], call.unit.path)[0]}
         if any(host.boundaries.types[name] == "cli" for name in names):
             host.emit(Spawned(call.at, host.when(), (), False))

@@ -1,0 +1,29 @@
+"""What follows from a callee's name alone. It is worked out once, since most names are called many times."""
+
+from __future__ import annotations
+
+from auditor.linker.models import assertions, programs, requests
+from auditor.linker.models.table import plan_for
+from auditor.project.doubles import DOUBLE_WORD
+from auditor.project.idioms import Idioms
+
+_NO_HIDDEN_REQUEST = assertions.KINDS | {"request", "request-verb", "join-path", "format", "spawn"}
+_KEEPS_FUNCTIONS = frozenset({"extend", "rows", "patch", "spy", "replace", "replace-module", "skip", "fixture"})
+
+
+class Meaning:
+    """`result` is the name of what the call gives."""
+
+    def __init__(self, idioms: Idioms, name: str) -> None:
+        kinds = self.kinds = idioms.kinds(name)
+        self.plan = plan_for(kinds)
+        self.result = idioms.aliases.get(name + "()", name + "()")
+        self.is_assertion = not kinds.isdisjoint(assertions.KINDS)
+        self.is_unknown = name[:1] == "?" and "plain-method" not in kinds
+        self.names_double = DOUBLE_WORD.search(name) is not None
+        self.serves = "connects" in kinds or not kinds.isdisjoint(requests.SERVING)
+        self.runs_functions = kinds.isdisjoint(_KEEPS_FUNCTIONS) or "expect" in kinds
+        self.may_act = "pure" not in kinds and not self.is_assertion
+        self.may_check = kinds.isdisjoint(("expect", "pure", "double"))
+        self.may_hide_request = kinds.isdisjoint(_NO_HIDDEN_REQUEST)
+        self.may_start = kinds <= programs.MAY_START | requests.SERVING
