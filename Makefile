@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench mutants vsix conformance
+.PHONY: demo test lint wheel bench mutants vsix conformance
 
 # The example has findings on purpose, so status 1 is the expected result and any other is a fault.
 demo: .venv/.installed
@@ -16,10 +16,29 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy --strict auditor conformance
 	$(BIN)/audit check
 
+# Needs a C compiler. MYPYC_OPT_LEVEL=0 builds sooner, and what it builds runs slower.
+WHEELS ?= dist
+wheel: .venv/.installed-dev
+	HATCH_BUILD_HOOKS_ENABLE=1 $(BIN)/python -m build --wheel --outdir $(WHEELS)
+
 # The peers and the corpora are kept in BENCH. BENCH_OPTIONS go to benchmarks/run.py, which has a --help.
 BENCH ?= .venv/bench
-bench: .venv/.installed $(BENCH)/peers/.installed
-	$(BENCH)/peers/bin/python benchmarks/run.py --audit $(BIN)/audit --work $(BENCH) $(BENCH_OPTIONS)
+RELEASED := f5b5437
+bench: .venv/.installed $(BENCH)/peers/.installed $(BENCH)/released/.installed $(BENCH)/compiled/.installed
+	$(BENCH)/peers/bin/python benchmarks/run.py --work $(BENCH) --audit $(BIN)/audit \
+		--released $(BENCH)/released/bin/audit --compiled $(BENCH)/compiled/bin/audit $(BENCH_OPTIONS)
+	$(BIN)/python benchmarks/growth.py
+
+$(BENCH)/released/.installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install -q --disable-pip-version-check git+file://$(CURDIR)@$(RELEASED)
+	touch $@
+
+$(BENCH)/compiled/.installed: $(shell find auditor rules -name '*.py' -o -name '*.toml')
+	$(PYTHON) -m venv --clear $(@D)
+	$(MAKE) wheel WHEELS=$(@D)
+	$(@D)/bin/python -m pip install -q --disable-pip-version-check $(@D)/*.whl
+	touch $@
 
 $(BENCH)/peers/.installed: benchmarks/requirements.txt
 	$(PYTHON) -m venv $(BENCH)/peers

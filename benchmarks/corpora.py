@@ -9,8 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[1]
-MODYRA = "https://github.com/modyra/modyra.git"
-_MODYRA_COMMIT = "6b7236baaca18b3fdc87f977294539e251d79d1e"
+CLONES = "https://github.com/{owner}/{name}.git"
 _TESTS_PER_PACKAGE = 20
 
 _DJANGO = {
@@ -60,13 +59,54 @@ rule:
 }
 
 
-def _architecture(*entries: tuple[str, object, str]) -> str:
-    """Library entrypoints, each from its name, handler and scope. JSON is YAML too."""
-    listed = [
-        {"name": name, "type": "library", "handler": handler, "test_via": "its public names", "scope": scope}
-        for name, handler, scope in entries
-    ]
-    return f"# Entrypoints\n\n```yaml\n{json.dumps(listed, indent=2)}\n```\n"
+def _entry(kind: str, handler: object, scope: object, **more: object) -> dict[str, object]:
+    return {"name": kind, "type": kind, "handler": handler, "test_via": "its public face", "scope": scope, **more}
+
+
+def _architecture(*entries: Mapping[str, object]) -> str:
+    """JSON is YAML too."""
+    return f"# Entrypoints\n\n```yaml\n{json.dumps(entries, indent=2)}\n```\n"
+
+
+# Nothing is installed or built, so modyra's packages are known to dependency-cruiser only as they are spelt.
+_CRUISER_RULE = {"name": "internal", "severity": "error", "from": {}, "to": {"path": "packages/|^@modyra/[^/]+/"}}
+
+# Each has its owner, its commit and the files that set it up.
+_REPOSITORIES = {
+    "modyra": (
+        "modyra",
+        "6b7236baaca18b3fdc87f977294539e251d79d1e",
+        {
+            "audit.toml": 'integration = ["battle-tests/**"]\nclaims = ["battle-tests/models/claims.mjs"]\n',
+            "ARCHITECTURE.md": _architecture(_entry("library", "packages/*/src/index.ts", "packages/*/src/**")),
+            ".dependency-cruiser.json": json.dumps({"forbidden": [_CRUISER_RULE]}),
+        },
+    ),
+    "headscale": (
+        "juanfont",
+        "f20f1f127842c74dd5f6e10254307b65b1aee936",
+        {
+            "audit.toml": 'integration = ["integration", "hscontrol/servertest"]\n',
+            "ARCHITECTURE.md": _architecture(
+                _entry("cli", "cmd/headscale/headscale.go:main", ["cmd/headscale", "hscontrol"], via=["NewScenario"]),
+                _entry("http", "hscontrol/app.go:NewHeadscale", "hscontrol"),
+            ),
+        },
+    ),
+    "pip": (
+        "pypa",
+        "6d309205789d368b2749d93fd6193d584811efd5",
+        {
+            "audit.toml": 'helpers = ["tests/lib/**"]\n',
+            "ARCHITECTURE.md": _architecture(_entry("cli", "src/pip/__main__.py", "src/pip/**", via=["script"])),
+        },
+    ),
+    "ripgrep": (
+        "BurntSushi",
+        "3fce3b5bb0236da2df6d99672afb8a719642eca7",
+        {"ARCHITECTURE.md": _architecture(_entry("cli", "crates/core/main.rs:main", "crates/core/**"))},
+    ),
+}
 
 
 def _run(*command: object, cwd: Path) -> None:
@@ -74,12 +114,14 @@ def _run(*command: object, cwd: Path) -> None:
 
 
 def _finish(root: Path, files: Mapping[str, str]) -> Path:
-    """Add the files and track everything, as in a checkout."""
+    """Add the files and commit everything, as in a checkout."""
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text, encoding="utf-8")
     _run("git", "init", "-q", cwd=root)
     _run("git", "add", "-A", cwd=root)
+    author = "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"
+    _run("git", *author, "commit", "-q", "--allow-empty", "--no-gpg-sign", "-m", "Set up", cwd=root)
     return root
 
 
@@ -97,24 +139,18 @@ def django(work: Path) -> Path:
         archive.extractall(work, filter="data")
         (work / archive.getnames()[0].partition("/")[0]).rename(root)
     next(root.rglob("tests_syntax_error.py")).unlink()  # import-linter stops on it.
-    architecture = _architecture(("orm", "django/db/models/__init__.py", "django/db/models/sql/**"))
+    architecture = _architecture(_entry("library", "django/db/models/__init__.py", "django/db/models/sql/**"))
     return _finish(root, {**_DJANGO, "ARCHITECTURE.md": architecture})
 
 
-def modyra(work: Path, repository: str) -> Path:
-    """A TypeScript workspace with 548 files in `battle-tests`."""
-    root = work / "modyra"
-    if not _is_ready(root):
-        _run("git", "init", "-q", root, cwd=work)
-        _run("git", "fetch", "-q", "--depth=1", repository, _MODYRA_COMMIT, cwd=root)
-        _run("git", "checkout", "-q", _MODYRA_COMMIT, cwd=root)
-    # Nothing is installed or built, so the packages are known to dependency-cruiser only as they are spelt.
-    rule = {"name": "internal", "severity": "error", "from": {}, "to": {"path": "packages/|^@modyra/[^/]+/"}}
-    files = {
-        "audit.toml": 'integration = ["battle-tests/**"]\nclaims = ["battle-tests/models/claims.mjs"]\n',
-        "ARCHITECTURE.md": _architecture(("packages", "packages/*/src/index.ts", "packages/*/src/**")),
-        ".dependency-cruiser.json": json.dumps({"forbidden": [rule]}),
-    }
+def cloned(work: Path, name: str, clones: str) -> Path:
+    """One of the repositories. `clones` is an address with `{owner}` and `{name}` in it."""
+    root, (owner, commit, files) = work / name, _REPOSITORIES[name]
+    if _is_ready(root):
+        return root
+    _run("git", "init", "-q", root, cwd=work)
+    _run("git", "fetch", "-q", "--depth=1", clones.format(owner=owner, name=name), commit, cwd=root)
+    _run("git", "checkout", "-q", commit, cwd=root)
     return _finish(root, files)
 
 
@@ -128,7 +164,7 @@ def monorepo(work: Path, test_files: int) -> Path:
     root = work / f"monorepo-{test_files}"
     if _is_ready(root):
         return root
-    files = {"ARCHITECTURE.md": _architecture(("packages", "packages/*/src/*/__init__.py", "packages/*/src/**"))}
+    files = {"ARCHITECTURE.md": _architecture(_entry("library", "packages/*/src/*/__init__.py", "packages/*/src/**"))}
     for number in range(test_files // _TESTS_PER_PACKAGE):
         name, folder = f"part{number}", f"packages/part{number}"
         files[f"{folder}/pyproject.toml"] = f'[project]\nname = "{name}"\nversion = "1"\n'

@@ -24,6 +24,7 @@ class Job(NamedTuple):
     folder: Path
     proof: str
     before: Callable[[], object] | None = None
+    stdin: str = ""
 
 
 class Figure(NamedTuple):
@@ -37,9 +38,13 @@ def once(job: Job) -> Figure:
     """Memory is sampled over the process and its children, with shared pages counted once."""
     if job.before:
         job.before()
-    with tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as given:
+        given.write(job.stdin.encode())
+        given.seek(0)
         start, peak = time.perf_counter(), 0
-        process = subprocess.Popen(list(map(str, job.command)), cwd=job.folder, stdout=output, stderr=output)
+        process = subprocess.Popen(
+            list(map(str, job.command)), cwd=job.folder, stdin=given, stdout=output, stderr=output
+        )
         # `wait(timeout)` polls, which would add up to 50 ms to a time.
         waiter = Thread(target=process.wait)
         waiter.start()

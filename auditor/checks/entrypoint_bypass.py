@@ -55,6 +55,7 @@ def _finding(
     context: Context, test: LinkedTest, severity: Severity, message: str, symbol: Symbol, call: Called | None
 ) -> Finding:
     entry = context.boundaries.covering(symbol.path)[0]
+    called = {each.symbol for each in test.passage.bypassing_calls}
     way = (*context.chain(call.chain), Related(context.place(call.at), f"behind `{entry.name}`")) if call else ()
     return context.about(
         test,
@@ -63,6 +64,7 @@ def _finding(
         message,
         help=f"reach it with `{entry.test_via}`",
         cause=context.name_of(symbol),
+        names=tuple(sorted({context.name_of(each) for each in called if context.boundaries.is_guarded(each)})),
         entrypoint=entry.name,
         ways_in=context.ways_in(symbol),
         related=(*way, documented(entry)),

@@ -110,11 +110,17 @@ def _dispatch(arguments: list[str]) -> int:
     return int(command.run(parser.parse_intermixed_args(rest) if unread else args))
 
 
+def _build() -> str:
+    from importlib.util import find_spec
+
+    return "compiled" if find_spec("auditor.compiled__mypyc") else "pure Python"
+
+
 def _without_command(arguments: list[str]) -> NoReturn:
     """Answer `--help` and `--version`, or say what is wrong."""
     listing = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
     parser = _Parser("audit", f"{_DESCRIPTION}\n\ncommands:\n{listing}", _EXAMPLES, "audit COMMAND [OPTIONS]")
-    parser.add_argument("-V", "--version", action="version", version=f"audit {__version__}")
+    parser.add_argument("-V", "--version", action="version", version=f"audit {__version__} ({_build()})")
     parser.parse_known_args(arguments[:1])
     if not arguments or arguments[0].startswith("-"):
         parser.error("a command must come first, as in `audit check`")

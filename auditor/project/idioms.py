@@ -111,7 +111,7 @@ class Idioms:
     def kinds(self, name: str) -> frozenset[str]:
         known = self._known.get(name)
         if known is None:
-            possible = [each for text, patterns in self._loose.items() if text in name for each in patterns]
+            possible = [each for text in self._loose if text in name for each in self._loose[text]]
             possible += self._by_ending.get(last_name(name), ())
             found = [*self._exact.get(name, ()), *(each for each in possible if _fits(name, each.pattern))]
             excluded = {each.kind: each.excludes for each in sorted(found)}

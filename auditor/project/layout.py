@@ -59,6 +59,8 @@ class Layout:
         self._handler = Globs(target.path for entry in entrypoints for target in entry.handlers).match
         self._test_folders: dict[str, bool] = {}
         self._product: dict[str, bool] = {}
+        self._outside: dict[str | None, list[str]] = {}
+        self._holding: dict[tuple[str | None, str], list[str]] = {}
         self._running_suites: dict[str, bool] = {}
 
     @cached_property
@@ -245,9 +247,16 @@ class Layout:
 
     def product_files(self, language: str | None = None, holding: str = "") -> Iterator[str]:
         """The product's files, or only those of one language whose text holds a word."""
-        needle = holding.encode()
-        for path, its_language in self.project.code.items():
-            if language not in (None, its_language) or self.in_test_folder(path) or self.excluded(path):
-                continue
-            if (not needle or needle in self.project.source(path).data) and self.is_product(path):
-                yield path
+        if not holding:
+            return filter(self.is_product, self._outside_tests(language))
+        if (language, holding) not in self._holding:
+            needle, source = holding.encode(), self.project.source
+            found = [path for path in self._outside_tests(language) if needle in source(path).data]
+            self._holding[language, holding] = found
+        return filter(self.is_product, self._holding[language, holding])
+
+    def _outside_tests(self, language: str | None) -> list[str]:
+        if language not in self._outside:
+            paths = [path for path, its_language in self.project.code.items() if language in (None, its_language)]
+            self._outside[language] = [path for path in paths if not (self.in_test_folder(path) or self.excluded(path))]
+        return self._outside[language]

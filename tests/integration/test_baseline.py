@@ -156,6 +156,15 @@ def test_an_entry_accepts_only_the_names_tests_and_claims_that_were_there(indebt
     assert blocking(indebted) == []
 
 
+def test_a_bypass_is_accepted_only_with_the_calls_that_were_there(lending):
+    fines = "src/lending/fines.py"
+    test = "from lending import fines\n\n\ndef test_fine():\n    assert fines.fine_for(1) == 25\n"
+    lending.write({fines: lending.read(fines) + "\n\ndef waive():\n    return 0\n", FIRST: test}).audit("baseline")
+    assert blocking(lending) == []
+    (message,) = blocking(lending.write({FIRST: test + "    assert fines.waive() == 0\n"}))
+    assert "waive" in message.partition("new since the baseline")[2]
+
+
 def test_pruning_leaves_no_room_for_a_test_that_was_repaired(indebted):
     both = MOCKED + MOCKING.format("R-001", "test_new")
     indebted.write({SECOND: both}).audit("baseline")
