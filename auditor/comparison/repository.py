@@ -42,7 +42,7 @@ class Commit(NamedTuple):
     inherited: Sequence[Step] = ()
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     id: str
     parents: tuple[str, ...]
     message: str
@@ -59,7 +59,7 @@ class Repository:
         self._blobs = Blobs(root)
         self._trees: dict[str, tuple[Listing, GitTree]] = {}
 
-    def log(self, revisions: str) -> list[Entry]:
+    def log(self, revisions: str) -> list[LogEntry]:
         """The commits of `A..B`, or of `A..HEAD` for a bare `A`, parents first."""
         if is_shallow(self._root):
             remedy = "fetch it with `git fetch --unshallow` (`fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab)"
@@ -73,9 +73,9 @@ class Repository:
         options = ("--reverse", "--topo-order", "--encoding=UTF-8", "--format=%P%n%B%x00")
         output = git(self._root, "rev-list", *options, end, f"^{start}", "--").decode("utf-8", "replace")
         records = (record.lstrip("\n").split("\n", 2) for record in output.split("\0")[:-1])
-        return [Entry(header.split()[1], tuple(parents.split()), message) for header, parents, message in records]
+        return [LogEntry(header.split()[1], tuple(parents.split()), message) for header, parents, message in records]
 
-    def commits(self, entries: Sequence[Entry]) -> Iterator[Commit]:
+    def commits(self, entries: Sequence[LogEntry]) -> Iterator[Commit]:
         for start in range(0, len(entries), _FETCHED_AHEAD):
             batch = entries[start : start + _FETCHED_AHEAD]
             bases = {entry.id: self._merge_base(entry.parents) for entry in batch if entry.parents[1:]}
@@ -98,7 +98,7 @@ class Repository:
             if (path := audited_path(name, self._prefix)) and blob_of(mode, blob):
                 index[path] = blob.decode()
         heads = (run_git(self._root, "rev-parse", "--verify", "--quiet", name) for name in ("HEAD", "MERGE_HEAD"))
-        entry = Entry(STAGED, tuple(head.stdout.decode().strip() for head in heads if not head.returncode), message)
+        entry = LogEntry(STAGED, tuple(head.stdout.decode().strip() for head in heads if not head.returncode), message)
         base = self._merge_base(entry.parents) if entry.parents[1:] else None
         deltas = self._deltas([(base, parent) for parent in entry.parents] if base is not None else [])
         for parent in entry.parents or ("",):
@@ -114,7 +114,7 @@ class Repository:
     def _merge_base(self, commits: Sequence[str]) -> str:
         return run_git(self._root, "merge-base", "--octopus", *commits).stdout.decode().strip()
 
-    def _commit(self, entry: Entry, base: str | None, deltas: Mapping[tuple[str, str], _Delta]) -> Commit:
+    def _commit(self, entry: LogEntry, base: str | None, deltas: Mapping[tuple[str, str], _Delta]) -> Commit:
         parents = entry.parents or ("",)
         known = next((parent for parent in parents if parent in self._trees), parents[0])
         after = self._derive(entry.id, self._listing(known), deltas[known, entry.id], 1)
@@ -180,5 +180,5 @@ class Repository:
         return deltas
 
 
-def _own(entry: Entry, deltas: Mapping[tuple[str, str], _Delta]) -> _Delta:
+def _own(entry: LogEntry, deltas: Mapping[tuple[str, str], _Delta]) -> _Delta:
     return deltas[entry.parents[0] if entry.parents else "", entry.id]

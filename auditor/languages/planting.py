@@ -21,7 +21,7 @@ Span = tuple[int, int]
 Lines = tuple[str, ...]
 
 
-class Target(NamedTuple):
+class ProductName(NamedTuple):
     """A top-level name of the product, as others import it, and perhaps one `member` of it.
 
     If it `is_whole`, the module has put it in its own place.
@@ -109,7 +109,7 @@ class Planter(ABC):
         """The body of the test that fills this span."""
 
     @abstractmethod
-    def reach(self, body: Body, target: Target, form: Form, name: str) -> Reach | None:
+    def reach(self, body: Body, target: ProductName, form: Form, name: str) -> Reach | None:
         """Import the target into the test."""
 
     @abstractmethod
@@ -121,17 +121,17 @@ class Planter(ABC):
         """An assertion, which is the planted place."""
 
     @abstractmethod
-    def mock(self, body: Body, target: Target, takers: Sequence[Target], name: str) -> Code | None:
+    def mock(self, body: Body, target: ProductName, takers: Sequence[ProductName], name: str) -> Code | None:
         """Replace the target. `takers` are the product's functions that have a parameter of its type."""
 
-    def call(self, expression: str, target: Target) -> str:
+    def call(self, expression: str, target: ProductName) -> str:
         return f"{expression}()"
 
     def namesake(self, test: str) -> Code | None:
         """A definition that replaces the test of this name, where the language lets one do so."""
         return None
 
-    def touch(self, body: Body, target: Target, name: str) -> Code | None:
+    def touch(self, body: Body, target: ProductName, name: str) -> Code | None:
         """Read a private name: the target's `member` if it has one, else the target itself."""
         return None
 

@@ -41,7 +41,7 @@ def _saved(path: str, text: str) -> bytes:
         return data
 
 
-class Project:
+class OpenProject:
     def __init__(self, root: Path, cache: bool) -> None:
         self.root = root
         self._cache = cache

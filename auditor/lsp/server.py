@@ -16,7 +16,7 @@ from pygls.lsp.server import LanguageServer
 
 from auditor import __version__
 from auditor.lsp import actions, claims, lenses, stories
-from auditor.lsp.project import Project
+from auditor.lsp.project import OpenProject
 from auditor.lsp.protocol import Protocol
 from auditor.lsp.roots import ROOT_MARKS, path_of, root_of
 from auditor.lsp.session import Buffer, Session
@@ -176,7 +176,7 @@ class Server(LanguageServer):
             self._sessions.pop(root).close()
         for root in roots:
             if root not in self._sessions:
-                self._sessions[root] = Session(Project(root, self._cache), self, self._worker)
+                self._sessions[root] = Session(OpenProject(root, self._cache), self, self._worker)
             buffers, texts = self._open_below(root)
             if buffers != self._sessions[root].buffers or any(file.is_relative_to(root) for file in changed):
                 self._sessions[root].update(buffers, texts, delay)

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from auditor.lsp.project import FAILURE, Project
+from auditor.lsp.project import FAILURE, OpenProject
 from auditor.lsp.view import View
 from auditor.model.report import Report
 from auditor.output.words import printable
@@ -28,7 +28,7 @@ class Buffer(NamedTuple):
 class Session:
     """`buffers` are the project's open files by path."""
 
-    def __init__(self, project: Project, server: LanguageServer, worker: Executor) -> None:
+    def __init__(self, project: OpenProject, server: LanguageServer, worker: Executor) -> None:
         self.project = project
         self.buffers: Mapping[str, Buffer] = {}
         self._server = server

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from auditor.checks.components import match
 from auditor.checks.context import Context
 from auditor.documents.contracts import read_exit, read_through
-from auditor.languages.planting import Change, Code, Form, Reach, Span, Target
+from auditor.languages.planting import Change, Code, Form, ProductName, Reach, Span
 from auditor.model import facts as f
 from auditor.model.findings import Severity
 from auditor.model.report import Report, TestReport
@@ -50,7 +50,7 @@ def _position(subject: Subject, random: Random) -> int:
     return random.randrange(len(subject.body.statements))
 
 
-def _inner_target(subject: Subject, random: Random, rule: str) -> Target | None:
+def _inner_target(subject: Subject, random: Random, rule: str) -> ProductName | None:
     """Product code that is no way in, and that the test has not replaced by a mock."""
     mocked = {symbol.path for event in subject.test.timeline.reached(Mocked) for symbol in event.symbols}
     drawn = (target for target in subject.targets.draw(random) if target.path not in mocked)
@@ -140,7 +140,7 @@ def _mock_internal(operator: str, subject: Subject, random: Random) -> Mutants:
             return
 
 
-def _is_in_contract(subject: Subject, target: Target) -> bool:
+def _is_in_contract(subject: Subject, target: ProductName) -> bool:
     """Whether a Through speaks of the target, to forbid a mock of it or to permit one."""
     symbol = Symbol(target.path, ".".join(filter(None, (target.name, target.member))), "function")
     mock, context = Mocked(subject.test.at, When("body", None, True), (symbol,)), Context(subject.linker)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from auditor import languages
-from auditor.languages.planting import Body, Change, Planter, Target
+from auditor.languages.planting import Body, Change, Planter, ProductName
 from auditor.linker import Linker
 from auditor.model.findings import Severity
 from auditor.model.linked import LinkedTest
@@ -53,7 +53,12 @@ class Subject:
         return frozenset(found)
 
     def mutant(
-        self, operator: str, change: Change, rule: str, target: Target | None = None, severity: Severity = "blocking"
+        self,
+        operator: str,
+        change: Change,
+        rule: str,
+        target: ProductName | None = None,
+        severity: Severity = "blocking",
     ) -> Mutant | None:
         """None unless all that it writes parses. Code with no `spot` expects its finding on the test's name."""
         code, source = change.code, self.body.source

@@ -9,7 +9,7 @@ from functools import cached_property
 from random import Random
 
 from auditor import languages
-from auditor.languages.planting import Target
+from auditor.languages.planting import ProductName
 from auditor.model import facts as f
 from auditor.project.files import Project
 from auditor.project.layout import Layout
@@ -47,7 +47,7 @@ class Targets:
     def _areas(self) -> dict[str, list[str]]:
         return self._grouped(self._area_of)
 
-    def draw(self, random: Random) -> list[Target]:
+    def draw(self, random: Random) -> list[ProductName]:
         """The functions of a file in the next area.
 
         Each has its turn, so a small folder is not overlooked, and a tree of examples is one gap and not fifty.
@@ -58,32 +58,32 @@ class Targets:
         tried = random.sample(files, min(len(files), _FILES_TRIED))
         return next(filter(None, (list(self._callables(path)) for path in tried)), [])
 
-    def _callables(self, path: str) -> Iterator[Target]:
+    def _callables(self, path: str) -> Iterator[ProductName]:
         """Nothing inert. A class with a base may be an exception, and one with no constructor cannot be called."""
         for target, node in self._exported(path):
             is_plain_class = isinstance(node, f.Class) and node.kind == "class" and node.constructor and not node.bases
             if is_plain_class or isinstance(node, f.Function):
                 yield target
 
-    def _exported(self, path: str) -> Iterator[tuple[Target, f.Node]]:
+    def _exported(self, path: str) -> Iterator[tuple[ProductName, f.Node]]:
         defined = self._defined(path)
         for name, local in self._project.facts(path).exports.items():
             if local in defined and not name.startswith("_") and not name.endswith("!"):
                 target, node = defined[local]
                 yield target._replace(name="default" if name == f.WHOLE else name, is_whole=name == f.WHOLE), node
 
-    def _defined(self, path: str) -> dict[str, tuple[Target, f.Node]]:
-        found: dict[str, tuple[Target, f.Node]] = {}
+    def _defined(self, path: str) -> dict[str, tuple[ProductName, f.Node]]:
+        found: dict[str, tuple[ProductName, f.Node]] = {}
         for node in self._project.facts(path).body:
             if isinstance(node, f.Function) and node.name and not node.owner:
-                found[node.name.id] = Target(path, node.name.id, "function"), node
+                found[node.name.id] = ProductName(path, node.name.id, "function"), node
             elif isinstance(node, f.Class) and node.name:
-                found[node.name.id] = Target(path, node.name.id, "class" if node.kind == "class" else "type"), node
+                found[node.name.id] = ProductName(path, node.name.id, "class" if node.kind == "class" else "type"), node
             elif isinstance(node, f.Assign) and isinstance(node.target, f.Name):
-                found[node.target.id] = Target(path, node.target.id, "variable"), node.value or node
+                found[node.target.id] = ProductName(path, node.target.id, "variable"), node.value or node
         return found
 
-    def private(self, random: Random, near: str) -> list[Target]:
+    def private(self, random: Random, near: str) -> list[ProductName]:
         """The private names of one file: its own, and the members of the classes that it exports."""
         language = languages.load(self._language)
         files = self._folders.get(posixpath.dirname(near), []) if language.private_to_package else self._files
@@ -99,7 +99,7 @@ class Targets:
     def _holding(self, word: str) -> Iterator[str]:
         return (path for path in self._files if word.encode() in self._project.source(path).data)
 
-    def named(self, term: str) -> Target | None:
+    def named(self, term: str) -> ProductName | None:
         """The one definition that a contract's term, such as `billing.charge`, names. A class comes with a method."""
         *qualifiers, name = re.findall(r"[\w$]+", term) or [""]
         found = [
@@ -112,7 +112,7 @@ class Targets:
             return None
         return _with_method(*found[0])
 
-    def replaceable(self, random: Random) -> list[Target]:
+    def replaceable(self, random: Random) -> list[ProductName]:
         """The functions, the variables that hold one, and the classes and interfaces of some files, shuffled."""
         found = [
             _with_method(target, node)
@@ -125,7 +125,7 @@ class Targets:
     def _module_name(self, path: str) -> str:
         return self._project.resolver_for(path).module_of(path).name
 
-    def takers(self, name: str) -> list[Target]:
+    def takers(self, name: str) -> list[ProductName]:
         """The functions, and the methods that need no instance, with a parameter of this type."""
         found = []
         for path in self._holding(name):
@@ -136,11 +136,11 @@ class Targets:
                     is_taker = any(name in (getattr(each, "id", ""), getattr(each, "name", "")) for each in types)
                     if is_taker and (node.owner or node.name.id) in exports:
                         member = node.name.id if node.owner else ""
-                        found.append(Target(path, node.owner or node.name.id, "function", member))
+                        found.append(ProductName(path, node.owner or node.name.id, "function", member))
         return found
 
 
-def _with_method(target: Target, node: f.Node) -> Target:
+def _with_method(target: ProductName, node: f.Node) -> ProductName:
     if not isinstance(node, f.Class):
         return target
     methods = (each.name.id for each in node.body if isinstance(each, f.Function) and each.name)

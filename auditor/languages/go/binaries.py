@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from auditor.languages.base import Hook
 from auditor.languages.go.constraints import implies, may_hold
-from auditor.languages.go.layout import Layout, is_test
+from auditor.languages.go.layout import GoLayout, is_test
 
 # These only spare the parse of files that run nothing at start-up.
 _STARTS = re.compile(r"^[ \t]*func\s+(?:init|TestMain)\s*\(|^var\s*\(|^var\s[^\n]*=[^\n]*(?:\(|[{,]\s*$)", re.MULTILINE)
@@ -32,7 +32,7 @@ class StartUp(NamedTuple):
 
 
 class Binaries:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: GoLayout) -> None:
         self._layout = layout
         self._locate = cache(layout.locate)
         self._start_ups: dict[tuple[str, str, str], StartUp] = {}

@@ -32,7 +32,7 @@ def _upward(path: str) -> Iterator[str]:
     yield ""
 
 
-class Layout:
+class GoLayout:
     def __init__(self, files: Files) -> None:
         self.files = files
         self._headers: dict[str, Header] = {}

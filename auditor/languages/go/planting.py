@@ -7,9 +7,9 @@ import re
 from collections.abc import Sequence
 
 from auditor.languages.base import Resolver
-from auditor.languages.go.layout import Layout
+from auditor.languages.go.layout import GoLayout
 from auditor.languages.go.parsing import parse
-from auditor.languages.planting import Body, Code, Form, Planter, Reach, Span, Target
+from auditor.languages.planting import Body, Code, Form, Planter, ProductName, Reach, Span
 from auditor.languages.planting_ranges import RangeBody, outermost, statements_of
 from auditor.model.text import Source
 
@@ -20,7 +20,7 @@ _HANDLE = re.compile(rb"^func (?:\((?P<suite>\w+) [^)]*\) )?\w+\((?P<own>[A-Za-z
 class GoPlanter(Planter):
     def __init__(self, resolver: Resolver) -> None:
         super().__init__(resolver)
-        self._layout = Layout(resolver.files)
+        self._layout = GoLayout(resolver.files)
 
     def body(self, source: Source, extent: Span) -> Body | None:
         root = parse(source.data).root
@@ -32,7 +32,7 @@ class GoPlanter(Planter):
         head = [node.end_byte for node in root.children if node.type in ("package_clause", "import_declaration")]
         return RangeBody(source, statements_of(block), max(head, default=None))
 
-    def _import_path(self, body: Body, target: Target) -> str | None:
+    def _import_path(self, body: Body, target: ProductName) -> str | None:
         """The path of the target's package, if Go lets the test import it."""
         folder, importer = posixpath.dirname(target.path), body.source.path
         home = self._layout.nearest(folder)
@@ -45,7 +45,7 @@ class GoPlanter(Planter):
             return None
         return None if target.path in self.resolver.module_of(importer).files else path
 
-    def reach(self, body: Body, target: Target, form: Form, name: str) -> Reach | None:
+    def reach(self, body: Body, target: ProductName, form: Form, name: str) -> Reach | None:
         path = self._import_path(body, target)
         package = self.resolver.module_of(target.path).name
         if path is None or form == "nested" or (form == "plain" and body.mentions(package)):
@@ -75,7 +75,7 @@ class GoPlanter(Planter):
         statement = f'if {left} != {right} {{ {fail}("planted") }}'
         return Code(statements=(statement,), spot=statement)
 
-    def mock(self, body: Body, target: Target, takers: Sequence[Target], name: str) -> Code | None:
+    def mock(self, body: Body, target: ProductName, takers: Sequence[ProductName], name: str) -> Code | None:
         if target.kind == "variable" and (reach := self.reach(body, target, "aliased", name)):
             statement = f"{reach.expression} = func() {{}}"
             return reach.code.then(Code(statements=(statement,), spot=statement))
@@ -86,7 +86,7 @@ class GoPlanter(Planter):
                 return reach.code.then(Code((), (statement,), ("", f"type {double} struct{{}}"), statement))
         return None
 
-    def touch(self, body: Body, target: Target, name: str) -> Code | None:
+    def touch(self, body: Body, target: ProductName, name: str) -> Code | None:
         """Only a test inside a package can name what it does not export."""
         is_own = target.path in self.resolver.module_of(body.source.path).files
         if not is_own or target.member or target.name in ("init", "main", "_") or body.mentions(target.name):

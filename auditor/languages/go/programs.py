@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from auditor.languages.base import HOLE, ROOT, Launch
-from auditor.languages.go.layout import Layout, is_test
+from auditor.languages.go.layout import GoLayout, is_test
 from auditor.languages.go.manifests import inside, is_relative
 from auditor.languages.go.names import last_element
 from auditor.model.facts import Function
@@ -40,7 +40,7 @@ def _read_command(words: Sequence[str]) -> tuple[str, str, list[str]]:
 
 
 class Programs:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: GoLayout) -> None:
         self._layout = layout
         self._mains: dict[str, str | None] = {}
 

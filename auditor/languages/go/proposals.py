@@ -8,14 +8,14 @@ from collections.abc import Iterator
 
 from auditor.languages.adopting import Library, Offer, Program
 from auditor.languages.base import ROOT, Resolver
-from auditor.languages.go.layout import Layout, is_test
+from auditor.languages.go.layout import GoLayout, is_test
 from auditor.languages.go.names import last_element
 
 _PACKAGE_COMMENT = re.compile(r"^(?://|/\*)?\s*Package \w+ ", re.MULTILINE)
 
 
 def offers(resolver: Resolver) -> Iterator[Offer]:
-    layout = Layout(resolver.files)
+    layout = GoLayout(resolver.files)
     public: dict[str, list[str]] = {}
     for folder in layout.folders:
         home, package = layout.nearest(folder), layout.importable(folder)

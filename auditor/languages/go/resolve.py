@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from auditor.languages.base import FileRole, Files, Hook, Launch, Module, Resolution, Resolver
 from auditor.languages.go.binaries import Binaries
 from auditor.languages.go.constraints import may_hold
-from auditor.languages.go.layout import Layout, Place, is_test
+from auditor.languages.go.layout import GoLayout, Place, is_test
 from auditor.languages.go.names import without_version
 from auditor.languages.go.programs import Programs
 from auditor.languages.samples import Samples
@@ -24,7 +24,7 @@ _LINKED = Breach(
 class GoResolver(Resolver):
     def __init__(self, files: Files) -> None:
         super().__init__(files)
-        self._layout = Layout(files)
+        self._layout = GoLayout(files)
         self._programs = Programs(self._layout)
         self._resolved: dict[tuple[str, str, ImportKind], Resolution] = {}
         self._modules: dict[tuple[str, str, str], Module] = {}

@@ -7,7 +7,7 @@ from itertools import pairwise
 from posixpath import basename, dirname
 from typing import NamedTuple
 
-from auditor.languages.python.layout import Layout, ancestors, child
+from auditor.languages.python.layout import PythonLayout, ancestors, child
 from auditor.languages.python.manifests import DISTRIBUTIONS, PYTEST_FILES, join
 from auditor.languages.python.variables import listed
 
@@ -51,7 +51,7 @@ def _is_named(name: str, patterns: list[str]) -> bool:
 
 
 class Collection:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: PythonLayout) -> None:
         self._layout = layout
         self._configs: dict[str, Config] = {}
         self._ignores: dict[str, tuple[list[str], list[str]]] = {}

@@ -8,7 +8,7 @@ from functools import cached_property
 from posixpath import dirname
 
 from auditor.languages.base import Module, Resolution
-from auditor.languages.python.layout import TEST_FOLDERS, Layout, ancestors, child
+from auditor.languages.python.layout import TEST_FOLDERS, PythonLayout, ancestors, child
 
 # Modules that a build writes, or that discovery leaves out.
 _ABSENT_NAMES = ("_version", "__version__", "version", "vendor")
@@ -24,7 +24,7 @@ Place = tuple[str, list[str]]
 class Importer:
     """Tries the roots that are nearest to the importing file first."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: PythonLayout) -> None:
         self.layout = layout
         self._roots: dict[str, tuple[list[str], list[str]]] = {}
 

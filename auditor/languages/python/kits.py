@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from posixpath import dirname
 
-from auditor.languages.python.layout import Layout, ancestors, child
+from auditor.languages.python.layout import PythonLayout, ancestors, child
 
 _NAME = re.compile(r"_?(?:test(?:ing|cases?|_?utils?|_?helpers?)?|pytest_?(?:plugins?|fixtures)|fixtures|factories)")
 _SIGN = re.compile(
@@ -17,7 +17,7 @@ _TEST_LIBRARIES = ("pytest", "factory", "django", "django_webtest", "rest_framew
 class Kits:
     """A name is not enough: `click/testing.py` is a feature. A kit is also built on someone else's test library."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: PythonLayout) -> None:
         self._layout = layout
         self._folders: dict[str, bool] = {}
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from posixpath import basename, dirname
 
 from auditor.languages.base import Files, Module
-from auditor.languages.python.manifests import DISTRIBUTIONS, MANIFESTS, Project, join, read_project
+from auditor.languages.python.manifests import DISTRIBUTIONS, MANIFESTS, PythonProject, join, read_project
 from auditor.languages.python.surface import strings_in
 from auditor.model.facts import Attr, Call, Name, walk
 
@@ -34,12 +34,12 @@ def _below(path: str, folder: str) -> str | None:
     return path[len(folder) + 1 :] if f"{path}/".startswith(f"{folder}/") else None
 
 
-class Layout:
+class PythonLayout:
     """Manifests are read when a file of their project is first asked about."""
 
     def __init__(self, files: Files) -> None:
         self.files = files
-        self._projects: dict[str, Project] = {}
+        self._projects: dict[str, PythonProject] = {}
         self._modules: dict[str, Module] = {}
         self._inserted: dict[str, list[str]] = {}
 
@@ -70,7 +70,7 @@ class Layout:
     def is_package(self, folder: str) -> bool:
         return child(folder, "__init__.py") in self.files.paths
 
-    def project(self, folder: str) -> Project:
+    def project(self, folder: str) -> PythonProject:
         if folder not in self._projects:
             project = self._projects[folder] = read_project(self.files, folder)
             source = child(folder, "src")
@@ -79,7 +79,7 @@ class Layout:
             project.roots = [root for root in dict.fromkeys(project.roots) if root != folder]
         return self._projects[folder]
 
-    def enclosing(self, path: str) -> list[Project]:
+    def enclosing(self, path: str) -> list[PythonProject]:
         """The projects around a file, nearest first. The root always counts as one."""
         return [self.project(folder) for folder in ancestors(path or ".") if folder in self._project_folders]
 
@@ -89,7 +89,7 @@ class Layout:
         return next((one for one in marked if any(child(one, name) in self.files.paths for name in DISTRIBUTIONS)), "")
 
     @cached_property
-    def projects(self) -> list[Project]:
+    def projects(self) -> list[PythonProject]:
         """All projects but those that are sample data for tests."""
         real = (folder for folder in self._project_folders if _SAMPLE_FOLDERS.isdisjoint(folder.split("/")[:-1]))
         return [self.project(folder) for folder in sorted(real)]
@@ -107,7 +107,7 @@ class Layout:
                 found.setdefault(name.partition(".")[0], []).append((name, stem))
         return found
 
-    def _ships(self, project: Project, root: str, name: str) -> bool:
+    def _ships(self, project: PythonProject, root: str, name: str) -> bool:
         if name in project.packages or name.lower() == project.name:
             return True
         if name in _NOT_SHIPPED:
@@ -127,7 +127,7 @@ class Layout:
         root, relative = self._placed(project, path)
         return self._ships(project, root, relative.partition("/")[0].removesuffix(".py"))
 
-    def _placed(self, project: Project, path: str) -> tuple[str, str]:
+    def _placed(self, project: PythonProject, path: str) -> tuple[str, str]:
         """The root of the project that holds a path, and the rest of the path."""
         for root in sorted(project.roots, key=len, reverse=True):
             if relative := _below(path, root):

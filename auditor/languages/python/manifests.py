@@ -27,7 +27,7 @@ _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)")
 
 
 @dataclass(slots=True)
-class Project:
+class PythonProject:
     """Paths are relative to the audit's root. Names of distributions are spelled as they would be imported."""
 
     folder: str
@@ -69,8 +69,8 @@ def join(folder: str, relative: str) -> str:
     return "" if path == "." else path
 
 
-def read_project(files: Files, folder: str) -> Project:
-    project = Project(folder)
+def read_project(files: Files, folder: str) -> PythonProject:
+    project = PythonProject(folder)
     for name in MANIFESTS:
         path = project.path(name)
         if path in files.paths:
@@ -116,7 +116,7 @@ def _pairs(lines: object) -> dict[str, str]:
     return {key.strip(): value.strip() for key, equals, value in split if equals}
 
 
-def _add_folders(project: Project, folders: dict[str, Any]) -> None:
+def _add_folders(project: PythonProject, folders: dict[str, Any]) -> None:
     """setuptools' `package_dir`."""
     for package, folder in folders.items():
         if not isinstance(folder, str):
@@ -127,11 +127,11 @@ def _add_folders(project: Project, folders: dict[str, Any]) -> None:
             project.roots.append(project.path(folder))
 
 
-def _add_packages(project: Project, names: list[str]) -> None:
+def _add_packages(project: PythonProject, names: list[str]) -> None:
     project.packages.update(re.split(r"[./*]", name)[0].strip(",") for name in names)
 
 
-def _add_pytest(project: Project, path: str, options: dict[str, Any]) -> None:
+def _add_pytest(project: PythonProject, path: str, options: dict[str, Any]) -> None:
     """pytest splits a list that is written as one text as a shell would."""
     project.pytest_files[posixpath.basename(path)] = {
         key: shlex.split(value) if isinstance(value, str) else _strings(options, key)
@@ -140,11 +140,11 @@ def _add_pytest(project: Project, path: str, options: dict[str, Any]) -> None:
     } | {key: [str(options[key])] for key in _PYTEST_SWITCHES if key in options}
 
 
-def _add_plugins(project: Project, points: dict[str, Any]) -> None:
+def _add_plugins(project: PythonProject, points: dict[str, Any]) -> None:
     project.plugins |= {name: str(target).partition(":")[0].strip() for name, target in points.items()}
 
 
-def _read_toml(project: Project, files: Files, path: str) -> None:
+def _read_toml(project: PythonProject, files: Files, path: str) -> None:
     import tomli
 
     data = tomli.loads(files.text(path))
@@ -173,7 +173,7 @@ def _read_toml(project: Project, files: Files, path: str) -> None:
         _read_scikit_build(project, _table(data, "tool.scikit-build.wheel"), files.paths)
 
 
-def _read_backends(project: Project, tools: dict[str, Any]) -> None:
+def _read_backends(project: PythonProject, tools: dict[str, Any]) -> None:
     setuptools = _table(tools, "setuptools")
     _add_folders(project, _table(setuptools, "package-dir"))
     roots: list[str] = []
@@ -191,7 +191,7 @@ def _read_backends(project: Project, tools: dict[str, Any]) -> None:
     project.roots += map(project.path, roots)
 
 
-def _install(project: Project, folder: str, destination: str) -> None:
+def _install(project: PythonProject, folder: str, destination: str) -> None:
     """Note where in the wheel a folder of the project ends up."""
     source, target = join("", folder.strip("/")), join("", destination.strip("/"))
     if not target:
@@ -203,7 +203,7 @@ def _install(project: Project, folder: str, destination: str) -> None:
         project.mounts[target.removesuffix(".py").replace("/", ".")] = project.path(source.removesuffix(".py"))
 
 
-def _read_poetry(project: Project, poetry: dict[str, Any]) -> None:
+def _read_poetry(project: PythonProject, poetry: dict[str, Any]) -> None:
     for package in _list(poetry, "packages"):
         if isinstance(package, dict) and "wheel" in _strings({"format": "wheel"} | package, "format"):
             start, star, _ = str(package.get("include", "")).partition("*")
@@ -211,7 +211,7 @@ def _read_poetry(project: Project, poetry: dict[str, Any]) -> None:
             _install(project, join(str(package.get("from", "")), name), join(str(package.get("to", "")), name))
 
 
-def _read_hatch(project: Project, wheel: dict[str, Any]) -> None:
+def _read_hatch(project: PythonProject, wheel: dict[str, Any]) -> None:
     """`sources` rewrites the start of each path, and the first of them in sorted order that fits applies."""
     is_table = isinstance(wheel.get("sources"), dict)
     written = _table(wheel, "sources") if is_table else dict.fromkeys(_strings(wheel, "sources"), "")
@@ -232,7 +232,7 @@ def _read_hatch(project: Project, wheel: dict[str, Any]) -> None:
             _install(project, folder, str(target))
 
 
-def _read_scikit_build(project: Project, wheel: dict[str, Any], paths: Set[str]) -> None:
+def _read_scikit_build(project: PythonProject, wheel: dict[str, Any], paths: Set[str]) -> None:
     if isinstance(wheel.get("packages"), dict):
         for target, folder in wheel["packages"].items():
             _install(project, str(folder), target)
@@ -243,7 +243,7 @@ def _read_scikit_build(project: Project, wheel: dict[str, Any], paths: Set[str])
         _install(project, f"python/{project.name}", project.name)
 
 
-def _read_ini(project: Project, files: Files, path: str) -> None:
+def _read_ini(project: PythonProject, files: Files, path: str) -> None:
     import configparser
 
     parser = configparser.RawConfigParser(strict=False, allow_no_value=True)
@@ -270,7 +270,7 @@ def _read_ini(project: Project, files: Files, path: str) -> None:
         project.roots += map(project.path, _strings(data.get("options.packages.find", {}), "where"))
 
 
-def _add_setup(project: Project, options: dict[str, Any]) -> None:
+def _add_setup(project: PythonProject, options: dict[str, Any]) -> None:
     """The arguments of setuptools' `setup`. One that is computed is None."""
     known = {key: value for key, value in options.items() if value is not None}
     project.is_distribution = True
@@ -285,7 +285,7 @@ def _add_setup(project: Project, options: dict[str, Any]) -> None:
         _add_plugins(project, _pairs(points.get("pytest11")))
 
 
-def _read_setup_script(project: Project, files: Files, path: str) -> None:
+def _read_setup_script(project: PythonProject, files: Files, path: str) -> None:
     facts = files.facts(path)
     if facts.problem:
         raise ValueError(facts.problem.reason)
@@ -309,11 +309,11 @@ def _literal(node: Node | None) -> Any:
     return node.value if isinstance(node, Const) else None
 
 
-def _read_requirements(project: Project, files: Files, path: str) -> None:
+def _read_requirements(project: PythonProject, files: Files, path: str) -> None:
     project.requires.update(map(_import_name, files.text(path).splitlines()))
 
 
-_READERS: dict[str, Callable[[Project, Files, str], None]] = {
+_READERS: dict[str, Callable[[PythonProject, Files, str], None]] = {
     ".toml": _read_toml,
     ".py": _read_setup_script,
     ".txt": _read_requirements,

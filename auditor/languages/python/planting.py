@@ -6,7 +6,7 @@ import keyword
 import posixpath
 from collections.abc import Sequence
 
-from auditor.languages.planting import Body, Code, Form, Planter, Reach, Span, Target
+from auditor.languages.planting import Body, Code, Form, Planter, ProductName, Reach, Span
 from auditor.languages.python.planting_body import find_body
 from auditor.model.text import Source
 
@@ -18,7 +18,7 @@ class PythonPlanter(Planter):
     def body(self, source: Source, extent: Span) -> Body | None:
         return find_body(source, self.resolver.files.facts(source.path), extent)
 
-    def _module(self, body: Body, target: Target) -> str | None:
+    def _module(self, body: Body, target: ProductName) -> str | None:
         """The dotted name by which the test can import the target's file. A loose script has none."""
         name = self.resolver.module_of(target.path).name
         if not all(part.isidentifier() and not keyword.iskeyword(part) for part in name.split(".")):
@@ -29,7 +29,7 @@ class PythonPlanter(Planter):
     def namesake(self, test: str) -> Code | None:
         return Code(declarations=(f"def {test}(*planted):", "    assert planted"))
 
-    def reach(self, body: Body, target: Target, form: Form, name: str) -> Reach | None:
+    def reach(self, body: Body, target: ProductName, form: Form, name: str) -> Reach | None:
         module = self._module(body, target)
         if module is None or (form in ("plain", "nested") and body.mentions(target.name)):
             return None
@@ -55,7 +55,7 @@ class PythonPlanter(Planter):
         statement = f"assert {left} == {right}"
         return Code(statements=(statement,), spot=statement)
 
-    def mock(self, body: Body, target: Target, takers: Sequence[Target], name: str) -> Code | None:
+    def mock(self, body: Body, target: ProductName, takers: Sequence[ProductName], name: str) -> Code | None:
         module = self._module(body, target)
         if module is None:
             return None
@@ -63,7 +63,7 @@ class PythonPlanter(Planter):
         patch = f'{name}.patch("{dotted}").start()'
         return Code((f"from unittest import mock as {name}",), (patch,), spot=patch)
 
-    def touch(self, body: Body, target: Target, name: str) -> Code | None:
+    def touch(self, body: Body, target: ProductName, name: str) -> Code | None:
         reach = self.reach(body, target, "aliased", name)
         if reach is None:
             return None

@@ -12,7 +12,7 @@ from posixpath import basename, dirname
 from auditor.languages.base import HOLE, ROOT, Launch
 from auditor.languages.python.imports import Importer
 from auditor.languages.python.layout import child
-from auditor.languages.python.manifests import Project, join
+from auditor.languages.python.manifests import PythonProject, join
 
 _INTERPRETER = re.compile(rf"(?:python|pypy)[\d.]*[wt]?|py|sys\.executable|{HOLE}")
 _VARIABLE = re.compile(r"\w+=")
@@ -48,8 +48,8 @@ class Programs:
         self.layout = importer.layout
 
     @cached_property
-    def _scripts(self) -> dict[str, list[Project]]:
-        found: dict[str, list[Project]] = {}
+    def _scripts(self) -> dict[str, list[PythonProject]]:
+        found: dict[str, list[PythonProject]] = {}
         for project in self.layout.projects:
             for name in project.scripts:
                 found.setdefault(name, []).append(project)

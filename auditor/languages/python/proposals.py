@@ -7,8 +7,8 @@ from posixpath import basename, dirname
 
 from auditor.languages.adopting import Library, Offer, Program
 from auditor.languages.base import Resolver
-from auditor.languages.python.layout import Layout, child
-from auditor.languages.python.manifests import DISTRIBUTIONS, Project
+from auditor.languages.python.layout import PythonLayout, child
+from auditor.languages.python.manifests import DISTRIBUTIONS, PythonProject
 from auditor.languages.python.surface import bound_names, flatten, is_private, strings_in
 from auditor.model.facts import STAR, Assign, Const, If, Import, Name, walk
 
@@ -16,7 +16,7 @@ _INNER_FOLDERS = frozenset({"internal", "internals", "impl", "vendor", "vendored
 
 
 def offers(resolver: Resolver) -> Iterator[Offer]:
-    layout = Layout(resolver.files)
+    layout = PythonLayout(resolver.files)
     sources = sorted(path for path in resolver.files.paths if path.endswith(".py") and resolver.role(path) == "source")
     shipped: dict[str, list[str]] = {}
     for path in filter(layout.is_shipped, sources):
@@ -37,7 +37,7 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
             yield Program(basename(path).removesuffix(".py"), folder, path, f"{path} runs as a script", doubtful=True)
 
 
-def _is_script(layout: Layout, path: str, folder: str) -> bool:
+def _is_script(layout: PythonLayout, path: str, folder: str) -> bool:
     """A module at the top of a project that tests whether it is the main one."""
     on_top = dirname(path) in (folder, child(folder, "src")) or basename(path) == "manage.py"
     if not on_top or basename(path) in ("setup.py", "noxfile.py") or "__main__" not in layout.files.text(path):
@@ -49,17 +49,17 @@ def _is_script(layout: Layout, path: str, folder: str) -> bool:
     return {"__name__", "__main__"} <= words
 
 
-def _folders(project: Project, path: str) -> list[str]:
+def _folders(project: PythonProject, path: str) -> list[str]:
     return path[len(project.folder) :].lstrip("/").split("/")[:-1]
 
 
-def _own_imports(layout: Layout, path: str) -> list[Import]:
+def _own_imports(layout: PythonLayout, path: str) -> list[Import]:
     own = layout.module(path).name.partition(".")[0]
     imports = (node for node in flatten(layout.files.facts(path).body) if isinstance(node, Import))
     return [node for node in imports if node.specifier.id.partition(".")[0] in ("", own)]
 
 
-def _declared(layout: Layout, path: str) -> list[str]:
+def _declared(layout: PythonLayout, path: str) -> list[str]:
     """The names in a module's `__all__`, or else those that a package takes from its modules only to pass them on."""
     if basename(path) != "__init__.py" and "__all__" not in layout.files.text(path):
         return []
@@ -75,7 +75,7 @@ def _declared(layout: Layout, path: str) -> list[str]:
     return [name for name in names if name not in used and not _is_module(layout, child(dirname(path), name))]
 
 
-def _is_module(layout: Layout, stem: str) -> bool:
+def _is_module(layout: PythonLayout, stem: str) -> bool:
     return f"{stem}.py" in layout.files.paths or f"{stem}/__init__.py" in layout.files.paths
 
 
@@ -84,7 +84,7 @@ def _is_public(name: str) -> bool:
     return name.isidentifier() and not is_private(name) and name != "__main__" and name not in _INNER_FOLDERS
 
 
-def _library(layout: Layout, project: Project, manifest: str, shipped: list[str]) -> Iterator[Offer]:
+def _library(layout: PythonLayout, project: PythonProject, manifest: str, shipped: list[str]) -> Iterator[Offer]:
     names = {path: layout.module(path).name.split(".") for path in shipped}
     public = [path for path in shipped if all(map(_is_public, (*names[path], *_folders(project, path)[1:])))]
     if not public:

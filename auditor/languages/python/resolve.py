@@ -9,7 +9,7 @@ from auditor.languages.base import HOLE, ROOT, FileRole, Files, Hook, Launch, Mo
 from auditor.languages.python.collection import Collection
 from auditor.languages.python.imports import Importer
 from auditor.languages.python.kits import Kits
-from auditor.languages.python.layout import TEST_FOLDERS, Layout, child
+from auditor.languages.python.layout import TEST_FOLDERS, PythonLayout, child
 from auditor.languages.python.programs import Programs
 from auditor.languages.python.support import Support
 from auditor.languages.python.surface import flatten, is_private
@@ -24,7 +24,7 @@ _BY_PATH = Breach("is a product file loaded by its path", "import the package by
 class PythonResolver(Resolver):
     def __init__(self, files: Files) -> None:
         super().__init__(files)
-        self._layout = Layout(files)
+        self._layout = PythonLayout(files)
         self._importer = Importer(self._layout)
         self._programs = Programs(self._importer)
         self._kits = Kits(self._layout)

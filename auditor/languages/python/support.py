@@ -8,7 +8,7 @@ from posixpath import dirname
 from auditor.languages.base import Hook
 from auditor.languages.python.collection import Collection
 from auditor.languages.python.imports import Importer
-from auditor.languages.python.layout import Layout, ancestors, child
+from auditor.languages.python.layout import PythonLayout, ancestors, child
 from auditor.languages.python.surface import defined_names, flatten
 from auditor.languages.python.variables import listed
 from auditor.model.facts import STAR, Import
@@ -28,7 +28,7 @@ _PREPARES = re.compile(
 
 
 class Support:
-    def __init__(self, layout: Layout, importer: Importer, collection: Collection) -> None:
+    def __init__(self, layout: PythonLayout, importer: Importer, collection: Collection) -> None:
         self._layout = layout
         self._importer = importer
         self._collection = collection

@@ -19,7 +19,7 @@ _TARGET_FOLDERS = {"bin": "src/bin", "test": "tests", "example": "examples", "be
 _DEPENDENCIES = ("dependencies", "dev-dependencies", "dev_dependencies", "build-dependencies")
 
 
-class Target(NamedTuple):
+class CargoTarget(NamedTuple):
     """`kind` is `lib`, `build`, or a key of `_TARGET_FOLDERS`. `root` is the crate's first file."""
 
     kind: str
@@ -35,17 +35,17 @@ class Package:
     folder: str
     name: str
     manifest: Table
-    targets: dict[str, Target]
+    targets: dict[str, CargoTarget]
 
     @cached_property
-    def library(self) -> Target | None:
+    def library(self) -> CargoTarget | None:
         return next(iter(self.of_kind("lib")), None)
 
     @cached_property
-    def binaries(self) -> list[Target]:
+    def binaries(self) -> list[CargoTarget]:
         return self.of_kind("bin")
 
-    def of_kind(self, *kinds: str) -> list[Target]:
+    def of_kind(self, *kinds: str) -> list[CargoTarget]:
         return [target for target in self.targets.values() if target.kind in kinds]
 
     def holds(self, path: str, folder: str) -> bool:
@@ -156,12 +156,12 @@ class Cargo:
                 found.setdefault(outer, {}).setdefault(inner, path)
         return found
 
-    def _targets(self, package: Package) -> Iterator[Target]:
+    def _targets(self, package: Package) -> Iterator[CargoTarget]:
         data, folder = package.manifest, package.folder
         settings, library = table(data, "package"), table(data, "lib")
         if "lib" in data or settings.get("autolib") is not False:
             name = crate_name(string(library, "name") or package.name)
-            yield Target("lib", name, join(folder, string(library, "path") or "src/lib.rs"))
+            yield CargoTarget("lib", name, join(folder, string(library, "path") or "src/lib.rs"))
         for kind, home in _TARGET_FOLDERS.items():
             discovered = dict(self._crate_roots.get(join(folder, home), {}))
             main = join(folder, "src/main.rs")
@@ -170,12 +170,14 @@ class Cargo:
             for entry in data.get(kind, []):
                 name, written = string(entry, "name"), string(entry, "path")
                 usual = discovered.pop(name, main if kind == "bin" else "")
-                yield Target(kind, name, join(folder, written) if written else usual, entry.get("harness") is not False)
+                yield CargoTarget(
+                    kind, name, join(folder, written) if written else usual, entry.get("harness") is not False
+                )
             # In the 2015 edition, to list one test target is to list them all.
             by_default = kind != "test" or kind not in data or settings.get("edition", "2015") != "2015"
             if settings.get("autobenches" if kind == "bench" else f"auto{kind}s", by_default) is not False:
-                yield from (Target(kind, name, root) for name, root in discovered.items())
-        yield Target("build", "build", join(folder, string(settings, "build") or "build.rs"))
+                yield from (CargoTarget(kind, name, root) for name, root in discovered.items())
+        yield CargoTarget("build", "build", join(folder, string(settings, "build") or "build.rs"))
 
     def _workspace(self, package: Package) -> tuple[str, Table]:
         named = string(table(package.manifest, "package"), "workspace")

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from auditor.languages.planting import Body, Code, Form, Planter, Reach, Span, Target
+from auditor.languages.planting import Body, Code, Form, Planter, ProductName, Reach, Span
 from auditor.languages.planting_ranges import RangeBody, outermost, statements_of
 from auditor.languages.rust.grammar import parse, parse_file
 from auditor.model.text import Source
@@ -55,7 +55,7 @@ class RustPlanter(Planter):
         body.is_inline = module.parent is not None
         return body
 
-    def _public_path(self, body: Body, target: Target) -> str | None:
+    def _public_path(self, body: Body, target: ProductName) -> str | None:
         """The target's path, if its crate is one that the test may name and makes it public."""
         crate, *names = self.resolver.module_of(target.path).name.split("::")
         root = self.resolver.resolve(body.source.path, crate).module
@@ -69,7 +69,7 @@ class RustPlanter(Planter):
             path = parent.key
         return "::".join((crate, *names, target.name))
 
-    def reach(self, body: Body, target: Target, form: Form, name: str) -> Reach | None:
+    def reach(self, body: Body, target: ProductName, form: Form, name: str) -> Reach | None:
         folder = posixpath.dirname(body.source.path)
         if form in ("dynamic", "helper") and isinstance(body, _Body) and body.is_inline:
             return None
@@ -94,14 +94,14 @@ class RustPlanter(Planter):
     def use(self, expression: str) -> str:
         return f"let _ = {expression};"
 
-    def call(self, expression: str, target: Target) -> str:
+    def call(self, expression: str, target: ProductName) -> str:
         return f"{expression}::{target.member}()" if target.member else f"{expression}()"
 
     def check_equal(self, body: Body, left: str, right: str) -> Code:
         statement = f"assert_eq!({left}, {right});"
         return Code(statements=(statement,), spot=statement)
 
-    def mock(self, body: Body, target: Target, takers: Sequence[Target], name: str) -> Code | None:
+    def mock(self, body: Body, target: ProductName, takers: Sequence[ProductName], name: str) -> Code | None:
         double = f"Mock{target.name}"
         for taker in takers if target.kind == "type" and not body.mentions(double) else ():
             if reach := self.reach(body, taker, "aliased", name):

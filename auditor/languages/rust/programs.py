@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from auditor.languages.base import HOLE, ROOT, Launch
-from auditor.languages.rust.manifests import Cargo, Package, Target, join, string, table
+from auditor.languages.rust.manifests import Cargo, CargoTarget, Package, join, string, table
 from auditor.languages.rust.markers import BINARY_PREFIX, PACKAGE_NAME
 
 _SUBCOMMANDS = {"run": False, "r": False, "build": True, "b": True, "install": True}
@@ -29,8 +29,8 @@ class Programs:
         self._cargo = cargo
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Target]]:
-        found: dict[str, list[Target]] = {}
+    def _by_name(self) -> dict[str, list[CargoTarget]]:
+        found: dict[str, list[CargoTarget]] = {}
         for package in self._cargo.packages:
             for target in package.binaries:
                 found.setdefault(target.name, []).append(target)
@@ -54,24 +54,24 @@ class Programs:
             targets = self._named(_base_name(words[0]), package)
         return [Launch(target.root, "main", builds) for target in targets]
 
-    def _named(self, name: str, package: Package | None) -> list[Target]:
+    def _named(self, name: str, package: Package | None) -> list[CargoTarget]:
         if not name:
             return []
         own = [target for target in package.binaries if target.name == name] if package else []
         return own or self._by_name.get(name, [])
 
-    def _binaries(self, package: Package | None) -> list[Target]:
+    def _binaries(self, package: Package | None) -> list[CargoTarget]:
         """A package that only holds tests, like a workspace's root, runs the binaries of the others."""
         if package is not None and package.binaries:
             return package.binaries
         return [target for targets in self._by_name.values() for target in targets]
 
-    def _default(self, package: Package | None) -> list[Target]:
+    def _default(self, package: Package | None) -> list[CargoTarget]:
         chosen = string(table(package.manifest, "package"), "default-run") if package else ""
         targets = self._named(chosen, package) or self._binaries(package)
         return targets if len(targets) == 1 else []
 
-    def _selected(self, words: Sequence[str], package: Package | None, builds: bool) -> list[Target]:
+    def _selected(self, words: Sequence[str], package: Package | None, builds: bool) -> list[CargoTarget]:
         if manifest := _option(words, "--manifest-path"):
             start = package.folder if package and not manifest.startswith(ROOT) else ""
             package = self._cargo.package_of(join(start, manifest.removeprefix(ROOT).lstrip("/"))) or package

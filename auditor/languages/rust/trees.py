@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from auditor.languages.base import ROOT, Files
-from auditor.languages.rust.manifests import Cargo, Package, Target, join
+from auditor.languages.rust.manifests import Cargo, CargoTarget, Package, join
 from auditor.languages.rust.markers import MACRO_USE, MANIFEST_DIR, OFF, TEST_ONLY
 from auditor.model.facts import STAR, Binding, Const, Import, ImportKind, Name, Namespace, Node
 
@@ -33,7 +33,7 @@ class Place(NamedTuple):
     """Where a file hangs. `names` is its module path below the crate."""
 
     package: Package
-    target: Target
+    target: CargoTarget
     parent: str | None = None
     names: tuple[str, ...] = ()
     test_only: bool = False
@@ -56,7 +56,7 @@ def declarations(body: list[Node], inline: tuple[str, ...] = (), test_only: bool
 class _Forest:
     """Some targets of one package, explored no further than it takes to find the file asked for."""
 
-    def __init__(self, trees: Trees, package: Package, targets: list[Target]) -> None:
+    def __init__(self, trees: Trees, package: Package, targets: list[CargoTarget]) -> None:
         self._trees = trees
         self._places = {target.root: Place(package, target) for target in targets}
         self._pending = deque(self._places)

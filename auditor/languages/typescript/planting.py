@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from auditor.languages.planting import Body, Code, Form, Planter, Reach, Span, Target
+from auditor.languages.planting import Body, Code, Form, Planter, ProductName, Reach, Span
 from auditor.languages.planting_ranges import RangeBody, outermost, statements_of
 from auditor.languages.typescript.parsing import parse
 from auditor.model.text import Source
@@ -35,7 +35,7 @@ def _import(body: Body, specifier: str, local: str, exported: str | None = None)
     return f"import {f'* as {local}' if exported is None else _pattern(exported, local, ' as ')} from {quoted};"
 
 
-def _import_target(body: Body, specifier: str, local: str, target: Target) -> str:
+def _import_target(body: Body, specifier: str, local: str, target: ProductName) -> str:
     """What a CommonJS module puts in its own place is the default export only for `import`."""
     return _import(body, specifier, local, None if target.is_whole and _is_commonjs(body) else target.name)
 
@@ -60,7 +60,7 @@ class TypeScriptPlanter(Planter):
         ]
         return RangeBody(source, statements_of(block), max(imports, default=None))
 
-    def reach(self, body: Body, target: Target, form: Form, name: str) -> Reach | None:
+    def reach(self, body: Body, target: ProductName, form: Form, name: str) -> Reach | None:
         if not _IDENTIFIER.fullmatch(target.name) or ".d." in posixpath.basename(target.path):
             return None
         specifier = _specifier(body.source.path, target.path)
@@ -89,7 +89,7 @@ class TypeScriptPlanter(Planter):
     def use(self, expression: str) -> str:
         return f"void {expression};"
 
-    def call(self, expression: str, target: Target) -> str:
+    def call(self, expression: str, target: ProductName) -> str:
         return f"new {expression}()" if target.kind == "class" else f"{expression}()"
 
     def check_equal(self, body: Body, left: str, right: str) -> Code:
@@ -99,7 +99,7 @@ class TypeScriptPlanter(Planter):
         statement = f"plantedEqual({left}, {right});"
         return Code((_import(body, "node:assert", "plantedEqual", "strictEqual"),), (statement,), spot=statement)
 
-    def mock(self, body: Body, target: Target, takers: Sequence[Target], name: str) -> Code | None:
+    def mock(self, body: Body, target: ProductName, takers: Sequence[ProductName], name: str) -> Code | None:
         if target.kind == "type":
             return None
         specifier = _specifier(body.source.path, target.path)
@@ -111,7 +111,7 @@ class TypeScriptPlanter(Planter):
             statement = f'{name}Mock.method({name}, "{target.name}", () => undefined);'
         return Code(tuple(imports), (statement,), spot=statement)
 
-    def touch(self, body: Body, target: Target, name: str) -> Code | None:
+    def touch(self, body: Body, target: ProductName, name: str) -> Code | None:
         # A `#name` cannot be written outside its class, and a module's own names cannot be reached at all.
         reach = self.reach(body, target, "aliased", name) if _IDENTIFIER.fullmatch(target.member) else None
         if reach is None:
