@@ -94,6 +94,8 @@ class Dependents:
             return
         language, module = languages.load(project.code[path]), project.resolver_for(path).module_of(path)
         yield from module.files
+        if language.private_to_package:  # The two packages of a folder's tests are one program.
+            yield from (other for other in self.candidates if posixpath.dirname(other) == posixpath.dirname(path))
         folder, name = posixpath.split(posixpath.splitext(path)[0])
         if name in language.folder_files or module.key == folder:
             if name in language.folder_files:
