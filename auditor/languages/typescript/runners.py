@@ -210,8 +210,8 @@ class Runners:
         stem = basename(dirname(path)) if basename(path).startswith("index.") else basename(path).partition(".")[0]
         if any(f"/{stem}" in text or _LOADS_MANY.search(text) for text in map(files.text, near)):
             return False
-        inside = (each for each in near if each.startswith(suite))
-        return any(_takes(run, each) is True for each in inside for run in self.of(each) if run in self._able(path))
+        inside, able = (each for each in near if each.startswith(suite)), self._able(path)
+        return any(_takes(run, each) is True for each in inside for run in self.of(each) if run in able)
 
     def ignores(self, path: str) -> bool:
         """Whether a config is told to leave the file out, and none takes it."""
