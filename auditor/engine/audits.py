@@ -41,7 +41,7 @@ def audit_file(linker: Linker, path: str, routers: Callable[[], Sequence[Router]
         contracts = []
         if test.reason and not test.skipped:
             findings += (finding for rule in checks.ON_TESTS for finding in judge(rule, context, test))
-            if sent := drives_of(test, linker.boundaries, context.place):
+            if not test.is_silenced and (sent := drives_of(test, linker.boundaries, context.place)):
                 drives[test.id] = sent
             for claim in test.claims:
                 found = {rule: judge(rule, context, test, claim) for rule in checks.ON_CONTRACTS}
@@ -127,7 +127,7 @@ def report_of(context: Context, test: LinkedTest, contracts: tuple[ContractResul
         citations=test.cited.citations,
         claims=tuple(claim.key for claim in test.claims),
         tagged=test.cited.tagged,
-        skipped=test.skipped,
+        skipped=test.skipped or test.is_silenced,
         probe=context.layout.is_probe(test.at.path),
         acts=True,
         never_run=test.never_run.reason if test.never_run else "",
@@ -140,6 +140,6 @@ def report_of(context: Context, test: LinkedTest, contracts: tuple[ContractResul
         verdict=test.verdict,
         entrypoints=test.entrypoints,
         touches=touches,
-        contracts=contracts,
+        contracts=() if test.is_silenced else contracts,
         acts=test.acts,
     )

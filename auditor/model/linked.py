@@ -88,8 +88,8 @@ class LinkedTest:
     `reason` says why it is an integration test, and is empty for a unit test. `claims` are those whose contracts bind
     it. `labels` are the names of its own marks and tags. One that only `starts_suite` turns out to be no test.
     `marks` are its own and those of its groups and rows.
-    `never_run` says why it cannot start, at any level and before it is followed. It then counts as `skipped`,
-    as does one that `is_silenced` by the focus on another.
+    `never_run` says why it cannot start, at any level and before it is followed. It then counts as `skipped`.
+    One that `is_silenced` by the focus on another is still judged, though it is evidence for nothing.
     """
 
     id: str
@@ -120,7 +120,7 @@ class LinkedTest:
 
     @property
     def skipped(self) -> bool:
-        return self.never_run is not None or self.is_silenced or self.is_disabled
+        return self.never_run is not None or self.is_disabled
 
     @property
     def is_disabled(self) -> bool:

@@ -55,3 +55,11 @@ def test_a_large_package_finds_each_name_and_needs_what_any_of_its_files_does(li
     assert "kit/kit.go" not in index.needs([first.path])
     index.unit("e2e/tagged_test.go").top_level_sites()
     assert "kit/kit.go" in index.needs([first.path])
+
+
+def test_a_class_of_the_product_is_no_suite_though_a_runner_may_collect_its_file(link):
+    base = "import unittest\nclass Base(unittest.TestCase):\n    def test_it(self): pass\n"
+    linker = link({"pyproject.toml": '[project]\nname = "shop"\n', "shop/__init__.py": "", "shop/testcases.py": base})
+    assert linker.layout.role("shop/testcases.py") == "test"
+    assert linker.layout.is_product("shop/testcases.py")
+    assert linker.tests_of("shop/testcases.py") == []
