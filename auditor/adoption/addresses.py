@@ -124,6 +124,8 @@ class Finder:
         for name, addresses, is_setting in self._shared_in(hops):
             if goal and dial and name == dial.client and not _addresses(dial.texts):
                 roles[name] = "a client with its address"
+            elif any(map(knowledge.address_type, words_of(name))):
+                continue
             elif knowledge.suggests("location", name) and (goal or addresses or is_setting or name in kept):
                 roles[name] = "its address"
         if not roles and is_proven and goal and dial:

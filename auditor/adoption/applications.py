@@ -85,11 +85,8 @@ def is_in_server_package(spot: Spot) -> bool:
 
 def is_a_part(spot: Spot) -> bool:
     """A middleware may keep a private router, and a double may run a server."""
-    return (
-        knowledge.suggests("part", str(spot))
-        or knowledge.is_double(spot.path)
-        or knowledge.suggests("double", spot.name)
-    )
+    is_for_tests = knowledge.is_double(spot.path) or knowledge.names_kit(spot.path)
+    return is_for_tests or knowledge.suggests("double", spot.name) or knowledge.suggests("part", str(spot))
 
 
 def is_maker(graph: Graph, spot: Spot) -> bool:

@@ -19,7 +19,8 @@ def add_mockable(entries: list[Entry], graph: Graph) -> None:
     placed: set[str] = set()
     for entry in entries:
         for path in filter(Globs(entry.scope).match, graph.product):
-            if path not in placed and path not in starts and not knowledge.suggests("work", path):
+            is_own = graph.project.code[path] == entry.language and not knowledge.is_aside(path, entry.folder)
+            if is_own and path not in placed and path not in starts and not knowledge.suggests("work", path):
                 placed.add(path)
                 for spot, outside in _edges_in(graph, path):
                     entry.mockable.setdefault(str(spot), f"the edge to {outside}")
@@ -31,7 +32,7 @@ def _edges_in(graph: Graph, path: str) -> Iterator[tuple[Spot, str]]:
     for edge in knowledge.edges(graph.project.code[path]):
         spelt = [name for name in edge.libraries if knowledge.may_spell(data, name)]
         own_words = set(edge.words).union(*(words_of(name) for name in spelt if edge.is_vendor))
-        is_named = knowledge.names_module(own_words, path)
+        is_named = knowledge.names_module(own_words, "/".join(path.split("/")[-2:]))
         if not spelt or not (is_named or edge.is_vendor):
             continue
         using = {

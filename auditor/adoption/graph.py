@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
+from posixpath import basename, dirname
 
 from auditor.adoption.proposal import Spot
 from auditor.linker import Linker
@@ -15,6 +16,7 @@ from auditor.model.nodes import defines, is_dotted
 from auditor.model.symbols import Symbol
 
 _MOST_FILES_ASKED = 12
+_IMPORT_LINE = rb"""(?:\b(?:import|from|require|mod|use)\b|^\s*(?:\w+ )?").*?\b"""
 
 
 def spot_of(symbol: Symbol) -> Spot:
@@ -62,18 +64,32 @@ class Graph:
             self._imports[path] = found
         return self._imports[path]
 
-    def is_imported(self, files: list[str], importers: list[str], place: str = "") -> bool:
-        """Whether any of these files, which lie at `place`, is imported. Only files that seem to name it are parsed."""
-        module = self.project.resolver_for(files[0]).module_of(files[0])
-        if not set(module.files).isdisjoint(importers):
+    def is_imported(self, files: list[str], importers: list[str], place: str) -> bool:
+        """Whether any of these files, which lie at `place`, is imported."""
+        if not set(self.project.resolver_for(files[0]).module_of(files[0]).files).isdisjoint(importers):
             return True
-        stem = (place or module.key).rpartition("/")[2].partition(".")[0].encode()
-        naming = re.compile(
-            rb"(?:\b(?:import|from|require|mod|use)\b|^\s*(?:\w+ )?\").*?\b" + re.escape(stem) + rb"\b", re.M
-        )
+        return any(not self.imported(path).isdisjoint(files) for path in self._naming(place, importers))
+
+    def is_used(self, files: list[str], importers: list[str]) -> bool:
+        """The same, where declaring a module does not count, nor do the tests inside a file."""
+        modules = [self.project.resolver_for(path).module_of(path) for path in files]
+        if any(not set(module.files).isdisjoint(importers) for module in modules):
+            return True
+        for path in {each for place in {dirname(files[0]), *files} for each in self._naming(place, importers)}:
+            unit = self._index.unit(path)
+            sites = (site for node in unit.imports if node.kind == "module" for site in unit.sites_of(node))
+            if any(
+                not set(space.module.files).isdisjoint(files) for site in sites for space in self._index.route(site)
+            ):
+                return True
+        return False
+
+    def _naming(self, place: str, importers: list[str]) -> Iterator[str]:
+        """The first few files that seem to import from a file or folder, which saves parsing the others."""
+        stem = basename(place).partition(".")[0].encode()
+        naming = re.compile(_IMPORT_LINE + re.escape(stem) + rb"\b", re.MULTILINE)
         sources = ((path, self.project.source(path).data) for path in importers)
-        likely = (path for path, data in sources if stem in data and naming.search(data))
-        return any(not self.imported(path).isdisjoint(files) for path in islice(likely, _MOST_FILES_ASKED))
+        return islice((path for path, data in sources if stem in data and naming.search(data)), _MOST_FILES_ASKED)
 
     def text(self, path: str, node: f.Node) -> str:
         return self.project.source(path).data[node.start : node.end].decode(errors="replace")

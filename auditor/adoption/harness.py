@@ -8,6 +8,7 @@ from posixpath import dirname
 from auditor.adoption import knowledge, manual
 from auditor.adoption.covers import cover
 from auditor.adoption.graph import Graph
+from auditor.adoption.proposal import Entry
 from auditor.adoption.seen import Seen
 from auditor.model.globs import Globs
 from auditor.model.timeline import Entered, Private
@@ -32,13 +33,25 @@ def helper_globs(graph: Graph, seen: Seen) -> dict[str, str]:
         if looks_inside and drives and folder not in suite | shortcuts and not layout.path_reason(path):
             beside = (each for each in graph.project.code if dirname(each) == folder and each not in graph.product)
             found |= {each: "a harness that drives the product" for each in beside if layout.role(each) == "source"}
-    for file in {statement.file for statement in seen.imports if statement.file in graph.product}:
-        module = graph.project.resolver_for(file).module_of(file).files
-        doubles = [each for each in module if each in graph.product and knowledge.is_double(each)]
-        if file in doubles and not graph.is_imported(
-            doubles, [each for each in graph.product if not knowledge.is_double(each)]
-        ):
-            found |= dict.fromkeys(doubles, "doubles that the product never imports")
+    return _globs(graph, found)
+
+
+def shipped_support(graph: Graph, entries: list[Entry]) -> dict[str, str]:
+    """The doubles and test kits that lie among the product, which never imports them. A library's may be its API."""
+    libraries = {graph.package_of(spot.path) for entry in entries if entry.type == "library" for spot in entry.starts}
+    starts = {spot.path for entry in entries for spot in entry.starts}
+    groups: dict[str, list[str]] = {}
+    for path in graph.product:
+        is_kit = knowledge.names_kit(path) and graph.package_of(path) not in libraries
+        if (is_kit or knowledge.is_double(path)) and path not in starts:
+            groups.setdefault(dirname(path), []).append(path)
+    others = sorted(graph.product.keys() - {path for paths in groups.values() for path in paths})
+    unused = (path for paths in groups.values() if not graph.is_used(paths, others) for path in paths)
+    return _globs(graph, dict.fromkeys(unused, "test support that the product never imports"))
+
+
+def _globs(graph: Graph, found: dict[str, str]) -> dict[str, str]:
+    layout = graph.layout
     avoided = [path for path in graph.project.code if path in graph.product or layout.role(path) == "test"]
     avoided += (path for path in graph.project.code if not any(dirname(each) in folders_of(path) for each in found))
     return {glob: found[next(filter(Globs([glob]).match, found))] for glob in cover(found, avoided)}

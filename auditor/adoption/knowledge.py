@@ -94,14 +94,16 @@ def is_double(path: str) -> bool:
     return suggests("double", name) or any(folder.lower().strip("_").endswith(ending) for folder in folders)
 
 
+def names_kit(path: str) -> bool:
+    """Whether a file, or a folder above it, is named as a kit for tests and nothing else."""
+    return not words("kit").isdisjoint(path.rpartition(".")[0].lower().split("/"))
+
+
 def is_start_or_version(name: str) -> bool:
     """Whether an exported name is one that any program has, and so is no sign of an API."""
     core = words_of(name) - words("filler")
-    return (
-        name.startswith("_")
-        or core <= words("start") | {"version", "info"}
-        or not core.isdisjoint(words("application"))
-    )
+    is_start = bool(core) and core <= words("start") | {"version", "info"}
+    return name.startswith("_") or is_start or not core.isdisjoint(words("application"))
 
 
 def is_factory(name: str) -> bool:

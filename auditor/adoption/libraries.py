@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from posixpath import dirname
+from typing import NamedTuple
 
 from auditor.adoption import knowledge, manual
 from auditor.adoption.covers import cover, literal
@@ -16,15 +17,24 @@ from auditor.output.words import counted
 
 _MOST_APART = 3
 _FEWEST_FILES_TO_NARROW = 10
-_SHOWN_MODULE = re.compile(r"""(?:^[\s>]*(?:from|import)|^\s*\.\. \w+::|^:::) +([\w.]+)|"([\w.-]+/[\w./-]+)"$""", re.M)
+_REFERENCED = re.compile(r"""(?:^\s*\.\. \w+::|^:::) +([\w.]+)|"([\w.-]+/[\w./-]+)"$""", re.MULTILINE)
+_IMPORTED = re.compile(r"^[\s>]*(?:from|import) +([\w.]+)", re.MULTILINE)
+
+
+class _Shown(NamedTuple):
+    """The modules that have an entry in the manual's reference, and those that its examples import."""
+
+    referenced: set[str]
+    imported: set[str]
 
 
 def entries(graph: Graph, language: str, offers: list[Library], others: list[Entry]) -> list[Entry]:
     """`others` are the programs and applications of the language."""
-    shown: set[str] = set()
-    if any(offer.spellings for offer in offers):
-        found = (match for _, text in manual.sections(graph.project) for match in _SHOWN_MODULE.finditer(text))
-        shown = {name for match in found for name in (match[1] or match[2], (match[1] or "").rpartition(".")[0])}
+    shown = _Shown(set(), set())
+    for _, text in manual.sections(graph.project) if any(offer.spellings for offer in offers) else ():
+        for dotted, path in _REFERENCED.findall(text):
+            shown.referenced.update((path, dotted, dotted.rpartition(".")[0]))
+        shown.imported.update(_IMPORTED.findall(text))
     published = [offer._replace(files=files) for offer in offers if (files := _public(graph, offer, others, shown))]
     central = [offer for offer in published if not all(map(knowledge.is_aside, offer.files))]
     groups = [central] if len(central) > _MOST_APART else [[offer] for offer in central]
@@ -32,15 +42,15 @@ def entries(graph: Graph, language: str, offers: list[Library], others: list[Ent
     return [_entry(graph, language, group) for group in groups]
 
 
-def _public(graph: Graph, offer: Library, others: list[Entry], shown: set[str]) -> tuple[str, ...]:
+def _public(graph: Graph, offer: Library, others: list[Entry], shown: _Shown) -> tuple[str, ...]:
     """Beside a program or a server, only an API that the package declares."""
     near = [entry for entry in others if entry.folder == offer.folder]
     rivals = [entry for entry in near if entry.is_the_product or (not offer.api and _builds_an_application(entry))]
     started = {spot.path for entry in rivals for spot in entry.starts if not spot.name}
     declares = offer.names is None or not all(map(knowledge.is_start_or_version, offer.names))
-    documented = [path for path, name in offer.spellings.items() if name in shown]
+    documented = [path for path, name in offer.spellings.items() if name in shown.referenced]
     if not rivals and not offer.has_program:
-        files = [*offer.files, *documented]
+        files = [*offer.files, *documented, *(path for path, name in offer.spellings.items() if name in shown.imported)]
     elif declares and not (offer.doubtful and any(entry.type != "cli" for entry in rivals)):
         files = [path for path in (*offer.api, *documented) if path not in started]
     else:

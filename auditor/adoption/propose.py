@@ -33,6 +33,8 @@ class Proposer:
         self._has_block = bool(linker.project.documents.entrypoints)
         self._untraced: list[str] = []
         self._candidates = [] if self._has_block else candidates.find(self._graph, self._untraced)
+        support = {} if "helpers" in destination.keys else harness.shipped_support(self._graph, self._candidates)
+        self._support = {"helpers": support} if support and not self._has_block else {}
         self._driving: set[str] = set()
         self._seen = Seen(self._linker({}))
 
@@ -61,7 +63,7 @@ class Proposer:
     def _linker(self, settings: dict[str, dict[str, str]]) -> Linker:
         """The project with every candidate as an entrypoint, and nothing allowed."""
         bare = [entry.without_grants() for entry in self._candidates]
-        return self._engine.link(self._destination.contents(Proposal(bare, settings)), mixed=("**",))
+        return self._engine.link(self._destination.contents(Proposal(bare, self._support | settings)), mixed=("**",))
 
     def _from_what_was_seen(self) -> Proposal:
         graph, seen, keys = self._graph, self._seen, self._destination.keys
@@ -88,7 +90,8 @@ class Proposer:
             entry for entry in self._candidates if not entry.optional or ways_in.is_used(entry, self._candidates, seen)
         ]
         entries: list[Entry] = [entry.without_grants() for entry in needed or self._candidates]
-        found = {"helpers": harness.helper_globs(graph, seen), "allow-private": harness.documented_names(graph, seen)}
+        helpers = self._support.get("helpers", {}) | harness.helper_globs(graph, seen)
+        found = {"helpers": helpers, "allow-private": harness.documented_names(graph, seen)}
         proposal.settings |= {key: globs for key, globs in found.items() if globs and key not in self._destination.keys}
         edges.add_mockable(entries, graph)
         allowances.add_allowances(entries, seen, list(proposal.settings.get("helpers", ())))

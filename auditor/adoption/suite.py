@@ -16,6 +16,7 @@ from auditor.output.words import counted
 from auditor.project.layout import Layout, folders_of, unit_folder
 
 _FEW = 3
+_STRAY_SHARE = 0.1
 
 
 def mixed_folders(graph: Graph, seen: Seen, driving: set[str], settings: dict[str, dict[str, str]]) -> dict[str, str]:
@@ -43,25 +44,25 @@ def library_suites(graph: Graph, seen: Seen) -> dict[str, str]:
     `mixed` cannot find these. Set, `integration` replaces the guess by paths, so it takes in what that found too.
     """
     layout, code = graph.layout, graph.project.code
-    libraries = {entry.name for entry in seen.linker.boundaries.entrypoints if entry.type == "library"}
     named = [path for path in code if layout.path_reason(path)]
     settled = {graph.package_of(path) for path in named if layout.role(path) == "test"}
     suites: dict[str, list[LinkedTest]] = defaultdict(list)
     for test in seen.tests:
         if layout.in_test_folder(test.at.path) and graph.package_of(test.at.path) not in settled:
             suites[_suite_of(layout, test.at.path)].append(test)
-    folders = {
-        folder
-        for folder, tests in suites.items()
-        if 2 * sum(test.verdict == "through" and not libraries.isdisjoint(test.entrypoints) for test in tests)
-        > len(tests)
-    }
+    folders = {folder for folder, tests in suites.items() if _is_of_a_library(seen, tests)}
     if not folders:
         return {}
     by_name = {path for path in named if not graph.project.resolver_for(path).integration_reason(path)}
     others = (path for path in code if not layout.is_sample(path))
     found = dict.fromkeys(map(literal, sorted(folders)), "most tests here use a library's API")
     return found | _unit_folders(graph, folders) | dict.fromkeys(cover(by_name, others), "counts by its name")
+
+
+def _is_of_a_library(seen: Seen, tests: list[LinkedTest]) -> bool:
+    driving = sum(map(seen.linker.drives, tests))
+    through = sum(test.verdict == "through" for test in tests)
+    return 2 * (through - driving) > len(tests) and driving <= _STRAY_SHARE * len(tests)
 
 
 def unit_offers(report: Report) -> dict[str, str]:

@@ -35,7 +35,7 @@ def add_handlers(entries: list[Entry], graph: Graph, seen: Seen) -> bool:
     served = Counter(spot for test in outside for spot in _served_by(test) if spot.path in graph.product)
     for spot in sorted(served, key=lambda spot: (-served[spot], spot)):
         _add_application(entries, graph, spot, "tests hand it to a client")
-    senders = (test for test in outside if test.timeline.did(Requested))
+    senders = (test for test in outside if test.timeline.did(Requested) and not test.passage.entries)
     for spot in sorted({spot_of(call.symbol) for test in senders for call in test.timeline.reached(Called)}):
         if spot.path in graph.product and knowledge.is_factory(spot.name) and not _beside(entries, graph, spot):
             _add_application(entries, graph, spot, "tests build it and then send requests")

@@ -50,7 +50,7 @@ def component_suites(report: Report) -> dict[str, list[TestReport]]:
 
 
 def _is_of_a_component(tests: list[TestReport], failing: set[str]) -> bool:
-    bypassing = sum(test.id in failing for test in tests)
+    bypassing = sum(test.verdict == "bypass" and test.id in failing for test in tests)
     return 2 * bypassing > len(tests) and all(test.verdict != "through" for test in tests)
 
 

@@ -46,7 +46,7 @@ def test_a_package_with_a_program_is_a_library_only_for_the_api_that_it_declares
     files |= crate("shared", "", documented) | crate("kept", "publish = false\n", documented)
     files |= crate("mute", "", "pub fn add() {}\n") | crate("split", "", "//! Here for the tests.\n" + documented)
     files |= {
-        "docs/plugins.md": "```python\nfrom open.plugins import register\nfrom bare.plugins import register\n```\n",
+        "docs/plugins.md": "::: open.plugins\n::: bare.plugins\n```python\nfrom open.cli import main\n```\n",
         "tool/go.mod": "module example.com/tool\n",
         "tool/main.go": "package main\nfunc main() {}\n",
         "tool/pkg/sums/sums.go": "package sums\nfunc Add() {}\n",
@@ -70,13 +70,15 @@ def test_a_bin_is_traced_through_its_build_or_its_shebang(project):
     }
     files = {}
     for name, own in packages.items():
-        common = {"package.json": f'{{"name": "{name}", "bin": "dist/cli.js"}}', "src/cli.ts": "", "src/boot.ts": ""}
+        common = {"package.json": f'{{"name": "{name}", "bin": "dist/cli.js", "main": "dist/cli.js"}}'}
+        common |= {"src/cli.ts": "export function parse() {}\n", "src/boot.ts": ""}
         files |= {f"{name}/{path}": text for path, text in (common | own).items()}
     printed, entries = propose(project, files)
     assert handlers(entries, "cli") == [
         "compiled/app/cli.ts",
         *(f"{n}/src/boot.ts" for n in ("marked", "named", "rolled")),
     ]
+    assert handlers(entries, "library") == []
     assert "lost/package.json declares the `bin` `lost`, but no build config or shebang" in printed
 
 
@@ -181,3 +183,25 @@ def test_the_subcommands_that_main_chooses_among_are_behind_it(project):
         },
     )
     assert "0 through, 1 bypass" in printed
+
+
+def test_an_application_that_its_launcher_passes_on_and_a_kit_that_ships_with_it(project):
+    printed, entries = propose(
+        project,
+        {
+            "package.json": '{"name": "depot", "main": "src/index.js"}',
+            "src/app.js": 'const app = require("express")();\nmodule.exports = app;\n',
+            "src/index.js": 'const app = require("./app");\nrequire("./mocks/demo");\nmodule.exports = app;\n',
+            "src/mocks/demo.js": "",
+            "src/testing/seed.js": "exports.seed = () => {};\n",
+            "e2e/app.test.js": """
+                const request = require("supertest");
+                const app = require("../src");
+                const { seed } = require("../src/testing/seed");
+                test("home", () => { seed(); return request(app).get("/").expect(200); });
+                """,
+        },
+    )
+    assert (list(entries), tomllib.loads(project.read("audit.toml"))) == (["api"], {"helpers": ["src/testing/**"]})
+    assert "1 through" in printed
+    assert "Nothing blocks" in printed

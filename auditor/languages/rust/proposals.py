@@ -32,8 +32,9 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
         for target in package.binaries:
             if "#![no_main]" in resolver.files.text(target.root):
                 continue  # A fuzzer or a firmware image supplies its own start.
+            start = "main" if "fn main" in resolver.files.text(target.root) else None
             evidence = f"{manifest} builds the binary `{target.name}`"
-            yield Program(target.name or "main", package.folder, target.root, evidence, "main")
+            yield Program(target.name or "main", package.folder, target.root, evidence, start)
         if package.library:
             name = package.library.name or "library"
             public = tuple(public_modules(resolver.files, trees, package.library.root))

@@ -9,7 +9,8 @@ from auditor.languages.adopting import Library, Offer, Program
 from auditor.languages.base import Resolver
 from auditor.languages.typescript.aliases import Aliases
 from auditor.languages.typescript.builds import Builds, bins_of
-from auditor.languages.typescript.manifests import Manifests, join
+from auditor.languages.typescript.manifests import Manifests, join, strings
+from auditor.languages.typescript.subpaths import export_map, targets
 from auditor.model.facts import STAR, WHOLE, Import
 
 
@@ -22,6 +23,11 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
         bins = {name or title: builds.source_of(package, paths[0]) for name, paths in bins_of(package).items() if paths}
         for name, source in bins.items():
             yield Program(name, package.folder, source, f"{manifest} declares the `bin` `{name}`", installed=True)
+        named = [target for each in export_map(package.exports).values() for target in targets(each)]
+        named = [path for path in named if not path.endswith(".json")] or strings(fields.get("main"))
+        commands = {path for paths in bins_of(package).values() for path in paths}
+        if named and commands.issuperset(join(package.folder, path) for path in named):
+            continue  # All that it publishes is its command.
         public = tuple(resolver.public_files(manifest))
         if package.exports is not None:
             yield Library(title, package.folder, f"the `exports` of {manifest}", public, public, manifest=manifest)
@@ -44,8 +50,8 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
 
 
 def _exported(resolver: Resolver, path: str) -> list[str]:
-    """A default export goes by its local name."""
+    """A lone default export goes by its local name."""
     facts = resolver.files.facts(path)
-    names = [local if name in ("default", WHOLE) else name for name, local in facts.exports.items()]
+    names = [name for name in facts.exports if name not in ("default", WHOLE)] or list(facts.exports.values())
     bindings = (binding for node in facts.body if isinstance(node, Import) for binding in node.bindings)
     return names + ["everything" for binding in bindings if binding.local == STAR and binding.reexport]

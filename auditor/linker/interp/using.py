@@ -47,6 +47,8 @@ def take(m: Machine, tags: Tags, at: At) -> None:
 def _unwrapped(m: Machine, module: Mod, node: f.Node, scope: Scope) -> Value:
     """A module that has put a value in its own place is that value."""
     replacement = names.whole(m, module)
+    while isinstance(replacement, Mod) and not names.is_circular(m, replacement):
+        replacement = names.whole(m, replacement)  # It may pass on another module that has done the same.
     if replacement is None or isinstance(replacement, Mod):
         return module
     if len(m.project.facts(module.files[0]).exports) > 1:
