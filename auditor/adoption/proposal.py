@@ -16,6 +16,9 @@ _WIDTH = 100
 _UNIT_OFFER = "These test a component directly. Send them through an entrypoint or, if that is meant, list them:"
 _YAML_WORDS = frozenset({"true", "false", "yes", "no", "on", "off", "null"})
 
+Grant = tuple[str, str, str]
+"""A field or setting, the name of its entrypoint if it has one, and one of its items."""
+
 
 class Spot(NamedTuple):
     """A file or glob, and a top-level name in it or "" for the whole."""
@@ -83,12 +86,12 @@ class Proposal:
     unit: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def granted(self) -> set[tuple[str, ...]]:
+    def granted(self) -> set[Grant]:
         """Each item that is proposed, without its evidence."""
-        found: set[tuple[str, ...]] = {(key, glob) for key, globs in self.settings.items() for glob in globs}
+        found = {(key, "", glob) for key, globs in self.settings.items() for glob in globs}
         for entry in self.entries:
             fields = {"handler": entry.handlers, "allow": entry.allow, "mockable": entry.mockable, "via": entry.via}
-            found |= {(entry.name, name, item) for name, items in fields.items() for item in items}
+            found |= {(name, entry.name, item) for name, items in fields.items() for item in items}
         return found
 
     def block(self) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from auditor.adoption import allowances, candidates, edges, harness, libraries, suite, via, ways_in
 from auditor.adoption.graph import Graph
-from auditor.adoption.proposal import Entry, Proposal
+from auditor.adoption.proposal import Entry, Grant, Proposal
 from auditor.adoption.saving import Destination
 from auditor.adoption.seen import Seen
 from auditor.linker import Linker
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from auditor.engine.pipeline import Engine
 
 _MOST_REVISIONS = 2
+_BY_NAME = ("allow", "allow-private")
 _ANSWERED_BY_A_PROPOSAL = ("internal-import", "source-import", "private-access")
 
 
@@ -46,19 +47,42 @@ class Proposer:
         report = self._engine.run(request)
         for _ in range(_MOST_REVISIONS):
             self._driving |= {path for path, count in report.unjudged.items() if count}
-            loose_ends, granted = _loose_ends(report, proposal), proposal.granted()
-            self._seen.look_at(loose_ends)
-            proposal = self._from_what_was_seen()
-            if proposal.granted() == granted:
-                break
-            request = request._replace(overlays=self._destination.contents(proposal))
-            if granted <= proposal.granted():
-                report = self._engine.revise(request, _with_room_to_change(report))
-            else:
-                report = self._engine.run(request)
+            self._seen.look_at(_loose_ends(report, proposal))
+            before, proposal = proposal.granted(), self._from_what_was_seen()
+            changed = before ^ proposal.granted()
+            if changed:
+                request = request._replace(overlays=self._destination.contents(proposal))
+                report = self._engine.revise(request, self._affected(report, changed, before))
+            if all(key in _BY_NAME for key, _, _ in changed):
+                break  # No other test is judged or goes through, so nothing more can show.
         if self._destination.contents(proposal) and "unit" not in self._destination.keys:
             proposal.unit = suite.unit_offers(report)
         return proposal, report
+
+    def _affected(self, report: Report, changed: set[Grant], before: set[Grant]) -> set[str]:
+        """The test files whose audit can differ once these items are added or, if they were there `before`, gone."""
+        project, layout = self._graph.project, self._graph.layout
+        test_side = {path for path in project.code if layout.may_hold_tests(path) or not layout.is_product(path)}
+        found: set[str] = set()
+        for grant in changed:
+            key, _, item = grant
+            path, _, name = item.partition(":")
+            if key in _BY_NAME:
+                names = [name or path]
+                if path in project.code and not name:
+                    names = list(self._graph.linker.index.unit(path).definitions)
+                naming = {
+                    each for each in test_side if any(word.encode() in project.source(each).data for word in names)
+                }
+                if any(layout.role(each) != "test" for each in naming) and grant in before:
+                    return test_side
+                found |= naming | _with_findings(report, naming)
+            elif grant in before:
+                return test_side
+            else:
+                found |= {test.place.path for test in report.tests if test.verdict != "through"}
+                found |= report.unjudged.keys() | _with_findings(report, test_side)
+        return found
 
     def _linker(self, settings: dict[str, dict[str, str]]) -> Linker:
         """The project with every candidate as an entrypoint, and nothing allowed."""
@@ -112,7 +136,7 @@ def _loose_ends(report: Report, proposal: Proposal) -> dict[str, set[str]]:
         elif test.verdict == "bypass":
             found[path] |= {each for each in test.touches if each in allowed or ways_in.may_be_a_start(each)}
     for finding in report.findings:
-        if finding.rule in _ANSWERED_BY_A_PROPOSAL:
+        if finding.rule in _ANSWERED_BY_A_PROPOSAL and finding.severity == "blocking":
             for path in {homes.get(user, "") for user in finding.users} or {finding.place.path}:
                 found[path] |= {f"{finding.cause}:{name}" for name in finding.names or ("",)}
     for path, count in report.unjudged.items():
@@ -121,8 +145,8 @@ def _loose_ends(report: Report, proposal: Proposal) -> dict[str, set[str]]:
     return found
 
 
-def _with_room_to_change(report: Report) -> set[str]:
-    """The test files whose audit can change when more ways in are named, more is allowed or more is judged."""
-    troubled = {user for finding in (*report.findings, *report.baselined) for user in finding.users}
-    paths = {test.place.path for test in report.tests if test.verdict != "through" or test.id in troubled}
-    return paths | {finding.place.path for finding in report.findings} | report.unjudged.keys()
+def _with_findings(report: Report, paths: set[str]) -> set[str]:
+    """Those of these files that have a finding, and the files of the tests that it concerns."""
+    findings = [each for each in (*report.findings, *report.baselined) if each.place.path in paths]
+    users = {user for finding in findings for user in finding.users}
+    return {each.place.path for each in findings} | {test.place.path for test in report.tests if test.id in users}

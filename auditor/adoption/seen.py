@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from posixpath import basename, dirname
 
 from auditor.linker import Linker
@@ -27,11 +26,6 @@ class Seen:
             path: len(project.source(path).data) for path in paths if layout.path_reason(path) or not unit_folder(path)
         }
         self._budget = max(_SMALL_SUITE_BYTES, sum(self._sizes.values()) * _SHARE_SAMPLED)
-
-    @property
-    def paths(self) -> Iterable[str]:
-        """All the files that could be looked at."""
-        return self._sizes.keys()
 
     @property
     def judged(self) -> list[LinkedTest]:
@@ -66,8 +60,8 @@ class Seen:
             }
         )
 
-    def look_at(self, showing: dict[str, set[str]]) -> bool:
-        """Follow the fewest bytes of these files that show all that they do, within the budget. False if none."""
+    def look_at(self, showing: dict[str, set[str]]) -> None:
+        """Follow the fewest bytes of these files that show all that they do, within the budget."""
         layout, shown, spent = self.linker.layout, set[str](), 0
 
         def promise(path: str) -> tuple[bool, bool, int, str]:
@@ -78,4 +72,3 @@ class Seen:
                 self.files[path] = self.linker.link_file(path)
                 shown |= showing[path]
                 spent += self._sizes[path]
-        return bool(shown)
