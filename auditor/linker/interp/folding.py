@@ -157,7 +157,8 @@ def _of_operation(m: Machine, test: f.Op, value: Value, scope: Scope) -> Vacuity
     if test.operator in ("==", "<=", ">=") and _names_the_same(left, right):
         is_itself = _sigil(m, left, scope) == _sigil(m, right, scope) and not _has_own_equality(subject)
         return _read_twice(m, left, subject, scope) if is_itself else FALLIBLE
-    is_size = spelling(left.callee if type(left) is f.Call else left) in scope.unit.idioms.words("size")
+    measure = left.callee if type(left) is f.Call else left
+    is_size = type(left) is not f.Name and spelling(measure) in scope.unit.idioms.words("size")
     if test.operator == ">=" and is_size and type(right) is f.Const and right.value == 0:
         return Vacuity("holds for any size", may_fail=True)  # What is measured may be missing.
     return FALLIBLE

@@ -137,11 +137,10 @@ def assertion(host: Host, call: Invocation, inside: list[Event]) -> None:
     marks_arrival = vacuity.reason == CONSTANT and host.counts_checks and _in_callback(host)
     if "assert-raises" in kinds and not negated and values and isinstance(values[0], Closure):
         after_raising(values[0].node.body, host.recent_checks(), host.exceptions(values[1:]), values[0].scope.unit)
-    if subject is not None and not call.unit.resolver.expect_throws(call.unit.path):
-        kinds |= {"escapes-handlers"}
     check = host.check(call.at, condition, "" if marks_arrival else vacuity.reason, kinds)
     check.may_fail = vacuity.may_fail
-    if "type-check" in (subject or call).kinds:
+    is_caught = check.vacuous == SWALLOWED and subject is not None
+    if "type-check" in (subject or call).kinds or (is_caught and not call.unit.resolver.expect_throws(call.unit.path)):
         check.vacuous = ""
     if "counts-checks" in kinds:
         host.count_checks()

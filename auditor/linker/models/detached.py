@@ -62,6 +62,8 @@ def caught(host: Host, call: Invocation, result: Opaque) -> None:
             return
     elif not isinstance(handler, Opaque) or "log" not in call.unit.idioms.kinds(f"?.{handler.name}"):
         return
+    if not call.unit.resolver.expect_throws(call.unit.path):
+        return
     chain = At(call.unit.path, written.start, written.end)
     checks = [check for check in checks_under(host, chain) if _is_deferred(host, check)]
     if any("needs-error" in check.kinds for check in checks) and not handlers.ends_test(body, call.unit):

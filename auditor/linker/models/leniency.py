@@ -58,8 +58,11 @@ def of(check: Check, others: list[Check], idioms: Idioms) -> Leniency:
         return Leniency(ACCEPTS_FAILURE)
     if check.stated is not None or (type(condition) is Cond and _is_plain_equality(condition)):
         return STRICT
-    bounds = [other.condition for other in others if other.guards == check.guards and not other.vacuous]
-    loose = frozenset([code for code in _codes_in(condition, idioms) if _is_loose(condition, bounds, code, idioms)])
+    about = _codes_in(condition, idioms)
+    bounds = (
+        [other.condition for other in others if other.guards == check.guards and not other.vacuous] if about else []
+    )
+    loose = frozenset([code for code in about if _is_loose(condition, bounds, code, idioms)])
     reasons = [_reason(part, holds, check, loose, idioms) for part, holds in _demands(condition, True)]
     return Leniency(min(reasons, default=""), loose)
 
