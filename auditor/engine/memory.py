@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Set
 from copy import copy
+from functools import cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -77,7 +78,12 @@ class Trace(NamedTuple):
 
 def marks(paths: Iterable[str]) -> bytes:
     """Four bytes a path. Where two paths share them, a result is only dropped needlessly."""
-    return b"".join([crc32(path.encode("utf-8", "surrogatepass")).to_bytes(4) for path in paths])
+    return b"".join(map(_mark, paths))
+
+
+@cache
+def _mark(path: str) -> bytes:
+    return crc32(path.encode("utf-8", "surrogatepass")).to_bytes(4)
 
 
 class Memory:

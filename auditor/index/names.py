@@ -89,15 +89,16 @@ class Index:
     def needs(self, paths: Iterable[str]) -> set[str]:
         """The files on which the answers about these have depended so far."""
         found = set(paths)
-        pending = list(found)
-        for path in pending:
+        pending = set(found)
+        while pending:
+            path = pending.pop()
             unit = self._units.get(path)
             for needed in (self._folder_needs.get(path), unit.needs if unit else None):
                 if needed and not needed <= found:
-                    fresh = needed - found
-                    found |= fresh
-                    # The files of one module need the same, so one of them stands for all.
-                    pending.extend(fresh.difference(unit.module.files) if unit and needed is unit.needs else fresh)
+                    pending |= needed - found
+                    found |= needed
+            if unit is not None and unit.module.key != path:
+                pending.difference_update(unit.module.files)  # The files of one module need the same.
         return set(filter(self.project.code.__contains__, found))
 
     def is_needed(self, path: str, needs: Iterable[str]) -> bool:
