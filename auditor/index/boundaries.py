@@ -53,6 +53,7 @@ class Boundaries:
         self._definitions = definitions
         self.entrypoints = index.project.documents.entrypoints
         self.types = {entry.name: entry.type for entry in self.entrypoints}
+        self.has_library = "library" in self.types.values()
         self.offering: dict[Kind, dict[str, None]] = {"route": {}, "command": {}}  # The names of those with operations.
         for entry in self.entrypoints:
             if kind := "route" if entry.openapi else KINDS.get(entry.type):

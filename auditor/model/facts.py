@@ -324,7 +324,7 @@ class Class(Node):
     Fields are `Assign` nodes of the body, in order. `bases` are superclasses and embedded fields;
     `implements` are interfaces and traits. The kind `type` has no value at run time. `is_suite` says
     that the runner collects its test methods by the class's name alone. `private` holds the private
-    members that it declares, wherever in its body.
+    members that it declares, wherever in its body. `derives` are the macros that write methods for it.
     """
 
     name: Name | None
@@ -336,6 +336,7 @@ class Class(Node):
     constructor: str | None = None
     is_suite: bool = False
     private: frozenset[str] = frozenset()
+    derives: tuple[Node, ...] = ()
 
 
 @dataclass(slots=True, eq=False)

@@ -10,6 +10,7 @@ from tree_sitter import Node as Syntax
 from auditor.languages.rust.arguments import arguments
 from auditor.languages.rust.grammar import COMMENTS
 from auditor.languages.rust.lowering import RustLowering
+from auditor.languages.rust.paths import reference
 from auditor.languages.rust.tokens import inside, opener, split
 from auditor.model import facts as f
 
@@ -18,6 +19,7 @@ _LINTS = frozenset({"allow", "warn", "deny", "forbid", "expect"})
 _INERT = _LINTS | {"inline", "must_use", "repr", "serde", "deprecated", "track_caller", "skip", "test"}
 _SKIPPED = COMMENTS | {"inner_attribute_item", "empty_statement", "shebang", "label"}
 _COMMAND_LINES = frozenset({"Parser", "Subcommand", "Args", "StructOpt"})
+_BUILT_IN_DERIVES = frozenset({"Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"})
 _FLAGS = frozenset({"macro_use", "macro_export", "automock", "template"})
 
 
@@ -31,6 +33,7 @@ class Attributes:
     start: int | None = None
     flags: set[str] = field(default_factory=set)
     decorators: list[f.Node] = field(default_factory=list)
+    derives: list[f.Node] = field(default_factory=list)
     path: f.Name | None = None
 
     def add(self, cx: RustLowering, item: Syntax) -> None:
@@ -60,6 +63,8 @@ class Attributes:
             if any(cx.raw(token) == b"hidden" for token in given):
                 self.flags.add("hidden")
         elif name == "derive":
+            paths = [[cx.name(token) for token in piece if token.type == "identifier"] for piece in split(cx, given)]
+            self.derives += [reference(cx, path) for path in paths if path and path[-1].id not in _BUILT_IN_DERIVES]
             if any(cx.raw(token) == b"Default" for token in given):
                 self.flags.add("default")
             if derived := [cx.name(token) for token in given if cx.text(token) in _COMMAND_LINES]:

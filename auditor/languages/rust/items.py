@@ -162,6 +162,7 @@ def _type(cx: RustLowering, node: Syntax, attributes: Attributes) -> list[f.Node
     outer, cx.owner = cx.owner, name.id
     mention_bounds(cx, node)
     declared = f.Class(*span, name, [], [], kind="enum" if kind == "enum_item" else "class")
+    declared.derives = tuple(attributes.derives)
     if kind == "trait_item":
         declared.kind, declared.body = "type", _members(cx, node, name.id)
     elif (aliased := type_of(cx, node)) is not None:

@@ -16,6 +16,7 @@ from auditor.linker.interp import (
     names,
     outlines,
     privacy,
+    supplied,
     traits,
     using,
 )
@@ -128,6 +129,8 @@ def _call(m: Machine, node: f.Call, scope: Scope, waits: bool = False) -> Value:
         callee = _attribute(m, receiver, written, scope)
         if scope.unit.language.methods_apart:
             callee = traits.method(m, receiver, written.name, callee, scope)
+            if type(callee) is Opaque and callee.symbol is None:
+                callee = supplied.method(m, receiver, written, callee, scope)
     else:
         callee = m.eval(written, scope)
     declares = not run.in_test and not run.quiet and m.library.declares(callee, written, scope.unit)
