@@ -45,7 +45,8 @@ def shipped_support(graph: Graph, entries: list[Entry]) -> dict[str, str]:
         is_kit = knowledge.names_kit(path) and graph.package_of(path) not in libraries
         if (is_kit or knowledge.is_double(path)) and path not in starts:
             groups.setdefault(dirname(path), []).append(path)
-    others = sorted(graph.product.keys() - {path for paths in groups.values() for path in paths})
+    rest = graph.product.keys() - {path for paths in groups.values() for path in paths}
+    others = sorted(path for path in rest if not knowledge.is_aside(path, graph.product[path]))
     unused = (path for paths in groups.values() if not graph.is_used(paths, others) for path in paths)
     return _globs(graph, dict.fromkeys(unused, "test support that the product never imports"))
 

@@ -79,6 +79,8 @@ class Proposer:
                 found |= naming | _with_findings(report, naming)
             elif grant in before:
                 return test_side
+            elif key == "mixed":
+                found |= {path for path, driving in report.unjudged.items() if driving}
             else:
                 found |= {test.place.path for test in report.tests if test.verdict != "through"}
                 found |= report.unjudged.keys() | _with_findings(report, test_side)
