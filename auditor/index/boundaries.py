@@ -273,8 +273,14 @@ class Boundaries:
         return self._learnt(path, f"<delegates of {name}, as {entry.type}>", find)
 
     def names_of_handler(self, entry: Entrypoint, path: str, name: str | None) -> list[str]:
-        """The top-level names by which a test can use a handler: its own or its file's exports, and its delegates."""
+        """The top-level names by which a test can use a handler: its own or its file's exports, and its delegates.
+
+        A script's variables are left out, since they have everyday names and are not there to be imported.
+        """
         homes = self._exported(entry, path) if name is None else self._named(path, name) | {(path, name)}
+        if name is None and entry.type == "cli":
+            functions = {node.name.id for node in self._index.unit(path).declarations() if node.name}
+            homes = frozenset([home for home in homes if home[0] != path or home[1] in functions])
         return [found for _, found in homes | self._delegates(entry, path, name) if found not in ("", ANY)]
 
     def via_tags(self, name: str) -> Tags:

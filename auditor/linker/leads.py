@@ -16,7 +16,7 @@ from auditor.model import facts as f
 from auditor.model.nodes import defines, spelling
 
 _WORD = re.compile(rb"\w+")
-_PLACEHOLDER = re.compile(r"<\w+>|\w*\*\w*")
+_PLACEHOLDER = re.compile(r"<\w+>|\w*\*(?:[A-Z]\w*)?")
 _STARTING = ("spawn", "run-module", "run-file", "run-scripts")
 
 Words = frozenset[bytes]
@@ -68,6 +68,7 @@ class Leads:
         self._boundaries = boundaries
         self._types = {entry.type for entry in boundaries.entrypoints} - {"library"}
         self._handlers: set[str] = set()
+        self._scripts: set[str] = set()
         self._entry_words: Words | None = None
         self._inline_support: Words | None = None
         self._idioms: dict[tuple[str, str], list[list[bytes]]] = {}
@@ -80,9 +81,12 @@ class Leads:
         if not self._types:
             return False
         words = _words(index.project.source(path).data)
-        if not words.isdisjoint(self._ways_in()) or self._library_words(path, _STARTING, words):
+        is_inline, names_a_way_in = index.layout.is_product(path), not words.isdisjoint(self._ways_in())
+        if self._library_words(path, _STARTING, words) or (names_a_way_in and not is_inline):
             return True
-        if index.layout.is_product(path) and words.isdisjoint(self._support_among_product()):
+        if is_inline and names_a_way_in and self._shares_a_package_with_a_handler(path):
+            return True
+        if is_inline and words.isdisjoint(self._support_among_product()):
             return False
         ambient = [file for file in index.unit(path).resolver.ambient(path) if file in index.project.code]
         self.read = support_of(index, [path, *ambient])[1:]
@@ -98,8 +102,15 @@ class Leads:
                 if entry.type != "library":
                     self._handlers.add(path)
                     names += self._boundaries.names_of_handler(entry, path, name)
+                    if name is None and entry.type == "cli":
+                        self._scripts.add(path)
             self._entry_words = _words(" ".join(names).encode()) - {DEFAULT.encode()}
         return self._entry_words
+
+    def _shares_a_package_with_a_handler(self, path: str) -> bool:
+        """The tests inside another package's code are of something that the handler uses."""
+        package_of = self._index.project.resolver_for(path).package_of
+        return any(package_of(handler) == package_of(path) for handler in self._handlers)
 
     def _support_among_product(self) -> Words:
         """The names of the modules of test support that the tests inside a product file can use."""
@@ -168,12 +179,13 @@ class Leads:
         return self._supports[path]
 
     def _whole_imports(self, unit: Unit) -> list[tuple[bytes, list[str]]]:
-        """Such an import may take a value under any name. A package that is only a name space takes none."""
+        """Such an import may take a value under any name. So does any import from a script."""
         found = []
         for site in unit.all_sites():
             module, binding = site.resolution.module, site.binding
             steps = [step.id for step in binding.steps] if binding else []
-            if module is not None and steps in ([], [DEFAULT]) and not unit.language.private_to_package:
+            is_whole = steps in ([], [DEFAULT]) and not unit.language.private_to_package
+            if module is not None and (is_whole or not self._scripts.isdisjoint(module.files)):
                 found.append((((binding.local if binding else "") or "").encode(), list(module.files)))
         return found
 
