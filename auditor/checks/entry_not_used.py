@@ -21,8 +21,7 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
     terms = read_entry(claim, context.boundaries.entrypoints)
     fault = _fault(context, test, terms) if any(terms) else (False, "cannot be held to an Entry that is only prose")
     if fault is not None:
-        is_proven = fault[0] and test.is_readable and not test.timeline.hides("action")
-        severity: Severity = "blocking" if is_proven else "uncertain"
+        severity: Severity = "blocking" if fault[0] else "uncertain"
         yield context.about(
             test,
             "entry-not-used",

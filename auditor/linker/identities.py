@@ -21,12 +21,15 @@ from auditor.project.naming import LEVEL_WORDS, is_level_name
 
 _LEVELS = "|".join([*LEVEL_WORDS, "end[-_]?to[-_]?end"])
 _LEVEL_TAG = re.compile(rf"(?:tests?_)?(?:{_LEVELS})(?:_\w+)?", re.IGNORECASE)
-_LEVEL_WORD = re.compile(_LEVELS.encode(), re.IGNORECASE)
+_LEVEL_SPELLINGS = [word.encode() for word in LEVEL_WORDS] + [
+    f"end{first}to{second}end".encode() for first in ("", "-", "_") for second in ("", "-", "_")
+]
 _UNFOLLOWED = Timeline()
 
 
 def names_level(data: bytes) -> bool:
-    return _LEVEL_WORD.search(data) is not None
+    lowered = data.lower()
+    return any(word in lowered for word in _LEVEL_SPELLINGS)
 
 
 def may_be_labelled(index: Index, path: str) -> bool:
