@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel bench mutants vsix conformance
+.PHONY: demo test lint wheel test-wheel bench mutants vsix conformance
 
 # The example has findings on purpose, so status 1 is the expected result and any other is a fault.
 demo: .venv/.installed
@@ -20,6 +20,14 @@ lint: .venv/.installed-dev
 WHEELS ?= dist
 wheel: .venv/.installed-dev
 	HATCH_BUILD_HOOKS_ENABLE=1 $(BIN)/python -m build --wheel --outdir $(WHEELS)
+
+# The self-test holds the compiled modules to the results that the pure ones recorded.
+test-wheel: .venv/.installed-dev
+	$(PYTHON) -m venv --clear .venv/wheel
+	MYPYC_OPT_LEVEL=0 $(MAKE) wheel WHEELS=.venv/wheel
+	.venv/wheel/bin/python -m pip install -q --disable-pip-version-check .venv/wheel/*.whl
+	.venv/wheel/bin/audit --version | grep compiled
+	.venv/wheel/bin/audit selftest
 
 # The peers and the corpora are kept in BENCH. BENCH_OPTIONS go to benchmarks/run.py, which has a --help.
 BENCH ?= .venv/bench
