@@ -22,10 +22,10 @@ class CompileHook(BuildHookInterface):
         sources = sorted(str(path) for pattern in self.config["include"] for path in Path().glob(pattern))
         extensions = mypycify(
             [f"--cache-dir={work / 'types'}", *sources],
-            opt_level=os.environ.get("MYPYC_OPT_LEVEL", "3"),
+            opt_level=os.environ.get("MYPYC_OPT_LEVEL", "1"),
             debug_level="0",
             target_dir=str(work / "c"),
-            group_name="auditor.compiled",
+            group_name="auditor_compiled",
         )
         build = Distribution({"ext_modules": extensions}).get_command_obj("build_ext")
         build.build_lib, build.build_temp = str(work / "lib"), str(work / "objects")

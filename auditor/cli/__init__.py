@@ -113,7 +113,7 @@ def _dispatch(arguments: list[str]) -> int:
 def _build() -> str:
     from importlib.util import find_spec
 
-    return "compiled" if find_spec("auditor.compiled__mypyc") else "pure Python"
+    return "compiled" if find_spec("auditor_compiled__mypyc") else "pure Python"
 
 
 def _without_command(arguments: list[str]) -> NoReturn:

@@ -6,6 +6,7 @@ A keeper is what undoes several replacements at once: a sandbox, known by the ca
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -51,7 +52,7 @@ class Grip(NamedTuple):
     """
 
     handle: Tag | None = None
-    keeper: object = None
+    keeper: Hashable = None
     waits: bool = False
     module: str = ""
     timing: Literal["", "hoisted", "always", "later"] = ""
@@ -84,7 +85,7 @@ class Installed(Change):
     `originals` are what it must call to be a spy. `spelt` is how a test would call the double itself.
     """
 
-    slot: object
+    slot: Hashable
     grip: Grip
     mock: Mocked | None
     originals: Keys = frozenset()
@@ -98,7 +99,7 @@ class Started(Change):
     """Unless it `is_sure`, the patchers were only handed to code that is not followed."""
 
     handles: Tags
-    keeper: object = None
+    keeper: Hashable = None
     is_sure: bool = True
 
 
