@@ -42,7 +42,8 @@ def of(timeline: Timeline, path: str, boundaries: Boundaries) -> Passage:
     ]
     drives = _Drives(timeline, boundaries, [symbol for mock in mocks if not mock.is_idle for symbol in mock.symbols])
     drives.add_own()
-    if not drives.entries and not any(boundaries.is_guarded(call.symbol) for call in scoped):
+    has_subject = any(boundaries.is_guarded(call.symbol) for call in scoped) or _asks_elsewhere(timeline)
+    if not drives.entries and not has_subject:
         drives.add_hooks()
     # Allowed code arranges and observes, unless the test has no other subject.
     is_built = bool(timeline.did(Entered))
@@ -53,6 +54,11 @@ def of(timeline: Timeline, path: str, boundaries: Boundaries) -> Passage:
     proven = [call for call in bypassing if not boundaries.is_in_doubt(call.symbol)]
     way_out = _way_out(timeline, drives.steps) or (bypassing[0] if bypassing and not proven else None)
     return Passage(drives.entries, steps, scoped, proven or bypassing, way_out, is_exempt)
+
+
+def _asks_elsewhere(timeline: Timeline) -> bool:
+    """Whether the hooks send nothing, so that the body's own request, which cannot be traced, is all that it tests."""
+    return bool(timeline.did(Requested)) and not any(map(_is_in_hook, timeline.prepared(Requested)))
 
 
 def _is_replaced(symbol: Symbol, mocked: list[Symbol]) -> bool:

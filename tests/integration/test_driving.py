@@ -27,6 +27,7 @@ PYTHON = {
 
         import acme
         import pytest
+        import requests
         from fastapi.testclient import TestClient
 
         from shop.cli import main
@@ -83,6 +84,9 @@ PYTHON = {
 
             def test_through_by_its_hook(self):
                 assert pathlib.Path("open").exists()
+
+            def test_unverified_by_a_request_to_another_host(self):
+                self.assertEqual(requests.get("https://example.com/").status_code, 200)
 
             def test_bypass_in_spite_of_its_hook(self):
                 self.addCleanup(main, ["close"])
