@@ -118,6 +118,8 @@ def _normal(demand: Demand) -> Demand:
         return demand._replace(matcher="!=" if is_negated else "==", expected=(frozenset({"None"}),))
     if demand.matcher == "==" and demand.expected in ((frozenset({"True"}),), (frozenset({"False"}),)):
         return demand._replace(matcher=min(demand.expected[0]).lower(), expected=())
+    if is_named("locating-matcher", demand.spelling):
+        return demand._replace(expected=())
     if is_named("equality-matcher", demand.matcher):
         return demand._replace(matcher="==")
     if is_named("containment-matcher", demand.matcher.removeprefix("not ")):

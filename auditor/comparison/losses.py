@@ -90,6 +90,11 @@ def _may_replace(new: Demand, old: Demand) -> bool:
 def _is_covered(demand: Demand, new: Sequence[Demand]) -> bool:
     """Whether a new check expects the same among other things, as when checks become a loop or one record."""
     values = [value for options in demand.expected for value in options]
+    if demand.matcher == "has" and len(values) == 1 and len(values[0]) > 2 and values[0][0] in "'\"":
+        # A text that was looked for may now be part of one that is demanded whole.
+        whole = (value for each in new if each.matcher == "==" for options in each.expected for value in options)
+        if any(values[0][1:-1] in value for value in whole):
+            return True
     wider = (" ".join(value for options in each.expected for value in options) for each in new if each.strength > 1)
     return bool(values) and any(all(_holds(text, value) for value in values) for text in wider)
 

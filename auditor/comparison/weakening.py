@@ -196,12 +196,16 @@ class Comparison:
         after = self.new.demands([new for _, new in self.changes if new])
         expected = {value for demand in before for options in demand.expected for value in options}
         still = {value for demand in after for options in demand.expected for value in options}
+        # A table may have been unrolled into checks of the test's own.
+        has_more_checks = sum(each.check.phase == "body" for each in after) > sum(
+            each.check.phase == "body" for each in before
+        )
         for row, became in lost_rows(self.old.rows, self.new.rows):
             if became is not None:
                 is_replaced = became.constants - row.constants  # Otherwise only a column went.
                 if is_replaced and (row.constants - became.constants).keys() & (expected | row.wanted):
                     yield self._replaced(_FATES["changed"], row.at, became.at)
-            elif self.new.rows or not row.constants.keys() & expected <= still or len(after) <= len(before):
+            elif self.new.rows or not row.constants.keys() & expected <= still or not has_more_checks:
                 yield self._replaced("loses a parameter row", row.at, None)
         quotes = {d: side.snapshot.quote(d.at) for side, each in ((self.old, before), (self.new, after)) for d in each}
         for fate, old, new in losses(before, after, quotes.__getitem__):
