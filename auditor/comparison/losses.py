@@ -43,6 +43,8 @@ def losses(before: Sequence[Demand], after: Sequence[Demand], quote: Callable[[D
         lambda each: each.expected,
     )
     old, new = list(before), list(after)
+    known = {each.key for each in before}
+    fresh = [each for each in after if each.key not in known]
     for sign in signs:
         waiting: dict[object, list[Demand]] = {}
         for demand in reversed(new):
@@ -57,16 +59,18 @@ def losses(before: Sequence[Demand], after: Sequence[Demand], quote: Callable[[D
             if fate := _fate(demand, partner):
                 yield Loss(fate, demand, partner)
         old = left
-    yield from _unpaired(old, new, after)
+    yield from _unpaired(old, new, after, fresh)
 
 
-def _unpaired(old: list[Demand], new: list[Demand], after: Sequence[Demand]) -> Iterator[Loss]:
+def _unpaired(old: list[Demand], new: list[Demand], after: Sequence[Demand], fresh: Sequence[Demand]) -> Iterator[Loss]:
     """What is left was removed, or replaced by a check of something else."""
     in_helpers = {demand.key for demand in after if demand.caller is not None}
     tabled = [each for each in after if any(len(options) > 1 for options in each.expected)]
     for demand in old:
         # Several copies of a check may have become one helper.
         if (demand.caller is None and demand.key in in_helpers) or _is_covered(demand, [*new, *tabled]):
+            continue
+        if _is_part(demand, fresh):
             continue
         candidates = (each for each in new if _may_replace(each, demand))
         partner = max(candidates, key=lambda each: each.matcher == demand.matcher, default=None)
@@ -87,14 +91,18 @@ def _may_replace(new: Demand, old: Demand) -> bool:
     )
 
 
+def _is_part(demand: Demand, fresh: Sequence[Demand]) -> bool:
+    """Whether a text that was looked for is now part of one that is demanded whole."""
+    values = [value for options in demand.expected for value in options]
+    if demand.matcher != "has" or len(values) != 1 or len(values[0]) < 3 or values[0][0] not in "'\"":
+        return False
+    whole = (value for each in fresh if each.matcher == "==" for options in each.expected for value in options)
+    return any(values[0][1:-1] in value for value in whole)
+
+
 def _is_covered(demand: Demand, new: Sequence[Demand]) -> bool:
     """Whether a new check expects the same among other things, as when checks become a loop or one record."""
     values = [value for options in demand.expected for value in options]
-    if demand.matcher == "has" and len(values) == 1 and len(values[0]) > 2 and values[0][0] in "'\"":
-        # A text that was looked for may now be part of one that is demanded whole.
-        whole = (value for each in new if each.matcher == "==" for options in each.expected for value in options)
-        if any(values[0][1:-1] in value for value in whole):
-            return True
     wider = (" ".join(value for options in each.expected for value in options) for each in new if each.strength > 1)
     return bool(values) and any(all(_holds(text, value) for value in values) for text in wider)
 
