@@ -17,9 +17,9 @@ def tokens_of(page):
 
 
 def examples():
-    """The titled blocks below each heading, as files."""
+    """The titled blocks below each heading, as files. The walkthrough has a test of its own."""
     found = {}
-    for page in PAGES:
+    for page in (page for page in PAGES if page.stem != "walkthrough"):
         tokens = tokens_of(page)
         for index, token in enumerate(tokens):
             if token.type == "heading_open":

@@ -12,6 +12,7 @@ import yaml
 CHECKOUT = Path(__file__).parents[2]
 ACTION = (CHECKOUT / "action.yml").read_text()
 HOOK, WORKFLOW, GITLAB = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/ci.md").read_text(), re.DOTALL)
+(REVIEW,) = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/walkthrough.md").read_text("utf-8"), re.DOTALL)
 
 
 def assert_passes(folder, *command):
@@ -45,5 +46,6 @@ def test_actionlint_accepts_the_action_and_its_use(tmp_path):
     (tmp_path / ".git").mkdir()
     (tmp_path / "action.yml").write_text(ACTION)
     (workflows / "use.yml").write_text(WORKFLOW.replace("OWNER/REPO@COMMIT", "./"))
+    (workflows / "review.yml").write_text(REVIEW.replace("OWNER/REPO@COMMIT", "./"))
     (workflows / "steps.yml").write_text(yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"a": job}}))
     assert_passes(tmp_path, "actionlint")
