@@ -1,10 +1,13 @@
 """The manual's commands exist and its examples pass."""
 
+import json
 import re
 import shlex
+import tomllib
 from pathlib import Path
 
 import pytest
+import yaml
 from markdown_it import MarkdownIt
 
 CHECKOUT = Path(__file__).parents[2]
@@ -14,6 +17,12 @@ LANGUAGES = {".py": "python", ".ts": "typescript", ".go": "go", ".rs": "rust"}
 
 def tokens_of(page):
     return MarkdownIt().parse(page.read_text(encoding="utf-8"))
+
+
+def block(page, language, word=""):
+    """The first block of a page in this language that holds the word."""
+    tokens = tokens_of(CHECKOUT / "docs" / f"{page}.md")
+    return next(token.content for token in tokens if token.info == language and word in token.content)
 
 
 def examples():
@@ -49,13 +58,65 @@ def test_an_example_passes_every_rule(make_project, heading):
 
 
 @pytest.mark.parametrize("command", commands())
-def test_a_command_is_accepted_as_written(make_project, command):
+def test_a_command_runs_as_written(project, command):
+    project.copy("examples/lending").commit()
+    for branch in ("main", "release"):
+        project.git("update-ref", f"refs/remotes/origin/{branch}", "HEAD")
     for words in commands()[command]:
-        project = make_project(clean="python")
-        project.commit()
         result = project.audit(*words)
-        # An example may name a revision or a file that only the reader's project has.
-        assert not re.search("unrecognized|invalid choice|usage:|internal error", result.stderr), words
+        assert result.returncode in (0, 1), (words, result.stderr)
+        assert "Traceback" not in result.stderr
+
+
+def test_the_targets_of_make_exist():
+    named = {name for page in PAGES for name in re.findall(r"(?m)(?:^|`)make (\w+)", page.read_text("utf-8"))}
+    assert "demo" in named
+    assert named <= set(re.findall(r"(?m)^(\w+):", (CHECKOUT / "Makefile").read_text()))
+
+
+@pytest.mark.parametrize("page", ["adopting", "config", "history", "surface"])
+def test_a_config_is_accepted(lending, page):
+    test = lending.read("tests/integration/test_returns.py")
+    lending.write({"audit.toml": block(page, "toml"), "tests/api/test_a.py": test, "e2e/test_b.py": test})
+    assert lending.check()["summary"]["through"] >= 2
+
+
+@pytest.mark.parametrize(
+    ("architecture", "handler"),
+    [
+        (block("entrypoints", "markdown", "audit:entrypoints"), "src/lending/web.py"),
+        (block("entrypoints", "markdown", "| Name |"), "cmd/lend/main.go"),
+        (f"# Entrypoints\n```yaml\n{block('adopting', 'yaml')}```", "shop/app.py"),
+        (f"# Entrypoints\n```yaml\n{block('surface', 'yaml')}```", "src/server.ts"),
+    ],
+    ids=["markers", "table", "proposal", "openapi"],
+)
+def test_an_entrypoint_is_read(lending, architecture, handler):
+    lending.write({"ARCHITECTURE.md": architecture, "docs/openapi.yaml": "openapi: 3.1.0\npaths: {}\n"})
+    findings = lending.check("--select", "stale-entrypoint")["findings"]
+    assert any(handler in finding["message"] for finding in findings)
+
+
+def test_the_registry_is_read(lending):
+    lending.write({"audit.toml": 'claims = "claims.yaml"', "claims.yaml": block("config", "yaml")})
+    assert "LOAN-001" in lending.audit("claims").stdout
+
+
+@pytest.mark.parametrize(
+    ("page", "command", "part"),
+    [("surface", ["surface"], None), ("review", ["review"], "changes"), ("mutation", ["mutate", "--count", "1"], None)],
+)
+def test_json_has_the_keys_that_are_shown(lending, page, command, part):
+    lending.commit()
+    printed = json.loads(lending.audit(*command, "--format", "json").stdout)
+    assert set(json.loads(block(page, "json"))) <= set(printed[part] if part else printed)
+
+
+def test_the_snippets_for_other_tools_name_what_exists():
+    hooks = {hook["id"] for hook in yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())}
+    assert yaml.safe_load(block("history", "yaml"))["repos"][0]["hooks"][0]["id"] in hooks
+    helix = tomllib.loads(block("editor", "toml"))
+    assert all(set(helix["language-server"]) <= set(each["language-servers"]) for each in helix["language"])
 
 
 def test_the_readme_shows_a_real_finding(project):
