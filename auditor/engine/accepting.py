@@ -25,9 +25,11 @@ Hides = Callable[[str, str, str | None], bool]
 
 
 class Match(NamedTuple):
-    """Entries by the index of their finding, which they either accept or which has `outgrown` them.
+    """The baseline's entries, paired with a run's findings.
 
-    `unused` entries stand for no finding. All have the present paths of `renamed` files.
+    `accepted` and `outgrown` map a finding's index to its entry. An entry is outgrown if the finding has become more
+    severe, or has gained names or tests. `unused` entries have no finding. `renamed` maps old paths to new ones, and
+    the entries already have the new.
     """
 
     accepted: dict[int, Entry]
@@ -133,7 +135,7 @@ def _not_checked_out(root: Path) -> set[Path]:
 
 
 def _renewed(old: Entry, now: Entry, hides: Hides, *, prune: bool) -> Entry:
-    """An entry loses the names and tests that are seen to be gone. Unless pruned, it gains the new ones."""
+    """The entry without the names and tests that are proven gone and, unless pruning, with the new ones."""
     if prune and old.any_use:
         return old
     # A skipped test may be the one that brought a name in.
@@ -145,7 +147,7 @@ def _renewed(old: Entry, now: Entry, hides: Hides, *, prune: bool) -> Entry:
 
 
 def _match(baseline: Baseline, present: Sequence[Entry], exists: Callable[[str], bool], marks: Marks) -> Match:
-    """An entry stands for one finding of its identity."""
+    """Pair entries with findings of the same identity, each entry with one finding at most."""
     recorded, found = _by_path(baseline.entries), _by_path(present)
     gone = {path: entries for path, entries in recorded.items() if not exists(path)}
     unrecorded = {path: entries for path, entries in found.items() if path not in recorded}
@@ -186,7 +188,7 @@ def _by_path(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
 
 
 def _with_growth(finding: Finding, entry: Entry | None) -> Finding:
-    """The finding, saying what its entry does not accept."""
+    """The finding, with a message that says how it has outgrown its baseline entry."""
     if entry is None or not (added := entry.lacks(entry_of(finding))):
         return finding
     return finding._replace(message=f"{finding.message} (new since the baseline: {_some(f'`{x}`' for x in added)})")

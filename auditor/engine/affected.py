@@ -28,7 +28,7 @@ class Dependents:
 
     @cached_property
     def candidates(self) -> Sequence[str]:
-        """The files that may hold tests. One who knows them may set this."""
+        """The files that may hold tests. A caller that already has the list may assign it."""
         return list(filter(self._layout.may_hold_tests, self._project.code))
 
     def of(self, paths: Iterable[str]) -> set[str] | None:
@@ -45,7 +45,7 @@ class Dependents:
         return None if any(path not in self._project.code for path in found & self._project.resolver_reads) else found
 
     def citing(self, claims: Collection[Claim]) -> set[str]:
-        """The files that may cite one of the claims. However an id is spelt, its words and a number are there."""
+        """The files that may cite one of the claims: those that hold an id's words and a number, in any spelling."""
         spellings = {
             "[-_ ]?".join(re.findall(r"[^\W\d_]+|\d+", claim.id.rstrip(ascii_lowercase).rstrip(digits)))
             for claim in claims
@@ -64,7 +64,7 @@ class Dependents:
         return self._layout.may_hold_tests(path) or not self._layout.is_product(path)
 
     def _concerns_all(self, path: str) -> bool:
-        """A product file can change what a handler exports, or what a search of the product finds."""
+        """Whether a change to a file may affect every test, as a product file may through a handler's exports."""
         if self.is_manifest(path):
             return True
         if path not in self._project.code:
@@ -109,7 +109,7 @@ class Dependents:
                     break
 
     def _may_lead_to(self, path: str, importer: str, specifier: str | None, folder: str) -> bool:
-        """A name that is put together at run time still needs the folder's, unless it starts from there."""
+        """Whether an import may resolve to `path`. A computed one may if the importer is near or spells its name."""
         if specifier is None:
             near = f"{posixpath.dirname(importer)}/".startswith(f"{folder}/".lstrip("/"))
             name = posixpath.splitext(posixpath.basename(path))[0]

@@ -66,7 +66,7 @@ def _has_link_in(file: Path, project: Path) -> bool:
 
 
 def _is_stream(file: Path, project: Path) -> bool:
-    """Such as a pipe, or `/dev/stdout`, which may itself lead to a file that the shell holds open."""
+    """Whether the path is a pipe or a device such as `/dev/stdout`, even one that the shell redirects to a file."""
     if not os.path.exists(file) or _has_link_in(file, project):
         return False
     return str(file.parent) in _STREAM_FOLDERS or not os.path.isfile(file)

@@ -15,13 +15,14 @@ VERSION = 2
 _REQUIRED = ("path", "rule", "subject", "cause", "severity")
 
 Landmarks = tuple[str, ...] | str | None
-"""By these a file is known after a rename. Version 1 has one test's name, or nothing."""
+"""What identifies a file after a rename: test names or checksums of lines. Version 1 has one name, or nothing."""
 
 
 class Entry(NamedTuple):
-    """`names` are what the finding took in besides its cause, and `tests` who met it besides its subject.
+    """One accepted finding.
 
-    Version 1 recorded neither, so an entry from there accepts `any_use`.
+    `names` are the other names that it covered, such as those of the same import. `tests` are the other tests that it
+    concerned. Version 1 recorded neither, so its entries have `any_use` and accept all.
     """
 
     path: str
@@ -53,7 +54,7 @@ class Baseline(NamedTuple):
 
 
 def entry_of(finding: Finding) -> Entry:
-    """Tests are named without their files, which may be renamed."""
+    """The entry that would accept a finding. Its tests are named without their files, which may be renamed."""
     path, names = finding.place.path, set(finding.names) - {"", finding.cause}
     users = [user for user in finding.users if user != f"{path}::{finding.subject}"]
     if finding.subject == "import":
@@ -65,7 +66,7 @@ def entry_of(finding: Finding) -> Entry:
 
 
 def fingerprinted(findings: Sequence[Finding]) -> list[Finding]:
-    """The findings in the order given. Repeats of one identity are numbered down their file."""
+    """The findings with fingerprints, in the order given. Those with one identity are numbered from the file's top."""
     seen: Counter[tuple[str, ...]] = Counter()
     result = list(findings)
     for index, finding in sorted(enumerate(findings), key=lambda pair: pair[1].place):

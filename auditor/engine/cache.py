@@ -80,7 +80,7 @@ class Cache:
 
 
 def open_cache(root: Path) -> Cache | None:
-    """The user's cache. None where the audited project, or another user, could have put results in it."""
+    """The user's cache, or None if the audited project or another user could have planted results in it."""
     try:
         folder = Path(os.path.realpath(_user_caches() / "blackbox-auditor"))
         if folder.is_relative_to(os.path.realpath(root)):
@@ -90,7 +90,7 @@ def open_cache(root: Path) -> Cache | None:
         if sys.platform != "win32" and (status.st_uid != os.geteuid() or status.st_mode & 0o022):
             return None
         return Cache(folder)
-    except (OSError, RuntimeError):  # The latter says that there is no home folder.
+    except (OSError, RuntimeError):  # RuntimeError means that there is no home folder.
         return None
 
 

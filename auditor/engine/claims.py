@@ -16,7 +16,10 @@ SETTLED = ("exit-not-asserted", "no-action")
 
 
 class Coverage:
-    """`citing` holds the tests that a claim's contract binds; `naming` adds those that may mean it."""
+    """The tests of each claim.
+
+    `citing` has those that its contract binds. `naming` also has those whose citation is ambiguous, or only lists it.
+    """
 
     def __init__(self, claims: Sequence[Claim], audits: Sequence[FileAudit]) -> None:
         self.claims = claims
@@ -58,7 +61,7 @@ class Coverage:
         return finding
 
     def _is_left_to_others(self, finding: Finding) -> bool:
-        """Whether another test asserts the Exit. One that does so itself keeps its note on a part that is prose."""
+        """Whether only other tests assert the Exit. A test that asserts it keeps its finding about any prose."""
         asserting = {test.id for test, result in self._results(finding.cause) if result.asserts_exit}
         return bool(asserting) and finding.users[0] not in asserting
 
@@ -83,7 +86,7 @@ class Coverage:
 
 
 def _state(results: list[ContractResult], field: Field) -> tuple[State, list[ContractResult]]:
-    """With the results that decide it. One test that shows the Exit meets it, and all must keep Entry and Through."""
+    """A field's state and the results behind it. One test can meet Exit, but all must keep Entry and Through."""
     order: tuple[State, ...] = ("broken", "not provable", "met")
     if field == "exit":
         order, results = ("met", "broken", "not provable"), [each for each in results if each.asserts_exit] or results

@@ -42,7 +42,7 @@ def report_on_change(
 
 
 def _beyond(findings: Sequence[Finding], report: Report) -> list[Finding]:
-    """Those that a report does not have, at that severity."""
+    """The findings that the report does not already have at the same severity."""
     identity = attrgetter("place.path", "fingerprint", "severity")
     known = set(map(identity, report.findings))
     return [finding for finding in findings if identity(finding) not in known]

@@ -14,7 +14,8 @@ _TESTS = TEST_WORDS | LEVEL_WORDS
 def is_foreign(path: str) -> bool:
     """Whether a folder on the path holds other people's code, as far as the path alone tells.
 
-    A `vendor` that lies among tests, or has tests right inside it, is a word of the project's own trade.
+    A `vendor` folder that lies among tests, or has tests right inside it, is the project's own, as in a shop that has
+    vendors.
     """
     names = path.split("/")
     if not FOREIGN.isdisjoint(names[:-1]):

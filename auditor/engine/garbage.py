@@ -6,14 +6,14 @@ from contextlib import contextmanager
 
 
 def make_all_old() -> None:
-    """This costs nothing, where the next collection would have walked every object to age it."""
+    """Move every object to the oldest generation at once, which spares the next collection a walk of them all."""
     gc.freeze()
     gc.unfreeze()
 
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """Left to itself, the collector spends half of a run walking facts that are still in use."""
+    """Pause the collector, which would spend half of a run walking facts that are still in use."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

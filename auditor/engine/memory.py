@@ -23,9 +23,9 @@ _FEW = 16
 
 
 class Inputs(NamedTuple):
-    """`read` are the files that were opened, or looked for, to get them.
+    """The config and the documents.
 
-    `unread_claims` are defined only by documents that are no specs.
+    `read` are the files that were opened or looked for. `unread_claims` are defined only outside the specs.
     """
 
     config: Config
@@ -35,9 +35,10 @@ class Inputs(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """What the listing and the manifests make of the source files.
+    """How the file listing and the manifests sort the source files into product, support and tests.
 
-    Every result depends on `basis`. `standings` packs, for each file, all that the layout says of it.
+    A change to `basis` voids every result. `standings` packs each file's standing: whether it is product, its role, and
+    whether its path makes it an integration test.
     """
 
     basis: object
@@ -47,10 +48,11 @@ class Survey(NamedTuple):
 
 
 class Kept(NamedTuple):
-    """A packed audit. It holds while the files whose `marks` are in `needs` keep their bytes and their standing.
+    """A packed audit, with what voids it.
 
-    It may also have `searched` the product for some words, `listed` the project's files, or `quoted` a document.
-    `routes` is the digest of the route table, if it asked for that or is that.
+    `needs` has the `marks` of files, and a change to the bytes or the standing of one voids it. So does a changed
+    product file that holds a `searched` word, any new or deleted file if it `listed` them, and an edited document if it
+    `quoted` one. `routes` is the digest of the route table, if the audit used that table or produced it.
     """
 
     audit: bytes
@@ -62,10 +64,11 @@ class Kept(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """What some work looked at: the files that it read, those that `steered` the resolvers, and their answers.
+    """What a piece of work depended on.
 
-    `common` are the files behind what the entrypoints mean, on which every result depends. `ways_in` is
-    what they were found to mean.
+    `digests` has the files that it read, `steered` those that the resolvers read, and `answers` what the resolvers
+    said. `ways_in` has the symbols that the handlers resolve to. `common` are the files read to find those, and every
+    result depends on them.
     """
 
     digests: dict[str, str]
@@ -77,7 +80,7 @@ class Trace(NamedTuple):
 
 
 def marks(paths: Iterable[str]) -> bytes:
-    """Four bytes a path. Where two paths share them, a result is only dropped needlessly."""
+    """A four-byte checksum of each path. A collision only drops a result needlessly."""
     return b"".join(map(_mark, paths))
 
 
@@ -87,7 +90,7 @@ def _mark(path: str) -> bytes:
 
 
 class Memory:
-    """All of it is true of the listing `paths` and of files with the `digests`."""
+    """The results of earlier runs. They hold for a tree with these `paths`, whose files have these `digests`."""
 
     def __init__(self) -> None:
         self.paths: frozenset[str] = frozenset()
@@ -109,11 +112,11 @@ class Memory:
 
     @property
     def has_unowned_notes(self) -> bool:
-        """A resolver makes a note once, for whichever audit asks first, so no kept audit can vouch for it."""
+        """Whether a resolver made a note during an audit. It makes each only once, so no kept audit would repeat it."""
         return not self.notes <= self.survey_notes
 
     def standing_otherwise(self, other: Memory) -> set[str] | None:
-        """The files that both have, and that their layouts judge differently. None if any result may differ."""
+        """The files whose standing differs in the other memory. None if any result may differ."""
         if self.survey is None or other.survey is None or self.survey.basis != other.survey.basis:
             return None
         if self.survey.standings == other.survey.standings:

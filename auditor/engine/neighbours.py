@@ -38,7 +38,7 @@ def _outward(path: str) -> list[str]:
 
 
 def _through(finding: Finding, old: Entrypoint, new: Entrypoint) -> Finding:
-    """The finding as it would be had its check taken the other entrypoint."""
+    """The finding, reworded to recommend the entrypoint `new`."""
 
     def renamed(text: str) -> str:
         return text.replace(f"behind `{old.name}`", f"behind `{new.name}`")

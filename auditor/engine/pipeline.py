@@ -32,7 +32,10 @@ _WORTH_SAVING_OF_BASE = 8
 
 
 class Both(NamedTuple):
-    """`restood` are the files of both trees of which the layout says something else, and None if all may be."""
+    """The audits of two trees.
+
+    `restood` are the files whose standing (see `Survey`) differs between them, and None if any file's may.
+    """
 
     before: Audited
     after: Audited
@@ -123,7 +126,7 @@ class Engine:
         return Both(before, after, restood, only is None, (updater.memory.ways_in, memory.ways_in))
 
     def _updater_of_base(self, base: Tree, only: Set[str] | None) -> Updater:
-        """A branch of ours or, on a long change, the one that an earlier run left, whichever has less to do."""
+        """The updater that has less to audit in the base: a copy of ours, or the one that an earlier run cached."""
 
         def work(updater: Updater) -> int:
             updater.catch_up(base)
@@ -150,9 +153,10 @@ class Engine:
             return self._audit(request)
 
     def revise(self, request: Request, affected: Set[str]) -> Report:
-        """A run with other settings, which the caller knows to matter only to the `affected` test files.
+        """Run with other settings, auditing again only the `affected` test files.
 
-        The other audits of the last run stand. From now on nothing goes to the cache, which takes nobody's word.
+        The caller vouches that the last run's other audits still hold. That is not verified, so this engine stops
+        writing to the cache.
         """
         self._cache = None
         kept = {path: audit for path, audit in self._updater.memory.kept.items() if not path.startswith("/")}
@@ -205,12 +209,12 @@ class Engine:
         return OverlayTree(self._tree(), overlays) if overlays else self._tree()
 
     def _recall(self, tree: Tree) -> None:
-        """Take up what the cache knows, unless that has been done."""
+        """Load the results in the cache, once."""
         if self._saved is None:
             self._saved = self._restore(tree)
 
     def _restore(self, tree: Tree) -> Stamps:
-        """A new root starts from another that has the same files. Its stamps vouch for none of ours."""
+        """Load this root's cached results, or else those of a checkout with the same files, without its stamps."""
         if self._cache is None:
             return {}
         attributes, stamps = self._cache.load(self._key) or ({}, {})

@@ -43,7 +43,7 @@ class _Witness:
 
 
 def _written(argument: object) -> object:
-    """An argument in a form that can be a key."""
+    """An argument in a form that can be a dictionary key."""
     return tuple(argument) if isinstance(argument, list) else argument
 
 

@@ -13,20 +13,18 @@ from auditor.model.report import TestReport, Verdict
 
 
 class FileAudit(NamedTuple):
-    """The findings of every rule, before selection, absorption and suppression.
+    """The findings of every rule, before selection, merging and suppression.
 
-    `verdicts` has each integration test by its id, and `shelved` their reports, which few commands open.
-    `citing` are the tests of any level that name a claim. `mentions` pairs a test's id with a claim that it may
-    cite, though it is not bound by its contract.
+    `verdicts` has each integration test by its id, and `entrypoints` counts the tests that go through each. `citing`
+    are the tests of any level that name a claim. `mentions` pairs a test's id with a claim that it may cite, though it
+    is not bound by its contract. `unjudged` are the ids of the tests that drive a program or a server, though nothing
+    makes them integration tests.
 
-    `drives` shelves what each test sends, by its id. Only the audit of `untested-operation` has the shelved `table`.
-    `entrypoints` counts the tests that go through each.
+    Three fields are compressed by `shelve`, since few commands open them: `shelved` has the tests' reports, `drives`
+    the requests and command lines of each test, and `table` the operations (only in the audit of `untested-operation`).
 
-    `examined` are the test-side files that were judged, and `support` those of which a change concerns these
-    tests. The result holds while the files in `needs` are unchanged, and no product file that changes
-    holds a word for which it `searched` the whole product.
-
-    `unjudged` are the ids of the tests that drive a program or a server, though nothing makes them integration tests.
+    `examined` are the test-side files that were judged, and `support` those whose change concerns these tests. The
+    result holds while the files in `needs` are unchanged, and no changed product file holds a word in `searched`.
     """
 
     path: str
@@ -47,7 +45,7 @@ class FileAudit(NamedTuple):
 
 
 class IntegrationTests(Sequence[TestReport]):
-    """Those of some audits, in the order of their places. They are unpacked when one is first asked for."""
+    """The integration tests of some audits, in the order of their places. They are unpacked at first use."""
 
     def __init__(self, audits: Sequence[FileAudit]) -> None:
         self._audits = audits

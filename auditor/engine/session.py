@@ -29,7 +29,7 @@ _PARSED_BYTES = 6 * 1024 * 1024
 
 
 class Session:
-    """It can go on to another tree that has the same listing, and the same bytes in every file that it `holds`."""
+    """A linker with what it has parsed. It can move to a tree with the same listing, if no file it `holds` differs."""
 
     def __init__(self, tree: Tree, inputs: Inputs, facts: FactStore) -> None:
         self._tree = WatchedTree(tree)
@@ -44,7 +44,7 @@ class Session:
         self._routes_used = b""
 
     def recall(self, ways_in: WaysIn, table: Kept | None) -> None:
-        """Take what earlier runs found the handlers to mean, which saves reading all that those export."""
+        """Reuse the handlers' symbols and the route table of earlier runs, which saves reading all the exports."""
         if table is None or self._table is None or table.routes != self._table.routes:
             self._routers = None
         self._table = table
@@ -59,7 +59,7 @@ class Session:
         self._tree.base = tree
 
     def survey(self) -> tuple[Survey, Trace]:
-        """To be taken first, since all that has been read by its end counts as steering it."""
+        """Sort the project's files. Call this first: a change to any file read so far voids the survey."""
         project, layout, boundaries = self.project, self._linker.layout, self._linker.boundaries
         candidates = [path for path in project.code if layout.may_hold_tests(path)]
         standings = {
@@ -96,7 +96,7 @@ class Session:
         return trace
 
     def audit_files(self, paths: Sequence[str]) -> tuple[dict[str, Kept], Trace]:
-        """With the table of operations, if one of them had it made."""
+        """The audit of each file, and the table of operations if one of them needed it."""
         had_table = self._table is not None
         kept = {path: self._audit_file(path) for path in paths}
         return kept if had_table or self._table is None else kept | {TABLE: self._table}, self.trace()
@@ -148,13 +148,13 @@ class Session:
         return self._kept(audit)._replace(routes=self._routes_used)
 
     def _set_common_apart(self) -> None:
-        """Left in place, each handler of a monorepo would be among the needs of each of its tests."""
+        """Move the handlers' files to `_common`, or each test of a monorepo would list them all as its needs."""
         consulted = self._linker.boundaries.consulted
         self._common |= self._linker.index.needs(consulted)
         consulted.clear()
 
     def _forget(self, path: str) -> None:
-        """Most test files are used by no other, and they are most of a suite's memory."""
+        """Free a test file once it is audited. Few are used by another, and they are most of a suite's memory."""
         self._linker.forget(path)
         self._facts.release(self.project.source(path).data, dialect_of(path))
         self.project.forget(path)

@@ -1,4 +1,4 @@
-"""From raw findings to the ones a user sees: one a cause, at the configured severity, less the suppressed."""
+"""From raw findings to those a user sees: one for each cause, at the configured severity, less the suppressed."""
 
 from __future__ import annotations
 

@@ -18,7 +18,7 @@ _NEED_ENTRYPOINTS = ("internal-import", "entrypoint-bypass", "internal-mock", "e
 
 
 class Skipped:
-    """Made from the audits of all files. Nothing is worked out until it is asked for."""
+    """The places where a rule could not look, worked out on demand from the audits of all files."""
 
     def __init__(
         self, config: Config, documents: Documents, audits: Sequence[FileAudit], is_cited: Callable[[str], bool]
@@ -32,7 +32,7 @@ class Skipped:
         self._lines: dict[str, dict[int, bool]] = {}
 
     def hides(self, rule: str, path: str, test: str | None = None) -> bool:
-        """Whether a finding in a file may be missing for that reason. `test` narrows this to one test's findings."""
+        """Whether a rule may lack a finding in a file because it could not look. `test` narrows this to one test."""
         if self._hides_in_file(rule, path):
             return True
         if rule not in _ON_RUNNING_TESTS:

@@ -167,7 +167,7 @@ class OverlayTree:
 
 
 class TrackedTree:
-    """A tree that does not serve the files that git does not track, even to one who names them."""
+    """A tree without the files that git does not track. They cannot be read by name either."""
 
     def __init__(self, base: Tree, root: Path) -> None:
         self._base = base
@@ -190,7 +190,7 @@ class TrackedTree:
 
 
 def gaps_of(tree: Tree) -> Sequence[Gap]:
-    """Only the disk has parts that cannot be read."""
+    """The parts of a tree that cannot be read. Only a tree on disk has any."""
     while isinstance(tree, OverlayTree):
         tree = tree.base
     return tree.gaps if isinstance(tree, DiskTree) else ()

@@ -32,7 +32,7 @@ _SESSIONS_PER_COLLECTION = 8
 
 
 class Updater:
-    """The linker, the parsers and the readers of documents are imported only if something has changed."""
+    """Keeps a `Memory` true of a changing tree. It imports the linker and the parsers only if something changed."""
 
     def __init__(
         self, root: Path, config: Path | None, cache: Cache | None, jobs: int | None, tracked_only: bool
@@ -81,9 +81,9 @@ class Updater:
         return TrackedTree(tree, self._root) if self._tracked_only else tree
 
     def branch(self) -> Updater:
-        """One that starts from all that this one knows, and can move to another tree without disturbing it.
+        """A copy that can move to another tree without disturbing this one.
 
-        Once it has caught up with that tree, its `unaudited` files are those that the difference can affect.
+        After its `catch_up`, its `unaudited` files are those that the difference between the trees can affect.
         """
         other = Updater(self._root, self._config, None, self._jobs, self._tracked_only)
         other.memory, other.facts = self.memory.copy(), self.facts
@@ -185,7 +185,7 @@ class Updater:
         return [memory.audit(key) for key in keys], len(paths) + len(rules) + is_table_new
 
     def _renew_table(self, tree: Tree, is_wanted: bool) -> bool:
-        """Read the operations again if they are wanted or were used, and drop what used other routes than these."""
+        """Read the operations again if they are needed, and drop the audits that used a table which has changed."""
         memory = self.memory
         if TABLE in memory.kept or not (is_wanted or any(kept.routes for kept in memory.kept.values())):
             return False
@@ -227,7 +227,7 @@ class Updater:
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
-        """What an interrupted update leaves behind cannot be trusted."""
+        """Forget everything if an update is interrupted, since a half-updated memory cannot be trusted."""
         try:
             yield
         except BaseException:
@@ -247,7 +247,7 @@ def _text(tree: Tree, path: str, memory: Memory) -> str:
 
 
 def _charter(inputs: Inputs) -> object:
-    """What any result may depend on. The rest of the documents matters only to results that quote them."""
+    """The settings whose change voids every result. Other text of the documents voids only results that quote it."""
     entrypoints = [
         entry._replace(place=entry.place._replace(line=0, end_line=0), handlers=(), scope=(), allow=(), openapi=None)
         for entry in inputs.documents.entrypoints

@@ -44,7 +44,11 @@ def _names(symbol: Symbol, wanted: str) -> bool:
 
 
 class Boundaries:
-    """`consulted` are the files on which every answer depends, and `ways_in` what has been learnt from them."""
+    """Says of a symbol whether it is a handler, lies in a scope, or is allowed.
+
+    `ways_in` remembers the symbols that the handlers resolve to. `consulted` are the files read to find them, on which
+    every answer depends.
+    """
 
     def __init__(self, index: Index, definitions: Callable[[], Definitions]) -> None:
         self._index = index
@@ -132,7 +136,7 @@ class Boundaries:
         return self._allowed_files.match(symbol.path) or self.is_allowed_by_name(symbol)
 
     def is_allowed_by_name(self, symbol: Symbol, exactly: bool = False) -> bool:
-        """Unless `exactly`, naming a symbol allows its members too."""
+        """Whether `allow` names the symbol or, unless `exactly`, something that it is a member of."""
         named = [name for name in self._allowed_symbols.matching(symbol.path) if _names(symbol, name)]
         if exactly:
             return any(f".{symbol.name}".endswith(f".{name}") for name in named)
@@ -159,7 +163,7 @@ class Boundaries:
         return False
 
     def is_guarded(self, symbol: Symbol) -> bool:
-        """In a scope, and neither allowed, a way in, nor a library's export."""
+        """Whether tests must not use a symbol: it is in a scope, and not allowed, a handler or a library's export."""
         guarded = self._guarded.get(symbol)
         if guarded is None:
             guarded = self._guarded[symbol] = bool(self.covering(symbol.path)) and not (
@@ -193,7 +197,7 @@ class Boundaries:
         return not doubts.isdisjoint(self._allowed_by_reexport())
 
     def is_named_handler(self, symbol: Symbol) -> bool:
-        """Named as a handler itself, or a delegate."""
+        """Whether the symbol is named as a handler, or is a function that a `main` handler hands over to."""
         return any(
             (name and path == symbol.path and symbol.name.rpartition(".")[2] == name.rpartition(".")[2])
             or (symbol.path, symbol.name) in self._delegates(entry, path, name)
@@ -290,7 +294,7 @@ class Boundaries:
         return frozenset([Tag("entry", entry) for via, entry in self.via if via == name])
 
     def client_tags(self, unit: Unit) -> Tags:
-        """A framework's own client is bound to the nearest HTTP entrypoints."""
+        """Tags for the nearest HTTP entrypoints, to which a framework's own test client is bound."""
         key = unit.language.name, unit.resolver.package_of(unit.path)
         if key not in self._client_tags:
             self._client_tags[key] = self._nearest_servers(unit)

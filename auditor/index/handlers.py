@@ -18,7 +18,7 @@ Handler = tuple[Entrypoint, str, str | None]
 
 
 class HandlerFinder:
-    """A handler is read at first need, by `leads_to`. From then on it is found by the names that it leads to."""
+    """An index from names to the handlers that lead to them. `leads_to` reads a handler when it is first needed."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class HandlerFinder:
                 self._unread.setdefault((languages[path], folder), []).append(number)
 
     def candidates(self, symbol: Symbol) -> Iterator[Handler]:
-        """Some may come twice. The nearest are read first, so that a caller who stops early spares the others."""
+        """The handlers that may lead to a symbol, some twice. The nearest come first, so a caller can stop early."""
         yield from self._known(symbol)
         language = self._languages.get(symbol.path, "")
         count = len(self._read)

@@ -18,7 +18,7 @@ class Mentions:
         self._tables: dict[tuple[str, ...], dict[bytes, list[str]]] = {}
 
     def files_with(self, paths: tuple[str, ...], word: str) -> list[str]:
-        """In their order. Where each of a package's files asks about all the others, a table answers."""
+        """The files that hold a word, in order. After many searches of the same files, it builds a table of words."""
         needle = word.encode()
         if len(paths) > _SEARCHES_PER_TABLE and _WORD.fullmatch(needle):
             searches = self._searches[paths] = self._searches.get(paths, 0) + 1

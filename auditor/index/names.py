@@ -55,7 +55,7 @@ Candidate = Named | Nested
 
 
 class Index:
-    """Files are read when they are first asked about. An answer depends on them alone."""
+    """Resolves names to their definitions. It reads a file at first need, and an answer depends only on files."""
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
@@ -102,7 +102,7 @@ class Index:
         return set(filter(self.project.code.__contains__, found))
 
     def is_needed(self, path: str, needs: Iterable[str]) -> bool:
-        """Whether a file is needed in turn by any other of those that it `needs`."""
+        """Whether a file is in a cycle: another of the files that it `needs` needs it too."""
         if path in self._units and len(self._units[path].module.files) > 1:
             return True
         others = [self._units[other].needs for other in needs if other != path and other in self._units]
@@ -149,7 +149,7 @@ class Index:
             yield from self.loosely_imported(around, name)
 
     def loosely_imported(self, unit: Unit, name: str) -> Iterator[Candidate]:
-        """What the unit's stars bring under a name, or a package that is not called what its path suggests."""
+        """What a name may mean by a star import, or as a package whose name differs from its path."""
         for node, binding in unit.guessed:
             site = unit.site(node, binding)
             if site.resolution.module is not None and site.resolution.module.name == name:

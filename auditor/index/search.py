@@ -14,7 +14,7 @@ from auditor.model.symbols import Symbol
 
 
 class Search:
-    """`sought` has each word that was looked for, with the files that were found. A result depends on both."""
+    """Searches of all product files. `sought` records each word and its hits, so that a change can void results."""
 
     def __init__(self, index: Index) -> None:
         self.sought: dict[str, list[str]] = {}
@@ -49,7 +49,7 @@ class Search:
         return False
 
     def is_only_copied(self, symbol: Symbol) -> bool:
-        """Whether the product uses a definition only by names of its own, which it binds while it is loaded."""
+        """Whether the product uses a definition only through copies made at import, which a patch of it misses."""
         name = symbol.name
         if symbol not in self._copied:
             files = list(self._index.layout.product_files(self._project.code.get(symbol.path), name))

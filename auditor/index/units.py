@@ -27,7 +27,11 @@ class ImportSite:
 
 
 class Unit:
-    """`outer` is the unit around the inline module `namespace`. `needs` are the files that answers depend on."""
+    """A file or an inline module.
+
+    For the inline module `namespace`, `outer` is the unit around it. `needs` are the files that answers about it depend
+    on.
+    """
 
     def __init__(self, layout: Layout, path: str, outer: Unit | None = None, node: f.Namespace | None = None) -> None:
         project = layout.project

@@ -25,9 +25,11 @@ class Place(NamedTuple):
 class Breach(NamedTuple):
     """How an import goes past a published surface.
 
-    `reason` completes "`<what was imported>` …", as in "is not among the exports of `@acme/cart`". Unless
-    it is `absolute`, a handler in the test's own package, `allow` and `helpers` excuse it. It counts only
-    where the target is product code, which the linker decides. A library's module is not for loading `by_path`.
+    `reason` completes "`<what was imported>` …", as in "is not among the exports of `@acme/cart`". A breach counts only
+    if its target is product code, which the linker decides.
+
+    Unless it is `absolute`, it is excused by `allow`, `helpers` or a handler in the test's own package. `by_path`: the
+    file is loaded by its path, which a `library` handler does not excuse.
     """
 
     reason: str

@@ -55,10 +55,14 @@ class Mark(NamedTuple):
 class Passage(NamedTuple):
     """How a test reaches the product.
 
-    `entries` has, for each entrypoint that it goes through, the step where it first has it in hand, and `drives` are
-    the steps that put one to work. `scoped_calls` are its own calls of code in a scope, and `bypassing_calls` those of
-    them that no such entrypoint covers. `way_out` is where it does something that may reach the product, without that
-    being provable. One that `is_exempt` may look inside.
+    `entries` has, for each entrypoint that the test goes through, the step where it first holds it. `drives` are the
+    steps that put an entrypoint to work.
+
+    `scoped_calls` are the test's own calls of code in a scope. `bypassing_calls` are those of them that none of its
+    entrypoints covers.
+
+    `way_out` is a step that may reach the product but cannot be followed, such as a request to an unknown address.
+    `is_exempt`: the test may look inside the product.
     """
 
     entries: Mapping[str, Step] = {}
@@ -83,13 +87,15 @@ class Obstacle(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class LinkedTest:
-    """`at` is the test's name, and `extent` all its text. Until it is followed, its timeline is empty.
+    """A test as it is written, with its timeline. The timeline is empty until the linker has followed the test.
 
-    `reason` says why it is an integration test, and is empty for a unit test. `claims` are those whose contracts bind
-    it. `labels` are the names of its own marks and tags. One that only `starts_suite` turns out to be no test.
-    `marks` are its own and those of its groups and rows.
-    `never_run` says why it cannot start, at any level and before it is followed. It then counts as `skipped`.
-    One that `is_silenced` by the focus on another is still judged, though it is evidence for nothing.
+    `at` is the test's name, and `extent` all its text. `reason` says why it is an integration test, and is empty for a
+    unit test. `claims` are those whose contracts bind it. `labels` are the names of its own marks and tags, and `marks`
+    also has those of its groups and rows.
+
+    `starts_suite`: the function only runs a suite, and is no test itself. `never_run` says why the test cannot start,
+    and is set without following it; the test then counts as `skipped`. `is_silenced`: another test has `.only`, so this
+    one is judged but proves no claim.
     """
 
     id: str
@@ -146,7 +152,7 @@ class LinkedTest:
 
     @property
     def is_way_known(self) -> bool:
-        """Whether it is known how the test reaches the product, or that it leaves an entrypoint in its hand idle."""
+        """Whether the verdict rests on knowledge: it is definite, or the test holds an entrypoint and never uses it."""
         is_idle = bool(self.timeline.did(Entered)) and self.passage.way_out is None
         return is_idle or self.verdict != "unverified"
 
@@ -163,7 +169,7 @@ class LinkedTest:
 
     @property
     def is_readable(self) -> bool:
-        """Otherwise parts of the test are hidden, and the lack of something proves nothing."""
+        """Whether all of the test could be read. If not, the lack of a step proves nothing."""
         return not self.timeline.hides("code")
 
     @property

@@ -93,9 +93,10 @@ class ClaimReport(NamedTuple):
 
 
 class OperationReport(NamedTuple):
-    """`codes` are the statuses or exit codes that tests assert. `tests` are all that drive it, also from set-up.
+    """A route or command with its tests.
 
-    It `is_possible` that it is driven by something which could not be worked out.
+    `codes` are the statuses or exit codes that tests assert. `tests` are all that drive it, also from set-up.
+    `is_possible`: a request or command line that could not be worked out may drive it.
     """
 
     operation: Operation

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 SymbolKind = Literal["module", "function", "class", "type", "enum", "exception", "constant", "variable", "unshown"]
-"""One that is `unshown` is asked of a module whose source lacks it. It is generated, or does not exist."""
+"""An `unshown` symbol is taken from a module whose source lacks it, so it is generated or does not exist."""
 
 INERT: frozenset[SymbolKind] = frozenset({"type", "enum", "exception", "constant"})
 """The kinds of symbol that a test can use without making the product do anything."""

@@ -72,7 +72,7 @@ class Step:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Entered(Step):
-    """The test has an entrypoint in hand."""
+    """The test gets hold of an entrypoint, such as its application or a client. This alone does not drive it."""
 
     tag: Tag
 
@@ -122,9 +122,9 @@ class Requested(Step):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Operated(Step):
-    """A call of `name`, which is no known request or program, with the `entries` in hand.
+    """A call of `name` that involves the entrypoints `entries`, and is no known request or program.
 
-    `counts` says when it shows that the product was put to work, which may take a check of its `outcome`.
+    `counts` says on what condition it drives them, such as that its `outcome` is checked.
     """
 
     name: str
@@ -224,14 +224,14 @@ class Private(Step):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Mocked(Step):
-    """Something was replaced.
+    """Something was replaced by a double.
 
-    It is known by its product `symbols`, or else by `name`: a library's dotted name, or what a double
-    stands in for. `doubt` says why it may be no mock, or may be a mock of anything: with `lifetime` it is only
-    possibly in place when the test drives the product, and if it `is_idle` it certainly is not.
+    The target is the product `symbols` or, with none, `name`: a library's dotted name, or what the double stands for.
 
-    `is_code`: it is a function, a class, a module or an instance of the product's, and no mere value.
-    `is_at_home`: only the defining module's own name is replaced. `is_all_checked`: the test checks nothing else.
+    `doubt` says why the replacement or its target is not proven; `lifetime` means that it only may be in place at a
+    drive. `is_idle`: it is certainly not in place then. `is_code`: the target is a function, class, module or instance
+    of the product, and no plain value. `is_at_home`: only the name in the defining module is replaced.
+    `is_all_checked`: the test checks nothing but this double.
     """
 
     symbols: tuple[Symbol, ...]
@@ -325,17 +325,19 @@ class Wording(NamedTuple):
 
 
 DETACHED = "runs in a thread or task whose failure is dropped"
-"""Why a check is vacuous by itself. Another check may still notice what its failure has cut short."""
+"""A reason for `Checked.vacuous`. A later check may still notice that the thread or task stopped early."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Checked(Step):
-    """Something that can fail the test, unless `vacuous` says why it cannot. With `may_fail`, that is not proven.
+    """Something that can fail the test, or that was meant to.
 
-    `weak` marks a mere guard against an error, and `is_guard` a check of a helper that only builds the test's subject.
-    `raises` names the exceptions that it expects, and is None if it expects none. The `wording` is costly, and is
-    worked out only for a test that cites a claim, or by a linker that is asked to be thorough. `loose` says
-    why all of the check would also pass if the request or the program had failed, and is empty if it would not.
+    `vacuous` says why it cannot fail, and `may_fail` that this is not proven. `loose` says why all of it would also
+    pass if the request or the program had failed. Both texts are empty for a sound check.
+
+    `weak`: it only stops the test on an error. `is_guard`: it is in a helper that only builds the test's subject.
+    `raises` names the exceptions that it expects, and is None if it expects none. `wording` is costly, so it is set
+    only for a test that cites a claim, or by a linker that is asked to be thorough.
     """
 
     tags: Tags
@@ -358,12 +360,14 @@ S = TypeVar("S", bound=Step)
 
 
 class Timeline:
-    """A test has several `runs` where subclasses or loops declare it more than once.
+    """The steps of one test.
 
-    Each run is its set-up, its body and its clean-up, in that order. `steps` are those of all runs, each once.
-    `functions` are the test-side functions that run, each with its file. `acted`: the body touches the product or
-    the outside world, and `held` are the tags of all values that it has in hand. `names_product`: any of the test's
-    code or support has product code in hand.
+    A test has several `runs` where subclasses or loops declare it more than once. Each run is its set-up, its body and
+    its clean-up, in that order. `steps` are those of all runs, each once.
+
+    `functions` are the test-side functions that run, each with its file. `acted`: the body touches the product or the
+    outside world. `held` are the tags of all values that the body uses. `names_product`: the test or its support refers
+    to product code.
     """
 
     def __init__(
