@@ -7,7 +7,9 @@ BIN := .venv/bin
 demo: .venv/.installed
 	$(BIN)/audit check examples/lending; test $$? -eq 1
 
+# The tests start the command a thousand times, and the environment may forbid Python to keep its bytecode.
 test: .venv/.installed-dev
+	$(BIN)/python -m compileall -q auditor
 	$(BIN)/python -m pytest -q -n auto
 
 lint: .venv/.installed-dev
