@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from auditor.adoption import knowledge
 from auditor.adoption.graph import Graph
-from auditor.adoption.proposal import Entry, Way
+from auditor.adoption.proposal import ProposedEntry, Way
 from auditor.languages.base import HOLE
 from auditor.linker import Linker
 from auditor.model import facts as f
@@ -50,7 +50,7 @@ def _addresses(texts: Iterable[str]) -> list[_Address]:
     return [_Address(*match.groups("")) for match in matches if match[1] or match[3]]
 
 
-def nearest(entries: list[Entry], test: LinkedTest) -> Entry | None:
+def nearest(entries: list[ProposedEntry], test: LinkedTest) -> ProposedEntry | None:
     """The entry of the package around a test, else the only one."""
     central = [entry for entry in entries if not entry.optional] or entries
     around = [entry for entry in entries if entry.folder and test.at.path.startswith(entry.folder + "/")]
@@ -59,7 +59,7 @@ def nearest(entries: list[Entry], test: LinkedTest) -> Entry | None:
 
 
 class Finder:
-    def __init__(self, entries: list[Entry], graph: Graph, linker: Linker) -> None:
+    def __init__(self, entries: list[ProposedEntry], graph: Graph, linker: Linker) -> None:
         self._entries = entries
         self._graph = graph
         self._linker = linker
@@ -92,11 +92,11 @@ class Finder:
             if kind and (entry := self._serving(kind, test)):
                 yield Way(entry, name, "its address")
 
-    def _serving(self, kind: str, test: LinkedTest) -> Entry | None:
+    def _serving(self, kind: str, test: LinkedTest) -> ProposedEntry | None:
         fitting = [entry for entry in self._entries if entry.type == kind]
         return nearest(fitting or [entry for entry in self._entries if entry.type == "http"], test)
 
-    def _starters(self, test: LinkedTest) -> dict[Hop, Entry]:
+    def _starters(self, test: LinkedTest) -> dict[Hop, ProposedEntry]:
         """The hooks and fixtures that start an entrypoint. Any hook may call a library, so it must also listen."""
         by_name, found = {entry.name: entry for entry in self._entries}, {}
         for step in test.timeline.prepared(Entered):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from auditor.adoption import knowledge
 from auditor.adoption.covers import literal
 from auditor.adoption.graph import spot_of
-from auditor.adoption.proposal import Entry, Spot
+from auditor.adoption.proposal import ProposedEntry, Spot
 from auditor.adoption.seen import Seen
 from auditor.model.globs import Globs
 from auditor.model.linked import Brought, LinkedImport, LinkedTest
@@ -16,7 +16,7 @@ from auditor.model.symbols import Symbol, has
 from auditor.model.timeline import Called, Mocked
 
 
-def add_allowances(entries: list[Entry], seen: Seen, helpers: list[str]) -> None:
+def add_allowances(entries: list[ProposedEntry], seen: Seen, helpers: list[str]) -> None:
     """A module of data or settings is allowed whole, and anything else by name."""
     boundaries, is_helper = seen.linker.boundaries, Globs(helpers).match
     subjects = {spot_of(symbol) for test in seen.judged for symbol in _subjects(seen, test)}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from auditor.adoption import knowledge
 from auditor.adoption.graph import Graph
 from auditor.adoption.knowledge import Framework
-from auditor.adoption.proposal import Entry, Spot
+from auditor.adoption.proposal import ProposedEntry, Spot
 from auditor.model import facts as f
 from auditor.model.nodes import is_dotted
 
@@ -26,7 +26,7 @@ class Maker(NamedTuple):
     builds: bool = True
 
 
-def find(graph: Graph, language: str) -> list[Entry]:
+def find(graph: Graph, language: str) -> list[ProposedEntry]:
     groups: dict[tuple[str, str, str, str], list[Maker]] = {}
     for maker in _makers(graph, language):
         path, framework = maker.spot.path, maker.framework
@@ -36,7 +36,7 @@ def find(graph: Graph, language: str) -> list[Entry]:
     return [_entry(graph, language, group) for group in groups.values()]
 
 
-def _entry(graph: Graph, language: str, group: list[Maker]) -> Entry:
+def _entry(graph: Graph, language: str, group: list[Maker]) -> ProposedEntry:
     """The ways in are the outermost server and the outermost application. The routers that it mounts are none."""
     builders = [maker for maker in group if maker.builds]
     outer = [*_outermost(graph, group), *_outermost(graph, builders)] or group[:1]
@@ -45,7 +45,7 @@ def _entry(graph: Graph, language: str, group: list[Maker]) -> Entry:
     outer = [maker for maker in outer if not real or _belongs_with(graph, maker, real)]
     (path, _), framework, evidence, _ = outer[0]
     name = framework.name or ("api" if framework.type == "http" else framework.type)
-    entry = Entry(name, framework.type, language, graph.product[path], evidence, framework.test_via, [])
+    entry = ProposedEntry(name, framework.type, language, graph.product[path], evidence, framework.test_via, [])
     for maker in outer:
         entry.add_handler(maker.spot, maker.evidence if maker.evidence != evidence else "")
     entry.makers, entry.builders = {maker.spot for maker in group}, {maker.spot for maker in builders}

@@ -7,7 +7,7 @@ from posixpath import basename, dirname
 
 from auditor.adoption import applications, knowledge, libraries
 from auditor.adoption.graph import Graph
-from auditor.adoption.proposal import Entry, Spot
+from auditor.adoption.proposal import ProposedEntry, Spot
 from auditor.adoption.scopes import set_scope
 from auditor.languages.adopting import Library, Program, offers
 
@@ -15,9 +15,9 @@ _MOST_PROGRAMS = 6
 _SERVING_DEPTH = 4
 
 
-def find(graph: Graph, untraced: list[str]) -> list[Entry]:
+def find(graph: Graph, untraced: list[str]) -> list[ProposedEntry]:
     """A program whose source cannot be found is named in `untraced`."""
-    found: list[Entry] = []
+    found: list[ProposedEntry] = []
     for language in graph.project.languages:
         offered = offers(language, graph.project.resolver(language))
         programs = [offer for offer in offered if isinstance(offer, Program)]
@@ -44,15 +44,19 @@ def find(graph: Graph, untraced: list[str]) -> list[Entry]:
     return found
 
 
-def _programs(graph: Graph, language: str, declared: list[Program], served: list[Entry]) -> list[Entry]:
-    entries: list[Entry] = []
+def _programs(graph: Graph, language: str, declared: list[Program], served: list[ProposedEntry]) -> list[ProposedEntry]:
+    entries: list[ProposedEntry] = []
     for offer in sorted(declared, key=lambda offer: (not offer.installed, offer.doubtful)):
         spot = Spot(offer.path, offer.symbol or "")
         is_aside = knowledge.is_aside(offer.folder + "/" if offer.installed else spot.path)
         same = _same_program(graph, offer, spot, entries)
         homes = [same] if same else [] if is_aside else _served_by(graph, offer, spot, served)
         if not homes:
-            homes = [Entry(offer.name, "cli", language, offer.folder, offer.evidence, f"the {offer.name} command", [])]
+            homes = [
+                ProposedEntry(
+                    offer.name, "cli", language, offer.folder, offer.evidence, f"the {offer.name} command", []
+                )
+            ]
             homes[0].optional = is_aside
             homes[0].is_the_product = not offer.doubtful and not knowledge.is_aside(spot.path, offer.folder)
             homes[0].is_the_product |= offer.installed
@@ -67,7 +71,7 @@ def _programs(graph: Graph, language: str, declared: list[Program], served: list
     return entries
 
 
-def _same_program(graph: Graph, offer: Program, spot: Spot, entries: list[Entry]) -> Entry | None:
+def _same_program(graph: Graph, offer: Program, spot: Spot, entries: list[ProposedEntry]) -> ProposedEntry | None:
     started = set() if spot.name else graph.references(spot)
     for entry in entries:
         same_start = any(start.path == spot.path and spot.name in ("", start.name) for start in entry.starts)
@@ -77,7 +81,7 @@ def _same_program(graph: Graph, offer: Program, spot: Spot, entries: list[Entry]
     return None
 
 
-def _served_by(graph: Graph, offer: Program, spot: Spot, served: list[Entry]) -> list[Entry]:
+def _served_by(graph: Graph, offer: Program, spot: Spot, served: list[ProposedEntry]) -> list[ProposedEntry]:
     """The applications that a program is only there to serve. A command with more to do is an entrypoint itself."""
     if not served or offer.installed:
         return []
@@ -91,7 +95,7 @@ def _served_by(graph: Graph, offer: Program, spot: Spot, served: list[Entry]) ->
     return found
 
 
-def name_apart(entries: list[Entry]) -> None:
+def name_apart(entries: list[ProposedEntry]) -> None:
     """Where names clash, add the package's folder, then the type, then a number."""
     for longer in (_with_folder, _with_type):
         counts = Counter(entry.name for entry in entries)
@@ -104,11 +108,11 @@ def name_apart(entries: list[Entry]) -> None:
         entry.name += f"-{seen[entry.name]}" if seen[entry.name] > 1 else ""
 
 
-def _with_folder(entry: Entry) -> str:
+def _with_folder(entry: ProposedEntry) -> str:
     folder = basename(dirname(entry.starts[0].path) if entry.optional and not entry.folder else entry.folder)
     is_plain = folder in ("", entry.name) or entry.type in ("cli", "library")
     return entry.name if is_plain else f"{folder}-{entry.name}"
 
 
-def _with_type(entry: Entry) -> str:
+def _with_type(entry: ProposedEntry) -> str:
     return f"{entry.name}-library" if entry.type == "library" else entry.name

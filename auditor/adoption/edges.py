@@ -8,12 +8,12 @@ from posixpath import basename
 from auditor.adoption import knowledge
 from auditor.adoption.covers import literal
 from auditor.adoption.graph import Graph
-from auditor.adoption.proposal import Entry, Spot
+from auditor.adoption.proposal import ProposedEntry, Spot
 from auditor.model.globs import Globs
 from auditor.project.naming import words_of
 
 
-def add_mockable(entries: list[Entry], graph: Graph) -> None:
+def add_mockable(entries: list[ProposedEntry], graph: Graph) -> None:
     """An edge uses such a library and is named for that job. Code that also calls one in passing is no edge."""
     starts = {spot.path for entry in entries for spot in entry.starts}
     placed: set[str] = set()

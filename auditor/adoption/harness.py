@@ -8,7 +8,7 @@ from posixpath import dirname
 from auditor.adoption import knowledge, manual
 from auditor.adoption.covers import cover
 from auditor.adoption.graph import Graph
-from auditor.adoption.proposal import Entry
+from auditor.adoption.proposal import ProposedEntry
 from auditor.adoption.seen import Seen
 from auditor.model.globs import Globs
 from auditor.model.timeline import Entered, Private
@@ -36,7 +36,7 @@ def helper_globs(graph: Graph, seen: Seen) -> dict[str, str]:
     return _globs(graph, found)
 
 
-def shipped_support(graph: Graph, entries: list[Entry]) -> dict[str, str]:
+def shipped_support(graph: Graph, entries: list[ProposedEntry]) -> dict[str, str]:
     """The doubles and test kits that lie among the product, which never imports them. A library's may be its API."""
     libraries = {graph.package_of(spot.path) for entry in entries if entry.type == "library" for spot in entry.starts}
     starts = {spot.path for entry in entries for spot in entry.starts}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from auditor.adoption import knowledge, manual
 from auditor.adoption.covers import cover, literal
 from auditor.adoption.graph import Graph
-from auditor.adoption.proposal import Entry, Spot
+from auditor.adoption.proposal import ProposedEntry, Spot
 from auditor.languages.adopting import Library
 from auditor.model.globs import Globs
 from auditor.output.words import counted
@@ -28,7 +28,7 @@ class _Shown(NamedTuple):
     imported: set[str]
 
 
-def entries(graph: Graph, language: str, offers: list[Library], others: list[Entry]) -> list[Entry]:
+def entries(graph: Graph, language: str, offers: list[Library], others: list[ProposedEntry]) -> list[ProposedEntry]:
     """`others` are the programs and applications of the language."""
     shown = _Shown(set(), set())
     for _, text in manual.sections(graph.project) if any(offer.spellings for offer in offers) else ():
@@ -42,7 +42,7 @@ def entries(graph: Graph, language: str, offers: list[Library], others: list[Ent
     return [_entry(graph, language, group) for group in groups]
 
 
-def _public(graph: Graph, offer: Library, others: list[Entry], shown: _Shown) -> tuple[str, ...]:
+def _public(graph: Graph, offer: Library, others: list[ProposedEntry], shown: _Shown) -> tuple[str, ...]:
     """Beside a program or a server, only an API that the package declares."""
     near = [entry for entry in others if entry.folder == offer.folder]
     rivals = [entry for entry in near if entry.is_the_product or (not offer.api and _builds_an_application(entry))]
@@ -58,7 +58,7 @@ def _public(graph: Graph, offer: Library, others: list[Entry], shown: _Shown) ->
     return tuple(path for path in dict.fromkeys(files) if _can_be_api(graph, offer, path))
 
 
-def _builds_an_application(entry: Entry) -> bool:
+def _builds_an_application(entry: ProposedEntry) -> bool:
     return any(not knowledge.is_aside(spot.path, entry.folder) for spot in entry.builders)
 
 
@@ -70,9 +70,9 @@ def _can_be_api(graph: Graph, offer: Library, path: str) -> bool:
     return not is_example or graph.project.resolver_for(path).is_published(path)
 
 
-def _entry(graph: Graph, language: str, group: list[Library]) -> Entry:
+def _entry(graph: Graph, language: str, group: list[Library]) -> ProposedEntry:
     first, public = group[0], [path for offer in group for path in offer.files]
-    entry = Entry(
+    entry = ProposedEntry(
         first.name, "library", language, first.folder, first.evidence, "its public API", list(map(Spot, public))
     )
     if len(group) > 1:
@@ -91,7 +91,7 @@ def _entry(graph: Graph, language: str, group: list[Library]) -> Entry:
     return entry
 
 
-def cautions(entries: list[Entry], graph: Graph) -> Iterator[str]:
+def cautions(entries: list[ProposedEntry], graph: Graph) -> Iterator[str]:
     """Say where a library leaves so little behind it that going through it shows next to nothing."""
     for entry in (entry for entry in entries if entry.type == "library"):
         scoped = set(filter(Globs(entry.scope).match, graph.product))

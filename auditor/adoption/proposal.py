@@ -31,7 +31,7 @@ class Spot(NamedTuple):
 
 
 @dataclass(eq=False)
-class Entry:
+class ProposedEntry:
     """One proposed entrypoint, of the package at `folder`. Each mapping gives the evidence for its items.
 
     `starts` are the places that the handlers stand for, with globs and manifests spelled out. `commands`
@@ -60,7 +60,7 @@ class Entry:
     makers: set[Spot] = field(default_factory=set)
     builders: set[Spot] = field(default_factory=set)
 
-    def without_grants(self) -> Entry:
+    def without_grants(self) -> ProposedEntry:
         return replace(self, allow={}, mockable={}, handlers=dict(self.handlers), via=dict(self.via))
 
     def add_handler(self, spot: Spot, evidence: str = "") -> None:
@@ -72,7 +72,7 @@ class Entry:
 class Way(NamedTuple):
     """A name for the `via` of an entrypoint, and what it is."""
 
-    entry: Entry
+    entry: ProposedEntry
     name: str
     role: str
 
@@ -81,7 +81,7 @@ class Way(NamedTuple):
 class Proposal:
     """`settings` maps each config key to its globs, and each glob to its evidence. `unit` is only offered."""
 
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ProposedEntry] = field(default_factory=list)
     settings: dict[str, dict[str, str]] = field(default_factory=dict)
     unit: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -112,7 +112,7 @@ def _setting(key: str, globs: dict[str, str]) -> list[str]:
     return [f"{key} = [", *(f"  {_quoted(glob)},{_comment(why)}" for glob, why in globs.items()), "]"]
 
 
-def _entry_lines(entry: Entry) -> Iterable[str]:
+def _entry_lines(entry: ProposedEntry) -> Iterable[str]:
     yield from (_comment(line).lstrip() for line in (entry.evidence, *textwrap.wrap(entry.caution, _WIDTH)))
     yield f"- name: {_scalar(entry.name)}"
     yield f"  type: {entry.type}"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from auditor.adoption import allowances, candidates, edges, harness, libraries, suite, via, ways_in
 from auditor.adoption.graph import Graph
-from auditor.adoption.proposal import Entry, Grant, Proposal
+from auditor.adoption.proposal import Grant, Proposal, ProposedEntry
 from auditor.adoption.saving import Destination
 from auditor.adoption.seen import Seen
 from auditor.linker import Linker
@@ -115,7 +115,7 @@ class Proposer:
         needed = [
             entry for entry in self._candidates if not entry.optional or ways_in.is_used(entry, self._candidates, seen)
         ]
-        entries: list[Entry] = [entry.without_grants() for entry in needed or self._candidates]
+        entries: list[ProposedEntry] = [entry.without_grants() for entry in needed or self._candidates]
         helpers = self._support.get("helpers", {}) | harness.helper_globs(graph, seen)
         found = {"helpers": helpers, "allow-private": harness.documented_names(graph, seen)}
         proposal.settings |= {key: globs for key, globs in found.items() if globs and key not in self._destination.keys}

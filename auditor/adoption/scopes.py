@@ -8,11 +8,11 @@ from posixpath import dirname
 from auditor.adoption import knowledge
 from auditor.adoption.covers import cover
 from auditor.adoption.graph import Graph
-from auditor.adoption.proposal import Entry
+from auditor.adoption.proposal import ProposedEntry
 from auditor.project.layout import folders_of
 
 
-def set_scope(entry: Entry, graph: Graph) -> None:
+def set_scope(entry: ProposedEntry, graph: Graph) -> None:
     """A folder is taken whole: code that is loaded by name lies beside code that is not."""
     product, code = graph.product, graph.project.code
     starts = {spot.path for spot in entry.starts}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from auditor.adoption import addresses, knowledge
 from auditor.adoption.graph import Graph
-from auditor.adoption.proposal import Entry, Way
+from auditor.adoption.proposal import ProposedEntry, Way
 from auditor.adoption.seen import Seen
 from auditor.languages.base import HOLE
 from auditor.model.facts import Function
@@ -17,7 +17,7 @@ from auditor.model.timeline import Spawned, outward
 from auditor.project.naming import words_of
 
 
-def add_via(entries: list[Entry], graph: Graph, seen: Seen) -> bool:
+def add_via(entries: list[ProposedEntry], graph: Graph, seen: Seen) -> bool:
     before = sum(len(entry.via) for entry in entries)
     finder = addresses.Finder(entries, graph, seen.linker)
     programs = [entry for entry in entries if entry.commands]
@@ -35,7 +35,7 @@ def _is_another_program(start: Spawned) -> bool:
     return bool(start.words) and HOLE not in start.words[0] and not start.is_entry and not start.builds
 
 
-def _runner(test: LinkedTest, programs: list[Entry], general: set[Function], graph: Graph) -> list[Way]:
+def _runner(test: LinkedTest, programs: list[ProposedEntry], general: set[Function], graph: Graph) -> list[Way]:
     """The innermost helper that starts an unknown program, if its name or its text says that this is the product."""
     for name, function, path, is_seen_to_start in _helpers(test):
         if not name.isidentifier() or function in general:

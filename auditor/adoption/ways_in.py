@@ -9,7 +9,7 @@ from posixpath import basename, dirname
 from auditor.adoption import applications, knowledge
 from auditor.adoption.candidates import name_apart
 from auditor.adoption.graph import Graph, spot_of
-from auditor.adoption.proposal import Entry, Spot
+from auditor.adoption.proposal import ProposedEntry, Spot
 from auditor.adoption.scopes import set_scope
 from auditor.adoption.seen import Seen
 from auditor.model.linked import LinkedTest
@@ -21,7 +21,7 @@ _DEPTH = 3
 _CITED_NAME = re.compile(r"`?([A-Za-z][\w-]*)`?(?:[,;]|$)")
 
 
-def add_handlers(entries: list[Entry], graph: Graph, seen: Seen) -> bool:
+def add_handlers(entries: list[ProposedEntry], graph: Graph, seen: Seen) -> bool:
     before = {entry: len(entry.starts) for entry in entries}
     outside = [test for test in seen.tests if not seen.linker.drives(test)]
     called = {spot_of(call.symbol) for test in seen.tests for call in test.timeline.reached(Called) if not call.derived}
@@ -58,7 +58,7 @@ def _handed_on(seen: Seen) -> set[Spot]:
     return found
 
 
-def _add_commands(entry: Entry, graph: Graph, used: list[Spot]) -> None:
+def _add_commands(entry: ProposedEntry, graph: Graph, used: list[Spot]) -> None:
     """The command line that the handler hands over to. Its subcommands, and what it runs or serves, lie behind it."""
     latest, passed = set(entry.starts), set(entry.starts)
     for _ in range(_DEPTH if set(used) - passed else 0):
@@ -73,7 +73,7 @@ def _add_commands(entry: Entry, graph: Graph, used: list[Spot]) -> None:
             entry.add_handler(spot, "the command line that the handler hands over to")
 
 
-def _is_root_command(entry: Entry, spot: Spot, commands: set[Spot], files: set[str]) -> bool:
+def _is_root_command(entry: ProposedEntry, spot: Spot, commands: set[Spot], files: set[str]) -> bool:
     """In the `files` that lead to it, or in a folder of commands, `run` is as likely the work of one subcommand."""
     own = knowledge.words("command-line").union(*map(words_of, entry.commands))
     core = _core_of(spot)
@@ -84,7 +84,7 @@ def _is_root_command(entry: Entry, spot: Spot, commands: set[Spot], files: set[s
     return is_start and (has_own_file or not core.isdisjoint(("main", "cli")))
 
 
-def _add_wrappers(entry: Entry, graph: Graph, used: list[Spot]) -> None:
+def _add_wrappers(entry: ProposedEntry, graph: Graph, used: list[Spot]) -> None:
     """What builds the application and is named like a start. A route mentions its application too."""
     known = {spot for spot in entry.starts if spot.name}
     for spot in used:
@@ -95,7 +95,7 @@ def _add_wrappers(entry: Entry, graph: Graph, used: list[Spot]) -> None:
             entry.add_handler(spot, "it leads to the handler")
 
 
-def _add_application(entries: list[Entry], graph: Graph, spot: Spot, evidence: str) -> None:
+def _add_application(entries: list[ProposedEntry], graph: Graph, spot: Spot, evidence: str) -> None:
     """One route, router or middleware that a test serves by itself goes round the application, which is a bypass."""
     beside = _beside(entries, graph, spot)
     if applications.is_a_part(spot) or any(spot in entry.starts for entry in beside):
@@ -107,13 +107,13 @@ def _add_application(entries: list[Entry], graph: Graph, spot: Spot, evidence: s
             return
     if not beside:
         language, folder = graph.package_of(spot.path)
-        beside = [Entry("api", "http", language, folder, f"`{spot}` is an application", "requests to it", [])]
+        beside = [ProposedEntry("api", "http", language, folder, f"`{spot}` is an application", "requests to it", [])]
         entries += beside
     beside[0].add_handler(spot, evidence)
     name_apart(entries)
 
 
-def _beside(entries: list[Entry], graph: Graph, spot: Spot) -> list[Entry]:
+def _beside(entries: list[ProposedEntry], graph: Graph, spot: Spot) -> list[ProposedEntry]:
     """The applications of the same package, those of the same folder first."""
     home = graph.package_of(spot.path)
     alike = [entry for entry in entries if entry.type == "http" and (entry.language, entry.folder) == home]
@@ -158,7 +158,7 @@ def _core_of(spot: Spot) -> frozenset[str]:
     return core or words_of(basename(spot.path).partition(".")[0])
 
 
-def is_used(entry: Entry, entries: list[Entry], seen: Seen) -> bool:
+def is_used(entry: ProposedEntry, entries: list[ProposedEntry], seen: Seen) -> bool:
     """Whether a test goes through this entry in particular.
 
     A framework's client counts for every application, and an example re-exports or delegates to the product.
@@ -178,7 +178,7 @@ def is_used(entry: Entry, entries: list[Entry], seen: Seen) -> bool:
     return False
 
 
-def take_cited_names(entries: list[Entry], seen: Seen) -> None:
+def take_cited_names(entries: list[ProposedEntry], seen: Seen) -> None:
     """Where contracts already have a name for an entrypoint, it must go by that one."""
     entered: dict[str, Counter[str]] = {}
     for test in seen.judged:
