@@ -35,14 +35,23 @@ def load(reader: Reader, unit: Unit) -> Scope:
         if isinstance(node, f.Function) and node.name and not (node.owner or node.decorators or node.for_tests):
             scope.variables.setdefault(node.name.id, Closure(node, scope))
     blind_calls, reader.blind_calls = reader.blind_calls, 0
+    is_first = unit.module.files not in reader.loading
+    reader.loading.setdefault(unit.module.files, []).append(scope)
     reader.block(unit.body, scope)
-    for node in unit.body:
-        if isinstance(node, f.Function) and node.role == "setup" and _runs_on_load(node):
-            calls.call(reader, Closure(node, scope), Arguments(unit.at(node)), scope)
+    if is_first:
+        _finish_package(reader, unit)
     reader.blind_calls = blind_calls
+    return scope
+
+
+def _finish_package(reader: Reader, unit: Unit) -> None:
+    """The variables of all of a package's files get their values before any of its start-up functions runs."""
     if len(unit.module.files) > 1:
         _load_signed(reader, Space(unit.module))
-    return scope
+    for scope in sorted(reader.loading.pop(unit.module.files), key=lambda scope: scope.unit.path):
+        for node in scope.unit.body:
+            if isinstance(node, f.Function) and node.role == "setup" and _runs_on_load(node):
+                calls.call(reader, Closure(node, scope), Arguments(scope.unit.at(node)), scope)
 
 
 def _runs_on_load(function: f.Function) -> bool:

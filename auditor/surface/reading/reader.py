@@ -56,6 +56,7 @@ class Reader:
                 self.calls.setdefault(name, []).append((framework, registration))
         self.branches: list[Branch] = []
         self.programs: set[str] = set()
+        self.loading: dict[tuple[str, ...], list[Scope]] = {}
         self.scopes: dict[Unit, Scope] = {}
         self.on_demand: set[f.Node] = set()
         self.evaluated: set[f.Node] = set()
