@@ -205,3 +205,33 @@ def test_an_application_that_its_launcher_passes_on_and_a_kit_that_ships_with_it
     assert (list(entries), tomllib.loads(project.read("audit.toml"))) == (["api"], {"helpers": ["src/testing/**"]})
     assert "1 through" in printed
     assert "Nothing blocks" in printed
+
+
+def test_a_go_library_beside_a_program_has_the_packages_that_its_functions_take(project):
+    _, entries = propose(
+        project,
+        {
+            "go.mod": "module example.com/tally\n",
+            "cmd/tally/main.go": 'package main\nimport "example.com/tally"\nfunc main() { tally.Count(nil) }\n',
+            "tally.go": """
+                package tally
+                import (
+                    "example.com/tally/digits"
+                    kept "example.com/tally/store"
+                )
+                func Count(from kept.Store) int { return add(digits.Ten) }
+                func add(base digits.Base) int { return 1 }
+                """,
+            "store/store.go": "package store\ntype Store interface{}\n",
+            "digits/digits.go": "package digits\ntype Base int\nconst Ten Base = 10\n",
+            "internal/rig/go.mod": "module example.com/tally/internal/rig\n",
+            "internal/rig/disk/disk.go": "package disk\nfunc New() int { return 1 }\n",
+            "internal/rig/e2e/disk_test.go": """
+                package e2e
+                import ("testing"; "example.com/tally/internal/rig/disk")
+                func TestDisk(t *testing.T) { if disk.New() != 1 { t.Fail() } }
+                """,
+        },
+    )
+    assert list(entries) == ["tally", "tally-library"]
+    assert entries["tally-library"]["handler"] == ["store/store.go", "tally.go"]

@@ -12,6 +12,8 @@ from auditor.languages.go.layout import GoLayout, is_test
 from auditor.languages.go.names import last_element
 
 _PACKAGE_COMMENT = re.compile(r"^(?://|/\*)?\s*Package \w+ ", re.MULTILINE)
+_IMPORT = re.compile(r'^\s*(?:import[\s(]+)?(?:(\w+)\s+)?"([^"\s]+)"', re.MULTILINE)
+_EXPORTED_PARAMETERS = re.compile(r"^func (?:\((?:\w+ )?\*?[A-Z][^)]*\) )?[A-Z]\w*[^(\n]*\(([^)]*)", re.MULTILINE)
 
 
 def offers(resolver: Resolver) -> Iterator[Offer]:
@@ -23,13 +25,30 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
             name = last_element(layout.manifest(folder).module or folder) or "main"
             for launch in resolver.launches(["go", "run", f"{ROOT}/{folder}"], ""):
                 yield Program(name, home, launch.path, f"{launch.path} is in a `main` package", "main")
-        elif package and "internal" not in folder[len(home) :].split("/"):
+        elif package and "internal" not in _import_path(layout, folder).split("/"):
             public.setdefault(home, []).extend(path for path in layout.packages(folder)[package] if not is_test(path))
     for home, files in public.items():
         module = layout.manifest(home).module
         on_top = tuple(path for path in files if posixpath.dirname(path) == home)
         is_documented = any(_PACKAGE_COMMENT.search(resolver.files.text(path)) for path in on_top)
-        spellings = {path: posixpath.join(module, posixpath.dirname(path)[len(home) :].lstrip("/")) for path in files}
+        spellings = {path: _import_path(layout, posixpath.dirname(path)) for path in files}
         evidence = f"other modules can import these packages of `{module or home or '.'}`"
         name = last_element(module) or "library"
-        yield Library(name, home, evidence, tuple(files), on_top, spellings=spellings, doubtful=not is_documented)
+        needed = {folder for path in on_top for folder in _in_signatures(layout, path)}
+        api = (*on_top, *(path for path in files if posixpath.dirname(path) in needed))
+        yield Library(name, home, evidence, tuple(files), api, spellings=spellings, doubtful=not is_documented)
+
+
+def _import_path(layout: GoLayout, folder: str) -> str:
+    home = layout.nearest(folder)
+    return posixpath.join(layout.manifest(home).module, folder[len(home) :].lstrip("/")).rstrip("/")
+
+
+def _in_signatures(layout: GoLayout, path: str) -> Iterator[str]:
+    """The folders whose types a file's exported functions take. Nobody can call those without them."""
+    text = layout.files.text(path)
+    signatures = " ".join(_EXPORTED_PARAMETERS.findall(text))
+    for alias, specifier in _IMPORT.findall(text):
+        folder = layout.locate(posixpath.dirname(path), specifier).folder
+        if folder and re.search(rf"\b{alias or layout.importable(folder)}\.[A-Z]", signatures):
+            yield folder
