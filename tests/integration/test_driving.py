@@ -134,6 +134,32 @@ GO = {
         func TestBypassWithACleanUp(t *testing.T) { t.Cleanup(func() { shop(t) }); if fee.Of(1) != 1 { t.Fatal() } }
         """,
 }
+COBRA = {
+    "ARCHITECTURE.md": architecture(
+        "name: cli, type: cli, handler: ['line/line.go:Root', 'line/line.go:New'], test_via: run, scope: [line]"
+    ),
+    "go.mod": "module shop.test/shop\n",
+    "line/line.go": """
+        package line
+        import "github.com/spf13/cobra"
+        var Root = &cobra.Command{Use: "shop"}
+        func New() *cobra.Command { return &cobra.Command{Use: "shop"} }
+        func Fee(days int) int { return days }
+        """,
+    "e2e/shop_test.go": """
+        package e2e
+        import ("testing"; "shop.test/shop/line")
+        func TestThroughByExecuting(t *testing.T) { if line.Root.Execute() != nil { t.Fatal() } }
+        func TestThroughFromTheRoot(t *testing.T) { if line.New().Root().Execute() != nil { t.Fatal() } }
+        func TestBypassAfterSettingAContext(t *testing.T) {
+            for _, each := range line.Root.Commands() { each.SetContext(t.Context()) }
+            if line.Fee(1) != 1 { t.Fatal() }
+        }
+        func TestBypassBesideAFlag(t *testing.T) {
+            if line.New().PersistentFlags().Lookup("days") == nil || line.Fee(1) != 1 { t.Fatal() }
+        }
+        """,
+}
 RUST = {
     "ARCHITECTURE.md": architecture("name: cli, type: cli, handler: 'src/main.rs:main', test_via: run, scope: [src]"),
     "Cargo.toml": '[package]\nname = "shop"\nversion = "1.0.0"\n',
@@ -154,7 +180,9 @@ RUST = {
 }
 
 
-@pytest.mark.parametrize("files", [PYTHON, TYPESCRIPT, GO, RUST], ids=["python", "typescript", "go", "rust"])
+@pytest.mark.parametrize(
+    "files", [PYTHON, TYPESCRIPT, GO, COBRA, RUST], ids=["python", "typescript", "go", "cobra", "rust"]
+)
 def test_each_test_gets_the_verdict_of_its_name(make_project, files):
     project = make_project(files)
     tests = json.loads(project.audit("tests", "--format", "json").stdout)["tests"]

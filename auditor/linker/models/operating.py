@@ -29,6 +29,8 @@ def notice(host: Host, call: Invocation, result: Opaque) -> None:
     is_named = _is_named_way_in(host, call, entries)
     if _only_builds(call) if is_named else not _may_work(call, result):
         return
+    if not is_named and all(types[tag.name] == "cli" for tag in entries) and _only_describes(call):
+        return
     outcome = host.serial("outcome")
     counts: Counts = "always"
     if all(types[tag.name] in _ANSWERS_REQUESTS for tag in entries) and not _looks_at_page(call):
@@ -68,6 +70,12 @@ def _only_builds(call: Invocation) -> bool:
     return any(
         "builds-entrypoint" in call.unit.idioms.kinds(f"<name>.{name.lower().replace('_', '')}") for name in names
     )
+
+
+def _only_describes(call: Invocation) -> bool:
+    """Whether a library's method reads or changes how a command line is declared, such as its flags."""
+    is_products_own = call.symbol is not None and call.symbol.kind == "function"
+    return not is_products_own and "describes-command" in call.unit.idioms.kinds(call.name)
 
 
 def _handles(call: Invocation) -> bool:
