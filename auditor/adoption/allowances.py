@@ -78,10 +78,12 @@ def _subjects(seen: Seen, test: LinkedTest) -> Iterator[Symbol]:
     yield from (symbol for mock in own_mocks for symbol in mock.symbols if not _holds_state(spot_of(symbol)))
     if not _goes_in(seen, test):
         yield from (call.symbol for call in test.passage.bypassing_calls if test.extent.holds(call.at))
-    elif seen.linker.drives(test) and (drives := test.passage.drives):
+    elif drives := test.passage.drives:
         # After the last drive there is nothing left to arrange.
         checked = {tag.symbol for check in test.checks for tag in check.tags}
-        later = test.timeline.steps[test.timeline.steps.index(drives[-1]) :]
+        # A library is also driven by what is called on the values that it hands out.
+        uses = [] if seen.linker.drives(test) else [call for call in test.timeline.did(Called) if call.derived]
+        later = test.timeline.steps[max(map(test.timeline.steps.index, [drives[-1], *uses[-1:]])) :]
         calls = (call for call in test.passage.scoped_calls if call in later and test.extent.holds(call.at))
         yield from (call.symbol for call in calls if call.symbol not in checked and not _reads(call.symbol))
 

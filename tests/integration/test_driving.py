@@ -94,14 +94,23 @@ PYTHON = {
         """,
 }
 TYPESCRIPT = {
-    "ARCHITECTURE.md": architecture("name: web, type: http, handler: src/app.js, test_via: supertest, scope: [src]"),
+    "ARCHITECTURE.md": architecture(
+        "name: web, type: http, handler: src/app.js, test_via: supertest, scope: [src]",
+        "name: cli, type: cli, handler: src/cli.js, test_via: run it, scope: [src]",
+    ),
     "package.json": "{}",
+    "src/cli.js": "console.log(process.argv);\n",
+    "src/desk.js": "export class DeskModule {}\nexport class DeskController {}\n",
     "src/app.js": "export function makeApp() {}\n",
     "src/till.js": "export function makeTill() { return { ring() {} }; }\n",
     "tests/integration/shop.test.js": """
+        import { execSync } from "node:child_process";
+        import path from "node:path";
+        import { Test } from "@nestjs/testing";
         import express from "express";
         import request from "supertest";
         import { makeApp } from "../../src/app.js";
+        import { DeskController, DeskModule } from "../../src/desk.js";
         import { makeTill } from "../../src/till.js";
 
         it("through by gathered clients", async () => {
@@ -112,6 +121,15 @@ TYPESCRIPT = {
         it("unverified and idle with its own application", async () => {
           expect((await request(express()).get("/")).status).toBe(404);
         });
+        it("through by a quoted path", () => {
+          expect(execSync(`node ${JSON.stringify(path.resolve("src/cli.js"))} open`)).toContain("open");
+        });
+        async function askDesk(parts) {
+          const app = (await Test.createTestingModule(parts).compile()).createNestApplication();
+          await request(app.getHttpServer()).get("/desk").expect(200);
+        }
+        it("through by the product's module", () => askDesk({ imports: [DeskModule] }));
+        it("unverified with its own choice of controllers", () => askDesk({ controllers: [DeskController] }));
         describe("a till", () => {
           const till = makeTill();
           it("bypass by its groups object", () => { expect(till.ring()).toBe(1); });

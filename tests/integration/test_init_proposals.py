@@ -377,3 +377,31 @@ def test_the_library_half_of_an_axum_application_is_no_entrypoint(project):
     )
     assert [(name, entry["type"]) for name, entry in entries.items()] == [("api", "http")]
     assert blocking == [("internal-import", "tests/api.rs"), ("entrypoint-bypass", "rate")]
+
+
+def test_settings_are_allowed_but_not_what_a_librarys_test_is_about(project):
+    entries, _, blocking = adopt(
+        project,
+        {
+            "package.json": '{"name": "menus", "exports": "./src/index.js"}',
+            "src/index.js": 'export const dishes = ["soup"];\nexport function price(dish) { return 3; }\n',
+            "src/env.js": "export const env = { get() { return process.env; } };\n",
+            "src/printer.js": "export function printMenu(dishes, path) {}\n",
+            "test/integration/menu.test.js": """
+                import { existsSync } from "node:fs";
+                import { env } from "../../src/env.js";
+                import { dishes, price } from "../../src/index.js";
+                import { printMenu } from "../../src/printer.js";
+                it("prices in euros", () => {
+                  jest.spyOn(env, "get").mockReturnValue({ CURRENCY: "EUR" });
+                  expect(price("soup")).toBe(3);
+                });
+                it("prints", () => {
+                  printMenu(dishes, "menu.txt");
+                  expect(existsSync("menu.txt")).toBe(true);
+                });
+                """,
+        },
+    )
+    assert entries["menus"]["allow"] == ["src/env.js"]
+    assert blocking == [("source-import", "test/integration/menu.test.js")]

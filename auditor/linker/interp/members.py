@@ -91,7 +91,7 @@ def _of_opaque(m: Machine, value: Opaque, name: str, unit: Unit) -> Value:
     result = Opaque(full, value.tags, value.origin, value.call)
     if value.symbol is not None:
         result.symbol = value.symbol.child(name, value.symbol.kind if value.symbol.kind != "class" else "variable")
-    if "client" in kinds and not m.run.quiet:
+    if "client" in kinds and "assembles" not in kinds and not m.run.quiet:
         result.tags |= m.boundaries.client_tags(unit)
     return Lit(ROOT) if "root-folder" in kinds else result
 

@@ -28,7 +28,13 @@ _ANY_REPLY = Tag("reply")
 
 
 def client(host: Host, call: Invocation, result: Opaque) -> None:
-    result.tags |= host.boundaries.client_tags(call.unit)
+    """An application whose routes the test chooses is the test's own, and not the one that users reach."""
+    keys = call.unit.idioms.words("routes-key")
+    parts = [link.arg(0) for link in call.chain("providers")]
+    has_own_routes = any(isinstance(part, Obj) and key in part.store.vars for part in parts for key in keys)
+    served = host.boundaries.client_tags(call.unit)
+    is_whole = not {tag.name for tag in served}.isdisjoint(tag.name for tag in only(call.tags, "entry"))
+    result.tags |= OWN if has_own_routes and not is_whole else served
 
 
 def handlers_given(host: Host, call: Invocation) -> Tags:

@@ -50,6 +50,14 @@ def lower_case(host: Host, call: Invocation) -> Value | None:
     return join([Lit(string.lower(), None, call.operands[0].tags) for string in texts(call.operands[0])])
 
 
+def quoted(host: Host, call: Invocation) -> Value | None:
+    """Only for a text with nothing to escape, such as a path on its way into a command line."""
+    shown = (text(call.arg(0)) or "").replace(ROOT, "/").replace(HOLE, "_")
+    if not shown or not shown.isprintable() or '"' in shown or "\\" in shown:
+        return None
+    return concatenate([Lit('"'), call.args[0], Lit('"')])
+
+
 def replaced(host: Host, call: Invocation) -> Value | None:
     """Only where one plain text occurs once, since languages differ in all else."""
     subject, old = text(call.receiver), text(call.arg(0))

@@ -43,6 +43,7 @@ _SHORTCUTS: dict[str, Shortcut] = {
     "computes": reflection.computes,
     "parent-folder": strings.parent_folder,
     "lower-case": strings.lower_case,
+    "quotes": strings.quoted,
     "replace-text": strings.replaced,
     "sibling": strings.sibling,
     "file-of": strings.file_of,

@@ -201,7 +201,7 @@ def register(
 def _describe(reader: Reader, branch: Branch, registration: Registration, arguments: Arguments) -> None:
     paths = flattened(given(reader, arguments, registration.path))
     if registration.path_is_optional and not all(isinstance(each, str) for each in paths):
-        is_computed = len(arguments.values) > 1 and all(_may_be_text(each) for each in paths)
+        is_computed = len(arguments.values) > 1 and all(_may_be_text(each, registration) for each in paths)
         paths = paths if is_computed else []
     if paths:
         branch.paths = [text(each) for each in paths]
@@ -216,9 +216,11 @@ def _describe(reader: Reader, branch: Branch, registration: Registration, argume
     branch.is_default |= True in given(reader, arguments, registration.default)
 
 
-def _may_be_text(value: Value) -> bool:
-    """The result of a library's call is far more often middleware than a path."""
-    return value is UNKNOWN or isinstance(value, str | Method) or (isinstance(value, Library) and "(" not in value.name)
+def _may_be_text(value: Value, registration: Registration) -> bool:
+    """The result of a library's call is far more often middleware than a path, unless a route still needs its path."""
+    if isinstance(value, Library):
+        return bool(registration.serves) or "(" not in value.name
+    return value is UNKNOWN or isinstance(value, str | Method)
 
 
 def _fill(reader: Reader, branch: Branch, registration: Registration, arguments: Arguments) -> bool:
