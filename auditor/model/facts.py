@@ -300,7 +300,7 @@ class Function(Node):
     a method that is written outside its class. `role` is what the language's runners make of the
     function by its name or attributes alone; what a library call or decorator makes of it is an idiom.
     One that is `for_tests` is left out of the product's build. A macro that `repeats` expands once for each
-    round of arguments.
+    round of arguments. A test that `gives_verdict` fails by what it returns, as a property does.
     """
 
     name: Name | None
@@ -315,6 +315,7 @@ class Function(Node):
     role: FunctionRole = ""
     for_tests: bool = False
     repeats: bool = False
+    gives_verdict: bool = False
 
 
 @dataclass(slots=True, eq=False)

@@ -60,6 +60,21 @@ def test_a_package_with_a_program_is_a_library_only_for_the_api_that_it_declares
     assert "`audit baseline`" in printed
 
 
+def test_a_crate_that_only_serves_a_program_is_no_entrypoint(project):
+    uses = '[dependencies]\nwords = { path = "../words" }\nsums = { path = "../sums" }\n'
+    files = crate("tool", uses, "") | {
+        "words/Cargo.toml": '[package]\nname = "words"\n',
+        "words/src/lib.rs": 'pub const HOME: &str = "HOME";\n',
+        "sums/Cargo.toml": '[package]\nname = "sums"\n',
+        "sums/src/lib.rs": "pub fn add() -> u8 { 2 }\n",
+        "sums/tests/add.rs": "#[test]\nfn adds() { assert_eq!(sums::add(), 2); }\n",
+        "tool/tests/cli.rs": "#[test]\nfn has_a_home() { assert!(std::env::var(words::HOME).is_ok()); }\n",
+    }
+    printed, entries = propose(project, files)
+    assert handlers(entries, "library") == ["sums/src/lib.rs"]
+    assert "1 through, 0 bypass, 1 unverified" in printed
+
+
 def test_a_bin_is_traced_through_its_build_or_its_shebang(project):
     packages = {
         "named": {"tsup.config.ts": 'export default { entry: { cli: "src/boot.ts" } };\n', "src/boot.ts": ""},

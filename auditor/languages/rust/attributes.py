@@ -25,7 +25,7 @@ _FLAGS = frozenset({"macro_use", "macro_export", "automock", "template"})
 
 @dataclass(slots=True)
 class Attributes:
-    """`flags` holds `test`, `cfg`, `cfg(test)`, `hidden`, `default`, `command line` and `_FLAGS`.
+    """`flags` holds `test`, `quickcheck`, `cfg`, `cfg(test)`, `hidden`, `default`, `command line` and `_FLAGS`.
 
     It holds `off` for what no build has, and `cfg(not(test))` for what no test has. `start` is that of the first one.
     """
@@ -49,7 +49,7 @@ class Attributes:
         name = "case" if words[0] == "case" else words[-1]
         given = tokens[cut + 1 :] if cut == len(tokens) or tokens[cut].type == "=" else inside(tokens[cut])
         if name in _TESTS or (name.endswith("_test") and not name.startswith("$")):
-            self.flags.add("test")
+            self.flags.update(("test", "quickcheck") if name == "quickcheck" else ("test",))
         if name == "cfg_attr":
             predicate, *pieces = split(cx, given, {","}) or [()]
             applies = _holds(cx, predicate, in_tests=True)

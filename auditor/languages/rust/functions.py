@@ -63,6 +63,11 @@ def _body(cx: RustLowering, node: Syntax) -> list[f.Node]:
     return returning(body) if tail and not cx.source.endswith(b";", 0, tail[0].end_byte) else body
 
 
+def is_verdict(cx: RustLowering, returns: f.TypeUse | None) -> bool:
+    """Whether quickcheck judges a property by a result of this type."""
+    return returns is not None and cx.source[returns.start : returns.end].endswith((b"bool", b"TestResult"))
+
+
 def closure(cx: RustLowering, node: Syntax) -> f.Node:
     params, _ = _parameters(cx, node)
     is_async = any(child.type == "async" for child in node.children)
@@ -78,6 +83,7 @@ def function(cx: RustLowering, node: Syntax, attributes: Attributes) -> f.Functi
     mention_bounds(cx, node)
     params, takes_self = _parameters(cx, node)
     is_test = "test" in attributes.flags and attributes.flags.isdisjoint(("template", "cfg(not(test))"))
+    returns = type_of(cx, node, "return_type")
     return f.Function(
         start if attributes.start is None else attributes.start,
         end,
@@ -85,9 +91,10 @@ def function(cx: RustLowering, node: Syntax, attributes: Attributes) -> f.Functi
         params,
         _body(cx, node),
         tuple(attributes.decorators),
-        type_of(cx, node, "return_type"),
+        returns,
         receiver="self" if takes_self else None,
         is_async=any(child.type == "function_modifiers" and b"async" in cx.raw(child) for child in node.children),
         role="test" if is_test else "",
         for_tests="cfg(test)" in attributes.flags,
+        gives_verdict="quickcheck" in attributes.flags and is_verdict(cx, returns),
     )

@@ -54,6 +54,7 @@ def definition(cx: RustLowering, node: Syntax, name: f.Name, start: int) -> list
             repeats = bool(variable.within) and arm.per_test is None
             params.append(f.Param(held.start, held.end, held, rest="positional" if repeats else ""))
         _respell(cx, right, arm)
+        _brace_blocks(cx, right, {variable.name.id for variable in arm.variables if variable.fragment == "block"})
         outer = cx.in_function, cx.in_macro
         cx.in_function = cx.in_macro = True
         body = _transcribed(cx, right)
@@ -108,6 +109,16 @@ def _respell(cx: RustLowering, tree: Syntax, arm: Arm) -> None:
         elif token.type == "token_tree":
             _respell(cx, token, arm)
         before = token.type
+
+
+def _brace_blocks(cx: RustLowering, tree: Syntax, blocks: set[str]) -> None:
+    """In `fn $name() $body` a name stands where only a block parses, so the spaces around it become braces."""
+    for token in tree.children if blocks else ():
+        start, end = token.byte_range
+        if token.type != "metavariable":
+            _brace_blocks(cx, token, blocks)
+        elif cx.text(token) in blocks and bytes([cx.spelled[start - 1], cx.spelled[end]]).isspace():
+            cx.spelled[start - 1], cx.spelled[end] = b"{}"
 
 
 def _in_braces(tree: Syntax) -> bool:

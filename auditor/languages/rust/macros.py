@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -10,6 +11,7 @@ from tree_sitter import Node as Syntax
 from auditor.languages.lowering import joined, spliced
 from auditor.languages.rust import patterns
 from auditor.languages.rust.arguments import Tokens, arguments, expression, extent, statements, values
+from auditor.languages.rust.functions import is_verdict
 from auditor.languages.rust.literals import formatted
 from auditor.languages.rust.lowering import RustLowering
 from auditor.languages.rust.macro_rules import invocations
@@ -24,6 +26,8 @@ Span = tuple[int, int]
 _ITEM_WORDS = frozenset(
     {b"fn", b"pub", b"mod", b"use", b"struct", b"enum", b"impl", b"trait", b"static", b"const", b"type", b"extern"}
 ) | {b"macro_rules"}
+_TAKES_FUNCTION = re.compile(r"\bfn\s+(\$\w+)\s*:\s*ident\b")
+_WRITES_TEST = re.compile(r"#\[(?:\w+::)*test\b[^{}]*?\bfn\s+(\$\w+)")
 # Their tokens are never run as code.
 _QUOTING = frozenset({"stringify", "cfg", "quote", "quote_spanned", "parse_quote", "compile_error"})
 # The position of the format string, where it may capture variables.
@@ -45,6 +49,8 @@ def invocation(cx: RustLowering, node: Syntax) -> f.Node:
     arms = cx.macros.get(word) if len(names) == 1 else None
     if arms is None and word in _SYNTAX and (special := _SYNTAX[word](cx, span, tokens)) is not None:
         return special
+    if _makes_tests(cx, word) and _starts_item(cx, tokens) and (tests := _as_tests(cx, tokens)):
+        return tests
     calls = invocations(cx, arms, tokens) if arms else None
     if calls is None and word not in _QUOTING and _starts_item(cx, tokens) and (items := _wrapped(cx, tokens)):
         return items
@@ -56,6 +62,22 @@ def invocation(cx: RustLowering, node: Syntax) -> f.Node:
     for declared in types:
         cx.export(declared.name.id if declared.name else "")
     return joined(*span, [*types, call])
+
+
+def _makes_tests(cx: RustLowering, word: str) -> bool:
+    """Whether a macro takes whole functions, and writes a test with the name of each."""
+    if word not in cx.macro_texts:
+        return word == "quickcheck"
+    taken = _TAKES_FUNCTION.search(cx.macro_texts[word])
+    return taken is not None and taken[1] in _WRITES_TEST.findall(cx.macro_texts[word])
+
+
+def _as_tests(cx: RustLowering, tokens: Tokens) -> f.Node | None:
+    items = statements(cx, tokens)
+    for node in spliced(items) if items else ():
+        if isinstance(node, f.Function):
+            node.role, node.gives_verdict = "test", is_verdict(cx, node.returns)
+    return items
 
 
 def _is_item(node: Syntax) -> bool:

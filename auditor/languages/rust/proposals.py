@@ -40,8 +40,17 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
             public = tuple(public_modules(resolver.files, trees, package.library.root))
             evidence = f"{manifest} builds the library `{name}`, with its `pub mod`s"
             is_declared = _is_published(resolver.files, package, package.library.root, public)
+            if not is_declared and _is_part_of_program(cargo, package):
+                continue
             root = (package.library.root,)
             yield Library(name, package.folder, evidence, root, root if is_declared else ())
+
+
+def _is_part_of_program(cargo: Cargo, library: Package) -> bool:
+    """Whether only a program's tests use a crate. As an entrypoint, any constant of it would pass them all."""
+    users = [package for package in cargo.packages if library in cargo.dependencies(package).values()]
+    is_tested = any(package.of_kind("test") and not package.binaries for package in (library, *users))
+    return not is_tested and any(package.binaries for package in users if package is not library)
 
 
 def _is_published(files: Files, package: Package, root: str, public: tuple[str, ...]) -> bool:

@@ -12,7 +12,7 @@ from auditor.languages.rust.markers import MACROS_CRATE, MACROS_OF
 from auditor.languages.rust.programs import Programs
 from auditor.languages.rust.strays import Strays
 from auditor.languages.rust.trees import Trees, declarations
-from auditor.model.facts import Assign, Const, ImportKind, Name
+from auditor.model.facts import Assign, Const, Import, ImportKind, Name
 from auditor.model.findings import Breach
 
 _BUILT_IN = frozenset({"std", "core", "alloc", "proc_macro", "test"})
@@ -199,6 +199,10 @@ class RustResolver(Resolver):
             for each in declarations(body)
             if each.node.kind == "module"
         ]
+        # After `use shop as it`, any import may be one of that crate's.
+        names = {local for _, brought in wanted for local in brought if local != "*"}
+        imports = [each.node for each in declarations(body) if each.node.kind == "module"]
+        wanted += [(node.specifier.id, names) for node in imports if _renames_crate(node)]
         marks = (str(node.value) for node in body if isinstance(node, Const))
         wanted += [(mark.removeprefix(MACROS_OF), {"*"}) for mark in marks if mark.startswith(MACROS_OF)]
         for name, brought in wanted:
@@ -207,3 +211,7 @@ class RustResolver(Resolver):
                 for path in self._macro_exporters(crate.module.key):
                     if "*" in brought or brought & self._macros_with_paths(path):
                         yield path
+
+
+def _renames_crate(node: Import) -> bool:
+    return any(not bound.steps and bound.local not in ("*", node.specifier.id) for bound in node.bindings)

@@ -50,6 +50,8 @@ def invoke(m: Machine, callee: Value, call: Invocation) -> Value:
         if callee.site is not None:
             m.note_use(callee.site, call.node, call.unit, replacement)
         return invoke(m, using.use(m, replacement, call.node, call.scope), call)
+    if type(callee) is Mod and (function := names.hidden_by(m, callee)):
+        return invoke(m, using.use(m, function, call.node, call.scope), call)
     if type(callee) is Obj and callee.cls is not None:
         for name in call.unit.idioms.words("call-method"):
             if isinstance(method := classes.lookup(m, callee.cls, name), Closure):

@@ -12,7 +12,7 @@ from auditor.linker.interp import members, outlines
 from auditor.linker.interp.events import Summary
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import external, is_none, join
-from auditor.linker.interp.values import UNKNOWN, ClassValue, Lit, Mod, Opaque, Scope, Value
+from auditor.linker.interp.values import UNKNOWN, ClassValue, Closure, Lit, Mod, Opaque, Scope, Value
 from auditor.model import facts as f
 from auditor.model.nodes import defines
 
@@ -313,6 +313,16 @@ def whole(m: Machine, module: Mod) -> Value | None:
     unit = m.index.unit(module.files[0])
     local = unit.facts.exports.get(f.WHOLE)
     return defined(m, unit, local) if local else None
+
+
+def hidden_by(m: Machine, module: Mod) -> Value | None:
+    """The function that a star brings under the name of an imported module, where the two do not clash."""
+    site = module.site
+    spaces = m.index.route(site) if site and site.unit.language.methods_apart else []
+    if site is None or site.binding is None or not 0 < len(site.binding.steps) < len(spaces):
+        return None
+    values = [_value_of(m, each) for each in m.index.members(spaces[-2], site.binding.steps[-1].id)]
+    return next((value for value in values if isinstance(value, Closure)), None)
 
 
 def is_circular(m: Machine, module: Mod) -> bool:

@@ -56,7 +56,7 @@ class Models:
         has_entry = bool(tags) and has(tags, "entry")
         if has_entry and call.args and not quiet and meaning.may_hide_request:
             requests.possible_request(host, call)
-        if callee.origin != "product" or "unwrap" in kinds:
+        if callee.origin != "product" or "unwrap" in kinds or "fallback" in kinds:
             for shortcut in meaning.plan.shortcuts:
                 if (known := shortcut(host, call)) is not None:
                     return known

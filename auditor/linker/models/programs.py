@@ -7,11 +7,12 @@ import posixpath
 from auditor.index.units import Unit
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker.interp.host import Host
-from auditor.linker.interp.operations import flatten, unknown
+from auditor.linker.interp.operations import flatten, join, options, unknown
 from auditor.linker.interp.texts import texts
 from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.linker.models import commands
 from auditor.linker.models.files import located
+from auditor.model import facts as f
 from auditor.model.symbols import ACTED, NO_TAGS, At, has, only, without
 from auditor.model.timeline import Spawned
 from auditor.project.idioms import last_name
@@ -90,6 +91,20 @@ def spawn(host: Host, call: Invocation, result: Opaque) -> None:
     host.take(runs, call.at)
     call.tags = result.tags
     host.act()
+    if "spawn-argument" in call.kinds:
+        _keep_argument(host, call, result)
+
+
+def _keep_argument(host: Host, call: Invocation, result: Opaque) -> None:
+    """After `command.arg("run");` the variable has the argument too."""
+    holder = call.node.callee
+    while isinstance(holder, f.Attr | f.Call):
+        holder = holder.target if isinstance(holder, f.Attr) else holder.callee
+    if isinstance(holder, f.Name):
+        links, held = list(call.chain()), options(host.peek(holder, call.scope))
+        changed = [result if isinstance(each, Opaque) and each.call in links else each for each in held]
+        if result in changed:
+            host.rebind(holder, join(changed), call.scope)
 
 
 def _arguments(call: Invocation) -> list[Value]:

@@ -11,7 +11,7 @@ from auditor.linker.interp import classes, entering, failures, names, using
 from auditor.linker.interp.events import Summary
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import options
-from auditor.linker.interp.values import NONE, ClassValue, Closure, Cond, Obj, Opaque, Value
+from auditor.linker.interp.values import NONE, ClassValue, Closure, Cond, Lit, Obj, Opaque, Value
 from auditor.linker.models.declarations import columns
 from auditor.linker.runners import brought, fixtures, hooks, marks, obstacles, suites
 from auditor.linker.runners.fixtures import Fixtures
@@ -95,7 +95,9 @@ def run_function(
         _run_wrapped(m, wrapper, function, args or [])
     if node not in m.run.summary.functions:
         result = entering.enter(m, function, args)
-        if node.returns is not None and isinstance(result, Opaque) and has(result.tags, "acted"):
+        if node.gives_verdict and not (isinstance(result, Lit) and result.value is True):
+            failures.check(m, unit.at(node.returns or node), result)
+        elif node.returns is not None and isinstance(result, Opaque) and has(result.tags, "acted"):
             failures.guard(m, result, unit.at(node))  # The runner fails a test that returns an error.
     if own.must_fail is not None:
         expected = own.must_fail.call.values if own.must_fail.call else []
