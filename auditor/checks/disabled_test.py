@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context
-from auditor.model.findings import Finding
+from auditor.model.findings import Finding, Related
 from auditor.model.linked import LinkedFile
 
 _RULE = "disabled-test"
@@ -11,6 +11,7 @@ _UNTITLED = "(untitled)"
 
 
 def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
+    yield from _silenced_by_unit_test(context, file)
     for test in (each for each in file.tests if each.reason and each.never_run is None):
         group = test.skipping_group
         if group is not None:
@@ -24,6 +25,22 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
             yield context.about(
                 test, _RULE, "blocking", f"`{test.name}` stops all other tests from running", cause="only"
             )
+        elif test.is_todo:
+            message = f"`{test.name}` is marked as todo, so its failure does not fail the run"
+            yield context.about(test, _RULE, "advisory", message, cause="skip")
         for each in (around for around in test.group.outward() if around.focused):
             message = f"`{each.title or _UNTITLED}` stops all other tests from running"
             yield Finding(_RULE, "blocking", context.place(each.at), message, subject=each.title, cause="only")
+
+
+def _silenced_by_unit_test(context: Context, file: LinkedFile) -> Iterator[Finding]:
+    """A focus outside the integration suite gets no finding of its own."""
+    test = next((each for each in file.tests if each.reason and each.is_silenced), None)
+    focus = test.silenced_by if test else None
+    if test and focus and focus.path != file.path and not context.layout.path_reason(focus.path):
+        title = file.path.rpartition("/")[2]
+        message = f"the tests of `{title}` never run, since `{focus.path}` has a `.only`"
+        related = (Related(context.place(focus), "only this runs"),)
+        yield Finding(
+            _RULE, "advisory", context.place(test.at), message, subject=title, cause="silenced", related=related
+        )

@@ -33,6 +33,8 @@ def of(context: Context, test: LinkedTest, claim: Claim, found: Mapping[str, Seq
         reasons["through"] += _of_through(context, test, claim)
     if claim.exit:
         reasons["exit"] += _of_exit_prose(claim)
+        if test.is_todo:
+            reasons["exit"].append(f"`{test.name}` is marked as todo, so its failure does not fail the run")
         if "entry" in broken and not short:
             reasons["exit"].append(f"`{test.name}` does not use the Entry")
     states: list[State] = []

@@ -122,13 +122,17 @@ class FileCitations:
         extents: Sequence[tuple[int, int]],
         titles: Sequence[tuple[str, Place]],
         explicit: Sequence[tuple[str, Place]],
+        unused: Sequence[tuple[int, int]] = (),
     ) -> Cited:
-        """`extents` and `titles` are those of the test, then of the groups around it from the inside out."""
+        """`extents` and `titles` are those of the test, then of the groups around it from the inside out.
+
+        The comments on and in its `unused` parts say nothing of it.
+        """
         named = [citation for title in titles for citation in self._in_title(*title)] if self._index else []
         title_tags = [level_tagged(title) for title, _ in titles]
         if self._silent and not named and not explicit and not any(title_tags):
             return _NOTHING
-        layers = [self._of_test(*extents[0]), *map(self._of_group, extents[1:])] if extents else []
+        layers = [self._of_test(*extents[0], unused), *map(self._of_group, extents[1:])] if extents else []
         head, mentioned = self._head
         marked = [
             Citation(text.rpartition("#")[2].strip(), text.rpartition("#")[0] or None, at) for text, at in explicit
@@ -206,12 +210,14 @@ class FileCitations:
     def _gap(self, comment: Comment, offset: int) -> int:
         return self._source.line(offset) - self._source.line(comment.end - 1)
 
-    def _of_test(self, start: int, end: int) -> _Said:
+    def _of_test(self, start: int, end: int, unused: Sequence[tuple[int, int]]) -> _Said:
         if self._silent:
             return _Said()
         after = self._comments[bisect_left(self._starts, end) :][:1]
         trailing = [comment for comment in after if self._source.line(comment.start) == self._source.line(end - 1)]
-        return self._read([*self._above(start), *self._within(start, end), *trailing])
+        foreign = [comment for part in unused for comment in (*self._above(part[0]), *self._within(*part))]
+        own = [*self._above(start), *self._within(start, end), *trailing]
+        return self._read([comment for comment in own if comment not in foreign])
 
     def _of_group(self, extent: tuple[int, int]) -> _Said:
         if extent not in self._groups:

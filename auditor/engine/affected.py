@@ -80,7 +80,8 @@ class Dependents:
         users: dict[str, list[str]] = {}
         for path in self.candidates:
             resolver = self._project.resolver_for(path)
-            for support in (*resolver.ambient(path), *resolver.companions(path), *resolver.implementers(path)):
+            supports = (*resolver.ambient(path), *resolver.companions(path), *resolver.implementers(path))
+            for support in (*supports, *resolver.silencers(path)):
                 users.setdefault(support, []).append(path)
         return users
 

@@ -198,6 +198,10 @@ class Resolver(ABC):
         """The `ambient` files and `companions` that only some ways to run the file load. They prove nothing."""
         return []
 
+    def silencers(self, path: str) -> list[str]:
+        """The other test files that may hold a focus which would silence this file in each of its runs."""
+        return []
+
     def hooks(self, path: str) -> list[Hook]:
         """All that the runner calls by name in the `ambient` files and `companions`, in the order of the calls."""
         return []

@@ -81,7 +81,8 @@ def identify(collected: list[Found], unit: Unit, layout: Layout, claims: ClaimIn
             timeline=_UNFOLLOWED,
             passage=Passage(),
             never_run=found.obstacle,
-            is_silenced=found.is_silenced,
+            silenced_by=found.silenced_by,
+            is_marked_todo=any(each.marks.is_todo for each in found.group.outward()) or found.marks.is_todo,
         )
         tests[test] = found
     return tests
@@ -102,6 +103,7 @@ def _cited(found: Found, citations: FileCitations, layout: Layout) -> Cited:
         [(at.start, at.end) for at in extents if at.path == found.at.path],
         [(found.title, place(found.at)), *[(group.title, place(group.at)) for group in groups]],
         [(name, place(at)) for layer in marks for name, at in layer.claims],
+        [(at.start, at.end) for at in found.unused],
     )
 
 

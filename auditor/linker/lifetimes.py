@@ -8,6 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from auditor.index.boundaries import Boundaries
+from auditor.linker import handovers
 from auditor.linker.circumstances import CERTAIN, NOT, POSSIBLE, Circumstances
 from auditor.linker.models.changes import (
     ORIGINAL,
@@ -85,7 +86,8 @@ class Replay:
         self._is_reloaded = False
         ordered = circumstances.ordered(recorded)
         played, end = _with_end(ordered)
-        self._play(played, _drives(played, end, boundaries))
+        self._drives = _drives(played, end, boundaries)
+        self._play(played, self._drives)
         self.steps = self._steps(ordered)
 
     def _play(self, ordered: list[Step], drives: dict[Step, int]) -> None:
@@ -207,8 +209,15 @@ class Replay:
             if isinstance(step, Change):
                 steps += shown.get(step, ())
             else:
-                steps.append(self._circumstances.weighed(step) if isinstance(step, Mocked) else step)
+                steps.append(self._weighed(step, ordered) if isinstance(step, Mocked) else step)
         return steps
+
+    def _weighed(self, handed: Mocked, ordered: list[Step]) -> Mocked:
+        mock = self._circumstances.weighed(handed)
+        if mock.doubt or mock.is_idle:
+            return mock
+        sure = {step for step, level in self._drives.items() if level == CERTAIN and step.at.path}
+        return replace(mock, doubt="lifetime") if handovers.may_miss(handed, ordered, self._drives, sure) else mock
 
 
 def _is_undone_by(life: Life, keys: frozenset[object]) -> bool:

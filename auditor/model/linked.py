@@ -11,7 +11,7 @@ from auditor.model.facts import Function
 from auditor.model.findings import Breach
 from auditor.model.report import Verdict
 from auditor.model.symbols import INERT, At, Symbol
-from auditor.model.timeline import Called, Checked, Entered, Hop, Served, Skipped, Spawned, Step, Timeline
+from auditor.model.timeline import Called, Checked, Entered, Excused, Hop, Served, Skipped, Spawned, Step, Timeline
 
 
 class Support(NamedTuple):
@@ -116,7 +116,18 @@ class LinkedTest:
     starts_suite: bool = False
     marks: tuple[Mark, ...] = ()
     never_run: Obstacle | None = None
-    is_silenced: bool = False
+    silenced_by: At | None = None
+    is_marked_todo: bool = False
+
+    @property
+    def is_silenced(self) -> bool:
+        return self.silenced_by is not None
+
+    @property
+    def is_todo(self) -> bool:
+        """Whether it runs, but its failure would not fail the run."""
+        is_todo = self.is_marked_todo or any(step.is_todo for step in self.timeline.reached(Excused))
+        return is_todo and not self.skipped
 
     @property
     def skipping_group(self) -> TestGroup | None:

@@ -54,6 +54,7 @@ class Tag(NamedTuple):
     | `reply`, `run` | the request or program with the serial number `name` |
     | `outcome` | another call with an entrypoint in hand, with the serial number `name` |
     | `double` | a stand-in for `name`, built `at` |
+    | `holder` | the instance of the product's `symbol` that was built `at` a place, around a double |
     | `mock` | any mock, or the one with the serial number `name` |
     | `acted` | the product or the outside world |
     | `remote` | a connection, over which a generated client sends its calls |
@@ -70,6 +71,7 @@ class Tag(NamedTuple):
         "run",
         "outcome",
         "double",
+        "holder",
         "mock",
         "acted",
         "remote",

@@ -232,6 +232,7 @@ class Mocked(Step):
     drive. `is_idle`: it is certainly not in place then. `is_code`: the target is a function, class, module or instance
     of the product, and no plain value. `is_at_home`: only the name in the defining module is replaced.
     `is_all_checked`: the test checks nothing but this double.
+    One that is `handed_over` may be built into a `holder`, or it `is_assigned` to a field of a product object.
     """
 
     symbols: tuple[Symbol, ...]
@@ -242,6 +243,8 @@ class Mocked(Step):
     is_code: bool = False
     is_at_home: bool = False
     is_all_checked: bool = False
+    holder: Tag | None = None
+    is_assigned: bool = False
 
     def gives(self, tag: Tag) -> bool:
         return tag.kind == "double" and tag.at == self.at
@@ -261,7 +264,9 @@ class Skipped(Step):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Excused(Step):
-    """The test may skip itself here, or be allowed to fail."""
+    """The test may skip itself here, or be allowed to fail, as it certainly is if it `is_todo`."""
+
+    is_todo: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -62,6 +62,7 @@ def mocha_runs(manifests: Manifests, reading: Reading, config: str, command: Com
         conditions=strings(given("conditions")),
         has_own_patterns=bool(specs),
         shares_process=True not in given("parallel"),
+        shares_focus=True not in given("parallel"),
         by_name=True,
     )
     return [run]
@@ -103,6 +104,7 @@ def jasmine_runs(manifests: Manifests, reading: Reading, config: str, command: C
         ],
         has_own_patterns=True,
         shares_process="parallel" not in command.flags,
+        shares_focus="parallel" not in command.flags,
         by_name=True,
     )
     return [run]
@@ -122,6 +124,7 @@ def tape_runs(manifests: Manifests, reading: Reading, config: str, command: Comm
         includes=lambda path: _listed(command.folder, command.operands, "", path),
         setup=command.given("require", "import"),
         has_own_patterns=True,
+        shares_focus=True,
         has_globals=False,
     )
     return [run]
@@ -169,10 +172,11 @@ def playwright_runs(manifests: Manifests, reading: Reading, config: str, command
     settings = table(reading.config(config)) if config else {}
     home = dirname(config) if config else command.folder
     projects = [settings | table(project) for project in entries(settings.get("projects"))]
-    return [_playwright_run(config, home, project) for project in projects or [settings]]
+    return [_playwright_run(config, home, project, command) for project in projects or [settings]]
 
 
-def _playwright_run(config: str, home: str, settings: Json) -> Run:
+def _playwright_run(config: str, home: str, settings: Json, command: Command) -> Run:
+    """Which files a command's operands select is not worked out, so then no two are known to run together."""
     folder = settings.get("testDir") or "."
 
     def includes(path: str) -> Answer:
@@ -186,6 +190,7 @@ def _playwright_run(config: str, home: str, settings: Json) -> Run:
         includes,
         ignores=lambda path: _playwright_fits(settings.get("testIgnore"), path),
         has_own_patterns="testMatch" in settings,
+        shares_focus=not command.operands,
         has_globals=False,
     )
 

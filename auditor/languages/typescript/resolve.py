@@ -213,6 +213,9 @@ class NodeResolver(Resolver):
     def doubtful_support(self, path: str) -> list[str]:
         return [file for file, certain in self._support.files(path).items() if not certain]
 
+    def silencers(self, path: str) -> list[str]:
+        return self._support.silencers(path)
+
     def hooks(self, path: str) -> list[Hook]:
         return self._support.hooks(path)
 

@@ -26,9 +26,11 @@ class Run:
     """The config `includes` a file unless it `ignores` it, and the command line `asks` for some of those.
 
     `setup` holds what is loaded before each test file, in order, as specifiers to resolve from `folder`. A run
-    `shares_process` if the top-level hooks of each of its files apply to all. One that takes a file `by_name`
-    runs any that it is given. `module_folders` are searched for a bare name, and so is each folder above the
-    importer for `module_names`. One that `has_globals` gives a file `test` and `it` without an import.
+    `shares_process` if the top-level hooks of each of its files apply to all, and `shares_focus` if a `.only` in one
+    silences all. One that takes a file `by_name` runs any that it is given.
+
+    `module_folders` are searched for a bare name, and so is each folder above the importer for `module_names`.
+    One that `has_globals` gives a file `test` and `it` without an import.
     """
 
     runner: str
@@ -45,5 +47,6 @@ class Run:
     options: list[DoubleOption] = field(default_factory=list)
     has_own_patterns: bool = False
     shares_process: bool = False
+    shares_focus: bool = False
     by_name: bool = False
     has_globals: bool = True

@@ -13,6 +13,7 @@ from auditor.languages.typescript.runs import Run
 
 _T = TypeVar("_T", bound=Hashable)
 _ROOT_HOOK = re.compile(r"^(?:before|beforeAll|beforeEach|afterEach|suiteSetup|setup|teardown)\(", re.MULTILINE)
+_FOCUS = re.compile(r"\.only\b|\bf(?:it|describe)\(")
 _FOR_TESTS = re.compile(
     r"""\b(?:jest|vi|sinon)\.\w|\bmochaHooks\b|\bbeforeEach\(|["'](?:vitest|node:test|bun:test)["']"""
 )
@@ -33,6 +34,7 @@ class Support:
         self._locate = locate
         self._named: dict[Run, list[str]] = {}
         self._loaded: dict[Run, list[str]] = {}
+        self._focusing: dict[Run, list[str]] = {}
 
     def _agreed(self, path: str, part: Callable[[Run], list[_T]]) -> dict[_T, bool]:
         """What any run of the file has, each with whether all have it and one of them is certain."""
@@ -62,9 +64,20 @@ class Support:
 
     def _with_root_hooks(self, run: Run) -> list[str]:
         """In Mocha and Jasmine, a hook outside any `describe` applies to the tests of every file."""
+        return self._specs_with(_ROOT_HOOK, run)
+
+    def _specs_with(self, pattern: re.Pattern[str], run: Run) -> list[str]:
         code = sorted(path for path in self._files.paths if path.endswith(SUFFIXES["typescript"]))
         specs = (path for path in code if run.includes(path) and run.ignores(path) is False)
-        return [path for path in specs if _ROOT_HOOK.search(self._files.text(path))]
+        return [path for path in specs if pattern.search(self._files.text(path))]
+
+    def silencers(self, path: str) -> list[str]:
+        return [file for file, certain in self._agreed(path, self._may_focus).items() if certain and file != path]
+
+    def _may_focus(self, run: Run) -> list[str]:
+        if run not in self._focusing:
+            self._focusing[run] = self._specs_with(_FOCUS, run) if run.shares_focus else []
+        return self._focusing[run]
 
     def hooks(self, path: str) -> list[Hook]:
         required = self._agreed(path, lambda run: self._setup(run) if run.runner == "mocha" else [])

@@ -249,7 +249,7 @@ def _typed(m: Machine, record: Obj, kind: Value, node: f.Record, scope: Scope) -
     if value.type is not None and kind.symbol is not None:
         value.inner = record
         tags |= ACTED | m.boundaries.entry_tags(kind.symbol)
-        m.library.filled(value.type, record, at)
+        tags |= m.library.filled(value.type, record, at)
         for key, _ in node.fields:
             if isinstance(key, f.Const) and isinstance(key.value, str):
                 privacy.touch(m, value, key.value, key, scope.unit)

@@ -35,8 +35,8 @@ class Library(Protocol):
     def made_by(self, name: str, maker: Value, at: At, is_literal: bool = False) -> Tags:
         """The tags of what a class or function builds, if it is a double."""
 
-    def filled(self, kind: ClassValue, record: Obj, at: At) -> None:
-        """A literal of a product type is given these fields."""
+    def filled(self, kind: ClassValue, record: Obj, at: At) -> Tags:
+        """A literal of a product type is given these fields. Gives the tags that this adds to it."""
 
     def opened(self, manager: Value, at: At) -> None:
         """A `with` enters a context manager."""

@@ -14,7 +14,7 @@ from auditor.linker.interp.events import Event, Frame, Note
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.texts import text
 from auditor.linker.interp.values import Cond, Invocation, Opaque, Value
-from auditor.model.symbols import MOCK, NO_TAGS, At, Tag, Tags, without
+from auditor.model.symbols import MOCK, NO_TAGS, At, Symbol, Tag, Tags, without
 from auditor.model.timeline import Mocked, Step
 from auditor.project.idioms import Idioms
 
@@ -119,6 +119,13 @@ class Undone(Change):
 @dataclass(frozen=True, slots=True, eq=False)
 class Reloaded(Change):
     """Modules are loaded afresh from here on."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Refilled(Change):
+    """A real value is assigned to a product object's field of this `type`."""
+
+    type: Symbol
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -33,6 +33,7 @@ class Declared(Note):
     conditional: bool = False
     by_macro: bool = False
     inside: Summary | None = None
+    is_todo: bool = False
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -114,10 +115,12 @@ def declare(host: Host, call: Invocation) -> Value | None:
         last = call.args[-1]
         if kind == "test" and ((modifiers and text(last) is not None) or (skipped and not isinstance(last, Closure))):
             return None
+    is_todo = any(word in idioms.words("todo-word") for word in modifiers)
+    skipped &= not is_todo or "skip-declarer" in declarer_kinds
     skipped |= any(_rules_out(link) for link in call.chain("rows"))
     skipped |= kind == "test" and not bodies and len(call.args) == 1
     body = bodies[0] if bodies else None
-    declared = Declared(call.at, host.frame, kind, call, body, skipped, focused, host.is_conditional)
+    declared = Declared(call.at, host.frame, kind, call, body, skipped, focused, host.is_conditional, is_todo=is_todo)
     if kind == "group" and body is not None:
         declared.inside = host.apart(partial(host.enter, body, rows_of(call), call, NO_TAGS))
     host.emit(declared)
@@ -179,7 +182,8 @@ def is_literally(call: Invocation, truth: bool) -> bool:
 
 
 def excuse(host: Host, call: Invocation, result: Opaque) -> None:
-    host.emit(Excused(call.at, host.when()))
+    is_todo = call.name.rpartition(".")[2] in call.unit.idioms.words("todo-word") and not host.is_conditional
+    host.emit(Excused(call.at, host.when(), is_todo))
 
 
 def skip_file(host: Host, call: Invocation, result: Opaque) -> None:

@@ -193,13 +193,13 @@ class Models:
         if isinstance(callee, Closure) and not derived and self._launchers.is_launcher(callee):
             programs.launch(self._host, call, result, callee.scope.unit.path)
         commands.handler_called(self._host, call, result)
-        doubles.passed(self._host, callee, call)
+        doubles.passed(self._host, callee, call, result)
 
     def made_by(self, name: str, maker: Value, at: At, is_literal: bool = False) -> Tags:
         return doubles.of_literal(self._host, name, maker, at) if is_literal else doubles.tags_of(name, maker, at)
 
-    def filled(self, kind: ClassValue, record: Obj, at: At) -> None:
-        doubles.filled(self._host, kind, record, at)
+    def filled(self, kind: ClassValue, record: Obj, at: At) -> Tags:
+        return doubles.filled(self._host, kind, record, at)
 
     def opened(self, manager: Value, at: At) -> None:
         undoing.opened(self._host, manager, at)

@@ -9,6 +9,7 @@ from auditor.linker.interp.operations import deep_tags, flatten, tagged
 from auditor.linker.interp.values import ClassValue, Closure, Invocation, Lit, Obj, Opaque, Value
 from auditor.linker.models import imitations
 from auditor.linker.models.imitations import Opening
+from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.symbols import MOCK, NO_TAGS, At, Tag, Tags, has, only, without
 from auditor.model.timeline import Mocked
@@ -78,6 +79,7 @@ def handed_over(host: Host, tags: Tags, at: At) -> None:
 
 def stand_ins(host: Host, value: Value, wanted: ClassValue | None, at: At) -> list[Mocked]:
     """What a value replaces where the product takes it for an instance of `wanted`, if that type is known."""
+    value = _bare_instance(value, at) or value
     if isinstance(value, Opaque) and value.type is not None and not has(value.tags, "mock"):
         value = tagged(value, tags_of(value.type.name, value.type, at))  # One that the product keeps for its tests.
     elif isinstance(value, Opaque) and value.type is not None and not doubled_name(value.type.name):
@@ -99,14 +101,14 @@ def given(host: Host, value: Value, wanted: ClassValue | None, at: At) -> None:
         host.emit(mock)
 
 
-def passed(host: Host, callee: Value, call: Invocation) -> None:
+def passed(host: Host, callee: Value, call: Invocation, result: Opaque) -> None:
     """A call of the product hands over the doubles among its arguments, and those in what it is called on."""
+    before = len(host.events)
     made_by_factories = call.tags - deep_tags(call.values) if has(call.tags, "double") else NO_TAGS
     handed_over(host, call.callee_tags | made_by_factories, call.at)
     arguments: list[tuple[int | str, Value]] = [*enumerate(call.args), *call.keywords.items()]
     for key, value in arguments:
-        if type(value) is ClassValue and value.symbol is None and value.node.implements:  # A type with no fields.
-            instance = Obj(value.store, value, value.tags | tags_of(value.name, value, call.at))
+        if (instance := _bare_instance(value, call.at)) is not None:
             given(host, instance, None, call.at)
         elif type(value) is ClassValue:
             handed_over(host, value.tags | tags_of(value.name, value, call.at), call.at)
@@ -114,11 +116,38 @@ def passed(host: Host, callee: Value, call: Invocation) -> None:
             _supplied(host, value, imitations.parameter(host, callee, key), call.at)
         elif type(value) is not Lit:
             handed_over(host, deep_tags([value]), call.at)
+    if len(host.events) > before and result.type is not None and _makes_new(callee, call):
+        result.tags |= _held_by(host, result.type, before, call.at)
 
 
-def filled(host: Host, kind: ClassValue, record: Obj, at: At) -> None:
-    """The same for the fields of a literal of a product type."""
+def filled(host: Host, kind: ClassValue, record: Obj, at: At) -> Tags:
+    """The same for the fields of a literal of a product type. Gives the tags that this adds to it."""
+    before = len(host.events)
     _supplied_fields(host, record, Opening("", kind, kind.scope), at, 0)
+    return _held_by(host, kind, before, at)
+
+
+def _bare_instance(value: Value, at: At) -> Obj | None:
+    """The name of a type with no fields is also its only value."""
+    if type(value) is ClassValue and value.symbol is None and value.node.implements:
+        return Obj(value.store, value, value.tags | tags_of(value.name, value, at))
+    return None
+
+
+def _makes_new(callee: Value, call: Invocation) -> bool:
+    """A method may give back the very object that it changed, which the test can then reach by its old name."""
+    is_method = isinstance(callee, Closure) and bool(callee.node.receiver) and not callee.node.static
+    written = call.node.callee
+    return not is_method or (isinstance(written, f.Attr) and isinstance(written.target, f.Call))
+
+
+def _held_by(host: Host, kind: ClassValue, since: int, at: At) -> Tags:
+    """Note that the doubles among the latest events went into one new object, and give its tag."""
+    events, holder, tags = host.events, Tag("holder", "", kind.symbol, at), NO_TAGS
+    for position in range(since, len(events)):
+        if isinstance(event := events[position], Mocked):
+            events[position], tags = replace(event, holder=holder), frozenset([holder])
+    return tags
 
 
 def field_set(host: Host, kind: ClassValue, name: str, function: Closure, at: At) -> None:
@@ -151,7 +180,8 @@ def _supplied(host: Host, value: Value, opening: Opening, at: At, depth: int = 0
 
 
 def _supplied_fields(host: Host, record: Obj, opening: Opening, at: At, depth: int) -> None:
-    for name, value in record.store.vars.items():
+    for name, written in record.store.vars.items():
+        value = _bare_instance(written, at) or written
         if _may_be_double(value) and depth < _DEEPEST:
             _supplied(host, value, imitations.field(host, opening, name), at, depth + 1)
         elif type(value) is not Lit:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import NamedTuple
 
 from auditor.index.names import Space
@@ -124,7 +125,17 @@ def assigned(host: Host, owner: Value, name: str, value: Value, node: f.Node, sc
     if (is_code or has(value.tags, "mock")) and not says_what and symbols_of(host, owner):
         replace(host, old, Double(value, spelt=written_as(node)), at, owner, name)
     else:
-        doubles.given(host, value, old.type if isinstance(old, Opaque) else None, at)
+        wanted = old.type if isinstance(old, Opaque) else None
+        if wanted is None and isinstance(owner, Opaque):  # What a literal gave the field hides its declared type.
+            wanted = imitations.field(host, imitations.Opening("", owner.type, None), name).type
+        _fill_field(host, value, wanted, at)
+
+
+def _fill_field(host: Host, value: Value, wanted: ClassValue | None, at: At) -> None:
+    for mock in doubles.stand_ins(host, value, wanted, at):
+        host.emit(dataclasses.replace(mock, is_assigned=True))
+    if wanted is not None and wanted.symbol is not None and imitations.judge(host, value) == "real":
+        changes.record(host, changes.Refilled(at, host.when(), setting(host), wanted.symbol))
 
 
 def written_as(node: f.Node) -> str:

@@ -10,7 +10,8 @@ from auditor.linker.interp.events import Summary
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.values import Closure, Obj, Store
 from auditor.linker.runners import declared, hooks, namesakes, obstacles, written
-from auditor.linker.runners.found import Found
+from auditor.linker.runners.found import Found, Group
+from auditor.model.symbols import At
 
 
 def collect(m: Machine, unit: Unit, loaded: Summary) -> list[Found]:
@@ -34,10 +35,24 @@ def collect(m: Machine, unit: Unit, loaded: Summary) -> list[Found]:
     if tests and (obstacle := obstacles.of_file(m, unit)) is not None:
         for test in tests.values():
             test.obstacle = obstacle
-    if any(test.is_chosen for test in tests.values()) and not _needs_asking(m, unit):
+    if tests and not _needs_asking(m, unit):
+        focus = next((test.at for test in tests.values() if test.is_chosen), None) or _focus_elsewhere(m, unit)
         for test in tests.values():
-            test.is_silenced = not test.is_chosen
+            test.silenced_by = None if test.is_chosen else focus
     return sorted(tests.values(), key=lambda test: test.at)
+
+
+def _focus_elsewhere(m: Machine, unit: Unit) -> At | None:
+    """A focused test of another file, where the runner then passes over this one."""
+    others = [path for path in unit.resolver.silencers(unit.path) if path in m.project.code]
+    unit.needs.update(others)
+    for other in map(m.index.unit, others):
+        start = At(other.path, 0, 0)
+        events, group = hooks.load(m, other).events, Group("", start, start, Summary())
+        for _, test in declared.tests(m, events, group, Obj(Store(None))):
+            if test.is_chosen and not _needs_asking(m, other):
+                return test.at
+    return None
 
 
 def _needs_asking(m: Machine, unit: Unit) -> bool:

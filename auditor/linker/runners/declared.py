@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from auditor.languages.base import HOLE
@@ -104,20 +104,25 @@ def _title(event: Declared, site: Invocation) -> tuple[str, At]:
     return "", at
 
 
-def _is_set(call: Invocation, kind: str) -> bool:
-    """Whether an option that is named by a word of this kind is certainly on."""
-    values = [call.option(word) for word in call.unit.idioms.words(kind)]
+def _is_set(call: Invocation, words: Iterable[str]) -> bool:
+    """Whether an option that is named by one of these words is certainly on."""
+    values = [call.option(word) for word in words]
     return any(isinstance(value, Lit) and value.value and HOLE not in str(value.value) for value in values)
 
 
 def _is_focused(site: Invocation) -> bool:
     is_marked = any(isinstance(arg, Opaque) and "focus" in site.unit.idioms.kinds(arg.name) for arg in site.args)
-    return is_marked or _is_set(site, "only-word")
+    return is_marked or _is_set(site, site.unit.idioms.words("only-word"))
 
 
 def _marks(m: Machine, event: Declared, site: Invocation) -> Marks:
     own = marks.of(m, event.body.node, event.body.scope) if event.body else Marks()
-    own.skipped = (own.skipped or event.skipped or _is_set(site, "skip-word")) and not event.conditional
+    todo = site.unit.idioms.words("todo-word")
+    own.is_todo = event.is_todo or _is_set(site, todo)
+    own.skipped |= own.is_todo and not _runs_as_todo(event)
+    own.skipped |= event.skipped or _is_set(site, set(site.unit.idioms.words("skip-word")).difference(todo))
+    own.skipped &= not event.conditional
+    own.is_todo &= not event.conditional
     if event.conditional:
         own.all.append(Mark(CONDITIONAL, None))
     for call in dict.fromkeys((site, event.call)):
@@ -130,6 +135,14 @@ def _marks(m: Machine, event: Declared, site: Invocation) -> Marks:
             if isinstance(arg, Opaque):
                 marks.read(arg, call.unit, site.at, own)
     return own
+
+
+def _runs_as_todo(event: Declared) -> bool:
+    """One with nothing in it only holds a place, under any runner."""
+    unit = event.call.unit
+    if event.body is None or not event.body.node.body:
+        return False
+    return any(site.resolution.external in unit.idioms.words("runs-todo") for site in unit.top_level_sites())
 
 
 def _options(call: Invocation, role: str) -> list[Value]:

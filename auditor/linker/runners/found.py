@@ -40,7 +40,8 @@ class Group:
 class Found:
     """One test as written. It has several `runs` where a loop or subclasses declare it more than once.
 
-    One that `is_chosen` is focused whatever the circumstances, and then the file's others are `silenced`.
+    One that `is_chosen` is focused whatever the circumstances, and then the others are `silenced_by` it.
+    `unused` are the functions inside it that look like tests, and that nothing calls.
     """
 
     title: str
@@ -52,5 +53,6 @@ class Found:
     is_empty: bool = False
     focused: bool = False
     is_chosen: bool = False
-    is_silenced: bool = False
+    silenced_by: At | None = None
     obstacle: Obstacle | None = None
+    unused: list[At] = field(default_factory=list)

@@ -29,6 +29,7 @@ class Marks:
 
     all: list[Mark] = field(default_factory=list)
     skipped: bool = False
+    is_todo: bool = False
     must_fail: Opaque | None = None
     labels: list[str] = field(default_factory=list)
     claims: list[tuple[str, At]] = field(default_factory=list)

@@ -11,7 +11,7 @@ from auditor.linker.interp import classes, entering, failures, names, using
 from auditor.linker.interp.events import Summary
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import options
-from auditor.linker.interp.values import NONE, ClassValue, Closure, Cond, Lit, Obj, Opaque, Value
+from auditor.linker.interp.values import NONE, ClassValue, Closure, Cond, Lit, Obj, Opaque, Seq, Value
 from auditor.linker.models.declarations import columns
 from auditor.linker.runners import brought, fixtures, hooks, marks, obstacles, suites
 from auditor.linker.runners.fixtures import Fixtures
@@ -71,7 +71,22 @@ def _function_test(m: Machine, function: Closure, site: _Site, obstacle: Obstacl
     if node.name is not None and own.fixture is None:
         run = partial(run_function, m, function, site.group, site.setup, own, site.tables)
         at = unit.at(node.name)
-        yield Found(node.name.id, at, unit.at(node), site.group, own, [run], not node.body, obstacle=obstacle)
+        found = Found(node.name.id, at, unit.at(node), site.group, own, [run], not node.body, obstacle=obstacle)
+        nested = [Closure(inner, function.scope) for inner in node.body if isinstance(inner, f.Function)]
+        found.unused = [unit.at(inner.node) for inner in nested if _is_unused_test(m, inner, node)]
+        yield found
+
+
+def _is_unused_test(m: Machine, inner: Closure, outer: f.Function) -> bool:
+    """No runner looks for a test inside another. A decorator that is no library's mark may register it, though."""
+    node, scope = inner.node, inner.scope
+    if not suites.is_test(m, scope.unit, inner.name, inner):
+        return False
+    if any(isinstance(part, f.Name) and part.id == inner.name and part is not node.name for part in f.walk(outer)):
+        return False
+    given = entering.decorators_of(m, node, scope).value
+    decorators = given.items if isinstance(given, Seq) else []
+    return all(isinstance(mark, Opaque) and mark.origin == "library" for mark in decorators)
 
 
 def run_function(

@@ -36,6 +36,8 @@ class Trace:
         said += flags(
             unit=not test.reason,
             skipped=test.skipped,
+            silenced=test.is_silenced,
+            todo=test.is_todo,
             empty=test.is_empty,
             focused=test.focused,
             unreadable=not test.is_readable,
@@ -109,7 +111,7 @@ class Trace:
 
     def _named(self, tags):
         """The tag `acted` comes with most of the others, and is written only where it stands alone or is missing."""
-        tags = [tag for tag in tags if not (tag.kind == "mock" and tag.name)]
+        tags = [tag for tag in tags if not (tag.kind == "mock" and tag.name) and tag.kind != "holder"]
         names = set()
         for tag in sorted(tags, key=repr):
             if tag.kind == "outcome":
