@@ -137,7 +137,17 @@ def parameter(host: Host, callee: Value, key: int | str) -> Opening:
 
 def field(host: Host, outer: Opening, name: str) -> Opening:
     found = host.find(host.instance(outer.type), name, outer.type.scope.unit) if outer.type else None
+    if isinstance(found, Closure) and outer.type is not None:
+        found = field_beside_method(host, outer.type, name)
     return Opening(name, found.type if isinstance(found, Opaque) else None, outer.scope)
+
+
+def field_beside_method(host: Host, cls: ClassValue, name: str) -> Value | None:
+    """A field may share its name with a method, as with a builder's. It is then the field that is given a value."""
+    for node in cls.node.body:
+        if isinstance(node, f.Assign) and spelling(node.target) == name and node.type is not None:
+            return host.instance(host.peek(node.type.main, cls.scope)) if node.type.main else UNKNOWN
+    return None
 
 
 def function_behind(host: Host, opening: Opening, value: Value) -> Symbol | None:

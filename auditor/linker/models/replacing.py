@@ -117,6 +117,8 @@ def assigned(host: Host, owner: Value, name: str, value: Value, node: f.Node, sc
             doubles.handed_over(host, value.tags, at)
         return
     old = host.read(owner, name, node, scope) if isinstance(owner, Mod) else host.find(owner, name, scope.unit)
+    if isinstance(old, Closure) and isinstance(owner, Opaque) and owner.type is not None:
+        old = imitations.field_beside_method(host, owner.type, name) or old
     held = old.type.name if isinstance(old, Opaque) and old.type and not isinstance(owner, Mod) else None
     says_what = any(tag.kind == "double" and tag.name == held for tag in value.tags)
     if isinstance(value, Closure) and isinstance(old, Opaque) and isinstance(owner, Opaque) and owner.type:
