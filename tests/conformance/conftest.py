@@ -2,8 +2,6 @@ import pytest
 
 from conformance.runners import MissingRunner, versions
 
-collect_ignore = ["test_series.py"]
-
 
 @pytest.fixture
 def need_runners(tmp_path, monkeypatch):

@@ -46,7 +46,7 @@ def suppressed(python):
 @pytest.mark.parametrize(
     ("language", "more"),
     [
-        ("python", {"import-nested", "private-member", "loosen-assertions"}),
+        ("python", {"import-nested", "private-member", "loosen-assertions", "add-namesake"}),
         ("typescript", {"import-nested", "private-member"}),
         ("go", set()),
         ("rust", {"import-nested"}),
