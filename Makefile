@@ -18,7 +18,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy --strict auditor conformance
 	$(BIN)/audit check
 
-# Needs a C compiler. MYPYC_OPT_LEVEL=0 builds sooner, and what it builds runs slower.
+# Needs a C compiler. MYPYC_OPT_LEVEL is its level of optimisation, by default 1.
 WHEELS ?= dist
 wheel: .venv/.installed-dev
 	HATCH_BUILD_HOOKS_ENABLE=1 $(BIN)/python -m build --wheel --outdir $(WHEELS)

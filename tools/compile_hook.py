@@ -1,4 +1,4 @@
-"""The build hook that compiles the hot modules with mypyc. `MYPYC_OPT_LEVEL=0` builds them unoptimised.
+"""The build hook that compiles the hot modules with mypyc. `MYPYC_OPT_LEVEL` is the C compiler's `-O`.
 
 It stands in for hatch-mypyc, which takes no level from outside and mistakes the mapped `rules` folder for the source.
 """

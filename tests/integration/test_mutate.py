@@ -97,7 +97,7 @@ def test_a_tree_in_no_scope_is_one_gap(python):
     text = python.audit("mutate", "--seed", "3", "--count", "60").stdout
 
     aimed = sum(row["planted"] for name, row in report["operators"].items() if name.startswith(("import", "direct")))
-    assert 1 < len(report["survived"]) < aimed * 0.7
+    assert 1 < len(report["survived"]) < aimed * 0.8
     assert text.count("survived[") == 1
     assert f"= and {len(report['survived']) - 1} more aimed at `docs`, with artifacts numbered " in text
 

@@ -10,7 +10,7 @@ class Python:
     """The text of a suite. `{0}` and `{1}` are the aliases of the handler and of an internal."""
 
     imports = ("from lend.web import create_app as {0}", "from lend.loans import due_in as {1}")
-    steps = (("through", "{0}(None)"), ("bypass", "{1}(1)"), ("unverified", "len('')"))
+    steps = (("through", "{0}(None)({{}}, print)"), ("bypass", "{1}(1)"), ("unverified", "len('')"))
     test = "def test_{name}():\n    assert {call}\n"
     helper = "def {name}():\n    return {call}\n"
     suite_path, support_path = "tests/integration/test_{0}.py", "tests/aid_{0}.py"
@@ -30,7 +30,8 @@ class TypeScript:
 
 class Go:
     imports = ('import {0} "example.com/lending/api"', 'import {1} "example.com/lending/internal/loans"')
-    steps = (("through", "{0}.NewHandler(nil, {0}.Options{{}})"), ("bypass", "{1}.Fine(1)"), ("unverified", 'len("")'))
+    served = "{0}.NewHandler(nil, {0}.Options{{}}).ServeHTTP(nil, nil)"
+    steps = (("through", served), ("bypass", "{1}.Fine(1)"), ("unverified", 'len("")'))
     test = "func Test{name}(t *testing.T) {{ if {call} == nil {{ t.Fail() }} }}\n"
     helper = "func {name}() any {{ return {call} }}\n"
     suite_path, support_path = "test/integration/{0}_test.go", "test/aid/{0}.go"

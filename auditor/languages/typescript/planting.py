@@ -100,7 +100,7 @@ class TypeScriptPlanter(Planter):
         return Code((_import(body, "node:assert", "plantedEqual", "strictEqual"),), (statement,), spot=statement)
 
     def mock(self, body: Body, target: ProductName, takers: Sequence[ProductName], name: str) -> Code | None:
-        if target.kind == "type":
+        if target.kind == "type" or target.is_whole:
             return None
         specifier = _specifier(body.source.path, target.path)
         imports = [_import(body, specifier, name)]

@@ -97,8 +97,12 @@ async def test_the_server_agrees_after_a_thousand_random_edits(start_editor, lay
         while broken := [(file, said) for file in project.files for said in failures(editor, file)]:
             ((file, said),) = broken
             assert "internal error" not in said
-            assert editor.texts[file] != originals[file]
-            editor.change(file, originals[file])
+            changed = [each for each in project.files if editor.texts[each] != originals[each]]
+            # A spec that has lost its claims is reported where a test cites one.
+            causes = [file] if file in changed else [each for each in changed if each.suffix == ".md"]
+            assert causes, said
+            for cause in causes:
+                editor.change(cause, originals[cause])
             await editor.settle(file)
 
     for project in projects * ROUNDS:

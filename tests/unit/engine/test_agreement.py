@@ -101,7 +101,7 @@ def outcome(engine, request):
         report = engine.run(request)
     except AuditError as error:
         return str(error)
-    return report._replace(text_of=None, hides=None, tests=list(report.tests))._asdict()
+    return report._replace(text_of=None, tests=list(report.tests))._asdict()
 
 
 @pytest.mark.parametrize("seed", SEEDS)

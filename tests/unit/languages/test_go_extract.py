@@ -50,7 +50,7 @@ def show(item):
         ("x := []struct{ a, b int }{{1, 2}}", "x := Items([Record([['a', 1], ['b', 2]])])"),
         ("x := map[string]int{k: 1}", "x := Record([[k, 1]])"),
         ("var x [2 * p.N]func(a T)", "x <? p.N T> := ?"),
-        ("go f(); defer g()", "Call(f); Call(g)"),
+        ("go f(); defer g()", "Call(f); Op(defer, [Call(g)])"),
         ("c <- 1; x = <-c", "Index(c, Op(other)) = 1; x = Index(c, Op(other))"),
         ("if e := f(); !e { a() } else { b() }", "e := Call(f); If(Op(not, [e]), [Call(a)], [Call(b)])"),
         (
