@@ -273,9 +273,24 @@ class Index:
     def _first_space(self, candidates: Iterator[Candidate]) -> Space | None:
         for candidate in candidates:
             space = candidate.space if isinstance(candidate, Nested) else self._space_named(candidate)
-            if space is not None or (isinstance(candidate, Named) and candidate.unit.declares(candidate.name)):
+            if space is not None or (isinstance(candidate, Named) and self._is_value(candidate)):
                 return space
         return None
+
+    def _is_value(self, named: Named) -> bool:
+        """Whether a name is declared here or where it is imported from, and so hides a submodule of that name."""
+        unit, key = named.unit, (named.unit, named.name)
+        if unit.declares(named.name):
+            return True
+        if key in self._following:
+            return False
+        self._following.add(key)
+        try:
+            sites = [unit.site(*written) for written in named.definitions if isinstance(written, tuple)]
+            sources = [next(self.imported(site), None) for site in sites]
+            return any(isinstance(source, Named) and self._is_value(source) for source in sources)
+        finally:
+            self._following.remove(key)
 
     def _space_named(self, named: Named) -> Space | None:
         """The module that a top-level name stands for, if it stands for one."""
