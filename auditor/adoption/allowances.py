@@ -13,13 +13,13 @@ from auditor.adoption.seen import Seen
 from auditor.model.globs import Globs
 from auditor.model.linked import Brought, LinkedImport, LinkedTest
 from auditor.model.symbols import Symbol, has
-from auditor.model.timeline import Called, Mocked
+from auditor.model.timeline import Called, Checked, Mocked
 
 
 def add_allowances(entries: list[ProposedEntry], seen: Seen, helpers: list[str]) -> None:
     """A module of data or settings is allowed whole, and anything else by name."""
     boundaries, is_helper = seen.linker.boundaries, Globs(helpers).match
-    subjects = {spot_of(symbol) for test in seen.judged for symbol in _subjects(seen, test)}
+    subjects = {spot_of(symbol) for test in seen.judged for symbol in set(_subjects(seen, test)) - _tools(test)}
     refused = {
         spot_of(each.symbol)
         for statement in seen.imports
@@ -86,6 +86,20 @@ def _subjects(seen: Seen, test: LinkedTest) -> Iterator[Symbol]:
         later = test.timeline.steps[max(map(test.timeline.steps.index, [drives[-1], *uses[-1:]])) :]
         calls = (call for call in test.passage.scoped_calls if call in later and test.extent.holds(call.at))
         yield from (call.symbol for call in calls if call.symbol not in checked and not _reads(call.symbol))
+
+
+def _tools(test: LinkedTest) -> set[Symbol]:
+    """What only sets a test's surroundings, and what it both arranges with before it drives and observes with after."""
+    calls = test.passage.scoped_calls
+    found = {call.symbol for call in calls if knowledge.suggests("surroundings", call.symbol.root)}
+    if drives := test.passage.drives:
+        steps = test.timeline.steps
+        before, after = steps[: steps.index(drives[0])], steps[steps.index(drives[-1]) :]
+        checked = {tag.symbol for step in before if isinstance(step, Checked) for tag in step.tags}
+        observed = {tag.symbol for step in after if isinstance(step, Checked) for tag in step.tags}
+        arranging = {call.symbol for call in calls if call in before and call.symbol not in checked}
+        found |= arranging & {call.symbol for call in calls if call in after and call.symbol in observed}
+    return found
 
 
 def _used_on_the_way(seen: Seen) -> Iterator[tuple[Symbol, str]]:

@@ -49,7 +49,8 @@ def _programs(graph: Graph, language: str, declared: list[Program], served: list
     for offer in sorted(declared, key=lambda offer: (not offer.installed, offer.doubtful)):
         spot = Spot(offer.path, offer.symbol or "")
         is_aside = knowledge.is_aside(offer.folder + "/" if offer.installed else spot.path)
-        same = _same_program(graph, offer, spot, entries)
+        commands = [entry for entry in served if entry.type == "cli" and offer.installed]
+        same = _same_program(graph, offer, spot, [*commands, *entries])
         homes = [same] if same else [] if is_aside else _served_by(graph, offer, spot, served)
         if not homes:
             homes = [

@@ -43,7 +43,7 @@ def shipped_support(graph: Graph, entries: list[ProposedEntry]) -> dict[str, str
     groups: dict[str, list[str]] = {}
     for path in graph.product:
         is_kit = knowledge.names_kit(path) and graph.package_of(path) not in libraries
-        if (is_kit or knowledge.is_double(path)) and path not in starts:
+        if (is_kit or knowledge.is_double(path)) and path not in starts and not knowledge.is_example(path):
             groups.setdefault(dirname(path), []).append(path)
     rest = graph.product.keys() - {path for paths in groups.values() for path in paths}
     others = sorted(path for path in rest if not knowledge.is_aside(path, graph.product[path]))

@@ -250,3 +250,34 @@ def test_a_go_library_beside_a_program_has_the_packages_that_its_functions_take(
     )
     assert list(entries) == ["tally", "tally-library"]
     assert entries["tally-library"]["handler"] == ["store/store.go", "tally.go"]
+
+
+def test_the_tools_of_a_django_suite_and_the_scripts_that_are_its_manage_command(project):
+    _, entries = propose(
+        project,
+        {
+            "pyproject.toml": '[project]\nname = "depot"\n[project.scripts]\ndepot-admin = "depot.admin:main"\n',
+            "depot/__init__.py": "",
+            "depot/admin.py": """
+                from django.core.management import execute_from_command_line
+                def main():
+                    execute_from_command_line()
+                """,
+            "depot/shell.py": "def run(words): ...\ndef atomic(): ...\ndef sweep(): ...\n",
+            "docs/make_stubs.py": "def main(): ...\n",
+            "tests/test_export.py": """
+                from django.core.management import call_command
+                from depot.shell import atomic, run, sweep
+                def test_export():
+                    run(["git", "init"])
+                    sweep()
+                    call_command("export")
+                    with atomic():
+                        sweep()
+                    assert "export" in run(["git", "log"])
+                """,
+        },
+    )
+    assert list(entries) == ["manage"]
+    assert entries["manage"]["allow"] == ["depot/shell.py:atomic", "depot/shell.py:run"]
+    assert tomllib.loads(project.read("audit.toml")) == {"mixed": ["tests"]}
