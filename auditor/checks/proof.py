@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import get_args
 
 from auditor.checks.context import Context
@@ -26,6 +27,7 @@ _EXCUSED_BY: dict[str, tuple[Hidden, ...]] = {
 """What a gap must hide to excuse a finding of each rule. Any gap excuses a rule that is not listed."""
 
 _ADVISORY_IN_DOUBT = ("exit-not-asserted", "no-assertion", "vacuous-assertion")
+_FINE_IN_A_UNIT_TEST = ("entrypoint-bypass", "internal-import", "private-access", "source-import", "source-read")
 
 
 def proven(context: Context, test: LinkedTest, finding: Finding) -> Finding:
@@ -33,6 +35,8 @@ def proven(context: Context, test: LinkedTest, finding: Finding) -> Finding:
     if finding.severity != "blocking":
         return finding
     if (lowered := if_loaded(context, test.at.path, finding)) is not finding:
+        return lowered
+    if (lowered := if_integration([test], finding)) is not finding:
         return lowered
     excuses = _EXCUSED_BY.get(finding.rule, get_args(Hidden))
     for gap in test.timeline.reached(Gap):
@@ -42,6 +46,16 @@ def proven(context: Context, test: LinkedTest, finding: Finding) -> Finding:
                 related=(*finding.related, Related(context.place(gap.at), f"not proven, as {gap.reason}")),
             )
     return finding
+
+
+def if_integration(tests: Sequence[LinkedTest], finding: Finding) -> Finding:
+    """The finding, lowered if all of these tests that it is about may be unit tests, which are free to do that."""
+    if finding.severity != "blocking" or finding.rule not in _FINE_IN_A_UNIT_TEST:
+        return finding
+    users = [test for test in tests if test.id in finding.users]
+    if not users or not all(test.may_be_unit for test in users):
+        return finding
+    return finding._replace(severity="uncertain", message=f"{finding.message}, in a class that may hold unit tests")
 
 
 def if_loaded(context: Context, path: str, finding: Finding) -> Finding:

@@ -10,7 +10,7 @@ from auditor import checks
 from auditor.checks import standing
 from auditor.checks.context import Context
 from auditor.checks.leftover_stub import MARK
-from auditor.checks.proof import if_loaded, proven
+from auditor.checks.proof import if_integration, if_loaded, proven
 from auditor.documents.suppressions import Suppression, document_suppressions, read_suppressions
 from auditor.engine.claims import SETTLED
 from auditor.engine.packing import shelve
@@ -35,7 +35,7 @@ def audit_file(linker: Linker, path: str, routers: Callable[[], Sequence[Router]
     linker.search.sought.clear()
     file = linker.link_file(path)
     findings = [finding for rule in checks.ON_FILES for finding in checks.check_of(rule)(context, file)]
-    findings = [if_loaded(context, path, finding) for finding in findings]
+    findings = [if_integration(file.tests, if_loaded(context, path, finding)) for finding in findings]
     reports, mentions, drives = [], [], {}
     for test in file.tests:
         contracts = []

@@ -23,8 +23,10 @@ from auditor.linker.product import Product
 from auditor.linker.runners import collection, hooks
 from auditor.linker.runners.found import Found
 from auditor.model.linked import LinkedFile, LinkedTest
+from auditor.model.symbols import At
 from auditor.project.files import Project
 from auditor.project.layout import Layout
+from auditor.project.naming import is_level_name, words_of
 
 # Enough for helpers 2,000 deep. Much more would let a deeply nested JSON manifest overflow the C stack.
 _RECURSION_LIMIT = 30_000
@@ -155,7 +157,11 @@ class Linker:
             reasons = (
                 dict.fromkeys(candidates, "in `mixed`, and half of its file or more drives an entrypoint") | reasons
             )
-        return {key: replace(test, reason=test.reason or reasons.get(test, "")) for key, test in followed.items()}
+        apart = _in_classes_apart(candidates, driving)
+        return {
+            key: test if test.reason else replace(test, reason=reasons.get(test, ""), may_be_unit=test in apart)
+            for key, test in followed.items()
+        }
 
     def _run(self, test: LinkedTest, found: Found) -> tuple[LinkedTest, list[Summary]]:
         runs = timelines.run(self._m, found)
@@ -182,3 +188,15 @@ class Linker:
         events = [event for summary in (done[0], swept, *swept.reached(), *done[1:]) for event in summary.events]
         uses = [event for event in events if isinstance(event, Imported)] + self._m.stray
         ledger.record([use for use in uses if use.site.unit.path == unit.path])
+
+
+def _in_classes_apart(tests: list[LinkedTest], driving: set[LinkedTest]) -> set[LinkedTest]:
+    """The tests of each class that has several, of which none drives. Such a class may be a unit suite of its own."""
+    classes: dict[At, list[LinkedTest]] = {}
+    for test in tests:
+        around = [group for group in test.group.outward() if group.is_class]
+        if around and not any(is_level_name(word) for group in around for word in words_of(group.title)):
+            classes.setdefault(around[-1].at, []).append(test)
+    return {
+        test for members in classes.values() if len(members) > 1 and driving.isdisjoint(members) for test in members
+    }

@@ -33,6 +33,7 @@ class TestGroup:
     focused: bool
     hooks: tuple[Support, ...]
     mocks: frozenset[At]
+    is_class: bool
 
     def outward(self) -> Iterator[TestGroup]:
         group: TestGroup | None = self
@@ -95,7 +96,7 @@ class LinkedTest:
 
     `starts_suite`: the function only runs a suite, and is no test itself. `never_run` says why the test cannot start,
     and is set without following it; the test then counts as `skipped`. `is_silenced`: another test has `.only`, so this
-    one is judged but proves no claim.
+    one is judged but proves no claim. `may_be_unit`: its file makes it an integration test, but its class would not.
     """
 
     id: str
@@ -118,6 +119,7 @@ class LinkedTest:
     never_run: Obstacle | None = None
     silenced_by: At | None = None
     is_marked_todo: bool = False
+    may_be_unit: bool = False
 
     @property
     def is_silenced(self) -> bool:

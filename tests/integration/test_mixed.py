@@ -1,6 +1,7 @@
 """Folders where unit and integration tests live together, and the note on tests that are not judged."""
 
 import json
+import textwrap
 
 DRIVES = "def test_{0}():\n    assert main(['return']) == 0\n"
 DIRECT = "def test_{0}():\n    assert fine_for(1) == 25\n"
@@ -35,6 +36,27 @@ def test_a_mixed_folder_is_sorted_by_what_tests_do(lending):
 
     lending.write({"audit.toml": 'mixed = ["test"]\n'})
     assert "`test` in `mixed` matches no file" in lending.audit("check").stderr
+
+
+def test_a_class_in_which_no_test_drives_is_in_doubt(lending):
+    def suite_class(name, driving="", direct=""):
+        methods = suite(driving, direct).split("\n", 2)[2].replace("():", "(self):")
+        return f"class Test{name}:\n{textwrap.indent(methods, '    ')}"
+
+    lending.write(
+        {
+            "audit.toml": 'mixed = ["tests"]\n',
+            "tests/test_apart.py": suite("a b") + suite_class("Sums", "", "apart1 apart2"),
+            "tests/test_among.py": suite("c d e")
+            + suite_class("Returns", "f g", "among")
+            + suite_class("Lone", "", "lone")
+            + suite_class("FinesIntegration", "", "named1 named2"),
+        }
+    )
+    assert {each["test"]: each["severity"] for each in lending.check()["findings"]} == {
+        **dict.fromkeys(["test_apart1", "test_apart2"], "uncertain"),
+        **dict.fromkeys(["test_among", "test_lone", "test_named1", "test_named2"], "blocking"),
+    }
 
 
 def test_a_note_counts_the_tests_that_drive_an_entrypoint_and_are_not_judged(lending):

@@ -27,6 +27,7 @@ class Group:
     marks: Marks = field(default_factory=Marks)
     focused: bool = False
     is_chosen: bool = False
+    is_class: bool = False
     overrides: list[Fixtures] = field(default_factory=list)
 
     def outward(self) -> Iterator[Group]:
