@@ -223,6 +223,8 @@ class NodeResolver(Resolver):
         return self._swaps.of(path)
 
     def expect_throws(self, path: str) -> bool:
+        if any(run.runner == "jasmine" for run in self._runs_loading(path)):
+            return False
         owners = self._manifests.owners(path)
         return not any(package.dependency(name) for package in owners for name in ("jasmine", "jasmine-core"))
 
