@@ -24,5 +24,13 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
         else:
             message = f"uses `{name}` on a value of unknown origin, and `{owner.path}` keeps that name private"
         severity: Severity = "blocking" if event.traced else "uncertain"
+        if _is_written_as_an_insider(context, test, owner.path):
+            severity = "advisory"
         related = context.chain(event.chain)
         yield context.about(test, "private-access", severity, message, event.at, cause=name, related=related)
+
+
+def _is_written_as_an_insider(context: Context, test: LinkedTest, home: str) -> bool:
+    """Whether the test's author put it inside the package of `home`, and never called it an integration test."""
+    is_only_sorted = test.reason.startswith("in `mixed`") and not test.claims
+    return is_only_sorted and home != test.at.path and home in context.index.unit(test.at.path).module.files

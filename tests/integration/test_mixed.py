@@ -87,3 +87,20 @@ def test_end_to_end_is_a_level_and_a_unit_folder_outweighs_a_file_name(lending):
         }
     )
     assert list(verdicts(lending)) == ["a", "return", "b"]
+
+
+def test_a_go_test_inside_its_package_may_see_private_names_until_it_is_called_an_integration_test(make_project):
+    test = 'package main\nimport "testing"\nfunc Test%s(t *testing.T) { quiet = true; if run() != nil { t.Fail() } }\n'
+    project = make_project(
+        {
+            "ARCHITECTURE.md": "## Entrypoints\n\n```yaml\n"
+            "- {name: cli, type: cli, handler: 'main.go:run', test_via: call run, scope: ['*.go']}\n```\n",
+            "audit.toml": 'mixed = ["*.go"]\n',
+            "go.mod": "module example.com/tally\n",
+            "main.go": "package main\nvar quiet bool\nfunc main() { run() }\nfunc run() error { return nil }\n",
+            "main_test.go": test % "Sorted",
+            "e2e_test.go": test % "Named",
+        }
+    )
+    found = {each["test"]: each["severity"] for each in project.check()["findings"] if each["rule"] == "private-access"}
+    assert found == {"TestSorted": "advisory", "TestNamed": "blocking"}
