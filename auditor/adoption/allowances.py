@@ -71,7 +71,8 @@ def _subjects(seen: Seen, test: LinkedTest) -> Iterator[Symbol]:
         for tag in check.tags:
             if tag.kind != "direct" or tag.symbol is None:
                 continue
-            observes = has(check.tags, "reply", "run") or _holds_state(spot_of(tag.symbol)) or _reads(tag.symbol)
+            is_on_a_drive = has(check.tags, "reply", "run", "outcome")
+            observes = is_on_a_drive or _holds_state(spot_of(tag.symbol)) or _reads(tag.symbol)
             if not (observes and _goes_in(seen, test)):
                 yield tag.symbol
     own_mocks = (mock for mock in test.timeline.reached(Mocked) if mock.at.path == test.at.path)

@@ -281,3 +281,29 @@ def test_the_tools_of_a_django_suite_and_the_scripts_that_are_its_manage_command
     assert list(entries) == ["manage"]
     assert entries["manage"]["allow"] == ["depot/shell.py:atomic", "depot/shell.py:run"]
     assert tomllib.loads(project.read("audit.toml")) == {"mixed": ["tests"]}
+
+
+def test_what_only_reads_the_outcome_of_a_command_is_allowed(project):
+    _, entries = propose(
+        project,
+        {
+            "go.mod": "module example.com/tally\n",
+            "main.go": 'package main\nimport "example.com/tally/internal/line"\nfunc main() { line.Execute() }\n',
+            "internal/line/line.go": """
+                package line
+                import "example.com/tally/internal/fault"
+                func Execute() error { return fault.Usage() }
+                """,
+            "internal/fault/fault.go": """
+                package fault
+                func Usage() error { return nil }
+                func Blames(err error) bool { return true }
+                """,
+            "e2e/tally_test.go": """
+                package e2e
+                import ("testing"; "example.com/tally/internal/fault"; "example.com/tally/internal/line")
+                func TestUsage(t *testing.T) { if err := line.Execute(); !fault.Blames(err) { t.Fail() } }
+                """,
+        },
+    )
+    assert entries["tally"]["allow"] == ["internal/fault/fault.go:Blames"]
