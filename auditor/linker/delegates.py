@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from auditor.index.units import Unit
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.values import Closure, Opaque
@@ -11,6 +13,7 @@ from auditor.model.symbols import Symbol
 
 # A `main` that chooses among so many functions reads the command line, and a test that calls one skips that.
 _FEWEST_SUBCOMMANDS = 3
+_SETTER = re.compile(r"[sS]et(?!_?[uU]p)[_A-Z]")
 
 
 def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol]:
@@ -33,7 +36,8 @@ def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol
                 found[node] = callee.symbol
     chosen = {node for node in found if flow.is_in_a_branch(node)}
     is_dispatch = len({found[node] for node in chosen}) >= _FEWEST_SUBCOMMANDS
-    return [symbol for node, symbol in found.items() if not (is_dispatch and node in chosen)]
+    kept = [symbol for node, symbol in found.items() if not (is_dispatch and node in chosen)]
+    return [symbol for symbol in kept if not _SETTER.match(symbol.name.rpartition(".")[2])]
 
 
 class _Flow:

@@ -141,14 +141,15 @@ GO = {
         "name: cli, type: cli, handler: 'cmd/main.go:main', test_via: run, scope: [cmd, fee]"
     ),
     "go.mod": "module shop.test/shop\n",
-    "cmd/main.go": "package main\nfunc main() {}\n",
-    "fee/fee.go": "package fee\nfunc Of(days int) int { return days }\n",
+    "cmd/main.go": 'package main\nimport "shop.test/shop/fee"\nfunc main() { fee.SetRate(2) }\n',
+    "fee/fee.go": "package fee\nfunc Of(days int) int { return days }\nfunc SetRate(rate int) {}\n",
     "e2e/shop_test.go": """
         package e2e
         import ("os/exec"; "testing"; "shop.test/shop/fee")
         func shop(t *testing.T) { if exec.Command("go", "run", "../cmd").Run() != nil { t.Fatal() } }
         func TestThroughByItsCommand(t *testing.T) { shop(t) }
         func TestBypassWithADeferredCommand(t *testing.T) { defer shop(t); if fee.Of(1) != 1 { t.Fatal() } }
+        func TestBypassAfterASetterOfMain(t *testing.T) { fee.SetRate(1); if fee.Of(1) != 1 { t.Fatal() } }
         func TestBypassWithACleanUp(t *testing.T) { t.Cleanup(func() { shop(t) }); if fee.Of(1) != 1 { t.Fatal() } }
         """,
 }
