@@ -55,7 +55,7 @@ def if_integration(tests: Sequence[LinkedTest], finding: Finding) -> Finding:
     users = [test for test in tests if test.id in finding.users]
     if not users or not all(test.may_be_unit for test in users):
         return finding
-    return finding._replace(severity="uncertain", message=f"{finding.message}, in a class that may hold unit tests")
+    return finding._replace(severity="uncertain", message=f"{finding.message}, in a group that may hold unit tests")
 
 
 def if_loaded(context: Context, path: str, finding: Finding) -> Finding:

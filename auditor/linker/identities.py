@@ -134,6 +134,6 @@ def _plain(group: Group, known: dict[Group, TestGroup]) -> TestGroup:
             group.focused,
             tuple([Support(body.scope.unit.path, body.node) for body in bodies]),
             frozenset([event.at for event in events if type(event) is Mocked or is_fake(event)]),
-            group.is_class,
+            group.is_suite,
         )
     return known[group]

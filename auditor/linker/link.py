@@ -157,7 +157,7 @@ class Linker:
             reasons = (
                 dict.fromkeys(candidates, "in `mixed`, and half of its file or more drives an entrypoint") | reasons
             )
-        apart = _in_classes_apart(candidates, driving)
+        apart = _in_suites_apart(candidates, driving)
         return {
             key: test if test.reason else replace(test, reason=reasons.get(test, ""), may_be_unit=test in apart)
             for key, test in followed.items()
@@ -190,13 +190,11 @@ class Linker:
         ledger.record([use for use in uses if use.site.unit.path == unit.path])
 
 
-def _in_classes_apart(tests: list[LinkedTest], driving: set[LinkedTest]) -> set[LinkedTest]:
-    """The tests of each class that has several, of which none drives. Such a class may be a unit suite of its own."""
-    classes: dict[At, list[LinkedTest]] = {}
+def _in_suites_apart(tests: list[LinkedTest], driving: set[LinkedTest]) -> set[LinkedTest]:
+    """The tests of each outermost class or block that has several, of which none drives. It may be a unit suite."""
+    suites: dict[At, list[LinkedTest]] = {}
     for test in tests:
-        around = [group for group in test.group.outward() if group.is_class]
+        around = [group for group in test.group.outward() if group.is_suite]
         if around and not any(is_level_name(word) for group in around for word in words_of(group.title)):
-            classes.setdefault(around[-1].at, []).append(test)
-    return {
-        test for members in classes.values() if len(members) > 1 and driving.isdisjoint(members) for test in members
-    }
+            suites.setdefault(around[-1].at, []).append(test)
+    return {test for members in suites.values() if len(members) > 1 and driving.isdisjoint(members) for test in members}

@@ -23,7 +23,10 @@ class Support(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class TestGroup:
-    """A file, class or block of tests. `hooks` are those that calls declare for it and for the groups around it."""
+    """A file, class or block of tests. `hooks` are those that calls declare for it and for the groups around it.
+
+    `is_suite`: it is a class, or a block such as `describe`.
+    """
 
     title: str
     at: At
@@ -33,7 +36,7 @@ class TestGroup:
     focused: bool
     hooks: tuple[Support, ...]
     mocks: frozenset[At]
-    is_class: bool
+    is_suite: bool
 
     def outward(self) -> Iterator[TestGroup]:
         group: TestGroup | None = self
@@ -96,7 +99,7 @@ class LinkedTest:
 
     `starts_suite`: the function only runs a suite, and is no test itself. `never_run` says why the test cannot start,
     and is set without following it; the test then counts as `skipped`. `is_silenced`: another test has `.only`, so this
-    one is judged but proves no claim. `may_be_unit`: its file makes it an integration test, but its class would not.
+    one is judged but proves no claim. `may_be_unit`: its file makes it an integration test, but its suite would not.
     """
 
     id: str

@@ -59,6 +59,35 @@ def test_a_class_in_which_no_test_drives_is_in_doubt(lending):
     }
 
 
+def test_an_outermost_block_in_which_no_test_drives_is_in_doubt(project):
+    def direct(*names):
+        return "".join(f'it("{name}", () => expect(fee(1)).toBe(1));\n' for name in names)
+
+    driving = "".join(f'it("asks {n}", () => request(makeApp()).get("/").expect(200));\n' for n in range(4))
+    project.write(
+        {
+            "ARCHITECTURE.md": "## Entrypoints\n\n```yaml\n"
+            "- {name: web, type: http, handler: src/app.js, test_via: supertest, scope: [src]}\n```\n",
+            "audit.toml": 'mixed = ["test"]\n',
+            "package.json": "{}",
+            "src/app.js": "export function makeApp() {}\n",
+            "src/fees.js": "export function fee(days) { return days; }\n",
+            "test/fees.test.js": f"""
+import request from "supertest";
+import {{ makeApp }} from "../src/app.js";
+import {{ fee }} from "../src/fees.js";
+describe("fee", () => {{ {direct("apart1", "apart2")} }});
+describe("GET /", () => {{ {driving} describe("sums", () => {{ {direct("among1", "among2")} }}); }});
+""",
+        }
+    )
+    found = [each for each in project.check()["findings"] if each["rule"] == "entrypoint-bypass"]
+    assert {each["test"]: each["severity"] for each in found} == {
+        **dict.fromkeys(["apart1", "apart2"], "uncertain"),
+        **dict.fromkeys(["among1", "among2"], "blocking"),
+    }
+
+
 def test_a_note_counts_the_tests_that_drive_an_entrypoint_and_are_not_judged(lending):
     lending.write(
         {

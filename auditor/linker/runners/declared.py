@@ -41,7 +41,7 @@ def tests(m: Machine, events: list[Event], group: Group, context: Obj) -> Iterat
             inside = event.inside or Summary()
             setup = m.summarise(partial(hooks.prepare_group, m, inside, group, context), in_test=True)
             own.skipped |= any(isinstance(each, Skipped) for each in inside.events)
-            inner = Group(title, at, site.at, setup, group, own, focused, is_chosen)
+            inner = Group(title, at, site.at, setup, group, own, focused, is_chosen, is_suite=True)
             yield from tests(m, inside.events, inner, context)
         else:
             found = Found(title, at, site.at, group, own, [], _is_empty(event, site), focused, is_chosen)

@@ -27,7 +27,7 @@ class Group:
     marks: Marks = field(default_factory=Marks)
     focused: bool = False
     is_chosen: bool = False
-    is_class: bool = False
+    is_suite: bool = False
     overrides: list[Fixtures] = field(default_factory=list)
 
     def outward(self) -> Iterator[Group]:

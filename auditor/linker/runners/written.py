@@ -163,7 +163,7 @@ def _class_tests(m: Machine, name: str, cls: ClassValue, outer: _Site) -> Iterat
         return
     instance = Obj(m.store(), cls)
     setup = m.summarise(partial(hooks.prepare_class, m, suite, instance, outer.group), in_test=True)
-    group = Group(node.name.id, home.at(node.name), home.at(node), setup, outer.group, is_class=True)
+    group = Group(node.name.id, home.at(node.name), home.at(node), setup, outer.group, is_suite=True)
     for ancestor in reversed(suite.line):
         marks.of(m, ancestor.node, ancestor.scope, group.marks)
         hooks.add_named_marks(m, home, group, partial(classes.own_member, m, ancestor))
