@@ -57,7 +57,8 @@ def notice_traffic(host: Host, call: Invocation, result: Opaque) -> None:
         host.emit(Requested(call.at, host.when(), (), (), not has_entry, _ANY_REPLY))
     if not has_entry:
         return
-    if "navigates" in kinds or (not kinds and any(_is_client(value) for value in call.values)):
+    is_served_unseen = last_name(call.name) in call.unit.idioms.words("handler-method") and not has(call.tags, "reply")
+    if is_served_unseen or "navigates" in kinds or (not kinds and any(_is_client(value) for value in call.values)):
         host.emit(Requested(call.at, host.when(), (), (HOLE,), False, _ANY_REPLY))  # It may send anything.
     if not kinds and call.values and not has(call.tags, "reply"):
         _unfamiliar(host, call)

@@ -98,8 +98,8 @@ async def test_the_server_agrees_after_a_thousand_random_edits(start_editor, lay
             ((file, said),) = broken
             assert "internal error" not in said
             changed = [each for each in project.files if editor.texts[each] != originals[each]]
-            # A spec that has lost its claims is reported where a test cites one.
-            causes = [file] if file in changed else [each for each in changed if each.suffix == ".md"]
+            # Claims that a spec or the config has lost are reported where a test cites one.
+            causes = [file] if file in changed else [each for each in changed if each.suffix in (".md", ".toml")]
             assert causes, said
             for cause in causes:
                 editor.change(cause, originals[cause])
