@@ -11,6 +11,7 @@ from auditor.project.layout import unit_folder
 
 _SMALL_SUITE_BYTES = 40_000
 _SHARE_SAMPLED = 0.1
+_LOOSE_END_BYTES = 400_000
 _HEAD_BYTES = 2_000
 
 
@@ -48,19 +49,24 @@ class Seen:
         """All of a small suite. Else files from each folder, which between them name the most product modules."""
         layout, project = self.linker.layout, self.linker.project
         if sum(self._sizes.values()) <= self._budget:
-            self.look_at({path: {path} for path in self._sizes})
+            self._look_at({path: {path} for path in self._sizes}, self._budget)
             return
         product = list(layout.product_files())
         modules = {basename(path).partition(".")[0] for path in product} | {basename(dirname(p)) for p in product}
         heads = {path: project.source(path).data[:_HEAD_BYTES].decode(errors="replace") for path in self._sizes}
-        self.look_at(
+        self._look_at(
             {
                 path: modules.intersection(re.findall(r"[\w-]+", head)) | {f"{dirname(path)}/{layout.role(path)}"}
                 for path, head in heads.items()
-            }
+            },
+            self._budget,
         )
 
     def look_at(self, showing: dict[str, set[str]]) -> None:
+        """Files that the audit has pointed to. Each one left out may be a needless finding, so more are followed."""
+        self._look_at(showing, max(self._budget, _LOOSE_END_BYTES))
+
+    def _look_at(self, showing: dict[str, set[str]], budget: float) -> None:
         """Follow the fewest bytes of these files that show all that they do, within the budget."""
         layout, shown, spent = self.linker.layout, set[str](), 0
 
@@ -68,7 +74,7 @@ class Seen:
             return not layout.path_reason(path), not layout.in_test_folder(path), self._sizes[path], path
 
         for path in sorted(showing.keys() & self._sizes.keys() - self.files.keys(), key=promise):
-            if spent < self._budget and not showing[path] <= shown:
+            if spent < budget and not showing[path] <= shown:
                 self.files[path] = self.linker.link_file(path)
                 shown |= showing[path]
                 spent += self._sizes[path]

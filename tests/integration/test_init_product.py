@@ -307,3 +307,19 @@ def test_what_only_reads_the_outcome_of_a_command_is_allowed(project):
         },
     )
     assert entries["tally"]["allow"] == ["internal/fault/fault.go:Blames"]
+
+
+def test_what_long_test_files_arrange_with_is_allowed(project):
+    names = ["fill", "paint", "stack", "weigh"]
+    test = """
+        from depot.app import app
+        from depot.tools import {0}
+        def test_{0}():
+            {0}()
+            assert app.test_client().get("/").status_code == 200
+        # {1}
+        """
+    files = {f"tests/e2e/test_{name}.py": test.format(name, "long " * 10_000) for name in names}
+    files["depot/app.py"] = "from flask import Flask\napp = Flask('depot')\n"
+    files["depot/tools.py"] = "".join(f"def {name}(): ...\n" for name in names)
+    assert propose(project, files)[1]["api"]["allow"] == [f"depot/tools.py:{name}" for name in names]
