@@ -133,3 +133,16 @@ def test_a_go_test_inside_its_package_may_see_private_names_until_it_is_called_a
     )
     found = {each["test"]: each["severity"] for each in project.check()["findings"] if each["rule"] == "private-access"}
     assert found == {"TestSorted": "advisory", "TestNamed": "blocking"}
+
+
+def test_an_import_that_a_bypass_shares_with_a_class_in_doubt_is_no_further_finding(lending):
+    apart = "class TestSums:\n" + textwrap.indent(
+        (DIRECT.format("x") + DIRECT.format("y")).replace("():", "(self):"), "    "
+    )
+    lending.write({"audit.toml": 'mixed = ["tests"]\n', "tests/test_both.py": suite("a b c", "lone") + apart})
+    found = {(each["rule"], each["test"], each["severity"]) for each in lending.check()["findings"]}
+    assert found == {
+        ("entrypoint-bypass", "test_lone", "blocking"),
+        ("entrypoint-bypass", "test_x", "uncertain"),
+        ("entrypoint-bypass", "test_y", "uncertain"),
+    }
