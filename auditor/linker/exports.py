@@ -49,6 +49,8 @@ class Homes:
         if value is None and name == f.WHOLE:
             return []
         values = options(value or names.absent(m, module, name))
+        if isinstance(value, Mod) and (unit := unit_of(m.index, space)) and unit.language.methods_apart:
+            values = [*values, *filter(None, [names.function_in(m, space, name)])]  # The two names do not clash.
         for option in values:
             parts = [option]
             if isinstance(option, Opaque) and isinstance(option.inner, Obj) and name in (f.WHOLE, DEFAULT):

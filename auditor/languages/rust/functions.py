@@ -63,9 +63,12 @@ def _body(cx: RustLowering, node: Syntax) -> list[f.Node]:
     return returning(body) if tail and not cx.source.endswith(b";", 0, tail[0].end_byte) else body
 
 
-def is_verdict(cx: RustLowering, returns: f.TypeUse | None) -> bool:
-    """Whether quickcheck judges a property by a result of this type."""
-    return returns is not None and cx.source[returns.start : returns.end].endswith((b"bool", b"TestResult"))
+def make_property(cx: RustLowering, test: f.Function) -> None:
+    """As quickcheck runs it: its arguments are generated, so none is a fixture, and its result may fail it."""
+    for param in test.params:
+        param.default = f.Op(param.start, param.end, "other", [])
+    returned = cx.source[test.returns.start : test.returns.end] if test.returns else b""
+    test.gives_verdict = returned.endswith((b"bool", b"TestResult"))
 
 
 def closure(cx: RustLowering, node: Syntax) -> f.Node:
@@ -83,18 +86,19 @@ def function(cx: RustLowering, node: Syntax, attributes: Attributes) -> f.Functi
     mention_bounds(cx, node)
     params, takes_self = _parameters(cx, node)
     is_test = "test" in attributes.flags and attributes.flags.isdisjoint(("template", "cfg(not(test))"))
-    returns = type_of(cx, node, "return_type")
-    return f.Function(
+    lowered = f.Function(
         start if attributes.start is None else attributes.start,
         end,
         name,
         params,
         _body(cx, node),
         tuple(attributes.decorators),
-        returns,
+        type_of(cx, node, "return_type"),
         receiver="self" if takes_self else None,
         is_async=any(child.type == "function_modifiers" and b"async" in cx.raw(child) for child in node.children),
         role="test" if is_test else "",
         for_tests="cfg(test)" in attributes.flags,
-        gives_verdict="quickcheck" in attributes.flags and is_verdict(cx, returns),
     )
+    if "quickcheck" in attributes.flags:
+        make_property(cx, lowered)
+    return lowered

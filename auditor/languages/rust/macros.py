@@ -11,7 +11,7 @@ from tree_sitter import Node as Syntax
 from auditor.languages.lowering import joined, spliced
 from auditor.languages.rust import patterns
 from auditor.languages.rust.arguments import Tokens, arguments, expression, extent, statements, values
-from auditor.languages.rust.functions import is_verdict
+from auditor.languages.rust.functions import make_property
 from auditor.languages.rust.literals import formatted
 from auditor.languages.rust.lowering import RustLowering
 from auditor.languages.rust.macro_rules import invocations
@@ -76,7 +76,8 @@ def _as_tests(cx: RustLowering, tokens: Tokens) -> f.Node | None:
     items = statements(cx, tokens)
     for node in spliced(items) if items else ():
         if isinstance(node, f.Function):
-            node.role, node.gives_verdict = "test", is_verdict(cx, node.returns)
+            node.role = "test"
+            make_property(cx, node)
     return items
 
 

@@ -321,7 +321,12 @@ def hidden_by(m: Machine, module: Mod) -> Value | None:
     spaces = m.index.route(site) if site and site.unit.language.methods_apart else []
     if site is None or site.binding is None or not 0 < len(site.binding.steps) < len(spaces):
         return None
-    values = [_value_of(m, each) for each in m.index.members(spaces[-2], site.binding.steps[-1].id)]
+    return function_in(m, spaces[-2], site.binding.steps[-1].id)
+
+
+def function_in(m: Machine, space: Space, name: str) -> Value | None:
+    """A module's function of some name, whatever else it has under that name."""
+    values = [_value_of(m, each) for each in m.index.members(space, name)]
     return next((value for value in values if isinstance(value, Closure)), None)
 
 
