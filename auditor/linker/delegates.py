@@ -14,6 +14,7 @@ from auditor.model.symbols import Symbol
 # A `main` that chooses among so many functions reads the command line, and a test that calls one skips that.
 _FEWEST_SUBCOMMANDS = 3
 _SETTER = re.compile(r"[sS]et(?!_?[uU]p)[_A-Z]")
+_PREPARES = re.compile(r"_*(?i:init|initiali[sz]e|set_?up|configure|register|load)(?![a-z])")
 
 
 def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol]:
@@ -24,12 +25,19 @@ def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol
     if name is None and is_script:
         body += [node for node in unit.body if not defines(node)]
     flow = _Flow(body, unit)
+    calling = [node for node in body if any(isinstance(part, f.Call) for part in f.walk(node))]
+    preparing = [node for node in calling[:-1] if isinstance(node, f.Call) and _PREPARES.match(spelling(node.callee))]
     scope = m.scope(m.top(unit))
     found: dict[f.Node, Symbol] = {}
     for node in flow.nodes:
         if isinstance(node, f.Import | f.Assign):
             m.eval(node, scope)
-        elif isinstance(node, f.Call) and flow.is_handed_on(node) and not flow.only_reports(node):
+        elif (
+            isinstance(node, f.Call)
+            and flow.is_handed_on(node)
+            and not flow.only_reports(node)
+            and node not in preparing
+        ):
             callee = m.eval(node.callee, scope)
             is_function = isinstance(callee, Closure) or (isinstance(callee, Opaque) and callee.type is None)
             if callee.symbol is not None and callee.symbol.kind in ("function", "variable", "unshown") and is_function:

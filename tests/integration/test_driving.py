@@ -141,7 +141,8 @@ GO = {
         "name: cli, type: cli, handler: 'cmd/main.go:main', test_via: run, scope: [cmd, fee]"
     ),
     "go.mod": "module shop.test/shop\n",
-    "cmd/main.go": 'package main\nimport "shop.test/shop/fee"\nfunc main() { fee.SetRate(2) }\n',
+    "cmd/main.go": 'package main\nimport "shop.test/shop/fee"\nfunc main() { fee.InitRates(); fee.SetRate(2) }\n',
+    "fee/rates.go": "package fee\nfunc InitRates() {}\n",
     "fee/fee.go": "package fee\nfunc Of(days int) int { return days }\nfunc SetRate(rate int) {}\n",
     "e2e/shop_test.go": """
         package e2e
@@ -150,6 +151,7 @@ GO = {
         func TestThroughByItsCommand(t *testing.T) { shop(t) }
         func TestBypassWithADeferredCommand(t *testing.T) { defer shop(t); if fee.Of(1) != 1 { t.Fatal() } }
         func TestBypassAfterASetterOfMain(t *testing.T) { fee.SetRate(1); if fee.Of(1) != 1 { t.Fatal() } }
+        func TestBypassAfterSetUpOfMain(t *testing.T) { fee.InitRates(); if fee.Of(1) != 1 { t.Fatal() } }
         func TestBypassWithACleanUp(t *testing.T) { t.Cleanup(func() { shop(t) }); if fee.Of(1) != 1 { t.Fatal() } }
         """,
 }
