@@ -82,6 +82,7 @@ class Boundaries:
         self._client_tags: dict[tuple[str, str], Tags] = {}
         self._guarded: dict[Symbol, bool] = {}
         self._trusted: dict[str, bool] = {}
+        self._launched: dict[tuple[tuple[str, ...], str], tuple[Tags, tuple[str, ...]]] = {}
         self._started: dict[Launch, list[str]] = {}
         self._exports: dict[tuple[str, bool], frozenset[Key]] = {}
 
@@ -311,6 +312,12 @@ class Boundaries:
 
     def launched(self, words: list[str], caller: str) -> tuple[Tags, tuple[str, ...]]:
         """The entrypoints whose program a command line runs, and those whose program it only builds."""
+        key = tuple(words), caller
+        if key not in self._launched:
+            self._launched[key] = self._launched_by(words, caller)
+        return self._launched[key]
+
+    def _launched_by(self, words: list[str], caller: str) -> tuple[Tags, tuple[str, ...]]:
         project = self._project
         runs: set[str] = set()
         builds: set[str] = set()

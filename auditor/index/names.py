@@ -119,7 +119,7 @@ class Index:
             if not (test_side and self.layout.is_product(path)) and self.unit(path).declares(name):
                 found = self.unit(path)
                 break
-        if len(mentioning) > 1 and not name.endswith("!"):  # Files that are no module's may yet be forgotten.
+        if len(paths) > 1 and not name.endswith("!"):  # Files that are no module's may yet be forgotten.
             self._declaring[key] = found
         return found
 

@@ -75,6 +75,8 @@ def enter(
 ) -> Value:
     """Run a test-side function. With `args` None, or as a callback, missing arguments are unknown."""
     run, node = m.run, closure.node
+    if run.probing and (run.summary.acted or run.summary.calls_unknown):
+        return UNKNOWN  # The helper that is being tried has already shown that it does more than compute.
     count = _count_call(m, closure)
     keywords = call.keywords if call and callback_tags is None else _NO_KEYWORDS
     given = [*(args or ()), *keywords.values()]

@@ -31,9 +31,10 @@ def outlives(m: Machine, node: f.If, taken: Premise) -> bool:
 
 def is_known(m: Machine, test: f.Node, holds: bool, scope: Scope) -> bool:
     """Whether the code runs only where a condition has come out this way, and nothing can have changed it since."""
-    for known in m.run.premises:
-        if known.scope is scope and _implies(known.test, known.holds, test, holds) and _still_holds(m, known, test):
-            return True
+    test, holds = _positive(test, holds)
+    for known in reversed(m.run.premises):
+        if known.scope is scope and _implies(known.test, known.holds, test, holds):
+            return _still_holds(m, known, test)  # If the latest no longer holds, nor do those before it.
     return False
 
 

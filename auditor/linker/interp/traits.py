@@ -32,10 +32,13 @@ def method(m: Machine, owner: Value, name: str, member: Value, scope: Scope, tri
 
 def _units(m: Machine, scope: Scope) -> list[Unit]:
     """Where an implementation that the code can see may be written."""
-    unit = scope.unit
-    others = [path for path in unit.resolver.implementers(unit.path) if not m.index.layout.is_product(path)]
-    unit.needs.update(others)
-    return [home for home in dict.fromkeys([*unit.outward(), *map(m.index.unit, others)]) if not home.is_product]
+    unit, memo = scope.unit, scope.memo
+    if memo.implementers is None:
+        others = [path for path in unit.resolver.implementers(unit.path) if not m.index.layout.is_product(path)]
+        unit.needs.update(others)
+        homes = dict.fromkeys([*unit.outward(), *map(m.index.unit, others)])
+        memo.implementers = [home for home in homes if not home.is_product]
+    return memo.implementers
 
 
 def _of_instance(

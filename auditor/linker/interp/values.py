@@ -56,6 +56,7 @@ class Memo:
         self.summaries: dict[object, Summary] = {}
         self.assigned_in_loops: dict[Node, list[str]] = {}
         self.class_bodies: dict[Class, dict[str, list[Node]]] = {}
+        self.implementers: list[Unit] | None = None
         self.others: dict[str, Any] = {}  # For the code that drives the interpreter.
 
 
