@@ -214,9 +214,14 @@ class Runners:
         return any(_takes(run, each) is True for each in inside for run in self.of(each) if run in able)
 
     def ignores(self, path: str) -> bool:
-        """Whether a config is told to leave the file out, and none takes it."""
+        """Whether a run is told to leave the file out, and none takes it but the same config without its script."""
         told = [run for run in self.around(path) if run.ignores(path) and run.includes(path)]
-        if not told or any(run.ignores(path) is not True for run in self.of(path)):
+        if not told:
+            return False
+        folders = [self._at(folder) for folder in folders_above(path)]
+        configs = {run.config for each in folders for run in each.scripted if run in told and run.ignores(path)}
+        bare = [run for each in folders for run in each.unscripted if run.config in configs]
+        if any(run.ignores(path) is not True and run not in bare for run in self.of(path)):
             return False
         return not self._able(path).isdisjoint(told)
 

@@ -181,6 +181,7 @@ SAMPLE = "test/e2e/apps/b.test.js"
         (jest(testPathIgnorePatterns=["/apps/"]), False),
         (vitest(exclude=["**/apps"]), False),
         ({"playwright.config.ts": "export default defineConfig({testIgnore: /APPS/i})"}, False),
+        ({".mocharc.json": "{}", "package.json": '{"scripts": {"t": "mocha **/*.* --ignore **/apps/**"}}'}, False),
         (jest(testPathIgnorePatterns=["/e2e/"]), True),
         (jest(testPathIgnorePatterns=["/apps/"]) | jest("jest.apps.config.js"), True),
         (jest(testPathIgnorePatterns=["/apps/"]) | {SAMPLE: 'import test from "node:test"'}, True),
