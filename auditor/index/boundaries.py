@@ -82,7 +82,7 @@ class Boundaries:
         self._client_tags: dict[tuple[str, str], Tags] = {}
         self._guarded: dict[Symbol, bool] = {}
         self._trusted: dict[str, bool] = {}
-        self._launched: dict[tuple[tuple[str, ...], str], tuple[Tags, tuple[str, ...]]] = {}
+        self._launched: dict[tuple[tuple[str, ...], str], list[Launch]] = {}
         self._started: dict[Launch, list[str]] = {}
         self._exports: dict[tuple[str, bool], frozenset[Key]] = {}
 
@@ -312,24 +312,27 @@ class Boundaries:
 
     def launched(self, words: list[str], caller: str) -> tuple[Tags, tuple[str, ...]]:
         """The entrypoints whose program a command line runs, and those whose program it only builds."""
-        key = tuple(words), caller
-        if key not in self._launched:
-            self._launched[key] = self._launched_by(words, caller)
-        return self._launched[key]
-
-    def _launched_by(self, words: list[str], caller: str) -> tuple[Tags, tuple[str, ...]]:
-        project = self._project
         runs: set[str] = set()
         builds: set[str] = set()
         line = " ".join([words[0].rpartition("/")[2], *words[1:], ""]) if words else ""
         runs.update(entry for name, entry in self._commands if line.startswith(name + " ") and HOLE not in name)
-        for language in project.languages if self.entrypoints else ():
-            if words or language == project.code.get(caller):
-                for launch in project.resolver(language).launches(words, caller):
-                    if launch not in self._started:
-                        self._started[launch] = self._started_by(launch)
-                    (builds if launch.builds else runs).update(self._started[launch])
+        for launch in self._launches(words, caller):
+            if launch not in self._started:
+                self._started[launch] = self._started_by(launch)
+            (builds if launch.builds else runs).update(self._started[launch])
         return frozenset(Tag("entry", name) for name in runs), tuple(sorted(builds))
+
+    def runs_scoped_program(self, words: list[str], caller: str) -> bool:
+        """Whether a command line runs a program in a scope, which may be a way in that is not documented."""
+        return any(not launch.builds and self.covering(launch.path) for launch in self._launches(words, caller))
+
+    def _launches(self, words: list[str], caller: str) -> list[Launch]:
+        project, key = self._project, (tuple(words), caller)
+        if key not in self._launched:
+            languages = [name for name in project.languages if words or name == project.code.get(caller)]
+            resolvers = [project.resolver(name) for name in languages] if self.entrypoints else []
+            self._launched[key] = [launch for resolver in resolvers for launch in resolver.launches(words, caller)]
+        return self._launched[key]
 
     def _started_by(self, launch: Launch) -> list[str]:
         if launch.path not in self._project.code:

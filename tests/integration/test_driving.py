@@ -142,6 +142,7 @@ GO = {
     ),
     "go.mod": "module shop.test/shop\n",
     "cmd/main.go": 'package main\nimport "shop.test/shop/fee"\nfunc main() { fee.InitRates(); fee.SetRate(2) }\n',
+    "fee/reprice/main.go": "package main\nfunc main() {}\n",
     "fee/rates.go": "package fee\nfunc InitRates() {}\n",
     "fee/fee.go": "package fee\nfunc Of(days int) int { return days }\nfunc SetRate(rate int) {}\n",
     "e2e/shop_test.go": """
@@ -152,6 +153,10 @@ GO = {
         func TestBypassWithADeferredCommand(t *testing.T) { defer shop(t); if fee.Of(1) != 1 { t.Fatal() } }
         func TestBypassAfterASetterOfMain(t *testing.T) { fee.SetRate(1); if fee.Of(1) != 1 { t.Fatal() } }
         func TestBypassAfterSetUpOfMain(t *testing.T) { fee.InitRates(); if fee.Of(1) != 1 { t.Fatal() } }
+        func TestUnverifiedByAnotherProgramInScope(t *testing.T) {
+            exec.Command("go", "run", "../fee/reprice").Run()
+            if fee.Of(1) != 1 { t.Fatal() }
+        }
         func TestBypassWithACleanUp(t *testing.T) { t.Cleanup(func() { shop(t) }); if fee.Of(1) != 1 { t.Fatal() } }
         """,
 }

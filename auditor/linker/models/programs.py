@@ -82,6 +82,7 @@ def spawn(host: Host, call: Invocation, result: Opaque) -> None:
     runs, builds = host.boundaries.launched(words, call.unit.path)
     program = words[0].rpartition("/")[2] if words else ""
     is_go_between = "go-between" in idioms.kinds(f"<program>.{program}")
+    is_go_between |= not runs and host.boundaries.runs_scoped_program(words, call.unit.path)
     result.tags = without(result.tags, "direct") | runs | ACTED
     if "spawn" in call.kinds or not has(result.tags, "run"):
         result.tags = without(result.tags, "run") | {host.serial("run")}
