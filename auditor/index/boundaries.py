@@ -334,6 +334,17 @@ class Boundaries:
             self._launched[key] = [launch for resolver in resolvers for launch in resolver.launches(words, caller)]
         return self._launched[key]
 
+    def _only_loads(self, entry: Entrypoint, handler: str, path: str) -> bool:
+        """Whether a command's handler is a launcher that loads just this file, and takes no name from it."""
+        if entry.type != "cli":
+            return False
+        self.consulted.add(handler)
+        sites = [site for site in self._index.unit(handler).all_sites() if site.resolution.module]
+        files = {file for site in sites if site.resolution.module for file in site.resolution.module.files}
+        return files == {path} and not any(
+            site.binding and (site.binding.local or site.binding.steps) for site in sites
+        )
+
     def _started_by(self, launch: Launch) -> list[str]:
         if launch.path not in self._project.code:
             return [entry.name for entry in self.entrypoints if any(h.path == launch.path for h in entry.handlers)]
@@ -346,6 +357,8 @@ class Boundaries:
         started = self._definitions().member(launch.path, launch.symbol) if launch.symbol else None
         if started is not None and (tags := self.entry_tags(started)):
             return [tag.name for tag in tags]
+        if behind := [entry.name for entry, path, _ in self.handlers if self._only_loads(entry, path, launch.path)]:
+            return behind
         for _ in range(2):  # A launcher script imports the handler's file, directly or through one more.
             files = {file for path in sorted(files) for file in self._definitions().imported_files(path)}
             reached = [entry for entry, path, _ in self.handlers if path in files]

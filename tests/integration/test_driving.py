@@ -97,9 +97,12 @@ TYPESCRIPT = {
     "ARCHITECTURE.md": architecture(
         "name: web, type: http, handler: src/app.js, test_via: supertest, scope: [src]",
         "name: cli, type: cli, handler: src/cli.js, test_via: run it, scope: [src]",
+        "name: kiosk, type: cli, handler: bin/kiosk.js, test_via: run it, scope: [bin]",
     ),
     "package.json": "{}",
     "src/cli.js": "console.log(process.argv);\n",
+    "bin/kiosk.js": 'await import("../src/kiosk.js");\n',
+    "src/kiosk.js": "console.log(process.argv);\n",
     "src/desk.js": "export class DeskModule {}\nexport class DeskController {}\n",
     "src/app.js": "export function makeApp() {}\n",
     "src/till.js": "export function makeTill() { return { ring() {} }; }\n",
@@ -124,6 +127,7 @@ TYPESCRIPT = {
         it("through by a quoted path", () => {
           expect(execSync(`node ${JSON.stringify(path.resolve("src/cli.js"))} open`)).toContain("open");
         });
+        it("through by all that a launcher loads", () => { expect(execSync("node src/kiosk.js")).toBe("1"); });
         async function askDesk(parts) {
           const app = (await Test.createTestingModule(parts).compile()).createNestApplication();
           await request(app.getHttpServer()).get("/desk").expect(200);
