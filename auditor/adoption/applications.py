@@ -30,10 +30,16 @@ def find(graph: Graph, language: str) -> list[ProposedEntry]:
     groups: dict[tuple[str, str, str, str], list[Maker]] = {}
     for maker in _makers(graph, language):
         path, framework = maker.spot.path, maker.framework
-        if path in graph.product and not is_a_part(maker.spot):
+        if path in graph.product and not is_a_part(maker.spot) and not _is_private_server(graph, maker):
             aside = dirname(path) if knowledge.is_aside(path, graph.product[path]) else ""
             groups.setdefault((graph.product[path], aside, framework.type, framework.name), []).append(maker)
     return [_entry(graph, language, group) for group in groups.values()]
+
+
+def _is_private_server(graph: Graph, maker: Maker) -> bool:
+    """A command may listen for a moment, as for a login's callback, in a function that it keeps to itself."""
+    language = graph.linker.index.unit(maker.spot.path).language
+    return not maker.builds and not language.private_to_package and language.looks_private(maker.spot.name)
 
 
 def _entry(graph: Graph, language: str, group: list[Maker]) -> ProposedEntry:

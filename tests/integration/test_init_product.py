@@ -97,6 +97,23 @@ def test_a_bin_is_traced_through_its_build_or_its_shebang(project):
     assert "lost/package.json declares the `bin` `lost`, but no build config or shebang" in printed
 
 
+def test_a_commands_private_listener_is_no_way_in(project):
+    files = {
+        "pyproject.toml": '[project]\nname = "depot"\n[project.scripts]\ndepot = "depot.cli:go"\n',
+        "depot/__init__.py": "",
+        "depot/cli.py": "from depot import login\ndef go():\n    login.ask()\n",
+        "depot/login.py": """
+            from http.server import HTTPServer
+            def _listen():
+                return HTTPServer(("127.0.0.1", 0), None)
+            def ask():
+                _listen().handle_request()
+            """,
+    }
+    _, entries = propose(project, files)
+    assert (handlers(entries, "cli"), handlers(entries, "http")) == (["depot/cli.py:go"], [])
+
+
 def test_parts_and_doubles_are_no_ways_in_and_an_application_is_not_its_command(project):
     _, entries = propose(
         project,
