@@ -70,13 +70,11 @@ def tach_on(root: Path) -> Job:
 
 def on_django_cold(bench: Bench) -> Iterator[str]:
     root = corpora.django(bench.work)
-    init = Job("audit init", [bench.audit, "init", "--no-cache"], root, r"django/")
     falsegreen = Job("falsegreen", [_PEERS / "falsegreen", "--summary", "tests"], root, r"scanned [1-9]\d+ test")
-    cold, released, compiled, proposal, by_falsegreen = bench.measure(*bench.cold(root), init, falsegreen)
+    cold, released, compiled, by_falsegreen = bench.measure(*bench.cold(root), falsegreen)
     yield timed("Django, no cache", cold, released, 0.5)
     yield row("The same, memory", f"{cold.megabytes:.0f} MB", f"{_MEMORY_LIMIT} MB", cold.megabytes / _MEMORY_LIMIT, 1)
     yield timed("Django, no cache, compiled", compiled, released, 0.3)
-    yield timed("Django, `audit init`, no cache", proposal, cold, 1.3)
     broken, linter = r"tests\.\S+ ->\s+django\.db\.models\.sql", _PEERS / "lint-imports"
     others = bench.measure(
         Job("lint-imports --no-cache", [linter, "--no-cache"], root, broken),
@@ -120,6 +118,21 @@ def on_repositories(bench: Bench) -> Iterator[str]:
         yield timed("The same, compiled", compiled, released, target)
 
 
+def on_init(bench: Bench) -> Iterator[str]:
+    root = shutil.copytree(corpora.cloned(bench.work, "pip", bench.clones), bench.work / "adopted", symlinks=True)
+
+    def forget() -> None:
+        for name in ("ARCHITECTURE.md", "audit.toml"):
+            (root / name).unlink(missing_ok=True)
+
+    init = Job("audit init", [bench.audit, "init", "--write", "--no-cache"], root, r"[1-9]\d* through", forget)
+    try:
+        proposal, check = bench.measure(init, bench.cold(root)[0])
+    finally:
+        shutil.rmtree(root)
+    yield timed("pip, `audit init`, against a first run with its proposal", proposal, check, 1.3)
+
+
 def on_javascript(bench: Bench) -> Iterator[str]:
     root, node = corpora.cloned(bench.work, "modyra", bench.clones), bench.work / "node"
     if not (node / "node_modules/.bin/depcruise").exists():
@@ -151,6 +164,7 @@ def main() -> None:
         "django": on_django_cold,
         "repositories": on_repositories,
         "javascript": on_javascript,
+        "init": on_init,
         "edits": on_django_edits,
         "hook": on_hook,
         "monorepo": on_monorepos,
