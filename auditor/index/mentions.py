@@ -36,6 +36,14 @@ class Mentions:
         return table
 
 
+def likeliest_first(project: Project, paths: list[str], word: str) -> list[str]:
+    """The files in which a line opens with one word and then this one go first, as they probably declare it."""
+    if len(paths) < 2:
+        return paths
+    heading = re.compile(rb"\n\w+ (?:\([^()]*\) )?" + re.escape(word.encode()) + rb"\b")
+    return sorted(paths, key=lambda path: heading.search(project.source(path).data) is None)
+
+
 def _has_word(data: bytes, word: bytes) -> bool:
     """Whether a text has the word other than inside a longer one."""
     at = data.find(word)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from auditor.index.mentions import Mentions
+from auditor.index.mentions import Mentions, likeliest_first
 from auditor.index.units import Definition, ImportSite, Unit
 from auditor.languages.base import Module
 from auditor.model import facts as f
@@ -115,7 +115,7 @@ class Index:
             return self._declaring[key]
         mentioning = self.mentioning(paths, name.rstrip("!"))
         found = None
-        for path in mentioning:
+        for path in likeliest_first(self.project, mentioning, name):
             if not (test_side and self.layout.is_product(path)) and self.unit(path).declares(name):
                 found = self.unit(path)
                 break

@@ -79,6 +79,8 @@ def _read(index: Index, entrypoint: Entrypoint) -> _Reading:
             roots += _run_handlers(reader, own)
             roots += _file_routes(reader, scoped)
             _run_the_rest(reader, scoped)
+            if not any(map(_holds_operations, roots)):
+                conventions.finish(reader)
         except (ExhaustedError, RecursionError):
             reason = f"the start-up of `{entrypoint.name}` is too long or too deep to follow past {MOST_STEPS:,} steps"
             reading.listing.gaps.append(Gap(entrypoint.name, "", entrypoint.place, reason))
@@ -169,17 +171,14 @@ def _run_the_rest(reader: Reader, files: list[str]) -> None:
     for function in list(reader.closures.values()):
         if function.node not in reader.entered and _has_signs(reader, function):
             registering.run(reader, function, [])
-    conventions.finish(reader)
 
 
 def _methods_in(reader: Reader, unit: Unit) -> list[Closure]:
     found = []
     for name in dict.fromkeys([*unit.methods, *(each.name.id for each in unit.declarations() if each.name)]):
-        cls = modules.global_name(reader, unit, name)
-        for method in members.methods(reader, cls) if isinstance(cls, ClassValue) else ():
-            if method.scope.unit is unit:
-                found.append(Closure(method.node, method.scope, method.owner, Record({}, method.owner)))
-    return found
+        if isinstance(cls := modules.global_name(reader, unit, name), ClassValue):
+            found += members.methods_in(reader, unit, cls)
+    return [Closure(each.node, each.scope, each.owner, Record({}, each.owner)) for each in found]
 
 
 def _has_signs(reader: Reader, function: Closure) -> bool:
@@ -187,7 +186,7 @@ def _has_signs(reader: Reader, function: Closure) -> bool:
     start = node.name.start if node.name else node.start
     if node.role == "test" and not node.decorators:
         return False
-    return any(framework.signs.search(data, start, node.end) for framework in reader.frameworks)
+    return any(framework.has_signs(data[start : node.end]) for framework in reader.frameworks)
 
 
 def _chosen(roots: list[Branch]) -> list[Branch]:

@@ -59,20 +59,21 @@ class Registration:
 
     def reads(self, spot: int | str) -> bool:
         """Whether the argument at a position, or with a keyword, can matter. Reading one may take parsing a file."""
-        if self.convention or spot == 0:
+        if self.convention:
             return True
         roles = (self.path, self.methods, self.more_methods, self.name, self.namespace, self.aliases, self.handler)
         links = (self.holds, self.parent, self.runs, self.options, self.default, self.gives_receiver_with)
         spots = [each for role in (*roles, *links) for each in role]
         takes_any_position = any(isinstance(each, str) and "." in each for each in spots)
-        return spot in spots or (isinstance(spot, int) and takes_any_position)
+        is_function = spot == 0 and (self.gives == "decorator" or self.needs_children)
+        return is_function or spot in spots or (isinstance(spot, int) and takes_any_position)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Framework:
     name: str
     kind: Kind
-    signs: re.Pattern[bytes]
+    signs: tuple[re.Pattern[bytes], ...]
     calls: Mapping[str, Registration]
     methods: Mapping[str, Registration]
     syntax: tuple[str, ...] = ()
@@ -91,6 +92,9 @@ class Framework:
     convention: str = ""
     data: Mapping[str, Any] = field(default_factory=dict)
 
+    def has_signs(self, text: bytes) -> bool:
+        return any(sign.search(text) for sign in self.signs)
+
 
 @cache
 def _table(name: str) -> dict[str, Any]:
@@ -105,9 +109,14 @@ def _registrations(table: Mapping[str, Any]) -> dict[str, Registration]:
     return {name: Registration(**_frozen(fields)) for pattern, fields in table.items() for name in expand(pattern)}
 
 
+def _sign(pattern: str) -> re.Pattern[bytes]:
+    """A search is many times faster if it opens with fixed text, so a word's start is checked behind the word."""
+    return re.compile(re.sub(r"^\\b(\w+)", r"\1(?<!\\w\1)", pattern).encode())
+
+
 def _framework(name: str, table: Mapping[str, Any]) -> Framework:
     fields = _frozen(table)
-    fields["signs"] = re.compile(table["signs"].encode())
+    fields["signs"] = tuple(map(_sign, table["signs"]))
     fields["calls"] = _registrations(table.get("calls", {}))
     fields["methods"] = _registrations(table.get("methods", {}))
     for key in ("types", "application_types"):
@@ -126,7 +135,7 @@ def may_register(path: str, data: bytes) -> bool:
     if language is None:
         return _DOCUMENT.search(data) is not None
     known = (*frameworks(language, "route"), *frameworks(language, "command"))
-    return any(each.signs.search(data) or (each.places and re.search(each.places, f"/{path}")) for each in known)
+    return any(each.has_signs(data) or (each.places and re.search(each.places, f"/{path}")) for each in known)
 
 
 @cache

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from auditor.languages.base import HOLE
 from auditor.model.surface import Parameter, Shape
@@ -13,6 +14,7 @@ UNREAD = Parameter("…", spans=True)
 
 REST = Parameter("rest", spans=True)
 _MOST_SHAPES = 16
+_PLAIN = re.compile(r"[-\w./]*")
 _UUID = r"[0-9a-fA-F-]{32,36}"
 _CONVERTERS = {"int": r"\d+", "float": r"[\d.]+", "uuid": _UUID, "slug": r"[-\w]+", "str": "", "string": ""}
 _NESTED = r"(?:[^{}]|\{[^{}]*\})*"
@@ -93,8 +95,11 @@ _SYNTAXES: dict[str, tuple[str, Callable[[re.Match[str]], Choices]]] = {
 }
 
 
-def parse(path: str, syntaxes: Iterable[str]) -> list[Shape]:
+@lru_cache(maxsize=4096)
+def parse(path: str, syntaxes: tuple[str, ...]) -> Sequence[Shape]:
     """The shapes of a path, the one with every optional part first."""
+    if "regex" not in syntaxes and _PLAIN.fullmatch(path):
+        return [joined((), (path,))]
     tokens = [(re.compile(_SYNTAXES[name][0]), _SYNTAXES[name][1]) for name in syntaxes if name in _SYNTAXES]
     shapes: list[Shape] = [()]
     position = 0

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from auditor.model import facts as f
@@ -16,6 +18,7 @@ from auditor.surface.reading.values import (
     ClassValue,
     Library,
     Record,
+    Scope,
     Value,
     flattened,
     text,
@@ -94,17 +97,32 @@ def _metadata(reader: Reader, framework: Framework, module: Value, at: At) -> li
         owner = module.fields.get("module")
         return [(owner if isinstance(owner, ClassValue) else None, Arguments(at, [module]))]
     if isinstance(module, ClassValue):
-        decorators = [_without_services(node) for node in module.node.decorators]
+        decorators = [_without_services(reader, framework, node, module.scope) for node in module.node.decorators]
         found = calls.marks(reader, decorators, module.scope, framework.data["module"])
         return [(module, arguments) for _, arguments in found]
     return []
 
 
-def _without_services(decorator: f.Node) -> f.Node:
+def _without_services(reader: Reader, framework: Framework, decorator: f.Node, scope: Scope) -> f.Node:
     """A module's decorator with only what leads to controllers, which spares parsing all its services."""
     if not (isinstance(decorator, f.Call) and decorator.args and isinstance(options := decorator.args[0], f.Record)):
         return decorator
-    fields = [each for each in options.fields if not isinstance(each[0], f.Const) or each[0].value in _LEADING]
+
+    def is_settings(node: f.Node) -> bool:
+        """Whether it is a library's module that is only given its settings."""
+        if not isinstance(node, f.Call) or not all(isinstance(each, f.Record | f.Items) for each in node.args):
+            return False
+        callee = reader.evaluate(node.callee, scope)
+        return isinstance(callee, Library) and callee.name not in framework.data["module-paths"]
+
+    fields = [
+        (
+            key,
+            replace(value, items=list(filterfalse(is_settings, value.items))) if isinstance(value, f.Items) else value,
+        )
+        for key, value in options.fields
+        if not isinstance(key, f.Const) or key.value in _LEADING
+    ]
     return f.Call(decorator.start, decorator.end, decorator.callee, [f.Record(options.start, options.end, fields)])
 
 

@@ -132,7 +132,7 @@ def file_routes(reader: Reader, framework: Framework, package: str, files: list[
     top = f"{package}/" if package else ""
     configs = [path for name in data["configs"] if (path := top + name) in project.code]
     manifest = top + data["manifest"]
-    if not configs and not (manifest in project.tree.paths and framework.signs.search(project.source(manifest).data)):
+    if not configs and not (manifest in project.tree.paths and framework.has_signs(project.source(manifest).data)):
         return None
     application = reader.branch(framework, At(configs[0] if configs else manifest, *f.NOWHERE))
     application.is_application = True

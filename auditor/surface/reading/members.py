@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from auditor.index.mentions import likeliest_first
 from auditor.index.names import Space
+from auditor.index.units import Unit
 from auditor.model import facts as f
 from auditor.model.nodes import names_in, spelling, statements_in
 from auditor.surface import conventions
@@ -136,16 +138,34 @@ def _field(reader: Reader, cls: ClassValue, name: str, node: f.Assign, asker: Va
 
 def methods(reader: Reader, cls: ClassValue, name: str = "") -> list[Closure]:
     """A class's own methods, or those of one name, also where they are written outside it."""
-    inside = (node for node in statements_in(cls.node.body) if isinstance(node, f.Function))
-    found = [Closure(node, cls.scope, cls) for node in inside if node.name and name in ("", node.name.id)]
-    home = cls.scope.unit
-    texts = {path: reader.project.source(path).data for path in home.module.files if path != home.path}
-    others = [path for path, data in texts.items() if name.encode() in data and cls.name.encode() in data]
-    for unit in [home, *map(reader.index.unit, others)]:
-        for its_name, node in unit.methods.get(cls.name, {}).items():
-            if name in ("", its_name) and not node.for_tests:
-                found.append(Closure(node, modules.load(reader, unit), cls))
+    found = methods_in(reader, cls.scope.unit, cls, name)
+    others = list(_neighbours(reader, cls))
+    if name and others:
+        others = likeliest_first(reader.project, reader.index.mentioning(tuple(others), name), name)
+    for path in others:
+        if not (name and any(each.node.body for each in found)):
+            found += methods_in(reader, reader.index.unit(path), cls, name)
     return sorted(found, key=lambda each: not each.node.body)
+
+
+def methods_in(reader: Reader, unit: Unit, cls: ClassValue, name: str = "") -> list[Closure]:
+    """Those of them that are written in one file."""
+    inside = statements_in(cls.node.body) if unit is cls.scope.unit else ()
+    own = [node for node in inside if isinstance(node, f.Function) and node.name and name in ("", node.name.id)]
+    outside = [node for key, node in unit.methods.get(cls.name, {}).items() if name in ("", key) and not node.for_tests]
+    return [
+        *(Closure(node, cls.scope, cls) for node in own),
+        *(Closure(node, modules.load(reader, unit), cls) for node in outside),
+    ]
+
+
+def _neighbours(reader: Reader, cls: ClassValue) -> tuple[str, ...]:
+    """The other files of a class's package that may give it methods."""
+    if cls.neighbours is None:
+        home = cls.scope.unit
+        files = reader.index.mentioning(home.module.files, cls.name)
+        cls.neighbours = tuple([path for path in files if path != home.path and reader.index.layout.is_product(path)])
+    return cls.neighbours
 
 
 def lineage(reader: Reader, cls: ClassValue) -> list[ClassValue | Library]:

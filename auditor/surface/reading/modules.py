@@ -77,6 +77,9 @@ def home_scope(reader: Reader, scope: Scope, name: str) -> Scope:
 def run_import(reader: Reader, node: f.Import, scope: Scope) -> Value:
     if not node.specifier.id or HOLE in node.specifier.id:
         return UNKNOWN
+    only_binds = scope.parent is None and node.bindings and all(each.local for each in node.bindings)
+    if only_binds and not _may_name_signed(reader, node):
+        return UNKNOWN
     value: Value = UNKNOWN
     for site in scope.unit.sites_of(node):
         _run_effects(reader, site)
@@ -86,6 +89,13 @@ def run_import(reader: Reader, node: f.Import, scope: Scope) -> Value:
         elif scope.parent is not None and local != f.STAR:
             scope.variables[local] = imported(reader, site)
     return value
+
+
+def _may_name_signed(reader: Reader, node: f.Import) -> bool:
+    """Whether an import may lead to a file with signs, by its spelling alone. To resolve it costs far more."""
+    words = node.specifier.id.rpartition("/")[2].split(".")
+    steps = [step.id for binding in node.bindings for step in binding.steps]
+    return not any(words) or not reader.signed_names.isdisjoint([*words, *steps])
 
 
 def _run_effects(reader: Reader, site: ImportSite) -> None:

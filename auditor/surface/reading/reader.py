@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from auditor.index.names import Index
@@ -28,6 +29,7 @@ from auditor.surface.reading.values import (
     Scope,
     Value,
     best,
+    branches_in,
     text,
 )
 
@@ -74,8 +76,14 @@ class Reader:
         """Whether a file's text suggests that it registers something."""
         if path not in self._signs:
             data = self.project.source(path).data
-            self._signs[path] = any(framework.signs.search(data) for framework in self.frameworks)
+            self._signs[path] = any(framework.has_signs(data) for framework in self.frameworks)
         return self._signs[path]
+
+    @cached_property
+    def signed_names(self) -> set[str]:
+        """The last word in the name of each such file, and in that of its folder."""
+        signed = filter(self.has_signs, self.index.layout.product_files(self.language))
+        return {name.rpartition(".")[2] for path in signed for name in path.rpartition(".")[0].split("/")[-2:]}
 
     def branch(self, framework: Framework, at: At, parent: Branch | None = None) -> Branch:
         made = Branch(framework, at, syntax=framework.syntax)
@@ -144,13 +152,13 @@ class Reader:
         return found
 
     def arguments(self, node: f.Call, scope: Scope, callee: Value = None) -> Arguments:
-        """Of a framework's call, only those that it reads are evaluated."""
+        """Of a framework's call, only those that it reads are evaluated, since each may take parsing a file."""
         registration = registering.registration_of(self, callee, scope)
         written = node.callee
         start = written.end - len(written.name.encode()) if isinstance(written, f.Attr) else written.start
         arguments = Arguments(At(scope.unit.path, max(start, written.start), written.end))
         for position, inner in enumerate(node.args):
-            is_read = registration is None or registration.reads(position)
+            is_read = registration is None or self._matters(registration, position, inner, scope)
             arguments.values += self.elements([inner], scope) if is_read else [UNKNOWN]
             if isinstance(inner, f.Const):
                 arguments.literal.add(position)
@@ -164,6 +172,16 @@ class Reader:
             if isinstance(inner, f.Const):
                 arguments.literal.add(keyword)
         return arguments
+
+    def _matters(self, registration: Registration, position: int, node: f.Node, scope: Scope) -> bool:
+        """A callback may register more. A route's handler only matters if it may be a router, as a method is not."""
+        if not registration.reads(position):
+            return isinstance(node, f.Function) and not registration.serves
+        is_handler = position in registration.holds and registration.serves and not registration.handler
+        if is_handler and isinstance(node, f.Attr) and isinstance(node.target, f.Name):
+            owner = self.evaluate(node.target, scope)
+            return not isinstance(owner, Record) or node.name in owner.fields or bool(branches_in(owner))
+        return True
 
     def truth(self, node: f.Node, scope: Scope) -> bool | None:
         """What a condition comes to, if that is the same under every configuration."""

@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 
 VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE", "CONNECT")
 _VERB = re.compile(rf"(?:^|[.#]|Method)({'|'.join(VERBS)})(?:_service)?$", re.IGNORECASE)
+_NO_REGISTRATION = Registration()
+"""Any other method of a branch, which reads none of its arguments."""
 _OWN_NAME = "<verb>"
 """In `serves`, the method that the call is named after."""
 
@@ -43,14 +45,14 @@ _OWN_NAME = "<verb>"
 def known_call(reader: Reader, name: str, scope: Scope) -> tuple[Framework, Registration] | None:
     """An attribute is written without its library, so it only counts in a file with signs of that."""
     for framework, registration in reader.calls.get(name, ()):
-        if not name.startswith("#") or framework.signs.search(reader.project.source(scope.unit.path).data):
+        if not name.startswith("#") or framework.has_signs(reader.project.source(scope.unit.path).data):
             return framework, registration
     return None
 
 
 def registration_of(reader: Reader, callee: Value, scope: Scope) -> Registration | None:
     if isinstance(callee, Method) and isinstance(callee.owner, Branch):
-        return callee.owner.framework.methods.get(callee.name)
+        return callee.owner.framework.methods.get(callee.name, _NO_REGISTRATION)
     known = known_call(reader, callee.name, scope) if isinstance(callee, Library) else None
     return known[1] if known else None
 

@@ -55,6 +55,7 @@ class ClassValue:
     scope: Scope
     members: dict[str, Value] = field(default_factory=dict)
     lineage: list[ClassValue | Library] = field(default_factory=list)
+    neighbours: tuple[str, ...] | None = None
 
     @property
     def name(self) -> str:
@@ -152,6 +153,9 @@ Value: TypeAlias = (
 )
 
 
+_HOLDERS = frozenset({list, Record, Library, Method})
+
+
 def text(value: Value) -> str:
     if isinstance(value, str):
         return value
@@ -173,8 +177,10 @@ def held(value: Value) -> list[Value]:
         for each in level:
             if id(each) not in found:
                 found[id(each)] = each
-                below += _parts(each)
-        level = below
+                if type(each) in _HOLDERS:
+                    below += _parts(each)
+        if not (level := below):
+            break
     return list(found.values())
 
 
@@ -189,6 +195,8 @@ def _parts(value: Value) -> list[Value]:
 
 
 def branches_in(value: Value) -> list[Branch]:
+    if type(value) not in _HOLDERS:
+        return [value] if isinstance(value, Branch) else []
     return [each for each in held(value) if isinstance(each, Branch)]
 
 
