@@ -115,14 +115,11 @@ def _without_services(reader: Reader, framework: Framework, decorator: f.Node, s
         callee = reader.evaluate(node.callee, scope)
         return isinstance(callee, Library) and callee.name not in framework.data["module-paths"]
 
-    fields = [
-        (
-            key,
-            replace(value, items=list(filterfalse(is_settings, value.items))) if isinstance(value, f.Items) else value,
-        )
-        for key, value in options.fields
-        if not isinstance(key, f.Const) or key.value in _LEADING
-    ]
+    def pruned(node: f.Node) -> f.Node:
+        return replace(node, items=list(filterfalse(is_settings, node.items))) if isinstance(node, f.Items) else node
+
+    leading = [each for each in options.fields if not isinstance(each[0], f.Const) or each[0].value in _LEADING]
+    fields = [(key, pruned(value)) for key, value in leading]
     return f.Call(decorator.start, decorator.end, decorator.callee, [f.Record(options.start, options.end, fields)])
 
 
