@@ -124,6 +124,7 @@ def assemble(
         tuple(filter(None, (config.path, documents.architecture, *documents.paths))),
         surface,
         unjudged=unjudged,
+        verdicts=shown,
     )
 
 

@@ -138,6 +138,10 @@ class Memory:
             self._unpacked[key] = unpack(self.kept[key].audit)
         return self._unpacked[key]
 
+    def open_all(self) -> None:
+        for key in self.kept.keys() - self._unpacked.keys():
+            self.audit(key)
+
     def note_digests(self, digests: dict[str, str]) -> None:
         for path, digest in digests.items():
             if self.digests.setdefault(path, digest) != digest:

@@ -167,6 +167,7 @@ class Engine:
     def _audit(self, request: Request) -> Audited:
         tree = self.look(request.overlays)
         self._recall(tree)
+        self._updater.memory.open_all()  # Git is still listing the tree, so this costs no time.
         audited, has_changed, redone = self._update(self._updater, tree, request)
         if self._is_first_run or redone >= _WORTH_SAVING:
             self._save(has_changed or redone > 0)

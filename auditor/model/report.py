@@ -144,7 +144,7 @@ class Report(NamedTuple):
     None for a whole-project run. `text_of` gives a file's decoded text as it was audited, or "".
     `documents` are the config, the architecture file, the specs and the registries that were read.
     `unjudged` has each test file with no integration test, or with tests that drive a program or a server and are not
-    judged, and the number of those.
+    judged, and the number of those. `verdicts` has those of the `tests` by their ids, and is far quicker to read.
     """
 
     root: str
@@ -163,6 +163,7 @@ class Report(NamedTuple):
     documents: tuple[str, ...] = ()
     surface: Surface = Surface()
     unjudged: Mapping[str, int] = {}
+    verdicts: Mapping[str, Verdict | None] = {}
 
 
 def reasons_of(unproven: Sequence[Unproven], field: Field) -> list[str]:

@@ -1,7 +1,7 @@
 """Whole files and folders that test one component on purpose. They take one decision, and not one for each test."""
 
 from auditor.model.findings import RANK, Finding
-from auditor.model.report import Report, TestReport
+from auditor.model.report import Report
 
 _FEWEST_TESTS = 2
 _LOOKING_INSIDE = ("entrypoint-bypass", "internal-import", "source-import", "private-access", "internal-mock")
@@ -10,11 +10,14 @@ _LOOKING_INSIDE = ("entrypoint-bypass", "internal-import", "source-import", "pri
 def component_groups(report: Report) -> tuple[list[list[Finding]], list[Finding]]:
     """The findings of each such file or folder, led by one that gives both remedies; and the other findings."""
     suites = component_suites(report)
+    places = {
+        path: next((each for each in (*_folders(path), path) if each in suites), None)
+        for path in {finding.place.path for finding in report.findings}
+    }
     groups: dict[str, list[Finding]] = {}
     others = []
     for finding in report.findings:
-        path = finding.place.path
-        place = next((each for each in (*_folders(path), path) if each in suites), None) if suites else None
+        place = places[finding.place.path]
         if place is not None and finding.rule in _LOOKING_INSIDE and finding.commit is None:
             groups.setdefault(place, []).append(finding)
         else:
@@ -29,16 +32,16 @@ def _led(place: str, tests: int, group: list[Finding]) -> list[Finding]:
     return [lead._replace(message=message, help=remedies), *(finding for finding in group if finding is not lead)]
 
 
-def component_suites(report: Report) -> dict[str, list[TestReport]]:
-    """The outermost folders, or else the files, where tests bypass the entrypoints and none goes through one."""
+def component_suites(report: Report) -> dict[str, list[str]]:
+    """The outermost folders, or else files, where tests bypass the entrypoints and none goes through, with their ids."""
     failing = {user for finding in report.findings if finding.rule == "entrypoint-bypass" for user in finding.users}
     if len(failing) < _FEWEST_TESTS:
         return {}
-    by_file: dict[str, list[TestReport]] = {}
-    for test in report.tests:
-        if not test.skipped:
-            by_file.setdefault(test.place.path, []).append(test)
-    whole = [path for path, tests in by_file.items() if _is_of_a_component(tests, failing)]
+    by_file: dict[str, list[str]] = {}
+    for test_id in report.verdicts:
+        by_file.setdefault(test_id.partition("::")[0], []).append(test_id)
+    suspects = sorted(by_file.keys() & {test_id.partition("::")[0] for test_id in failing})
+    whole = [path for path in suspects if _is_of_a_component(by_file[path], failing, report)]
     taken = {folder for path in by_file.keys() - whole for folder in _folders(path)}
     groups: dict[str, list[str]] = {}
     for path in whole:
@@ -49,9 +52,9 @@ def component_suites(report: Report) -> dict[str, list[TestReport]]:
     return {place: tests for place, tests in suites.items() if len(tests) >= _FEWEST_TESTS}
 
 
-def _is_of_a_component(tests: list[TestReport], failing: set[str]) -> bool:
-    bypassing = sum(test.verdict == "bypass" and test.id in failing for test in tests)
-    return 2 * bypassing > len(tests) and all(test.verdict != "through" for test in tests)
+def _is_of_a_component(tests: list[str], failing: set[str], report: Report) -> bool:
+    bypassing = sum(report.verdicts[test] == "bypass" and test in failing for test in tests)
+    return 2 * bypassing > len(tests) and all(report.verdicts[test] != "through" for test in tests)
 
 
 def _folders(path: str) -> list[str]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
+
+import tomli
 
 from auditor.model.config import Config
 from auditor.model.errors import AuditError
@@ -28,7 +29,7 @@ class _Pattern(NamedTuple):
 
 @cache
 def _table(name: str) -> dict[str, Any]:
-    return tomllib.loads((data_folder("rules") / "idioms" / f"{name}.toml").read_text(encoding="utf-8"))
+    return tomli.loads((data_folder("rules") / "idioms" / f"{name}.toml").read_text(encoding="utf-8"))
 
 
 def expand(pattern: str) -> Iterator[str]:
