@@ -67,9 +67,7 @@ def audit_file(linker: Linker, path: str, routers: Callable[[], Sequence[Router]
         _suppressions(linker, examined | {finding.place.path for finding in findings}),
         frozenset(examined),
         frozenset(support),
-        frozenset(linker.index.needs([*file.needs, *linker.boundaries.consulted])).union(
-            *linker.search.sought.values()
-        ),
+        frozenset(linker.index.needs([*file.read, *linker.boundaries.consulted])).union(*linker.search.sought.values()),
         frozenset(linker.search.sought),
         entrypoints=dict(Counter(name for test in judged for name in test.entrypoints)),
         drives=shelve(drives) if drives else b"",

@@ -12,6 +12,7 @@ from auditor.engine.packing import unpack, unshelve
 from auditor.engine.results import FileAudit
 from auditor.model.config import Config
 from auditor.model.documents import Claim, Documents, WaysIn
+from auditor.model.tree import whole_folder
 
 UNSETTLED = "?"
 """The digest of a file that changed while it was in use. It equals no real one, so the next run reads it again."""
@@ -77,6 +78,11 @@ class Trace(NamedTuple):
     notes: frozenset[str]
     common: frozenset[str]
     ways_in: WaysIn
+
+
+def with_folders(paths: Set[str]) -> set[str]:
+    """All the names by which a result may depend on these files."""
+    return {*paths, *map(whole_folder, paths)}
 
 
 def marks(paths: Iterable[str]) -> bytes:
@@ -174,6 +180,7 @@ class Memory:
 
     def drop_users(self, paths: Set[str]) -> None:
         """Drop the results that depend on any of these files."""
+        paths = with_folders(paths)
         if not self.common.isdisjoint(paths):
             self.drop_all()
         elif len(paths) <= _FEW:

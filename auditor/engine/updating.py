@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from auditor import checks, languages
 from auditor.engine.cache import Cache
 from auditor.engine.config import load_config, require_one_config
-from auditor.engine.memory import TABLE, Inputs, Memory
+from auditor.engine.memory import TABLE, Inputs, Memory, with_folders
 from auditor.engine.packing import unshelve
 from auditor.engine.results import FileAudit
 from auditor.engine.tree import TrackedTree
@@ -25,9 +25,6 @@ if TYPE_CHECKING:
     from auditor.engine.facts import FactStore
     from auditor.engine.session import Session
 
-# A worker has to load the product for itself, which fewer files than this do not repay.
-_FILES_PER_WORKER = 16
-_FILES_PER_TASK = 8
 _SESSIONS_PER_COLLECTION = 8
 
 
@@ -110,7 +107,8 @@ class Updater:
                 memory = self.memory = Memory()
             elif inputs.documents != before.documents:
                 memory.drop(lambda kept: kept.quoted)
-            if inputs != before or changed & memory.common or (self._session and self._session.holds(changed)):
+            concerns_all = inputs != before or with_folders(changed) & memory.common
+            if concerns_all or (self._session and self._session.holds(changed)):
                 self._session = None
             memory.drop_users(changed)
             for path in changed:
@@ -199,10 +197,9 @@ class Updater:
         return True
 
     def _audit_files(self, tree: Tree, paths: list[str], progress: Callable[[int, int], None] | None) -> None:
-        from auditor.engine.workers import share, usable_cores
+        from auditor.engine.workers import plan, share
 
-        tasks = [paths[start : start + _FILES_PER_TASK] for start in range(0, len(paths), _FILES_PER_TASK)]
-        processes = min(self._jobs or usable_cores(), len(paths) // _FILES_PER_WORKER)
+        tasks, processes = plan({path: _size(tree, path) for path in paths}, self._jobs)
         done = 0
         with share(self._session_on(tree).audit_files, tasks, processes) as results:
             for kept, trace in results:
@@ -233,6 +230,13 @@ class Updater:
         except BaseException:
             self.memory, self._session = Memory(), None
             raise
+
+
+def _size(tree: Tree, path: str) -> int:
+    try:
+        return len(tree.read(path))
+    except OSError:
+        return 0
 
 
 def _text(tree: Tree, path: str, memory: Memory) -> str:

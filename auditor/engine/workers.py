@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import signal
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NoReturn, TypeVar
 
@@ -19,6 +19,30 @@ if TYPE_CHECKING:
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+# A worker has to load the product for itself, which less than this does not repay.
+_FILES_PER_WORKER = 16
+_BYTES_PER_WORKER = 128 * 1024
+_FILES_PER_TASK = 8
+_BYTES_PER_TASK = 32 * 1024
+
+
+def plan(sizes: Mapping[str, int], jobs: int | None) -> tuple[list[list[str]], int]:
+    """Divide files into tasks, and say how many processes they are worth.
+
+    Neighbours stay together, since they use the same support. Large files go first, so that none is left to run alone.
+    """
+    large = sorted([path for path in sizes if sizes[path] >= _BYTES_PER_TASK], key=lambda path: -sizes[path])
+    tasks, room = [[path] for path in large], 0
+    for path, size in sizes.items():
+        if size < _BYTES_PER_TASK:
+            if size >= room or len(tasks[-1]) == _FILES_PER_TASK:
+                tasks.append([])
+                room = _BYTES_PER_TASK
+            tasks[-1].append(path)
+            room -= size
+    worth = max(len(sizes) // _FILES_PER_WORKER, sum(sizes.values()) // _BYTES_PER_WORKER)
+    return tasks, min(jobs or usable_cores(), worth, len(tasks))
 
 
 def usable_cores() -> int:

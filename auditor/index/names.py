@@ -14,6 +14,7 @@ from auditor.index.units import Definition, ImportSite, Unit
 from auditor.languages.base import Module
 from auditor.model import facts as f
 from auditor.model.symbols import Symbol
+from auditor.model.tree import whole_folder
 from auditor.project.layout import Layout
 
 DEFAULT = "default"
@@ -74,8 +75,9 @@ class Index:
         if unit is None:
             unit = self._units[path] = Unit(self.layout, path)
             if unit.module.key != path:
-                unit.needs = self._module_needs.setdefault(unit.module.key, unit.needs)
-                unit.needs.update(unit.module.files)
+                own, unit.needs = unit.needs, self._module_needs.setdefault(unit.module.key, unit.needs)
+                unit.needs |= own
+                self._folder_needs.setdefault(whole_folder(path), set()).add(unit.module.key)
         return unit
 
     def has_read(self, path: str) -> bool:
@@ -87,19 +89,20 @@ class Index:
             self._star_sources.pop(site, None)
 
     def needs(self, paths: Iterable[str]) -> set[str]:
-        """The files on which the answers about these have depended so far."""
+        """The files, and whole folders, on which the answers about these have depended so far."""
         found = set(paths)
         pending = set(found)
+        taken: set[int] = set()  # The files of one module share their set.
         while pending:
             path = pending.pop()
             unit = self._units.get(path)
-            for needed in (self._folder_needs.get(path), unit.needs if unit else None):
-                if needed and not needed <= found:
+            for needed in (self._folder_needs.get(path), unit.needs if unit else self._module_needs.get(path)):
+                if needed and id(needed) not in taken:
+                    taken.add(id(needed))
                     pending |= needed - found
                     found |= needed
-            if unit is not None and unit.module.key != path:
-                pending.difference_update(unit.module.files)  # The files of one module need the same.
-        return set(filter(self.project.code.__contains__, found))
+        code = self.project.code
+        return {path for path in found if path in code or path.endswith("*")}
 
     def is_needed(self, path: str, needs: Iterable[str]) -> bool:
         """Whether a file is in a cycle: another of the files that it `needs` needs it too."""

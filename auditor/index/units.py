@@ -10,9 +10,17 @@ from auditor.languages.base import Module, Resolution
 from auditor.model import facts as f
 from auditor.model.nodes import inner_blocks, names_in
 from auditor.model.symbols import At
+from auditor.model.tree import whole_folder
 from auditor.project.layout import Layout
 
 Definition = f.Function | f.Class | f.Assign | f.Namespace | tuple[f.Import, f.Binding]
+
+_MOST_FILES_LISTED = 64
+
+
+def needs_of(module: Module) -> tuple[str, ...]:
+    """A module's files. A large package is named by its folder, or each of its files' results would list them all."""
+    return module.files if len(module.files) <= _MOST_FILES_LISTED else (whole_folder(module.files[0]),)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -47,7 +55,7 @@ class Unit:
         is_in_product = outer.is_product if outer else layout.is_product(path)
         self.is_product: bool = is_in_product and not (node and node.for_tests)
         self.module: Module = self.resolver.module_of(path)
-        self.needs: set[str] = outer.needs if outer else set(self.module.files)
+        self.needs: set[str] = outer.needs if outer else set(needs_of(self.module))
         self.definitions: dict[str, list[Definition]] = {}
         self.methods: dict[str, dict[str, f.Function]] = {}
         self.trait_methods: dict[str, list[f.Function]] = {}
@@ -121,7 +129,7 @@ class Unit:
     def resolve(self, specifier: str, kind: f.ImportKind = "module") -> Resolution:
         resolution = self.resolver.resolve(self.path, specifier, kind)
         if resolution.module is not None:
-            self.needs.update(resolution.module.files, [resolution.module.key])
+            self.needs.update(needs_of(resolution.module), [resolution.module.key])
         return resolution
 
     def site(self, node: f.Import, binding: f.Binding | None) -> ImportSite:

@@ -104,9 +104,9 @@ class Linker:
         if not reached and self.project.problem(path) and identities.names_level(self.project.source(path).data):
             support = {path}  # The part that could not be read may hold an integration test.
         used = {file for test in unjudged for file in test.timeline.functions.values()}
-        needs = self.index.needs([path, *self.boundaries.consulted, *support, *self.leads.read, *used])
+        read = frozenset([path, *support, *self.leads.read, *used])
         m.turn_to("")
-        return LinkedFile(path, tests, imports, frozenset(reached), frozenset(support), frozenset(needs), unjudged)
+        return LinkedFile(path, tests, imports, frozenset(reached), frozenset(support), read, unjudged)
 
     def forget(self, path: str) -> None:
         """Let go of a file that no other one needs."""

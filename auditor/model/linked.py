@@ -239,8 +239,8 @@ class LinkedImport(NamedTuple):
 class LinkedFile(NamedTuple):
     """`reached` are the test-side files that integration tests run, and `loaded` those that they import.
 
-    `needs` are all the files that were consulted. `unjudged` are the unit tests that had to be followed to be told from
-    integration tests, with their timelines.
+    `read` are the files that were consulted, less those that they need in turn. `unjudged` are the unit tests
+    that had to be followed to be told from integration tests, with their timelines.
     """
 
     path: str
@@ -248,5 +248,5 @@ class LinkedFile(NamedTuple):
     imports: Sequence[LinkedImport]
     reached: frozenset[str]
     loaded: frozenset[str]
-    needs: frozenset[str]
+    read: frozenset[str]
     unjudged: Sequence[LinkedTest] = ()

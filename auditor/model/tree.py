@@ -18,3 +18,8 @@ class Tree(Protocol):
 
     def digest(self, path: str) -> str:
         """A key that changes whenever the file's bytes do; empty if it cannot be read."""
+
+
+def whole_folder(path: str) -> str:
+    """Among the files on which a result depends, this name stands for all those in the same folder as `path`."""
+    return path[: path.rfind("/") + 1] + "*"

@@ -33,7 +33,7 @@ def _led(place: str, tests: int, group: list[Finding]) -> list[Finding]:
 
 
 def component_suites(report: Report) -> dict[str, list[str]]:
-    """The outermost folders, or else files, where tests bypass the entrypoints and none goes through, with their ids."""
+    """The tests' ids in each outermost folder, or else file, where some bypass and none goes through an entrypoint."""
     failing = {user for finding in report.findings if finding.rule == "entrypoint-bypass" for user in finding.users}
     if len(failing) < _FEWEST_TESTS:
         return {}

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from auditor.engine import tree, updating
+from auditor.engine import tree, workers
 from auditor.engine.pipeline import Engine
+from auditor.index import units
 from auditor.languages import language_of
 from auditor.linker import Linker
 from auditor.model.errors import AuditError
@@ -108,8 +109,9 @@ def outcome(engine, request):
 @pytest.mark.parametrize("language", ["python", "typescript", "go", "rust"])
 def test_cold_warm_parallel_and_prefiltered_runs_agree(language, seed, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(updating, "_FILES_PER_WORKER", 1)
-    monkeypatch.setattr(updating, "_FILES_PER_TASK", 1)
+    monkeypatch.setattr(workers, "_FILES_PER_WORKER", 1)
+    monkeypatch.setattr(workers, "_FILES_PER_TASK", 1)
+    monkeypatch.setattr(units, "_MOST_FILES_LISTED", 2)
     monkeypatch.setattr(tree, "_SETTLED_NS", 30_000_000)
     root = tmp_path / "project"
     meddler, lasting, changes = Meddler(root, language, seed), Engine(root, cache=False, jobs=1), []

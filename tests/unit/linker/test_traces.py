@@ -51,7 +51,7 @@ def test_trace(link, file, title, text):
     own = {TEST_FILES[file.parent.name]: unnamed, **named} if unnamed else named
     linker = link(sections(file.with_stem("project").read_text("utf-8"), "--")[1] | own)
     first = next(iter(own))
-    lines = Trace(linker.link_file(first), re.findall(r"\+(\w+)", title)).lines
+    lines = Trace(linker.link_file(first), re.findall(r"\+(\w+)", title), linker).lines
     lines = [(at, said) for at, said in lines if at and at.path in own] + [
         (None, f"in {at.path}: {said}" if at else said) for at, said in lines if not (at and at.path in own)
     ]

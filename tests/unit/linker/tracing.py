@@ -21,14 +21,15 @@ def plain(text):
 class Trace:
     """`lines` are pairs of a place and a text. Replies and runs are numbered in the order in which they are met."""
 
-    def __init__(self, linked, extras):
+    def __init__(self, linked, extras=(), linker=None):
         self.lines = []
         self._extras, self._serials = extras, {}
         for test in linked.tests:
             self._test(test, is_alone=len(linked.tests) == 1)
         self.lines += [(each.at, self._import(each)) for each in linked.imports]
         if "files" in extras:
-            named = {"reached": linked.reached, "loaded": linked.loaded, "needs": linked.needs}
+            needs = linker.index.needs([*linked.read, *linker.boundaries.consulted])
+            named = {"reached": linked.reached, "loaded": linked.loaded, "needs": needs}
             self.lines += [(None, f"{name}: {' '.join(sorted(paths))}") for name, paths in named.items()]
 
     def _test(self, test, is_alone):
