@@ -27,15 +27,15 @@ def changed_pieces(before: Sequence[Piece], after: Sequence[Piece]) -> list[Chan
     return [*changes, *((None, piece) for piece in sorted(new, key=lambda piece: piece.at))]
 
 
-def only_adds(old: Piece, new: Piece, tables: Set[f.Node]) -> bool:
+def only_adds(old: Piece, new: Piece, rows: Set[f.Node]) -> bool:
     """Whether the new code is the old with more rows, subtests or shared data, or as its new place needs it."""
     is_data = isinstance(new.node, f.Assign)
-    return _Growth(tables, old.at.path != new.at.path, is_data).holds(old.node, new.node)
+    return _Growth(rows, old.at.path != new.at.path, is_data).holds(old.node, new.node)
 
 
 class _Growth:
-    def __init__(self, tables: Set[f.Node], has_moved: bool, is_data: bool) -> None:
-        self._tables = tables
+    def __init__(self, rows: Set[f.Node], has_moved: bool, is_data: bool) -> None:
+        self._rows = rows
         self._has_moved = has_moved
         self._is_data = is_data
 
@@ -48,13 +48,13 @@ class _Growth:
             return without_way_up(old.value) == without_way_up(str(new.value))
         if isinstance(old, f.Call) and isinstance(new, f.Call) and _is_subtest(old) and _is_subtest(new):
             return self.holds([old.callee, *old.args[1:]], [new.callee, *new.args[1:]])
-        if isinstance(old, f.Text) and isinstance(new, f.Text) and new in self._tables:
+        if isinstance(old, f.Text) and isinstance(new, f.Text) and not self._rows.isdisjoint(new.parts):
             return self._keeps(_cells(old), _cells(new), new)
         return all(self.holds(*parts, new) for parts in zip(parts_of(old), parts_of(new), strict=True))
 
     def _keeps(self, old: Sequence[object], new: Sequence[object], parent: f.Node | None) -> bool:
         """Whether the old items are all there, in order, and the others are mere additions."""
-        if parent in self._tables and isinstance(parent, f.Items | f.Record):
+        if isinstance(parent, f.Items | f.Record) and any(map(self._is_row, new)):
             return not Counter(map(digest, old)) - Counter(map(digest, new))
         at = 0
         for item in new:
@@ -67,21 +67,17 @@ class _Growth:
     def _is_addition(self, item: object, parent: f.Node | None) -> bool:
         if isinstance(parent, f.Record):
             return self._is_data
-        is_row = parent in self._tables and (
-            isinstance(parent, f.Text) or (isinstance(item, f.Call) and _is_like_a_row(item, parent))
-        )
-        return is_row or _is_subtest(item)
+        return self._is_row(item) or _is_subtest(item)
+
+    def _is_row(self, item: object) -> bool:
+        """A record's field is a key and a value."""
+        node = item[-1] if isinstance(item, tuple) else item
+        return isinstance(node, f.Node) and node in self._rows
 
 
 def _cells(table: f.Text) -> list[f.Node]:
     """Without the bars and spaces between them, which are formatting."""
     return [part for part in table.parts if not isinstance(part, f.Const) or str(part.value).strip(" \t\r\n|")]
-
-
-def _is_like_a_row(item: f.Call, parent: f.Node | None) -> bool:
-    beside = parent.decorators if isinstance(parent, f.Function) else parent.args if isinstance(parent, f.Call) else ()
-    names = [spelling(each.callee) for each in beside if isinstance(each, f.Call)]
-    return item in beside and names.count(spelling(item.callee)) > 1
 
 
 def _is_subtest(item: object) -> bool:

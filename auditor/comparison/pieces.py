@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from auditor.comparison.names import is_named
 from auditor.comparison.shapes import Shape, shape_of
 from auditor.model import facts as f
-from auditor.model.nodes import names_in
+from auditor.model.nodes import name_of
 from auditor.model.symbols import At
 from auditor.model.text import Source
 
@@ -72,14 +72,6 @@ class Cutter:
                 yield self.piece(source, node, owner)
             if isinstance(node, f.Class | f.Namespace):
                 yield from self.cut(source, node.body, name_of(node))
-
-
-def name_of(node: f.Node) -> str:
-    if isinstance(node, f.Function | f.Class):
-        return node.name.id if node.name else ""
-    if isinstance(node, f.Assign) and node.declares:
-        return next((name.id for name in names_in(node.target) if name.id != f.DISCARD), "")
-    return ""
 
 
 def runs_unasked(node: f.Node) -> bool:

@@ -14,12 +14,12 @@ from auditor.comparison.losses import losses
 from auditor.comparison.names import is_named
 from auditor.comparison.pieces import Piece, runs_unasked
 from auditor.comparison.snapshot import Snapshot, Written
-from auditor.comparison.tables import Row, lost_rows, rows_of
+from auditor.comparison.tables import constants, lost_rows, tables_of, wanted
 from auditor.model import facts as f
 from auditor.model.findings import Place
 from auditor.model.linked import CONDITIONAL
 from auditor.model.symbols import At
-from auditor.model.timeline import Checked, Excused, Mocked
+from auditor.model.timeline import Checked, Excused, Mocked, Row, Table
 from auditor.project.idioms import last_name
 from auditor.project.naming import LEVEL_WORDS
 
@@ -49,8 +49,12 @@ class Side:
         self.reach = reach
 
     @cached_property
+    def tables(self) -> list[Table]:
+        return tables_of(self.snapshot.run(self.test))
+
+    @cached_property
     def rows(self) -> list[Row]:
-        return rows_of(self.snapshot, self.test, self.reach)
+        return list({row.at: row for table in self.tables for row in table.rows}.values())
 
     @cached_property
     def mocks(self) -> dict[str, Mocked]:
@@ -119,10 +123,10 @@ class Comparison:
         own = self.new.test.own
         if not self.is_rewritten and not self.changes:
             return None
-        tables = {row.table for row in self.new.rows}
-        if self.is_rewritten and not only_adds(self.old.test.own, own, tables):
+        rows = {node for row in self.new.rows for node in row.nodes}
+        if self.is_rewritten and not only_adds(self.old.test.own, own, rows):
             return own
-        edited = [(old, new) for old, new in self.changes if not (old and new and only_adds(old, new, tables))]
+        edited = [(old, new) for old, new in self.changes if not (old and new and only_adds(old, new, rows))]
         # Support that only the added rows or subtests use is part of the addition.
         has_grown = self.is_rewritten or len(edited) < len(self.changes)
         edited = [(old, new) for old, new in edited if old or not (has_grown or _is_spare(new))]
@@ -197,15 +201,15 @@ class Comparison:
         expected = {value for demand in before for options in demand.expected for value in options}
         still = {value for demand in after for options in demand.expected for value in options}
         # A table may have been unrolled into checks of the test's own.
-        has_more_checks = sum(each.check.phase == "body" for each in after) > sum(
-            each.check.phase == "body" for each in before
-        )
+        was, now = (sum(each.check.phase == "body" for each in side) for side in (before, after))
+        is_unrolled = now > was and len({each.at for each in self.new.tables}) < len({e.at for e in self.old.tables})
         for row, became in lost_rows(self.old.rows, self.new.rows):
+            held = constants(row)
             if became is not None:
-                is_replaced = became.constants - row.constants  # Otherwise only a column went.
-                if is_replaced and (row.constants - became.constants).keys() & (expected | row.wanted):
+                is_replaced = constants(became) - held  # Otherwise only a column went.
+                if is_replaced and (held - constants(became)).keys() & (expected | wanted(row)):
                     yield self._replaced(_FATES["changed"], row.at, became.at)
-            elif self.new.rows or not row.constants.keys() & expected <= still or not has_more_checks:
+            elif not is_unrolled or not held.keys() & expected <= still:
                 yield self._replaced("loses a parameter row", row.at, None)
         quotes = {d: side.snapshot.quote(d.at) for side, each in ((self.old, before), (self.new, after)) for d in each}
         for fate, old, new in losses(before, after, quotes.__getitem__):

@@ -22,6 +22,7 @@ from auditor.linker.models.dispatch import Models
 from auditor.linker.product import Product
 from auditor.linker.runners import collection, hooks
 from auditor.linker.runners.found import Found
+from auditor.linker.tables import Rows
 from auditor.model.linked import LinkedFile, LinkedTest
 from auditor.model.symbols import At
 from auditor.project.files import Project
@@ -33,7 +34,7 @@ _RECURSION_LIMIT = 30_000
 
 
 class Linker:
-    """A `thorough` one works out the wording of every check."""
+    """A `thorough` one works out the wording of every check, and the tables of every test."""
 
     def __init__(self, project: Project, thorough: bool = False) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
@@ -43,12 +44,13 @@ class Linker:
         self.search = Search(self.index)
         self.claims = ClaimIndex(project.documents.claims)
         self.boundaries = Boundaries(self.index, lambda: self.product)
-        evaluators = expressions.EVALUATORS | statements.EVALUATORS
+        self._rows = Rows() if thorough else None
+        evaluators = expressions.EVALUATORS | statements.EVALUATORS | (self._rows.evaluators() if self._rows else {})
         self._m = Machine(self.index, self.boundaries, evaluators, lambda machine: Models(Host(machine)))
+        self._m.keeps_tables = thorough
         self.product: Product = Product(self._m)
         self.leads = Leads(self.index, self.boundaries)
         self._ways_in = {entry.name for entry in self.boundaries.entrypoints if entry.type != "library"}
-        self._thorough = thorough
         self._unfollowed: dict[LinkedTest, Found] = {}
 
     def may_matter(self, path: str) -> bool:
@@ -168,7 +170,7 @@ class Linker:
         return self._with_timeline(test, found, runs), runs
 
     def _with_timeline(self, test: LinkedTest, found: Found, runs: list[Summary]) -> LinkedTest:
-        timeline = timelines.build(self._m, found, runs, self._thorough, bool(test.claims))
+        timeline = timelines.build(self._m, found, runs, self._rows, bool(test.claims))
         passage = passages.of(timeline, test.at.path, self.boundaries)
         starts_suite = any(isinstance(event, SuiteStarted) for run in runs for event in run.events)
         return replace(test, timeline=timeline, passage=passage, starts_suite=starts_suite)

@@ -15,6 +15,7 @@ from auditor.linker.lifetimes import Replay
 from auditor.linker.models import codes, leniency
 from auditor.linker.models.changes import Change
 from auditor.linker.runners.found import Found
+from auditor.linker.tables import Rows
 from auditor.model.facts import Function
 from auditor.model.timeline import Called, Checked, Mocked, Step, Timeline, When
 
@@ -28,6 +29,9 @@ def run(m: Machine, found: Found) -> list[Summary]:
     if not runs:
         return [unseen]
     runs[-1].events += unseen.events
+    if m.keeps_tables:
+        layers = [found.marks, *[group.marks for group in found.group.outward()]]
+        runs[-1].tables += tuple([table for marks in layers for table in marks.tables])
     return runs
 
 
@@ -56,8 +60,9 @@ def _note_what_does_not_run(m: Machine, found: Found) -> Value:
     return UNKNOWN
 
 
-def build(m: Machine, found: Found, runs: list[Summary], thorough: bool, cites: bool) -> Timeline:
-    """The wording of checks is worked out for all if `thorough`, and for the test's own if it `cites` a claim."""
+def build(m: Machine, found: Found, runs: list[Summary], rows: Rows | None, cites: bool) -> Timeline:
+    """A thorough linker has `rows`, and words all checks. Another words those of a test that `cites` a claim."""
+    thorough = rows is not None
     calls_product = any(type(event) is Called for run in runs for event in run.events)
     functions: dict[Function, str] = {}
     ordered = []
@@ -81,7 +86,8 @@ def build(m: Machine, found: Found, runs: list[Summary], thorough: bool, cites: 
         steps += [step for _, after in reversed(parts) for step in after]
         ordered.append(tuple(_with_lifetimes(m, found, steps, own)))
     held = frozenset([tag for run in runs for tag in run.held])
-    return Timeline(ordered, functions, any(run.acted for run in runs), held, names_product)
+    tables = rows.tables(m, runs, found.extent) if rows is not None else ()
+    return Timeline(ordered, functions, any(run.acted for run in runs), held, names_product, tables)
 
 
 def _with_lifetimes(m: Machine, found: Found, steps: list[Step], checks: dict[Step, Check]) -> list[Step]:

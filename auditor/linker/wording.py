@@ -33,6 +33,22 @@ def of(check: Check, idioms: Idioms) -> Wording:
     )
 
 
+def constants_in(whole: Value, idioms: Idioms, depth: int = _MAX_DEPTH) -> Iterator[str]:
+    """The constants in a value and in the calls that built it, each spelt as in a relation."""
+    for value in flatten([whole], depth):
+        if isinstance(value, Lit):
+            yield repr(value.value)
+        elif (number := codes.number(value, idioms)) is not None:
+            yield repr(number)
+        elif value.symbol is not None:
+            yield last_name(value.symbol.name)
+        elif isinstance(value, Opaque) and _is_named_constant(value):
+            yield last_name(value.name)
+        elif isinstance(value, Opaque) and value.call and depth > 1 and not has(value.tags, "reply", "run"):
+            for given in value.call.values:
+                yield from constants_in(given, idioms, depth // 2)
+
+
 def _mentions(condition: Value, idioms: Idioms) -> Iterator[str | int]:
     """Failure messages are not among them."""
     for value in flatten([condition], _MAX_DEPTH):

@@ -69,3 +69,12 @@ def is_dotted(node: f.Node) -> bool:
     while isinstance(node, f.Attr):
         node = node.target
     return isinstance(node, f.Name | f.Import)
+
+
+def name_of(node: f.Node) -> str:
+    """The name that a declaration gives; empty for any other node."""
+    if isinstance(node, f.Function | f.Class):
+        return node.name.id if node.name else ""
+    if isinstance(node, f.Assign) and node.declares:
+        return next(iter([name.id for name in names_in(node.target) if name.id != f.DISCARD]), "")
+    return ""

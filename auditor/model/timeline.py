@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar, cast
 
-from auditor.model.facts import Function
+from auditor.model.facts import Function, Node
 from auditor.model.symbols import NO_TAGS, At, Symbol, Tag, Tags
 
 Phase = Literal["set-up", "body", "clean-up"]
@@ -361,6 +361,22 @@ class Checked(Step):
         return self.tags
 
 
+class Row(NamedTuple):
+    """`nodes` spell the row, and `constants` are those in its value, written as in a `Relation`."""
+
+    at: At
+    nodes: tuple[Node, ...]
+    constants: tuple[str, ...]
+
+
+class Table(NamedTuple):
+    """The rows that a runner is given for a test, or that the loop `at` a place runs through."""
+
+    at: At
+    is_loop: bool
+    rows: tuple[Row, ...]
+
+
 S = TypeVar("S", bound=Step)
 
 
@@ -372,7 +388,7 @@ class Timeline:
 
     `functions` are the test-side functions that run, each with its file. `acted`: the body touches the product or the
     outside world. `held` are the tags of all values that the body uses. `names_product`: the test or its support refers
-    to product code.
+    to product code. Only a thorough linker gives the `tables`.
     """
 
     def __init__(
@@ -382,6 +398,7 @@ class Timeline:
         acted: bool = False,
         held: Tags = NO_TAGS,
         names_product: bool = False,
+        tables: tuple[Table, ...] = (),
     ) -> None:
         self.runs = tuple(runs)
         self.steps = runs[0] if len(runs) == 1 else tuple(dict.fromkeys([step for run in runs for step in run]))
@@ -389,6 +406,7 @@ class Timeline:
         self.acted = acted
         self.held = held
         self.names_product = names_product
+        self.tables = tables
         self._body: dict[type, list[Step]] = {}
         self._around: dict[type, list[Step]] = {}
         for step in self.steps:

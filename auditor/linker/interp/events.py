@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from auditor.index.units import ImportSite
 from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Scope, Store, Value
-from auditor.model.facts import Function, Node
+from auditor.model.facts import Function, Node, Text
 from auditor.model.symbols import NO_TAGS, At, Symbol, Tag, Tags
 from auditor.model.timeline import Expectation, Hop, Phase, Step
 
@@ -124,6 +124,15 @@ class Premise(NamedTuple):
     body: list[Node]
 
 
+class Iterated(NamedTuple):
+    """A loop or a runner goes through the items of `source`, or through the lines of a `template`."""
+
+    at: At
+    source: Value
+    is_loop: bool = False
+    template: Text | None = None
+
+
 Event = Step | Note
 
 
@@ -147,6 +156,7 @@ class Summary:
     statements: int = 0
     functions: dict[Function, str] = field(default_factory=dict)
     steps: tuple[list[Step], list[Step]] | None = None
+    tables: tuple[Iterated, ...] = ()
 
     def reached(self) -> list[Summary]:
         """All the summaries that this one uses, directly or not, each after those that it uses."""

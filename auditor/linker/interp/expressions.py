@@ -101,7 +101,7 @@ def _index(m: Machine, node: f.Index, scope: Scope) -> Value:
     return using.use(m, value, node, scope)
 
 
-def _spread(m: Machine, nodes: list[f.Node], scope: Scope) -> tuple[list[Value], bool]:
+def spread(m: Machine, nodes: list[f.Node], scope: Scope) -> tuple[list[Value], bool]:
     """The values of a list of expressions, and whether their number is certain."""
     values, exact = [], True
     for node in nodes:
@@ -117,7 +117,7 @@ def _spread(m: Machine, nodes: list[f.Node], scope: Scope) -> tuple[list[Value],
 
 
 def _items(m: Machine, node: f.Items, scope: Scope) -> Value:
-    items, exact = _spread(m, node.items, scope)
+    items, exact = spread(m, node.items, scope)
     return Seq(items, exact)
 
 
@@ -170,10 +170,10 @@ def _defer(m: Machine, node: f.Call, scope: Scope) -> None:
 
 def _arguments(m: Machine, callee: Value, node: f.Call, scope: Scope) -> list[Value]:
     if type(callee) is Opaque and "takes-type" in scope.unit.idioms.kinds(callee.name):
-        return [*_spread(m, node.args[:-1], scope)[0], outlines.type_named(m, node.args[-1], scope)]
+        return [*spread(m, node.args[:-1], scope)[0], outlines.type_named(m, node.args[-1], scope)]
     if m.run.statement is node and not m.run.in_test and _is_macro(options(callee)[0]):
         return [value for argument in node.args for value in _fragment(m, argument, scope)]
-    return _spread(m, node.args, scope)[0]
+    return spread(m, node.args, scope)[0]
 
 
 def _is_macro(callee: Value) -> bool:
@@ -183,7 +183,7 @@ def _is_macro(callee: Value) -> bool:
 def _fragment(m: Machine, node: f.Node, scope: Scope) -> list[Value]:
     """Code that is handed to a macro outside any test runs where a test of the expansion names it."""
     if type(node) is f.Function or not any(type(part) is f.Call for part in f.walk(node)):
-        return _spread(m, [node], scope)[0]
+        return spread(m, [node], scope)[0]
     body: list[f.Node] = [f.Return(node.start, node.end, node)]
     return [outlines.declared(m, f.Function(node.start, node.end, None, [], body, role="fragment"), scope)]
 

@@ -22,12 +22,13 @@ from auditor.linker.interp import (
     privacy,
     using,
 )
-from auditor.linker.interp.events import Check, Event, Frame, Summary, Vacuity
+from auditor.linker.interp.events import Check, Event, Frame, Iterated, Summary, Vacuity
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.values import ClassValue, Closure, Invocation, Mod, Obj, Scope, Store, Value
 from auditor.model import facts as f
 from auditor.model.symbols import At, Tag, Tags
 from auditor.model.timeline import Hidden, When
+from auditor.project.idioms import last_name
 
 _RECENT = 20
 
@@ -101,6 +102,17 @@ class Host:
     def emit(self, event: Event) -> None:
         self._m.emit(event)
 
+    def loops_over(self, items: Value, call: Invocation) -> None:
+        if self._m.keeps_tables:
+            self._m.note_tables(Iterated(call.at, items, True))
+
+    def made_from(self, items: Value, item: Value) -> Value:
+        """The item of a list that is made of another's `items`."""
+        if self._m.keeps_tables:
+            item = item.twin()
+            self._m.derived[item] = items
+        return item
+
     def give_up(self, at: At, reason: str, *hides: Hidden) -> None:
         self._m.give_up(at, reason, *hides)
 
@@ -153,6 +165,8 @@ class Host:
         return entering.enter(self._m, function, args, call, "", callback_tags)
 
     def run_callbacks(self, values: list[Value], tags: Tags, call: Invocation, item: Value | None = None) -> Tags:
+        if self._m.keeps_tables and call.receiver is not None and _is_named_like_a_loop(call):
+            self.loops_over(call.receiver, call)
         return entering.run_callbacks(self._m, values, tags, call, item)
 
     def run_for_each(self, values: list[Value], tags: Tags, call: Invocation, item: Value) -> Tags:
@@ -247,3 +261,8 @@ class Host:
 
     def vacuity(self, test: f.Node, value: Value, scope: Scope) -> Vacuity:
         return folding.vacuity(self._m, test, value, scope)
+
+
+def _is_named_like_a_loop(call: Invocation) -> bool:
+    """For a receiver that is not known to be a list, such as the keys of a record."""
+    return any(last_name(call.name) == last_name(each) for each in call.unit.idioms.words("each"))

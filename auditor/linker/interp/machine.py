@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from auditor.index.boundaries import Boundaries
 from auditor.index.names import Index
 from auditor.index.units import ImportSite, Unit
-from auditor.linker.interp.events import Check, Event, Frame, Imported, Premise, Summary
+from auditor.linker.interp.events import Check, Event, Frame, Imported, Iterated, Premise, Summary
 from auditor.linker.interp.library import Library
 from auditor.linker.interp.values import ClassValue, Closure, Memo, Scope, Store, Value
 from auditor.model import facts as f
@@ -93,6 +93,8 @@ class Machine:
         self.run = Run()
         self.globals = Store(None)  # What test code puts on the global object.
         self.shared_fields = Store(None)  # What support sets on the instance of whichever test it runs for.
+        self.keeps_tables = False
+        self.derived: dict[Value, Value] = {}  # With tables: the list from whose items each of these was made.
         self.auditing = ""
         self.unentered: dict[f.Function, Closure | None] = {}  # The audited file's functions; None once entered.
         self.unswept: list[ClassValue] = []  # The classes that its functions declare.
@@ -139,6 +141,10 @@ class Machine:
         if not self.run.dead and (at, reason) not in self.run.gaps:
             self.run.gaps.add((at, reason))
             self.emit(Gap(at, self.when(), reason, hides, is_limit))
+
+    def note_tables(self, *tables: Iterated) -> None:
+        if self.keeps_tables and not self.run.quiet and not self.run.dead:
+            self.run.summary.tables += tables
 
     def note_import(self, site: ImportSite, at: At, used: bool = False) -> None:
         self.emit_even_if_dead(Imported(at, self.run.frame, site, used))

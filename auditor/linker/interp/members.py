@@ -250,7 +250,7 @@ def _item(m: Machine, value: Value, key: Value, node: f.Node, scope: Scope) -> V
     if isinstance(value, Seq):
         if value.exact and type(known) is int and -len(value.items) <= known < len(value.items):
             return value.items[known]
-        return value if _is_slice(node) else join(value.items or [unknown(value.tags)])
+        return value if is_slice(node) else join(value.items or [unknown(value.tags)])
     if isinstance(known, str) and "member-index" in scope.unit.idioms.kinds("[]"):
         return read(m, value, known, node, scope)
     if isinstance(value, Obj):
@@ -266,5 +266,5 @@ def _item(m: Machine, value: Value, key: Value, node: f.Node, scope: Scope) -> V
     return unknown(tags)
 
 
-def _is_slice(node: f.Node) -> bool:
+def is_slice(node: f.Node) -> bool:
     return isinstance(node, f.Index) and isinstance(node.key, f.Op) and node.key.operator in ("other", "slice")

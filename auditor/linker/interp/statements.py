@@ -18,7 +18,7 @@ from auditor.linker.interp import (
     premises,
 )
 from auditor.linker.interp.entering import block
-from auditor.linker.interp.events import Check, Imported, Premise
+from auditor.linker.interp.events import Check, Imported, Iterated, Premise
 from auditor.linker.interp.machine import Evaluator, Machine
 from auditor.linker.interp.operations import element, hinted, join, options, short_name, tagged
 from auditor.linker.interp.values import (
@@ -172,6 +172,8 @@ def _loop(m: Machine, node: f.Loop, scope: Scope) -> Value:
         scope = m.scope(scope)
     if node.target is not None:
         binding.bind(m, node.target, element(source), scope)
+        if m.keeps_tables:
+            m.note_tables(Iterated(place(node, scope), _iterated(m, node.source, source, scope), True))
     _widen(m, node, scope)
     outer = run.looping, run.dead
     run.looping = True
@@ -183,6 +185,13 @@ def _loop(m: Machine, node: f.Loop, scope: Scope) -> Value:
         return NONE
     is_flattened = any(isinstance(inner, f.Op) and inner.operator == "spread" for inner in statements_in(node.body))
     return tagged(Seq([element(value) if is_flattened else value], exact=False), source.tags)
+
+
+def _iterated(m: Machine, node: f.Node | None, value: Value, scope: Scope) -> Value:
+    """A loop over only the keys or indices of a table goes through its rows too."""
+    if isinstance(node, f.Op) and node.operator == "other" and len(node.operands) == 1:
+        return m.quietly(partial(m.eval, node.operands[0], scope))
+    return value
 
 
 def _widen(m: Machine, node: f.Loop, scope: Scope) -> None:

@@ -35,9 +35,14 @@ def for_each(host: Host, call: Invocation) -> Value | None:
     if calls_product or not any(isinstance(value, Closure) for value in functions):
         return None
     items = call.operands[0]
+    host.loops_over(items, call)
     item = element(items)
     tags = host.run_for_each(functions, items.tags, call, item)
-    return items if "same-items" in call.kinds else Seq([unknown(tags | deep_tags([item]))], exact=False)
+    return (
+        items
+        if "same-items" in call.kinds
+        else Seq([host.made_from(items, unknown(tags | deep_tags([item])))], exact=False)
+    )
 
 
 def map_items(host: Host, call: Invocation) -> Value | None:
@@ -46,8 +51,9 @@ def map_items(host: Host, call: Invocation) -> Value | None:
     source = call.args[0] if len(call.args) > 1 else call.receiver
     if not isinstance(function, Closure) or source is None:
         return None
+    host.loops_over(source, call)
     result = host.mapped(function, element(source), source.tags, call)
-    return Seq([tagged(result, source.tags | function.tags)], exact=False) if result else None
+    return Seq([host.made_from(source, tagged(result, source.tags | function.tags))], exact=False) if result else None
 
 
 def gather(host: Host, call: Invocation) -> Value:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from auditor.index.units import Unit
-from auditor.linker.interp.events import Frame, Note, Summary
+from auditor.linker.interp.events import Frame, Iterated, Note, Summary
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import element, options
 from auditor.linker.interp.texts import text
@@ -143,6 +143,17 @@ def rows_of(call: Invocation) -> list[Value] | None:
         arg.call.args[1:] for arg in call.args if isinstance(arg, Opaque) and arg.call and "case" in arg.call.kinds
     ]
     return columns(cases) if cases else None
+
+
+def tables_of(call: Invocation) -> list[Iterated]:
+    """The same tables, whole."""
+    found = []
+    for link in call.chain("rows"):
+        if link.args and link.kinds.isdisjoint(("skip-if", "skip-unless")):
+            written = link.node.args[0]
+            found.append(Iterated(link.at, link.args[0], template=written if isinstance(written, f.Text) else None))
+    cases = [arg for arg in call.args if isinstance(arg, Opaque) and arg.call and "case" in arg.call.kinds]
+    return [*found, *[Iterated(call.at, case) for case in cases]]
 
 
 def columns(rows: list[list[Value]]) -> list[Value]:

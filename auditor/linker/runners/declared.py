@@ -12,7 +12,7 @@ from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import flatten, options
 from auditor.linker.interp.texts import texts
 from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Lit, Obj, Opaque, Value, place
-from auditor.linker.models.declarations import Declared, rows_of
+from auditor.linker.models.declarations import Declared, rows_of, tables_of
 from auditor.linker.runners import fixtures, hooks, marks, written
 from auditor.linker.runners.found import Found, Group
 from auditor.linker.runners.injection import Injector
@@ -118,6 +118,7 @@ def _is_focused(site: Invocation) -> bool:
 def _marks(m: Machine, event: Declared, site: Invocation) -> Marks:
     own = marks.of(m, event.body.node, event.body.scope) if event.body else Marks()
     todo = site.unit.idioms.words("todo-word")
+    own.tables += tables_of(event.call) if m.keeps_tables else ()
     own.is_todo = event.is_todo or _is_set(site, todo)
     own.skipped |= own.is_todo and not _runs_as_todo(event)
     own.skipped |= event.skipped or _is_set(site, set(site.unit.idioms.words("skip-word")).difference(todo))

@@ -64,7 +64,7 @@ def load(m: Machine, unit: Unit) -> Summary:
     if unit.is_product:
         return Summary()
     loaded = names.effects(m, unit)
-    whole = Summary(events=list(loaded.events), uses=dict(loaded.uses), writes=loaded.writes)
+    whole = Summary(events=list(loaded.events), uses=dict(loaded.uses), writes=loaded.writes, tables=loaded.tables)
     for summary in _assignments(m, unit):
         whole.events += [event for event in summary.events if isinstance(event, Declared | Mocked | Change)]
     return whole

@@ -7,7 +7,7 @@ from functools import partial
 
 from auditor.index.units import Unit
 from auditor.linker.interp import entering, names
-from auditor.linker.interp.events import Summary
+from auditor.linker.interp.events import Iterated, Summary
 from auditor.linker.interp.machine import HAND_OVER, Machine
 from auditor.linker.interp.operations import element, join, options, tagged
 from auditor.linker.interp.texts import text
@@ -118,6 +118,7 @@ class Injector:
         m.run.supplied = self.value
         given = {name: m.include(summary) for name, summary in needed.items()}
         if fixture.rows is not None:
+            m.note_tables(Iterated(home.at(function.node), fixture.rows))
             for name in [name for name in given if "fixture-request" in self._unit.idioms.kinds(name)]:
                 request = given[name] = Obj(m.store())
                 request.store.vars.update(dict.fromkeys(self._unit.idioms.words("row-field"), element(fixture.rows)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from auditor.index.units import Unit
 from auditor.linker.interp import entering
+from auditor.linker.interp.events import Iterated
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import element, flatten, join, options
 from auditor.linker.interp.texts import text
@@ -22,7 +23,7 @@ from auditor.project.idioms import last_name
 class Marks:
     """`labels` are the names of marks and tags. `rows` are the values that each parameter is run with.
 
-    `fixture_rows` are those that go to the fixture of that name instead.
+    `fixture_rows` are those that go to the fixture of that name instead, and `tables` has them all as rows.
     `injected` counts the mocks that decorators pass as the first arguments. `fixture` is the mark that makes one.
     `product_tags` are those of the decorators that are the product's own.
     """
@@ -37,6 +38,7 @@ class Marks:
     rows: dict[str, Value] = field(default_factory=dict)
     fixture_rows: dict[str, Value] = field(default_factory=dict)
     cases: list[list[Value]] = field(default_factory=list)
+    tables: list[Iterated] = field(default_factory=list)
     injected: int = 0
     product_tags: Tags = NO_TAGS
     wrappers: list[Closure] = field(default_factory=list)
@@ -94,6 +96,7 @@ def _read_one(mark: Opaque, unit: Unit, at: At, marks: Marks) -> None:
         marks.fixtures += filter(None, map(text, call.args))
     if "case" in kinds and call.args:
         marks.cases.append(call.args)
+        marks.tables.append(Iterated(at, mark))
     if "patch" in kinds and "each-keyword" not in kinds:
         marks.injected += call.given("by-name.new" if isinstance(call.arg(0), Lit) else "patch.new") is None
     if "parametrize" in kinds:
@@ -109,6 +112,7 @@ def _parametrize(call: Invocation, marks: Marks) -> None:
     names, rows = call.given("parametrize.names"), call.given("parametrize.rows")
     if names is None or rows is None:
         return
+    marks.tables.append(Iterated(call.at, rows))
     listed = [name.strip() for written, _ in strings([names], call.at) for name in written.split(",") if name.strip()]
     cases = []
     for row in options(element(rows)):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from auditor.index.units import Unit
 from auditor.linker.interp import classes, entering, failures, names, using
-from auditor.linker.interp.events import Summary
+from auditor.linker.interp.events import Iterated, Summary
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import options
 from auditor.linker.interp.values import NONE, ClassValue, Closure, Cond, Lit, Obj, Opaque, Seq, Value
@@ -99,6 +99,8 @@ def run_function(
     if node.decorators:
         m.include(entering.decorators_of(m, node, function.scope))
     given.update(_case_values(node, own, unit))
+    if m.keeps_tables:
+        _note_value_lists(m, function)
     using.take(m, NO_TAGS.union(*[layer.product_tags for layer in layers]), unit.at(node.name or node))
     passed = {name: value for layer in layers for name, value in layer.fixture_rows.items()}
     injector = Injector(m, unit, tables, given, passed)
@@ -124,6 +126,15 @@ def _run_wrapped(m: Machine, decorator: Closure, test: Closure, args: list[Value
     for wrapped in options(entering.enter(m, decorator, [test], label=decorator.name)):
         if isinstance(wrapped, Closure) and wrapped.node is not test.node and wrapped.symbol is None:
             entering.enter(m, wrapped, [*receiver, *args], label="its decorator")
+
+
+def _note_value_lists(m: Machine, test: Closure) -> None:
+    """A parameter's own mark may list the values that it is run with."""
+    unit = test.scope.unit
+    for mark in [mark for param in test.node.params for mark in param.decorators]:
+        if isinstance(mark, f.Call) and "value-list" in unit.idioms.kinds(spelling(mark.callee)):
+            rows = m.quietly(partial(m.eval, f.Items(mark.start, mark.end, mark.args), test.scope))
+            m.note_tables(Iterated(unit.at(mark), rows))
 
 
 def _case_values(node: f.Function, own: Marks, unit: Unit) -> dict[str, Value]:
