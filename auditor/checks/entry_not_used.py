@@ -1,5 +1,6 @@
 """A test that does not go in the way that its contract's Entry says."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -7,6 +8,8 @@ from auditor.checks.context import Context, listed
 from auditor.checks.entry_routes import fit_by_name, fit_in_table
 from auditor.checks.entry_terms import best, call_fit, command_fit, uses
 from auditor.documents.contracts import read_entry
+from auditor.documents.entrypoints import TYPES
+from auditor.documents.reading import suggest
 from auditor.model.documents import Claim, EntryTerms
 from auditor.model.findings import Finding, Related, Severity
 from auditor.model.linked import LinkedTest
@@ -20,6 +23,11 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
         return
     terms = read_entry(claim, context.boundaries.entrypoints)
     fault = _fault(context, test, terms) if any(terms) else (False, "cannot be held to an Entry that is only prose")
+    help_ = "" if any(terms) else _WORDING
+    if fault is not None and (stray := _stray_name(context, test, claim.entry.text, terms)):
+        names = [entry.name for entry in context.boundaries.entrypoints]
+        fault = False, f"cannot be held to an Entry that names `{stray}`, which is no entrypoint"
+        help_ = suggest(stray, names, f"name {listed(names, 'or')} in the Entry")
     if fault is not None:
         severity: Severity = "blocking" if fault[0] else "uncertain"
         yield context.about(
@@ -27,11 +35,22 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
             "entry-not-used",
             severity,
             f"`{test.name}` cites `{claim.id}` and {fault[1]}",
-            help="" if any(terms) else _WORDING,
+            help=help_,
             cause=claim.key,
             entrypoint=next(iter(terms.entrypoints), None),
             related=(Related(claim.entry.place, f"Entry: {claim.entry.text}"),),
         )
+
+
+def _stray_name(context: Context, test: LinkedTest, written: str, terms: EntryTerms) -> str:
+    """A lone word that is no code of the product, and that looks like an entrypoint's name or is called one."""
+    names = [entry.name for entry in context.boundaries.entrypoints]
+    for term in terms.terms if names else ():
+        is_like = term.lower() in ("api", "web", "app", "server", "lib", *TYPES) or suggest(term, names, "")
+        is_meant = f"`{term}`" in written and (is_like or re.search("entry ?point", written))
+        if is_meant and not uses(test, term) and not context.search.definers(term, test.at.path):
+            return term
+    return ""
 
 
 def _fault(context: Context, test: LinkedTest, terms: EntryTerms) -> tuple[bool, str] | None:
@@ -50,6 +69,7 @@ def _fault(context: Context, test: LinkedTest, terms: EntryTerms) -> tuple[bool,
     asserted = {tag for event in test.checks for tag in event.tags}
     timeline = test.timeline
     requests = [*timeline.did(Requested), *(each for each in timeline.prepared(Requested) if each.reply in asserted)]
+    requests = [each for each in requests if not is_known or timeline.is_sent(each)]
     demands = {f"{each.method} {each.path}": partial(fit_in_table, context, each) for each in terms.routes}
     demands |= {name: partial(fit_by_name, context, name) for name in terms.route_names}
     for route, fit in demands.items():

@@ -14,22 +14,23 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
         return
     if calls := test.passage.bypassing_calls:
         guarded = [each for each in calls if context.boundaries.is_guarded(each.symbol)]
-        # The subject is likeliest among the calls whose results are checked, and then among the test's own.
+        # The cause is the finding's identity in baselines, so it is chosen by a rule that does not change.
         checked = {tag.symbol for event in test.checks for tag in event.tags if tag.kind == "direct"}
         subjects = [each for each in guarded if each.symbol in checked] or guarded
         calls = [each for each in subjects if test.extent.holds(each.at)] or subjects or calls
         call = next((each for each in calls if each.symbol.kind != "class"), calls[0])
         call = calls[0] if context.boundaries.is_allowed(call.symbol) else call
         entries = listed([entry.name for entry in context.boundaries.covering(call.symbol.path)], "or")
+        cause, call = call.symbol, _subject(context, test)
         called = context.name_of(context.shown(call.symbol))
         message = f"`{test.name}` calls `{called}` and never goes through {entries}"
         if test.passage.way_out is None:
-            yield _finding(context, test, "blocking", message, call.symbol, call)
+            yield _finding(context, test, "blocking", message, cause, call)
         elif isinstance(test.passage.way_out, Called):
             doubt = ", unless that is an export which cannot be traced"
-            yield _finding(context, test, "uncertain", message + doubt, call.symbol, call)
+            yield _finding(context, test, "uncertain", message + doubt, cause, call)
         else:
-            finding = _finding(context, test, "uncertain", message + ", unless from outside", call.symbol, call)
+            finding = _finding(context, test, "uncertain", message + ", unless from outside", cause, call)
             way_out = Related(context.place(test.passage.way_out.at), "this may reach the product")
             yield finding._replace(related=(*finding.related, way_out))
     elif (symbol := _only_subject(context, test)) is not None:
@@ -37,6 +38,21 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
         message = f"`{test.name}` asserts only on what `{called}` returns when it is called directly"
         source = next((each for each in test.timeline.reached(Called) if each.symbol == symbol), None)
         yield _finding(context, test, "uncertain", message, symbol, source)
+
+
+def _subject(context: Context, test: LinkedTest) -> Called:
+    """The call that a test is likeliest about. A method that the product only inherits, as a model does, arranges."""
+    steps = test.timeline.steps
+    checks = [each for each in test.checks if not each.weak]
+    first = next((each for each in checks if has(each.tags, "direct", "result")), checks[0] if checks else None)
+    earlier = steps[: steps.index(first)] if first and first.raises is None else steps
+    checked = {tag.symbol for tag in first.tags} if first else set()
+
+    def likelihood(call: Called) -> tuple[bool, ...]:
+        is_guarded, is_own = context.boundaries.is_guarded(call.symbol), test.extent.holds(call.at)
+        return is_guarded, call.function is not None, call in earlier, call.symbol in checked, is_own
+
+    return max(reversed(test.passage.bypassing_calls), key=likelihood)
 
 
 def _only_subject(context: Context, test: LinkedTest) -> Symbol | None:

@@ -12,7 +12,7 @@ from auditor.documents.contracts import read_entry
 from auditor.model.documents import Claim, Identifier
 from auditor.model.linked import LinkedTest
 from auditor.model.symbols import Tag, Tags
-from auditor.model.timeline import Checked, Commanded, Expectation, Relation, Requested
+from auditor.model.timeline import Called, Checked, Commanded, Expectation, Relation, Requested
 
 _CHOICES = ("in", "has", "or")
 _DENIALS = ("!=", "lacks", "or")
@@ -24,15 +24,27 @@ class Evidence:
     def __init__(self, context: Context, test: LinkedTest, claim: Claim) -> None:
         self.test = test
         self.checks = [check for check in test.checks if not check.vacuous]
-        self.strict = [check for check in self.checks if not check.loose]
+        self.strict = [check for check in self.checks if not check.loose and not check.is_avoidable]
         self._entry = entry = read_entry(claim, context.boundaries.entrypoints)
         self._fits: dict[Tag, list[Fit]] = {}
         for request in test.timeline.reached(Requested) if entry.routes or entry.route_names else ():
             fits = self._fits.setdefault(request.reply, [])
             fits += [fit_in_table(context, route, request) for route in entry.routes]
             fits += [fit_by_name(context, name, request) for name in entry.route_names]
-        for step in test.timeline.reached(Commanded) if entry.commands else ():
-            self._fits.setdefault(step.run, []).extend(command_fit(command, step) for command in entry.commands)
+        lines = test.timeline.reached(Commanded)
+        commands = [*entry.commands, *[c for c in entry.calls if any(command_fit(c, each) == "yes" for each in lines)]]
+        for step in lines if commands else ():
+            self._fits.setdefault(step.run, []).extend(command_fit(command, step) for command in commands)
+        named = {call.name.rpartition(".")[2] for call in entry.calls}
+        self._called = {
+            each.symbol for each in test.timeline.did(Called) if each.symbol.name.rpartition(".")[2] in named
+        }
+
+    def may_raise_for_entry(self, check: Checked) -> bool:
+        """Whether an exception is expected of the Entry's own call or request, if it is known of which."""
+        sources = {tag.symbol for tag in check.tags if tag.kind in ("direct", "result") and tag.symbol}
+        is_other = bool(sources and self._called) and sources.isdisjoint(self._called)
+        return not is_other and self.is_own(check.tags) != "no"
 
     def is_own(self, source: Tags) -> Fit:
         """Whether a value comes from the Entry's own request or run. One that comes from none is taken to."""
@@ -100,11 +112,17 @@ def affirms(check: Checked, term: str | int) -> bool:
     return not about or not all(map(_denies, about))
 
 
+def _is_field_for(word: str, key: str) -> bool:
+    """A key such as `is_paid` is decoded into a struct's field `IsPaid`."""
+    return word[:1].isupper() and key[:1].islower() and word.lower() == key.replace("_", "").lower()
+
+
 def shows(check: Checked, identifier: Identifier) -> bool:
     """Whether a check is about an identifier, and demands the value that Exit gives it."""
     name, value = identifier.name.rpartition(".")[2], identifier.value
     words = [each.replace('"', " ").replace(":", " ").split() for each in mentions(check) if isinstance(each, str)]
-    if not any(name in each for each in words) or not affirms(check, name):
+    alike = [word for each in words for word in each if word == name or _is_field_for(word, name)]
+    if not any(affirms(check, word) for word in alike):
         return False
     if not value:
         return True

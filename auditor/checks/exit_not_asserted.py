@@ -89,7 +89,7 @@ def _of_code(
     """Exit may say that the code is that of a later request."""
     name = f"{noun} {' or '.join(map(str, wanted))}" if len(wanted) < 4 else f"the {noun} that Exit names"
     owners: dict[Expectation, Fit] = {each: "yes" if is_later else evidence.is_own_code(each) for _, each in stated}
-    fits = {owners[each] for check, each in stated if not check.loose and _shows_code(check, each, wanted)}
+    fits = {owners[each] for check, each in stated if check in evidence.strict and _shows_code(check, each, wanted)}
     if "yes" in fits:
         return
     own = [each for _, each in stated if owners[each] != "no"]
@@ -168,12 +168,13 @@ def _of_exceptions(context: Context, evidence: Evidence, wanted: tuple[str, ...]
     """To expect a wider exception is to assert less than the Exit, and nothing against it."""
     names = {re.split(r"\.|::", name)[-1] for name in wanted}
     raised = [each.raises for each in evidence.checks if each.raises is not None]
-    if any(names.intersection(each.raises or ()) for each in evidence.strict):
+    own = [each for each in evidence.strict if evidence.may_raise_for_entry(each)]
+    if any(names.intersection(each.raises or ()) for each in own):
         return
-    if any(name in mentions(each) and affirms(each, name) for each in evidence.strict for name in names):
+    if any(name in mentions(each) and affirms(each, name) for each in own for name in names):
         return
     wider = _ANY_ERROR.union(names, *[_bases(context, name, evidence.test.at.path) for name in names])
-    if raised and all(each and each[0] not in wider for each in raised):
+    if raised and all(each and each[0] not in wider and names.isdisjoint(each) for each in raised):
         yield Shortfall("contrary", f"expects `{raised[-1][0]}`, not {listed(wanted, 'or')}")
     else:
         yield Shortfall("missing", f"is not seen to expect {listed(wanted, 'or')}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from auditor.checks import components, replacements
 from auditor.checks.context import Context, documented, listed
 from auditor.documents.contracts import read_through
+from auditor.model.facts import Function
 from auditor.model.findings import Finding, Related
 from auditor.model.linked import LinkedTest
 from auditor.model.symbols import At, Symbol
@@ -26,7 +27,9 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
             handed.add(mock.symbols)
     for mocks in by_place.values():
         # A module counts for the code that it exports, so that one of settings or of mockable edges does not.
-        parts = [mock for mock in mocks if not _is_module(mock)] or [mock for mock in mocks if mock.chain is None]
+        parts = [mock for mock in mocks if not _is_module(mock)] or [
+            mock for mock in mocks if mock.chain is None or _has_functions(context, mock.symbols[0].path)
+        ]
         found = {symbol: mock for mock in parts if (symbol := _internal(context, test, mock))}
         if found:
             yield _finding(context, test, found, [mock.symbols[0] for mock in mocks if _is_module(mock)])
@@ -34,6 +37,10 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
 
 def _is_module(mock: Mocked) -> bool:
     return bool(mock.symbols) and not mock.symbols[0].name
+
+
+def _has_functions(context: Context, path: str) -> bool:
+    return any(isinstance(node, Function) for node in context.index.unit(path).declarations())
 
 
 def _internal(context: Context, test: LinkedTest, mock: Mocked) -> Symbol | None:

@@ -35,6 +35,8 @@ def of(context: Context, test: LinkedTest, claim: Claim, found: Mapping[str, Seq
         reasons["exit"] += _of_exit_prose(claim)
         if test.is_todo:
             reasons["exit"].append(f"`{test.name}` is marked as todo, so its failure does not fail the run")
+        failing = context.project.idioms(test.language).words("expects-failure")
+        reasons["exit"] += [f"`{test.name}` is marked `{each.name}`" for each in test.marks if each.name in failing]
         if "entry" in broken and not short:
             reasons["exit"].append(f"`{test.name}` does not use the Entry")
     states: list[State] = []

@@ -39,6 +39,7 @@ def entry_terms(text: str, entrypoints: Sequence[Entrypoint]) -> EntryTerms:
     if not names:
         matched = {entrypoint.name: _via_length(entrypoint, text, plain, items) for entrypoint in entrypoints}
         names = [name for name, length in matched.items() if length and length == max(matched.values())]
+    names = names or _programs(spans, entrypoints)
     route_names = () if " or " in plain else tuple(dict.fromkeys(_NAMED_ROUTE.findall(plain)))
     terms = () if names or route_names else _terms(prose, asked)
     named = [entrypoint for entrypoint in entrypoints if entrypoint.name in names]
@@ -47,6 +48,13 @@ def entry_terms(text: str, entrypoints: Sequence[Entrypoint]) -> EntryTerms:
     is_program = any(entrypoint.type == "cli" for entrypoint in named)
     commands = tuple(filter(None, map(_command, written))) if is_program else ()
     return EntryTerms(tuple(names), terms, _routes(plain), route_names, calls, commands)
+
+
+def _programs(spans: list[str], entrypoints: Sequence[Entrypoint]) -> list[str]:
+    """The commands whose program, as their `test_via` or their handler's path has it, starts a command line."""
+    programs = {command.name.rpartition("/")[2] for command in map(_command, spans) if command}
+    texts = {entry: " ".join([entry.test_via, *(each.path for each in entry.handlers)]) for entry in entrypoints}
+    return [e.name for e in entrypoints if e.type == "cli" and not programs.isdisjoint(re.findall(r"[\w-]+", texts[e]))]
 
 
 def _is_test_via(span: str, named: Sequence[Entrypoint]) -> bool:

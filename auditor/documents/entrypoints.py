@@ -13,7 +13,7 @@ from auditor.model.documents import Entrypoint, Target
 from auditor.model.errors import AuditError
 from auditor.model.globs import Globs, clean, expand
 
-_TYPES = ("http", "cli", "grpc", "queue", "cron", "library", "websocket")
+TYPES = ("http", "cli", "grpc", "queue", "cron", "library", "websocket")
 _EXAMPLES = {
     "name": "api",
     "type": "http",
@@ -115,9 +115,9 @@ class _Record:
 
     def _type(self) -> str:
         kind = self._word("type").lower()
-        if kind not in _TYPES:
-            cause = f"the entrypoint type `{kind}` is not one of {', '.join(_TYPES)}"
-            raise AuditError(cause, suggest(kind, _TYPES, "use the closest one"), self.path, self.fields["type"].line)
+        if kind not in TYPES:
+            cause = f"the entrypoint type `{kind}` is not one of {', '.join(TYPES)}"
+            raise AuditError(cause, suggest(kind, TYPES, "use the closest one"), self.path, self.fields["type"].line)
         return kind
 
     def _test_via(self) -> str:

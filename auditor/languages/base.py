@@ -272,6 +272,7 @@ class Language(NamedTuple):
     With `keeps_imports`, what a module imports is none of its members unless it is exported.
     An import that holds one of `copying_imports` binds a name to its value, and so misses what later replaces that.
     With `properties`, reading a member may run code. With `lazy_async`, a coroutine does not start until it is awaited.
+    With `checks_types`, a test can fail by not compiling.
     """
 
     name: str
@@ -289,6 +290,7 @@ class Language(NamedTuple):
     test_folder: Literal["folder", "package"] = "package"
     properties: bool = False
     lazy_async: bool = False
+    checks_types: bool = True
     folder_files: tuple[str, ...] = ()
     generates_names: bool = False
     keeps_imports: bool = False

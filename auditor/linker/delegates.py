@@ -14,7 +14,11 @@ from auditor.model.symbols import Symbol
 # A `main` that chooses among so many functions reads the command line, and a test that calls one skips that.
 _FEWEST_SUBCOMMANDS = 3
 _SETTER = re.compile(r"[sS]et(?!_?[uU]p)[_A-Z]")
-_PREPARES = re.compile(r"_*(?i:init|initiali[sz]e|set_?up|configure|register|load)(?![a-z])")
+_PREPARES = re.compile(
+    r"_*(?i:init|initiali[sz]e|set_?up|configure|register|load)(?![a-z])"
+    r"|_*(?i:parse|normali[sz]e|read|get)\w*?(?i:arg|flag)"
+)
+_WORKS = re.compile("(?i)main|run|exec|serve|start|listen|dispatch|launch|^go$")
 
 
 def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol]:
@@ -44,8 +48,15 @@ def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol
                 found[node] = callee.symbol
     chosen = {node for node in found if flow.is_in_a_branch(node)}
     is_dispatch = len({found[node] for node in chosen}) >= _FEWEST_SUBCOMMANDS
-    kept = [symbol for node, symbol in found.items() if not (is_dispatch and node in chosen)]
-    return [symbol for symbol in kept if not _SETTER.match(symbol.name.rpartition(".")[2])]
+    names = {node: symbol.name.rpartition(".")[2] for node, symbol in found.items()}
+    kept = [node for node in found if not (is_dispatch and node in chosen) and not _SETTER.match(names[node])]
+    # Beside a call that plainly does the work, one that is named as set-up or whose result is dropped only assists.
+    working = [
+        node
+        for node in kept
+        if not _PREPARES.match(names[node]) and (node not in calling[:-1] or _WORKS.search(names[node]))
+    ]
+    return [found[node] for node in working or kept]
 
 
 class _Flow:

@@ -41,7 +41,7 @@ def of(timeline: Timeline, path: str, boundaries: Boundaries) -> Passage:
         and (is_exempt or not boundaries.is_trusted(call.at.path))
     ]
     drives = _Drives(timeline, boundaries, [symbol for mock in mocks if not mock.is_idle for symbol in mock.symbols])
-    drives.add_own()
+    drives.add_own([call for call in scoped if not boundaries.entry_tags(call.symbol)])
     has_subject = any(boundaries.is_guarded(call.symbol) for call in scoped) or _asks_elsewhere(timeline)
     if not drives.entries and not has_subject:
         drives.add_hooks()
@@ -87,14 +87,30 @@ class _Drives:
                 found.setdefault(step.tag.name, []).append(step)
         return found
 
-    def add_own(self) -> None:
-        """What the body does, and what set-up does with a result that the body uses."""
+    def add_own(self, direct: list[Called]) -> None:
+        """What the body does, and what set-up does with a result that the body uses. `direct` calls are no way in."""
         timeline = self._timeline
         for name, held in self._in_hand(timeline.did(Entered)).items():
-            self._add(name, held if self._types[name] == "library" else self._actions_on(name), held[0])
+            if self._types[name] == "library":
+                self._add(name, [step for step in held if self._is_used(step, direct)])
+            else:
+                self._add(name, self._actions_on(name), held[0])
         for build in timeline.reached(Spawned):
             for name in build.builds:
                 self._add(name, [start for start in timeline.did(Spawned) if self._runs_output(start, build)])
+
+    def _is_used(self, export: Entered, direct: list[Called]) -> bool:
+        """An export that is only data, or is only handed to the inside, puts none of a library to work."""
+        symbol, timeline = export.tag.symbol, self._timeline
+        if symbol is None:
+            return True
+        if symbol.kind not in INERT and not any(export.tag in call.given for call in direct):
+            return True
+        if any(call.symbol.root == symbol.root and call not in direct for call in timeline.reached(Called)):
+            return True
+        in_helper = any(hop.call is not None and not hop.is_callback for hop in outward(export.chain))
+        is_checked = any(check.at.holds(export.at) for check in timeline.did(Checked) if not check.weak)
+        return not direct and (is_checked or not in_helper or symbol.kind != "constant")
 
     def _actions_on(self, name: str) -> list[Step]:
         timeline = self._timeline
@@ -108,7 +124,7 @@ class _Drives:
                 counts = step.counts == "always" and (is_own or step.outcome in timeline.held)
                 counts |= step.counts == "if checked" and step.outcome in checked
             elif isinstance(step, Requested):
-                counts = is_own or (bool(step.reply.name) and step.reply in timeline.held)
+                counts = timeline.is_sent(step) if is_own else bool(step.reply.name) and step.reply in timeline.held
             else:  # To start a server is not yet to ask anything of it.
                 is_used = step.run in (timeline.held if self._types[name] == "cli" else checked)
                 counts = not step.builds and (is_used or (is_own and self._types[name] != "http"))

@@ -10,11 +10,12 @@ from auditor.linker.interp.events import Check
 from auditor.linker.interp.operations import flatten
 from auditor.linker.interp.values import Cond, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.linker.lifetimes import Life, Replay
-from auditor.linker.models.changes import handles
+from auditor.linker.models.changes import BLANK, Stubbed, handles
 from auditor.model.symbols import At, has
 from auditor.model.timeline import Called, Checked, Mocked, Step
 
 READS_BACK = "only reads back what the test gave its own stub"
+OWN_STUB = "is on a mock that nothing but the test uses"
 CALLS_STUB = "is on what the test's own stub returns, in place of the product"
 
 
@@ -28,14 +29,38 @@ def judged(replay: Replay, checks: Mapping[Step, Check], index: Index) -> list[S
         if isinstance(step, Checked) and not step.vacuous and (reason := _vacuity(check, stub_calls, replay, index)):
             changed[step] = replace(step, vacuous=reason)
     own = [check for step, check in checks.items() if isinstance(step, Checked) and not (step.is_guard or step.weak)]
+    is_alone = len({step.at for step in replay.steps if isinstance(step, Mocked)}) == 1
     for life in replay.lives:
-        if life.step is not None and own and all(_is_about(check, life, stub_calls) for check in own):
+        if life.step is not None and own and all(_is_about(check, life, stub_calls, is_alone) for check in own):
             changed[life.step] = replace(life.step, is_all_checked=True)
-    if own and all(check.on_mock for check in own):
+    canned = [each for stubs in replay.stubs.values() for stub in stubs for each in (stub.behaviour or BLANK).canned]
+    if own and all(check.on_mock or _expects(check, canned) for check in own):
         for step in replay.steps:
             if isinstance(step, Mocked) and step.handed_over and step not in changed:
                 changed[step] = replace(step, is_all_checked=True)
     return [changed.get(step, step) for step in replay.steps]
+
+
+def of_idle_test(steps: list[Step], checks: Mapping[Step, Check], index: Index) -> list[Step]:
+    """Where a test has nothing to do with the product or the outside, only the test itself can have used its mocks."""
+    if not all(isinstance(step, Checked | Stubbed) for step in steps):
+        return steps
+    return [
+        replace(step, vacuous=OWN_STUB)
+        if isinstance(step, Checked) and not step.vacuous and step in checks and _is_on_mocks(checks[step], index)
+        else step
+        for step in steps
+    ]
+
+
+def _is_on_mocks(check: Check, index: Index) -> bool:
+    """A double that is written by hand may have logic of its own, which the check may be about."""
+    kinds = index.unit(check.at.path).idioms.kinds
+    values = [value for value in flatten([check.condition]) if isinstance(value, Opaque)]
+    is_made = [
+        has(value.tags, "mock") and bool(handles(value.tags) or "generated" in kinds(value.name)) for value in values
+    ]
+    return check.raises is None and bool(values) and all(is_made)
 
 
 def _is_called(call: Called, life: Life, index: Index) -> bool:
@@ -80,17 +105,28 @@ def _reason(value: Value, stub_calls: set[At], replay: Replay, kinds: Callable[[
     return CALLS_STUB if is_result and any(each and each.canned for each in stubs) else ""
 
 
-def _is_about(check: Check, life: Life, stub_calls: set[At]) -> bool:
+def _is_about(check: Check, life: Life, stub_calls: set[At], is_alone: bool) -> bool:
     """Whether a check is on a double's calls, or expects the value that the double was told to give."""
     met = handles(check.tags)
     if check.on_mock:
         return not met or not met.isdisjoint(life.keys) or not met.isdisjoint(life.installed.handles)
-    canned = [value for stub in (None, *life.stubs) for value in life.behaviour(stub).canned]
-    for value in flatten([check.condition]):
-        is_stubs = isinstance(value, Opaque) and value.call is not None and value.call.at in stub_calls
-        if is_stubs or any(_is_same(value, each) for each in canned):
-            return True
-    return False
+    behaviours, values = [life.behaviour(stub) for stub in (None, *life.stubs)], flatten([check.condition])
+    if is_alone and behaviours[-1].has_code and not check.tags and _is_on_own_list(values):
+        return True
+    is_stubs = any(isinstance(value, Opaque) and value.call and value.call.at in stub_calls for value in values)
+    return is_stubs or _expects(check, [value for each in behaviours for value in each.canned])
+
+
+def _is_on_own_list(values: list[Value]) -> bool:
+    """Whether a check is on what a function of the test has collected."""
+    values = values + [
+        given for value in values if isinstance(value, Opaque) and value.call for given in value.call.args
+    ]
+    return any(isinstance(value, Seq) and not value.exact for value in values)
+
+
+def _expects(check: Check, canned: list[Value]) -> bool:
+    return any(_is_same(value, each) for value in flatten([check.condition]) for each in canned)
 
 
 def _is_same(value: Value, canned: Value) -> bool:

@@ -17,6 +17,7 @@ from auditor.linker.models.changes import Change
 from auditor.linker.runners.found import Found
 from auditor.linker.tables import Rows
 from auditor.model.facts import Function
+from auditor.model.symbols import has
 from auditor.model.timeline import Called, Checked, Mocked, Step, Timeline, When
 
 MAX_RUNS = 500
@@ -84,6 +85,8 @@ def build(m: Machine, found: Found, runs: list[Summary], rows: Rows | None, cite
             elif isinstance(event, Step):
                 steps.append(event)
         steps += [step for _, after in reversed(parts) for step in after]
+        if not names_product and any(has(check.tags, "mock") for check in checks) and not run.acted:
+            steps = stubs.of_idle_test(steps, own, m.index)
         ordered.append(tuple(_with_lifetimes(m, found, steps, own)))
     held = frozenset([tag for run in runs for tag in run.held])
     tables = rows.tables(m, runs, found.extent) if rows is not None else ()
@@ -137,4 +140,5 @@ def _checked(m: Machine, check: Check, others: list[Check], is_guard: bool, with
         wording.of(check, idioms) if with_wording else None,
         lenient.reason,
         check.may_fail,
+        with_wording and leniency.is_avoidable(check, others),
     )

@@ -70,7 +70,11 @@ def _mentions(condition: Value, idioms: Idioms) -> Iterator[str | int]:
 def _texts_since_action(call: Invocation) -> Iterator[str]:
     """What was sent is not what came back."""
     for link in call.chain():
-        if link.kinds & _ACTIONS or ("request-verb" in link.kinds and "mapping" not in link.kinds):
+        if (
+            link.kinds & _ACTIONS
+            or "denies" in link.kinds
+            or ("request-verb" in link.kinds and "mapping" not in link.kinds)
+        ):
             return
         for value in flatten(link.values, 2):
             if isinstance(value, Lit) and isinstance(value.value, str):

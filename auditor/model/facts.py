@@ -154,6 +154,8 @@ class Op(Node):
     `try`                passes its operand's value on and fails the test on an error (Rust's `?`)
     `defer`              its operand, a call, is made when the function returns
     `instanceof`         a value, then types
+    `matches`            a value, then the constants of a pattern
+    `typeof`             the name of its operand's type
     `delete`             its operands are written to
     """
 

@@ -102,7 +102,7 @@ class Requested(Step):
     """`methods` is empty where the method is unknown, and `urls` for a bare connection.
 
     The client `follows` redirects because the test `asked` for it, or by `default`. A later step with the same `reply`
-    changes the request before it is sent.
+    changes the request before it is sent. One that `is_draft` is only built here.
     """
 
     methods: tuple[str, ...]
@@ -111,6 +111,7 @@ class Requested(Step):
     reply: Tag
     given: Tags = NO_TAGS
     follows: Follows = "no"
+    is_draft: bool = False
 
     @property
     def sources(self) -> Tags:
@@ -340,9 +341,10 @@ class Checked(Step):
     `vacuous` says why it cannot fail, and `may_fail` that this is not proven. `loose` says why all of it would also
     pass if the request or the program had failed. Both texts are empty for a sound check.
 
-    `weak`: it only stops the test on an error. `is_guard`: it is in a helper that only builds the test's subject.
-    `raises` names the exceptions that it expects, and is None if it expects none. `wording` is costly, so it is set
-    only for a test that cites a claim, or by a linker that is asked to be thorough.
+    One that `is_avoidable` need not hold for the test to pass. `weak`: it only stops the test on an error.
+    `is_guard`: it is in a helper that only builds the test's subject.
+    `raises` names the exceptions that it expects, and is None if it expects none. `wording` and `is_avoidable` are
+    costly, so they are set only for a test that cites a claim, or by a linker that is asked to be thorough.
     """
 
     tags: Tags
@@ -355,6 +357,7 @@ class Checked(Step):
     wording: Wording | None
     loose: str = ""
     may_fail: bool = False
+    is_avoidable: bool = False
 
     @property
     def sources(self) -> Tags:
@@ -432,6 +435,10 @@ class Timeline:
         for tag in step.sources:
             found.update([other for other in earlier if other.gives(tag)][-1:])
         return [other for other in earlier if other in found]
+
+    def is_sent(self, request: Requested) -> bool:
+        """A draft is sent once it meets a client, a server or an entrypoint."""
+        return not request.is_draft or request.phase != "body" or Tag("sent", request.reply.name) in self.held
 
     def hides(self, *hidden: Hidden) -> bool:
         """Whether a gap in the body may hide one of these."""

@@ -28,6 +28,7 @@ LANGUAGE = Language(
     rebinds_names=True,
     properties=True,
     lazy_async=True,
+    checks_types=False,
     path_names={"__file__": "file"},
     copying_imports=(b"import",),
 )

@@ -62,6 +62,8 @@ class RustLowering(Lowering):
     def name(self, node: Syntax) -> f.Name:
         start, end = node.start_byte, node.end_byte
         written = intern(self.source[start:end].decode("utf-8", "replace").removeprefix("r#"))
+        if written.startswith("[<"):
+            written = "".join(written[2:-2].split())
         return f.Name(start, end, self.owner if written == "Self" and self.owner else written)
 
     def export(self, name: str) -> None:

@@ -13,7 +13,7 @@ from auditor.languages.rust.functions import returning
 from auditor.languages.rust.lowering import RustLowering
 from auditor.languages.rust.matchers import Arm, Capture, match, read_matcher, repetition_parts, variables_of
 from auditor.languages.rust.paths import type_use
-from auditor.languages.rust.tokens import inside
+from auditor.languages.rust.tokens import inside, pasted
 from auditor.model import facts as f
 
 
@@ -38,7 +38,9 @@ def read_arms(cx: RustLowering, node: Syntax) -> list[Arm]:
 def _repeated_items(cx: RustLowering, tree: Syntax, repeated: bool) -> Iterator[str]:
     """The metavariables that name a function or module inside a repetition."""
     for before, token in pairwise(tree.children):
-        if token.type in ("token_tree", "token_repetition"):
+        if repeated and before.type in ("fn", "mod") and (pieces := pasted(token)):
+            yield from [cx.text(piece) for piece in pieces if piece.type == "metavariable"]
+        elif token.type in ("token_tree", "token_repetition"):
             yield from _repeated_items(cx, token, repeated or token.type == "token_repetition")
         elif repeated and token.type == "metavariable" and before.type in ("fn", "mod"):
             yield cx.text(token)
@@ -54,6 +56,7 @@ def definition(cx: RustLowering, node: Syntax, name: f.Name, start: int) -> list
             repeats = bool(variable.within) and arm.per_test is None
             params.append(f.Param(held.start, held.end, held, rest="positional" if repeats else ""))
         _respell(cx, right, arm)
+        join_pasted(cx, right)
         _brace_blocks(cx, right, {variable.name.id for variable in arm.variables if variable.fragment == "block"})
         outer = cx.in_function, cx.in_macro
         cx.in_function = cx.in_macro = True
@@ -109,6 +112,15 @@ def _respell(cx: RustLowering, tree: Syntax, arm: Arm) -> None:
         elif token.type == "token_tree":
             _respell(cx, token, arm)
         before = token.type
+
+
+def join_pasted(cx: RustLowering, tree: Syntax) -> None:
+    """Make one identifier of each name that `paste!` would join from pieces."""
+    for token in tree.children:
+        if pasted(token):
+            cx.spelled[token.start_byte : token.end_byte] = b"_" * (token.end_byte - token.start_byte)
+        elif token.child_count:
+            join_pasted(cx, token)
 
 
 def _brace_blocks(cx: RustLowering, tree: Syntax, blocks: set[str]) -> None:

@@ -14,7 +14,7 @@ from auditor.languages.rust.arguments import Tokens, arguments, expression, exte
 from auditor.languages.rust.functions import make_property
 from auditor.languages.rust.literals import formatted
 from auditor.languages.rust.lowering import RustLowering
-from auditor.languages.rust.macro_rules import invocations
+from auditor.languages.rust.macro_rules import invocations, join_pasted
 from auditor.languages.rust.markers import BINARY_PREFIX, MANIFEST_DIR, PACKAGE_NAME
 from auditor.languages.rust.paths import reference, segments
 from auditor.languages.rust.tokens import argument_end, inside, opener, split, without_attributes
@@ -49,6 +49,10 @@ def invocation(cx: RustLowering, node: Syntax) -> f.Node:
     arms = cx.macros.get(word) if len(names) == 1 else None
     if arms is None and word in _SYNTAX and (special := _SYNTAX[word](cx, span, tokens)) is not None:
         return special
+    if names[0].id in ("paste", "pastey") and b"test" in cx.raw(tree):
+        join_pasted(cx, tree)
+        if (block := statements(cx, tokens)) is not None:
+            return block
     if _makes_tests(cx, word) and _starts_item(cx, tokens) and (tests := _as_tests(cx, tokens)):
         return tests
     calls = invocations(cx, arms, tokens) if arms else None

@@ -108,7 +108,7 @@ def test(cx: RustLowering, pattern: Syntax, value: f.Node) -> f.Node | None:
         return f.Op(start, end, "in", [value, f.Items(start, end, expected)])
     if not refutable and node.type in ("_", "identifier"):
         return None
-    return f.Op(start, end, "other", [value, *_constants(cx, node)])
+    return f.Op(start, end, "matches", [value, *_constants(cx, node)])
 
 
 def guarded(cx: RustLowering, arm: Syntax, value: f.Node) -> tuple[list[f.Node], f.Node | None]:

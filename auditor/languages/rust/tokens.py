@@ -24,6 +24,12 @@ def opener(token: Syntax) -> str:
     return "" if first is None else first.type
 
 
+def pasted(token: Syntax) -> list[Syntax]:
+    """The pieces of a name that is written `[<test_ $name>]`, for `paste!` to join; none for any other token."""
+    pieces = inside(token) if opener(token) == "[" else []
+    return pieces[1:-1] if len(pieces) > 2 and (pieces[0].type, pieces[-1].type) == ("<", ">") else []
+
+
 def argument_end(
     cx: RustLowering, tokens: Sequence[Syntax], start: int, stops: Collection[str], is_type: bool = False
 ) -> int:

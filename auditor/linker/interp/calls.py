@@ -119,6 +119,8 @@ def _construct(m: Machine, cls: ClassValue, call: Invocation) -> Value:
         return call.args[0] if len(call.args) == 1 else unknown(deep_tags(call.values))
     line = classes.own_classes(m, cls)
     classes.bases(m, cls)
+    if cls.node.bases and (made := classes.model_of(m, cls)) is not None:
+        return using.use(m, tagged(outlines.instance(m, made), ACTED), call.node, call.scope)
     instance = Obj(m.store(), cls, cls.tags | m.library.made_by(cls.name, cls, call.at))
     constructor = classes.lookup(m, cls, cls.node.constructor) if cls.node.constructor else None
     if isinstance(constructor, Closure) and constructor.symbol is None:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from functools import partial
 
-from auditor.linker.interp import outlines
+from auditor.index.names import Space
+from auditor.index.units import Unit
+from auditor.linker.interp import names, outlines
 from auditor.linker.interp.events import Summary
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import options
-from auditor.linker.interp.values import UNKNOWN, ClassValue, Closure, Obj, Opaque, Seq, Value
+from auditor.linker.interp.values import UNKNOWN, ClassValue, Closure, Lit, Mod, Obj, Opaque, Seq, Value
 from auditor.model import facts as f
 from auditor.model.nodes import spelling, statements_in
 
@@ -146,6 +148,29 @@ def lookup(m: Machine, cls: ClassValue, name: str, after: ClassValue | None = No
         if (found := own_member(m, ancestor, name)) is not None:
             return found
     return None
+
+
+def model_of(m: Machine, cls: ClassValue) -> ClassValue | None:
+    """The product class of which a library's factory builds instances."""
+    base, idioms = foreign_base(m, cls), cls.scope.unit.idioms
+    if base is None or "factory-base" not in idioms.kinds(base.name):
+        return None
+    for ancestor in own_classes(m, cls):
+        for owner in (ancestor.node, *[node for node in ancestor.node.body if isinstance(node, f.Class)]):
+            for node in owner.body:
+                if isinstance(node, f.Assign) and node.value and spelling(node.target) in idioms.words("model-setting"):
+                    model = m.quietly(partial(m.eval, node.value, ancestor.scope))
+                    if isinstance(model, Lit):
+                        model = m.quietly(partial(_labelled, m, str(model.value), ancestor.scope.unit))
+                    return model if isinstance(model, ClassValue) and model.symbol else None
+    return None
+
+
+def _labelled(m: Machine, label: str, unit: Unit) -> Value:
+    """The class that a framework knows as `package.Class`, though it is in a module of that package."""
+    package, _, name = label.rpartition(".")
+    modules = [unit.resolve(f"{package}.{word}").module for word in unit.idioms.words("model-module")]
+    return next(filter(None, [names.member(m, Mod(Space(module)), name) for module in modules if module]), UNKNOWN)
 
 
 def foreign_base(m: Machine, cls: ClassValue) -> Opaque | None:

@@ -83,7 +83,8 @@ class Check(Note):
     """A check, while later code may still change what is known of it. It becomes a `Checked` step.
 
     `condition` holds if it passes. `stated` is what the assertion's own name says of a status or an exit code.
-    `guards` are the conditions under which it runs, and `kinds` those of the assertion that makes it.
+    `guards` are what is known where it runs, `conditions` what must hold for it to run at all, and `kinds` those of the
+    assertion that makes it. One that `is_excused` is in a test that must fail.
     """
 
     phase: Phase
@@ -100,6 +101,8 @@ class Check(Note):
     guards: tuple[Value, ...] = ()
     kinds: frozenset[str] = frozenset()
     may_fail: bool = False
+    conditions: tuple[tuple[Value, Frame | None], ...] = ()
+    is_excused: bool = False
 
 
 class Vacuity(NamedTuple):

@@ -46,7 +46,7 @@ from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.symbols import ACTED, NO_TAGS, Tags, only
 
-_CONDITIONS = frozenset({"==", "!=", "<", "<=", ">", ">=", "in", "not in", "not"})
+_CONDITIONS = frozenset({"==", "!=", "<", "<=", ">", ">=", "in", "not in", "not", "typeof", "matches"})
 _NO_KEYWORDS: Mapping[str, Value] = {}
 
 
@@ -108,12 +108,16 @@ def spread(m: Machine, nodes: list[f.Node], scope: Scope) -> tuple[list[Value], 
         if type(node) is f.Op and node.operator == "spread" and node.operands:
             many = m.eval(node.operands[0], scope)
             lists = [option.items for option in options(many) if isinstance(option, Seq)]
-            items = bounded(max(lists, key=len)) if lists else [element(many)]
+            items = bounded(lists[0] if len(lists) == 1 else _by_position(lists)) if lists else [element(many)]
             exact = exact and isinstance(many, Seq) and many.exact and items is many.items
             values += items
         else:
             values.append(m.evaluators[type(node)](m, node, scope))
     return values, exact
+
+
+def _by_position(lists: list[list[Value]]) -> list[Value]:
+    return [join([items[at] for items in lists if at < len(items)]) for at in range(max(map(len, lists)))]
 
 
 def _items(m: Machine, node: f.Items, scope: Scope) -> Value:

@@ -9,7 +9,7 @@ from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import deep_tags, flatten, is_none, short_name
 from auditor.linker.interp.values import UNKNOWN, ClassValue, Closure, Cond, Lit, Opaque, Scope, Value, place
 from auditor.model import facts as f
-from auditor.model.nodes import names_in, spelling
+from auditor.model.nodes import dotted, names_in, spelling
 from auditor.model.symbols import At, Tag, Tags, has, without
 from auditor.model.timeline import Called, Expectation, Phase, Requested, Spawned
 
@@ -36,6 +36,7 @@ def check(m: Machine, at: At, condition: Value, vacuous: str = "", kinds: frozen
     phase: Phase = "body" if run.is_body else run.phase  # What a test checks as it ends is still its own check.
     event = Check(at, run.frame, phase, run.is_certain(), condition, tags, vacuous, kinds=kinds)
     event.on_mock = has(tags, "mock") and not has(tags, "reply", "run", "direct", "result")
+    event.conditions = run.conditions
     if run.premises:
         event.guards = tuple([each.value if each.holds else Cond("not", [each.value]) for each in run.premises])
     holds = True
@@ -68,6 +69,7 @@ def fail(m: Machine, at: At, kinds: frozenset[str] = _NO_KINDS) -> None:
     event.tags |= deep_tags(guards)
     event.certain = len(m.run.conditions) < 2 and not m.run.looping and not (frame and frame.in_callback)
     event.guards = event.guards[:-1] if guards else event.guards
+    event.conditions = event.conditions[:-1]
     test = guards[0] if len(guards) == 1 else None
     if frame is not None and isinstance(test, Cond) and test.operator in ("==", "!=") and is_none(test.operands[1]):
         event.stated = exit_by_error(test.operands[0], test.operator == "==", m.index.unit(frame.path))
@@ -108,8 +110,8 @@ def attempted(events: list[Event]) -> Tags:
     """Tags for the outcome of some code, such as the error that it may raise."""
     tags = set()
     for event in events:
-        if type(event) is Called and not event.derived:
-            tags.add(Tag("direct", "", event.symbol))
+        if type(event) is Called:
+            tags.add(Tag("result" if event.derived else "direct", "", event.symbol))
         elif type(event) is Requested:
             tags.add(event.reply)
         elif type(event) is Spawned:
@@ -130,20 +132,38 @@ def cover(opening: list[Event], inside: list[Event], body: list[f.Node], unit: U
             after_raising(body, [inner for inner in inside if type(inner) is Check], event.raises, unit)
 
 
+def must_fail(m: Machine, test: f.Function, unit: Unit, message: str) -> None:
+    """A test passes by any failure with this `message` in it, which may be that of one of its checks."""
+    checks = [event for event in m.run.summary.events if type(event) is Check]
+    last = m.project.source(unit.path).text(test.body[-1].start, test.body[-1].end) if test.body else ""
+    is_of_a_check = message in last or "failure-text" in unit.idioms.kinds(f"<message>.{message}")
+    for check in checks:
+        check.is_excused = is_of_a_check and (not message or check.at.start >= test.body[-1].start)
+    is_unwrapped = any(each.weak and each.at.end == node.end - 1 for node in test.body[-2:-1] for each in checks)
+    if not message or not is_of_a_check:
+        after_raising(test.body, checks, (message,) if message or is_unwrapped else (), unit)
+
+
 def after_raising(body: list[f.Node], checks: list[Check], raises: tuple[str, ...], unit: Unit) -> None:
     """The checks that end a block which must raise are never reached by a test that passes."""
     if any("failure-type" in unit.idioms.kinds(name) for name in raises):
         return
     by_place = {(check.at.start, check.at.end): check for check in checks if check.at.path == unit.path}
-    may_be_its_own = not raises or any("reading-error" in unit.idioms.kinds(name) for name in raises)
+    may_be_its_own = not raises or "reading-error" in unit.idioms.kinds(raises[0])
     for position in range(len(body) - 1, 0, -1):
         node = body[position]
         last = by_place.get((node.start, node.end))
         if last is None or not (type(node) is f.Assert or last.kinds & _ONLY_COMPARES) or _may_act(node, unit):
             return
+        if _always_fails(node, unit):
+            continue  # It is there for the case that nothing is raised.
         earlier = body[:position]
         bound = {name.id for each in earlier if type(each) is f.Assign for name in names_in(each.target)}
-        if may_be_its_own and any(type(part) is f.Name and part.id in bound for part in f.walk(node)):
+        if (
+            may_be_its_own
+            and not escapes(last.kinds, True)
+            and any(type(part) is f.Name and part.id in bound for part in f.walk(node))
+        ):
             return
         if any((each.start, each.end) not in by_place and _may_act(each, unit, True) for each in earlier):
             last.vacuous = last.vacuous or "comes after the call that is expected to raise"
@@ -167,7 +187,9 @@ def _always_fails(node: f.Node, unit: Unit) -> bool:
     if isinstance(node, f.Assert):
         return isinstance(node.test, f.Const) and not node.test.value
     if isinstance(node, f.Call):
-        return spelling(node.callee) in unit.idioms.words("fail-word")
+        is_false = bool(node.args) and isinstance(node.args[0], f.Const) and node.args[0].value is False
+        kinds = unit.idioms.kinds(dotted(node.callee))
+        return spelling(node.callee) in unit.idioms.words("fail-word") or (is_false and "assert-true" in kinds)
     return isinstance(node, f.Raise)
 
 

@@ -149,6 +149,12 @@ def vacuity(m: Machine, test: f.Node, value: Value, scope: Scope) -> Vacuity:
 
 
 def _of_operation(m: Machine, test: f.Op, value: Value, scope: Scope) -> Vacuity:
+    if (
+        test.operator == "or"
+        and len(test.operands) == 2
+        and premises.is_either_way(test.operands[0], test.operands[1], scope)
+    ):
+        return Vacuity(CONSTANT)
     if type(value) is not Cond or len(test.operands) != 2 or len(value.operands) != 2:
         return FALLIBLE
     (left, right), subject = test.operands, value.operands[0]

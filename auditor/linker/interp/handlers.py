@@ -124,6 +124,8 @@ def _holds_of_any(test: f.Node, error: str | None, unit: Unit) -> bool:
         operator, operands = test.operator, test.operands
     else:
         return False
+    if len(operands) == 1 and operator in unit.idioms.words("error-text"):
+        return _holds_of_any(operands[0], error, unit)
     if len(operands) != 2 or not isinstance(operands[0], f.Name) or operands[0].id != error:
         return False
     if operator == "!=":

@@ -246,6 +246,9 @@ class Host:
     def own_classes(self, cls: ClassValue) -> list[ClassValue]:
         return classes.own_classes(self._m, cls)
 
+    def model_of(self, cls: ClassValue) -> ClassValue | None:
+        return classes.model_of(self._m, cls)
+
     def methods(self, cls: ClassValue) -> list[Closure]:
         return classes.methods(self._m, cls)
 

@@ -38,6 +38,15 @@ def is_known(m: Machine, test: f.Node, holds: bool, scope: Scope) -> bool:
     return False
 
 
+def is_either_way(left: f.Node, right: f.Node, scope: Scope) -> bool:
+    """Whether one of two conditions on a variable holds whenever the other does not."""
+    if type(left) is f.Call and type(right) is f.Call and type(left.callee) is f.Attr and type(right.callee) is f.Attr:
+        pair = " ".join(sorted([left.callee.name, right.callee.name]))
+        return pair in scope.unit.idioms.words("opposites") and is_same(left.callee.target, right.callee.target, False)
+    is_pure = not any(type(part) is f.Call for part in f.walk(left))
+    return is_pure and _implies(left, False, right, True)
+
+
 def _implies(known: f.Node, known_holds: bool, test: f.Node, holds: bool) -> bool:
     known, known_holds = _positive(known, known_holds)
     test, holds = _positive(test, holds)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from auditor.linker.interp import handlers
 from auditor.linker.interp.events import Check
-from auditor.linker.interp.failures import SWALLOWED, escapes
+from auditor.linker.interp.failures import SWALLOWED, after_raising, escapes
 from auditor.linker.interp.host import Host
+from auditor.linker.interp.premises import compared_with_null
 from auditor.linker.interp.values import Closure, Invocation, Lit, Opaque, Value
 from auditor.model import facts as f
-from auditor.model.nodes import names_in, spelling
+from auditor.model.nodes import dotted, names_in, spelling
 from auditor.model.symbols import At
 from auditor.model.timeline import DETACHED
 
@@ -16,10 +17,10 @@ _IGNORED = "fails into a callback that ignores its error"
 _DROPPED = "fails into a value that is dropped"
 
 
-def checks_under(host: Host, at: At) -> list[Check]:
+def checks_under(host: Host, at: At, with_recorded: bool = False) -> list[Check]:
     """The checks that can still fail, among those written in a stretch of code or made by what it calls."""
     checks = [event for event in host.events if type(event) is Check and not event.vacuous]
-    return [check for check in checks if _is_under(check, at) and not escapes(check.kinds, True)]
+    return [check for check in checks if _is_under(check, at) and (with_recorded or not escapes(check.kinds, True))]
 
 
 def _is_under(check: Check, at: At) -> bool:
@@ -118,6 +119,47 @@ def threaded(host: Host, call: Invocation, result: Opaque) -> None:
     for check in checks_under(host, call.at):
         if not check.weak and check.frame is not host.frame:
             check.vacuous, check.may_fail = DETACHED, True
+
+
+def recovered(host: Host, call: Invocation, result: Opaque) -> None:
+    """A deferred function stops a panic of the function that deferred it. It may drop that, or demand it."""
+    frame = host.frame
+    outer = frame.parent if frame is not None else None
+    if frame is None or outer is None or frame.call is None:
+        return
+    deferring = [node for node in outer.function.body if type(node) is f.Op and frame.call.node in node.operands]
+    if not deferring:
+        return
+    covered = outer.function.body[outer.function.body.index(deferring[0]) + 1 :]
+    checks = checks_under(host, At(outer.path, deferring[0].end, outer.function.end), with_recorded=True)
+    if _only_reports(frame.function, call):
+        _void(host, [check for check in checks if "panics" in check.kinds], SWALLOWED)
+    elif any(_demands_panic(node, frame.function, call) for node in frame.function.body):
+        after_raising(covered, checks, (), call.unit)
+
+
+def _only_reports(handler: f.Function, recovery: Invocation) -> bool:
+    for node in f.walk(*handler.body):
+        if type(node) is f.Call and node is not recovery.node and not handlers.is_skip(node, recovery.unit):
+            if "log" not in recovery.unit.idioms.kinds(f"?.{dotted(node.callee)}"):
+                return False
+        elif (
+            type(node) is f.Raise
+            or (type(node) is f.Assign and node.value is not recovery.node)
+            or (type(node) is f.Assign and not node.declares and spelling(node.target) != f.DISCARD)
+        ):
+            return False
+    return True
+
+
+def _demands_panic(statement: f.Node, handler: f.Function, recovery: Invocation) -> bool:
+    """Whether a statement acts on there having been no panic, in any way but to return or to report."""
+    if type(statement) is not f.If or type(statement.test) is not f.Op or statement.test.operator != "==":
+        return False
+    subject = compared_with_null(statement.test)
+    kept = [spelling(node.target) for node in handler.body if type(node) is f.Assign and node.value is recovery.node]
+    is_of_panic = subject is not None and (subject is recovery.node or spelling(subject) in kept)
+    return is_of_panic and not handlers.drops(statement.then, None, recovery.unit, False)
 
 
 def ignored(host: Host, value: Value, node: f.Node) -> None:

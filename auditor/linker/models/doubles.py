@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, flatten, tagged
-from auditor.linker.interp.values import ClassValue, Closure, Invocation, Lit, Obj, Opaque, Value
+from auditor.linker.interp.values import ClassValue, Closure, Invocation, Lit, Obj, Opaque, Seq, Value
 from auditor.linker.models import imitations
 from auditor.linker.models.imitations import Opening
 from auditor.model import facts as f
@@ -175,8 +175,19 @@ def _supplied(host: Host, value: Value, opening: Opening, at: At, depth: int = 0
         host.emit(Mocked(at, host.when(), (function,), doubt="supplied", handed_over=at, is_code=True))
     elif isinstance(value, Closure) and not imitations.has_methods(opening.type):
         handed_over(host, value.tags, at)
+        if opening.gives is not None:
+            _made_by_factory(host, value, opening.gives, at)
     else:
         given(host, value, opening.type, at)
+
+
+def _made_by_factory(host: Host, factory: Closure, wanted: ClassValue, at: At) -> None:
+    """One that is named as a double is found by that name, when the product is taken to call the factory."""
+    made: list[Value] = []
+    host.apart(lambda: made.append(host.enter(factory, None, None, NO_TAGS)))
+    product = made[0].items[0] if isinstance(made[0], Seq) and made[0].items else made[0]
+    if not has(product.tags, "double"):
+        given(host, product, wanted, at)
 
 
 def _supplied_fields(host: Host, record: Obj, opening: Opening, at: At, depth: int) -> None:

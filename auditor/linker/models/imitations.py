@@ -17,12 +17,16 @@ _DEEPEST = 4
 
 
 class Opening(NamedTuple):
-    """A parameter or a field of the product, with its declared `type` and the `scope` in which it is written."""
+    """A parameter or a field of the product, with its declared `type` and the `scope` in which it is written.
+
+    If it takes a function, `gives` is the product type that is named last in that function's type.
+    """
 
     name: str
     type: ClassValue | None
     scope: Scope | None
     default: Value | None = None
+    gives: ClassValue | None = None
 
 
 _NOWHERE = Opening("", None, None)
@@ -67,7 +71,13 @@ def _has_code(host: Host, cls: ClassValue) -> bool:
 
 
 def _method_names(cls: ClassValue) -> list[str]:
-    return [node.name.id for node in cls.node.body if isinstance(node, f.Function) and node.name]
+    """A method of an interface may be a field, whose type then starts with its name."""
+    body = cls.node.body
+    fields = [node for node in body if isinstance(node, f.Assign) and node.type and node.type.start == node.start]
+    named = [node.name.id for node in body if isinstance(node, f.Function) and node.name]
+    return named + [
+        spelling(node.target) for node in fields if node.target.start == node.start and cls.node.kind == "type"
+    ]
 
 
 def _forwards(method: Closure, ways: set[str], is_callable: bool) -> bool:
@@ -131,7 +141,9 @@ def parameter(host: Host, callee: Value, key: int | str) -> Opening:
             kind = host.peek(param.type.main, callee.scope) if param.type and param.type.main else None
             kind = default.type if kind is None and isinstance(default, Opaque) else kind
             known = kind if isinstance(kind, ClassValue) and kind.symbol is not None else None
-            return Opening(spelling(param.target), known, callee.scope, default)
+            return Opening(
+                spelling(param.target), known, callee.scope, default, _given_by(host, param.type, callee.scope)
+            )
     return Opening(str(key), None, callee.scope)
 
 
@@ -139,7 +151,15 @@ def field(host: Host, outer: Opening, name: str) -> Opening:
     found = host.find(host.instance(outer.type), name, outer.type.scope.unit) if outer.type else None
     if isinstance(found, Closure) and outer.type is not None:
         found = field_beside_method(host, outer.type, name)
-    return Opening(name, found.type if isinstance(found, Opaque) else None, outer.scope)
+    body = outer.type.node.body if outer.type else []
+    declared = [node.type for node in body if isinstance(node, f.Assign) and spelling(node.target) == name]
+    gives = _given_by(host, declared[0], outer.type.scope) if declared and outer.type else None
+    return Opening(name, found.type if isinstance(found, Opaque) else None, outer.scope, None, gives)
+
+
+def _given_by(host: Host, written: f.TypeUse | None, scope: Scope) -> ClassValue | None:
+    last = host.peek(max(written.others, key=lambda node: node.end), scope) if written and written.others else None
+    return last if isinstance(last, ClassValue) and last.symbol is not None and has_methods(last) else None
 
 
 def field_beside_method(host: Host, cls: ClassValue, name: str) -> Value | None:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from auditor.linker.interp.events import Check
 from auditor.linker.interp.operations import flatten, is_none, options
+from auditor.linker.interp.texts import text
 from auditor.linker.interp.values import Cond, Lit, Many, Opaque, Seq, Value
 from auditor.linker.models import codes
 from auditor.model.symbols import Tags, has, only
@@ -15,6 +16,7 @@ from auditor.project.idioms import Idioms
 
 ACCEPTS_FAILURE = "accepts both success and failure"
 EXISTS = "asks only that there is an outcome"
+TYPE_ONLY = "asks only for a type that a failure has too"
 ON_SUCCESS = "runs only after a success"
 
 _COMPARE = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
@@ -67,8 +69,46 @@ def of(check: Check, others: list[Check], idioms: Idioms) -> Leniency:
     return Leniency(min(reasons, default=""), loose)
 
 
+def is_avoidable(check: Check, others: list[Check]) -> bool:
+    """Whether the test can pass without the check, as the outcome or the environment decides whether it runs."""
+    for depth, (condition, frame) in enumerate(check.conditions):
+        outside = [each for each in others if not each.vacuous and not _is_under(each, condition, depth)]
+        if type(condition) is Cond and condition.operator == "caught":
+            # Only a check of nothing, such as `fail()` or a count of the checks, demands that the handler runs.
+            is_forced = any(not each.tags and each.frame is frame for each in outside)
+        else:
+            subjects = _subjects(condition)
+            is_forced = not subjects or any(not subjects.isdisjoint(_subjects(each.condition)) for each in outside)
+        if not is_forced:
+            return True
+    return check.is_excused
+
+
+def _is_under(check: Check, condition: Value, depth: int) -> bool:
+    return len(check.conditions) > depth and check.conditions[depth][0] is condition
+
+
+def _subjects(condition: Value) -> set[str]:
+    """The names of the values in a condition that the test did not write down, and of what those were made from."""
+    values = [value for value in flatten([condition]) if type(value) is Opaque]
+    values += [given for value in values if value.call for given in flatten(value.call.values) if type(given) is Opaque]
+    outside = [value for value in values if value.origin == "library" or value.name.startswith("<environment>")]
+    return {value.name for value in values if value in outside or has(value.tags, "acted", "reply", "run")}
+
+
 def _is_plain_equality(condition: Cond) -> bool:
-    return condition.operator == "==" and not any(_is_truth(operand) for operand in condition.operands)
+    is_plain = not any(_is_truth(operand) or _typed(operand) for operand in condition.operands)
+    return condition.operator == "==" and is_plain
+
+
+def _typed(value: Value) -> list[Value]:
+    """If a value is about nothing but a type: the value whose type it gives or tests, or else itself."""
+    if type(value) is Cond:
+        return value.operands[:1] if value.operator in ("typeof", "instanceof") else []
+    call = value.call if type(value) is Opaque and value.name.endswith(")") else None
+    if call is None or call.kinds.isdisjoint(("instance-test", "class-of", "any-of-type")):
+        return []
+    return [value] if "any-of-type" in call.kinds else call.args[:1]
 
 
 def _is_truth(value: Value) -> bool:
@@ -102,6 +142,8 @@ def _demands(value: Value, holds: bool) -> Iterator[tuple[Value, bool]]:
 def _reason(part: Value, holds: bool, check: Check, loose: frozenset[Code], idioms: Idioms) -> str:
     if _only_exists(part, holds, check, idioms):
         return EXISTS
+    if holds and _only_has_type(part, check, idioms):
+        return TYPE_ONLY
     return ACCEPTS_FAILURE if not loose.isdisjoint(_codes_in(part, idioms)) else ""
 
 
@@ -116,6 +158,25 @@ def _only_exists(part: Value, holds: bool, check: Check, idioms: Idioms) -> bool
     present = [operand for operand in part.operands if not is_none(operand)]
     is_presence = part.operator == ("!=" if holds else "==") and len(present) == 1
     return is_presence and _is_always_there(present[0], idioms, is_truth=False)
+
+
+def _only_has_type(part: Value, check: Check, idioms: Idioms) -> bool:
+    """The type of a decoded body may tell a result from an error, unless it is only that of any object."""
+    operands = part.operands if type(part) is Cond and part.operator in ("==", "holds") else [part]
+    typed = [subject for operand in operands for subject in _typed(operand)]
+    call = part.call if type(part) is Opaque else None
+    if "assert-member" in check.kinds or (call is not None and "has-member" in call.kinds):
+        given = call.args if call else operands
+        member = Opaque(f"{given[0].name}.{text(given[1])}") if len(given) == 2 and type(given[0]) is Opaque else None
+        typed = given[:1] if member is not None and "status" in idioms.kinds(member.name) else []
+    elif not check.kinds.isdisjoint(("assert-instance", "assert-type")) or (typed and typed[0] in operands):
+        typed = operands
+    is_any_object = any(text(operand) == "object" for operand in operands)
+    return any(
+        _is_always_there(subject, idioms, is_truth=False)
+        and (is_any_object or type(subject) is not Opaque or "decoded" not in idioms.kinds(subject.name))
+        for subject in typed
+    )
 
 
 def _is_always_there(value: Value, idioms: Idioms, is_truth: bool) -> bool:
@@ -224,6 +285,8 @@ def _passes(condition: Value, code: Code, number: int, idioms: Idioms) -> bool |
     outcome: bool | None = None
     if type(value) is Opaque:
         outcome = _predicate(value, code, number, idioms)
+    elif type(value) is Many and all(_code(option, idioms) == code for option in value.options):
+        outcome = any(_passes(option, code, number, idioms) for option in value.options)  # `a or b`, of two truths.
     elif type(value) is Cond and value.operator in ("and", "or"):
         outcomes = [_passes(operand, code, number, idioms) for operand in value.operands]
         decisive = value.operator == "or"

@@ -38,8 +38,15 @@ def notice(host: Host, call: Invocation, result: Opaque) -> None:
             counts = "always" if call.values else "if checked"
         else:
             counts = "never" if result.origin == "product" and not _may_handle(call, entries) else "if checked"
+    elif not is_named and _is_only_lent(call, result):
+        counts = "never"
     host.emit(Operated(call.at, host.when(), call.name, entries, outcome, counts))
     result.tags = without(result.tags, "outcome") | {outcome}
+
+
+def _is_only_lent(call: Invocation, result: Opaque) -> bool:
+    """Whether other product code is given the entrypoint, and its name does not say that it runs it."""
+    return result.origin == "product" and not has(call.callee_tags, "entry") and not _handles(call)
 
 
 def _looks_at_page(call: Invocation) -> bool:

@@ -8,7 +8,7 @@ from auditor.index.units import Unit
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import flatten, join, options, unknown
-from auditor.linker.interp.texts import texts
+from auditor.linker.interp.texts import text, texts
 from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.linker.models import commands
 from auditor.linker.models.files import located
@@ -20,6 +20,7 @@ from auditor.project.idioms import last_name
 MAY_START = frozenset({"outside", "request"})
 """The kinds that leave it open whether a call starts a program."""
 
+_MOST_ROWS = 32
 _COMMANDS = "<script commands>"
 _ENVIRONMENT = "<environment>."
 
@@ -78,22 +79,31 @@ def launch(host: Host, call: Invocation, result: Opaque, home: str) -> None:
 def spawn(host: Host, call: Invocation, result: Opaque) -> None:
     if "run-module" not in call.kinds and call.latest("spawn") is None:
         return  # An argument is added to something that is no command.
-    words, idioms = _command_line(call), call.unit.idioms
+    if "spawn" in call.kinds or not has(result.tags, "run"):
+        result.tags = without(result.tags, "run") | {host.serial("run")}
+    arguments = _arguments(host, call)
+    rows = (
+        [row for row in options(arguments[0]) if isinstance(row, Seq) or " " in (text(row) or "")] if arguments else []
+    )
+    for given in [[row, *arguments[1:]] for row in rows[:_MOST_ROWS]] if len(rows) > 1 else [arguments]:
+        _start(host, call, result, given)
+    host.act()
+    if "spawn-argument" in call.kinds:
+        _keep_argument(host, call, result)
+
+
+def _start(host: Host, call: Invocation, result: Opaque, arguments: list[Value]) -> None:
+    words, idioms = _command_line(call, arguments), call.unit.idioms
     runs, builds = host.boundaries.launched(words, call.unit.path)
     program = words[0].rpartition("/")[2] if words else ""
     is_go_between = "go-between" in idioms.kinds(f"<program>.{program}")
     is_go_between |= not runs and host.boundaries.runs_scoped_program(words, call.unit.path)
     result.tags = without(result.tags, "direct") | runs | ACTED
-    if "spawn" in call.kinds or not has(result.tags, "run"):
-        result.tags = without(result.tags, "run") | {host.serial("run")}
     is_entry, run = bool(runs) or has(call.tags, "entry"), max(only(result.tags, "run"))
     host.emit(Spawned(call.at, host.when(), tuple(words), is_entry, builds, is_go_between, run, call.tags | runs))
-    commands.started(host, call, _arguments(call), runs | call.callee_tags, run)
+    commands.started(host, call, arguments, runs | call.callee_tags, run)
     host.take(runs, call.at)
     call.tags = result.tags
-    host.act()
-    if "spawn-argument" in call.kinds:
-        _keep_argument(host, call, result)
 
 
 def _keep_argument(host: Host, call: Invocation, result: Opaque) -> None:
@@ -108,15 +118,28 @@ def _keep_argument(host: Host, call: Invocation, result: Opaque) -> None:
             host.rebind(holder, join(changed), call.scope)
 
 
-def _arguments(call: Invocation) -> list[Value]:
+def _arguments(host: Host, call: Invocation) -> list[Value]:
     links = list(call.chain("spawn", "spawn-argument", "run-module"))
-    return [value for link in reversed(links) for value in link.args or list(link.keywords.values())[:1]]
+    return [value for link in reversed(links) for value in _given_to(host, link)]
 
 
-def _command_line(call: Invocation) -> list[str]:
+def _given_to(host: Host, call: Invocation) -> list[Value]:
+    """A list that is taken apart into a program and its arguments counts as it was."""
+    indexed = [node.target for node in call.node.args[:2] if isinstance(node, f.Index)]
+    if indexed and any(isinstance(node, f.Op) and node.operator == "spread" for node in call.node.args):
+        lists = [host.peek(indexed[0], call.scope)]
+    else:
+        lists = call.args[1:2]
+    rows = [row for each in lists for row in options(each)]
+    starts = {text(row.items[0]) if isinstance(row, Seq) and row.items else None for row in rows}
+    is_whole = bool(rows) and starts <= {each for arg in call.args[:2] for each in texts(arg)} - {HOLE}
+    return lists if is_whole else call.args or list(call.keywords.values())[:1]
+
+
+def _command_line(call: Invocation, arguments: list[Value]) -> list[str]:
     """The words of all the calls that build the command, without the shells that only pass them on."""
     idioms = call.unit.idioms
-    words = [word for value in _arguments(call) for word in _words(value, call.unit)]
+    words = [word for value in arguments for word in _words(value, call.unit)]
     if "run-module" in call.kinds:
         words = [HOLE, *idioms.words("module-flag"), *words[:1]]
     if "run-command" in call.kinds:

@@ -6,7 +6,8 @@ from auditor.languages.base import ROOT
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, join, options, tagged
 from auditor.linker.interp.texts import text, texts
-from auditor.linker.interp.values import NONE, Closure, Cond, Invocation, Lit, Obj, Opaque, Seq, Value
+from auditor.linker.interp.values import NONE, ClassValue, Closure, Cond, Invocation, Lit, Obj, Opaque, Seq, Value
+from auditor.model.symbols import ACTED
 
 
 def same(host: Host, call: Invocation) -> Value | None:
@@ -80,6 +81,14 @@ def own_frame(host: Host, call: Invocation) -> Value | None:
 
 def class_of(host: Host, call: Invocation) -> Value | None:
     return call.args[0].cls if len(call.args) == 1 and isinstance(call.args[0], Obj) else None
+
+
+def manufactured(host: Host, call: Invocation) -> Value | None:
+    model = host.model_of(call.receiver) if isinstance(call.receiver, ClassValue) else None
+    if model is None:
+        return None
+    made = host.use(tagged(host.instance(model), ACTED), call)
+    return Seq([made], exact=False) if "gives-list" in call.kinds else made
 
 
 def get_member(host: Host, call: Invocation) -> Value | None:

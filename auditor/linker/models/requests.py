@@ -25,6 +25,7 @@ _METHOD = re.compile("get|post|put|patch|delete|head|options")
 _LOCAL_URL = re.compile(r"(?:https?|wss?)://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])\b")
 _HAS_PATH = re.compile(rf"(?:[\w{HOLE}]+://[^/]*|{HOLE}*)/[^/]")
 _ANY_REPLY = Tag("reply")
+_SENDS_NOTHING = ("drafts-request", "prepares", "assert")
 
 
 def client(host: Host, call: Invocation, result: Opaque) -> None:
@@ -47,6 +48,8 @@ def handlers_given(host: Host, call: Invocation) -> Tags:
 def notice_traffic(host: Host, call: Invocation, result: Opaque) -> None:
     """What any call may have to do with requests, though it is not known to send one."""
     kinds, has_entry = call.kinds, has(call.tags, "entry")
+    if has(call.tags, "reply") and kinds.isdisjoint(_SENDS_NOTHING) and (has_entry or result.origin != "product"):
+        _note_sent(host, call)
     if not kinds.isdisjoint(SERVING):
         kinds -= SERVING
         if not has_entry:
@@ -62,6 +65,13 @@ def notice_traffic(host: Host, call: Invocation, result: Opaque) -> None:
         host.emit(Requested(call.at, host.when(), (), (HOLE,), False, _ANY_REPLY))  # It may send anything.
     if not kinds and call.values and not has(call.tags, "reply"):
         _unfamiliar(host, call)
+
+
+def _note_sent(host: Host, call: Invocation) -> None:
+    """A draft is handed to a client or a server, or one of those is handed to the draft."""
+    given = deep_tags(call.values)
+    meeting = call.tags if has(given, "entry") else given
+    host.take(frozenset([Tag("sent", tag.name) for tag in meeting if tag.kind == "reply"]), call.at)
 
 
 def _note_application(host: Host, call: Invocation, result: Opaque) -> None:
@@ -124,9 +134,7 @@ def amend(host: Host, built: Opaque, kinds: frozenset[str], value: Value, at: At
         if isinstance(sent, Requested) and sent.reply in built.tags:
             methods = _methods(value, host.index.unit(at.path)) if "url-field" not in kinds else sent.methods
             urls = tuple(texts(value)) if "url-field" in kinds else sent.urls
-            host.emit(
-                Requested(at, host.when(), methods, urls, sent.over_network, sent.reply, sent.given, sent.follows)
-            )
+            host.emit(replace(sent, at=at, when=host.when(), methods=methods, urls=urls))
             return
 
 
@@ -270,7 +278,10 @@ def _send(
     urls = _below_base(call, urls)
     reply = amended or host.serial("reply")
     over_network = not has(call.tags, "entry") and ("network" in call.kinds or _may_leave(call, urls))
-    host.emit(Requested(call.at, host.when(), methods, urls, over_network, reply, call.tags, _follows(call)))
+    is_draft = "drafts-request" in call.kinds
+    host.emit(Requested(call.at, host.when(), methods, urls, over_network, reply, call.tags, _follows(call), is_draft))
+    if not is_draft and has(call.tags, "reply"):
+        _note_sent(host, call)
     if over_network and "network" in call.kinds:
         _note_address(host, call)
     host.act()

@@ -9,7 +9,7 @@ from auditor.languages.base import HERE, HOLE, ROOT
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import bounded, join, options, unknown
 from auditor.linker.interp.texts import concatenate, filled, joined_path, may_be_text, text, texts
-from auditor.linker.interp.values import Invocation, Lit, Mod, Opaque, Seq, Value
+from auditor.linker.interp.values import NONE, Invocation, Lit, Mod, Opaque, Seq, Value
 
 
 def _parent(value: Value) -> Value:
@@ -104,9 +104,9 @@ def format_text(host: Host, call: Invocation) -> Value | None:
 
 
 def split(host: Host, call: Invocation) -> Value | None:
-    operands = call.operands
-    whole = text(operands[0]) if operands else None
-    if whole is None:
+    whole, *given = call.operands or [NONE]
+    separator = text(given[0]) if given else None
+    if not may_be_text(whole):
         return None
-    separator = text(call.arg(0)) if operands[0] is call.receiver else None
-    return Seq(bounded([Lit(word, None, operands[0].tags) for word in whole.split(separator or None)]), exact=False)
+    rows = [[Lit(word, None, whole.tags) for word in each.split(separator or None)] for each in texts(whole)]
+    return join([Seq(bounded([*row]), exact=False) for row in rows])

@@ -38,6 +38,7 @@ _SHORTCUTS: dict[str, Shortcut] = {
     "difference": reflection.difference,
     "record": containers.record,
     "class-of": reflection.class_of,
+    "manufactures": reflection.manufactured,
     "unwrap": reflection.unwrap,
     "fallback": reflection.fallback,
     "computes": reflection.computes,
@@ -150,6 +151,7 @@ _OTHER_CHECKS: dict[str, Effect] = {
     "catches": detached.caught,
     "continues": detached.caught,
     "ends-chain": detached.handed_error,
+    "recovers": detached.recovered,
     "thread": detached.threaded,
     "status-option": assertions.status_option,
 }

@@ -11,6 +11,7 @@ from auditor.linker.interp import classes, entering, failures, names, using
 from auditor.linker.interp.events import Iterated, Summary
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import options
+from auditor.linker.interp.texts import texts
 from auditor.linker.interp.values import NONE, ClassValue, Closure, Cond, Lit, Obj, Opaque, Seq, Value
 from auditor.linker.models.declarations import columns
 from auditor.linker.runners import brought, fixtures, hooks, marks, obstacles, suites
@@ -118,6 +119,7 @@ def run_function(
             failures.guard(m, result, unit.at(node))  # The runner fails a test that returns an error.
     if own.must_fail is not None:
         expected = own.must_fail.call.values if own.must_fail.call else []
+        failures.must_fail(m, node, unit, texts(expected[0])[0] if expected else "")
         failures.check(m, unit.at(node), Cond("holds", expected)).raises = ()
 
 
