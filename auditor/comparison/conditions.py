@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from auditor.comparison.demands import is_failure
+from auditor.comparison.names import is_named
+from auditor.comparison.shapes import digest
 from auditor.comparison.snapshot import Snapshot
 from auditor.model import facts as f
 from auditor.model.linked import LinkedTest
 from auditor.model.symbols import At
-from auditor.model.timeline import Checked, outward
+from auditor.model.timeline import Checked, Wording, outward
 
 # Facts have no node for these, and all four languages spell them alike.
 _JUMP = re.compile(rb"\b(?:continue|break)\b[ \t\w']*[;,]?\s*}?\s*\Z")
@@ -21,6 +23,7 @@ class Conditions:
     def __init__(self, snapshot: Snapshot, test: LinkedTest) -> None:
         self._snapshot = snapshot
         checks = [check for check in test.timeline.reached(Checked) if not check.vacuous]
+        self._sure = [check for check in checks if check.wording and _is_definite(check.wording)]
         self._checking = {at for check in checks for at in _places(check)}
 
     def of(self, check: Checked) -> list[At]:
@@ -35,8 +38,24 @@ class Conditions:
                 # A bare failure checks the condition that leads to it.
                 if not (at == check.at and inner is chain[-1] and is_failure(check, inner)):
                     tests += self._around(at.path, outer, inner)
-                found += [At(at.path, test.start, test.end) for test in tests]
+                found += [At(at.path, test.start, test.end) for test in tests if not self._is_settled(at.path, test)]
         return list(dict.fromkeys(found))
+
+    def _is_settled(self, path: str, test: f.Node) -> bool:
+        """Whether a condition is a check itself, or only repeats an earlier one, as for a type checker's sake."""
+        if self._checks(path, [test]):
+            return True
+        operands = [test]
+        while any(isinstance(each, f.Op) for each in operands):
+            operands = [part for each in operands for part in (each.operands if isinstance(each, f.Op) else [each])]
+        asked = {digest(each) for each in operands if not (isinstance(each, f.Const) and each.value is None)}
+        for check in self._sure:
+            if check.at.path == path and check.at.end <= test.start:
+                nodes = list(f.walk(*self._snapshot.chain(check.at)[-1:]))
+                owners = {node.target for node in nodes if isinstance(node, f.Attr)}
+                if asked <= {digest(node) for node in nodes if node not in owners}:
+                    return True
+        return False
 
     def _around(self, path: str, outer: f.Node, inner: f.Node) -> Iterator[f.Node]:
         if isinstance(outer, f.If) and inner is not outer.test:
@@ -65,6 +84,14 @@ class Conditions:
 
     def _checks(self, path: str, block: Sequence[f.Node]) -> bool:
         return bool(block) and any(map(At(path, block[0].start, block[-1].end).holds, self._checking))
+
+
+def _is_definite(wording: Wording) -> bool:
+    """Whether a check leaves its subject one value, or settles whether it is there."""
+    matchers = [relation.matcher for relation in wording.relations]
+    return all(
+        each in ("==", "true", "false", "instanceof") or is_named("null-matcher", each) for each in matchers
+    ) or ([(each.matcher, each.expected) for each in wording.relations] == [("!=", (frozenset({"None"}),))])
 
 
 def _counts(test: f.Node) -> bool:

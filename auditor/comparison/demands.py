@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from auditor.comparison.names import is_named
+from auditor.comparison.shapes import digest
 from auditor.comparison.snapshot import Snapshot
 from auditor.model import facts as f
 from auditor.model.linked import LinkedTest
 from auditor.model.symbols import At
 from auditor.model.timeline import MAYBE, Called, Checked, Requested, Spawned, Step, outward
 
+_PATTERN_WORD = re.compile(r'"(?:[^"\\]|\\.)*"|\b[A-Z0-9]\w*\b(?!::)|\|')
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "**", "//", "<<", ">>"})
 
 
@@ -52,6 +55,8 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
         if wording is None or check.vacuous or wording.passes_on:
             continue
         at, figures = _written(snapshot, check)
+        if _is_circular(snapshot, check):
+            continue
         caller = _caller(test, check)
         only_checks = caller not in acting and _is_purpose(check, caller)
         is_incidental = caller is not None and not only_checks and not any(map(test.extent.holds, wording.constants))
@@ -62,6 +67,18 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
             # Each call of a helper that only checks is an assertion. One more or less of a helper that acts is not.
             found.setdefault((*demand.key, at, only_checks and caller), demand)
     return list(found.values())
+
+
+def _is_circular(snapshot: Snapshot, check: Checked) -> bool:
+    """Whether a call's result is only compared with that of the same call."""
+    if check.wording is None or [(each.matcher, each.expected) for each in check.wording.relations] != [("==", ())]:
+        return False
+    node = next(iter(snapshot.chain(check.at)[-1:]), None)
+    node = node.test if isinstance(node, f.Assert) else node
+    operands = node.operands if isinstance(node, f.Op) else []
+    while isinstance(node, f.Call | f.Attr):
+        operands, node = (operands + node.args, node.callee) if isinstance(node, f.Call) else (operands, node.target)
+    return len(operands) > len(set(map(digest, operands)))
 
 
 def _caller(test: LinkedTest, step: Step) -> At | None:
@@ -82,22 +99,33 @@ def is_failure(check: Checked, node: f.Node) -> bool:
 
 
 def _written(snapshot: Snapshot, check: Checked) -> tuple[At, list[object]]:
-    """Where the demand is written, and the numbers in its arithmetic, which values do not keep."""
+    """Where the demand is written, and what values do not keep: its arithmetic's numbers, its pattern's words."""
     at = check.at
     *around, node = snapshot.chain(at) or [f.Block(*f.NOWHERE, [])]
     is_call = not is_failure(check, node)
     if not is_call and around and isinstance(branch := around[-1], f.If) and node in branch.then:
         end = at.end if branch.otherwise else branch.end
         at, node = At(at.path, min(branch.start, branch.test.start), max(branch.test.end, end)), branch.test
-    pending, figures = [node.test if isinstance(node, f.Assert) else node], []
+    pending = [node.test if isinstance(node, f.Assert) else node]
+    figures: list[object] = []
     if isinstance(node, f.Call) and is_call:
         pending = list(node.args[:3])
     for each in pending:
-        if isinstance(each, f.Op):
+        if isinstance(each, f.Block) and each.body:
+            figures += _pattern(snapshot, at.path, each)
+        elif isinstance(each, f.Op):
             pending += each.operands
             constants = (operand.value for operand in each.operands if isinstance(operand, f.Const))
             figures += [n for n in constants if each.operator in _ARITHMETIC and isinstance(n, int | float)]
-    return at, list(figures)
+    return at, figures
+
+
+def _pattern(snapshot: Snapshot, path: str, match: f.Block) -> list[str]:
+    """The variants and constants that a pattern names. Matching is lowered to a block that holds the value first."""
+    held = match.body[0]
+    if not isinstance(held, f.Assign) or held.value is None:
+        return []
+    return _PATTERN_WORD.findall(snapshot.project.source(path).text(held.value.end, match.end))
 
 
 def _normal(demand: Demand) -> Demand:

@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from auditor.comparison.demands import Demand
+from auditor.comparison.meanings import contradicts, gist, implies, is_sized
 from auditor.comparison.names import is_named
 from auditor.model.timeline import UNKNOWN
 
@@ -38,6 +39,7 @@ def losses(before: Sequence[Demand], after: Sequence[Demand], quote: Callable[[D
         lambda each: (each.matcher, quote(each)),
         lambda each: each.expected and (each.subject, each.expected),
         lambda each: each.expected and (each.matcher, each.expected),
+        gist,
         lambda each: (each.subject, each.matcher),
         lambda each: each.subject,
         lambda each: each.expected,
@@ -70,7 +72,9 @@ def _unpaired(old: list[Demand], new: list[Demand], after: Sequence[Demand], fre
         # Several copies of a check may have become one helper.
         if (demand.caller is None and demand.key in in_helpers) or _is_covered(demand, [*new, *tabled]):
             continue
-        if _is_part(demand, fresh):
+        if _is_part(demand, fresh) or (
+            is_sized(demand) and any(implies(each, demand) for each in new if gist(each) or not each.expected)
+        ):
             continue
         candidates = (each for each in new if _may_replace(each, demand))
         partner = max(candidates, key=lambda each: each.matcher == demand.matcher, default=None)
@@ -78,7 +82,7 @@ def _unpaired(old: list[Demand], new: list[Demand], after: Sequence[Demand], fre
             yield Loss("lost", demand, None)
             continue
         new.remove(partner)
-        if partner.strength < demand.strength:
+        if partner.strength < demand.strength or _gains_wildcard(demand, partner):
             yield Loss("loosened", demand, partner)
         elif demand.expected and partner.expected:
             yield Loss("lost", demand, partner)
@@ -112,13 +116,22 @@ def _holds(text: str, value: str) -> bool:
 
 
 def _fate(old: Demand, new: Demand) -> Fate | None:
+    if old.key != new.key and new.check.loose <= old.check.loose and implies(new, old):
+        return None
+    if contradicts(new, old):
+        return "changed"
+    if _gains_wildcard(old, new):
+        return "loosened"
+    if old.matcher in ("true", "false") and not gist(old) and gist(new) == ("absent", False):
+        return "loosened"
     if frozenset((old.matcher, new.matcher)) in _TURNED and old.expected == new.expected:
         return "changed"
     if {old.matcher, new.matcher} == {old.matcher.removeprefix("not "), "not " + old.matcher.removeprefix("not ")}:
         return "changed"
     if new.check.loose and not old.check.loose and old.key != new.key:
         return "loosened"
-    was_strict, is_strict = (is_named("strict-matcher", each.spelling) for each in (old, new))
+    was_strict = is_named("strict-matcher", old.spelling)
+    is_strict = is_named("strict-matcher", new.spelling) or is_named("identity-matcher", new.spelling)
     is_partial = (
         old.matcher == new.matcher == "=="
         and is_named("partial-matcher", new.spelling)
@@ -141,6 +154,10 @@ def _fate(old: Demand, new: Demand) -> Fate | None:
     is_known = not any(value == UNKNOWN for value in kept)
     gone = [value for options in old.expected for value in options - kept - {UNKNOWN}]
     return "changed" if is_known and not all(any(_extends(value, each) for each in kept) for value in gone) else None
+
+
+def _gains_wildcard(old: Demand, new: Demand) -> bool:
+    return any(is_named("wildcard", name.removesuffix("()")) for name in {*new.subject} - {*old.subject})
 
 
 def _extends(old: str, new: str) -> bool:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from auditor.engine.foreign import is_foreign
-from auditor.engine.git import git
+from auditor.engine.git import read_blobs
 from auditor.languages import language_of
 from auditor.model.errors import AuditError
 from auditor.model.tree import MAX_BYTES
@@ -39,16 +39,9 @@ class Blobs:
         if self._size > _KEPT_BYTES:
             self._data, self._size = {}, 0
         wanted = [blob for blob in dict.fromkeys(blobs) if blob not in self._data]
-        output = git(self._root, "cat-file", "--batch", stdin="\n".join([*wanted, ""]).encode()) if wanted else b""
-        at = 0
-        for blob in wanted:
-            start = output.index(b"\n", at) + 1
-            size = output[at:start].split()[-1]
-            if not size.isdigit():
-                raise AuditError(f"this clone lacks the object {blob[:12]}", "clone again without `--filter`")
-            self._data[blob] = output[start : start + min(int(size), MAX_BYTES + 1)]
+        for blob, data in read_blobs(self._root, wanted):
+            self._data[blob] = data[: MAX_BYTES + 1]
             self._size += len(self._data[blob])
-            at = start + int(size) + 1
 
 
 class GitTree:
@@ -68,6 +61,8 @@ class GitTree:
         blob = self._listing[path]
         if blob not in self._blobs:
             self._blobs.fetch([blob, *self._likely_next(path)])
+        if blob not in self._blobs:
+            raise AuditError(f"this clone lacks the object {blob[:12]}", "clone again without `--filter`", path)
         return self._blobs[blob]
 
     def digest(self, path: str) -> str:

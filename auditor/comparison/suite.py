@@ -15,11 +15,13 @@ from auditor.comparison.affected import (
     outside_tests,
     passed_over,
 )
+from auditor.comparison.heirs import Heir, Heirs
 from auditor.comparison.pairing import Pairing, pair
 from auditor.comparison.pieces import Piece
 from auditor.comparison.reach import Reach
+from auditor.comparison.sides import Side
 from auditor.comparison.snapshot import Snapshot, Written
-from auditor.comparison.weakening import Comparison, Side, Weakness
+from auditor.comparison.weakening import Comparison, Weakness
 from auditor.model.facts import Function
 from auditor.model.findings import Finding, Place, Related
 
@@ -107,6 +109,16 @@ class SuiteChange:
         )
         return pair(*(list(tests.values()) for tests in sides))
 
+    @cached_property
+    def _heirs(self) -> list[Heir]:
+        """In GREEN, no test may give up a part of itself."""
+        pairs, _, added = ((), (), ()) if self._is_green else self.pairing
+        rewritten = [(old, new) for old, new in pairs if old.own.shape.digest != new.own.shape.digest]
+        return [
+            Heir(Side(self.after, new, ()), Side(self.before, old, ()) if old else None)
+            for old, new in (*((None, test) for test in added), *rewritten)
+        ]
+
     def findings(self) -> list[Finding]:
         found: dict[tuple[str, Place], Finding] = {}
         for finding in sorted([*self._of_pairs(), *self._of_gone()], key=lambda each: not each.claims):
@@ -125,7 +137,8 @@ class SuiteChange:
             is_moved = old.own.at.path != new.own.at.path or old.linked.id != new.linked.id
             looks_further = self._touches_support or is_moved or old.own.shape.digest != new.own.shape.digest
             reaches = (self._reach(old, 0), self._reach(new, 1)) if looks_further else ([], [])
-            comparison = Comparison(Side(self.before, old, reaches[0]), Side(self.after, new, reaches[1]))
+            earlier = Side(self.before, old, reaches[0])
+            comparison = Comparison(earlier, Side(self.after, new, reaches[1]), Heirs(earlier, lambda: self._heirs))
             claims, key = self._cited(old), tuple(comparison.changes)
             is_only_a_user = bool(key) and not (comparison.is_rewritten or claims)
             if is_only_a_user and alike[key] >= _TESTS_PER_CHANGE:
@@ -174,7 +187,9 @@ class SuiteChange:
         for test in self.pairing.gone:
             linked, path = test.linked, test.own.at.path
             may_be_hidden = self._is_broken(path) and linked.name.encode() in self.after.project.source(path).data
-            if not may_be_hidden and linked.never_run is None and not self.before.run(test).starts_suite:
+            if may_be_hidden or linked.never_run is not None or self.before.run(test).starts_suite:
+                continue
+            if not Heirs(Side(self.before, test, ()), lambda: self._heirs).take_all():
                 place = self.before.project.place(linked.at)
                 finding = _finding("weakened-test", test, place, f"`{linked.name}` {DELETED}", linked.name, DELETED)
                 yield finding._replace(claims=self._cited(test))

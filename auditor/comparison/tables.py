@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from auditor.comparison.names import is_named
 from auditor.comparison.pairing import likeness
@@ -13,6 +13,7 @@ from auditor.model.linked import LinkedTest
 from auditor.model.timeline import Checked, Row, Table, outward
 
 _SAME_ROW = 0.3
+_DEFAULTS = {"False", "None", "0", "''"}
 
 
 def tables_of(test: LinkedTest) -> list[Table]:
@@ -35,11 +36,16 @@ def constants(row: Row) -> Counter[str]:
     return Counter(row.constants) | Counter(literals(*row.nodes))
 
 
-def wanted(row: Row) -> set[str]:
-    """The constants in the fields of a row that are named as expected."""
-    fields = (field for node in f.walk(*row.nodes) if isinstance(node, f.Record) for field in node.fields)
-    named = (each for key, each in fields if isinstance(key, f.Const) and is_named("expected-field", str(key.value)))
-    return set(literals(*named))
+def expects_otherwise(old: Row, new: Row, expected: Set[str], read: Set[str]) -> bool:
+    """Whether an expected value of a row is replaced, or left out although the test still has its field `read`."""
+    was, now = constants(old), constants(new)
+    gone = (was - now).keys()
+    fields = (field for node in f.walk(*old.nodes) if isinstance(node, f.Record) for field in node.fields)
+    named = [(str(key.value), gone & literals(value)) for key, value in fields if isinstance(key, f.Const)]
+    wanted = [(name, values) for name, values in named if values and is_named("expected-field", name)]
+    if now - was:
+        return bool(wanted or gone & expected)
+    return any(name in read and values - _DEFAULTS for name, values in wanted)
 
 
 def lost_rows(before: Sequence[Row], after: Sequence[Row]) -> Iterator[tuple[Row, Row | None]]:

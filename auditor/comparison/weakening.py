@@ -4,22 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from auditor.comparison.conditions import Conditions
-from auditor.comparison.demands import Demand, demands
+from auditor.comparison.demands import Demand
 from auditor.comparison.edits import Change, changed_pieces, only_adds
+from auditor.comparison.heirs import Heirs
 from auditor.comparison.losses import losses
-from auditor.comparison.names import is_named
 from auditor.comparison.pieces import Piece, runs_unasked
-from auditor.comparison.snapshot import Snapshot, Written
-from auditor.comparison.tables import constants, lost_rows, tables_of, wanted
-from auditor.model import facts as f
+from auditor.comparison.sides import Side
+from auditor.comparison.tables import constants, expects_otherwise, lost_rows
 from auditor.model.findings import Place
-from auditor.model.linked import CONDITIONAL
 from auditor.model.symbols import At
-from auditor.model.timeline import Checked, Excused, Mocked, Row, Table
+from auditor.model.timeline import Mocked
 from auditor.project.idioms import last_name
 from auditor.project.naming import LEVEL_WORDS
 
@@ -40,79 +37,14 @@ class Weakness(NamedTuple):
     home: Piece | Place | None = None
 
 
-class Side:
-    """One test on one side of a commit, with the support that it reaches."""
-
-    def __init__(self, snapshot: Snapshot, test: Written, reach: Sequence[Piece]) -> None:
-        self.snapshot = snapshot
-        self.test = test
-        self.reach = reach
-
-    @cached_property
-    def tables(self) -> list[Table]:
-        return tables_of(self.snapshot.run(self.test))
-
-    @cached_property
-    def rows(self) -> list[Row]:
-        return list({row.at: row for table in self.tables for row in table.rows}.values())
-
-    @cached_property
-    def mocks(self) -> dict[str, Mocked]:
-        mocked = self.snapshot.run(self.test).timeline.reached(Mocked)
-        events = (each for each in reversed(mocked) if each.doubt in ("", "computed") and each.phase != "clean-up")
-        return {
-            event.symbols[0].name or event.symbols[0].path if event.symbols else event.name: event for event in events
-        }
-
-    @cached_property
-    def group_mocks(self) -> int:
-        """How many mocks the test's file and groups set up, which is known without running it."""
-        return len(self.test.linked.group.mocks)
-
-    def demands(self, changed: Sequence[Piece]) -> list[Demand]:
-        """Guards count only in the `changed` support: a test may stop using a fixture, or call a helper otherwise."""
-        test = self.snapshot.run(self.test)
-        # A helper's check of something that no action produced only validates its arguments.
-        own = dict.fromkeys(each for each in test.checks if each.tags or self.test.own.at.holds(each.at))
-        guards = [
-            e for e in test.timeline.reached(Checked) if e not in own and any(each.at.holds(e.at) for each in changed)
-        ]
-        return demands(self.snapshot, test, [*own, *guards])
-
-    @cached_property
-    def guards(self) -> set[str]:
-        """The checks of helpers whose results the test builds on, as written."""
-        test = self.snapshot.run(self.test)
-        places = {each.at for each in test.timeline.did(Checked) if not each.vacuous} - {
-            each.at for each in test.checks
-        }
-        return set(map(self.snapshot.quote, places))
-
-    def excuses(self) -> list[tuple[str, At]]:
-        """The marks and calls by which the test may be skipped or allowed to fail, each as it is shown."""
-        test, quote = self.snapshot.run(self.test), self.snapshot.quote
-        marks = [mark for mark in test.marks if mark.name == CONDITIONAL or is_named("excusing-mark", mark.name)]
-        found = [(quote(at), at) if at else (name, test.at) for name, at in marks]
-        return list(dict.fromkeys([*found, *((quote(each.at), each.at) for each in test.timeline.reached(Excused))]))
-
-    def suppressions(self) -> Iterator[tuple[str, Place, bool]]:
-        """Each suppressed rule, where the directive is, and whether it is the test's own."""
-        for piece in (self.test.own, *self.reach):
-            for each in self.snapshot.suppressions(piece.at.path):
-                # A class is a piece without its body, which holds other tests.
-                extent = self.snapshot.project.place(piece.head if isinstance(piece.node, f.Class) else piece.at)
-                if each.whole_file or (each.first_line <= extent.end_line and extent.line <= each.last_line):
-                    is_own = piece is self.test.own and not each.whole_file
-                    yield from ((rule, each.place, is_own) for rule in each.rules)
-
-
 def _is_spare(added: Piece | None) -> bool:
     """A double may gain a method, as the interface that it stands in for grows."""
     return added is not None and bool(added.owner) and not runs_unasked(added.node)
 
 
 class Comparison:
-    def __init__(self, old: Side, new: Side) -> None:
+    def __init__(self, old: Side, new: Side, heirs: Heirs) -> None:
+        self._heirs = heirs
         self.old = old
         self.new = new
         self.is_rewritten = old.test.own.shape.digest != new.test.own.shape.digest
@@ -146,7 +78,7 @@ class Comparison:
                 yield next(self._excuses(), Weakness(""))._replace(how=how)
                 return
             yield from self._excuses()
-        if old.reason and not new.reason:
+        if old.reason and not new.reason and not self._is_outvoted():
             tag = "tagged `[unit]`" if new.cited.tagged == "unit" else "no sign of an integration test"
             yield Weakness("is retagged from integration to unit", old.reason.replace("`", ""), tag.replace("`", ""))
         if is_changed:
@@ -155,6 +87,14 @@ class Comparison:
         yield from self._selection()
         yield from self._citations()
         yield from self._suppressions()
+
+    def _is_outvoted(self) -> bool:
+        """Whether it was an integration test only by the other tests of its `mixed` file, which have changed."""
+        sides = (self.old, self.new)
+        if not all(side.snapshot.linker.layout.is_mixed(side.test.linked.id.partition("::")[0]) for side in sides):
+            return False
+        was_drawn_in = "`mixed`" in self.old.test.linked.reason and not self.old.snapshot.linker.drives(self.old.linked)
+        return was_drawn_in and self.new.test.linked.cited.tagged != "unit"
 
     def _home(self, at: At, side: int) -> Piece | None:
         """The edited piece of support that holds a place on the old (0) or new (1) side."""
@@ -204,12 +144,10 @@ class Comparison:
         was, now = (sum(each.check.phase == "body" for each in side) for side in (before, after))
         is_unrolled = now > was and len({each.at for each in self.new.tables}) < len({e.at for e in self.old.tables})
         for row, became in lost_rows(self.old.rows, self.new.rows):
-            held = constants(row)
             if became is not None:
-                is_replaced = constants(became) - held  # Otherwise only a column went.
-                if is_replaced and (held - constants(became)).keys() & (expected | wanted(row)):
+                if expects_otherwise(row, became, expected, self.new.test.own.shape.members):
                     yield self._replaced(_FATES["changed"], row.at, became.at)
-            elif not is_unrolled or not held.keys() & expected <= still:
+            elif not (is_unrolled and constants(row).keys() & expected <= still) and not self._heirs.take_row(row):
                 yield self._replaced("loses a parameter row", row.at, None)
         quotes = {d: side.snapshot.quote(d.at) for side, each in ((self.old, before), (self.new, after)) for d in each}
         for fate, old, new in losses(before, after, quotes.__getitem__):
@@ -218,7 +156,7 @@ class Comparison:
             is_kept = frozenset().union(*old.expected) <= still
             if fate == "changed" and is_from_row and self.old.rows and (reads_alike or is_kept):
                 continue
-            if fate == "lost" and self._is_moot(old):
+            if (fate == "lost" and self._is_moot(old)) or (fate != "loosened" and self._heirs.take_check(old)):
                 continue
             yield self._loss(_FATES[fate], old, new, reads_alike)
         yield from self._conditions(before, after)

@@ -14,6 +14,7 @@ from string import ascii_lowercase, digits
 
 from auditor import languages
 from auditor.documents.ids import ID
+from auditor.index.mentions import has_word
 from auditor.model.documents import Claim
 from auditor.project.layout import Layout
 
@@ -56,6 +57,12 @@ class Dependents:
         texts = ((path, self._project.source(path).data) for path in files)
         return {path for path, data in texts if spelt.search(data) or any(name in data for name in whole)}
 
+    def spelling(self, names: Collection[str]) -> set[str]:
+        """The test-side files that hold one of some names as a whole word."""
+        words = [name.encode("utf-8", "replace") for name in names]
+        files = [path for path in self._project.code if words and self._is_test_side(path)]
+        return {path for path in files if any(has_word(self._project.source(path).data, word) for word in words)}
+
     def is_manifest(self, path: str) -> bool:
         name, spoken = posixpath.basename(path), self._project.languages
         return any(fnmatch(name, pattern) for language in spoken for pattern in languages.load(language).manifests)
@@ -94,9 +101,11 @@ class Dependents:
         if path not in project.code:
             return
         language, module = languages.load(project.code[path]), project.resolver_for(path).module_of(path)
-        yield from module.files
         if language.private_to_package:  # The two packages of a folder's tests are one program.
             yield from (other for other in self.candidates if posixpath.dirname(other) == posixpath.dirname(path))
+            if self._layout.role(path) == "test":  # Nothing else is built with it.
+                return
+        yield from module.files
         folder, name = posixpath.split(posixpath.splitext(path)[0])
         if name in language.folder_files or module.key == folder:
             if name in language.folder_files:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from pathlib import Path
 from typing import NamedTuple
 
 from auditor.engine.foreign import without_foreign
-from auditor.engine.git import differing, git, merge_base
+from auditor.engine.git import differing, git, merge_base, read_blobs
+from auditor.engine.tree import OverlayTree
 from auditor.model.errors import AuditError
+from auditor.model.tree import Tree
 
+_LACKING = "this clone lacks the file's old text", "clone again without `--filter`"
 _LINK, _SUBMODULE = b"120000", b"160000"
 
 
@@ -23,14 +26,29 @@ class Change:
         self.base = merge_base(root, revision)
         self.paths = differing(root, self.base)
 
-    def undone(self, listed: Set[str]) -> dict[str, bytes | None]:
-        """The overlays that give a tree which lists these paths the files of the merge base.
-
-        Raises `AuditError` if the clone lacks some of them.
-        """
+    def undone(self, now: Tree) -> BaseTree:
+        """The work tree with the files of the merge base."""
         before = _files_of(self._root, self.base, set(self.paths))
-        overlays: dict[str, bytes | None] = dict.fromkeys(listed - before.paths)
-        return overlays | before.changed
+        lacking = {path for path, data in before.changed.items() if data is None}
+        overlays: dict[str, bytes | None] = dict.fromkeys(now.paths - before.paths)
+        return BaseTree(now, overlays | before.changed | dict.fromkeys(lacking, b""), lacking)
+
+
+class BaseTree(OverlayTree):
+    """A partial clone is `lacking` the old text of some files. That is an error only once one of them is read."""
+
+    def __init__(self, now: Tree, overlays: Mapping[str, bytes | None], lacking: Set[str]) -> None:
+        super().__init__(now, overlays)
+        self.overlaid = overlays.keys()
+        self._lacking = lacking
+
+    def read(self, path: str) -> bytes:
+        if path in self._lacking:
+            raise AuditError(*_LACKING, path)
+        return super().read(path)
+
+    def digest(self, path: str) -> str:
+        return "lacking" if path in self._lacking else super().digest(path)
 
 
 class _Files(NamedTuple):
@@ -57,6 +75,8 @@ def _files_of(root: Path, commit: str, changed: Set[str]) -> _Files:
             raise AuditError("the submodule has changed and is not checked out", "check it out", path)
     wanted = {path: blobs[path] for path in without_foreign(set(blobs)) if path in changed}
     for path, text in _contents(root, links).items():
+        if text is None:
+            raise AuditError(*_LACKING, path)
         target = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(text)))
         if target in blobs and (path in changed or target in changed):
             wanted[path] = blobs[target]
@@ -66,14 +86,7 @@ def _files_of(root: Path, commit: str, changed: Set[str]) -> _Files:
     return files
 
 
-def _contents(root: Path, blobs: dict[str, bytes]) -> dict[str, bytes]:
-    output = git(root, "cat-file", "--batch", stdin=b"\n".join([*blobs.values(), b""])) if blobs else b""
-    contents, at = {}, 0
-    for path in blobs:
-        start = output.index(b"\n", at) + 1
-        size = output[at:start].split()[-1]
-        if not size.isdigit():
-            raise AuditError("this clone lacks the file's old text", "clone again without `--filter`", path)
-        contents[path] = output[start : start + int(size)]
-        at = start + int(size) + 1
-    return contents
+def _contents(root: Path, blobs: dict[str, bytes]) -> dict[str, bytes | None]:
+    """None for a blob that the clone lacks."""
+    found = dict(read_blobs(root, [blob.decode() for blob in blobs.values()]))
+    return {path: found.get(blob.decode()) for path, blob in blobs.items()}

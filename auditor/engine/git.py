@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE
@@ -106,6 +106,21 @@ def git(root: Path, *arguments: str, stdin: bytes = b"", settings: Mapping[str, 
     if result.returncode:
         raise refusal(arguments[0], result.stderr)
     return result.stdout
+
+
+def read_blobs(root: Path, blobs: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    """Those that the clone has. In a partial clone git stops at one that it lacks, and is asked again for the rest."""
+    waiting = list(reversed(blobs))
+    while waiting:
+        output = run_git(root, "cat-file", "--batch", stdin="\n".join([*reversed(waiting), ""]).encode()).stdout
+        at = 0
+        while at < len(output):
+            start = output.index(b"\n", at) + 1
+            blob, size, at = waiting.pop(), output[at:start].split()[-1], start
+            if size.isdigit():
+                at += int(size) + 1
+                yield blob, output[start : at - 1]
+        del waiting[-1:]
 
 
 def refusal(command: str, errors: bytes) -> AuditError:

@@ -201,8 +201,7 @@ class Engine:
 
         def audit_base() -> Audited:
             """Only the files whose audit depended on something that has changed are audited again."""
-            tree = OverlayTree(now.tree, change.undone(now.tree.paths))
-            return self._update(self._updater.branch(), tree, request)[0]
+            return self._update(self._updater.branch(), change.undone(now.tree), request)[0]
 
         return report_on_change(now, audit_base, change.paths, request)
 

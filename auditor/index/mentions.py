@@ -24,7 +24,7 @@ class Mentions:
             searches = self._searches[paths] = self._searches.get(paths, 0) + 1
             if searches > _SEARCHES_PER_TABLE:
                 return self._table(paths).get(needle, [])
-        return [path for path in paths if _has_word(self._project.source(path).data, needle)]
+        return [path for path in paths if has_word(self._project.source(path).data, needle)]
 
     def _table(self, paths: tuple[str, ...]) -> dict[bytes, list[str]]:
         table = self._tables.get(paths)
@@ -44,7 +44,7 @@ def likeliest_first(project: Project, paths: list[str], word: str) -> list[str]:
     return sorted(paths, key=lambda path: heading.search(project.source(path).data) is None)
 
 
-def _has_word(data: bytes, word: bytes) -> bool:
+def has_word(data: bytes, word: bytes) -> bool:
     """Whether a text has the word other than inside a longer one."""
     at = data.find(word)
     while at >= 0 and (_WORD.match(data[at - 1 : at]) or _WORD.match(data, at + len(word))):

@@ -95,7 +95,9 @@ class _Relations:
     def _relations(self, value: Value, holds: bool) -> Iterator[tuple[str, list[Value]]]:
         """A condition as the relations that must all hold, with every negation worked in."""
         check, negation = self._check, "" if holds else "not "
-        if not isinstance(value, Cond):
+        if holds and isinstance(value, Opaque) and (each := _demanded_of_each(value)) is not None:
+            yield from self._relations(each, True)
+        elif not isinstance(value, Cond):
             call = value.call if isinstance(value, Opaque) and value.name.endswith(")") else None
             if call is not None and any(self._is_constant(arg) for arg in call.args) and _is_predicate(value, call):
                 receiver = [call.receiver] if call.receiver and not self._is_constant(call.receiver) else []
@@ -110,6 +112,11 @@ class _Relations:
                 yield from parts
             else:
                 yield "or", [operand for _, operands in parts for operand in operands]
+        elif holds and value.operator == "==" and (pairs := self._pairs(value.operands)):
+            for pair in pairs:
+                yield from self._relations(Cond("==", pair), True)
+        elif holds and value.operator == "==" and _falls_back(value.operands):
+            yield "or", value.operands
         elif value.operator in codes.OPPOSITE:
             operator, operands = value.operator if holds else codes.OPPOSITE[value.operator], value.operands
             is_reversed = len(operands) == 2 and self._is_constant(operands[0]) and not self._is_constant(operands[1])
@@ -118,6 +125,15 @@ class _Relations:
             yield negation + "raises", value.operands
         else:
             yield negation + (last_name(check.call.name) if check.call else value.operator).lower(), value.operands
+
+    def _pairs(self, operands: list[Value]) -> list[list[Value]]:
+        """Results that are gathered in a list, to be compared with another, are each compared with their own."""
+        lists = [value.items for value in operands if isinstance(value, Seq) and value.exact]
+        if len(lists) != 2 or len(lists[0]) != len(lists[1]):
+            return []
+        if not any(items and not any(map(self._is_constant, items)) for items in lists):
+            return []
+        return [[first, second] for first, second in zip(lists[0], lists[1], strict=True)]
 
     def _is_constant(self, value: Value) -> bool:
         """Whether the test wrote the value down, and did not get it by acting."""
@@ -166,6 +182,24 @@ class _Relations:
         if value.symbol is not None:
             return last_name(value.symbol.name)
         return last_name(value.name) if isinstance(value, Opaque | ClassValue) else UNKNOWN
+
+
+def _demanded_of_each(value: Opaque) -> Value | None:
+    """The condition in a call such as `all(a in b for a in c)`."""
+    call = value.call
+    given = call.arg(0) if call is not None and "holds-for-all" in call.kinds and value.name.endswith(")") else None
+    is_one = isinstance(given, Seq) and len(given.items) == 1 and isinstance(given.items[0], Cond)
+    return given.items[0] if isinstance(given, Seq) and is_one else None
+
+
+def _falls_back(operands: list[Value]) -> bool:
+    """Whether a result, where it is missing, is replaced by the very value that is expected."""
+    expected = [value.value for value in operands if isinstance(value, Lit) and value.value is not None]
+    for value in operands:
+        if isinstance(value, Many) and len(value.options) == 2 and isinstance(value.options[0], Opaque):
+            fallback = value.options[1]
+            return isinstance(fallback, Lit) and [fallback.value] == expected
+    return False
 
 
 def _is_predicate(value: Value, call: Invocation) -> bool:

@@ -43,7 +43,7 @@ class Event(NamedTuple):
 
 
 def read_event(agent: str | None, data: object) -> Event | None:
-    """None for an event that needs no answer: another kind, a second stop, or a tool that edits nothing."""
+    """None for an event that needs no answer: another kind, a second stop, or a tool that edits nothing here."""
     if not isinstance(data, dict) or not isinstance(name := data.get("hook_event_name"), str):
         raise AuditError("the event has no `hook_event_name`", "run this as a hook of a coding agent")
     owners = [owner for owner, each in DIALECTS.items() if name in (*each.stop, each.edit)]
@@ -59,12 +59,12 @@ def read_event(agent: str | None, data: object) -> Event | None:
         is_repeat = data.get("stop_hook_active") or data.get("loop_count")
         return None if is_repeat or data.get("status", "completed") != "completed" else Event(agent, "stop", folder)
     files = _edited(data["tool_input"]) if isinstance(data.get("tool_input"), dict) else ()
-    return Event(agent, "edit", folder, files) if files else None
+    return Event(agent, "edit", folder, files) if files and not data.get("tool_target_is_remote") else None
 
 
 def _edited(tool_input: Mapping[str, Any]) -> tuple[str, ...]:
     """Codex names its files only inside the patch that it applies."""
-    named = [tool_input.get(key) for key in ("file_path", "path")]
+    named = [tool_input.get("file_path")]
     if isinstance(patch := tool_input.get("command"), str):
         named += _PATCHED_FILE.findall(patch)
     return tuple(dict.fromkeys(each for each in named if isinstance(each, str) and each))

@@ -66,7 +66,7 @@ def review(engine: Engine, span: Span, request: Request, draft: str = "", focus:
     if len(unaudited) < _FEW and (focus is None or paths <= focus):
         both = sides.audit(None)  # The engine knows what the others depend on, which is exact and costs no scan.
     else:
-        both = sides.audit(sides.affected(paths) if focus is None else _near(sides, after, paths, focus))
+        both = sides.audit(sides.affected_by_change(paths) if focus is None else _near(sides, after, paths, focus))
     for snapshot, ways_in in zip((before, after), both.ways_in, strict=True):
         snapshot.linker.boundaries.ways_in.update(ways_in)
 

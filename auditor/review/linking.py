@@ -13,6 +13,7 @@ from auditor.model.documents import Claim
 from auditor.model.findings import Finding
 from auditor.model.report import Report, Request
 from auditor.review.novelty import brought
+from auditor.review.outlines import changed_names
 
 
 class Audits(NamedTuple):
@@ -30,6 +31,21 @@ class Sides:
         self._before = before
         self._after = after
         self._request = request
+
+    def affected_by_change(self, paths: Set[str]) -> set[str] | None:
+        """The same for changed files. In the product, a change that leaves a file's outline reaches few tests."""
+        after, layout = self._after, self._after.linker.layout
+        product = {path for path in paths if path in after.project.code and layout.is_product(path)}
+        names: set[str] = set()
+        for path in sorted(product):
+            changed = changed_names(self._before, after, path)
+            if changed is None:
+                return None
+            names |= changed
+        users = after.dependents.spelling(names) | after.dependents.citing(after.documents.claims if product else ())
+        inline = set(filter(layout.is_product, users))
+        found = self.affected((paths - product) | (users - inline))
+        return None if found is None else found | product | inline
 
     def affected(self, paths: Iterable[str]) -> set[str] | None:
         """The files that depend on these in either tree, or None for all."""

@@ -13,6 +13,7 @@ from auditor.comparison.repository import Repository
 from auditor.comparison.snapshot import Snapshots
 from auditor.comparison.suite import SuiteChange
 from auditor.engine.git import git, run_git
+from auditor.languages import language_of
 from auditor.model.findings import Finding
 from auditor.model.tree import Tree
 from auditor.review.span import Span
@@ -95,7 +96,9 @@ def _is_same(old: Tree, new: Tree, path: str, span: Span) -> bool:
     """The digests of a commit and of the disk are of different kinds."""
     if type(old) is type(new):
         return old.digest(path) == new.digest(path)
-    return path in old.paths and path in new.paths and (path not in span.paths or old.read(path) == new.read(path))
+    if path not in old.paths or path not in new.paths:
+        return False
+    return path not in span.paths or (bool(language_of(path)) and old.read(path) == new.read(path))
 
 
 def _keys(finding: Finding, origins: Mapping[str, str]) -> Sequence[_Key]:

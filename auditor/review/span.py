@@ -10,7 +10,6 @@ from auditor.comparison.repository import Repository
 from auditor.engine.change import Change
 from auditor.engine.git import git, merge_base, run_git
 from auditor.engine.pipeline import Engine
-from auditor.engine.tree import OverlayTree
 from auditor.model.errors import AuditError
 from auditor.model.tree import Tree
 
@@ -35,9 +34,8 @@ def span_of(engine: Engine, base: str | None, staged: bool) -> Span:
         before, after = repository.tree(start), repository.staged("").steps[0].after
         return Span(name, start, before, after, differing(before, after, {*before.paths, *after.paths}))
     change = Change(engine.root, name)
-    overlays = change.undone(after.paths)
-    before = OverlayTree(after, overlays)
-    return Span(name, change.base, before, after, differing(before, after, {*overlays, *change.paths}))
+    undone = change.undone(after)
+    return Span(name, change.base, undone, after, differing(undone, after, {*undone.overlaid, *change.paths}))
 
 
 def differing(before: Tree, after: Tree, paths: Iterable[str]) -> set[str]:

@@ -28,12 +28,14 @@ class Attributes:
     """`flags` holds `test`, `quickcheck`, `cfg`, `cfg(test)`, `hidden`, `default`, `command line` and `_FLAGS`.
 
     It holds `off` for what no build has, and `cfg(not(test))` for what no test has. `start` is that of the first one.
+    `conditions` are those by which only some builds run a test.
     """
 
     start: int | None = None
     flags: set[str] = field(default_factory=set)
     decorators: list[f.Node] = field(default_factory=list)
     derives: list[f.Node] = field(default_factory=list)
+    conditions: list[f.Node] = field(default_factory=list)
     path: f.Name | None = None
 
     def add(self, cx: RustLowering, item: Syntax) -> None:
@@ -58,6 +60,8 @@ class Attributes:
         elif name == "cfg":
             if not conditional and _holds(cx, given, in_tests=True) is False:
                 self.flags.add("off" if _holds(cx, given, in_tests=False) is False else "cfg(not(test))")
+            if not conditional and _holds(cx, given, in_tests=True) is None:
+                self.conditions.append(f.Call(*span, f.Name(*span, "#cfg"), []))
             self.flags.add("cfg(test)" if needs_test(cx, given) else "cfg")
         elif name == "doc":
             if any(cx.raw(token) == b"hidden" for token in given):
@@ -76,7 +80,9 @@ class Attributes:
                 self.path = f.Name(value.start, value.end, str(value.value))
         elif name in _FLAGS:
             self.flags.add(name)
-        elif name not in _INERT and not (conditional and name == "ignore"):
+        elif conditional and name == "ignore":
+            self.conditions.append(f.Call(*span, f.Name(*span, "#cfg_attr"), []))
+        elif name not in _INERT:
             is_value = cut < len(tokens) and tokens[cut].type == "="
             args, keywords = ([cx.lower(given[0])], {}) if is_value and len(given) == 1 else arguments(cx, given)
             self.decorators.append(f.Call(*span, f.Name(*span, "#" + name), args, tuple(keywords.items())))

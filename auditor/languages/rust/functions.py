@@ -92,7 +92,7 @@ def function(cx: RustLowering, node: Syntax, attributes: Attributes) -> f.Functi
         name,
         params,
         _body(cx, node),
-        tuple(attributes.decorators),
+        (*attributes.decorators, *(attributes.conditions if is_test else ())),
         type_of(cx, node, "return_type"),
         receiver="self" if takes_self else None,
         is_async=any(child.type == "function_modifiers" and b"async" in cx.raw(child) for child in node.children),

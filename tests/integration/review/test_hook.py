@@ -1,9 +1,15 @@
-"""`audit hook`, run by the snippets of docs/agents.md on events as each maker's reference gives them."""
+"""`audit hook`, run by the snippets of docs/agents.md on events that are held to each maker's own package."""
 
 import json
+import os
 import re
 import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
 
+import jsonschema
 import pytest
 
 LOANS = "tests/integration/test_loans.py"
@@ -18,40 +24,42 @@ def context(event):
 
 def protocols(root):
     """For each agent: its stop event, what marks a second stop, the answer, its edit event, and the answer."""
-    here = {"session_id": "s", "transcript_path": None, "cwd": root}
-    stop = {**here, "hook_event_name": "Stop", "stop_hook_active": False}
-    again, written = {"stop_hook_active": True}, {"file_path": f"{root}/{NEW}", "content": DIRECT}
-    patch = {"command": f"*** Begin Patch\n*** Add File: {NEW}\n+import lend\n*** End Patch\n"}
-    cursor = {"conversation_id": "c", "workspace_roots": [root]}
+    here = {"session_id": "s", "transcript_path": "t.jsonl", "cwd": root}
+    codex = {**here, "model": "m", "permission_mode": "default", "turn_id": "t"}
+    gemini = {**here, "timestamp": "2026-01-05T10:00:00Z"}
+    cursor = {"conversation_id": "c", "generation_id": "g", "workspace_roots": [root]}
+    stop, again = {"hook_event_name": "Stop", "stop_hook_active": False}, {"stop_hook_active": True}
+    used = {"hook_event_name": "PostToolUse", "tool_response": {}, "tool_use_id": "u"}
+    written = {"tool_input": {"file_path": f"{root}/{NEW}", "content": DIRECT}}
+    patched = {"tool_input": {"command": f"*** Begin Patch\n*** Add File: {NEW}\n+import lend\n*** End Patch\n"}}
     block = {"decision": "block", "reason": TEXT}
-    used = {**here, "hook_event_name": "PostToolUse"}
     return {
         "Claude Code": (
-            stop,
+            here | stop,
             again,
             block,
-            {**used, "tool_name": "Write", "tool_input": written},
+            here | used | written | {"tool_name": "Write"},
             context("PostToolUse"),
         ),
         "Codex": (
-            stop,
+            codex | stop | {"last_assistant_message": None},
             again,
             block,
-            {**used, "tool_name": "apply_patch", "tool_input": patch},
+            codex | used | patched | {"tool_name": "apply_patch"},
             context("PostToolUse"),
         ),
         "Gemini CLI": (
-            {**stop, "hook_event_name": "AfterAgent"},
+            gemini | stop | {"hook_event_name": "AfterAgent", "prompt": "p", "prompt_response": "r"},
             again,
             {"decision": "deny", "reason": TEXT},
-            {**here, "hook_event_name": "AfterTool", "tool_name": "write_file", "tool_input": written},
+            gemini | written | {"hook_event_name": "AfterTool", "tool_name": "write_file", "tool_response": {}},
             context("AfterTool"),
         ),
         "Cursor": (
-            {**cursor, "hook_event_name": "stop", "status": "completed", "loop_count": 0},
+            cursor | {"hook_event_name": "stop", "status": "completed", "loop_count": 0},
             {"loop_count": 1},
             {"followup_message": TEXT},
-            {**cursor, "hook_event_name": "postToolUse", "tool_name": "Write", "tool_input": written},
+            cursor | written | {"hook_event_name": "postToolUse", "tool_name": "Write"},
             {"additional_context": TEXT},
         ),
     }
@@ -103,3 +111,70 @@ def test_what_is_no_event_never_blocks(branch):
     result = branch.project.audit("hook", stdin="not JSON")
     assert (result.returncode, result.stdout) == (1, "") and "no JSON" in result.stderr
     assert send(branch.project, {"hook_event_name": "SessionStart"}) == ""
+
+
+@pytest.fixture
+def unpacked(tmp_path):
+    """`unpacked(package)`: the folder of a package from npm. Nothing of it is installed."""
+
+    def unpack(package):
+        if not shutil.which("npm"):
+            pytest.skip("npm is not installed")
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        subprocess.run(["npm", "pack", "--silent", "--prefer-offline", package], cwd=folder, check=True)
+        subprocess.run(["tar", "xzf", *folder.glob("*.tgz")], cwd=folder, check=True)
+        return folder / "package"
+
+    return unpack
+
+
+def messages(agent):
+    """The stop, its answer, the edit and its answer, as the first test of this file holds `audit hook` to them."""
+    stop, again, refusal, edit, remark = protocols("/project")[agent]
+    return stop | again, refusal, edit, remark
+
+
+def test_the_messages_have_the_types_that_anthropic_and_google_publish(unpacked, tmp_path):
+    claude = unpacked("@anthropic-ai/claude-agent-sdk@0.3.358")
+    gemini = unpacked("@google/gemini-cli-core@0.61.0") / "dist/src"
+    typed = {
+        ("Claude Code", claude / "sdk.js"): "StopHookInput HookJSONOutput PostToolUseHookInput HookJSONOutput",
+        ("Gemini CLI", gemini / "hooks/types.js"): "AfterAgentInput AfterAgentOutput AfterToolInput AfterToolOutput",
+    }
+    tools = {"Claude Code": (claude / "sdk-tools.js", "FileWriteInput")}
+    tools["Gemini CLI"] = gemini / "tools/write-file.js", "WriteFileToolParams"
+    lines = []
+    for (agent, module), names in typed.items():
+        pairs = [*zip(messages(agent), [(module, name) for name in names.split()], strict=True)]
+        pairs.append((messages(agent)[2]["tool_input"], tools[agent]))
+        lines += (f'({json.dumps(value)}) satisfies import("{home}").{name};' for value, (home, name) in pairs)
+    (tmp_path / "messages.ts").write_text("\n".join(lines))
+    compiler = ["node", unpacked("typescript@5.9.3") / "lib/tsc.js", "--noEmit", "--strict", "--skipLibCheck"]
+
+    result = subprocess.run([*compiler, "--module", "preserve", "messages.ts"], cwd=tmp_path, capture_output=True)
+
+    assert (result.returncode, result.stdout) == (0, b"")
+
+
+def test_the_messages_have_the_fields_that_cursors_own_runtime_writes_and_reads(unpacked):
+    """Cursor publishes no types for hooks, and its SDK's bundle holds the code that runs them."""
+    code = (unpacked("@cursor/sdk@1.5.3") / "dist/esm/931.js").read_text(encoding="utf-8")
+    stop, refusal, edit, remark = messages("Cursor")
+    assert [key for key in (*stop, *edit) if not re.search(rf"[{{,]{key}:", code)] == []
+    assert "createToolInput:e=>({" + ",".join(f"{key}:e.?" for key in edit["tool_input"]) + "})" in re.sub(
+        r"(?<=:e\.)(path|fileText)", "?", code
+    )
+    for event, (key,) in ((stop, refusal), (edit, remark)):
+        validator = re.search(rf"\[\w+\.{event['hook_event_name']}\]:e=>{{.*?}},\[", code)[0]
+        assert f"e.{key}" in validator
+
+
+@pytest.mark.skipif(not os.environ.get("AUDIT_TEST_CODEX"), reason="it fetches 150 MB; set AUDIT_TEST_CODEX=1")
+def test_the_messages_fit_the_schemas_that_codex_carries(unpacked):
+    (program,) = unpacked("@openai/codex@0.177.3-linux-x64").glob("vendor/*/bin/codex")
+    data = program.read_bytes()
+    titles = [f"{event}.command.{way}" for event in ("stop", "post-tool-use") for way in ("input", "output")]
+    for title, message in zip(titles, messages("Codex"), strict=True):
+        end = data.index(b"\n}", data.index(f'"title": "{title}"'.encode()))
+        jsonschema.validate(message, json.loads(data[data.rindex(b'{\n  "$schema"', 0, end) : end + 2]))
+    assert b'add_hunk: "*** Add File: " filename LF' in data

@@ -178,3 +178,33 @@ def test_a_commit_hook_finds_the_message_that_pre_commit_withholds(make_branch, 
 
     assert (refused.returncode, excused.returncode) == (1, 0), refused.stderr + excused.stderr
     assert "has a check put behind a condition" in refused.stderr
+
+
+def test_a_partial_clone_needs_only_the_files_that_are_read(make_branch):
+    branch = make_branch({"logo.png": bytes(5000)})
+    project = branch.edit(LOANS, BODY, "").project
+    project.write({"logo.png": bytes(5001)})
+    project.commit("Redraw\n\nTest-Edit: the body is going away")
+    project.git("config", "uploadpack.allowFilter", "true")
+    project.git("clone", "-q", "--filter=blob:limit=4k", project.root.as_uri(), "../partial")
+
+    result = project.audit("review", "origin/main", cwd="../partial")
+
+    assert (result.returncode, result.stderr) == (0, "") and "the body is going away" in result.stdout
+
+
+def test_new_unit_tests_do_not_retag_the_others_of_a_mixed_file(make_branch):
+    plain = "\n\ndef test_sum_{0}():\n    assert sum(range({0})) < 99\n"
+    driving = 'def test_get(client):\n    assert client.get("/books/Emma").status == 200\n'
+    branch = make_branch({"tests/test_both.py": driving + plain.format(1), "audit.toml": 'mixed = ["tests/test_*"]\n'})
+    branch.edit("tests/test_both.py", "", plain.format(2))
+    assert branch.found() == []
+    branch.edit("tests/test_both.py", "(client):", "():\n    client = open('replies')")
+    assert ("weakened-test", "uncertain", "test_get") in branch.found()
+
+
+def test_an_edit_inside_the_product_reaches_the_tests_that_it_concerns(make_branch):
+    peeking = 'def test_peek(client, till):\n    assert client.get("/books/Emma").text == till._shelved\n'
+    branch = make_branch({"tests/integration/test_peek.py": peeking, "tests/integration/test_empty.py": ""})
+    branch.edit("src/lend/fees.py", "", "\n\nclass Till:\n    def fill(self):\n        self._shelved = 1\n")
+    assert [each[::2] for each in branch.found("--no-cache")] == [("private-access", "test_peek")]

@@ -70,7 +70,7 @@ ITEMS = {
     ),
     "fn shop() { shop::run(); }": "shop(){module shop<run>()}",
     '#[tokio::test] #[should_panic(expected = "x")] #[cfg_attr(unix, ignore)] async fn t() {}': (
-        "#should_panic(expected='x') test t(){}"
+        "#should_panic(expected='x') #cfg_attr() test t(){}"
     ),
     '#[rstest] #[case::one(1)] #[ignore = "slow"] fn t(#[case] n: u8) {}': (
         "#rstest() #case(1) #ignore('slow') test t(n){}"

@@ -1,0 +1,114 @@
+"""Checks and rows that left a test for another, as when tests are split, or merged into a table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from posixpath import dirname
+
+from auditor.comparison.conditions import Conditions
+from auditor.comparison.demands import Demand
+from auditor.comparison.shapes import literals
+from auditor.comparison.sides import Side
+from auditor.comparison.tables import constants
+from auditor.model import facts as f
+from auditor.model.timeline import Called, Requested, Row, Spawned, outward
+
+
+class Heir:
+    """A test that a change adds or rewrites. `earlier` is what it was."""
+
+    def __init__(self, side: Side, earlier: Side | None) -> None:
+        self.side = side
+        self._earlier = earlier
+
+    @cached_property
+    def words(self) -> set[str]:
+        return {*literals(self.side.test.own.node), *(word for row in self.side.rows for word in constants(row))}
+
+    @cached_property
+    def gained(self) -> list[Demand]:
+        known = {each.key for each in self._earlier.demands([])} if self._earlier else set()
+        conditions = Conditions(self.side.snapshot, self.side.linked)
+        return [each for each in self.side.demands([]) if each.key not in known and not conditions.of(each.check)]
+
+    def can_stand_for(self, old: Side) -> bool:
+        """Whether it runs as surely, with as few doubles, at the same level and for the same claims."""
+        was, now = old.linked, self.side.linked
+        if now.skipped or len(self.side.excuses()) > len(old.excuses()) or self.side.mocks.keys() - old.mocks.keys():
+            return False
+        cited, citing = ({citation.id for citation in each.cited.citations} for each in (was, now))
+        return cited <= citing and bool(now.reason) >= bool(was.reason)
+
+
+class Heirs:
+    """What became of the parts of one old test. An heir is in its folder, does the same and expects the same."""
+
+    def __init__(self, old: Side, candidates: Callable[[], Sequence[Heir]]) -> None:
+        self._old = old
+        self._candidates = candidates
+
+    def _holding(self, words: set[str]) -> Iterator[Heir]:
+        folder = dirname(self._old.test.own.at.path)
+        near = (heir for heir in self._candidates() if dirname(heir.side.test.own.at.path) == folder)
+        return (heir for heir in near if words <= heir.words and heir.can_stand_for(self._old))
+
+    def take_check(self, demand: Demand) -> bool:
+        """Each row of a table may have gone to another test."""
+        inputs = _inputs(self._old, demand) - frozenset().union(*demand.expected)
+        found = [new for heir in self._holding(inputs) for new in heir.gained if self._is_alike(demand, heir, new)]
+        offered = {value for new in found for options in new.expected for value in options}
+        return bool(found) and all(options <= offered for options in demand.expected)
+
+    def take_row(self, row: Row) -> bool:
+        old = self._old.demands([])
+        return any(
+            any(self._is_alike(demand, heir, new) for demand in old for new in heir.gained)
+            for heir in self._holding(set(constants(row)))
+        )
+
+    def take_all(self) -> bool:
+        demands = self._old.demands([])
+        if not demands or not all(map(self.take_check, demands)) or not all(map(self.take_row, self._old.rows)):
+            return False
+        return bool(self._old.rows) or any(self._holding(set(literals(self._old.test.own.node)) - _messages(self._old)))
+
+    def _is_alike(self, old: Demand, heir: Heir, new: Demand) -> bool:
+        is_same = (old.matcher, old.subject, len(old.expected)) == (new.matcher, new.subject, len(new.expected))
+        return is_same and _actions(self._old, old) <= _actions(heir.side, new)
+
+
+def _actions(side: Side, demand: Demand) -> set[object]:
+    """What was done to get the checked value."""
+    found: set[object] = set()
+    for step in side.linked.timeline.origins(demand.check):
+        if isinstance(step, Called):
+            found.add(step.symbol.name)
+        elif isinstance(step, Requested):
+            found.update(step.methods)
+        elif isinstance(step, Spawned):
+            found.update(step.words[:1])
+    return found
+
+
+def _inputs(side: Side, demand: Demand) -> set[str]:
+    """The constants that the test writes where it acts and where it checks."""
+    steps = (demand.check, *side.linked.timeline.origins(demand.check))
+    places = [at for step in steps for at in (step.at, *(hop.call for hop in outward(step.chain) if hop.call))]
+    own = [at for at in places if side.test.own.at.holds(at)]
+    innermost = (
+        at for at in own if not any(other != at and at.holds(other) and at != demand.check.at for other in own)
+    )
+    return set(literals(*(node for at in innermost for node in side.snapshot.chain(at)[-1:]))) - _messages(side)
+
+
+def _messages(side: Side) -> set[str]:
+    """The texts that only explain a failure, and the test's blanked title."""
+    found = {"''"}
+    for demand in side.demands([]):
+        said = {repr(each) for each in demand.check.wording.mentions} if demand.check.wording else set()
+        for node in side.snapshot.chain(demand.check.at)[-1:]:
+            parts = [*getattr(node, "args", ()), getattr(node, "message", None)]
+            texts = literals(*(part for part in parts if isinstance(part, f.Const | f.Text)))
+            found.update(text for text in texts if text not in said and text[0] in "'\"")
+    return found

@@ -1,0 +1,49 @@
+"""Edits that weaken a test, and edits that only look as if they did.
+
+A file in `edits/` opens with the lines that each of its cases starts with. A case is headed by its name and the
+rules that report it. `NAME` stands for that name, `«old¦new»` is an edit, and `--- name` starts another of its files.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+
+HOMES = {
+    "python": "tests/unit/{}/test_it.py",
+    "typescript": "tests/unit/{}/it.test.ts",
+    "go": "test/unit/{}/it_test.go",
+    "rust": "src/unit/{}/mod.rs",
+}
+
+
+def version(files, side):
+    return {path: re.sub("«(.*?)¦(.*?)»", rf"\{side}", text, flags=re.DOTALL).encode() for path, text in files.items()}
+
+
+@pytest.mark.parametrize("language", HOMES)
+def test_each_edit_gets_exactly_its_rules(make_branch, make_project, language):
+    text = (Path(__file__).parent / "edits" / f"{language}.txt").read_text(encoding="utf-8")
+    opening, *cases = re.split("^## ", text, flags=re.MULTILINE)
+    files, expected = {}, {}
+    for case in cases:
+        heading, _, body = case.partition("\n")
+        name, *rules = heading.split()
+        own, *others = re.split(r"^--- (.*)\n", body.replace("NAME", name), flags=re.MULTILINE)
+        folder, _, file = HOMES[language].format(name).rpartition("/")
+        named = {file: opening + own, **dict(zip(others[::2], others[1::2], strict=True))}
+        files |= {f"{folder}/{file}": text for file, text in named.items()}
+        expected[name] = set(rules)
+    if language == "python":
+        files |= {f"tests/unit/{name}/__init__.py": "" for name in expected} | {"tests/unit/__init__.py": ""}
+    if language == "rust":
+        files["src/unit/mod.rs"] = "".join(f"mod {name};\n" for name in expected)
+        files["src/lib.rs"] = make_project(clean="rust", git=False).read("src/lib.rs") + "#[cfg(test)]\nmod unit;\n"
+    branch = make_branch(version(files, 1), language)
+    branch.project.write(version(files, 2))
+
+    found = {name: set() for name in expected}
+    for finding in branch.report()["findings"]:
+        found[finding["path"].split("/")[2]].add(finding["rule"])
+
+    assert found == expected
