@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from auditor.checks.context import Context, listed
-from auditor.checks.entry_routes import fit_by_name, fit_in_table
+from auditor.checks.entry_routes import fit_by_name, fit_in_table, rows_for
 from auditor.checks.entry_terms import best, call_fit, command_fit, uses
 from auditor.documents.contracts import read_entry
 from auditor.documents.entrypoints import TYPES
@@ -79,6 +79,10 @@ def _fault(context: Context, test: LinkedTest, terms: EntryTerms) -> tuple[bool,
             if is_known and is_traceable and "maybe" not in fits:
                 return True, f"never requests `{route}`"
             return False, f"cannot be shown to request `{route}`"
+    is_table = any(len(set(each.methods)) > 1 and len(each.urls) > 1 for each in requests)
+    for each in terms.routes if is_table and len(requests) == 1 else ():
+        if {has_method for _, has_method in rows_for(context, test, each)} == {False}:
+            return False, f"cannot be shown to request `{each.method} {each.path}`"
     return None if is_known or not demands else (False, "sends requests that cannot be traced to an entrypoint")
 
 

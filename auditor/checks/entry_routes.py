@@ -1,11 +1,15 @@
 """Whether a request is for the route that a contract's Entry names."""
 
 import re
+from collections.abc import Iterator
+from http import HTTPMethod
 from typing import Literal
 
 from auditor.checks.context import Context
 from auditor.languages.base import HOLE
+from auditor.model import facts as f
 from auditor.model.documents import Route
+from auditor.model.linked import LinkedTest
 from auditor.model.surface import NAMED, Operation
 from auditor.model.timeline import Requested
 
@@ -59,6 +63,31 @@ def fit_by_name(context: Context, name: str, request: Requested) -> Fit:
     if "yes" in fits:
         return "yes"
     return "maybe" if "maybe" in fits or may_be_redirected(context, "GET", request) else "no"
+
+
+def rows_for(context: Context, test: LinkedTest, route: Route) -> Iterator[tuple[list[f.Node], bool]]:
+    """The cells of each row that has the route's path, and whether the row leaves it the route's method.
+
+    The linker keeps a table by its columns, so the rows are read again: those of the test, or else of its file.
+    """
+    nodes = list(f.walk(*context.project.facts(test.at.path).body))
+    rows = [(node, _cells(node)) for node in nodes if isinstance(node, f.Items | f.Record | f.Call)]
+    rows = [(node, cells) for node, cells in rows if any(_path_fit(route.path, url) == "yes" for url in _texts(cells))]
+    own = [cells for node, cells in rows if test.extent.start <= node.start < test.extent.end]
+    for cells in own or [cells for _, cells in rows]:
+        words = [*_texts(cells), *[cell.name.removeprefix("Method") for cell in cells if isinstance(cell, f.Attr)]]
+        methods = {word.upper() for word in words}.intersection(HTTPMethod.__members__)
+        yield cells, not methods or route.method in methods
+
+
+def _cells(row: f.Items | f.Record | f.Call) -> list[f.Node]:
+    return (
+        row.items if isinstance(row, f.Items) else row.args if isinstance(row, f.Call) else [v for _, v in row.fields]
+    )
+
+
+def _texts(cells: list[f.Node]) -> list[str]:
+    return [cell.value for cell in cells if isinstance(cell, f.Const) and isinstance(cell.value, str)]
 
 
 def may_be_redirected(context: Context, method: str, request: Requested) -> bool:

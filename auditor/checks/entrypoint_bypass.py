@@ -61,7 +61,7 @@ def _only_subject(context: Context, test: LinkedTest) -> Symbol | None:
     for each in (event for event in test.checks if not event.vacuous and not event.weak):
         symbols = [tag.symbol for tag in each.tags if tag.kind == "direct" and tag.symbol]
         guarded = sorted(symbol for symbol in symbols if context.boundaries.is_guarded(symbol))
-        if not guarded or has(each.tags, "reply", "run", "result"):
+        if not guarded or each.on_mock or has(each.tags, "reply", "run", "result"):
             return None
         subjects += guarded
     return subjects[0] if subjects else None

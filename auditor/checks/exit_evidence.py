@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterator
 
 from auditor.checks.context import Context
-from auditor.checks.entry_routes import Fit, fit_by_name, fit_in_table
+from auditor.checks.entry_routes import Fit, fit_by_name, fit_in_table, rows_for
 from auditor.checks.entry_terms import best, command_fit
 from auditor.documents.contracts import read_entry
+from auditor.model import facts as f
 from auditor.model.documents import Claim, Identifier
 from auditor.model.linked import LinkedTest
+from auditor.model.statuses import status_named
 from auditor.model.symbols import Tag, Tags
 from auditor.model.timeline import Called, Checked, Commanded, Expectation, Relation, Requested
 
@@ -23,6 +25,7 @@ class Evidence:
 
     def __init__(self, context: Context, test: LinkedTest, claim: Claim) -> None:
         self.test = test
+        self._context = context
         self.checks = [check for check in test.checks if not check.vacuous]
         self.strict = [check for check in self.checks if not check.loose and not check.is_avoidable]
         self._entry = entry = read_entry(claim, context.boundaries.entrypoints)
@@ -61,6 +64,14 @@ class Evidence:
         is_alone = len(self._fits) == 1 and "yes" in next(iter(self._fits.values()))
         return "maybe" if fit == "yes" and not is_traced and not is_alone else fit
 
+    def is_in_another_row(self, expectation: Expectation, wanted: tuple[int, ...]) -> bool:
+        """Whether a table expects the wanted code only of other requests than the Entry's."""
+        if len(set(expectation.values or ())) < 2 or not self._entry.routes:
+            return False
+        rows = [row for route in self._entry.routes for row in rows_for(self._context, self.test, route)]
+        found = {code for row, has_method in rows if has_method for code in _statuses_in(row)}
+        return not found.isdisjoint(expectation.values or ()) and found.isdisjoint(wanted)
+
     def stated(self, check: Checked) -> Iterator[Expectation]:
         """A helper's bound, as in `if status >= 400: raise`, may be what the test means to break."""
         is_written_here = self.test.extent.holds(check.at)
@@ -68,6 +79,14 @@ class Evidence:
             is_telling = is_written_here or is_any_failure(each) or each.operator == "=="
             yield each if is_telling else each._replace(values=None)
         yield from check.wording.possible if check.wording else ()
+
+
+def _statuses_in(row: list[f.Node]) -> Iterator[int]:
+    for cell in row:
+        if isinstance(cell, f.Const) and isinstance(cell.value, int):
+            yield cell.value
+        elif isinstance(cell, f.Attr) and (status := status_named(cell.name)):
+            yield status
 
 
 def is_any_failure(expectation: Expectation) -> bool:
@@ -101,7 +120,7 @@ def _expects(relation: Relation, text: str) -> bool:
 
 
 def _denies(relation: Relation) -> bool:
-    return relation.matcher in _DENIALS or relation.matcher.startswith("not")
+    return relation.matcher in _DENIALS or bool(re.match("(assert_?|does|to)?not", relation.matcher))
 
 
 def affirms(check: Checked, term: str | int) -> bool:
@@ -128,7 +147,8 @@ def shows(check: Checked, identifier: Identifier) -> bool:
         return True
     quoted_either_way = re.escape(value).replace("'", "['\"]")
     field = re.compile(rf'\b{re.escape(name)}"?: ?{quoted_either_way}(?![\w.])', re.IGNORECASE)
-    for relation in _relations(check):
+    about = [relation for relation in _relations(check) if not set(alike).isdisjoint(relation.subject)]
+    for relation in about or _relations(check):
         if relation.matcher == value.lower():
             return True
         spelt = [each for options in relation.expected for each in options] if not _denies(relation) else []

@@ -89,6 +89,7 @@ def _of_code(
     """Exit may say that the code is that of a later request."""
     name = f"{noun} {' or '.join(map(str, wanted))}" if len(wanted) < 4 else f"the {noun} that Exit names"
     owners: dict[Expectation, Fit] = {each: "yes" if is_later else evidence.is_own_code(each) for _, each in stated}
+    owners |= {each: "no" for each in owners if evidence.is_in_another_row(each, wanted)}
     fits = {owners[each] for check, each in stated if check in evidence.strict and _shows_code(check, each, wanted)}
     if "yes" in fits:
         return

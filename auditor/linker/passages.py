@@ -114,7 +114,7 @@ class _Drives:
 
     def _actions_on(self, name: str) -> list[Step]:
         timeline = self._timeline
-        checked = NO_TAGS.union(*[check.tags for check in timeline.did(Checked)])
+        checked = NO_TAGS.union(*[check.tags for check in timeline.did(Checked) if not check.is_guard])
         found: list[Step] = []
         for step in timeline.steps:
             if step.phase == "clean-up" or not isinstance(step, Requested | Spawned | Operated):
@@ -192,7 +192,9 @@ def _way_out(timeline: Timeline, drives: set[Step]) -> Step | None:
     doubts: list[Step] = [sent for sent in timeline.did(Requested) if sent.over_network and not sent.given >= OWN]
     starts = [start for start in timeline.did(Spawned) if not start.is_entry]
     doubts += [start for start in starts if start.is_go_between or _is_computed(start)]
-    doubts += [step for step in timeline.did(Operated) if not drives]
+    checks = timeline.did(Checked)
+    for step in timeline.did(Operated) if not drives else ():
+        doubts += [step] if step.entries or any(step.outcome in check.tags for check in checks) else []
     doubts += [gap for gap in timeline.did(Gap) if "entry" in gap.hides or "action" in gap.hides]
     return doubts[0] if doubts else None
 

@@ -34,7 +34,7 @@ def judged(replay: Replay, checks: Mapping[Step, Check], index: Index) -> list[S
         if life.step is not None and own and all(_is_about(check, life, stub_calls, is_alone) for check in own):
             changed[life.step] = replace(life.step, is_all_checked=True)
     canned = [each for stubs in replay.stubs.values() for stub in stubs for each in (stub.behaviour or BLANK).canned]
-    if own and all(check.on_mock or _expects(check, canned) for check in own):
+    if own and all(check.on_mock or (is_alone and not check.tags) or _expects(check, canned) for check in own):
         for step in replay.steps:
             if isinstance(step, Mocked) and step.handed_over and step not in changed:
                 changed[step] = replace(step, is_all_checked=True)
@@ -111,22 +111,18 @@ def _is_about(check: Check, life: Life, stub_calls: set[At], is_alone: bool) -> 
     if check.on_mock:
         return not met or not met.isdisjoint(life.keys) or not met.isdisjoint(life.installed.handles)
     behaviours, values = [life.behaviour(stub) for stub in (None, *life.stubs)], flatten([check.condition])
-    if is_alone and behaviours[-1].has_code and not check.tags and _is_on_own_list(values):
-        return True
+    if is_alone and behaviours[-1].has_code and not check.tags:
+        return True  # Only the double's own code can have changed what is checked.
     is_stubs = any(isinstance(value, Opaque) and value.call and value.call.at in stub_calls for value in values)
     return is_stubs or _expects(check, [value for each in behaviours for value in each.canned])
 
 
-def _is_on_own_list(values: list[Value]) -> bool:
-    """Whether a check is on what a function of the test has collected."""
-    values = values + [
-        given for value in values if isinstance(value, Opaque) and value.call for given in value.call.args
-    ]
-    return any(isinstance(value, Seq) and not value.exact for value in values)
-
-
 def _expects(check: Check, canned: list[Value]) -> bool:
-    return any(_is_same(value, each) for value in flatten([check.condition]) for each in canned)
+    """Whether a check expects one of these values, or nothing but parts of them."""
+    values, parts = flatten([check.condition]), flatten(canned)
+    literals = [value for value in values if isinstance(value, Lit)]
+    is_of_parts = bool(literals) and all(any(_is_same(value, part) for part in parts) for value in literals)
+    return is_of_parts or any(_is_same(value, each) for value in values for each in canned)
 
 
 def _is_same(value: Value, canned: Value) -> bool:

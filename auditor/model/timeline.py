@@ -125,6 +125,7 @@ class Requested(Step):
 class Operated(Step):
     """A call of `name` that involves the entrypoints `entries`, and is no known request or program.
 
+    With no `entries`, it is a method of an unknown library that may be a client.
     `counts` says on what condition it drives them, such as that its `outcome` is checked.
     """
 

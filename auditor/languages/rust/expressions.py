@@ -179,7 +179,14 @@ def _let(cx: RustLowering, node: Syntax) -> f.Node:
     binding = f.Assign(start, end, patterns.declared(cx, pattern), cx.optional(node, "value"), type=type_of(cx, node))
     if pattern.type == "_" and isinstance(binding.value, f.Call) and _catches(cx, binding.value):
         return f.Try(start, end, [binding.value], [f.Handler(end, end, [], None, [])], [])
+    if pattern.type == "_" and (value := node.child_by_field_name("value")) and value.type == "async_block":
+        return _never_polled(binding)
     return joined(start, end, [*_skipped(cx, node), binding])
+
+
+def _never_polled(node: f.Node) -> f.Node:
+    """An `async` block that is thrown away runs none of its code."""
+    return f.If(node.start, node.end, f.Const(*f.NOWHERE, False), [node], [])
 
 
 def _catches(cx: RustLowering, call: f.Call) -> bool:
@@ -187,7 +194,9 @@ def _catches(cx: RustLowering, call: f.Call) -> bool:
 
 
 def _statement(cx: RustLowering, node: Syntax) -> f.Node:
-    return group(node, [step for child in cx.each(node) for step in spliced(child)])
+    steps = group(node, [step for child in cx.each(node) for step in spliced(child)])
+    is_dropped = node.children[0].type == "async_block" and b";" in cx.source[node.end_byte - 1 : node.end_byte + 1]
+    return _never_polled(steps) if is_dropped else steps
 
 
 VALUES: dict[str, Handler] = {

@@ -27,6 +27,7 @@ from auditor.linker.interp.values import (
     place,
 )
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
 from auditor.model.symbols import NO_TAGS, At, Tags, without
 
 MAX_CALLS = 40
@@ -171,7 +172,9 @@ def _run_frame(
 
 def _is_left_waiting(m: Machine, frame: Frame, closure: Closure) -> bool:
     """Whether a call, whose result is thrown away, runs none of a generator or a coroutine."""
-    if frame.is_callback or frame.call is None or closure.node.decorators or m.run.awaited is frame.call.node:
+    plain = closure.scope.unit.idioms.words("context-maker")
+    is_decorated = any(spelling(mark) not in plain for mark in closure.node.decorators)
+    if frame.is_callback or frame.call is None or is_decorated or m.run.awaited is frame.call.node:
         return False
     return frame.has_yielded or closure.scope.unit.language.lazy_async
 

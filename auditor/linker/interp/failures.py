@@ -11,7 +11,7 @@ from auditor.linker.interp.values import UNKNOWN, ClassValue, Closure, Cond, Lit
 from auditor.model import facts as f
 from auditor.model.nodes import dotted, names_in, spelling
 from auditor.model.symbols import At, Tag, Tags, has, without
-from auditor.model.timeline import Called, Expectation, Phase, Requested, Spawned
+from auditor.model.timeline import Called, Expectation, Phase, Requested, Spawned, Step
 
 SWALLOWED = "fails into a handler that drops the failure"
 _ONLY_COMPARES = frozenset(
@@ -205,6 +205,9 @@ def only_caught(m: Machine, began: int, is_explained: bool) -> None:
 
 def never_started(m: Machine, frame: Frame) -> None:
     """A generator or a coroutine was called, and its result thrown away."""
-    for event in m.run.summary.events[frame.began :]:
+    events = m.run.summary.events
+    for event in events[frame.began :]:
         if type(event) is Check and not event.vacuous:
             event.vacuous = "is in a generator or coroutine that nothing drives"
+        elif isinstance(event, Step) and frame.has_yielded:
+            events.remove(event)

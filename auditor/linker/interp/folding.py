@@ -17,6 +17,7 @@ from auditor.model.nodes import names_in, spelling
 from auditor.model.symbols import has
 
 CONSTANT = "is true whatever the product does"
+GUARDED = "is guarded by its own condition"
 _SAME = "compares a value with itself"
 _UNKNOWN = object()
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
@@ -140,7 +141,7 @@ def vacuity(m: Machine, test: f.Node, value: Value, scope: Scope) -> Vacuity:
     if _is_never_empty(test):
         return Vacuity("is a tuple, which is always true" if isinstance(test, f.Items) and test.is_tuple else CONSTANT)
     if m.run.premises and premises.is_known(m, test, True, scope):
-        return Vacuity("is guarded by its own condition")
+        return Vacuity(GUARDED)
     found = _of_operation(m, test, value, scope) if type(test) is f.Op else truths.vacuity(m, test, value, scope, True)
     if found.reason:
         return found

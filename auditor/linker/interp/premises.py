@@ -33,7 +33,8 @@ def is_known(m: Machine, test: f.Node, holds: bool, scope: Scope) -> bool:
     """Whether the code runs only where a condition has come out this way, and nothing can have changed it since."""
     test, holds = _positive(test, holds)
     for known in reversed(m.run.premises):
-        if known.scope is scope and _implies(known.test, known.holds, test, holds):
+        is_left = holds and not known.holds and is_either_way(known.test, test, scope)
+        if known.scope is scope and (is_left or _implies(known.test, known.holds, test, holds)):
             return _still_holds(m, known, test)  # If the latest no longer holds, nor do those before it.
     return False
 
@@ -103,12 +104,20 @@ def _still_holds(m: Machine, known: Premise, test: f.Node) -> bool:
     names = {part.id for part in parts if type(part) is f.Name}
     if any(name in names for _, name, _ in m.run.journal[known.writes :]):
         return False
-    if any(type(part) is f.Call and not _reads_code(part, known.scope) for part in parts):
+    is_of_form = type(compared_with_null(test)) is f.Name or _has_opposite(test, known.scope)
+    if not is_of_form and any(type(part) is f.Call and not _reads_code(part, known.scope) for part in parts):
         return False
     if any(type(event) in (Called, Operated, Requested, Spawned) for event in m.run.summary.events[known.events :]):
         return False
     is_first = bool(known.body) and known.body[0].start <= max([part.start for part in parts]) < known.body[0].end
-    return has(known.value.tags, "reply", "run") or (is_first and not inner_blocks(known.body[0]))
+    return is_of_form or has(known.value.tags, "reply", "run") or (is_first and not inner_blocks(known.body[0]))
+
+
+def _has_opposite(test: f.Node, scope: Scope) -> bool:
+    """Whether a condition asks which of its two forms a variable has."""
+    if type(test) is not f.Call or type(test.callee) is not f.Attr or type(test.callee.target) is not f.Name:
+        return False
+    return any(test.callee.name in pair.split() for pair in scope.unit.idioms.words("opposites"))
 
 
 def _reads_code(call: f.Call, scope: Scope) -> bool:

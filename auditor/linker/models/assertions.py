@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from auditor.linker.interp.events import FALLIBLE, Event, Vacuity
 from auditor.linker.interp.failures import SWALLOWED, after_raising, attempted, exit_by_error
-from auditor.linker.interp.folding import CONSTANT
+from auditor.linker.interp.folding import CONSTANT, GUARDED
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, is_test_handle, options
 from auditor.linker.interp.texts import text
@@ -12,8 +12,10 @@ from auditor.linker.interp.values import NONE, UNKNOWN, Closure, Cond, Invocatio
 from auditor.linker.models.codes import OPPOSITE, numbers
 from auditor.linker.models.leniency import spans
 from auditor.model import facts as f
+from auditor.model.statuses import status_named
 from auditor.model.symbols import NO_TAGS, Tags, has
 from auditor.model.timeline import Expectation
+from auditor.project.idioms import last_name
 
 Operand = tuple[Value, f.Node | None]
 """A value that is checked, with its expression where that is certain."""
@@ -139,6 +141,8 @@ def assertion(host: Host, call: Invocation, inside: list[Event]) -> None:
         after_raising(values[0].node.body, host.recent_checks(), host.exceptions(values[1:]), values[0].scope.unit)
     check = host.check(call.at, condition, "" if marks_arrival else vacuity.reason, kinds)
     check.may_fail = vacuity.may_fail
+    if check.guards and not negated and not check.vacuous and _was_just_asked(call, values, check.guards[-1]):
+        check.vacuous, check.may_fail = GUARDED, True
     is_caught = check.vacuous == SWALLOWED and subject is not None
     if "type-check" in (subject or call).kinds or (is_caught and not call.unit.resolver.expect_throws(call.unit.path)):
         check.vacuous = ""
@@ -154,6 +158,16 @@ def assertion(host: Host, call: Invocation, inside: list[Event]) -> None:
             check.raises = host.exceptions([*expected, *call.keywords.values()])
     if values and not host.is_conditional and not kinds.isdisjoint(("assert-no-error", "assert-error")):
         check.stated = exit_by_error(values[0], ("assert-error" in kinds) != negated, call.unit)
+
+
+def _was_just_asked(call: Invocation, values: list[Value], guard: Value) -> bool:
+    """As `toBeVisible` is under `if (await locator.isVisible())`."""
+    asked = guard.call if isinstance(guard, Opaque) else None
+    if asked is None or len(values) != 1 or "locator" not in call.unit.idioms.kinds(asked.name.rpartition(".")[0]):
+        return False
+    question, matcher = (last_name(each.name).replace("_", "").lower() for each in (asked, call))
+    is_same = isinstance(values[0], Opaque) and values[0].call is asked.earlier
+    return is_same and question.removeprefix("is") == matcher.removeprefix("tobe")
 
 
 def _condition(call: Invocation, subject: Invocation | None, values: list[Value]) -> tuple[Value, int, bool]:
@@ -194,8 +208,8 @@ def _vacuity(host: Host, condition: Value, operands: list[Operand], call: Invoca
     test: f.Node
     if inner is first or "assert-filled" in kinds:
         test, inner = nodes[0], first
-    elif not kinds.isdisjoint(("assert-present", "assert-absent", "assert-no-error")):
-        operator = "!=" if ("assert-present" in kinds) != negated else "=="
+    elif not kinds.isdisjoint(("assert-present", "assert-absent", "assert-no-error", "assert-error")):
+        operator = "!=" if ("assert-present" in kinds or "assert-error" in kinds) != negated else "=="
         test = f.Op(*f.NOWHERE, operator, [nodes[0], f.Const(*f.NOWHERE, None)])
         inner, negated = Cond(operator, [first, NONE]), False
     elif isinstance(inner, Cond) and inner.operator in OPPOSITE and "assert-contains" not in kinds and len(nodes) == 2:
@@ -214,6 +228,8 @@ def _stated(call: Invocation, expected: list[Value], tags: Tags) -> Expectation 
     for kind, usual in _USUAL_STATUS.items():
         if kind in kinds:
             return Expectation("status", "==", numbers(said, idioms) if said else (usual,), tags)
+    if "assert-named-status" in kinds and (status := status_named(last_name(call.name).removeprefix("assert_"))):
+        return Expectation("status", "==", (status,), tags)
     given = said or (expected[0] if expected else None)
     if "assert-status" in kinds and given is not None:
         codes = numbers(given, idioms)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from functools import cache
-from http import HTTPStatus
 from typing import Literal
 
 from auditor.linker.interp.events import Check
 from auditor.linker.interp.operations import flatten, options
 from auditor.linker.interp.values import Cond, Lit, Many, Obj, Opaque, Seq, Store, Value
+from auditor.model.statuses import status_named
 from auditor.model.symbols import has
 from auditor.model.timeline import MAYBE, Expectation
 from auditor.project.idioms import Idioms, last_name
@@ -19,13 +17,6 @@ OPPOSITE = {"==": "!=", "!=": "==", "in": "not in", "not in": "in", "<": ">=", "
 MIRRORED: dict[str, str] = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _SYSEXITS = "USAGE DATAERR NOINPUT NOUSER NOHOST UNAVAILABLE SOFTWARE OSERR OSFILE CANTCREAT IOERR TEMPFAIL PROTOCOL"
 _EXIT_NAMES = {"EX_OK": 0} | {f"EX_{name}": code for code, name in enumerate(f"{_SYSEXITS} NOPERM CONFIG".split(), 64)}
-_NUMBERED_STATUS = re.compile(r"HTTP_(\d{3})(?:_\w+)?")
-
-
-@cache
-def _status_names() -> dict[str, int]:
-    renamed = {"PAYLOADTOOLARGE": 413, "CONTENTTOOLARGE": 413, "UNPROCESSABLECONTENT": 422, "TEAPOT": 418}
-    return {name.replace("_", ""): int(code) for name, code in HTTPStatus.__members__.items()} | renamed
 
 
 def number(value: Value, idioms: Idioms) -> int | None:
@@ -43,9 +34,7 @@ def number(value: Value, idioms: Idioms) -> int | None:
         return _EXIT_NAMES[last]
     if "named-status" not in idioms.kinds(f"<constant>.{name}") or has(value.tags, "reply"):
         return None
-    if spelt := _NUMBERED_STATUS.fullmatch(last):
-        return int(spelt[1])
-    return _status_names().get(last.upper().replace("_", "").removeprefix("STATUS"))
+    return status_named(last)
 
 
 def numbers(value: Value, idioms: Idioms) -> tuple[int, ...] | None:

@@ -172,6 +172,9 @@ def ignored(host: Host, value: Value, node: f.Node) -> None:
     for link in call.chain():
         if not link.kinds.isdisjoint(("detaches", "holds-failure")):
             reason = DETACHED if "detaches" in link.kinds else _DROPPED
-            _void(host, [check for check in checks_under(host, link.at) if not check.weak], reason)
+            checks = checks_under(host, link.at)
+            if not all(check.weak for check in checks):
+                host.forget([check for check in checks if check.weak and check.frame is not host.frame])
+            _void(host, [check for check in checks if not check.weak], reason)
         if "passes-failure" not in link.kinds:
             return

@@ -152,7 +152,7 @@ def _held_by(host: Host, kind: ClassValue, since: int, at: At) -> Tags:
 
 def field_set(host: Host, kind: ClassValue, name: str, function: Closure, at: At) -> None:
     """A function of the test's own is assigned to a field of a product object."""
-    _supplied(host, function, Opening(name, None, kind.scope), at)
+    _supplied(host, function, imitations.field(host, Opening("", kind, kind.scope), name)._replace(type=None), at)
 
 
 def _may_be_double(value: Value) -> bool:

@@ -101,6 +101,8 @@ def _called_by(host: Host, call: f.Call, function: Closure, own: set[str], depth
         ("call-on", "apply-on", "call-method")
     ):
         written = written.target
+    if isinstance(written, f.Attr) and written.name in idioms.words("original-member"):
+        return Behaviour(frozenset([ORIGINAL]))
     root = written
     while isinstance(root, f.Attr | f.Call):
         root = root.target if isinstance(root, f.Attr) else root.callee

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from auditor.languages.base import ROOT
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import options
-from auditor.linker.interp.texts import constant_texts
+from auditor.linker.interp.texts import constant_texts, text
 from auditor.linker.interp.values import Closure, Invocation, Opaque, Value
 from auditor.linker.models import assertions
 from auditor.model.nodes import spelling
-from auditor.model.symbols import Tags, has, without
+from auditor.model.symbols import NO_TAGS, Tags, has, without
 from auditor.model.timeline import Counts, Operated
 from auditor.project.idioms import last_name
 
 _ANSWERS_REQUESTS = ("http", "websocket")
+_MAY_BE_CLIENT = frozenset({"request", "request-verb", "default-get"})
 _NO_WORK = assertions.KINDS | {
     "pure", "plain-method", "prepares", "mapping", "container", "client", "takes-application", "serves-owner",
     "wraps-application", "takes-handler", "serves-on", "connects", "patch", "spy", "replace", "stub", "double", "spawn",
@@ -34,6 +36,8 @@ def notice(host: Host, call: Invocation, result: Opaque) -> None:
     outcome = host.serial("outcome")
     counts: Counts = "always"
     if all(types[tag.name] in _ANSWERS_REQUESTS for tag in entries) and not _looks_at_page(call):
+        if "detaches" in call.kinds:
+            return  # It only leaves the server running.
         if is_named:
             counts = "always" if call.values else "if checked"
         else:
@@ -115,6 +119,17 @@ def notice_unknown_client(host: Host, call: Invocation, result: Opaque) -> None:
         host.give_up(call.at, f"the fixture `{plugins[0]}` is unknown, and may be a client", "entry")
     elif result.origin == "library" and not call.kinds and any(_is_local_address(value) for value in call.values):
         host.give_up(call.at, f"`{call.name}` is unknown, and is given a local address", "entry")
+    elif result.origin == "library" and call.kinds <= _MAY_BE_CLIENT and _asks_for_path(call):
+        outcome = host.serial("outcome")
+        host.emit(Operated(call.at, host.when(), call.name, NO_TAGS, outcome, "never"))
+        result.tags |= {outcome}
+
+
+def _asks_for_path(call: Invocation) -> bool:
+    """Whether an object that a library built, with nothing of the product or the test in it, is given a route."""
+    path = text(call.arg(0)) or ""
+    is_route = path.startswith("/") and not path.startswith(ROOT) and call.latest("new-application") is None
+    return is_route and "()" in call.name and not has(call.callee_tags, "direct", "result", "own", "mock")
 
 
 def _is_local_address(value: Value) -> bool:
