@@ -17,7 +17,7 @@ _CONNECTING = re.compile(
     r"a|an|the|its|it|s|is|are|be|must|should|will|with|of|in|on|to|as|and|or|either|also|has|have|having|holds?|equals?"
     r"|exactly|present|set|contains?|containing|includes?|including|prints?|printed|says|saying|mentions?|shows?|reads"
     r"|writes?|lists?|gives?|gets?|returns?|returned|respon(?:ds?|se)|repl(?:y|ies)|answers?|receives?|yields?|ends?"
-    r"|rais(?:es?|ed|ing)|throw(?:s|n|ing)?|rejects|rejected|refused|denied|fails|errors?|exception|redirect(?:s|ed)?"
+    r"|rais(?:es?|ed|ing)|throw(?:s|n|ing)?|rejects|rejected|refused|denied|fails|panics?|errors?|exception|redirect(?:s|ed)?"
     r"|status|code|http|exit(?:s|ed)?|body|json|payload|page|outputs?|stdout|stderr|standard|message|text|string|result"
     r"|fields?|keys?|property|header|value|request|call|command|process|program|server|api|afterwards?"
 )

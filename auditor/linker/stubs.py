@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -101,7 +102,8 @@ def _reason(value: Value, stub_calls: set[At], replay: Replay, kinds: Callable[[
         return ""
     if "canned" in kinds(value.name):
         return READS_BACK
-    is_result = value.call is not None and "calls-double" in value.call.kinds and value.name.endswith(")")
+    callee, _, read = value.name.rpartition("()")
+    is_result = "calls-double" in kinds(callee) and not re.search("call|mock|await", read, re.IGNORECASE)
     return CALLS_STUB if is_result and any(each and each.canned for each in stubs) else ""
 
 

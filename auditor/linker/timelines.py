@@ -17,7 +17,7 @@ from auditor.linker.models.changes import Change
 from auditor.linker.runners.found import Found
 from auditor.linker.tables import Rows
 from auditor.model.facts import Function
-from auditor.model.symbols import has
+from auditor.model.symbols import LENT, has
 from auditor.model.timeline import Called, Checked, Mocked, Step, Timeline, When
 
 MAX_RUNS = 500
@@ -86,7 +86,8 @@ def build(m: Machine, found: Found, runs: list[Summary], rows: Rows | None, cite
                 steps.append(event)
         steps += [step for _, after in reversed(parts) for step in after]
         if not names_product and any(has(check.tags, "mock") for check in checks) and not run.acted:
-            steps = stubs.of_idle_test(steps, own, m.index)
+            is_lent = any(summary.held >= LENT for summary in (run, *support))
+            steps = steps if is_lent else stubs.of_idle_test(steps, own, m.index)
         ordered.append(tuple(_with_lifetimes(m, found, steps, own)))
     held = frozenset([tag for run in runs for tag in run.held])
     tables = rows.tables(m, runs, found.extent) if rows is not None else ()

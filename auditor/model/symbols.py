@@ -52,7 +52,7 @@ class Tag(NamedTuple):
     | `direct` | a direct call of the guarded `symbol` |
     | `result` | a call of other product code |
     | `reply`, `run` | the request or program with the serial number `name` |
-    | `sent` | nothing: a run holds it once it has handed on the request with the serial number `name` |
+    | `sent` | nothing: a run holds it once it has handed on the request `name` or, with no name, a mock |
     | `outcome` | another call with an entrypoint in hand, with the serial number `name` |
     | `double` | a stand-in for `name`, built `at` |
     | `holder` | the instance of the product's `symbol` that was built `at` a place, around a double |
@@ -92,6 +92,7 @@ ACTED: Tags = frozenset({Tag("acted")})
 RESULT: Tags = frozenset({Tag("result")})
 MOCK: Tags = frozenset({Tag("mock")})
 OWN: Tags = frozenset({Tag("own")})
+LENT: Tags = frozenset({Tag("sent")})
 LOST: Tags = frozenset({Tag("lost")})
 
 

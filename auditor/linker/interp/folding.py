@@ -159,12 +159,15 @@ def _of_operation(m: Machine, test: f.Op, value: Value, scope: Scope) -> Vacuity
     if type(value) is not Cond or len(test.operands) != 2 or len(value.operands) != 2:
         return FALLIBLE
     (left, right), subject = test.operands, value.operands[0]
+    if test.operator == "in" and type(left) is f.Const and left.value == "":
+        return Vacuity("holds for any text", may_fail=True)  # What is searched may be a list.
     if test.operator == "!=" and premises.compared_with_null(test) is not None:
         return Vacuity(CONSTANT) if _is_never_empty(left) else truths.vacuity(m, left, subject, scope, False)
     if test.operator in ("==", "<=", ">=") and _names_the_same(left, right):
         is_itself = _sigil(m, left, scope) == _sigil(m, right, scope) and not _has_own_equality(subject)
         return _read_twice(m, left, subject, scope) if is_itself else FALLIBLE
-    measure = left.callee if type(left) is f.Call else left
+    measure = left.operands[0] if type(left) is f.Op and left.operator == "await" else left
+    measure = measure.callee if type(measure) is f.Call else measure
     is_size = type(left) is not f.Name and spelling(measure) in scope.unit.idioms.words("size")
     if test.operator == ">=" and is_size and type(right) is f.Const and right.value == 0:
         return Vacuity("holds for any size", may_fail=True)  # What is measured may be missing.

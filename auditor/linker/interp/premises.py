@@ -105,12 +105,21 @@ def _still_holds(m: Machine, known: Premise, test: f.Node) -> bool:
     if any(name in names for _, name, _ in m.run.journal[known.writes :]):
         return False
     is_of_form = type(compared_with_null(test)) is f.Name or _has_opposite(test, known.scope)
+    is_of_form = is_of_form and not _is_mentioned_since(m, known, names, max([part.start for part in parts]))
     if not is_of_form and any(type(part) is f.Call and not _reads_code(part, known.scope) for part in parts):
         return False
     if any(type(event) in (Called, Operated, Requested, Spawned) for event in m.run.summary.events[known.events :]):
         return False
     is_first = bool(known.body) and known.body[0].start <= max([part.start for part in parts]) < known.body[0].end
     return is_of_form or has(known.value.tags, "reply", "run") or (is_first and not inner_blocks(known.body[0]))
+
+
+def _is_mentioned_since(m: Machine, known: Premise, names: set[str], end: int) -> bool:
+    """Whether code between a condition and a check may have changed a variable, by its address or by a method."""
+    nodes = list(f.walk(m.run.frame.function)) if m.run.frame else []
+    branches = [node for node in nodes if type(node) is f.If and node.test is known.test]
+    start = known.body[0].start if known.body else branches[0].end if branches else 0
+    return any(type(node) is f.Name and node.id in names and start <= node.start < end for node in nodes)
 
 
 def _has_opposite(test: f.Node, scope: Scope) -> bool:

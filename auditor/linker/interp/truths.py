@@ -12,6 +12,7 @@ from auditor.model.nodes import spelling, statements_in
 from auditor.model.symbols import has
 
 MADE_UP = "uses a member that a mock makes up, and that checks nothing"
+_MOCK = "tests a mock itself, which is always true"
 _FUNCTION = "tests a function that is never called"
 _PROMISE = "tests a promise or coroutine that is never awaited"
 _GENERATOR = "tests a generator or iterator, which is always true"
@@ -29,6 +30,8 @@ def vacuity(m: Machine, node: f.Node, value: Value, scope: Scope, is_truth: bool
     kinds = scope.unit.idioms.kinds(value.name)
     if "made-up" in kinds and has(value.tags, "mock"):
         return Vacuity(MADE_UP)
+    if type(node) is f.Name and value.call and "double" in value.call.kinds and value.name == value.call.name + "()":
+        return Vacuity(_MOCK)
     if "locator" in kinds:
         return Vacuity(_LOCATOR)
     if "iterator" in kinds:

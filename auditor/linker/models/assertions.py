@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from auditor.linker.interp.events import FALLIBLE, Event, Vacuity
+from auditor.linker.interp.events import FALLIBLE, Check, Event, Vacuity
 from auditor.linker.interp.failures import SWALLOWED, after_raising, attempted, exit_by_error
 from auditor.linker.interp.folding import CONSTANT, GUARDED
 from auditor.linker.interp.host import Host
@@ -28,6 +28,7 @@ _SHAPES = {
 _KIND_OF = {operator: kind for kind, operator in _SHAPES.items()}
 _UNARY = ("assert-true", "assert-false", "assert-unary", "assert-no-error")
 _STATED = ("assert-status", "assert-exit-code", "assert-success", "assert-failure")
+UNUSED = "works out an answer and drops it"
 _USUAL_STATUS = {"assert-page": 200, "assert-redirect": 302}
 KINDS: frozenset[str] = frozenset(
     {*_SHAPES, *_UNARY, *_STATED, "assert", "assert-raises", "assert-mock", "fail", "expect", "matcher"}
@@ -149,6 +150,8 @@ def assertion(host: Host, call: Invocation, inside: list[Event]) -> None:
     if "counts-checks" in kinds:
         host.count_checks()
     check.call, check.weak = call, "assert-no-error" in kinds
+    if "takes-done" in kinds and len(values) == 1 and isinstance(values[0], Closure) and not check.vacuous:
+        _judge_function(check, values[0], inside)
     check.tags |= (subject.tags if subject else NO_TAGS) | attempted(inside)
     check.on_mock |= "assert-mock" in kinds
     expected = values[1:] if subject and subject.args else values
@@ -158,6 +161,16 @@ def assertion(host: Host, call: Invocation, inside: list[Event]) -> None:
             check.raises = host.exceptions([*expected, *call.keywords.values()])
     if values and not host.is_conditional and not kinds.isdisjoint(("assert-no-error", "assert-error")):
         check.stated = exit_by_error(values[0], ("assert-error" in kinds) != negated, call.unit)
+
+
+def _judge_function(check: Check, function: Closure, inside: list[Event]) -> None:
+    """A chain that is given a function fails only if that throws, whatever it returns."""
+    last = function.node.body[-1] if function.node.body else None
+    answer = last.value if isinstance(last, f.Return) else None
+    if any(type(event) is Check for event in inside):
+        check.weak = True
+    elif isinstance(answer, f.Op) and answer.operator in OPPOSITE:
+        check.vacuous = UNUSED
 
 
 def _was_just_asked(call: Invocation, values: list[Value], guard: Value) -> bool:

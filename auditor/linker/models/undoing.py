@@ -9,9 +9,9 @@ from auditor.linker.interp.events import Event
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, flatten, options, tagged
 from auditor.linker.interp.values import Closure, Invocation, Opaque, Value
-from auditor.linker.models import changes
+from auditor.linker.models import assertions, changes
 from auditor.linker.models.changes import BLANK, Held, Keys, Reloaded, Started, handles, keeper_of, setting
-from auditor.model.symbols import MOCK, NO_TAGS, At, Tags
+from auditor.model.symbols import LENT, MOCK, NO_TAGS, At, Tags, has
 
 
 def doubles_meant(call: Invocation) -> Keys:
@@ -61,7 +61,9 @@ def decorate(host: Host, call: Invocation) -> Value | None:
 
 
 def escape(host: Host, call: Invocation) -> None:
-    """Code that is not followed may start the patchers that it is given."""
+    """Code that is not followed may call the mocks, and start the patchers, that it is given."""
+    if call.kinds.isdisjoint(assertions.KINDS) and not has(call.callee_tags, "mock"):
+        host.take(LENT, call.at)
     _start(host, call.at, deep_tags(_patchers(flatten(call.values, 1))), is_sure=False)
 
 

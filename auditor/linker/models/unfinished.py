@@ -17,7 +17,6 @@ from auditor.model.symbols import has
 _VERB_PHRASE = re.compile("[a-z]+[A-Z]")  # `captureException` acts on an error, and builds none.
 _LAST_EVENTS = 3
 _UNAWAITED = "is never awaited"
-_UNUSED = "works out an answer and drops it"
 
 
 def dropped(host: Host, value: Value, node: f.Call, scope: Scope) -> None:
@@ -59,7 +58,7 @@ def _unused(host: Host, answer: Value, node: f.Node, scope: Scope) -> None:
     """A comparison that stands alone, where an assertion was meant."""
     is_own = host.frame is not None and host.frame.parent is None and host.in_test
     if is_own and has(answer.tags, "reply", "run", "direct", "result", "mock") and not _expects_error(host):
-        host.check(place(node, scope), NONE, _UNUSED)
+        host.check(place(node, scope), NONE, assertions.UNUSED)
 
 
 def _without_matcher(host: Host, call: Invocation) -> None:
