@@ -41,7 +41,7 @@ def audit_file(linker: Linker, path: str, routers: Callable[[], Sequence[Router]
         contracts = []
         if test.reason and not test.skipped:
             findings += (finding for rule in checks.ON_TESTS for finding in judge(rule, context, test))
-            if not test.is_silenced and (sent := drives_of(test, linker.boundaries, context.place)):
+            if not test.is_silenced and (sent := drives_of(test, linker.boundaries, linker.project)):
                 drives[test.id] = sent
             for claim in test.claims:
                 found = {rule: judge(rule, context, test, claim) for rule in checks.ON_CONTRACTS}

@@ -97,7 +97,10 @@ class Drive(NamedTuple):
     follows: bool = False
     is_checked: bool = False
     codes: tuple[int, ...] = ()
-    expects_success: bool = False
+
+    @property
+    def expects_success(self) -> bool:
+        return bool(self.codes) and all(200 <= code < 300 for code in self.codes)
 
 
 def named_url(name: str, parameters: int | None) -> str:

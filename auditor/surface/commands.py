@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -10,6 +11,7 @@ from auditor.model.surface import Operation
 from auditor.surface.routes import Match
 
 _HELP = ("--help", "-h")
+_OPTION = re.compile(r"--?[\w-]+")
 
 
 def match(operations: Sequence[Operation], arguments: Sequence[str]) -> Match:
@@ -20,9 +22,14 @@ def match(operations: Sequence[Operation], arguments: Sequence[str]) -> Match:
     depth = 0
     possible: list[Operation] = []
     for position, word in enumerate(arguments):
-        if word in _HELP:
+        if word in _HELP or (word == "help" and not position and not _below(candidates, word, 0)):
             return Match()  # The framework answers, and no command runs.
-        below = [each for each in candidates if len(each.words) > depth and word in each.words[depth]]
+        below = _below(candidates, word, depth)
+        if below and position and _OPTION.fullmatch(arguments[position - 1]):
+            # The word is a command after a flag, or an option's value before another command.
+            others = _below(candidates, "".join(arguments[position + 1 : position + 2]), depth)
+            if others and others != below and not _below(below, arguments[position + 1], depth + 1):
+                return Match((), (*below, *others))
         if below:
             candidates, depth, possible = below, depth + 1, []
             if all(len(each.words) == depth for each in candidates):
@@ -33,6 +40,10 @@ def match(operations: Sequence[Operation], arguments: Sequence[str]) -> Match:
         return Match((), tuple(dict.fromkeys(possible)))
     defaults = [each for each in candidates if len(each.words) == depth + each.is_default]
     return Match(tuple(defaults[:1]))
+
+
+def _below(commands: list[Operation], word: str, depth: int) -> list[Operation]:
+    return [each for each in commands if len(each.words) > depth and word in each.words[depth]]
 
 
 def _may_be(word: str, command: Operation, depth: int) -> bool:

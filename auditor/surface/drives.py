@@ -13,9 +13,9 @@ from auditor.model.linked import LinkedTest
 from auditor.model.surface import Drive
 from auditor.model.symbols import At, Tag, has
 from auditor.model.timeline import Checked, Commanded, Expectation, Requested, Step, outward
+from auditor.project.files import Project
 
 _ELSEWHERE = re.compile(rf"\w+://(?!localhost|127\.|0\.0\.0\.0|\[::1\]|testserver)[^/{HOLE}]*\.[^/{HOLE}]*(?:/|$)")
-_SUCCESS = range(200, 300)
 
 
 @dataclass(slots=True)
@@ -27,14 +27,15 @@ class _Sent:
     expectations: list[Expectation] = field(default_factory=list)
 
 
-def drives_of(test: LinkedTest, boundaries: Boundaries, place: Callable[[At], Place]) -> tuple[Drive, ...]:
+def drives_of(test: LinkedTest, boundaries: Boundaries, project: Project) -> tuple[Drive, ...]:
     """Of an integration test that runs."""
     sent = _sent_by(test.timeline.steps)
-    known = boundaries.offering
+    known, place = boundaries.offering, project.place
     drives = []
     for each in sent:
         if isinstance(each.step, Requested):
-            drives += _request(each, each.step, test, known["route"], place)
+            for drive in _request(each, each.step, test, known["route"], place):
+                drives += _by_rows(drive, each.step, test, project)
         else:
             drives += _commands(each, each.step, test, known["command"], place)
     # A test that goes in, with nothing seen of what it sends, may send anything.
@@ -45,6 +46,18 @@ def drives_of(test: LinkedTest, boundaries: Boundaries, place: Callable[[At], Pl
                 is_checked = any(map(_counts, test.checks))
                 drives.append(Drive(kind, (name,), (), (HOLE,), place(test.at), is_checked=is_checked))
     return tuple(dict.fromkeys(drives))
+
+
+def _by_rows(drive: Drive, step: Requested, test: LinkedTest, project: Project) -> list[Drive]:
+    if len(drive.texts) < 2:
+        return [drive]
+    same = (each for each in test.timeline.steps if isinstance(each, Requested) and each.urls == step.urls)
+    methods = {method for each in same if each.at == step.at for method in each.methods}
+    if len(methods) < 2 and len(drive.codes) < 2:
+        return [drive]
+    from auditor.surface import rows
+
+    return rows.split(drive, methods, project.facts(test.extent.path), test.extent)
 
 
 def _counts(check: Checked) -> bool:
@@ -123,16 +136,13 @@ def _request(
         named = [name for name in test.entrypoints if name in servers]
     if not urls or not servers or not (named or step.over_network or test.verdict == "unverified"):
         return []
-    codes = _codes(sent)
     drive = Drive("route", tuple(named or servers), step.methods, urls, place(_own_place(step, test)), bool(named))
-    is_success = bool(codes) and all(code in _SUCCESS for code in codes)
     return [
         drive._replace(
             over_network=step.over_network,
             follows=step.follows != "no",
             is_checked=sent.is_checked,
-            codes=codes,
-            expects_success=is_success,
+            codes=_codes(sent),
         )
     ]
 
@@ -146,7 +156,9 @@ def _commands(
         [name for name in test.entrypoints if name in programs and _is_run(entries[name], step)]
     )
     drive = Drive("command", named, (), (), place(step.at), is_checked=sent.is_checked, codes=_codes(sent))
-    return [drive._replace(texts=line) for line in step.lines] if named else []
+    if not named and (test.verdict == "unverified" or any(_is_run(each, step) for each in entries.values())):
+        drive = drive._replace(entrypoints=tuple(programs), is_proven=False)  # It may be another way to start them.
+    return [drive._replace(texts=line) for line in step.lines] if drive.entrypoints else []
 
 
 def _is_run(entry: Step, step: Commanded) -> bool:

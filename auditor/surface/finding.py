@@ -23,6 +23,7 @@ from auditor.surface.listing import Listing
 from auditor.surface.reading import members, modules, registering
 from auditor.surface.reading.reader import MOST_STEPS, ExhaustedError, Reader
 from auditor.surface.reading.values import Branch, ClassValue, Closure, Library, Record, Value, branches_in
+from auditor.surface.routes import Router
 
 _NOT_REACHED = "is registered here, but not shown to be reached from the handler of `{}`"
 
@@ -35,6 +36,7 @@ class _Reading:
     listing: Listing
     roots: list[Branch] = field(default_factory=list)
     strays: list[Branch] = field(default_factory=list)
+    given_urls: dict[str, list[str]] = field(default_factory=dict)
 
 
 def find(index: Index) -> Table:
@@ -81,6 +83,7 @@ def _read(index: Index, entrypoint: Entrypoint) -> _Reading:
             _run_the_rest(reader, scoped)
             if not any(map(_holds_operations, roots)):
                 conventions.finish(reader)
+            reading.given_urls |= conventions.given_urls(reader)
         except (ExhaustedError, RecursionError):
             reason = f"the start-up of `{entrypoint.name}` is too long or too deep to follow past {MOST_STEPS:,} steps"
             reading.listing.gaps.append(Gap(entrypoint.name, "", entrypoint.place, reason))
@@ -103,22 +106,31 @@ def _run_handlers(reader: Reader, handlers: list[tuple[str, str | None]]) -> lis
         modules.load(reader, unit)
         names = [symbol] if symbol else [*unit.facts.exports, *(["main"] if unit.declares("main") else [])]
         for name in names:
+            before = len(reader.branches)
             value: Value = Space(unit.module)
             for step in name.split("."):
                 owner = Record({}, value) if isinstance(value, ClassValue) else value
                 value = modules.whole(reader, owner) if step == f.WHOLE else members.member(reader, owner, step)
             if symbol or name in ("main", "default", f.WHOLE):
                 value = _started(reader, value)
-            found += [each for each in branches_in(value) if symbol or not each.is_mounted]
+            given = [each for each in branches_in(value) if symbol or not each.is_mounted]
+            found += given or (_applications(reader.branches[before:]) if reader.kind == "route" else [])
     conventions.finish(reader)
-    built = [each for each in reader.branches if each.is_application and not (each.is_mounted or each.is_assumed)]
     # A program may keep its commands' parser to itself, and give back one that reads only some options.
-    return [*found, *built] if not any(each.children for each in found) else found
+    return found if any(each.children for each in found) else [*found, *_applications(reader.branches)]
+
+
+def _applications(branches: list[Branch]) -> list[Branch]:
+    return [each for each in branches if each.is_application and not (each.is_mounted or each.is_assumed)]
 
 
 def _started(reader: Reader, value: Value) -> Value:
     if isinstance(value, ClassValue):
-        return registering.construct(reader, value)
+        instance = registering.construct(reader, value)
+        for method in members.methods(reader, value) if reader.kind == "route" and not branches_in(instance) else ():
+            if method.node not in reader.entered and _has_signs(reader, method):
+                registering.run(reader, Closure(method.node, method.scope, value, instance), [])
+        return instance
     if isinstance(value, Library) and not branches_in(value):
         value = next((each for each in value.given if isinstance(each, Closure)), value)
     if not isinstance(value, Closure) or value.node in reader.entered:
@@ -198,7 +210,7 @@ def _chosen(roots: list[Branch]) -> list[Branch]:
 
 def _outermost(roots: list[Branch], branches: list[Branch]) -> list[Branch]:
     """Where the handlers name routers, the application that they are part of, since that gives them their prefixes."""
-    tops = [each for each in branches if each.is_application and not (each.is_mounted or each.is_assumed)]
+    tops = _applications(branches)
     inside = {top: {each.at for each in _all(top)[1:]} for top in tops}
     found = [next((top for top in tops if root.at in inside[top]), root) for root in roots]
     return list(dict.fromkeys(found))
@@ -275,4 +287,15 @@ def _table(reading: _Reading) -> Table:
         known = first.setdefault(key, each._replace(name=key[1]))
         shapes, labels = dict.fromkeys(known.shapes + each.shapes), dict.fromkeys(known.labels + each.labels)
         first[key] = known._replace(shapes=tuple(shapes), labels=tuple(labels))
-    return Table(tuple(first.values()), tuple(dict.fromkeys(listing.gaps)))
+    return Table(_labelled(tuple(first.values()), reading.given_urls), tuple(dict.fromkeys(listing.gaps)))
+
+
+def _labelled(operations: tuple[Operation, ...], given_urls: dict[str, list[str]]) -> tuple[Operation, ...]:
+    """A method that gives a URL is one more name of each route that it may give."""
+    for method, urls in given_urls.items():
+        router = Router(operations)
+        found = {each for url in urls for part in router.match("", url) for each in part}
+        operations = tuple(
+            each._replace(labels=(*each.labels, f"{method}()")) if each in found else each for each in operations
+        )
+    return operations

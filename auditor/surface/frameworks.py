@@ -27,7 +27,8 @@ class Registration:
     It only counts with `least_arguments`, and one that `needs_children` only if it is given a branch. With a text
     among `gives_receiver_with` it returns its receiver. A path that `replaces_path` stands for that of what it mounts,
     and one that `mounts_at_root` only selects it. A group must have commands, and with `keeps_commands` a lone one
-    keeps its name.
+    keeps its name. A route that `repeats_path` may leave its path out, to have that of the route before it. What is
+    `also_below` a path is listed without it. One that `serves_files` is noted, and not listed.
     """
 
     path: Spots = ()
@@ -42,6 +43,8 @@ class Registration:
     runs: Spots = ()
     options: Spots = ()
     default: Spots = ()
+    default_child: Spots = ()
+    also_below: str = ""
     serves: tuple[str, ...] = ()
     syntax: tuple[str, ...] = ()
     gives: Literal["branch", "receiver", "decorator"] = "branch"
@@ -53,6 +56,8 @@ class Registration:
     needs_children: bool = False
     path_is_optional: bool = False
     replaces_path: bool = False
+    repeats_path: bool = False
+    serves_files: bool = False
     mounts_at_root: bool = False
     sets: bool = False
     convention: str = ""
@@ -63,7 +68,7 @@ class Registration:
             return True
         roles = (self.path, self.methods, self.more_methods, self.name, self.namespace, self.aliases, self.handler)
         links = (self.holds, self.parent, self.runs, self.options, self.default, self.gives_receiver_with)
-        spots = [each for role in (*roles, *links) for each in role]
+        spots = [each for role in (*roles, *links, self.default_child) for each in role]
         takes_any_position = any(isinstance(each, str) and "." in each for each in spots)
         is_function = spot == 0 and (self.gives == "decorator" or self.needs_children)
         return is_function or spot in spots or (isinstance(spot, int) and takes_any_position)
@@ -81,8 +86,10 @@ class Framework:
     joins: Literal["slash", "bare", "text"] = "slash"
     forgives_slash: bool = False
     is_fluent: bool = False
+    is_extensible: bool = False
     same: tuple[str, ...] = ()
     shared: tuple[str, ...] = ()
+    current: tuple[str, ...] = ()
     types: tuple[str, ...] = ()
     application_types: tuple[str, ...] = ()
     places: str = ""

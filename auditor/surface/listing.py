@@ -56,7 +56,7 @@ class Listing:
         self._open.append(branch)
         for path in [""] if is_replaced or not branch.paths else branch.paths:
             methods = branch.methods
-            is_subtree = False
+            is_subtree = "open-ended" in branch.syntax and not path.endswith(("$", "\\Z"))
             if "method-first" in branch.syntax and (found := _METHOD_AND_PATH.fullmatch(path)):
                 methods, path = [found[1]] if found[1] and methods else methods, found[2]
                 is_subtree = path.endswith("/") and framework.joins != "bare"
@@ -65,6 +65,8 @@ class Listing:
             parsed = shapes.parse(path, ("regex",) if is_regex else branch.syntax)
             here = [shapes.below(prefix, each, framework.joins) for prefix in above for each in parsed]
             here = list(dict.fromkeys([*here, *above] if branch.is_optional else here))[:32]
+            for extra in shapes.parse(branch.also_below, branch.syntax) if branch.also_below else ():
+                here += [shapes.below(each, extra, framework.joins) for each in here]
             prefix = shapes.spelt(here[0]).partition("{")[0].partition("…")[0]
             if branch.gap:
                 self.note(branch.at, branch.gap, prefix)
@@ -82,7 +84,7 @@ class Listing:
         framework = branch.framework
         name = shapes.spelt(here[0])
         if is_subtree:
-            here = [*here, *(shapes.below(each, (shapes.REST,), "slash") for each in here)]
+            here = [*here, *(shapes.below(each, (shapes.REST,), framework.joins) for each in here)]
         label = branch.name or branch.function
         for method in dict.fromkeys(methods):
             self.operations.append(
@@ -106,7 +108,7 @@ class Listing:
         if children and not (is_lone and root.framework.lone_command_is_program):
             self._open.append(root)
             for child in children:
-                self._add_commands(child, (), False)
+                self._add_commands(child, (), False, _is_default(root, child))
             self._open.pop()
         elif root.is_group:
             self.note(root.at, "the commands of this group cannot be read")
@@ -131,9 +133,10 @@ class Listing:
         if branch.gap or HOLE in name:
             self.note(branch.at, branch.gap or "the name that is registered here is computed", name.partition(HOLE)[0])
         elif branch.children:
+            is_passed_on = is_default and not spellings
             self._open.append(branch)
             for child in branch.children:
-                self._add_commands(child, words, branch.replaces_path, is_default and not spellings)
+                self._add_commands(child, words, branch.replaces_path, _is_default(branch, child) or is_passed_on)
             self._open.pop()
         elif branch.is_group:
             self.note(branch.at, "the commands of this group cannot be read", name)
@@ -141,6 +144,12 @@ class Listing:
             place = self.project.place(branch.at)
             operation = Operation(self.entrypoint, "command", "", name or self.entrypoint, place, words=words)
             self.operations.append(operation._replace(is_default=is_default and bool(spellings)))
+        elif branch.registration is not None and branch.registration.path and not branch.registration.replaces_path:
+            self.note(branch.at, "the name of this command cannot be read", name)
+
+
+def _is_default(group: Branch, command: Branch) -> bool:
+    return group.default_child in _spellings(command, True)
 
 
 def _spellings(branch: Branch, may_be_function: bool) -> list[str]:

@@ -65,7 +65,7 @@ class Router:
         has_base = not path.startswith("/")
         known = "/" + path.lstrip(HOLE).lstrip("/")
         if not known.strip(HOLE + "/") and HOLE in path and path != f"{HOLE}/":
-            return Match((), tuple(each for each in self._operations if _serves(each, method)))
+            return self._by_slashes(method, path)
         found = self._by_path(method, known, follows)
         if found is None and known.endswith(HOLE) and not known.endswith(f"/{HOLE}"):
             found = self._by_path(method, known.rstrip(HOLE), follows)  # What is glued to a path's end is its query.
@@ -77,14 +77,27 @@ class Router:
             for each in self._operations
             if HOLE in loose and _serves(each, method) and any(_could_fit(shape, loose) for shape in each.shapes)
         ]
-        # Where only the base is unknown, and only one route ends so, that is the one.
-        ending = [each for each in possible if has_base and any(_ends_as(shape, known) for shape in each.shapes)]
-        return Match(tuple(ending)) if len(ending) == 1 and method else Match((), tuple(possible))
+        # Where only the base is unknown, and only one base leads to a route, that is the one.
+        bases = {base for each in possible if has_base for shape in each.shapes for base in _bases(shape, known)}
+        found = self._by_path(method, bases.pop() + known, follows) if len(bases) == 1 and method else None
+        return found or Match((), tuple(possible))
+
+    def _by_slashes(self, method: str, path: str) -> Match:
+        """For a path of which only the slashes are known. A lone segment is a parameter, if a route has one there."""
+        served = [each for each in self._operations if _serves(each, method)]
+        if re.fullmatch(f"{HOLE}?/{HOLE}/?", path):
+            found = self._by_path(method, path.lstrip(HOLE), False) or Match()
+            if found.certain and not any(map(_is_catch_all, found.certain[-1].shapes)):
+                return found
+        return Match((), tuple(each for each in served if any(_could_fit(shape, path) for shape in each.shapes)))
 
     def _by_name(self, method: str, name: str, count: str, rest: str) -> Match:
+        """Of the routes of one name, it is the one with the most parameters that were given. The rest are its query."""
         named = self.named(name)
-        if count and any(_parameters(each) == int(count) for each in named):
-            named = [each for each in named if _parameters(each) == int(count)]
+        if not named and name.endswith("()"):  # The method is a library's.
+            return self._by_slashes(method, HOLE)
+        if enough := [_parameters(each) for each in named if count and _parameters(each) <= int(count)]:
+            named = [each for each in named if _parameters(each) == max(enough)]
         if not named:  # It is a library's, or one of those whose names could not be read.
             unnamed = [each for each in self._operations if any(HOLE in label for label in each.labels)]
             return Match((), tuple(each for each in unnamed if _serves(each, method)))
@@ -214,11 +227,11 @@ def _compiled(pattern: str) -> re.Pattern[str] | None:
         return None
 
 
-def _ends_as(shape: Shape, path: str) -> bool:
-    """Whether a path is the whole of a shape below a fixed base."""
+def _bases(shape: Shape, path: str) -> list[str]:
+    """The fixed texts below which a path is the whole of a shape."""
     head = shape[0] if isinstance(shape[0], str) else ""
     slashes = [position for position, letter in enumerate(head) if letter == "/"]
-    return any(head[cut:] != "/" and _fits((head[cut:], *shape[1:]), path) for cut in slashes)
+    return [head[:cut] for cut in slashes if head[cut:] != "/" and _fits((head[cut:], *shape[1:]), path)]
 
 
 def _could_fit(shape: Shape, path: str) -> bool:

@@ -83,6 +83,7 @@ def _regex(token: re.Match[str]) -> Choices:
 
 _SYNTAXES: dict[str, tuple[str, Callable[[re.Match[str]], Choices]]] = {
     "braces": (rf"\{{{_NESTED}\}}", _braces),
+    "tail": (r"\{\w+\}\*$", lambda token: [(Parameter(token[0][1:-2], spans=True),)]),
     "angles": (r"<[^<>]+>", _angles),
     "colon": (
         rf"(?P<slash>/?):(?P<name>[A-Za-z_]\w*)(?P<limit>\({_GROUP}\)|\{{(?![/.]){_NESTED}\}})?(?P<count>[?*+]?)",

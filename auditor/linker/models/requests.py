@@ -140,7 +140,7 @@ def amend(host: Host, built: Opaque, kinds: frozenset[str], value: Value, at: At
 
 def _method_named(name: str, unit: Unit) -> str:
     """`GET` for a name such as `get` or `MethodGet`; empty for a name of anything else."""
-    name = name.lower()
+    name = "delete" if name == "del" else name.lower()
     for affix in unit.idioms.words("method-affix"):
         name = name.removeprefix(affix).removesuffix(affix)
     return name.upper() if _METHOD.fullmatch(name) else ""
@@ -175,7 +175,27 @@ def request(host: Host, call: Invocation, result: Opaque) -> None:
         likeliest = likeliest or [arg for arg in plain if not isinstance(arg, Lit)] or plain
         url = likeliest[0] if likeliest else None
     if "network" in kinds or (url is not None and _is_sent(call, url)):
-        _send(host, call, result, methods, tuple(texts(url)) if url else ())
+        if built := _built(host, url):
+            _send(host, call, result, built.methods, built.urls)
+        else:
+            _send(host, call, result, methods, _urls(url, unit) if url else ())
+
+
+def _built(host: Host, value: Value | None) -> Requested | None:
+    """The request that a value is, where a client is given one in place of a URL."""
+    if not (isinstance(value, Opaque) and value.call and "request" in value.call.kinds and value.name.endswith(")")):
+        return None
+    earlier = (each for each in reversed(host.events) if isinstance(each, Requested))
+    return next((each for each in earlier if each.reply in value.tags), None)
+
+
+def _urls(url: Value, unit: Unit) -> tuple[str, ...]:
+    """A URL that one of the product's objects gives is known by the name of the method."""
+    found = []
+    for option in options(url):
+        method = last_name(option.name.removesuffix("()")) if isinstance(option, Opaque) else ""
+        found += [named_url(f"{method}()", None)] if method in unit.idioms.words("url-method") else texts(option)
+    return tuple(dict.fromkeys(found))
 
 
 def _stated_method(call: Invocation) -> Value | None:
@@ -230,8 +250,8 @@ def named_route(host: Host, call: Invocation, result: Opaque) -> None:
         count: int | None = None
         if isinstance(listed, Obj) or (isinstance(listed, Seq) and listed.exact):
             count = len(listed.items if isinstance(listed, Seq) else listed.store.vars)
-        elif len(call.values) == 1:
-            count = 0
+        elif listed is None and len(call.args) == 1:
+            count = len(call.values) - 1
         urls = [each if each.startswith("/") else named_url(each, count) for each in texts(name)]
         result.inner = join([Lit(url, None, result.tags) for url in urls])
 

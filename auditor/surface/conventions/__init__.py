@@ -44,6 +44,7 @@ def call(
         "root-list": url_lists.root,
         "included-list": url_lists.include,
         "listed-route": url_lists.route,
+        "converter": url_lists.converter,
         "viewset-router": viewsets.router,
         "viewset": viewsets.register,
         "root-module": controllers.application,
@@ -80,15 +81,27 @@ def derives(reader: Reader, cls: ClassValue, method: str) -> bool:
     )
 
 
-def branch_of_class(reader: Reader, cls: ClassValue) -> Value:
-    """The branch that a class declares by its decorators, if it declares one."""
+def branch_of_class(reader: Reader, cls: ClassValue, extended: Branch | None = None) -> Value:
+    """The branch that a class declares by its decorators, if it declares one, or one that is `extended` by it."""
     from auditor.surface.conventions import controllers, derived
 
+    if extended is not None:
+        derived.add_type(reader, extended, cls, ())
+        return extended
     makers = {"derived": derived.program, "controllers": controllers.declared}
     for framework in reader.frameworks:
         if framework.convention in makers and cls.node.decorators:
             return makers[framework.convention](reader, framework, cls)
     return UNKNOWN
+
+
+def given_urls(reader: Reader) -> dict[str, list[str]]:
+    """For each method by which the product's objects give their URL, all that it may give."""
+    from auditor.surface.conventions import url_lists
+
+    used = {each.framework for each in reader.branches}
+    names = [each.data["url-method"] for each in reader.frameworks if each in used and "url-method" in each.data]
+    return {name: url_lists.results_of(reader, name) for name in names}
 
 
 def finish(reader: Reader) -> None:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from auditor.model import facts as f
+from auditor.model.surface import ANY_METHOD
 from auditor.model.symbols import At
 from auditor.surface.conventions import Site
 from auditor.surface.frameworks import Framework
@@ -16,6 +19,7 @@ from auditor.surface.reading.values import (
     Arguments,
     Branch,
     ClassValue,
+    Closure,
     Library,
     Record,
     Scope,
@@ -139,9 +143,9 @@ def _add_controller(reader: Reader, application: Branch, cls: ClassValue, module
         prefixes = registering.texts(reader, marked, (".path",) if has_options else (0,)) or [""]
         versions = registering.given(reader, marked, (".version",)) or [application.settings.get("<versions>", [])]
         own = [each for each in members.lineage(reader, cls) if isinstance(each, ClassValue)]
-        methods = {
-            each.node.name.id: each for base in own[::-1] for each in members.methods(reader, base) if each.node.name
-        }
+        methods: dict[str, Closure] = {}
+        for each in (each for base in own for each in members.methods(reader, base)):
+            methods.setdefault(each.node.name.id if each.node.name else "", each)
         for method in methods.values():
             decorators = method.node.decorators
             stated = [each.values for _, each in calls.marks(reader, decorators, method.scope, data["version"])]
@@ -158,7 +162,9 @@ def _add_route(reader: Reader, application: Branch, at: At, verb: str, path: str
     prefix = text(settings.get("<prefix>", ""))
     path = "/".join(filter(None, path.split("/")))
     for each in flattened(settings.get("<excluded>", [])):
-        if text(each.fields.get("path") if isinstance(each, Record) else each).strip("/") == path:
+        fields = each.fields if isinstance(each, Record) else {"path": each}
+        pattern = re.sub(r"\(\.\*\)|\{?\*\w*\}?", "*", text(fields.get("path")).strip("/"))
+        if fnmatchcase(path, pattern) and registering.method_names([fields.get("method")])[0] in (verb, ANY_METHOD):
             prefix = ""
     is_versioned = "<version prefix>" in settings and isinstance(version, str | int)
     parent = application

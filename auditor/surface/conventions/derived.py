@@ -27,7 +27,7 @@ def program(reader: Reader, framework: Framework, cls: ClassValue) -> Value:
         branch.is_application = True
         name = _settings(reader, framework, cls.node.decorators, cls.scope).get("name")
         branch.paths = [name] if isinstance(name, str) else []
-        _add_type(reader, branch, cls, ())
+        add_type(reader, branch, cls, ())
     return reader.remembered[cls.node]
 
 
@@ -51,7 +51,7 @@ def _settings(reader: Reader, framework: Framework, decorators: Sequence[f.Node]
     return found | {"aliases": aliases}
 
 
-def _add_type(reader: Reader, parent: Branch, cls: ClassValue, above: tuple[f.Class, ...]) -> None:
+def add_type(reader: Reader, parent: Branch, cls: ClassValue, above: tuple[f.Class, ...]) -> None:
     if cls.node in above:
         return
     above = (*above, cls.node)
@@ -91,7 +91,7 @@ def _add_field(
 ) -> None:
     kind = reader.evaluate(field.type.main if field.type else None, scope)
     if isinstance(kind, ClassValue):
-        _add_type(reader, parent, kind, above)
+        add_type(reader, parent, kind, above)
     elif holds_commands:
         registering.note_foreign(reader, parent, kind, scope.unit.at(field))
 

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from auditor.index.names import Space
+from auditor.model import facts as f
 from auditor.surface.conventions import Site
 from auditor.surface.frameworks import Framework
 from auditor.surface.reading import members, modules, registering
@@ -15,6 +16,7 @@ from auditor.surface.reading.values import (
     Closure,
     Library,
     Record,
+    Scope,
     Value,
     branches_in,
     flattened,
@@ -91,9 +93,36 @@ def _listing(site: Site, source: Value) -> Branch:
     return branch
 
 
+def converter(site: Site) -> Value:
+    """A class gives the pattern of the parameters that name it."""
+    cls, name, *_ = [*site.arguments.all(), UNKNOWN, UNKNOWN]
+    site.reader.remembered["converter", text(name)] = members.member(site.reader, cls, "regex")
+    return UNKNOWN
+
+
+def results_of(reader: Reader, method: str) -> list[str]:
+    """What each method of a name returns, with nothing known of its object."""
+    found = []
+    for path in reader.index.layout.product_files(reader.language, f" {method}("):
+        unit = reader.index.unit(path)
+        for node in f.walk(*unit.declarations()):
+            if isinstance(node, f.Function) and node.name and node.name.id == method:
+                scope = Scope(unit, modules.load(reader, unit))
+                returns = (each for each in f.walk(*node.body) if isinstance(each, f.Return))
+                found += [text(reader.evaluate(each.value, scope)) for each in returns]
+    return found
+
+
 def route(site: Site) -> Value:
     """A route whose view is a library's list of routes, to which a product class may add its own."""
     reader, data = site.reader, site.framework.data
+
+    def spelt_out(name: re.Match[str]) -> str:
+        pattern = reader.remembered.get(("converter", name[1]))
+        return f"<{pattern}:" if isinstance(pattern, str) and set(pattern).isdisjoint("<>(") else name[0]
+
+    if site.arguments.values and isinstance(path := site.arguments.values[0], str):
+        site.arguments.values[0] = re.sub(r"<(\w+):", spelt_out, path)
     view = next(iter(registering.given(reader, site.arguments, site.registration.holds)), None)
     if not isinstance(view, Library) or not view.name.endswith(f".{data['list-attribute']}"):
         return None

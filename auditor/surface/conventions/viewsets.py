@@ -27,6 +27,8 @@ def methods_of(reader: Reader, framework: Framework, handler: Value) -> list[str
     for mapping in handler.given if isinstance(handler, Library) else ():
         if isinstance(mapping, Record) and mapping.cls is None:
             return registering.method_names(list(mapping.fields))
+    if isinstance(listed := members.member(reader, cls, data.get("listed-methods", "")), list):
+        return registering.method_names(listed)
     handlers = _handlers(reader, framework, cls)
     return [verb for verb in _allowed(reader, framework, cls) if verb.lower() in handlers]
 
@@ -36,13 +38,15 @@ def _library_bases(reader: Reader, cls: ClassValue) -> list[str]:
 
 
 def _handlers(reader: Reader, framework: Framework, cls: ClassValue) -> dict[str, Closure | None]:
-    """The class's methods by name. Those that it has from the library are None."""
+    """The class's methods by name. Those that it has from the library, or by assignment, are None."""
     inherited = framework.data.get("inherited", {})
     found: dict[str, Closure | None] = {}
     for each in reversed(members.lineage(reader, cls)):
         if isinstance(each, Library):
             found.update(dict.fromkeys(inherited.get(each.name.rpartition(".")[2], ())))
         else:
+            assigned = [spelling(node.target) for node in each.node.body if isinstance(node, f.Assign)]
+            found.update(dict.fromkeys(assigned))
             found.update({method.node.name.id: method for method in members.methods(reader, each) if method.node.name})
     return found
 

@@ -24,6 +24,7 @@ from auditor.surface.reading.values import (
     Value,
     best,
     branches_in,
+    flattened,
     held,
 )
 
@@ -63,15 +64,19 @@ def _call_method(reader: Reader, method: Method, arguments: Arguments, scope: Sc
     owner = method.owner
     if isinstance(owner, Branch):
         return registering.call_method(reader, owner, method.name, arguments, scope)
-    if isinstance(owner, ClassValue):
-        return conventions.branch_of_class(reader, owner)
+    if isinstance(owner, ClassValue) and conventions.derives(reader, owner, method.name):
+        extended = next((each for each in arguments.values if isinstance(each, Branch)), None)
+        return conventions.branch_of_class(reader, owner, extended)
     if isinstance(owner, Record) and owner.cls and (instance := members.instance_behind(owner)):
         _initialise(reader, instance, members.lineage(reader, owner.cls)[1:], arguments, scope)
         return None
     if owner is UNKNOWN and any(isinstance(each, Branch) for each in arguments.all()):
         return best([_call_function(reader, each, arguments) for each in _methods_named(reader, method.name)])
-    if owner is UNKNOWN and any(isinstance(each, Closure) for each in arguments.values[1:]):
-        return registering.on_unknown(reader, method.name, arguments, scope)
+    has_handler = any(isinstance(each, Closure) for each in arguments.values[1:])
+    if owner is UNKNOWN and (has_handler or reader.kind == "command"):
+        registered = registering.on_unknown(reader, method.name, arguments, scope)
+        if registered is not UNKNOWN:
+            return registered
     return helpers.call_method(reader, owner, method.name, arguments, scope)
 
 
@@ -235,4 +240,15 @@ def marks(reader: Reader, decorators: Sequence[f.Node], scope: Scope, *names: st
         if isinstance(callee, Library) and callee.name in names:
             arguments = reader.arguments(node, scope) if isinstance(node, f.Call) else Arguments(scope.unit.at(node))
             found.append((callee.name, arguments))
+        elif isinstance(callee, Closure) and isinstance(node, f.Call) and _mentions(reader, callee, names):
+            reader.fruitless[callee.node] = 0
+            made = [each for each in flattened(reader.evaluate(node, scope)) if isinstance(each, Library)]
+            for each in (each for each in made if each.name.removesuffix("()") in names):
+                found.append((each.name.removesuffix("()"), Arguments(scope.unit.at(node.callee), each.given)))
     return found
+
+
+def _mentions(reader: Reader, function: Closure, names: Sequence[str]) -> bool:
+    """Whether a decorator of the product's own may be made of these."""
+    written = reader.project.source(function.scope.unit.path).data[function.node.start : function.node.end]
+    return any(f"{name.rpartition('.')[2]}(".encode() in written for name in names)

@@ -8,12 +8,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from auditor.languages.base import HOLE, ROOT
+from auditor.model.surface import named_url
 from auditor.surface.frameworks import helpers
 from auditor.surface.reading import calls, members, modules
 from auditor.surface.reading.values import (
     UNKNOWN,
     Arguments,
     Branch,
+    ClassValue,
     Closure,
     Library,
     Method,
@@ -91,6 +93,8 @@ def _values(values: list[Value]) -> Value:
 
 
 def _entries(values: list[Value]) -> Value:
+    if isinstance(values[0], list):  # A mapping that was made from its pairs.
+        return values[0]
     return [[key, value] for key, value in values[0].fields.items()] if isinstance(values[0], Record) else UNKNOWN
 
 
@@ -132,6 +136,9 @@ _PURE: dict[str, Callable[[list[Value]], Value]] = {
     "base-name": _on_text(lambda subject, ending: posixpath.basename(subject).removesuffix(ending)),
     "split": _split,
     "fallback": _fallback,
+    "decorators": lambda values: flattened(values),
+    "named-url": lambda values: named_url(text(values[0]), None),
+    "parse-path": lambda values: Record({"name": posixpath.splitext(posixpath.basename(text(values[0])))[0]}),
     "appended": _appended,
     "concatenated": lambda values: flattened(values),
     "keys": lambda values: _keys(values[0]),
@@ -164,6 +171,15 @@ def call_function(reader: Reader, callee: Library, arguments: Arguments, scope: 
         return [modules.by_name(reader, scope.unit, text(values[0]))]
     if meaning == "list-folder" and values:
         return [_folder_listing(reader, text(values[0]))]
+    if meaning == "list-modules" and values:
+        names = flattened(_folder_listing(reader, text(next(iter(flattened(values)), None))))
+        stems = [text(name).rpartition(".")[0] or UNKNOWN for name in names if name != "__init__.py"]
+        return [[Record({"finder": UNKNOWN, "name": stem, "ispkg": False}) for stem in stems]]
+    if meaning == "load-member" and values:
+        module, _, name = text(values[0]).replace(":", ".").rpartition(".")
+        return [members.member(reader, modules.by_name(reader, scope.unit, module), name)]
+    if meaning == "instance" and values:
+        return [calls.call(reader, values[0], Arguments(arguments.at), scope)]
     if meaning == "member" and len(values) > 1:
         return [members.member(reader, values[0], text(values[1]))]
     return [_PURE[meaning](values)] if meaning in _PURE and values else []
@@ -191,11 +207,20 @@ def call_method(reader: Reader, owner: Value, name: str, arguments: Arguments, s
     if meaning == "map" and values:
         rounds = owner if isinstance(owner, list) else [UNKNOWN]
         return [_call_back(reader, values[0], each, arguments, scope) for each in list(rounds)]
+    if meaning in ("fold", "reduce") and len(values) == 2:
+        total, function = values if meaning == "fold" else values[::-1]
+        for each in list(owner) if isinstance(owner, list) else [UNKNOWN]:
+            total = calls.call(reader, function, Arguments(arguments.at, [total, each]), scope)
+        return total
+    if meaning == "subclasses" and isinstance(owner, ClassValue):
+        return members.subclasses(reader, owner)
     if meaning == "look-up" and values:
         found = owner.fields.get(text(values[0]), UNKNOWN) if isinstance(owner, Record) else UNKNOWN
         return _fallback(values) if found is UNKNOWN else found
     if meaning == "brace-format" and isinstance(owner, str):
         return _brace_format(owner, arguments)
+    if isinstance(owner, list) and meaning == "append-pair":
+        owner.append(values)
     if isinstance(owner, list) and meaning in ("append", "extend", "prepend"):
         added = [each for each in (flattened(values) if meaning == "extend" else values) if not isinstance(each, int)]
         position = 0 if meaning == "prepend" else len(owner)

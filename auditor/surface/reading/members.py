@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 from auditor.index.mentions import likeliest_first
 from auditor.index.names import Space
 from auditor.index.units import Unit
+from auditor.languages.base import ROOT
 from auditor.model import facts as f
 from auditor.model.nodes import names_in, spelling, statements_in
+from auditor.model.symbols import At
 from auditor.surface import conventions
 from auditor.surface.frameworks import helpers
 from auditor.surface.reading import modules, registering
@@ -32,10 +34,18 @@ _SUPER = "<super>"
 
 
 def member(reader: Reader, owner: Value, name: str) -> Value:
+    meaning = helpers("members").get(name)
+    if meaning == "same" and isinstance(owner, str):  # It is the member of an enumeration.
+        return owner
+    if isinstance(owner, Space) and meaning in ("module-name", "module-folder"):
+        folder = owner.module.key.rpartition("/")[0] if owner.module.files else owner.module.key
+        return owner.module.name if meaning == "module-name" else [f"{ROOT}/{folder}"]
     if isinstance(owner, Space):
         return modules.member(reader, owner, name)
     if isinstance(owner, Record):
         return _of_record(reader, owner, name)
+    if isinstance(owner, ClassValue) and helpers("methods").get(name) == "subclasses":
+        return Method(owner, name)
     if isinstance(owner, ClassValue):
         return _bound(reader, _of_class(reader, lineage(reader, owner), name, owner), owner)
     if isinstance(owner, Library):
@@ -44,10 +54,24 @@ def member(reader: Reader, owner: Value, name: str) -> Value:
         if name in owner.settings:
             return owner.settings[name]
         is_alias = name in owner.framework.same and not owner.framework.is_fluent
-        return owner if is_alias else Method(owner, name)
+        return owner if is_alias else _extension(reader, owner, name) or Method(owner, name)
     if isinstance(owner, Method):
-        return UNKNOWN
+        settings = owner.owner.settings if isinstance(owner.owner, Branch) else {}
+        return settings.get(f"{owner.name}.{name}", Method(UNKNOWN, name))
     return Method(owner, name) if isinstance(owner, str | list | Closure) or owner is UNKNOWN else UNKNOWN
+
+
+def _extension(reader: Reader, branch: Branch, name: str) -> Closure | None:
+    """A method that the product adds to a framework's type."""
+    framework = branch.framework
+    if not framework.is_extensible or name in framework.methods:
+        return None
+    for path in filter(reader.has_signs, reader.index.layout.product_files(reader.language, f" {name}")):
+        unit = reader.index.unit(path)
+        for kind in framework.types:
+            if node := unit.methods.get(kind.rpartition(".")[2], {}).get(name):
+                return Closure(node, modules.load(reader, unit), None, branch)
+    return None
 
 
 def _of_library(reader: Reader, owner: Library, name: str) -> Value:
@@ -215,10 +239,20 @@ def of_type(reader: Reader, annotation: f.TypeUse, scope: Scope) -> Value:
     return UNKNOWN
 
 
-def write(owner: Value, name: str, value: Value) -> None:
+def write(reader: Reader, owner: Value, name: str, value: Value, at: At) -> None:
     if isinstance(owner, Record):
         owner.fields[name] = value
     elif isinstance(owner, ClassValue):
         owner.members[name] = value
-    elif isinstance(owner, Branch) and name not in owner.framework.methods:
-        owner.settings[name] = value
+    elif isinstance(owner, Branch):
+        registering.write(reader, owner, name, value, at)
+    elif isinstance(owner, Method) and isinstance(owner.owner, Branch):  # It is a mapping, such as of settings.
+        owner.owner.settings[f"{owner.name}.{name}"] = value
+
+
+def subclasses(reader: Reader, cls: ClassValue) -> Value:
+    """Those that name the class as a base, in the files that have been loaded."""
+    for unit in list(reader.scopes):
+        if cls.name.encode() in reader.project.source(unit.path).data:
+            modules.declared_in(reader, unit)
+    return [each for each in reader.classes if lineage(reader, each)[1:2] == [cls]]

@@ -155,6 +155,8 @@ def global_name(reader: Reader, unit: Unit, name: str) -> Value:
     del reader.remembered[key]
     if found:
         return found[0]
+    if name in helpers("members") and helpers("members")[name] != "same":
+        return members.member(reader, Space(unit.module), name)
     if kind := unit.language.path_names.get(name):
         places = {"file": unit.path, "folder": unit.path.rpartition("/")[0]}
         return f"{ROOT}/{places[kind] if kind in places else unit.resolver.package_of(unit.path)}".rstrip("/")

@@ -51,6 +51,7 @@ class Reader:
         self.index = index
         self.project = index.project
         self.language = language
+        self.kind = kind
         self.frameworks = frameworks(language, kind)
         self.calls: dict[str, list[tuple[Framework, Registration]]] = {}
         for framework in self.frameworks:
@@ -63,6 +64,7 @@ class Reader:
         self.on_demand: set[f.Node] = set()
         self.evaluated: set[f.Node] = set()
         self.entered: set[f.Function] = set()
+        self.classes: list[ClassValue] = []
         self.closures: dict[f.Function, Closure] = {}
         self.running: list[f.Function] = []
         self.fruitless: Counter[f.Function] = Counter()
@@ -130,7 +132,9 @@ class Reader:
             else:
                 home.firm.discard(target.id)
         elif isinstance(target, f.Items):
-            items = value if isinstance(value, list) else [value]
+            is_tuple = isinstance(value, Record) and value.cls is None and len(value.fields) == len(target.items) > 2
+            items = [*value.fields.values()] if isinstance(value, Record) and is_tuple else value
+            items = items if isinstance(items, list) else [items]
             for position, item in enumerate(target.items):
                 self.bind(item, items[position] if position < len(items) else UNKNOWN, scope, declares, is_firm)
         elif isinstance(target, f.Record):
@@ -139,7 +143,7 @@ class Reader:
                 self.bind(inner, part, scope, declares, is_firm)
         elif isinstance(target, f.Attr | f.Index):
             name = target.name if isinstance(target, f.Attr) else text(self.evaluate(target.key, scope))
-            members.write(self.evaluate(target.target, scope), name, value)
+            members.write(self, self.evaluate(target.target, scope), name, value, scope.unit.at(target))
 
     def elements(self, nodes: list[f.Node], scope: Scope) -> list[Value]:
         found: list[Value] = []
@@ -338,6 +342,7 @@ def _declaration(reader: Reader, node: f.Function | f.Class, scope: Scope) -> Va
     if node.name is not None:
         scope.variables[node.name.id] = value
     if isinstance(value, ClassValue):
+        reader.classes.append(value)
         calls.register_methods(reader, value)
     return value
 

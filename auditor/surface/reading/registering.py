@@ -60,6 +60,8 @@ def registration_of(reader: Reader, callee: Value, scope: Scope) -> Registration
 def shared(reader: Reader, library: str, name: str) -> Value:
     """A library's own application, or a method of it. None where the name is neither."""
     for framework in reader.frameworks:
+        if f"{library}.{name}" in framework.current:
+            return next((each for each in reader.branches if each.framework is framework and each.is_application), None)
         is_itself = f"{library}.{name}" in framework.shared
         is_method = library in framework.shared and (
             name in framework.methods or (framework.is_fluent and name.islower())
@@ -98,10 +100,14 @@ def call_method(reader: Reader, receiver: Branch, name: str, arguments: Argument
 
 
 def on_unknown(reader: Reader, name: str, arguments: Arguments, scope: Scope) -> Value:
-    """A call that looks like a route's registration, on a value that could not be worked out."""
+    """A call that looks like a registration, on a value that could not be worked out."""
     for framework in reader.frameworks:
         registration = framework.methods.get(name)
-        if registration and registration.serves and "".join(texts(reader, arguments, registration.path))[:1] == "/":
+        if registration is None or registration.sets:
+            continue
+        start = "".join(texts(reader, arguments, registration.path))[:1]
+        is_command = framework.kind == "command" and framework.has_signs(reader.project.source(scope.unit.path).data)
+        if (is_command and start.isalpha()) or (registration.serves and start == "/"):
             key = framework, scope.unit
             router = reader.remembered.get(key)
             if not isinstance(router, Branch):
@@ -153,7 +159,8 @@ def texts(reader: Reader, arguments: Arguments, spots: Spots) -> list[str]:
 
 def method_names(values: list[Value]) -> list[str]:
     names = [each.name if isinstance(each, Library) else text(each) for each in flattened(values)]
-    return [found[1].upper() if (found := _VERB.search(name)) else ANY_METHOD for name in names]
+    found = [known[1].upper() if (known := _VERB.search(name)) else name for name in names]
+    return [name if name.isalpha() and name.isupper() and name != "ALL" else ANY_METHOD for name in found]
 
 
 def run(reader: Reader, function: Closure, values: list[Value]) -> Value:
@@ -183,6 +190,9 @@ def register(
         return UNKNOWN  # A path with no handler: the call reads a setting.
     branch = receiver if registration.sets and receiver else reader.branch(framework, arguments.at, receiver)
     has_own_path = not (registration.path_is_optional and registration.serves and receiver and receiver.paths)
+    branch.registration = branch.registration or registration
+    if registration.repeats_path and receiver and len(receiver.children) > 1 and _is_middleware(function, arguments):
+        branch.paths, has_own_path = receiver.children[-2].paths, False
     _describe(reader, branch, registration if has_own_path else replace(registration, path=()), arguments)
     for parent in branches_in(given(reader, arguments, registration.parent)):
         parent.adopt(branch)
@@ -198,6 +208,22 @@ def register(
         return Decorator(branch, registration, bool(stated))
     is_declared_only = any(isinstance(each, str) for each in given(reader, arguments, registration.gives_receiver_with))
     return receiver if receiver and (registration.gives == "receiver" or is_declared_only) else branch
+
+
+def _is_middleware(first: Value, arguments: Arguments) -> bool:
+    """Whether a route's first argument is a function, and so no path."""
+    is_result = isinstance(first, Library) and "(" in first.name
+    return len(arguments.values) == 1 or is_result or isinstance(first, Closure)
+
+
+def write(reader: Reader, branch: Branch, name: str, value: Value, at: At) -> None:
+    """To set a branch's field is as good as to give it to the call that made the branch."""
+    if name not in branch.framework.methods:
+        branch.settings[name] = value
+    if branch.registration is not None and branch.framework.kind == "command":
+        arguments = Arguments(at, keywords={name: value})
+        _describe(reader, branch, branch.registration, arguments)
+        _fill(reader, branch, branch.registration, arguments)
 
 
 def _describe(reader: Reader, branch: Branch, registration: Registration, arguments: Arguments) -> None:
@@ -216,6 +242,10 @@ def _describe(reader: Reader, branch: Branch, registration: Registration, argume
     branch.keeps_commands |= registration.keeps_commands
     branch.is_group |= registration.is_group
     branch.is_default |= True in given(reader, arguments, registration.default)
+    branch.default_child = next(iter(texts(reader, arguments, registration.default_child)), branch.default_child)
+    branch.also_below = registration.also_below
+    if registration.serves_files:
+        branch.gap = "the files that are served here are not listed"
 
 
 def _may_be_text(value: Value, registration: Registration) -> bool:
@@ -235,7 +265,7 @@ def _fill(reader: Reader, branch: Branch, registration: Registration, arguments:
         for child in children:
             branch.adopt(child)
         is_last = position == len(candidates) - 1 or not registration.path_is_optional
-        if not children and is_last and not registration.serves:
+        if not branches_in(value) and is_last and not registration.serves:
             note_foreign(reader, branch, value, arguments.at, registration.path_is_optional)
     if registration.mounts_at_root and len(branch.children) > before:
         branch.paths = []
@@ -275,6 +305,12 @@ def decorate(reader: Reader, decorator: Decorator, function: Value) -> Value:
     _take_handler(reader, branch, function, decorator.has_methods)
     if isinstance(function, Branch):
         branch.function = function.function
+        if branch.methods and not branch.is_mounted:  # One function has several routes.
+            both = reader.branch(branch.framework, branch.at)
+            both.adopt(branch)
+            both.adopt(function)
+            both.function = function.function
+            return both
     # The library's own decorators put the branch in the function's place. A router's leave the function as it is.
     return function if branch.is_mounted and branch.framework.kind == "route" else branch
 

@@ -86,7 +86,7 @@ class Branch:
 
     It adds one of its `paths` to those above it. With `methods` it is a route. `function` names what it decorates.
     A `gap` says why what lies here cannot be listed. One that `is_assumed` was only made to stand for a value that
-    is not known, and one that `is_foreign` for that of an unknown library.
+    is not known, and one that `is_foreign` for that of an unknown library. `registration` is the call that made it.
     """
 
     framework: Framework
@@ -100,6 +100,9 @@ class Branch:
     aliases: list[str] = field(default_factory=list)
     function: str = ""
     gap: str = ""
+    default_child: str = ""
+    also_below: str = ""
+    registration: Registration | None = None
     settings: dict[str, Value] = field(default_factory=dict)
     is_application: bool = False
     is_group: bool = False
