@@ -40,6 +40,7 @@ def run(*words):
 """
 POST = 'r = web.post("/rugs")'
 OK = f"{POST}; assert r.status_code == 201"
+ROW = "assert web.post(path).status_code == code"
 GET = 'web.get("/rugs")'
 
 # Each has the field's text, the test's body, the state, and a part of the reason.
@@ -73,6 +74,18 @@ EXITS = [
     ("`knots` is large", f"{POST}; assert r.json()['knots']", OPEN, "is prose"),
     ("GET /rugs returns 200", f"{OK}; assert {GET}.status_code == 200", OPEN, "is prose"),
     ("status 400", f"{POST}\n    if r.status_code == 400: assert r.status_code == 400", OPEN, "status 400"),
+    (
+        "status 201",
+        f"{POST}; assert r.text\n    if r.cookies: assert r.status_code == 201",
+        OPEN,
+        "also passes without",
+    ),
+    ("status 201", f"{POST}; assert r.cookies\n    if r.cookies: assert r.status_code == 201", MET, ""),
+    ("status 201", f"try: {POST}\n    except OSError: assert r.status_code == 201", OPEN, "also passes without"),
+    ("status 201", f"for path, code in [('/rugs', 201), ('/mats', 400)]: {ROW}", MET, ""),
+    ("status 201", f"for path, code in [('/rugs', 400), ('/mats', 201)]: {ROW}", OPEN, "other than the Entry"),
+    ("`is_dry` is false", f"{POST}; d = r.json(); assert d['is_dry'] and d['is_torn'] is False", OPEN, "`is_dry`"),
+    ('the body has "knots"', f"{POST}; self.assertNotContains(r, 'knots')", OPEN, "`knots`"),
 ]
 THROUGHS = [
     ("`Shuttle` must NOT be mocked", "", MET, ""),
@@ -99,6 +112,8 @@ ENTRIES = [
     ('`main(["weave", "<rug>"])`', 'assert main(["weave", "kilim"]) == 0', MET, ""),
     ("`loom weave --fast FILE`", 'assert run("weave", "--fast", "a") == 0', MET, ""),
     ("`loom weave`", 'assert run("spin") == 0', BROKEN, "other arguments"),
+    ("`loom weave`", 'for words in [["spin", "-q"], ["weave"]]: assert main([*words]) == 0', MET, ""),
+    ("`lom`", 'assert run("spin") == 0', OPEN, "`lom`, which is no entrypoint"),
 ]
 SCRIPT_EXITS = [
     ("status 201", "await request(app).post('/rugs').expect(201)", MET, ""),
@@ -152,6 +167,23 @@ def test_states_and_their_reasons(loom):
         if claim[field] != state or reason not in said or bool(said) != bool(reason):
             wrong.append((contract, body, claim[field], said))
     assert wrong == []
+
+
+def test_an_exit_is_shown_by_the_entrys_own_call_in_a_test_that_must_pass(project):
+    fails, raises = "Exit: exit code 2", "Exit: raises `ValueError`"
+    cases = [
+        (fails, "", 'assert main(["weave"]) == 2', MET),
+        (fails, "", 'main(["weave"]); assert main(["spin"]) == 2', OPEN),
+        (fails, "@pytest.mark.xfail\n", 'assert main(["weave"]) == 2', OPEN),
+        (raises, "", 'with pytest.raises(ValueError): main(["weave"])', MET),
+        (raises, "", 'main(["weave"])\n    with pytest.raises(ValueError): comb()', OPEN),
+    ]
+    spec, tests = "", f"import pytest\nfrom loom.reed import comb\n{HEAD}"
+    for at, (outcome, mark, body, _) in enumerate(cases):
+        spec += f'- **R-{at:03}** [integration]: It holds\n  Entry: `main(["weave"])`\n  {outcome}\n'
+        tests += f"{mark}def test_r{at:03}():\n    {body}\n"
+    project.write({**FILES, "specs/rugs.md": spec, "tests/integration/test_rugs.py": tests})
+    assert [claim["exit"] for claim in claims(project)] == [case[-1] for case in cases]
 
 
 def test_the_table_and_the_report_say_what_is_unproven(loom):

@@ -20,12 +20,16 @@ PYTHON = {
     "shop/__init__.py": "",
     "shop/cli.py": "def main(argv):\n    return 0\n",
     "shop/web.py": "def create_app():\n    return object()\n",
+    "shop/models.py": "class Fine:\n    def cents(self):\n        return 0\n",
     "shop/fees.py": "def fee(days):\n    return days\n",
     "tests/integration/test_shop.py": """
         import pathlib
+        import shlex
+        import subprocess
         import unittest
 
         import acme
+        import factory
         import pytest
         import requests
         from fastapi.testclient import TestClient
@@ -77,6 +81,29 @@ PYTHON = {
                 assert fee(1) == 1
             finally:
                 client.delete("/orders")
+
+        def test_unverified_by_an_unknown_client_with_a_route():
+            assert acme.Browser().visit("/fees").total == fee(1)
+
+        @pytest.mark.parametrize("line", ["python -m shop.cli open", "python -m shop.cli close now"])
+        def test_through_by_a_split_line(line):
+            assert subprocess.run(shlex.split(line)).returncode == 0
+
+        class FineFactory(factory.django.DjangoModelFactory):
+            class Meta:
+                model = "shop.Fine"
+
+        class LateFineFactory(FineFactory):
+            days = 9
+
+        def test_bypass_on_a_factorys_object():
+            assert LateFineFactory().cents() == 9
+
+        def test_bypass_on_a_factorys_batch():
+            assert [fine.cents() for fine in FineFactory.create_batch(2)] == [0, 0]
+
+        def test_through_with_a_factorys_object(client):
+            assert client.get("/fees").json() == FineFactory.create().cents()
 
         class Desk(unittest.TestCase):
             def setUp(self):
@@ -151,7 +178,7 @@ GO = {
     "fee/fee.go": "package fee\nfunc Of(days int) int { return days }\nfunc SetRate(rate int) {}\n",
     "e2e/shop_test.go": """
         package e2e
-        import ("os/exec"; "testing"; "shop.test/shop/fee")
+        import ("os/exec"; "strings"; "testing"; "shop.test/shop/fee")
         func shop(t *testing.T) { if exec.Command("go", "run", "../cmd").Run() != nil { t.Fatal() } }
         func TestThroughByItsCommand(t *testing.T) { shop(t) }
         func TestBypassWithADeferredCommand(t *testing.T) { defer shop(t); if fee.Of(1) != 1 { t.Fatal() } }
@@ -160,6 +187,12 @@ GO = {
         func TestUnverifiedByAnotherProgramInScope(t *testing.T) {
             exec.Command("go", "run", "../fee/reprice").Run()
             if fee.Of(1) != 1 { t.Fatal() }
+        }
+        func TestThroughByATableOfLines(t *testing.T) {
+            for _, line := range []string{"go build -o ./shop ../cmd", "./shop open"} {
+                words := strings.Split(line, " ")
+                if exec.Command(words[0], words[1:]...).Run() != nil { t.Fatal() }
+            }
         }
         func TestBypassWithACleanUp(t *testing.T) { t.Cleanup(func() { shop(t) }); if fee.Of(1) != 1 { t.Fatal() } }
         """,
@@ -175,6 +208,7 @@ COBRA = {
         var Root = &cobra.Command{Use: "shop"}
         func New() *cobra.Command { return &cobra.Command{Use: "shop"} }
         func Fee(days int) int { return days }
+        func Manual(root *cobra.Command) string { return root.Use }
         """,
     "e2e/shop_test.go": """
         package e2e
@@ -185,6 +219,11 @@ COBRA = {
             for _, each := range line.Root.Commands() { each.SetContext(t.Context()) }
             if line.Fee(1) != 1 { t.Fatal() }
         }
+        func TestUnverifiedByHandingItOn(t *testing.T) { if line.Manual(line.Root) == "" { t.Fatal() } }
+        func TestUnverifiedByASubcommandsFunction(t *testing.T) {
+            found, _, _ := line.Root.Find([]string{"open"})
+            if found.RunE(found, nil) != nil { t.Fatal() }
+        }
         func TestBypassBesideAFlag(t *testing.T) {
             if line.New().PersistentFlags().Lookup("days") == nil || line.Fee(1) != 1 { t.Fatal() }
         }
@@ -193,8 +232,8 @@ COBRA = {
 RUST = {
     "ARCHITECTURE.md": architecture("name: cli, type: cli, handler: 'src/main.rs:main', test_via: run, scope: [src]"),
     "Cargo.toml": '[package]\nname = "shop"\nversion = "1.0.0"\n',
-    "src/main.rs": "fn main() {}\n",
-    "src/lib.rs": "pub fn fee(days: u8) -> u8 { days }\n",
+    "src/main.rs": "fn main() { shop::greet(); std::process::exit(shop::work()) }\n",
+    "src/lib.rs": "pub fn fee(days: u8) -> u8 { days }\npub fn greet() -> u8 { 1 }\npub fn work() -> i32 { 0 }\n",
     "tests/shop.rs": """
         #[test]
         fn through_by_a_copy() {
@@ -203,15 +242,91 @@ RUST = {
             assert!(std::process::Command::new(copy).status().unwrap().success());
         }
         #[test]
+        fn bypass_by_what_main_calls_first() { assert_eq!(shop::greet(), 1); }
+        macro_rules! runs {
+            ($($name:ident),*) => { paste::paste! { $(#[test] fn [<runs_ $name>]() { assert_eq!(shop::work(), 0); })* } };
+        }
+        runs!(through_once, through_twice);
+        paste::paste! { #[test] fn [<through _ pasted>]() { assert_eq!(shop::work(), 0); } }
+        #[test]
         fn unverified_by_a_macro() { assert_eq!(acme::run!("fee"), shop::fee(1)); }
         #[test]
         fn bypass_beside_a_known_macro() { println!("a"); assert_eq!(shop::fee(1), 1); }
         """,
 }
+LIBRARY = {
+    "ARCHITECTURE.md": architecture(
+        "name: lib, type: library, handler: fees/__init__.py, test_via: import, scope: [fees]"
+    ),
+    "fees/__init__.py": 'RATES = [1, 2]\nHOME = "FEES_HOME"\nclass Unpaid(Exception): ...\ndef of(days): ...\n',
+    "fees/inner.py": "def highest(rates): ...\n",
+    "tests/integration/test_fees.py": """
+        import os
+
+        import pytest
+
+        import fees
+        from fees.inner import highest
+
+        def home():
+            return os.environ[fees.HOME]
+
+        def test_through_by_checking_a_constant():
+            assert fees.RATES == [1, 2]
+
+        def test_through_by_handing_a_result_on():
+            assert highest([fees.of(1)]) == 1
+
+        def test_unverified_by_a_helpers_constant():
+            assert os.path.isdir(home())
+
+        def test_bypass_by_handing_a_list_on():
+            assert highest(fees.RATES) == 2
+
+        def test_bypass_in_spite_of_an_exception():
+            with pytest.raises(fees.Unpaid):
+                highest([])
+        """,
+}
+DRAFTS = {
+    "ARCHITECTURE.md": architecture("name: web, type: http, handler: 'web/web.go:New', test_via: serve, scope: [web]"),
+    "go.mod": "module shop.test/shop\n",
+    "web/web.go": """
+        package web
+        import "net/http"
+        func New() http.Handler { return http.HandlerFunc(Fees) }
+        func Fees(w http.ResponseWriter, r *http.Request) {}
+        """,
+    "e2e/shop_test.go": """
+        package e2e
+        import ("net/http"; "net/http/httptest"; "testing"; "shop.test/shop/web")
+        func ask(t *testing.T, send func(http.Handler, http.ResponseWriter, *http.Request)) {
+            reply := httptest.NewRecorder()
+            send(web.New(), reply, httptest.NewRequest("GET", "/fees", nil))
+            if reply.Code != 200 { t.Fatal() }
+        }
+        func TestThroughByServing(t *testing.T) {
+            ask(t, func(h http.Handler, w http.ResponseWriter, r *http.Request) { h.ServeHTTP(w, r) })
+        }
+        func TestBypassByGivingTheRequestToARoute(t *testing.T) {
+            ask(t, func(_ http.Handler, w http.ResponseWriter, r *http.Request) { web.Fees(w, r) })
+        }
+        func TestThroughByAClient(t *testing.T) {
+            request, _ := http.NewRequest("GET", httptest.NewServer(web.New()).URL, nil)
+            if _, err := http.DefaultClient.Do(request); err != nil { t.Fatal() }
+        }
+        func TestUnverifiedByAnUnsentRequest(t *testing.T) {
+            request, _ := http.NewRequest("GET", httptest.NewServer(web.New()).URL, nil)
+            if request.Method != "GET" { t.Fatal() }
+        }
+        """,
+}
 
 
 @pytest.mark.parametrize(
-    "files", [PYTHON, TYPESCRIPT, GO, COBRA, RUST], ids=["python", "typescript", "go", "cobra", "rust"]
+    "files",
+    [PYTHON, TYPESCRIPT, GO, COBRA, RUST, LIBRARY, DRAFTS],
+    ids=["python", "typescript", "go", "cobra", "rust", "library", "drafts"],
 )
 def test_each_test_gets_the_verdict_of_its_name(make_project, files):
     project = make_project(files)
