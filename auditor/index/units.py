@@ -60,6 +60,7 @@ class Unit:
         self.methods: dict[str, dict[str, f.Function]] = {}
         self.trait_methods: dict[str, list[f.Function]] = {}
         self.imports: list[f.Import] = []
+        self.renamed: dict[str, str] = {}  # The names that its imports have at home, where they differ.
         self.stars: list[tuple[f.Import, f.Binding]] = []
         self.guessed: list[tuple[f.Import, f.Binding]] = []
         self.sites: dict[object, ImportSite] = {}
@@ -92,6 +93,8 @@ class Unit:
                 self.stars.append((node, binding))
             elif binding.local:
                 self.definitions.setdefault(binding.local, []).append((node, binding))
+                if binding.steps and binding.steps[-1].id != binding.local:
+                    self.renamed.setdefault(binding.local, binding.steps[-1].id)
             if binding.guessed:
                 self.guessed.append((node, binding))
 

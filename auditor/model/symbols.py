@@ -104,7 +104,8 @@ def has(tags: Tags, *kinds: str) -> bool:
 
 
 def without(tags: Tags, *kinds: str) -> Tags:
-    return frozenset([tag for tag in tags if tag.kind not in kinds]) if has(tags, *kinds) else tags
+    dropped = [tag for tag in tags if tag.kind in kinds]
+    return tags.difference(dropped) if dropped else tags
 
 
 def only(tags: Tags, *kinds: str) -> Tags:

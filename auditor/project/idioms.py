@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -83,8 +83,9 @@ class Idioms:
         self._exact: dict[str, list[_Pattern]] = {}
         self._by_ending: dict[str, list[_Pattern]] = {}
         self._loose: dict[str, list[_Pattern]] = {}  # By the longest text that a name must hold.
-        self._known: dict[str, frozenset[str]] = {}
-        self._members: dict[tuple[str, str], tuple[str, frozenset[str]]] = {}
+        self.kinds: Callable[[str], frozenset[str]] = cache(self._kinds)
+        self.member: Callable[[str, str], tuple[str, frozenset[str]]] = cache(self._member)
+        self.words: Callable[[str], Sequence[str]] = cache(self._words)
         self._patterns: dict[str, list[str]] = {}
         tables: tuple[Mapping[str, Sequence[str]], ...] = (
             _table("common")["names"],
@@ -109,27 +110,21 @@ class Idioms:
         else:
             self._loose.setdefault(max(name.split("*"), key=len), []).append(entry)
 
-    def kinds(self, name: str) -> frozenset[str]:
-        known = self._known.get(name)
-        if known is None:
-            possible = [each for text in self._loose if text in name for each in self._loose[text]]
-            possible += self._by_ending.get(last_name(name), ())
-            found = [*self._exact.get(name, ()), *(each for each in possible if _fits(name, each.pattern))]
-            excluded = {each.kind: each.excludes for each in sorted(found)}
-            kept = [kind for kind, is_excluded in excluded.items() if not is_excluded]
-            known = self._known[name] = frozenset(kept) if kept else _NOTHING
-        return known
+    def _kinds(self, name: str) -> frozenset[str]:
+        possible = [each for text in self._loose if text in name for each in self._loose[text]]
+        possible += self._by_ending.get(last_name(name), ())
+        found = [*self._exact.get(name, ()), *[each for each in possible if _fits(name, each.pattern)]]
+        excluded = {each.kind: each.excludes for each in sorted(found)}
+        kept = [kind for kind, is_excluded in excluded.items() if not is_excluded]
+        return frozenset(kept) if kept else _NOTHING
 
-    def member(self, owner: str, name: str) -> tuple[str, frozenset[str]]:
+    def _member(self, owner: str, name: str) -> tuple[str, frozenset[str]]:
         """The name by which a member is known, and its kinds."""
-        known = self._members.get((owner, name))
-        if known is None:
-            full = f"{owner}.{name}" if owner else self.aliases.get(f".{name}", name)
-            full = shortened(self.aliases.get(full, full))
-            known = self._members[owner, name] = full, self.kinds(full)
-        return known
+        full = f"{owner}.{name}" if owner else self.aliases.get(f".{name}", name)
+        full = shortened(self.aliases.get(full, full))
+        return full, self.kinds(full)
 
-    def words(self, kind: str) -> Sequence[str]:
+    def _words(self, kind: str) -> Sequence[str]:
         """The entries of a kind that lists plain words."""
         return self._patterns.get(kind, ())
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 _MAJOR_VERSION = re.compile(r"/v(?:[2-9]|[1-9][0-9]+)$")
 
 
+@cache
 def is_unexported(name: str) -> bool:
     return bool(name) and not name[0].isupper()
 

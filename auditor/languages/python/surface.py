@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
+from functools import cache
 
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
@@ -15,6 +16,7 @@ def _is_dunder(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
 
 
+@cache
 def is_private(name: str) -> bool:
     return name.startswith("_") and name != "_" and not _is_dunder(name)
 

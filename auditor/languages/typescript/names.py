@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 from auditor.languages.base import FileRole
 
@@ -15,6 +16,7 @@ _SETUP_STEM = re.compile(
 _TEST_STEM = re.compile(r"(?:[._-](?:test|spec)|\.cy|\.e2e)$|^test(?:-|$)")
 
 
+@cache
 def looks_private(name: str) -> bool:
     return name.startswith("_") and name not in _NOT_PRIVATE and not (name.startswith("__") and name.endswith("__"))
 

@@ -21,7 +21,7 @@ from auditor.linker.interp.values import (
 )
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
-from auditor.model.symbols import ACTED, INERT, NO_TAGS, RESULT, Symbol, Tag, has, without
+from auditor.model.symbols import ACTED, INERT, LOST, NO_TAGS, RESULT, Symbol, Tag, has, without
 from auditor.model.timeline import Called
 
 
@@ -34,7 +34,7 @@ def invoke(m: Machine, callee: Value, call: Invocation) -> Value:
     if type(callee) is Opaque:
         if callee.symbol is not None and callee.symbol.kind not in INERT:
             return _product(m, callee, callee.symbol, call)
-        if has(callee.tags, "lost"):
+        if callee.tags >= LOST:
             m.give_up(call.at, "a call has more possible targets than are followed", "code", is_limit=True)
         if callee.origin == "product" and m.run.phase == "body" and (maker := _maker_of_owner(m, callee)):
             m.emit(Called(call.at, m.when(), maker, False))
@@ -109,7 +109,7 @@ def _helper(m: Machine, callee: Closure, call: Invocation) -> Value:
         callee, args = callee.bound_to(args[0]), args[1:]
     if node.decorators and (callee.cls is not None or callee.scope.parent is None):
         m.include(entering.decorators_of(m, node, callee.scope))
-    result = pure.call(m, callee, [*args, *call.keywords.values()], call) or entering.enter(m, callee, args, call, name)
+    result = pure.call(m, callee, args, call) or entering.enter(m, callee, args, call, name)
     # A helper that `via` names, or a closure that came from an entrypoint, passes that on to its result.
     return tagged(m.library.helper_returned(name, callee, call, result), callee.tags)
 

@@ -80,13 +80,14 @@ def enter(
         return UNKNOWN  # The helper that is being tried has already shown that it does more than compute.
     count = _count_call(m, closure)
     keywords = call.keywords if call and callback_tags is None else _NO_KEYWORDS
-    given = [*(args or ()), *keywords.values()]
     depth = run.active.get(node, 0)
-    if depth and (depth > _MAX_RECURSION or not _has_function(args or [])):
-        m.give_up(place(node, closure.scope), "a function that calls itself is followed only once", "arguments")
-        return unknown(deep_tags(given))
-    if count > MAX_DECLARING_CALLS or (count > MAX_CALLS and run.in_test and not _has_function(given)):
-        return _enter_forgetfully(m, closure, given, call, label)
+    if depth or count > MAX_CALLS:
+        given = [*(args or ()), *keywords.values()]
+        if depth and (depth > _MAX_RECURSION or not _has_function(args or [])):
+            m.give_up(place(node, closure.scope), "a function that calls itself is followed only once", "arguments")
+            return unknown(deep_tags(given))
+        if count > MAX_DECLARING_CALLS or (count > MAX_CALLS and run.in_test and not _has_function(given)):
+            return _enter_forgetfully(m, closure, given, call, label)
     frame = Frame(run.frame, closure, call, label, callback_tags is not None)
     missing = unknown(callback_tags or NO_TAGS) if args is None or callback_tags is not None else None
     return _run_frame(m, frame, closure, args or [], keywords, missing)
@@ -217,8 +218,8 @@ def _bind_params(
     m: Machine, node: f.Function, args: list[Value], keywords: Mapping[str, Value], missing: Value | None, scope: Scope
 ) -> None:
     """`missing` stands for the arguments that may have been given, and are not known."""
-    position, left = 0, dict(keywords)
-    if missing is None and (f.STAR in left or BASE in left):
+    position, left = 0, dict(keywords) if keywords else {}
+    if missing is None and left and (f.STAR in left or BASE in left):
         missing = unknown(deep_tags(left.values()))
     for param in node.params:
         name = param.target.id if type(param.target) is f.Name else ""

@@ -44,7 +44,7 @@ from auditor.linker.interp.values import (
 )
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
-from auditor.model.symbols import ACTED, NO_TAGS, Tags, only
+from auditor.model.symbols import ACTED, NO_TAGS, At, Tags, only
 
 _CONDITIONS = frozenset({"==", "!=", "<", "<=", ">", ">=", "in", "not in", "not", "typeof", "matches"})
 _NO_KEYWORDS: Mapping[str, Value] = {}
@@ -59,28 +59,30 @@ def _name(m: Machine, node: f.Name, scope: Scope) -> Value:
                 value = entering.enter(m, value, [])
             if around.sites and (site := around.sites.get(name)) is not None:
                 m.note_use(site, node, scope.unit)
-            if value.tags or value.symbol or type(value) is Mod or name in m.boundaries.via_names:
-                return using.use(m, value, node, scope, name)
-            return value
+            break
         around = around.parent
-    unit = scope.unit
-    value = names.global_name(m, unit, node)
-    if unit.language.private_to_package and name not in unit.definitions and unit.language.looks_private(name):
-        privacy.touch_name(m, value, node, unit)
-    if m.boundaries.via_names and name not in m.boundaries.via_names:
-        # `via` knows an import by its own name, whatever it is called here.
-        for definition in unit.definitions.get(name, ()):
-            if isinstance(definition, tuple) and definition[1].steps:
-                return using.use(m, value, node, scope, definition[1].steps[-1].id)
-    return using.use(m, value, node, scope, name)
+    else:
+        unit, value = scope.unit, names.global_name(m, around, node)
+        if unit.language.private_to_package and name not in unit.definitions and name not in around.memo.builtins:
+            privacy.touch_name(m, value, node, unit)
+        if name in unit.renamed and name not in m.boundaries.via_names:
+            name = unit.renamed[name]  # `via` knows an import by its own name, whatever it is called here.
+    if value.symbol or type(value) is Mod or name in m.boundaries.via_names:
+        return using.use(m, value, node, scope, name)
+    if value.tags and not value.tags <= m.run.entered:
+        return using.use(m, value, node, scope, name)
+    return value
 
 
 def _const(m: Machine, node: f.Const, scope: Scope) -> Value:
-    return Lit(node.value, place(node, scope) if type(node.value) is str else None)
+    value = node.value
+    if value is None or type(value) is not str:
+        return Lit(value)
+    return Lit(value, tuple.__new__(At, (scope.unit.path, node.start, node.end)))
 
 
 def _text(m: Machine, node: f.Text, scope: Scope) -> Value:
-    return concatenate([m.eval(part, scope) for part in node.parts])
+    return concatenate([m.evaluators[type(part)](m, part, scope) for part in node.parts])
 
 
 def _attr(m: Machine, node: f.Attr, scope: Scope) -> Value:
@@ -91,7 +93,9 @@ def _attribute(m: Machine, owner: Value, node: f.Attr, scope: Scope) -> Value:
     value = members.read(m, owner, node.name, node, scope)
     if m.run.statement is node and isinstance(value, Opaque):
         m.library.left_uncalled(value, node, scope, False)
-    if value.tags or value.symbol or type(value) is Mod or node.name in m.boundaries.via_names:
+    if value.symbol or type(value) is Mod or node.name in m.boundaries.via_names:
+        return using.use(m, value, node, scope, node.name)
+    if value.tags and not value.tags <= m.run.entered:
         return using.use(m, value, node, scope, node.name)
     return value
 
@@ -136,25 +140,27 @@ def _call(m: Machine, node: f.Call, scope: Scope, waits: bool = False) -> Value:
             if type(callee) is Opaque and callee.symbol is None:
                 callee = supplied.method(m, receiver, written, callee, scope)
     else:
-        callee = m.eval(written, scope)
-    declares = not run.in_test and not run.quiet and m.library.declares(callee, written, scope.unit)
-    outer = run.deferred, run.declaring
-    if declares:
+        callee = m.evaluators[type(written)](m, written, scope)
+    outer = None
+    if not run.in_test and not run.quiet and m.library.declares(callee, written, scope.unit):
+        outer = run.deferred, run.declaring
         run.deferred, run.declaring = True, place(node, scope)
     args = _arguments(m, callee, node, scope) if node.args else []
     call = Invocation(node, scope, args, _keywords(m, node, scope) if node.keywords else _NO_KEYWORDS, receiver)
-    run.deferred, run.declaring = outer
-    if declares and m.library.declared_by_name(call):
-        return NONE
+    if outer is not None:
+        run.deferred, run.declaring = outer
+        if m.library.declared_by_name(call):
+            return NONE
     if waits:
         later.at_return(m, partial(_invoke_for_effect, m, callee, call))
         return NONE
     if type(receiver) is Closure and receiver.symbol is None and type(written) is f.Attr and args:
         return _through_method(m, receiver, written.name, call) or calls.invoke(m, callee, call)
     result = calls.invoke(m, callee, call)
-    for position in node.lent if len(args) == len(node.args) else ():
-        if may_be_text(args[position]):
-            rebind(m, node.args[position], unknown(args[position].tags | result.tags), scope)
+    if node.lent and len(args) == len(node.args):
+        for position in node.lent:
+            if may_be_text(args[position]):
+                rebind(m, node.args[position], unknown(args[position].tags | result.tags), scope)
     return result
 
 
@@ -226,7 +232,10 @@ def _record(m: Machine, node: f.Record, scope: Scope) -> Value:
             known = [option for option in options(value) if isinstance(option, Obj)]
             table.vars.update(known[0].store.vars if len(known) == 1 else {BASE: value})
             continue
-        computed = Lit(key.value) if type(key) is f.Const else m.eval(key, scope)
+        if type(key) is f.Const and type(key.value) is str:
+            table.vars[key.value] = m.evaluators[type(inner)](m, inner, scope)
+            continue
+        computed = m.eval(key, scope)
         name = computed.value if type(computed) is Lit else None
         if name is None:
             name = f"<{position}>"
@@ -275,7 +284,8 @@ def _type_use(m: Machine, node: f.TypeUse, scope: Scope) -> Value:
     summary = scope.memo.summaries.get(node)
     if summary is None:
         summary = m.once(scope, node, partial(_read_type, m, node, scope), scope.unit.is_product)
-    return outlines.instance(m, m.include(summary))
+    kind = m.include(summary)
+    return kind if kind is UNKNOWN else outlines.instance(m, kind)
 
 
 def _read_type(m: Machine, node: f.TypeUse, scope: Scope) -> Value:
@@ -291,6 +301,8 @@ def _cast(m: Machine, node: f.Cast, scope: Scope) -> Value:
 
 def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
     operator, run = node.operator, m.run
+    if operator in _CONDITIONS:
+        return _condition(m, node, scope)
     if operator in ("await", "try") and run.statement is node and node.operands and type(node.operands[0]) is not f.If:
         return _passed_on(m, node, _discarded(m, node.operands[0], scope), scope)
     if operator == "defer" and isinstance(deferred := node.operands[0], f.Call):
@@ -300,11 +312,6 @@ def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
         subject = m.eval(node.operands[0], scope)
         return Cond(operator, [subject, *[outlines.type_named(m, kind, scope) for kind in node.operands[1:]]])
     values = [m.eval(operand, scope) for operand in node.operands]
-    if operator in _CONDITIONS:
-        condition = Cond(operator, values)
-        if run.statement is node:
-            m.library.ignored(condition, node, scope)
-        return condition
     if operator == "yield" and run.frame is not None:
         if run.frame.parent is None:
             m.hand_over()  # The runner resumes a fixture after the test.
@@ -323,6 +330,13 @@ def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
     if operator == "delete":
         _deleted(m, node, scope)
     return operate(operator, values)
+
+
+def _condition(m: Machine, node: f.Op, scope: Scope) -> Value:
+    condition = Cond(node.operator, [m.evaluators[type(each)](m, each, scope) for each in node.operands])
+    if m.run.statement is node:
+        m.library.ignored(condition, node, scope)
+    return condition
 
 
 def _deleted(m: Machine, node: f.Op, scope: Scope) -> None:

@@ -63,12 +63,12 @@ def _differs_from_itself(test: f.Node) -> bool:
     if not isinstance(test, f.Op) or test.operator != "!=" or len(test.operands) != 2:
         return False
     left, right = test.operands
-    return _names_the_same(left, right) and not isinstance(left, f.Name)
+    return type(left) is not f.Name and _names_the_same(left, right)
 
 
 def decided(m: Machine, test: f.Node, scope: Scope) -> bool | None:
     """Which way a condition goes, if it rests on literals and on parameters that were given literals."""
-    if type(test) is f.Op and _differs_from_itself(test):
+    if type(test) is f.Op and test.operator == "!=" and _differs_from_itself(test):
         read = test.operands[0]
         is_same = _read_twice(m, read, m.quietly(partial(m.eval, read, scope)), scope) == Vacuity(_SAME)
         return False if is_same else None
@@ -90,8 +90,14 @@ def _parameter(m: Machine, scope: Scope, name: f.Name) -> object:
         return _UNKNOWN
     if type(value) is not Lit or value.symbol or HOLE in str(value.value):
         return _UNKNOWN
-    is_given = any(bound.id == name.id for param in frame.function.params for bound in names_in(param.target))
-    return value.value if is_given else _UNKNOWN
+    return value.value if name.id in _parameters_of(frame.function, scope) else _UNKNOWN
+
+
+def _parameters_of(function: f.Function, scope: Scope) -> set[str]:
+    known = scope.memo.parameters
+    if function not in known:
+        known[function] = {bound.id for param in function.params for bound in names_in(param.target)}
+    return known[function]
 
 
 def _local_constant(m: Machine, scope: Scope, test: f.Node, name: f.Name) -> object:

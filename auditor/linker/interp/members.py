@@ -31,8 +31,13 @@ from auditor.model.symbols import ACTED, NO_TAGS, has
 def read(m: Machine, value: Value, name: str, node: f.Node, scope: Scope) -> Value:
     """A member, as test code reads it."""
     unit = scope.unit
-    found = _of_opaque(m, value, name, unit) if type(value) is Opaque else find(m, value, name, unit)
-    if m.run.quiet or (type(value) is Opaque and value.type is None and not unit.language.looks_private(name)):
+    if type(value) is Opaque:
+        found = _of_opaque(m, value, name, unit)
+        if value.type is None and not unit.language.looks_private(name):
+            return found
+    else:
+        found = find(m, value, name, unit)
+    if m.run.quiet or type(value) is Lit or type(value) is Seq or (type(value) is Obj and value.cls is None):
         return found
     if type(value) is Mod and (site := value.site) is not None:
         if type(found) is Mod:
@@ -48,7 +53,8 @@ def find(m: Machine, value: Value, name: str, unit: Unit) -> Value:
     if type(value) is Opaque:
         return _of_opaque(m, value, name, unit)
     if type(value) is Obj:
-        return tagged(_of_object(m, value, name, unit), value.tags)
+        found = _of_object(m, value, name, unit)
+        return tagged(found, value.tags) if value.tags else found
     if type(value) is Mod:
         return _of_module(m, value, name, unit)
     if type(value) is ClassValue:
@@ -121,7 +127,7 @@ def _of_object(m: Machine, value: Obj, name: str, unit: Unit, outer: tuple[Store
     """`outer` are the objects that this one is embedded in, which it may embed in turn."""
     fields, cls = value.store.vars, value.cls
     after = fields.get(AFTER)
-    if isinstance(after, ClassValue) and isinstance(instance := fields.get(BASE), Obj) and instance.cls:
+    if type(after) is ClassValue and isinstance(instance := fields.get(BASE), Obj) and instance.cls:
         found = classes.lookup(m, instance.cls, name, after)
         return _on_instance(m, found, instance) if found else _inherited(m, instance, instance.cls, name, unit)
     found = fields.get(name)

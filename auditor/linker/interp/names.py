@@ -17,6 +17,7 @@ from auditor.model import facts as f
 from auditor.model.nodes import defines
 
 _NOWHERE = f.Node(*f.NOWHERE)
+_EFFECTS = "effects"
 
 
 def home_of(m: Machine, unit: Unit, name: str) -> Unit | None:
@@ -26,16 +27,16 @@ def home_of(m: Machine, unit: Unit, name: str) -> Unit | None:
     return home_of(m, unit.outer, name) if unit.outer else m.index.home_of(unit, name)
 
 
-def global_name(m: Machine, unit: Unit, node: f.Name) -> Value:
+def global_name(m: Machine, top: Scope, node: f.Name) -> Value:
     """The value of a name that no function's scope holds."""
-    name, top = node.id, m.top(unit)
+    name, unit = node.id, top.unit
     if name not in top.vars:
         if (known := top.memo.libraries.get(name)) is not None:
-            _load_if_support(m, unit)
+            _load_if_support(m, top)
             return known
         if name not in unit.definitions and (known := m.globals.vars.get(name) or top.memo.builtins.get(name)):
             return known
-    home = home_of(m, unit, name)
+    home = unit if name in unit.definitions else home_of(m, unit, name)
     if home is not None and (value := defined(m, home, name)) is not None:
         _note_imports(m, home, name, node, unit)
         if home is unit and name not in top.vars and _is_from_library(unit, name):
@@ -62,9 +63,9 @@ def _is_from_library(unit: Unit, name: str) -> bool:
     return bool(resolution.external) and resolution.module is None
 
 
-def _load_if_support(m: Machine, unit: Unit) -> None:
-    if not unit.is_product and unit.path != m.auditing:
-        m.include(effects(m, unit))
+def _load_if_support(m: Machine, top: Scope) -> None:
+    if not top.unit.is_product and top.unit.path != m.auditing:
+        m.include(top.memo.summaries.get(_EFFECTS) or effects(m, top.unit))
 
 
 def _note_imports(m: Machine, home: Unit, name: str, node: f.Node, user: Unit) -> None:
@@ -117,8 +118,8 @@ def _library_behind(m: Machine, star: ImportSite) -> Opaque | None:
 
 def defined(m: Machine, unit: Unit, name: str) -> Value | None:
     """The value of one of a unit's own top-level names, worked out once."""
-    _load_if_support(m, unit)
     top = m.top(unit)
+    _load_if_support(m, top)
     value = top.vars.get(name)
     if value is not None:
         return value
@@ -177,7 +178,7 @@ def assigned(m: Machine, unit: Unit, node: f.Assign, earlier: dict[str, Value]) 
 def effects(m: Machine, unit: Unit) -> Summary:
     """What loading a test-side file does, beyond defining names."""
     top = m.top(unit)
-    return top.memo.summaries.get("effects") or m.once(top, "effects", partial(_load, m, unit))
+    return m.once(top, _EFFECTS, partial(_load, m, unit))
 
 
 def _load(m: Machine, unit: Unit) -> Value:
@@ -238,7 +239,7 @@ def _in_scope(m: Machine, site: ImportSite, scope: Scope) -> Value | None:
         return Mod(inner)
     if home is not None and (site.node, site.binding) in home.definitions.get(name.id, ()):
         return None
-    value = global_name(m, site.unit, name)
+    value = global_name(m, m.top(site.unit), name)
     is_library = isinstance(value, Opaque) and value.origin == "library"
     return value if is_library or isinstance(value, Mod | ClassValue) else None
 
@@ -283,7 +284,7 @@ def _value_of(m: Machine, candidate: Candidate) -> Value | None:
     unit, name = candidate.unit, candidate.name
     value = defined(m, unit, name)
     if value is None and candidate.is_renamed and name not in unit.definitions:
-        value = global_name(m, unit, f.Name(*f.NOWHERE, name))
+        value = global_name(m, m.top(unit), f.Name(*f.NOWHERE, name))
     if value is not None and candidate.member:
         return None if isinstance(value, Mod) else members.find(m, value, candidate.member, unit)
     if value is not None:

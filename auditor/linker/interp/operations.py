@@ -24,13 +24,14 @@ from auditor.linker.interp.values import (
     Value,
     union,
 )
-from auditor.model.symbols import LOST, NO_TAGS, Tags
+from auditor.model.symbols import LOST, NO_TAGS, Tags, has
 from auditor.project.idioms import last_name
 
 MAX_ITEMS = 200
 MAX_OPTIONS = 256
 _MAX_VAGUE = 4
 _HOLDERS = frozenset({Obj, Seq, Many, Cond})
+_NO_CODE = frozenset({Lit, Opaque})
 V = TypeVar("V", bound=Value)
 
 
@@ -38,9 +39,9 @@ def deep_tags(values: Iterable[Value], depth: int = 4) -> Tags:
     """The tags of the values and of all that they hold."""
     tags = NO_TAGS
     for value in values:
-        if value.tags:
+        if value.tags and not value.tags <= tags:
             tags = tags | value.tags if tags else value.tags
-        if depth and type(value) in _HOLDERS and (inner := deep_tags(contents(value), depth - 1)):
+        if depth and type(value) in _HOLDERS and not (inner := deep_tags(contents(value), depth - 1)) <= tags:
             tags = tags | inner if tags else inner
     return tags
 
@@ -63,6 +64,10 @@ def flatten(values: Iterable[Value], depth: int = 4) -> list[Value]:
         if depth and type(value) in _HOLDERS:
             found += flatten(contents(value), depth - 1) if depth > 1 else contents(value)
     return found
+
+
+def may_hold_code(values: list[Value]) -> bool:
+    return not _NO_CODE.issuperset(map(type, values))
 
 
 def tagged(value: V, tags: Tags) -> V:
@@ -114,7 +119,7 @@ def join(values: list[Value]) -> Value:
         return values[0]
     found: dict[object, Value] = {}
     for value in values:
-        for option in options(value):
+        for option in value.options if type(value) is Many else (value,):
             key = identity(option)
             first = found.setdefault(key, option)
             if first is not option and not option.tags <= first.tags:
@@ -173,7 +178,7 @@ def hinted(value: Value, hint: Value) -> Value:
     """A value of unknown origin takes the type that an annotation gives it."""
     if type(value) is not Opaque or hint is UNKNOWN or value.type or value.symbol:
         return value
-    if any(tag.kind in ("mock", "double") for tag in value.tags):
+    if value.tags and has(value.tags, "mock", "double"):
         return value
     is_library = isinstance(hint, Opaque) and hint.origin == "library"
     if is_library and (value.name[:1] != "?" or value.origin == "product" or (value.name != "?" and value.tags)):

@@ -17,7 +17,7 @@ def touch(m: Machine, owner: Value, name: str, node: f.Node, unit: Unit) -> None
     """Record a use of `owner`'s member, if it is or may be private."""
     looks_private = unit.language.looks_private(name)
     if type(owner) is Many:
-        traced = [option for option in owner.options if _class_of(option) or isinstance(option, Mod | Obj)]
+        traced = [option for option in owner.options if type(option) in (Mod, Obj) or _class_of(option)]
         for option in traced or owner.options:
             touch(m, option, name, node, unit)
     elif type(owner) is Mod:
@@ -34,7 +34,7 @@ def touch(m: Machine, owner: Value, name: str, node: f.Node, unit: Unit) -> None
 
 def touch_name(m: Machine, value: Value, node: f.Name, unit: Unit) -> None:
     """Record a use of a private top-level name of the package that the test itself is in."""
-    home = names.home_of(m, unit, node.id)
+    home = names.home_of(m, unit, node.id) if unit.language.looks_private(node.id) else None
     if home is not None and home.is_product and home is not unit and not _is_shim(m, unit):
         owner = value.symbol or Symbol(home.path, node.id, "variable")
         m.emit(Private(_at(node, node.id, unit), m.when(), node.id, True, owner))
@@ -107,10 +107,10 @@ def _shimmed(m: Machine, home: Unit, name: str) -> Symbol | None:
 def _of_class(
     m: Machine, owner: Value, cls: ClassValue, name: str, looks_private: bool, node: f.Node, unit: Unit
 ) -> None:
-    line = classes.own_classes(m, cls)
     if cls.symbol is None and _is_own_business(m, owner, name, node, unit):
+        classes.lineage(m, cls)
         return
-    for ancestor in line:
+    for ancestor in classes.own_classes(m, cls):
         if name in ancestor.node.private or (looks_private and classes.own_member(m, ancestor, name) is not None):
             member = classes.own_member(m, ancestor, name)
             is_test_method = isinstance(member, Closure) and member.symbol is None

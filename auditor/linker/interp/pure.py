@@ -15,7 +15,7 @@ MIN_STATEMENTS = 24
 _IMPURE = Summary()
 
 
-def call(m: Machine, helper: Closure, given: list[Value], call: Invocation) -> Value | None:
+def call(m: Machine, helper: Closure, args: list[Value], call: Invocation) -> Value | None:
     """The result of a long helper that touches nothing but its arguments; None for any other."""
     if helper.scope.parent is not None or helper.cls is not None or helper.node.role:
         return None
@@ -27,7 +27,10 @@ def call(m: Machine, helper: Closure, given: list[Value], call: Invocation) -> V
     if summary is _IMPURE and m.run.probing and not m.run.active.get(helper.node):
         m.run.summary.calls_unknown = True  # The caller is impure too, and there is no need to see how.
         return UNKNOWN
-    if summary.statements < MIN_STATEMENTS or any(_has_behaviour(value) for value in flatten(given, 1)):
+    if summary.statements < MIN_STATEMENTS:
+        return None
+    given = [*args, *call.keywords.values()]
+    if any(_has_behaviour(value) for value in flatten(given, 1)):
         return None
     m.run.summary.statements += summary.statements
     m.include(summary)

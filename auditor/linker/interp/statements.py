@@ -42,10 +42,11 @@ CAUGHT = "<caught>"
 
 
 def _assign(m: Machine, node: f.Assign, scope: Scope) -> Value:
-    name = node.target.id if scope.parent is None and isinstance(node.target, f.Name) else f.DISCARD
-    if name != f.DISCARD and node in scope.unit.definitions.get(name, ()):
-        return names.defined(m, scope.unit, name) or UNKNOWN
-    value = m.eval(node.value, scope) if node.value else UNKNOWN
+    if scope.parent is None and type(node.target) is f.Name:
+        name = node.target.id
+        if name != f.DISCARD and node in scope.unit.definitions.get(name, ()):
+            return names.defined(m, scope.unit, name) or UNKNOWN
+    value = m.evaluators[type(node.value)](m, node.value, scope) if node.value else UNKNOWN
     if node.type is not None:
         value = hinted(value, m.eval(node.type, scope))
     if node.value is None and isinstance(value, Obj) and value.cls and m.run.frame is not None:
@@ -141,7 +142,8 @@ def _if(m: Machine, node: f.If, scope: Scope) -> Value:
         run.dead |= bool(run.premises) and premises.is_known(m, node.test, False, scope)
         first = _branch(m, node.then, scope, condition, is_value, taken_if)
         run.dead = was_dead
-        is_passed_over, opposite = premises.outlives(m, node, taken_if), premises.of(m, node, condition, False, scope)
+        is_passed_over = premises.outlives(m, node, taken_if)
+        opposite = premises.of(m, node, condition, False, scope) if is_passed_over or node.otherwise else taken_if
         if run.frame is not None:
             run.frame.has_yielded = had_yielded
         hands_over = run.phase != before[0]
@@ -153,7 +155,7 @@ def _if(m: Machine, node: f.If, scope: Scope) -> Value:
             run.premises = (*run.premises, opposite)
         if node.then and type(node.then[-1]) is f.Return and run.frame is not None:
             run.conditions = (*run.conditions, (negated, run.frame))  # Until the function or branch ends.
-        return join([first, second])
+        return join([first, second]) if is_value else NONE
     taken, left = (node.then, node.otherwise) if decided else (node.otherwise, node.then)
     if folding.is_constant(node.test):
         was_dead, run.dead = run.dead, True

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
+from itertools import product
 
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker.interp.operations import bounded, element, join, options, unknown
-from auditor.linker.interp.values import Lit, Obj, Opaque, Seq, Value, union
+from auditor.linker.interp.values import Lit, Many, Obj, Opaque, Seq, Value, union
 
 NUMBER = "<number>"
 _MAX_COMBINATIONS = 12
@@ -23,24 +25,31 @@ def text(value: Value | None) -> str | None:
 
 def texts(value: Value) -> list[str]:
     """Each string that a value may be turned into, with `HOLE` for the unknown."""
-    known = [option.value if type(option) is Lit else HOLE for option in options(value)]
+    if type(value) is not Many:
+        return [str(value.value) if type(value) is Lit and value.value is not None else HOLE]
+    known = [option.value if type(option) is Lit else HOLE for option in value.options]
     return [str(scalar) for scalar in known if scalar is not None] or [HOLE]
 
 
 def may_be_text(value: Value) -> bool:
-    return any(text(option) is not None for option in options(value))
+    if type(value) is Many:
+        return any(text(option) is not None for option in value.options)
+    return text(value) is not None
 
 
 def concatenate(parts: list[Value], separator: str = "") -> Value:
     """A part that would make too many combinations, and the end of a very long text, become a `HOLE`."""
-    results = [""]
-    for index, part in enumerate(parts):
+    columns, count, at = [], 1, None
+    for part in parts:
         endings = texts(part)
-        if len(endings) > 1 and len(results) > 1 and len(results) * len(endings) > _MAX_COMBINATIONS:
+        if len(endings) > 1 and count > 1 and count * len(endings) > _MAX_COMBINATIONS:
             endings = [HOLE]
-        results = [start + (separator if index else "") + ending for start in results for ending in endings]
-    written = [option.at for part in parts for option in options(part) if type(option) is Lit and option.at]
-    at, tags = written[-1] if written else None, union(parts)
+        columns.append(endings)
+        count *= len(endings)
+        for option in options(part):
+            if type(option) is Lit and option.at:
+                at = option.at
+    results, tags = map(separator.join, product(*columns)), union(parts)
     return join([Lit(result if len(result) < _LONGEST else result[:_LONGEST] + HOLE, at, tags) for result in results])
 
 
@@ -51,16 +60,21 @@ def joined_path(parts: list[Value]) -> Value:
 
 def filled(template: Value, given: list[Value], named: Mapping[str, Value]) -> Value:
     """A template with its `%s` or `{}` placeholders filled in."""
-    written = texts(template)[0]
-    keys = [_PLACEHOLDER_KEY.sub(r"\1", placeholder) for placeholder in _PLACEHOLDER.findall(written)]
+    keys, (first, *pieces) = _parsed(texts(template)[0])
     values = {str(position): value for position, value in enumerate(given)} | dict(named)
     at = template.at if isinstance(template, Lit) else None
-    first, *pieces = _PLACEHOLDER.split(written)
     parts: list[Value] = [Lit(first, at, template.tags)]
     for position, piece in enumerate(pieces):
         parts.append(values.get(keys[position]) or values.get(str(position)) or unknown(union(values.values())))
         parts.append(Lit(piece, at, template.tags))
     return concatenate(parts)
+
+
+@lru_cache(maxsize=1024)
+def _parsed(template: str) -> tuple[list[str], list[str]]:
+    """The key of each placeholder, and the texts around them."""
+    keys = [_PLACEHOLDER_KEY.sub(r"\1", placeholder) for placeholder in _PLACEHOLDER.findall(template)]
+    return keys, _PLACEHOLDER.split(template)
 
 
 def operate(operator: str, values: list[Value]) -> Value:

@@ -26,6 +26,8 @@ def method(m: Machine, owner: Value, name: str, member: Value, scope: Scope, tri
         return member
     if isinstance(owner, ClassValue):
         return _of_instance(m, Obj(m.store(), owner, owner.tags), owner, name, scope, tried) or member
+    if name not in _trait_methods(m, scope):
+        return member
     found = [body for body in _extensions(m, owner, name, scope) if not m.run.active.get(body.node)]
     return join([tagged(body.bound_to(owner), owner.tags) for body in found]) if found else member
 
@@ -39,6 +41,14 @@ def _units(m: Machine, scope: Scope) -> list[Unit]:
         homes = dict.fromkeys([*unit.outward(), *map(m.index.unit, others)])
         memo.implementers = [home for home in homes if not home.is_product]
     return memo.implementers
+
+
+def _trait_methods(m: Machine, scope: Scope) -> set[str]:
+    """The names of the methods that the tests' own traits declare."""
+    memo = scope.memo
+    if memo.trait_methods is None:
+        memo.trait_methods = {name for unit in _units(m, scope) for name in unit.trait_methods}
+    return memo.trait_methods
 
 
 def _of_instance(

@@ -55,8 +55,10 @@ class Memo:
         self.libraries: dict[str, Value] = {}  # What its imports bring from outside the project.
         self.summaries: dict[object, Summary] = {}
         self.assigned_in_loops: dict[Node, list[str]] = {}
+        self.parameters: dict[Function, set[str]] = {}
         self.class_bodies: dict[Class, dict[str, list[Node]]] = {}
         self.implementers: list[Unit] | None = None
+        self.trait_methods: set[str] | None = None
         self.others: dict[str, Any] = {}  # For the code that drives the interpreter.
 
 
@@ -300,7 +302,7 @@ class Invocation:
 
     @property
     def at(self) -> At:
-        return place(self.node, self.scope)
+        return tuple.__new__(At, (self.scope.unit.path, self.node.start, self.node.end))
 
     @property
     def unit(self) -> Unit:
@@ -361,10 +363,8 @@ class Invocation:
 def union(values: Iterable[Value]) -> Tags:
     tags = NO_TAGS
     for value in values:
-        if not tags:
-            tags = value.tags
-        elif not value.tags <= tags:
-            tags = tags | value.tags
+        if value.tags and not value.tags <= tags:
+            tags = tags | value.tags if tags else value.tags
     return tags
 
 

@@ -79,9 +79,10 @@ def status_option(host: Host, call: Invocation, result: Opaque) -> None:
 
 def unfamiliar(host: Host, call: Invocation, result: Opaque) -> None:
     """Unknown code can fail the test if it is given the test's handle, and may do so if it is given an outcome."""
-    if any(is_test_handle(arg, call.unit) for arg in call.args):
-        host.check(call.at, Cond("holds", call.args)).weak = True
-        return
+    for arg in call.args:
+        if type(arg) is Opaque and is_test_handle(arg, call.scope.unit):
+            host.check(call.at, Cond("holds", call.args)).weak = True
+            return
     may_check = (result.origin == "library" and not call.kinds) or "may-check" in call.kinds
     if may_check and host.is_discarded(call) and has(deep_tags(call.values), "reply", "run", "direct", "result"):
         host.give_up(call.at, f"`{call.name}` is unknown, and is handed an outcome", "check")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from auditor.index.units import Unit
 from auditor.linker.interp.events import Check, Event
 from auditor.linker.interp.host import Host
-from auditor.linker.interp.operations import deep_tags, is_test_handle, tagged
+from auditor.linker.interp.operations import deep_tags, is_test_handle, may_hold_code, tagged
 from auditor.linker.interp.values import ClassValue, Closure, Cond, Invocation, Lit, Obj, Opaque, Scope, Value, place
 from auditor.linker.models import (
     assertions,
@@ -108,8 +108,8 @@ class Models:
     def _run_checks(self, meaning: Meaning, call: Invocation, result: Opaque) -> None:
         """Run the functions that the call is given, since a check may be about them, and then its own check."""
         host, kinds, plan = self._host, call.kinds, meaning.plan
-        before = len(host.events)
-        if call.values and meaning.runs_functions:
+        before = len(host.events) if meaning.is_assertion or call.earlier is not None else 0
+        if meaning.runs_functions and ("calls-argument" in kinds or may_hold_code(call.values)):
             passes_owner = "subtest" in kinds or ("continues" in kinds and len(call.values) == 1)
             tags = host.run_callbacks(call.values, result.tags, call, call.receiver if passes_owner else None)
             if "calls-argument" in kinds:
@@ -137,7 +137,7 @@ class Models:
     def _leave_traces(self, call: Invocation, given: Tags, result: Opaque) -> None:
         """A library may keep its arguments in its receiver, and leave its outcome in them."""
         host, kinds, written = self._host, call.kinds, call.node.callee
-        may_keep = kinds <= _MAY_KEEP_ARGUMENTS and has(given, "entry", "double")
+        may_keep = given and kinds <= _MAY_KEEP_ARGUMENTS and has(given, "entry", "double")
         if may_keep and call.receiver is not None and isinstance(written, f.Attr):
             host.absorb(written.target, call.receiver, Opaque("?", given), call.scope)
         if host.is_discarded(call) or "fills-arguments" in kinds or "serves-on" in kinds:
@@ -182,7 +182,7 @@ class Models:
         host = self._host
         if name in host.config.assertions:
             host.check(call.at, Cond("holds", call.values))
-        elif has(helper.tags, "mock") and "assert-mock" in call.unit.idioms.kinds(f"?.{name}"):
+        elif helper.tags and has(helper.tags, "mock") and "assert-mock" in call.unit.idioms.kinds(f"?.{name}"):
             # A generated mock checks itself when the test ends.
             host.check(call.at, Cond("holds", call.values)).on_mock = True
         if helper.tags:

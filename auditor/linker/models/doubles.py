@@ -52,6 +52,8 @@ def of_literal(host: Host, name: str, kind: Value, at: At) -> Tags:
 
 def built_by(name: str, helper: Closure, result: Value, at: At) -> Value:
     """A double's own constructor is not where a test builds it: the call of that constructor is."""
+    if not (result.tags or helper.cls or helper.symbol or doubled_name(name)):
+        return result
     doubled = tags_of(name, helper, at)
     is_own = isinstance(result, Obj) and result.cls is not None and result.cls.scope.unit is helper.scope.unit
     if is_own and (doubled or helper.scope.unit.path != at.path):

@@ -27,11 +27,12 @@ _ENVIRONMENT = "<environment>."
 
 def notice_path(host: Host, call: Invocation) -> None:
     """Unknown code that is given the path of an entrypoint's program may start it, now or from a script."""
-    lines = [value.value for value in flatten(call.values, 2) if type(value) is Lit and isinstance(value.value, str)]
-    for path in [word for line in lines if ROOT in line for word in line.split() if word.startswith(ROOT)]:
-        names = {tag.name for tag in host.boundaries.launched([path], call.unit.path)[0]}
-        if any(host.boundaries.types[name] == "cli" for name in names):
-            host.emit(Spawned(call.at, host.when(), (), False))
+    for value in flatten(call.values, 2):
+        if type(value) is Lit and isinstance(value.value, str) and ROOT in value.value:
+            for path in [word for word in value.value.split() if word.startswith(ROOT)]:
+                names = {tag.name for tag in host.boundaries.launched([path], call.unit.path)[0]}
+                if any(host.boundaries.types[name] == "cli" for name in names):
+                    host.emit(Spawned(call.at, host.when(), (), False))
 
 
 def _words(value: Value, unit: Unit) -> list[str]:

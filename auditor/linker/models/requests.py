@@ -120,10 +120,10 @@ def _unfamiliar(host: Host, call: Invocation) -> None:
 
 def possible_request(host: Host, call: Invocation) -> None:
     """A client and a route that meet in an unfamiliar call, such as `submit(client.post, "/orders")`."""
-    if has(call.tags, "entry") and not has(call.tags, "reply", "run"):
-        paths = [text(arg) or "" for arg in call.args]
-        if routes := tuple([path for path in paths if path.startswith("/") and not path.startswith(ROOT)]):
-            host.emit(Requested(call.at, host.when(), (), routes, False, host.serial("reply")))
+    paths = [arg.value for arg in call.args if type(arg) is Lit and isinstance(arg.value, str)]
+    routes = tuple([path for path in paths if path.startswith("/") and not path.startswith(ROOT)]) if paths else ()
+    if routes and not has(call.tags, "reply", "run"):
+        host.emit(Requested(call.at, host.when(), (), routes, False, host.serial("reply")))
 
 
 def amend(host: Host, built: Opaque, kinds: frozenset[str], value: Value, at: At) -> None:

@@ -130,7 +130,7 @@ def functions_of(m: Machine, hook: Hook) -> list[Closure]:
     written = [node for node in unit.definitions.get(name, ()) if isinstance(node, f.Function) and node.role]
     if written and not unit.language.rebinds_names:  # Each of several with one name is called.
         return [Closure(node, m.top(unit)) for node in written if node.role != "test"]
-    value = names.global_name(m, unit, f.Name(*f.NOWHERE, name))
+    value = names.global_name(m, m.top(unit), f.Name(*f.NOWHERE, name))
     for step in steps:
         if isinstance(value, Closure) and value.symbol is None:
             value = entering.enter(m, value, None, label=f"`{name}`")
