@@ -86,11 +86,11 @@ def _after_edit(args: argparse.Namespace, event: agents.Event) -> str:
 
 def _review(args: argparse.Namespace, root: Path, focus: set[str] | None) -> Report:
     from auditor.engine.garbage import without_collection
-    from auditor.review.gate import review
-    from auditor.review.span import span_of
+    from auditor.review.span import start_span
 
-    engine = options.make_engine(args, root)
     with without_collection():
-        return review(
-            engine, span_of(engine, args.base, False), options.with_rules(Request(), args), focus=focus
-        ).report
+        engine = options.make_engine(args, root)
+        span = start_span(engine, args.base, False)
+        from auditor.review.gate import review
+
+        return review(engine, span(), options.with_rules(Request(), args), focus=focus).report

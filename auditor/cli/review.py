@@ -11,9 +11,7 @@ from auditor.comparison.drafts import draft_message
 from auditor.engine.garbage import without_collection
 from auditor.model.errors import AuditError
 from auditor.model.report import Request
-from auditor.review import rendering
-from auditor.review.gate import review
-from auditor.review.span import span_of
+from auditor.review.span import start_span
 
 EXAMPLES = """\
 examples:
@@ -45,5 +43,9 @@ def run(args: argparse.Namespace) -> int:
     request = options.with_rules(Request(allow_empty=args.allow_empty), args)
     draft = draft_message(root) if args.draft else ""
     with Progress() as progress, without_collection():
-        outcome = review(engine, span_of(engine, args.base, args.staged), request._replace(progress=progress), draft)
+        span = start_span(engine, args.base, args.staged)
+        from auditor.review import rendering
+        from auditor.review.gate import review
+
+        outcome = review(engine, span(), request._replace(progress=progress), draft)
     return delivery.deliver(args, outcome.report, partial(rendering.render, outcome), rendering.examined(outcome))

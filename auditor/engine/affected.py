@@ -26,6 +26,7 @@ class Dependents:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._project = layout.project
+        self._known: dict[str, set[str]] = {}
 
     @cached_property
     def candidates(self) -> Sequence[str]:
@@ -39,7 +40,9 @@ class Dependents:
         for path in pending:
             if len(pending) > _MOST_FOLLOWED or self._concerns_all(path):
                 return None
-            fresh = set(self._users(path)) - found
+            if path not in self._known:
+                self._known[path] = set(self._users(path))
+            fresh = self._known[path] - found
             found |= fresh
             pending += sorted(fresh)
         # Looking for users has the resolvers read the manifests, whatever those are called.
@@ -64,7 +67,9 @@ class Dependents:
         return {path for path in files if any(has_word(self._project.source(path).data, word) for word in words)}
 
     def is_manifest(self, path: str) -> bool:
-        name, spoken = posixpath.basename(path), self._project.languages
+        """A source file is one only for its own language."""
+        name, own = posixpath.basename(path), languages.language_of(path)
+        spoken = [own] if own else self._project.languages
         return any(fnmatch(name, pattern) for language in spoken for pattern in languages.load(language).manifests)
 
     def _is_test_side(self, path: str) -> bool:

@@ -5,30 +5,44 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Mapping, Set
+from functools import cached_property
 from pathlib import Path
+from subprocess import Popen
 from typing import NamedTuple
 
 from auditor.engine.foreign import without_foreign
-from auditor.engine.git import differing, git, merge_base, read_blobs
+from auditor.engine.git import differing, merge_base, read_blobs, records, start_diff, start_git, untracked
 from auditor.engine.tree import OverlayTree
 from auditor.model.errors import AuditError
 from auditor.model.tree import Tree
 
 _LACKING = "this clone lacks the file's old text", "clone again without `--filter`"
-_LINK, _SUBMODULE = b"120000", b"160000"
+_LINK, _SUBMODULE = "120000", "160000"
 
 
 class Change:
     """Committed, uncommitted, untracked and deleted files all count, in submodules too."""
 
-    def __init__(self, root: Path, revision: str) -> None:
+    def __init__(self, root: Path, revision: str, *, eager: bool = False) -> None:
+        """One that will surely be `undone` is `eager`, and starts git on that too."""
         self._root = root
         self.base = merge_base(root, revision)
-        self.paths = differing(root, self.base)
+        self._diff = start_diff(root, self.base)
+        self._listing = _start_listing(root, self.base) if eager else None
+
+    @cached_property
+    def edited(self) -> list[str]:
+        """The tracked paths. Git has been working on them while the caller did something else."""
+        return records(self._diff, "diff")
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return sorted({*self.edited, *untracked(self._root)})
 
     def undone(self, now: Tree) -> BaseTree:
         """The work tree with the files of the merge base."""
-        before = _files_of(self._root, self.base, set(self.paths))
+        listing, self._listing = self._listing or _start_listing(self._root, self.base), None
+        before = _files_of(self._root, listing, set(self.edited))
         lacking = {path for path, data in before.changed.items() if data is None}
         overlays: dict[str, bytes | None] = dict.fromkeys(now.paths - before.paths)
         return BaseTree(now, overlays | before.changed | dict.fromkeys(lacking, b""), lacking)
@@ -56,24 +70,28 @@ class _Files(NamedTuple):
     changed: dict[str, bytes | None]
 
 
-def _files_of(root: Path, commit: str, changed: Set[str]) -> _Files:
+def _start_listing(root: Path, commit: str) -> Popen[bytes]:
+    return start_git(root, "ls-tree", "-r", "-z", commit)
+
+
+def _files_of(root: Path, listing: Popen[bytes], changed: Set[str]) -> _Files:
     """The paths of a commit, and what it has at those that have changed since."""
     files = _Files(set(), {})
-    blobs: dict[str, bytes] = {}
-    links: dict[str, bytes] = {}
-    for entry in git(root, "ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
-        details, _, name = entry.partition(b"\t")
-        (mode, _, blob), path = details.split(), os.fsdecode(name)
+    blobs: dict[str, str] = {}
+    links: dict[str, str] = {}
+    for entry in records(listing, "ls-tree"):
+        details, _, path = entry.partition("\t")
+        mode, _, blob = details.split()
         if mode != _SUBMODULE:
-            files.paths.add(path)
             (links if mode == _LINK else blobs)[path] = blob
         elif os.path.exists(root / path / ".git"):
-            inner = _files_of(root / path, blob.decode(), set(differing(root / path, blob.decode())))
+            inner = _files_of(root / path, _start_listing(root / path, blob), set(differing(root / path, blob)))
             files.paths.update(f"{path}/{each}" for each in inner.paths)
             files.changed.update({f"{path}/{each}": data for each, data in inner.changed.items()})
         elif path in changed:
             raise AuditError("the submodule has changed and is not checked out", "check it out", path)
-    wanted = {path: blobs[path] for path in without_foreign(set(blobs)) if path in changed}
+    files.paths.update(blobs, links)
+    wanted = {path: blobs[path] for path in without_foreign(set(blobs)) & changed}
     for path, text in _contents(root, links).items():
         if text is None:
             raise AuditError(*_LACKING, path)
@@ -86,7 +104,7 @@ def _files_of(root: Path, commit: str, changed: Set[str]) -> _Files:
     return files
 
 
-def _contents(root: Path, blobs: dict[str, bytes]) -> dict[str, bytes | None]:
+def _contents(root: Path, blobs: dict[str, str]) -> dict[str, bytes | None]:
     """None for a blob that the clone lacks."""
-    found = dict(read_blobs(root, [blob.decode() for blob in blobs.values()]))
-    return {path: found.get(blob.decode()) for path, blob in blobs.items()}
+    found = dict(read_blobs(root, list(blobs.values())))
+    return {path: found.get(blob) for path, blob in blobs.items()}

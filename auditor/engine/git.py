@@ -166,10 +166,25 @@ def merge_base(root: Path, revision: str) -> str:
 
 def differing(root: Path, base: str) -> list[str]:
     """Paths below `root` that differ from a commit: committed, uncommitted, untracked or deleted."""
+    return sorted({*records(start_diff(root, base), "diff"), *untracked(root)})
+
+
+def untracked(root: Path) -> list[str]:
+    return _names(git(root, "ls-files", "-z", "--others", "--exclude-standard"))
+
+
+def start_diff(root: Path, base: str) -> subprocess.Popen[bytes]:
+    """It lists the tracked paths below `root` that differ from a commit, or that only the commit has."""
     options = ("--name-only", "-z", "--relative", "--no-renames", "--no-ext-diff", "--ignore-submodules=dirty")
-    changed = git(root, "diff", *options, base, "--", settings=_without_filters(root))
-    untracked = git(root, "ls-files", "-z", "--others", "--exclude-standard")
-    return sorted(set(_names(changed + untracked)))
+    return start_git(root, "diff", *options, base, "--", settings=_without_filters(root))
+
+
+def records(process: subprocess.Popen[bytes], command: str) -> list[str]:
+    """The output of a git command with `-z` that was started, and has to succeed."""
+    output, errors = process.communicate()
+    if process.returncode:
+        raise refusal(command, errors)
+    return _names(output)
 
 
 def _without_filters(root: Path) -> dict[str, str]:
@@ -179,4 +194,4 @@ def _without_filters(root: Path) -> dict[str, str]:
 
 
 def _names(output: bytes) -> list[str]:
-    return [os.fsdecode(name) for name in output.split(b"\0") if name]
+    return os.fsdecode(output).split("\0")[:-1]

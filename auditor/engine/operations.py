@@ -12,9 +12,11 @@ from auditor.surface.states import surface_of
 
 
 def surface(table: bytes, audits: Sequence[FileAudit]) -> Surface:
+    operations = unshelve(table)
+    audits = [audit for audit in audits if audit.drives and operations.operations]
     drives: dict[str, list[Drive]] = {}
     for audit in audits:
-        for test_id, sent in unshelve(audit.drives).items() if audit.drives else ():
+        for test_id, sent in unshelve(audit.drives).items():
             drives.setdefault(test_id, []).extend(sent)
     tests = IntegrationTests(audits)
-    return surface_of(unshelve(table), [(test, drives[test.id]) for test in tests if test.id in drives])
+    return surface_of(operations, [(test, drives[test.id]) for test in tests if test.id in drives])

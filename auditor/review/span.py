@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Set
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,16 +27,23 @@ class Span(NamedTuple):
     paths: Set[str]
 
 
-def span_of(engine: Engine, base: str | None, staged: bool) -> Span:
-    after = engine.look()  # Git starts to list it at once.
+def start_span(engine: Engine, base: str | None, staged: bool) -> Callable[[], Span]:
+    """Git works on the span until it is asked for, while the caller imports what a review needs."""
     name = default_base(engine.root) if base is None else base
     if staged:
-        repository, start = Repository(engine.root), merge_base(engine.root, name)
-        before, after = repository.tree(start), repository.staged("").steps[0].after
-        return Span(name, start, before, after, differing(before, after, {*before.paths, *after.paths}))
-    change = Change(engine.root, name)
-    undone = change.undone(after)
-    return Span(name, change.base, undone, after, differing(undone, after, {*undone.overlaid, *change.paths}))
+        return partial(_of_index, engine.root, name)
+    return partial(_of_work_tree, name, engine.look(), Change(engine.root, name, eager=True))
+
+
+def _of_index(root: Path, name: str) -> Span:
+    repository, start = Repository(root), merge_base(root, name)
+    before, after = repository.tree(start), repository.staged("").steps[0].after
+    return Span(name, start, before, after, differing(before, after, {*before.paths, *after.paths}))
+
+
+def _of_work_tree(name: str, after: Tree, change: Change) -> Span:
+    before = change.undone(after)
+    return Span(name, change.base, before, after, differing(before, after, {*before.overlaid, *change.edited}))
 
 
 def differing(before: Tree, after: Tree, paths: Iterable[str]) -> set[str]:

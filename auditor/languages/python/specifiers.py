@@ -9,11 +9,12 @@ from string import ascii_letters, digits
 _DOTTED = f"{ascii_letters}{digits}_.".encode() + bytes(range(128, 256))
 _FROM = re.compile(rb"from[ \t]+([\w.]+)[ \t]+import\b(?:[ \t]*\((?:[^)#]|#[^\n]*+)*+|(?:[\w \t,]|\\\r?\n)*+)\Z")
 _IMPORT = re.compile(rb"\b(?:from|import)\b(?:[\w \t,.]|\\\r?\n)*+\Z")
-_LOADS = re.compile(rb"import_module|__import__|importorskip|runpy|spec_from_file_location|FileLoader|resolve_name")
+_LOADS = b"import_module __import__ importorskip runpy spec_from_file_location FileLoader resolve_name".split()
 _LOOKED_BACK = 400
 
 
 def specifiers(data: bytes, name: bytes) -> Iterator[str | None]:
+    may_be_computed = False
     for found in re.finditer(re.escape(name) + rb"\b", data):
         start = found.start()
         before = data[max(start - _LOOKED_BACK, 0) : start]
@@ -25,8 +26,9 @@ def specifiers(data: bytes, name: bytes) -> Iterator[str | None]:
             yield (head + name).decode(errors="replace")
         if not head and (owner := _from_import_around(data, start)):
             yield f"{owner}{'' if owner.endswith('.') else '.'}{name.decode()}"
-        if (not head or head.startswith(b".")) and opener in b"\"'}/" and _LOADS.search(data):
-            yield None
+        may_be_computed |= (not head or head.startswith(b".")) and opener in b"\"'}/"
+    if may_be_computed and any(loader in data for loader in _LOADS):
+        yield None
 
 
 def _from_import_around(data: bytes, position: int) -> str:
