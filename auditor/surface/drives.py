@@ -12,7 +12,7 @@ from auditor.model.findings import Place
 from auditor.model.linked import LinkedTest
 from auditor.model.surface import Drive
 from auditor.model.symbols import At, Tag, has
-from auditor.model.timeline import Checked, Commanded, Expectation, Requested, Step, outward
+from auditor.model.timeline import Checked, Commanded, Expectation, Requested, Spawned, Step, outward
 from auditor.project.files import Project
 
 _ELSEWHERE = re.compile(rf"\w+://(?!localhost|127\.|0\.0\.0\.0|\[::1\]|testserver)[^/{HOLE}]*\.[^/{HOLE}]*(?:/|$)")
@@ -156,9 +156,16 @@ def _commands(
         [name for name in test.entrypoints if name in programs and _is_run(entries[name], step)]
     )
     drive = Drive("command", named, (), (), place(step.at), is_checked=sent.is_checked, codes=_codes(sent))
-    if not named and (test.verdict == "unverified" or any(_is_run(each, step) for each in entries.values())):
-        drive = drive._replace(entrypoints=tuple(programs), is_proven=False)  # It may be another way to start them.
+    if not named and _may_start_product(test, step):
+        drive = drive._replace(entrypoints=tuple(programs), is_proven=False)
     return [drive._replace(texts=line) for line in step.lines] if drive.entrypoints else []
+
+
+def _may_start_product(test: LinkedTest, step: Commanded) -> bool:
+    """Whether the program is a go-between, such as a script of the product, or is not known at all."""
+    started = [each for each in test.timeline.steps if isinstance(each, Spawned) and each.run == step.run]
+    is_unknown = test.verdict == "unverified" and any(HOLE in word for each in started for word in each.words[:2])
+    return is_unknown or any(each.is_go_between for each in started)
 
 
 def _is_run(entry: Step, step: Commanded) -> bool:

@@ -83,12 +83,11 @@ class Router:
         return found or Match((), tuple(possible))
 
     def _by_slashes(self, method: str, path: str) -> Match:
-        """For a path of which only the slashes are known. A lone segment is a parameter, if a route has one there."""
+        """For a path of which only the slashes are known. Its segments are parameters, if a route has those."""
+        found = self._by_path(method, path, False) if path.startswith("/") else None
+        if found and found.certain and not any(map(_is_catch_all, found.certain[-1].shapes)):
+            return found
         served = [each for each in self._operations if _serves(each, method)]
-        if re.fullmatch(f"{HOLE}?/{HOLE}/?", path):
-            found = self._by_path(method, path.lstrip(HOLE), False) or Match()
-            if found.certain and not any(map(_is_catch_all, found.certain[-1].shapes)):
-                return found
         return Match((), tuple(each for each in served if any(_could_fit(shape, path) for shape in each.shapes)))
 
     def _by_name(self, method: str, name: str, count: str, rest: str) -> Match:

@@ -83,6 +83,15 @@ def in_process(host: Host, call: Invocation, result: Opaque) -> None:
             _record(host, call, result, lines, programs)
 
 
+def whole_line(host: Host, call: Invocation, result: Opaque) -> None:
+    """A program's object is run with a list that starts with its name."""
+    lists = [value for value in call.args if _is_list(value)]
+    is_handler = call.symbol is not None and host.boundaries.is_command(call.symbol)
+    if lists and not is_handler and (programs := _programs(host, call.callee_tags)):
+        lines = tuple([line[1:] or line for line in _lines(lists[:1])])
+        host.emit(Commanded(call.at, host.when(), lines, programs, host.serial("run")))
+
+
 def _unstated(host: Host, call: Invocation) -> list[Line]:
     others = [value for value in call.args if not _programs(host, value.tags)]
     return _lines(others[:1]) if others else _process_arguments(host) or [()]

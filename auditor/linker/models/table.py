@@ -128,6 +128,7 @@ _OUTSIDE: dict[str, Effect] = {
     "run-module": programs.spawn,
     "spawn-argument": programs.spawn,
     "command-line": commands.in_process,
+    "whole-command-line": commands.whole_line,
     "patch": commands.patched,
     "replace": commands.patched,
     "starts-following": requests.follow,

@@ -242,6 +242,8 @@ def of_type(reader: Reader, annotation: f.TypeUse, scope: Scope) -> Value:
 def write(reader: Reader, owner: Value, name: str, value: Value, at: At) -> None:
     if isinstance(owner, Record):
         owner.fields[name] = value
+        if isinstance(owner.base, Branch):
+            write(reader, owner.base, name, value, at)
     elif isinstance(owner, ClassValue):
         owner.members[name] = value
     elif isinstance(owner, Branch):
