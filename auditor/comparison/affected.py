@@ -30,13 +30,14 @@ def may_steer_runner(snapshot: Snapshot, path: str) -> bool:
 
 
 def passed_over(before: Snapshot, after: Snapshot) -> set[str]:
-    """The files of tests that the runner's settings now leave out."""
+    """The files of tests that the runner's settings now leave out, or choose among otherwise."""
     kept = [
         path
         for path in before.dependents.candidates
         if path in after.project.code and not after.linker.layout.excluded(path)
     ]
-    return {path for path in kept if after.is_passed_over(path) and not before.is_passed_over(path)}
+    left_out = {path for path in kept if after.is_passed_over(path) and not before.is_passed_over(path)}
+    return left_out | {path for path in kept if after.filters(path) - before.filters(path)}
 
 
 def _from_first(data: bytes, markers: Sequence[bytes]) -> bytes:

@@ -2,21 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from auditor.documents.contracts import read_entry, read_exit, read_through
 from auditor.model.documents import Claim, Clause, Components, Documents, ExitTerms
 from auditor.model.findings import Place
 
 
+def successors(before: Sequence[Claim], after: Sequence[Claim]) -> Iterator[tuple[Claim, Claim | None]]:
+    """What each claim became. One that is renumbered keeps its title, and one that is moved or reworded its id."""
+    same = {(claim.key, claim.title) for claim in before} & {(claim.key, claim.title) for claim in after}
+    by_key = {claim.key: claim for claim in after}
+    fresh = [claim for claim in after if (claim.key, claim.title) not in same]
+    known = {claim.key for claim in before}
+    for old in before:
+        if (old.key, old.title) in same:
+            yield old, by_key[old.key]
+            continue
+        titled = [each for each in fresh if each.title and each.title == old.title]
+        moved = (each for each in fresh if each.id == old.id and each.key not in known)
+        renamed = max(titled, key=lambda each: each.id == old.id, default=None)
+        yield old, renamed or by_key.get(old.key) or next(moved, None)
+
+
+def renumbered(before: Documents, after: Documents) -> list[tuple[str, str]]:
+    """The old and the new id of each claim that has another now."""
+    pairs = successors(before.claims, after.claims)
+    return [(old.id, new.id) for old, new in pairs if new and new.id != old.id]
+
+
 def loosened_claims(before: Documents, after: Documents) -> Iterator[tuple[Place, str, str]]:
     """The place, the claim's id and the message of each."""
-    known = {claim.key for claim in before.claims}
-    by_key = {claim.key: claim for claim in after.claims}
-    moved = [claim for claim in after.claims if claim.key not in known]
-    for old in before.claims:
-        heirs = [each for each in moved if each.id == old.id or (each.title and each.title == old.title)]
-        new = by_key.get(old.key) or max(heirs, key=lambda each: each.title == old.title, default=None)
+    for old, new in successors(before.claims, after.claims):
         if new is None:
             if old.level or old.in_registry or old.entry or old.through or old.exit:
                 yield Place(old.place.path, 1), old.id, f"the claim `{old.id}` is no longer registered"

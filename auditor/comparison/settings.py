@@ -168,6 +168,7 @@ def _baseline(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
         old, new = _entries(before), _entries(after)
         if old is None or new is None:
             return
+        new = _as_before(old, new)
         if added := Counter(each.identity for each in new) - Counter(each.identity for each in old):
             sizes = f"before {len(old)} entries, after {len(new)}"
             message = f"the baseline grows by {added.total()} of {_listed({rule for _, rule, *_ in added})}: {sizes}"
@@ -176,6 +177,26 @@ def _baseline(before: Snapshot, after: Snapshot) -> Iterator[Finding]:
             lenient = {each.identity for each in old if each.any_use}
             if wider := {use for identity, use in uses if identity not in lenient}:
                 yield _finding(Place(BASELINE, 1), "baseline", f"the baseline now also accepts {_listed(wider)}")
+
+
+def _as_before(old: Sequence[Entry], new: Sequence[Entry]) -> list[Entry]:
+    """The new entries, with the old one in the place of each whose test, or whose cause, was only renamed."""
+    was, now = ({each.identity for each in side} for side in (old, new))
+    gone = [each for each in old if each.identity not in now]
+    found = []
+    for entry in new:
+        earlier = next((each for each in gone if entry.identity not in was and _is_renamed(each, entry)), None)
+        if earlier is not None:
+            gone.remove(earlier)
+        found.append(earlier or entry)
+    return found
+
+
+def _is_renamed(old: Entry, new: Entry) -> bool:
+    if old.rule != new.rule or len(new.names) > len(old.names) or len(new.tests) > len(old.tests):
+        return False
+    first, second = (re.split(r"[.:/]", each.cause) for each in (old, new))
+    return first[-1] == second[-1] or (old.subject == new.subject != "import" and first[:-1] == second[:-1])
 
 
 def _uses(entries: Iterable[Entry]) -> Counter[tuple[tuple[str, ...], str]]:

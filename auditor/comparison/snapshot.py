@@ -19,6 +19,7 @@ from auditor.model.linked import LinkedTest
 from auditor.model.symbols import At
 from auditor.model.text import Source
 from auditor.model.tree import Tree
+from auditor.project.naming import LEVEL_WORDS
 
 _KEPT_SNAPSHOTS = 4
 
@@ -66,6 +67,15 @@ class Snapshot:
 
     def is_passed_over(self, path: str) -> bool:
         return self.project.resolver_for(path).is_passed_over(path)
+
+    def filters(self, path: str) -> set[str]:
+        return set(self.project.resolver_for(path).filters(path))
+
+    def deselects(self, test: LinkedTest) -> bool:
+        """A mark that names a level is there to have the test run apart."""
+        path = test.id.partition("::")[0]
+        marks = tuple(mark.name for mark in test.marks if mark.name not in LEVEL_WORDS)
+        return self.project.resolver_for(path).deselects(path, test.id, marks)
 
     def is_test_side(self, path: str) -> bool:
         if path not in self.project.code or self.linker.layout.excluded(path):

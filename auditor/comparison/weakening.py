@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from auditor.comparison.conditions import Conditions
+from auditor.comparison.contracts import renumbered
 from auditor.comparison.demands import Demand
 from auditor.comparison.edits import Change, changed_pieces, only_adds
 from auditor.comparison.heirs import Heirs
@@ -131,6 +132,8 @@ class Comparison:
         was, now = (side.snapshot.is_passed_over(side.test.linked.id.partition("::")[0]) for side in sides)
         if now and not was:
             yield Weakness("is in a file that the runner now leaves out", home=Place(self.new.test.own.at.path, 1))
+        if self.new.snapshot.deselects(found[1]) and not self.old.snapshot.deselects(found[0]):
+            yield Weakness("is deselected by the runner's settings")
         old, new = (side.snapshot.project.facts(side.test.own.at.path).tags for side in sides)
         for tag in sorted(new - old - LEVEL_WORDS) if not old - new else ():
             yield Weakness("is skipped without a new build tag", "", tag, home=Place(self.new.test.own.at.path, 1))
@@ -214,6 +217,9 @@ class Comparison:
     def _citations(self) -> Iterator[Weakness]:
         old, new = self.old.test.linked, self.new.test.linked
         kept = {citation.id for citation in (*new.cited.citations, *new.cited.mentioned)}
+        if any(citation.id not in kept for citation in old.cited.citations):
+            ids = renumbered(self.old.snapshot.documents, self.new.snapshot.documents)
+            kept |= {was for was, now in ids if now in kept}
         # A name cites only a registered id, so it stops citing one that the spec drops.
         is_named_alike = old.name == new.name
         name = self.old.snapshot.project.place(old.at)

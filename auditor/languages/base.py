@@ -146,6 +146,14 @@ class Resolver(ABC):
         """False for a file that the language's tools never build, or a sample that the runner is told to ignore."""
         return True
 
+    def filters(self, path: str) -> tuple[str, ...]:
+        """The runner's settings that choose among the tests of a file."""
+        return ()
+
+    def deselects(self, path: str, test_id: str, marks: tuple[str, ...]) -> bool:
+        """Whether those leave a test out."""
+        return False
+
     def is_passed_over(self, path: str) -> bool:
         """Whether the runner, by its nature or its settings, does not look for tests at a path."""
         return False

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from auditor.catalog import rule_named
 from auditor.comparison import settings
+from auditor.comparison.contracts import successors
 from auditor.comparison.snapshot import Snapshot, Snapshots
 from auditor.comparison.suite import SuiteChange
 from auditor.comparison.weighing import weighed
@@ -152,16 +153,12 @@ def _claims_lost(audits: Audits) -> Iterator[str]:
     def runs(report: ClaimReport) -> bool:
         return any(not test.skipped for test in report.tests)
 
-    now = {each.claim.key: each for each in audits.after.claims}
-    moved = {each.claim.id: each for key, each in now.items() if all(key != o.claim.key for o in audits.before.claims)}
-    for old in filter(runs, audits.before.claims):
-        new = now.get(old.claim.key) or moved.get(old.claim.id)
-        if (
-            new is None
-            or not runs(new)
-            or any(was == "met" != state for was, state in zip(old[2:5], new[2:5], strict=True))
-        ):
-            yield old.claim.id
+    was, now = ({each.claim.key: each for each in side.claims} for side in (audits.before, audits.after))
+    for claim, heir in successors(*([each.claim for each in side.values()] for side in (was, now))):
+        old, new = was[claim.key], now[heir.key] if heir else None
+        is_unmet = new is not None and any(a == "met" != b for a, b in zip(old[2:5], new[2:5], strict=True))
+        if runs(old) and (new is None or not runs(new) or is_unmet):
+            yield claim.id
 
 
 def _in_order(findings: Sequence[Finding]) -> list[Finding]:

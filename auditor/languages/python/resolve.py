@@ -110,6 +110,16 @@ class PythonResolver(Resolver):
     def is_ignored(self, path: str) -> bool:
         return self._collection.is_ignored(path)
 
+    def filters(self, path: str) -> tuple[str, ...]:
+        from auditor.languages.python import selection
+
+        return selection.filters(self._collection.config(path))
+
+    def deselects(self, path: str, test_id: str, marks: tuple[str, ...]) -> bool:
+        from auditor.languages.python import selection
+
+        return selection.deselects(self._collection.config(path), test_id, marks)
+
     def is_passed_over(self, path: str) -> bool:
         return self._collection.is_ignored(path) or not self._collection.is_in_test_paths(path)
 

@@ -208,3 +208,30 @@ def test_an_edit_inside_the_product_reaches_the_tests_that_it_concerns(make_bran
     branch = make_branch({"tests/integration/test_peek.py": peeking, "tests/integration/test_empty.py": ""})
     branch.edit("src/lend/fees.py", "", "\n\nclass Till:\n    def fill(self):\n        self._shelved = 1\n")
     assert [each[::2] for each in branch.found("--no-cache")] == [("private-access", "test_peek")]
+
+
+def test_renaming_a_claim_or_a_baselined_test_weakens_nothing(make_branch):
+    branch = make_branch({"tests/integration/test_old.py": DIRECT})
+    project = branch.project
+    project.audit("baseline")
+    project.commit()
+    branch.edit("specs/lending.md", "LEND-001", "LEND-007").edit(LOANS, "LEND-001", "LEND-007")
+    branch.edit("tests/integration/test_old.py", "test_direct", "test_fee")
+    project.write({".audit-baseline.json": None}).audit("baseline")
+    report = branch.report("HEAD")
+    assert (report["findings"], report["changes"]["claims_lost"]) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("options", "tests"),
+    [
+        (f"--deselect {LOANS}::{PLAIN}", [PLAIN]),
+        ('-k "not (borrowing and TWICE)"', ["test_borrowing_it_twice"]),
+        ('-m "not slow"', [PLAIN]),
+        ('-m "not remote"', []),
+    ],
+)
+def test_a_test_that_the_runner_is_told_to_deselect(branch, options, tests):
+    branch.edit(LOANS, f"def {PLAIN}", f"import pytest\n\n\n@pytest.mark.slow\ndef {PLAIN}").project.commit()
+    branch.project.write({"pytest.ini": f"[pytest]\naddopts = {options}\n"})
+    assert [test for _, _, test in branch.found("HEAD")] == tests
