@@ -55,7 +55,7 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
         if wording is None or check.vacuous or wording.passes_on:
             continue
         at, figures = _written(snapshot, check)
-        if _is_circular(snapshot, check):
+        if _is_circular(snapshot, check) or is_named("ending-call", snapshot.quote(at)):
             continue
         caller = _caller(test, check)
         only_checks = caller not in acting and _is_purpose(check, caller)
@@ -146,6 +146,8 @@ def _normal(demand: Demand) -> Demand:
         return demand._replace(matcher="!=" if is_negated else "==", expected=(frozenset({"None"}),))
     if demand.matcher == "==" and demand.expected in ((frozenset({"True"}),), (frozenset({"False"}),)):
         return demand._replace(matcher=min(demand.expected[0]).lower(), expected=())
+    if not demand.expected and is_named("once-matcher", demand.matcher):
+        return demand._replace(matcher=demand.matcher.replace("once", "times"), expected=(frozenset({"1"}),))
     if is_named("locating-matcher", demand.spelling):
         return demand._replace(expected=())
     if is_named("equality-matcher", demand.matcher):

@@ -72,6 +72,8 @@ def _unpaired(old: list[Demand], new: list[Demand], after: Sequence[Demand], fre
         # Several copies of a check may have become one helper.
         if (demand.caller is None and demand.key in in_helpers) or _is_covered(demand, [*new, *tabled]):
             continue
+        if _only_fails(demand) and any(each.matcher == "raises" and each.spelling for each in after):
+            continue
         if _is_part(demand, fresh) or (
             is_sized(demand) and any(implies(each, demand) for each in new if gist(each) or not each.expected)
         ):
@@ -95,12 +97,18 @@ def _may_replace(new: Demand, old: Demand) -> bool:
     )
 
 
+def _only_fails(demand: Demand) -> bool:
+    """As a call of `fail` does, after a line that should have raised."""
+    return not (demand.subject or demand.expected or demand.spelling)
+
+
 def _is_part(demand: Demand, fresh: Sequence[Demand]) -> bool:
-    """Whether a text that was looked for is now part of one that is demanded whole."""
+    """Whether a text that was looked for is now part of one that is demanded whole, or of an error."""
     values = [value for options in demand.expected for value in options]
     if demand.matcher != "has" or len(values) != 1 or len(values[0]) < 3 or values[0][0] not in "'\"":
         return False
-    whole = (value for each in fresh if each.matcher == "==" for options in each.expected for value in options)
+    wider = (each for each in fresh if each.matcher in ("==", "raises") or is_named("error-text-matcher", each.matcher))
+    whole = (value for each in wider for options in each.expected for value in options)
     return any(values[0][1:-1] in value for value in whole)
 
 
@@ -152,6 +160,10 @@ def _fate(old: Demand, new: Demand) -> Fate | None:
         return "loosened" if len(new.subject) <= len(old.subject) and old.matcher != "==" else None
     kept = frozenset().union(*new.expected)
     is_known = not any(value == UNKNOWN for value in kept)
+    if any(
+        value.startswith("and(") and any(part in value for part in frozenset().union(*old.expected)) for value in kept
+    ):
+        return None
     gone = [value for options in old.expected for value in options - kept - {UNKNOWN}]
     return "changed" if is_known and not all(any(_extends(value, each) for each in kept) for value in gone) else None
 

@@ -11,6 +11,7 @@ from auditor.comparison.names import is_named
 
 _BOUNDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _EMPTY_VALUES = ("''", "[]", "{}")
+_ZEROS = ("0", "''", "None")
 _EMPTY_SIZES = {("==", "0"): True, ("<", "1"): True, ("!=", "0"): False, (">", "0"): False, (">=", "1"): False}
 _ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,\s]+""")
 
@@ -54,8 +55,12 @@ def implies(new: Demand, old: Demand) -> bool:
     if said is not None and said[0] == "empty" and is_sized(old) and not new.expected and not gist(new):
         return new.matcher == ("false" if said[1] else "true")
     was, now = _sole(old), _sole(new)
+    if old.matcher == "==" and was in _ZEROS and is_named("zero-matcher", new.matcher):
+        return True
     if not was or not now:
         return False
+    if (old.matcher, new.matcher, old.subject, was) == ("==", "raises", new.subject, now):
+        return True
     if old.matcher in _BOUNDS and new.matcher in (old.matcher, "=="):
         with suppress(ValueError):
             return _BOUNDS[old.matcher](float(now), float(was)) or (new.matcher != "==" and float(now) == float(was))

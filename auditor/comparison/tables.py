@@ -66,9 +66,6 @@ def lost_rows(before: Sequence[Row], after: Sequence[Row]) -> Iterator[tuple[Row
 
 
 def _without(rows: Sequence[Row], others: Sequence[Row]) -> Iterator[Row]:
-    spare = Counter((digest(row.nodes), row.constants) for row in others)
-    for row in rows:
-        key = digest(row.nodes), row.constants
-        spare[key] -= 1
-        if spare[key] < 0:
-            yield row
+    """A row that was there twice is still there."""
+    known = {(digest(row.nodes), row.constants) for row in others}
+    return (row for row in rows if (digest(row.nodes), row.constants) not in known)

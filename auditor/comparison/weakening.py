@@ -159,6 +159,8 @@ class Comparison:
             is_kept = frozenset().union(*old.expected) <= still
             if fate == "changed" and is_from_row and self.old.rows and (reads_alike or is_kept):
                 continue
+            if fate == "lost" and self._is_rolled_up(old, after):
+                continue
             if (fate == "lost" and self._is_moot(old)) or (fate != "loosened" and self._heirs.take_check(old)):
                 continue
             yield self._loss(_FATES[fate], old, new, reads_alike)
@@ -175,6 +177,13 @@ class Comparison:
                 fresh = [at for at in later if self.new.snapshot.quote(at) not in known]
                 if len(later) > len(earlier) and fresh:
                     yield self._gained("has a check put behind a condition", fresh[0])
+
+    def _is_rolled_up(self, demand: Demand, after: Sequence[Demand]) -> bool:
+        """Whether copies of a check became one, which is made for each row of a new table."""
+        if len(self.new.tables) <= len(self.old.tables):
+            return False
+        places = [each.caller or each.at for each in after if each.key == demand.key]
+        return any(not table.is_loop or table.at.holds(at) for table in self.new.tables for at in places)
 
     def _is_moot(self, demand: Demand) -> bool:
         """Whether an unchanged helper is only used otherwise, or a guard went with the call that it guarded."""

@@ -112,6 +112,8 @@ class _Relations:
                 yield from parts
             else:
                 yield "or", [operand for _, operands in parts for operand in operands]
+        elif value.operator in ("==", "!=") and (stated := _stated_truth(value.operands)) is not None:
+            yield from self._relations(stated[0], stated[1] == (holds == (value.operator == "==")))
         elif holds and value.operator == "==" and (pairs := self._pairs(value.operands)):
             for pair in pairs:
                 yield from self._relations(Cond("==", pair), True)
@@ -122,7 +124,7 @@ class _Relations:
             is_reversed = len(operands) == 2 and self._is_constant(operands[0]) and not self._is_constant(operands[1])
             yield _MIRRORED.get(operator, operator) if is_reversed else operator, operands
         elif check.raises is not None:
-            yield negation + "raises", value.operands
+            yield negation + "raises", _without_arguments(value.operands)
         else:
             yield negation + (last_name(check.call.name) if check.call else value.operator).lower(), value.operands
 
@@ -149,8 +151,10 @@ class _Relations:
     def _is_built(self, value: Opaque) -> bool:
         """As `Some(2)` and `approx(1.5)` are: by a function that only wraps the constants that it is given."""
         call = value.call
-        if call is None or not value.name.endswith(")") or not call.values:
+        if call is None or not value.name.endswith(")") or not _given(call):
             return False
+        if "builds-predicate" in call.kinds:
+            return all(self._is_constant(given) for given in _given(call))
         is_wrapper = value.origin in ("", "library") and not has(value.tags, "acted", "reply", "run", "entry")
         is_instance = value.type is not None and value.type.name == last_name(call.name)
         return (is_wrapper or is_instance) and all(self._is_constant(given) for given in call.values)
@@ -175,13 +179,36 @@ class _Relations:
                 f"{UNKNOWN if key[:1] == '<' else key}: {inner(field)}" for key, field in value.store.vars.items()
             ]
             return f"{{{', '.join(sorted(fields))}}}"
-        if isinstance(value, Opaque) and value.call is not None and self._is_built(value):
-            return f"{last_name(value.call.name)}({', '.join(map(inner, value.call.values))})"
+        if isinstance(value, Opaque) and (call := value.call) is not None and self._is_built(value):
+            if "keyword-record" in call.kinds and not call.args:
+                return f"{{{', '.join(sorted([f'{key}: {inner(field)}' for key, field in call.keywords.items()]))}}}"
+            return f"{last_name(call.name)}({', '.join(map(inner, _given(call)))})"
         if (number := codes.number(value, self._idioms)) is not None:
             return repr(number)
         if value.symbol is not None:
             return last_name(value.symbol.name)
         return last_name(value.name) if isinstance(value, Opaque | ClassValue) else UNKNOWN
+
+
+def _stated_truth(operands: list[Value]) -> tuple[Value, bool] | None:
+    """A condition that is compared with true or false, or a diff with the empty text, and whether it must then hold."""
+    conditions = [value for value in operands if isinstance(value, Cond)]
+    stated = [value.value for value in operands if isinstance(value, Lit)]
+    if len(conditions) == 1 and len(stated) == 1 and (isinstance(stated[0], bool) or stated[0] == ""):
+        return conditions[0], stated[0] is True
+    return None
+
+
+def _given(call: Invocation) -> list[Value]:
+    """A predicate may be built on another."""
+    is_joined = "builds-predicate" in call.kinds and call.earlier is not None and call.receiver is not None
+    return [call.receiver, *call.values] if is_joined and call.receiver is not None else call.values
+
+
+def _without_arguments(operands: list[Value]) -> list[Value]:
+    """What follows an exception and a function is passed to the function."""
+    is_passed = len(operands) > 2 and isinstance(operands[1], Closure)
+    return operands[:2] if is_passed else operands
 
 
 def _demanded_of_each(value: Opaque) -> Value | None:

@@ -11,6 +11,7 @@ from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.values import Closure, Obj, Store
 from auditor.linker.runners import declared, hooks, namesakes, obstacles, written
 from auditor.linker.runners.found import Found, Group
+from auditor.model.linked import CONDITIONAL, Mark
 from auditor.model.symbols import At
 
 
@@ -67,6 +68,8 @@ def _merged(first: Found, second: Found) -> Found:
         return first if second.obstacle is not None else second
     first.runs += second.runs
     first.is_chosen &= second.is_chosen
+    if first.marks.skipped != second.marks.skipped:
+        first.marks.all.append(Mark(CONDITIONAL, None))
     first.marks.skipped &= second.marks.skipped
     if first.group.marks.skipped and not second.group.marks.skipped:
         first.group = second.group
