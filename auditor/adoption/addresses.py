@@ -9,10 +9,9 @@ from posixpath import basename
 from typing import NamedTuple
 
 from auditor.adoption import knowledge
-from auditor.adoption.graph import Graph
+from auditor.adoption.graph import Graph, head_of
 from auditor.adoption.proposal import ProposedEntry, Way
 from auditor.languages.base import HOLE
-from auditor.linker import Linker
 from auditor.model import facts as f
 from auditor.model.linked import LinkedTest
 from auditor.model.nodes import is_dotted, names_in, spelling
@@ -22,6 +21,7 @@ from auditor.project.naming import words_of
 
 _ADDRESS = re.compile(rf"(?:([a-z]+)://(?:[^/@]*@)?)?([\w.{HOLE}-]*|\[::1\])(?::([\d{HOLE}]+))?(?:/.*)?")
 _OWN_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "host.docker.internal")
+_VALUES = ("variable", "constant", "unshown")
 _END_OF_PATH = re.compile(r"(?<!/)/[A-Za-z][\w-]{2,}(?=(?:\?.*)?$)")
 
 
@@ -59,14 +59,13 @@ def nearest(entries: list[ProposedEntry], test: LinkedTest) -> ProposedEntry | N
 
 
 class Finder:
-    def __init__(self, entries: list[ProposedEntry], graph: Graph, linker: Linker) -> None:
+    def __init__(self, entries: list[ProposedEntry], graph: Graph) -> None:
         self._entries = entries
         self._graph = graph
-        self._linker = linker
         names = " ".join(name for entry in entries for name in (entry.name, entry.folder, *entry.commands))
         self._own_words = words_of(names).union(*map(knowledge.words, ("location", "own", "filler")))
+        self._foreign = knowledge.words("foreign") - words_of(names)
         self._shared = cache(self._shared_names)
-        self._is_in_product = cache(lambda text: any(graph.layout.product_files(holding=text)))
 
     def in_test(self, test: LinkedTest) -> Iterator[Way]:
         steps = (step for step in test.timeline.steps if step.phase == "body")
@@ -76,13 +75,13 @@ class Finder:
         params = (param for hop in hops if hop.parent is None for param in hop.function.params)
         asked = {name.id for param in params for name in names_in(param.target)}
         named = [(entry, hook.function.name.id) for hook, entry in starters.items() if hook.function.name]
-        fixtures = [Way(entry, name, "a fixture that starts it") for entry, name in named if name in asked]
-        if fixtures and test.passage.way_out is not None:
+        fixtures = [Way(entry.name, name, "a fixture that starts it") for entry, name in named if name in asked]
+        if fixtures and test.passage.way_out is not None and not test.passage.bypassing_calls:
             yield from fixtures
         elif entry := next(iter(starters.values()), None) or self._serving("http", test):
             for sent in test.timeline.did(Requested):
                 if sent.over_network and not sent.given >= OWN:
-                    yield from (Way(entry, name, role) for name, role in self._senders(test, sent, list(starters)))
+                    yield from (Way(entry.name, name, role) for name, role in self._senders(test, sent, list(starters)))
 
     def _by_protocol(self, test: LinkedTest, hops: list[Hop]) -> Iterator[Way]:
         """The address of a queue or of a gRPC server, whose clients send nothing that is known as a request."""
@@ -90,7 +89,7 @@ class Finder:
             hints = [hint for each in addresses if not each.is_foreign for hint in (each.scheme, *words_of(name))]
             kind = min(filter(None, map(knowledge.address_type, hints)), default=None)
             if kind and (entry := self._serving(kind, test)):
-                yield Way(entry, name, "its address")
+                yield Way(entry.name, name, "its address")
 
     def _serving(self, kind: str, test: LinkedTest) -> ProposedEntry | None:
         fitting = [entry for entry in self._entries if entry.type == kind]
@@ -115,7 +114,7 @@ class Finder:
             (step for step in test.timeline.did(Dialled) if (step.at, step.chain) == (sent.at, sent.chain)), None
         )
         goal = _addresses([*sent.urls, *(dial.texts + dial.base_texts if dial else ())])
-        if not hops or any(each.is_foreign for each in goal) or knowledge.suggests("foreign", basename(hops[0].path)):
+        if not hops or any(each.is_foreign for each in goal) or self._foreign & words_of(basename(hops[0].path)):
             return []
         hooks = "".join(self._graph.text(hook.path, hook.function) for hook in starters)
         is_proven = self._asks_for_a_route(sent) or any(each.port.isdigit() and each.port in hooks for each in goal)
@@ -147,7 +146,7 @@ class Finder:
     def _asks_for_a_route(self, sent: Requested) -> bool:
         """Whether the product's code spells the end of the path that is asked for."""
         ends = filter(None, map(_END_OF_PATH.search, sent.urls))
-        return any(self._is_in_product(end[0] + quote) for end in ends for quote in "\"'")
+        return any(any(self._graph.layout.product_files(holding=end[0] + quote)) for end in ends for quote in "\"'")
 
     def _shared_in(self, hops: list[Hop]) -> list[_Shared]:
         return [each for hop in hops for each in self._shared(hop.path, hop.function, hop.parent is None)]
@@ -158,21 +157,17 @@ class Finder:
         own = [node.target for node in nodes if isinstance(node, f.Assign) and node.declares]
         own += [] if is_test else [param.target for param in function.params]
         local = {name.id for target in own for name in names_in(target)}
-        dotted = [node for node in nodes if is_dotted(node) and _head(node) not in local]
+        dotted = [node for node in nodes if is_dotted(node) and head_of(node) not in local]
         owners = {node.target for node in dotted if isinstance(node, f.Attr)}
         found = []
-        for node, meaning in zip(dotted, self._linker.product.meanings(path, dotted), strict=True):
+        for node, meaning in zip(dotted, self._graph.linker.product.meanings(path, dotted), strict=True):
             name, is_field, addresses = spelling(node), isinstance(node, f.Attr), _addresses(meaning.texts)
             is_variable = (is_field and name.isupper() and "_" in name) or meaning.library.startswith("<environment>")
-            is_of_library = is_field and bool(meaning.library) and _head(node) not in (function.receiver, "this")
+            is_of_library = is_field and bool(meaning.library) and head_of(node) not in (function.receiver, "this")
             is_holder = node in owners and knowledge.suggests("location", name) and not addresses
-            is_foreign = knowledge.suggests("foreign", f"{self._graph.text(path, node)} {meaning.library}")
+            is_foreign = self._foreign & words_of(f"{self._graph.text(path, node)} {meaning.library}")
             if (is_variable or not is_of_library) and not is_holder and not is_foreign:
-                found.append(_Shared(name, addresses, is_variable or bool(meaning.symbols)))
+                found.append(
+                    _Shared(name, addresses, is_variable or any(each.kind in _VALUES for each in meaning.symbols))
+                )
         return [each for each in found if not any(address.is_foreign for address in each.addresses)]
-
-
-def _head(node: f.Node) -> str:
-    while isinstance(node, f.Attr):
-        node = node.target
-    return spelling(node)

@@ -2,57 +2,60 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from auditor.adoption import knowledge
-from auditor.adoption.covers import literal
-from auditor.adoption.graph import spot_of
-from auditor.adoption.proposal import ProposedEntry, Spot
+from auditor.adoption.graph import Graph, spot_of
+from auditor.adoption.proposal import Spot
 from auditor.adoption.seen import Seen
+from auditor.linker import Linker
 from auditor.model.globs import Globs
-from auditor.model.linked import Brought, LinkedImport, LinkedTest
+from auditor.model.linked import Brought, LinkedFile, LinkedImport, LinkedTest
 from auditor.model.symbols import Symbol, has
-from auditor.model.timeline import Called, Checked, Mocked
+from auditor.model.timeline import Called, Checked, Mocked, Private, Read
 
 
-def add_allowances(entries: list[ProposedEntry], seen: Seen, helpers: list[str]) -> None:
+def note(seen: Seen, tests: list[LinkedTest], file: LinkedFile, linker: Linker) -> None:
+    boundaries = linker.boundaries
+    brought = [(statement, each) for statement in file.imports for each in statement.brings]
+    seen.subjects = {spot_of(symbol) for test in tests for symbol in set(_subjects(linker, test)) - _tools(test)}
+    # A test that is about an instance's methods is about the instance.
+    direct = (call for test in tests if not _goes_in(linker, test) for call in test.passage.bypassing_calls)
+    homes = {call.symbol.path for call in direct if spot_of(call.symbol) in seen.subjects and "." in call.symbol.name}
+    variables = (each.symbol for _, each in brought if each.symbol.kind == "variable" and not each.is_inert)
+    seen.subjects.update(spot_of(symbol) for symbol in variables if symbol.path in homes)
+    seen.private = {spot_of(each.symbol) for statement, each in brought if _is_private(linker, statement, each)}
+    for symbol, path in _used_on_the_way(linker, tests, file):
+        if (boundaries.is_guarded(symbol) or boundaries.is_allowed(symbol)) and not boundaries.is_trusted(path):
+            seen.tools.add((spot_of(symbol), path))
+    steps = {step for test in (*tests, *file.unjudged) for step in test.timeline.steps}
+    symbols = [each.symbol for _, each in brought] + [step.symbol for step in steps if isinstance(step, Called)]
+    symbols += [step.owner for step in steps if isinstance(step, Private) and step.owner]
+    mocked = (symbol.path for step in steps if isinstance(step, Mocked) for symbol in step.symbols)
+    files = {*mocked, *(step.at.path for step in steps if isinstance(step, Called | Private | Mocked | Read))}
+    files.update(path for each in file.imports if each.brings or each.problem for path in (each.at.path, each.file))
+    seen.touched = {*map(spot_of, symbols), *map(Spot, files)}
+
+
+def find(graph: Graph, seen: Seen, helpers: Iterable[str]) -> dict[Spot, str]:
     """A module of data or settings is allowed whole, and anything else by name."""
-    boundaries, is_helper = seen.linker.boundaries, Globs(helpers).match
-    subjects = {spot_of(symbol) for test in seen.judged for symbol in set(_subjects(seen, test)) - _tools(test)}
-    refused = {
-        spot_of(each.symbol)
-        for statement in seen.imports
-        for each in statement.brings
-        if _is_private(seen, statement, each)
-    }
-    used = {
-        spot_of(symbol)
-        for symbol, path in _used_on_the_way(seen)
-        if boundaries.is_guarded(symbol)
-        and not (boundaries.is_trusted(path) or is_helper(path) or is_helper(symbol.path))
-    }
-    refused |= {spot for spot in used if seen.linker.index.unit(spot.path).language.looks_private(spot.name)}
-    by_file: dict[str, list[Spot]] = defaultdict(list)
-    for spot in sorted(used):
-        if spot not in refused and (_holds_state(spot) or not (spot in subjects or _does_the_work(spot))):
-            by_file[spot.path].append(spot)
+    is_helper, subjects = Globs(helpers).match, seen.subjects
+    used = {spot for spot, path in seen.tools if not is_helper(path) and not is_helper(spot.path)}
+    refused = seen.private | {spot for spot in used if graph.looks_private(spot)}
+    kept = [spot for spot in used - refused if _holds_state(spot) or not (spot in subjects or _does_the_work(spot))]
     tested = {spot.path for spot in (subjects - used) | refused}
-    for path, spots in by_file.items():
-        covering = {entry.name for entry in boundaries.covering(path)}
-        entry = next((entry for entry in entries if entry.name in covering), None)
-        if entry is None:
-            continue
-        if path not in tested and (_holds_state(Spot(path)) or not all(spot.name.isidentifier() for spot in spots)):
-            entry.allow[literal(path)] = "tests arrange or observe with it"
-        else:
-            named = (Spot(literal(path), spot.name) for spot in spots if spot.name.isidentifier())
-            entry.allow |= dict.fromkeys(map(str, named), "tests arrange or observe with it")
+    whole = {spot.path for spot in kept if _holds_state(spot) or not spot.name.isidentifier()} - tested
+    spots = (
+        Spot(spot.path) if spot.path in whole else spot
+        for spot in kept
+        if spot.path in whole or spot.name.isidentifier()
+    )
+    return dict.fromkeys(sorted(spots), "tests arrange or observe with it")
 
 
-def _is_private(seen: Seen, statement: LinkedImport, brought: Brought) -> bool:
+def _is_private(linker: Linker, statement: LinkedImport, brought: Brought) -> bool:
     """Whether an import goes past a surface by more than naming a module that its own package does not list."""
-    breach, unit = brought.breach, seen.linker.index.unit(statement.at.path)
+    breach, unit = brought.breach, linker.index.unit(statement.at.path)
     if breach is None:
         return False
     is_own = unit.resolver.package_of(statement.file) == unit.resolver.package_of(unit.path)
@@ -60,12 +63,16 @@ def _is_private(seen: Seen, statement: LinkedImport, brought: Brought) -> bool:
     return breach.absolute or breach.by_path or bool(brought.concealed) or is_named_so or not is_own
 
 
-def _goes_in(seen: Seen, test: LinkedTest) -> bool:
-    """Using some library's export says nothing of code that lies behind another entrypoint."""
-    return seen.linker.drives(test) or test.verdict == "through" or test.passage.way_out is not None
+def _goes_in(linker: Linker, test: LinkedTest) -> bool:
+    """To hand a library's export to other code, or to call it beside code behind another entrypoint, is no way in."""
+    calls = (
+        call for call in test.timeline.reached(Called) if call.derived or linker.boundaries.entry_tags(call.symbol)
+    )
+    may_go_in = test.passage.way_out is not None and not test.assembles_router
+    return linker.drives(test) or (test.verdict == "through" and any(calls)) or may_go_in
 
 
-def _subjects(seen: Seen, test: LinkedTest) -> Iterator[Symbol]:
+def _subjects(linker: Linker, test: LinkedTest) -> Iterator[Symbol]:
     """The code that a test is about: what it replaces, or checks other than to read back a drive's work."""
     for check in test.checks:
         for tag in check.tags:
@@ -73,20 +80,22 @@ def _subjects(seen: Seen, test: LinkedTest) -> Iterator[Symbol]:
                 continue
             is_on_a_drive = has(check.tags, "reply", "run", "outcome")
             observes = is_on_a_drive or _holds_state(spot_of(tag.symbol)) or _reads(tag.symbol)
-            if not (observes and _goes_in(seen, test)):
+            if not (observes and _goes_in(linker, test)):
                 yield tag.symbol
     own_mocks = (mock for mock in test.timeline.reached(Mocked) if mock.at.path == test.at.path)
     yield from (symbol for mock in own_mocks for symbol in mock.symbols if not _holds_state(spot_of(symbol)))
-    if not _goes_in(seen, test):
+    if not _goes_in(linker, test):
         yield from (call.symbol for call in test.passage.bypassing_calls if test.extent.holds(call.at))
     elif drives := test.passage.drives:
         # After the last drive there is nothing left to arrange.
         checked = {tag.symbol for check in test.checks for tag in check.tags}
         # A library is also driven by what is called on the values that it hands out.
-        uses = [] if seen.linker.drives(test) else [call for call in test.timeline.did(Called) if call.derived]
+        uses = [] if linker.drives(test) else [call for call in test.timeline.did(Called) if call.derived]
         later = test.timeline.steps[max(map(test.timeline.steps.index, [drives[-1], *uses[-1:]])) :]
         calls = (call for call in test.passage.scoped_calls if call in later and test.extent.holds(call.at))
-        yield from (call.symbol for call in calls if call.symbol not in checked and not _reads(call.symbol))
+        # No check shows what it takes from code that is allowed already.
+        unchecked = (call.symbol for call in calls if call.symbol not in checked and not _reads(call.symbol))
+        yield from filter(linker.boundaries.is_guarded, unchecked)
 
 
 def _tools(test: LinkedTest) -> set[Symbol]:
@@ -103,25 +112,21 @@ def _tools(test: LinkedTest) -> set[Symbol]:
     return found
 
 
-def _used_on_the_way(seen: Seen) -> Iterator[tuple[Symbol, str]]:
+def _used_on_the_way(linker: Linker, tests: list[LinkedTest], file: LinkedFile) -> Iterator[tuple[Symbol, str]]:
     """What the tests that go in call and import, each with the file that does so."""
-    honest = {test.id: test for test in seen.judged if _goes_in(seen, test)}
+    honest = {test.id: test for test in tests if _goes_in(linker, test)}
     for test in honest.values():
         yield from ((call.symbol, call.at.path) for call in test.timeline.reached(Called) if not call.derived)
-    for file in seen.files.values():
-        has_honest_tests = any(test.id in honest for test in file.tests)
-        for statement in file.imports:
-            is_used = not honest.keys().isdisjoint(statement.users)
-            for each in statement.brings:
-                if each.type_only or each.concealed or seen.linker.boundaries.is_handler_file(each.symbol.path):
-                    continue
-                is_state = _holds_state(spot_of(each.symbol))
-                is_data = each.symbol.kind == "variable" or (each.is_inert and each.breach is not None)
-                is_for_set_up = each.breach is None and not each.is_inert and statement.at.path != file.path
-                if (is_used and (is_state or is_data or is_for_set_up)) or (
-                    is_state and has_honest_tests and not statement.users
-                ):
-                    yield each.symbol, statement.at.path
+    for statement in file.imports if honest else ():
+        is_used = not honest.keys().isdisjoint(statement.users)
+        for each in statement.brings:
+            if each.type_only or each.concealed or linker.boundaries.is_handler_file(each.symbol.path):
+                continue
+            is_state = _holds_state(spot_of(each.symbol))
+            is_data = each.symbol.kind == "variable" or (each.is_inert and each.breach is not None)
+            is_for_set_up = each.breach is None and not each.is_inert and statement.at.path != file.path
+            if (is_used and (is_data or is_for_set_up)) or (is_state and (is_used or not statement.users)):
+                yield each.symbol, statement.at.path
 
 
 def _holds_state(spot: Spot) -> bool:

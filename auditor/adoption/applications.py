@@ -11,6 +11,7 @@ from auditor.adoption import knowledge
 from auditor.adoption.graph import Graph
 from auditor.adoption.knowledge import Framework
 from auditor.adoption.proposal import ProposedEntry, Spot
+from auditor.index.names import DEFAULT
 from auditor.model import facts as f
 from auditor.model.nodes import is_dotted
 
@@ -38,8 +39,10 @@ def find(graph: Graph, language: str) -> list[ProposedEntry]:
 
 def _is_private_server(graph: Graph, maker: Maker) -> bool:
     """A command may listen for a moment, as for a login's callback, in a function that it keeps to itself."""
-    language = graph.linker.index.unit(maker.spot.path).language
-    return not maker.builds and not language.private_to_package and language.looks_private(maker.spot.name)
+    is_local = not graph.linker.index.unit(maker.spot.path).language.private_to_package and graph.looks_private(
+        maker.spot
+    )
+    return not maker.builds and (is_local or knowledge.suggests("login", str(maker.spot)))
 
 
 def _entry(graph: Graph, language: str, group: list[Maker]) -> ProposedEntry:
@@ -95,6 +98,13 @@ def is_a_part(spot: Spot) -> bool:
     return is_for_tests or knowledge.suggests("double", spot.name) or knowledge.suggests("part", str(spot))
 
 
+def is_root_plugin(graph: Graph, spot: Spot, entry: ProposedEntry) -> bool:
+    """Whether this is the function that a file named `app` is for, and that the handler's file uses."""
+    is_named = knowledge.is_factory(knowledge.stem(spot.path)) and spot.path not in {each.path for each in entry.makers}
+    names = graph.project.facts(spot.path).exports if is_named else {}
+    return names.get(DEFAULT) == spot.name and spot in graph.reach([Spot(each.path) for each in entry.builders], 1)
+
+
 def is_maker(graph: Graph, spot: Spot) -> bool:
     return any(maker.spot == spot for maker in _in_file(graph, spot.path) if maker.framework.type != "cli")
 
@@ -126,40 +136,26 @@ def _by_convention(graph: Graph, path: str, framework: Framework) -> Iterator[Ma
 def defines_command(graph: Graph, spot: Spot) -> bool:
     """Whether a definition is built or decorated by a command-line library."""
     known = knowledge.command_makers(graph.project.code[spot.path])
-    if not any(knowledge.may_spell(graph.project.source(spot.path).data, name) for name in known):
-        return False
-    parts = (part for name, part in graph.parts(spot.path) if spot.name in ("", name))
-    return any(library in known for part in parts for library, _ in _library_uses(graph, spot.path, part))
+    uses = graph.library_uses(spot.path, known)
+    return any(use.builder and use.library in known and spot.name in ("", use.name) for use in uses)
 
 
 def _in_file(graph: Graph, path: str) -> Iterator[Maker]:
-    by_name, data = knowledge.makers(graph.project.code[path]), graph.project.source(path).data
-    if not any(knowledge.may_spell(data, name) for name in by_name):
-        return
-    for name, part in graph.parts(path):
-        for library, node in _library_uses(graph, path, part):
-            if (framework := by_name.get(library)) is None:
-                continue
-            evidence = f"{path} uses `{library}`"
-            spot = graph.home(Spot(path, name if name.isidentifier() else ""))
-            yield Maker(spot, framework, evidence, library not in framework.servers)
+    by_name = knowledge.makers(graph.project.code[path])
+    for library, name, part, node in graph.library_uses(path, by_name):
+        if node and (framework := by_name.get(library)):
+            spot, evidence = graph.home(Spot(path, name if name.isidentifier() else "")), f"{path} uses `{library}`"
+            for each in _factories_around(graph, spot) or [spot]:
+                yield Maker(each, framework, evidence, library not in framework.servers)
             given = filter(is_dotted, node.args[:1]) if framework.argument and isinstance(node, f.Call) else ()
             for argument in graph.meanings(path, part, given):
                 yield from (Maker(spot, framework, evidence) for spot in sorted(graph.spots(argument)))
 
 
-def _library_uses(graph: Graph, path: str, part: f.Node) -> Iterator[tuple[str, f.Node]]:
-    """The library names that a statement builds something with, each with the node that does."""
-    built = {maker: node for node in f.walk(part) for maker in _built_by(node) if is_dotted(maker)}
-    for node, meaning in zip(built.values(), graph.meanings(path, part, built), strict=True):
-        if meaning.library:
-            yield meaning.library, node
-
-
-def _built_by(node: f.Node) -> list[f.Node]:
-    """What a call, a struct literal or a subclass makes an instance of."""
-    if isinstance(node, f.Call):
-        return [node.callee]
-    if isinstance(node, f.Record):
-        return [node.type] if node.type else []
-    return node.bases if isinstance(node, f.Class) else []
+def _factories_around(graph: Graph, spot: Spot) -> list[Spot]:
+    """A function that only makes an empty router or application is a helper of the factories in its file."""
+    functions = [Spot(spot.path, name) for name, part in graph.parts(spot.path) if isinstance(part, f.Function)]
+    if spot not in functions or (knowledge.suggests("start", spot.name) and not graph.looks_private(spot)):
+        return []
+    public = (each for each in functions if knowledge.suggests("filler", each.name) and not graph.looks_private(each))
+    return [each for each in public if knowledge.suggests("application", each.name) and spot in graph.reach([each], 2)]

@@ -6,8 +6,11 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
-from posixpath import basename, dirname
+from posixpath import dirname
+from typing import NamedTuple
 
+from auditor import languages
+from auditor.adoption import knowledge
 from auditor.adoption.proposal import Spot
 from auditor.linker import Linker
 from auditor.linker.product import Meaning
@@ -19,8 +22,33 @@ _MOST_FILES_ASKED = 12
 _IMPORT_LINE = rb"""(?:\b(?:import|from|require|mod|use)\b|^\s*(?:\w+ )?").*?\b"""
 
 
+class Use(NamedTuple):
+    """A library name in the top-level `part` that has this `name`, with the node that calls or extends it, if any."""
+
+    library: str
+    name: str
+    part: f.Node
+    builder: f.Node | None
+
+
 def spot_of(symbol: Symbol) -> Spot:
     return Spot(symbol.path, symbol.root)
+
+
+def head_of(node: f.Node) -> str:
+    """The first word of a dotted name. Empty if it starts with an import, as a full path does."""
+    while isinstance(node, f.Attr):
+        node = node.target
+    return node.id if isinstance(node, f.Name) else ""
+
+
+def _built_by(node: f.Node) -> list[f.Node]:
+    """What a call, a struct literal or a subclass makes an instance of."""
+    if isinstance(node, f.Call):
+        return [node.callee]
+    if isinstance(node, f.Record):
+        return [node.type] if node.type else []
+    return node.bases if isinstance(node, f.Class) else []
 
 
 def _distinct_names(part: f.Node) -> Iterable[f.Node]:
@@ -86,7 +114,7 @@ class Graph:
 
     def _naming(self, place: str, importers: list[str]) -> Iterator[str]:
         """The first few files that seem to import from a file or folder, which saves parsing the others."""
-        stem = basename(place).partition(".")[0].encode()
+        stem = knowledge.stem(place).encode()
         naming = re.compile(_IMPORT_LINE + re.escape(stem) + rb"\b", re.MULTILINE)
         sources = ((path, self.project.source(path).data) for path in importers)
         return islice((path for path, data in sources if stem in data and naming.search(data)), _MOST_FILES_ASKED)
@@ -98,12 +126,34 @@ class Graph:
         """A file's language, and the folder of its package."""
         return self.project.code[path], self.project.resolver_for(path).package_of(path)
 
+    def looks_private(self, spot: Spot) -> bool:
+        return languages.load(self.project.code[spot.path]).looks_private(spot.name)
+
+    def can_run(self, spot: Spot) -> bool:
+        """False for a type with no methods, such as the one that holds a program's options."""
+        parts = [part for name, part in self.parts(spot.path) if name == spot.name]
+        return not all(isinstance(part, f.Class) for part in parts) or any(
+            isinstance(node, f.Function) for node in f.walk(*parts)
+        )
+
     def is_test_side(self, folder: str) -> bool:
         return self.layout.in_test_folder(folder + "/") or self.layout.is_sample(folder + "/")
 
-    def libraries(self, path: str, part: f.Node) -> set[str]:
-        """The library names that a top-level statement uses."""
-        return {meaning.library for meaning in self.meanings(path, part, _distinct_names(part))} - {""}
+    def library_uses(self, path: str, wanted: Iterable[str]) -> Iterator[Use]:
+        """Where a file uses one of these library names, or a member of one."""
+        names = [name for name in wanted if knowledge.may_spell(self.project.source(path).data, name)]
+        sites = self._index.unit(path).all_sites() if names else ()
+        # What any other name means need not be worked out, which would take reading the rest of the product.
+        heads = {site.binding.local for site in sites if site.binding and not site.resolution.module}
+        heads.update([""], (word for name in names for word in re.split("[./]", name)))
+        prefixes = tuple(name + end for name in names for end in "./")
+        for name, part in self.parts(path) if names else ():
+            nodes = list(f.walk(part))
+            builders = {each: node for node in nodes for each in _built_by(node)}
+            named = [node for node in nodes if is_dotted(node) and head_of(node) in heads]
+            for node, meaning in zip(named, self.meanings(path, part, named) if named else (), strict=True):
+                if f"{meaning.library}.".startswith(prefixes):
+                    yield Use(meaning.library, name, part, builders.get(node))
 
     def parts(self, path: str) -> Iterator[tuple[str, f.Node]]:
         """Each top-level definition by its name, a method by that of its type, and other statements by ""."""

@@ -10,30 +10,39 @@ from auditor.adoption.covers import cover
 from auditor.adoption.graph import Graph
 from auditor.adoption.proposal import ProposedEntry
 from auditor.adoption.seen import Seen
-from auditor.model.globs import Globs
-from auditor.model.timeline import Entered, Private
+from auditor.linker import Linker
+from auditor.model.linked import LinkedFile, LinkedTest
+from auditor.model.timeline import Called, Entered, Private
 from auditor.project.layout import folders_of
 
 _SHOWN_NAME = re.compile(r"(?:`|\w\.|\bimport )(_\w+)(?=[`(\s]|$)")
 
 
-def helper_globs(graph: Graph, seen: Seen) -> dict[str, str]:
+def note(seen: Seen, tests: list[LinkedTest], file: LinkedFile, linker: Linker) -> None:
     """Support beside the tests is never trusted, nor a harness by which a test calls its subject directly."""
-    layout, boundaries, tests = graph.layout, seen.linker.boundaries, seen.judged
-    suite = {folder for test in tests for folder in ("", *folders_of(test.at.path))}
+    boundaries = linker.boundaries
+    calls = (call for test in tests if not test.passage.entries for call in test.timeline.did(Called))
+    seen.shortcuts = {dirname(call.at.path) for call in calls if boundaries.covering(call.symbol.path)}
     drivers = {dirname(step.at.path) for test in tests for step in test.timeline.reached(Entered)}
-    shortcuts = {dirname(call.at.path) for test in tests for call in test.passage.bypassing_calls}
-    found: dict[str, str] = {}
-    for statement in seen.imports:
-        path, folder = statement.at.path, dirname(statement.at.path)
+    for statement in file.imports:
+        path, data = statement.at.path, linker.project.source(statement.at.path).data
         looks_inside = any(each.breach or boundaries.is_guarded(each.symbol) for each in statement.brings)
-        drives = folder in drivers or any(
-            name.encode() in graph.project.source(path).data for name in boundaries.via_names
-        )
-        if looks_inside and drives and folder not in suite | shortcuts and not layout.path_reason(path):
-            beside = (each for each in graph.project.code if dirname(each) == folder and each not in graph.product)
-            found |= {each: "a harness that drives the product" for each in beside if layout.role(each) == "source"}
-    return _globs(graph, found)
+        if looks_inside and not linker.layout.path_reason(path) and dirname(path) not in ("", *folders_of(file.path)):
+            drives = dirname(path) in drivers or any(name.encode() in data for name in boundaries.via_names)
+            seen.harnesses.update([dirname(path)] if drives else [])
+        seen.private_names.update(each.concealed for each in statement.brings if each.concealed)
+    steps = (step for test in tests for step in test.timeline.reached(Private))
+    seen.private_names.update(step.name for step in steps if step.owner or step.traced)
+
+
+def helper_globs(graph: Graph, seen: Seen) -> dict[str, str]:
+    layout, folders = graph.layout, seen.harnesses - seen.shortcuts
+    tests = (path for path in graph.project.code if layout.role(path) == "test" and layout.in_test_folder(path))
+    folders -= {folder for path in tests for folder in folders_of(path)}
+    inside = (path for path in graph.project.code if dirname(path) in folders and path not in graph.product)
+    return _globs(
+        graph, [path for path in inside if layout.role(path) == "source"], "a harness that drives the product"
+    )
 
 
 def shipped_support(graph: Graph, entries: list[ProposedEntry]) -> dict[str, str]:
@@ -48,20 +57,24 @@ def shipped_support(graph: Graph, entries: list[ProposedEntry]) -> dict[str, str
     rest = graph.product.keys() - {path for paths in groups.values() for path in paths}
     others = sorted(path for path in rest if not knowledge.is_aside(path, graph.product[path]))
     unused = (path for paths in groups.values() if not graph.is_used(paths, others) for path in paths)
-    return _globs(graph, dict.fromkeys(unused, "test support that the product never imports"))
+    # Inside a scope, a file of helpers in a package of the product would count as product.
+    folders, layout = set(map(dirname, graph.product)), graph.layout
+    apart = (path for path in graph.project.code if dirname(path) in folders and path not in graph.product)
+    kits = [path for path in apart if layout.role(path) == "source" and knowledge.names_kit(path)]
+    return _globs(graph, [*unused, *kits], "test support that the product never imports")
 
 
-def _globs(graph: Graph, found: dict[str, str]) -> dict[str, str]:
-    layout = graph.layout
-    avoided = [path for path in graph.project.code if path in graph.product or layout.role(path) == "test"]
-    avoided += (path for path in graph.project.code if not any(dirname(each) in folders_of(path) for each in found))
-    return {glob: found[next(filter(Globs([glob]).match, found))] for glob in cover(found, avoided)}
+def _globs(graph: Graph, found: list[str], evidence: str) -> dict[str, str]:
+    folders, role = {dirname(path) for path in found}, graph.layout.role
+    code = graph.project.code if found else ()
+    avoided = (
+        each for each in code if each in graph.product or role(each) == "test" or folders.isdisjoint(folders_of(each))
+    )
+    return dict.fromkeys(cover(found, avoided), evidence)
 
 
-def documented_names(graph: Graph, seen: Seen) -> dict[str, str]:
-    """Underscore names that tests use and that the reference documentation shows in code, which makes them API."""
-    names = {step.name for test in seen.judged for step in test.timeline.reached(Private) if step.owner or step.traced}
-    names |= {each.concealed for statement in seen.imports for each in statement.brings if each.concealed}
+def documented_names(graph: Graph, names: set[str]) -> dict[str, str]:
+    """The underscore names that the reference documentation shows in code, which makes them API."""
     found: dict[str, str] = {}
     for path, text in manual.sections(graph.project) if names else ():
         for line in text.splitlines():

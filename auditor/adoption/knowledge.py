@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Sequence, Set
 from functools import cache
-from posixpath import dirname
+from posixpath import basename, dirname
 from typing import Any, NamedTuple
 
 from auditor.project.naming import words_of
@@ -55,14 +55,21 @@ def edges(language: str) -> list[Edge]:
 
 def may_spell(data: bytes, name: str) -> bool:
     """A file that spells neither a name's library nor its last part need not be parsed to see if it uses the name."""
-    library, last = _ends(name)
-    return library in data and last in data
+    return all(word in data and pattern.search(data) for word, pattern in _spellings(name))
 
 
 @cache
-def _ends(name: str) -> tuple[bytes, bytes]:
-    library = re.match(r"(?:.*/)?[^.]*", name)
-    return (library[0] if library else name).encode(), name.rpartition(".")[2].encode()
+def _spellings(name: str) -> list[tuple[bytes, re.Pattern[bytes]]]:
+    library = re.findall(r"(?:.*/)?[^.]*", name)[0]
+    ends = {name.rpartition(".")[2]: r"\b", library: r"""(?:["'/(]|\.\w|::| import | as )"""}
+    return [
+        (word.encode(), re.compile(rf"{re.escape(word)}(?<!\w{re.escape(word)}){after}".encode()))
+        for word, after in ends.items()
+    ]
+
+
+def may_send(data: bytes) -> bool:
+    return any(word.encode() in data for word in _table()["requests"]["spelt"])
 
 
 def command_makers(language: str) -> list[str]:
@@ -87,11 +94,16 @@ def names_module(kind: str | Set[str], path: str) -> bool:
     return not wanted.isdisjoint(words_of(name.rpartition(".")[0])) or any(each.lower() in wanted for each in near)
 
 
+def stem(path: str) -> str:
+    return basename(path).partition(".")[0]
+
+
 def is_double(path: str) -> bool:
     """Whether a file is named as a module of doubles, or lies in a folder of them."""
     *folders, name = path.split("/")
     ending = tuple(words("double"))
-    return suggests("double", name) or any(folder.lower().strip("_").endswith(ending) for folder in folders)
+    is_program = folders[-2:-1] == ["cmd"] and folders[-1].startswith(ending)
+    return suggests("double", name) or is_program or any(each.lower().strip("_").endswith(ending) for each in folders)
 
 
 def names_kit(path: str) -> bool:
@@ -110,6 +122,11 @@ def is_factory(name: str) -> bool:
     """Whether a name is like `app`, `create_app` or `NewApplication`."""
     core = words_of(name) - words("filler")
     return bool(core) and core <= words("application")
+
+
+def is_central(folder: str) -> bool:
+    """Whether a folder is named for the application or for source in general, and not for one of its subjects."""
+    return words_of(basename(folder)) <= words("start") | words("served") | words("server") | words("source")
 
 
 def is_example(path: str, within: str = "") -> bool:

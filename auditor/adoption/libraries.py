@@ -47,6 +47,7 @@ def _public(graph: Graph, offer: Library, others: list[ProposedEntry], shown: _S
     near = [entry for entry in others if entry.folder == offer.folder]
     rivals = [entry for entry in near if entry.is_the_product or (not offer.api and _builds_an_application(entry))]
     started = {spot.path for entry in rivals for spot in entry.starts if not spot.name}
+    started |= {spot.path for entry in rivals for spot in entry.builders if entry.type != "cli" and offer.spellings}
     declares = offer.names is None or not all(map(knowledge.is_start_or_version, offer.names))
     documented = [path for path, name in offer.spellings.items() if name in shown.referenced]
     if not rivals and not offer.has_program:

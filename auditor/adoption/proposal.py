@@ -9,15 +9,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from auditor.adoption.covers import literal
+from auditor.languages import language_of
+from auditor.model.globs import GlobTable
 from auditor.output.words import printable
 
 _PLAIN = re.compile(r"[A-Za-z_][\w./()' ,-]*(?::[\w.]+)?")
 _WIDTH = 100
 _UNIT_OFFER = "These test a component directly. Send them through an entrypoint or, if that is meant, list them:"
 _YAML_WORDS = frozenset({"true", "false", "yes", "no", "on", "off", "null"})
-
-Grant = tuple[str, str, str]
-"""A field or setting, the name of its entrypoint if it has one, and one of its items."""
 
 
 class Spot(NamedTuple):
@@ -28,6 +28,10 @@ class Spot(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.path}:{self.name}" if self.name else self.path
+
+
+Grant = tuple[str, str, Spot]
+"""A field or setting, the name of its entrypoint if that matters, and one of its items."""
 
 
 @dataclass(eq=False)
@@ -69,12 +73,21 @@ class ProposedEntry:
             self.starts.append(spot)
 
 
-class Way(NamedTuple):
-    """A name for the `via` of an entrypoint, and what it is."""
+def grant(entries: list[ProposedEntry], field: str, items: dict[Spot, str]) -> None:
+    """Put each item in a field of the first entry of its language whose scope holds it."""
+    scopes = GlobTable([(entry.scope, entry) for entry in entries])
+    for (path, name), evidence in items.items():
+        for entry in [entry for entry in scopes.matching(path) if entry.language == language_of(path)][:1]:
+            getattr(entry, field)[str(Spot(literal(path), name))] = evidence
 
-    entry: ProposedEntry
+
+class Way(NamedTuple):
+    """A name for the `via` of an entrypoint, and what it is. A helper that starts a program has its `path`."""
+
+    entry: str
     name: str
     role: str
+    path: str = ""
 
 
 @dataclass
@@ -88,10 +101,11 @@ class Proposal:
 
     def granted(self) -> set[Grant]:
         """Each item that is proposed, without its evidence."""
-        found = {(key, "", glob) for key, globs in self.settings.items() for glob in globs}
+        found = {(key, "", Spot(glob)) for key, globs in self.settings.items() for glob in globs}
         for entry in self.entries:
-            fields = {"handler": entry.handlers, "allow": entry.allow, "mockable": entry.mockable, "via": entry.via}
-            found |= {(name, entry.name, item) for name, items in fields.items() for item in items}
+            found |= {("via", entry.name, Spot("", name)) for name in entry.via}
+            found |= {("handler", entry.name, Spot(*item.split(":", 1))) for item in entry.handlers}
+            found |= {("code", "", Spot(*item.split(":", 1))) for item in (*entry.scope, *entry.allow, *entry.mockable)}
         return found
 
     def block(self) -> str:

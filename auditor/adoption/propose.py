@@ -1,27 +1,32 @@
-"""From a project to a proposal. The product decides the entrypoints; tests only show the ways to them."""
+"""From a project to a proposal. The product decides the entrypoints; tests only show the ways to them.
+
+A sample of the tests gives a first proposal. The audit with it follows the rest, and notes what they show. Where that
+changes the proposal, only the files that the change concerns are audited again.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
+import pickle
+import re
 from collections.abc import Callable
-from posixpath import dirname
 from typing import TYPE_CHECKING
 
-from auditor.adoption import allowances, candidates, edges, harness, libraries, suite, via, ways_in
+from auditor.adoption import allowances, candidates, edges, harness, knowledge, libraries, sample, suite, via, ways_in
 from auditor.adoption.graph import Graph
-from auditor.adoption.proposal import Grant, Proposal, ProposedEntry
+from auditor.adoption.proposal import Grant, Proposal, grant
 from auditor.adoption.saving import Destination
 from auditor.adoption.seen import Seen
+from auditor.index.names import DEFAULT
 from auditor.linker import Linker
 from auditor.model.errors import AuditError
+from auditor.model.globs import Globs
+from auditor.model.linked import LinkedFile
 from auditor.model.report import Report, Request
 
 if TYPE_CHECKING:
     from auditor.engine.pipeline import Engine
 
-_MOST_REVISIONS = 2
-_BY_NAME = ("allow", "allow-private")
-_ANSWERED_BY_A_PROPOSAL = ("internal-import", "source-import", "private-access")
+_MOST_REVISIONS = 3
 
 
 class Proposer:
@@ -32,123 +37,102 @@ class Proposer:
         self._destination = destination
         self._graph = Graph(linker)
         self._has_block = bool(linker.project.documents.entrypoints)
-        self._untraced: list[str] = []
-        self._candidates = [] if self._has_block else candidates.find(self._graph, self._untraced)
-        support = {} if "helpers" in destination.keys else harness.shipped_support(self._graph, self._candidates)
-        self._support = {"helpers": support} if support and not self._has_block else {}
-        self._driving: set[str] = set()
-        self._seen = Seen(self._linker({}))
+        self._notes: list[str] = []
+        self._candidates = [] if self._has_block else candidates.find(self._graph, self._notes)
+        self._support = {} if self._has_block else harness.shipped_support(self._graph, self._candidates)
+        self._edges = {} if self._has_block else edges.find(self._graph)
+        self._seen: dict[str, Seen] = {}
 
     def propose(self, progress: Callable[[int, int], None] | None) -> tuple[Proposal, Report]:
-        """The proposal, and the audit with it. Where that shows what the sample did not, those files are looked at."""
-        self._seen.look_at_sample()
-        proposal = self._from_what_was_seen()
-        request = Request(overlays=self._destination.contents(proposal), allow_empty=True, progress=progress)
-        report = self._engine.run(request)
-        for _ in range(_MOST_REVISIONS):
-            self._driving |= {path for path, count in report.unjudged.items() if count}
-            self._seen.look_at(_loose_ends(report, proposal))
-            before, proposal = proposal.granted(), self._from_what_was_seen()
-            changed = before ^ proposal.granted()
-            if changed:
-                request = request._replace(overlays=self._destination.contents(proposal))
-                report = self._engine.revise(request, self._affected(report, changed, before))
-            if all(key in _BY_NAME for key, _, _ in changed):
-                break  # No other test is judged or goes through, so nothing more can show.
+        """The proposal, and the audit with it."""
+        paths = sample.choose(self._graph.layout, any(entry.type == "library" for entry in self._candidates))
+        self._follow(paths)
+        while self._add_ways_in():
+            self._follow(paths)
+        if not self._has_block and not self._candidates:
+            cause = "; ".join(["found no program, application or library to propose as an entrypoint", *self._notes])
+            raise AuditError(cause, "write the block by hand, as docs/entrypoints.md shows")
+        proposal, affected = self._proposal(is_final=False), set[str]()
+        for left in reversed(range(_MOST_REVISIONS + 1)):
+            request = Request(overlays=self._destination.contents(proposal), allow_empty=True, progress=progress)
+            audited = self._engine.revise(request, affected, lambda *linked: pickle.dumps(self._look_at(*linked)))
+            for audit in (audit for audit in audited.audits if audit.observed):
+                self._seen[audit.path] = Seen.together(
+                    [self._seen.get(audit.path, Seen()), pickle.loads(audit.observed)]
+                )
+            has_more_ways = bool(left) and self._add_ways_in()
+            revised = self._proposal(is_final=not has_more_ways or left == 1) if left else proposal
+            changed, proposal = proposal.granted() ^ revised.granted(), revised
+            if not changed:
+                break
+            affected = self._affected(changed, proposal, {audit.path for audit in audited.audits} - {""})
+            if has_more_ways:  # Tests that now go in looked like tests of what they call.
+                self._seen = {path: seen for path, seen in self._seen.items() if path not in affected}
+        report = audited.report(request)
         if self._destination.contents(proposal) and "unit" not in self._destination.keys:
             proposal.unit = suite.unit_offers(report)
         return proposal, report
 
-    def _affected(self, report: Report, changed: set[Grant], before: set[Grant]) -> set[str]:
-        """The test files whose audit can differ once these items are added or, if they were there `before`, gone."""
-        project, layout = self._graph.project, self._graph.layout
-        test_side = {path for path in project.code if layout.may_hold_tests(path) or not layout.is_product(path)}
-        found: set[str] = set()
-        for grant in changed:
-            key, _, item = grant
-            path, _, name = item.partition(":")
-            if key in _BY_NAME:
-                names = [name or path]
-                if path in project.code and not name:
-                    names = list(self._graph.linker.index.unit(path).definitions)
-                naming = {
-                    each for each in test_side if any(word.encode() in project.source(each).data for word in names)
-                }
-                if any(layout.role(each) != "test" for each in naming) and grant in before:
-                    return test_side
-                found |= naming | _with_findings(report, naming)
-            elif grant in before:
-                return test_side
-            elif key == "mixed":
-                found |= {path for path, driving in report.unjudged.items() if driving}
-            else:
-                found |= {test.place.path for test in report.tests if test.verdict != "through"}
-                found |= report.unjudged.keys() | _with_findings(report, test_side)
+    def _follow(self, paths: dict[str, int | None]) -> None:
+        """With every candidate as an entrypoint, nothing allowed, and every folder `mixed`."""
+        bare = Proposal(self._candidates, self._lacking({"helpers": self._support}))
+        linker = self._engine.link(self._destination.contents(bare), mixed=("**",))
+        self._seen = {path: self._look_at(linker, linker.link_file(path, most)) for path, most in paths.items()}
+
+    def _look_at(self, linker: Linker, file: LinkedFile) -> Seen:
+        graph, judged = Graph(linker), [test for test in file.tests if test.reason and not test.skipped]
+        seen, tests = Seen(), [*judged, *file.unjudged]
+        seen.support = {file.path, *file.reached, *(path for path in file.read if not linker.layout.is_product(path))}
+        suite.note(seen, tests, graph)
+        ways_in.note(seen, tests, file, graph, self._candidates)
+        via.note(seen, tests, graph, self._candidates)
+        allowances.note(seen, judged, file, linker)
+        harness.note(seen, judged, file, linker)
+        return seen
+
+    def _add_ways_in(self) -> bool:
+        """Stops at the first kind that is found, since tests look otherwise once it is known."""
+        seen, steps = Seen.together(self._seen.values()), (ways_in.add_handlers, via.add_via, ways_in.take_cited_names)
+        return not self._has_block and any(add(self._candidates, self._graph, seen) for add in steps)
+
+    def _proposal(self, is_final: bool) -> Proposal:
+        """Until it `is_final`, it keeps the examples and tools that no test has been seen to go through."""
+        graph, seen = self._graph, Seen.together(self._seen.values())
+        needed = [entry for entry in self._candidates if not is_final or not entry.optional or entry.name in seen.meant]
+        entries = [entry.without_grants() for entry in needed or self._candidates]
+        settings = self._lacking({"integration": suite.library_suites(graph, self._seen)})
+        settings["mixed"] = suite.mixed_folders(graph, self._seen, settings.get("integration", {}))
+        if entries:
+            settings["helpers"] = self._support | harness.helper_globs(graph, seen)
+            settings["allow-private"] = harness.documented_names(graph, seen.private_names)
+        settings = self._lacking(settings)
+        starts = {spot.path for entry in entries for spot in entry.starts}
+        grant(entries, "mockable", {spot: why for spot, why in self._edges.items() if spot.path not in starts})
+        grant(entries, "allow", allowances.find(graph, seen, settings.get("helpers", {})))
+        notes = [*self._notes, *libraries.cautions(entries, graph), *suite.cautions(entries, self._seen)]
+        return Proposal(entries, settings, notes=notes)
+
+    def _lacking(self, settings: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+        return {key: globs for key, globs in settings.items() if globs and key not in self._destination.keys}
+
+    def _affected(self, changed: set[Grant], proposal: Proposal, paths: set[str]) -> set[str]:
+        """The files whose audit can differ once these items are added or gone."""
+        found, source, added = set[str](), self._graph.project.source, changed & proposal.granted()
+        for key, entry, (place, name) in changed:
+            match = Globs([place.lstrip("!")]).match
+            word = (re.findall(r"\w+", name if name not in ("", DEFAULT) else knowledge.stem(place)) or [""])[
+                -1
+            ].encode()
+            for path in paths - found:
+                seen = self._seen.get(path, Seen())
+                if key in ("handler", "via"):  # A file that was not followed may now have to be.
+                    is_named = not seen.support or any(word in source(each).data for each in seen.support)
+                    concerns = is_named if (key, entry, (place, name)) in added else entry in seen.entered
+                elif key in ("mixed", "integration"):
+                    concerns = match(path) and (key == "integration" or bool(seen.driving))
+                elif key == "allow-private":
+                    concerns = place in seen.private_names
+                else:
+                    concerns = any(match(spot.path) and name in ("", spot.name) for spot in seen.touched)
+                found.update([path] if concerns else [])
         return found
-
-    def _linker(self, settings: dict[str, dict[str, str]]) -> Linker:
-        """The project with every candidate as an entrypoint, and nothing allowed."""
-        bare = [entry.without_grants() for entry in self._candidates]
-        return self._engine.link(self._destination.contents(Proposal(bare, self._support | settings)), mixed=("**",))
-
-    def _from_what_was_seen(self) -> Proposal:
-        graph, seen, keys = self._graph, self._seen, self._destination.keys
-        proposal = Proposal(notes=list(self._untraced))
-        for add_ways_in in () if self._has_block else (ways_in.add_handlers, via.add_via):
-            if add_ways_in(self._candidates, graph, seen):
-                seen.look_again(self._linker({}))
-        if not self._has_block and not self._candidates:
-            cause = "; ".join(["found no program, application or library to propose as an entrypoint", *self._untraced])
-            raise AuditError(cause, "write the block by hand, as docs/entrypoints.md shows")
-        if "integration" not in keys and (globs := suite.library_suites(graph, seen)):
-            proposal.settings["integration"] = globs
-            if seen.linker.project.config.integration != tuple(globs):
-                seen.look_again(self._linker(proposal.settings))
-        if "mixed" not in keys and (globs := suite.mixed_folders(graph, seen, self._driving, proposal.settings)):
-            proposal.settings["mixed"] = globs
-        if not self._has_block:
-            self._add_entries(proposal)
-        return proposal
-
-    def _add_entries(self, proposal: Proposal) -> None:
-        graph, seen = self._graph, self._seen
-        needed = [
-            entry for entry in self._candidates if not entry.optional or ways_in.is_used(entry, self._candidates, seen)
-        ]
-        entries: list[ProposedEntry] = [entry.without_grants() for entry in needed or self._candidates]
-        helpers = self._support.get("helpers", {}) | harness.helper_globs(graph, seen)
-        found = {"helpers": helpers, "allow-private": harness.documented_names(graph, seen)}
-        proposal.settings |= {key: globs for key, globs in found.items() if globs and key not in self._destination.keys}
-        edges.add_mockable(entries, graph)
-        allowances.add_allowances(entries, seen, list(proposal.settings.get("helpers", ())))
-        ways_in.take_cited_names(entries, seen)
-        proposal.notes += libraries.cautions(entries, graph)
-        proposal.entries = entries
-
-
-def _loose_ends(report: Report, proposal: Proposal) -> dict[str, set[str]]:
-    """The test files that may show something which the proposal lacks, each with names for what that would be."""
-    found: dict[str, set[str]] = defaultdict(set)
-    allowed = {target for entry in proposal.entries for target in entry.allow}
-    homes = {test.id: test.place.path for test in report.tests}
-    for test in report.tests:
-        path = test.place.path
-        if test.verdict == "unverified" and not test.skipped:
-            found[path].add(dirname(path))
-        elif test.verdict == "bypass":
-            found[path] |= {each for each in test.touches if each in allowed or ways_in.may_be_a_start(each)}
-    for finding in report.findings:
-        if finding.rule in _ANSWERED_BY_A_PROPOSAL and finding.severity == "blocking":
-            for path in {homes.get(user, "") for user in finding.users} or {finding.place.path}:
-                found[path] |= {f"{finding.cause}:{name}" for name in finding.names or ("",)}
-    for path, count in report.unjudged.items():
-        if count:
-            found[path].add(path)
-    return found
-
-
-def _with_findings(report: Report, paths: set[str]) -> set[str]:
-    """Those of these files that have a finding, and the files of the tests that it concerns."""
-    findings = [each for each in (*report.findings, *report.baselined) if each.place.path in paths]
-    users = {user for finding in findings for user in finding.users}
-    return {each.place.path for each in findings} | {test.place.path for test in report.tests if test.id in users}

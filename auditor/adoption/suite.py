@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from posixpath import commonpath, dirname, splitext
 
 from auditor.adoption.covers import cover, literal
 from auditor.adoption.graph import Graph
+from auditor.adoption.proposal import ProposedEntry
 from auditor.adoption.seen import Seen
 from auditor.model.globs import Globs
 from auditor.model.linked import LinkedTest
 from auditor.model.report import Report
+from auditor.model.timeline import Requested
 from auditor.output.components import component_suites
 from auditor.output.words import counted
 from auditor.project.layout import Layout, folders_of, unit_folder
@@ -19,15 +22,21 @@ _FEW = 3
 _STRAY_SHARE = 0.1
 
 
-def mixed_folders(graph: Graph, seen: Seen, driving: set[str], settings: dict[str, dict[str, str]]) -> dict[str, str]:
-    """The folders with a test that drives a program or a server and would not be judged. `driving` has more files."""
-    layout, is_named = graph.layout, Globs(settings.get("integration", ())).match
-    paths = {
-        path
-        for path, file in seen.files.items()
-        if any(test.reason.startswith("in `mixed`") and seen.linker.drives(test) for test in file.tests)
-    }
-    paths = {path for path in paths | driving if not unit_folder(path) and not is_named(path)}
+def note(seen: Seen, tests: list[LinkedTest], graph: Graph) -> None:
+    for test in tests:
+        seen.tests.add(test.id)
+        seen.assembling.update([test.id] if test.assembles_router else [])
+        if graph.linker.drives(test):
+            seen.driving.update([test.id] if test.reason.startswith("in `mixed`") or not test.reason else [])
+        elif test.verdict == "through":
+            seen.through.add(test.id)
+            seen.serving.update([test.id] if any(sent.methods for sent in test.timeline.did(Requested)) else [])
+
+
+def mixed_folders(graph: Graph, files: dict[str, Seen], integration: Iterable[str]) -> dict[str, str]:
+    """The folders with a test that drives a program or a server and would not be judged."""
+    layout, is_named = graph.layout, Globs(integration).match
+    paths = {path for path, seen in files.items() if seen.driving and not unit_folder(path) and not is_named(path)}
     by_top: dict[str, set[str]] = defaultdict(set)
     for folder in {_suite_of(layout, path) for path in paths} - {""}:
         by_top[folder.partition("/")[0]].add(folder)
@@ -38,31 +47,44 @@ def mixed_folders(graph: Graph, seen: Seen, driving: set[str], settings: dict[st
     return found | _unit_folders(graph, folders)
 
 
-def library_suites(graph: Graph, seen: Seen) -> dict[str, str]:
-    """The test folders of packages with no named suite, in which most tests use a library's API.
+def library_suites(graph: Graph, files: dict[str, Seen]) -> dict[str, str]:
+    """The test folders of packages with no named suite, in which most tests use a library's API; and the files beside
+    its source in which most tests serve it and send requests.
 
     `mixed` cannot find these. Set, `integration` replaces the guess by paths, so it takes in what that found too.
     """
-    layout, code = graph.layout, graph.project.code
+    layout, code, resolver = graph.layout, graph.project.code, graph.project.resolver_for
     named = [path for path in code if layout.path_reason(path)]
     settled = {graph.package_of(path) for path in named if layout.role(path) == "test"}
-    suites: dict[str, list[LinkedTest]] = defaultdict(list)
-    for test in seen.tests:
-        if layout.in_test_folder(test.at.path) and graph.package_of(test.at.path) not in settled:
-            suites[_suite_of(layout, test.at.path)].append(test)
-    folders = {folder for folder, tests in suites.items() if _is_of_a_library(seen, tests)}
-    if not folders:
+    suites: dict[str, list[Seen]] = defaultdict(list)
+    beside = []
+    for path, seen in files.items():
+        if layout.in_test_folder(path) and graph.package_of(path) not in settled:
+            suites[_suite_of(layout, path)].append(seen)
+        elif 2 * len(seen.serving) > len(seen.tests) and not layout.path_reason(path) and not unit_folder(path):
+            beside += [path] if graph.product.keys().isdisjoint(resolver(path).module_of(path).files) else []
+    folders = {folder for folder, parts in suites.items() if _is_of_a_library(Seen.together(parts))}
+    if not folders and not beside:
         return {}
-    by_name = {path for path in named if not graph.project.resolver_for(path).integration_reason(path)}
-    others = (path for path in code if not layout.is_sample(path))
+    by_name = {path for path in named if not resolver(path).integration_reason(path)}
+    others = [path for path in code if not layout.is_sample(path)]
     found = dict.fromkeys(map(literal, sorted(folders)), "most tests here use a library's API")
+    found |= dict.fromkeys(cover(beside, others), "most tests here serve a library and send requests")
     return found | _unit_folders(graph, folders) | dict.fromkeys(cover(by_name, others), "counts by its name")
 
 
-def _is_of_a_library(seen: Seen, tests: list[LinkedTest]) -> bool:
-    driving = sum(map(seen.linker.drives, tests))
-    through = sum(test.verdict == "through" for test in tests)
-    return 2 * (through - driving) > len(tests) and driving <= _STRAY_SHARE * len(tests)
+def _is_of_a_library(seen: Seen) -> bool:
+    return 2 * len(seen.through) > len(seen.tests) and len(seen.driving) <= _STRAY_SHARE * len(seen.tests)
+
+
+def cautions(entries: list[ProposedEntry], files: dict[str, Seen]) -> Iterator[str]:
+    """Where the application is built in `main`, tests have nothing to serve but a copy of it."""
+    paths = [path for path, seen in files.items() if 2 * len(seen.assembling) >= len(seen.tests) > 0]
+    if paths and any(entry.makers and all(spot.name == "main" for spot in entry.starts) for entry in entries):
+        yield (
+            f"tests such as those in {min(paths)} assemble a router of their own, which is no entrypoint; move the "
+            "product's out of `main` into a function that they can call, and make that a handler"
+        )
 
 
 def unit_offers(report: Report) -> dict[str, str]:

@@ -7,46 +7,53 @@ from collections.abc import Iterator
 
 from auditor.adoption import addresses, knowledge
 from auditor.adoption.graph import Graph
-from auditor.adoption.proposal import ProposedEntry, Way
+from auditor.adoption.proposal import ProposedEntry, Spot, Way
 from auditor.adoption.seen import Seen
 from auditor.languages.base import HOLE
 from auditor.model.facts import Function
 from auditor.model.linked import LinkedTest
 from auditor.model.symbols import has
-from auditor.model.timeline import Spawned, outward
+from auditor.model.timeline import Hop, Spawned, outward
 from auditor.project.naming import words_of
 
 
-def add_via(entries: list[ProposedEntry], graph: Graph, seen: Seen) -> bool:
-    before = sum(len(entry.via) for entry in entries)
-    finder = addresses.Finder(entries, graph, seen.linker)
-    programs = [entry for entry in entries if entry.commands]
-    # A helper that is seen to start some other program starts whichever it is given.
-    others = (start for test in seen.tests for start in test.timeline.reached(Spawned) if _is_another_program(start))
-    general = {start.chain.function for start in others if start.chain}
-    for test in seen.tests:
-        if not test.passage.entries:
-            for entry, name, role in (*finder.in_test(test), *_runner(test, programs, general, graph)):
-                entry.via.setdefault(name, role)
+def note(seen: Seen, tests: list[LinkedTest], graph: Graph, entries: list[ProposedEntry]) -> None:
+    finder, programs = addresses.Finder(entries, graph), [entry for entry in entries if entry.commands]
+    for test in tests:
+        # A helper that is seen to start some other program starts whichever it is given.
+        others = (start.chain for start in test.timeline.reached(Spawned) if _is_another_program(start))
+        seen.runners.update(Spot(hop.path, _name_of(hop)) for hop in others if hop)
+        if entries and not test.passage.entries:
+            seen.ways.update((way,) for way in finder.in_test(test))
+            seen.ways.add(tuple(_runners(test, programs, graph)))
+
+
+def add_via(entries: list[ProposedEntry], _: Graph, seen: Seen) -> bool:
+    before, by_name = sum(len(entry.via) for entry in entries), {entry.name: entry for entry in entries}
+    for ways in sorted(seen.ways):
+        way = next((way for way in ways if Spot(way.path, way.name) not in seen.runners), None)
+        if way and way.entry in by_name:
+            by_name[way.entry].via.setdefault(way.name, way.role)
     return sum(len(entry.via) for entry in entries) > before
+
+
+def _name_of(hop: Hop) -> str:
+    return hop.function.name.id if hop.function.name else hop.label
 
 
 def _is_another_program(start: Spawned) -> bool:
     return bool(start.words) and HOLE not in start.words[0] and not start.is_entry and not start.builds
 
 
-def _runner(test: LinkedTest, programs: list[ProposedEntry], general: set[Function], graph: Graph) -> list[Way]:
-    """The innermost helper that starts an unknown program, if its name or its text says that this is the product."""
+def _runners(test: LinkedTest, programs: list[ProposedEntry], graph: Graph) -> Iterator[Way]:
+    """The helpers that start an unknown program and whose name or text says that it is the product, innermost first."""
     for name, function, path, is_seen_to_start in _helpers(test):
-        if not name.isidentifier() or function in general:
-            continue
         text = graph.text(path, function) if is_seen_to_start else ""
         fitting = [entry for entry in programs if any(_names(name, text, command) for command in entry.commands)]
         if not fitting and text and words_of(name) <= knowledge.words("runner"):
             fitting = programs if knowledge.suggests("own-program", f"{name} {text}") else []
-        if entry := addresses.nearest(fitting, test):
-            return [Way(entry, name, f"it starts the program ({path})")]
-    return []
+        if name.isidentifier() and (entry := addresses.nearest(fitting, test)):
+            yield Way(entry.name, name, f"it starts the program ({path})", path)
 
 
 def _helpers(test: LinkedTest) -> Iterator[tuple[str, Function, str, bool]]:
@@ -56,7 +63,7 @@ def _helpers(test: LinkedTest) -> Iterator[tuple[str, Function, str, bool]]:
         if not start.is_entry and not _is_another_program(start):
             for hop in outward(start.chain):
                 if hop.call and not test.extent.holds(hop.extent):
-                    yield hop.function.name.id if hop.function.name else hop.label, hop.function, hop.path, True
+                    yield _name_of(hop), hop.function, hop.path, True
     # One may do so with a library that the idioms do not know. It does not if the test checks a direct call.
     if not timeline.did(Spawned) and test.acts and not any(has(check.tags, "direct") for check in test.checks):
         for function, path in timeline.functions.items():

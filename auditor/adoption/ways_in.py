@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from posixpath import basename, dirname
+from collections.abc import Iterator
+from posixpath import dirname
 
 from auditor.adoption import applications, knowledge
 from auditor.adoption.candidates import name_apart
@@ -12,7 +13,7 @@ from auditor.adoption.graph import Graph, spot_of
 from auditor.adoption.proposal import ProposedEntry, Spot
 from auditor.adoption.scopes import set_scope
 from auditor.adoption.seen import Seen
-from auditor.model.linked import LinkedTest
+from auditor.model.linked import LinkedFile, LinkedTest
 from auditor.model.symbols import INERT, Symbol
 from auditor.model.timeline import Called, Entered, Requested, Served
 from auditor.project.naming import words_of
@@ -21,23 +22,38 @@ _DEPTH = 3
 _CITED_NAME = re.compile(r"`?([A-Za-z][\w-]*)`?(?:[,;]|$)")
 
 
+def note(seen: Seen, tests: list[LinkedTest], file: LinkedFile, graph: Graph, entries: list[ProposedEntry]) -> None:
+    symbols = {each.symbol for statement in file.imports for each in statement.brings}
+    symbols.update(_handed_on(graph, {path for test in file.unjudged for path in test.timeline.functions.values()}))
+    seen.used = {spot_of(symbol) for symbol in symbols if symbol.kind not in INERT}
+    for test in tests:
+        calls, sends = test.timeline.reached(Called), bool(test.timeline.did(Requested))
+        seen.used.update(spot_of(call.symbol) for call in calls if not call.derived)
+        seen.entered.update(test.passage.entries)
+        seen.meant.update(entry.name for entry in entries if _means(test, entry, entries))
+        cited = filter(None, (_CITED_NAME.match(claim.entry.text) for claim in test.claims if claim.entry))
+        seen.cited.update((name[1], entry, test.id) for name in cited for entry in test.entrypoints)
+        if not graph.linker.drives(test):
+            # A method such as `inject` is only known by its name, so it takes a request too.
+            served = (step for step in test.timeline.reached(Served) if sends or not step.by_method)
+            seen.served.update(spot_of(each) for step in served for each in step.symbols if not _is_a_setting(each))
+        if sends and not test.passage.entries:
+            seen.built.update(spot_of(call.symbol) for call in calls if knowledge.is_factory(call.symbol.root))
+
+
 def add_handlers(entries: list[ProposedEntry], graph: Graph, seen: Seen) -> bool:
     before = {entry: len(entry.starts) for entry in entries}
-    outside = [test for test in seen.tests if not seen.linker.drives(test)]
-    called = {spot_of(call.symbol) for test in seen.tests for call in test.timeline.reached(Called) if not call.derived}
-    used = sorted(spot for spot in called | _handed_on(seen) if spot.name and spot.path in graph.product)
+    used = sorted(spot for spot in seen.used if spot.name and spot.path in graph.product)
     for entry in entries:
         own = [spot for spot in used if graph.package_of(spot.path) == (entry.language, entry.folder)]
         if entry.type == "cli":
             _add_commands(entry, graph, own)
         elif entry.type != "library":
             _add_wrappers(entry, graph, own)
-    served = Counter(spot for test in outside for spot in _served_by(test) if spot.path in graph.product)
-    for spot in sorted(served, key=lambda spot: (-served[spot], spot)):
+    for spot in sorted(seen.served, key=lambda spot: (not _is_start(spot), spot)):
         _add_application(entries, graph, spot, "tests hand it to a client")
-    senders = (test for test in outside if test.timeline.did(Requested) and not test.passage.entries)
-    for spot in sorted({spot_of(call.symbol) for test in senders for call in test.timeline.reached(Called)}):
-        if spot.path in graph.product and knowledge.is_factory(spot.name) and not _beside(entries, graph, spot):
+    for spot in sorted(seen.built):
+        if not _beside(entries, graph, spot):
             _add_application(entries, graph, spot, "tests build it and then send requests")
     grown = [entry for entry in entries if len(entry.starts) != before.get(entry)]
     for entry in grown:
@@ -45,31 +61,28 @@ def add_handlers(entries: list[ProposedEntry], graph: Graph, seen: Seen) -> bool
     return bool(grown)
 
 
-def _handed_on(seen: Seen) -> set[Spot]:
+def _handed_on(graph: Graph, paths: set[str]) -> Iterator[Symbol]:
     """What test code imports to pass to a runner or a client, and so may never call itself."""
-    found: set[Spot] = set()
-    index = seen.linker.index
-    for path in {path for test in seen.tests for path in test.timeline.functions.values()}:
-        for site in index.unit(path).all_sites():
-            route = index.route(site)
-            if site.binding and len(route) == len(site.binding.steps) > 0 and route[-1].module.files:
-                symbol = seen.linker.product.member(route[-1].module.files[0], site.binding.steps[-1].id)
-                found.update([spot_of(symbol)] if symbol and symbol.kind not in INERT else [])
-    return found
+    index = graph.linker.index
+    for site in (site for path in paths for site in index.unit(path).all_sites()):
+        route = index.route(site)
+        if site.binding and len(route) == len(site.binding.steps) > 0 and route[-1].module.files:
+            yield from filter(None, [graph.linker.product.member(route[-1].module.files[0], site.binding.steps[-1].id)])
 
 
 def _add_commands(entry: ProposedEntry, graph: Graph, used: list[Spot]) -> None:
     """The command line that the handler hands over to. Its subcommands, and what it runs or serves, lie behind it."""
     latest, passed = set(entry.starts), set(entry.starts)
-    for _ in range(_DEPTH if set(used) - passed else 0):
+    for _ in range(_DEPTH):
         leading = [spot for spot in latest if not spot.name or not applications.defines_command(graph, spot)]
         near = {spot for spot in graph.reach(leading, 1) - passed if spot.path in graph.product}
         commands = {spot for spot in near if applications.defines_command(graph, spot)}
         files = {spot.path for spot in passed}
         latest = {spot for spot in near if _is_root_command(entry, spot, commands, files)}
-        latest = {spot for spot in latest if not applications.is_maker(graph, spot)}
+        latest = {spot for spot in latest if not applications.is_maker(graph, spot) and graph.can_run(spot)}
         passed |= latest
-        for spot in sorted(latest.intersection(used)):
+        roots = {spot for spot in latest & commands if _is_start(spot) and Spot(spot.path) not in entry.starts}
+        for spot in sorted(roots | latest.intersection(used)):
             entry.add_handler(spot, "the command line that the handler hands over to")
 
 
@@ -80,27 +93,32 @@ def _is_root_command(entry: ProposedEntry, spot: Spot, commands: set[Spot], file
     is_start = bool(core) and core <= own | knowledge.words("start")
     if spot in commands:
         return len(commands) == 1 or is_start
-    has_own_file = spot.path not in files and words_of(basename(spot.path).partition(".")[0]) <= own
+    has_own_file = spot.path not in files and words_of(knowledge.stem(spot.path)) <= own
     return is_start and (has_own_file or not core.isdisjoint(("main", "cli")))
 
 
 def _add_wrappers(entry: ProposedEntry, graph: Graph, used: list[Spot]) -> None:
-    """What builds the application and is named like a start. A route mentions its application too."""
+    """What builds the application and is named like a start, and a plugin that is the whole of it."""
     known = {spot for spot in entry.starts if spot.name}
     for spot in used:
         is_near = not entry.optional or spot.path.startswith(dirname(entry.starts[0].path))
-        if spot in entry.starts or not is_near or not _is_start(spot) or applications.is_a_part(spot):
+        if spot in entry.starts or not is_near or applications.is_a_part(spot) or _does_the_work(spot):
             continue
-        if not known.isdisjoint(graph.reach([spot], _DEPTH - 1)):
+        if _is_start(spot) and not known.isdisjoint(graph.reach([spot], _DEPTH - 1)):
             entry.add_handler(spot, "it leads to the handler")
+        elif applications.is_root_plugin(graph, spot, entry):
+            entry.add_handler(spot, "the application that the handler registers")
 
 
 def _add_application(entries: list[ProposedEntry], graph: Graph, spot: Spot, evidence: str) -> None:
     """One route, router or middleware that a test serves by itself goes round the application, which is a bypass."""
     beside = _beside(entries, graph, spot)
-    if applications.is_a_part(spot) or any(spot in entry.starts for entry in beside):
+    if spot.path not in graph.product or applications.is_a_part(spot) or any(spot in e.starts for e in beside):
         return
-    is_whole = _is_start(spot) and not knowledge.suggests("work", dirname(spot.path))
+    # Beside a known application, a router in a folder such as `admin` is one of its parts.
+    homes = {dirname(start.path) for entry in beside if entry.builders for start in entry.starts}
+    is_central = not homes or dirname(spot.path) in homes or knowledge.is_central(dirname(spot.path))
+    is_whole = _is_start(spot) and not _does_the_work(spot) and (is_central or knowledge.is_factory(spot.name))
     if not is_whole and (knowledge.suggests("work", str(spot)) or any(entry.makers for entry in beside)):
         served = (graph.reach(entry.makers - entry.builders, 1) for entry in beside if not entry.builders)
         if not any(spot in each for each in served):
@@ -113,9 +131,13 @@ def _add_application(entries: list[ProposedEntry], graph: Graph, spot: Spot, evi
     name_apart(entries)
 
 
+def _does_the_work(spot: Spot) -> bool:
+    return knowledge.suggests("work", dirname(spot.path))
+
+
 def _beside(entries: list[ProposedEntry], graph: Graph, spot: Spot) -> list[ProposedEntry]:
     """The applications of the same package, those of the same folder first."""
-    home = graph.package_of(spot.path)
+    home = graph.project.code.get(spot.path), graph.product.get(spot.path)
     alike = [entry for entry in entries if entry.type == "http" and (entry.language, entry.folder) == home]
     near = [
         entry
@@ -125,70 +147,46 @@ def _beside(entries: list[ProposedEntry], graph: Graph, spot: Spot) -> list[Prop
     return near or [entry for entry in alike if not entry.optional]
 
 
-def _served_by(test: LinkedTest) -> set[Spot]:
-    """A method such as `inject` is only known by its name, so it takes a request too."""
-    sends = bool(test.timeline.did(Requested))
-    served = (step for step in test.timeline.reached(Served) if sends or not step.by_method)
-    return {spot_of(symbol) for step in served for symbol in step.symbols if not _is_a_setting(symbol)}
-
-
 def _is_a_setting(symbol: Symbol) -> bool:
     """Some clients take an address in place of an application."""
     is_kept_setting = symbol.kind == "variable" and knowledge.suggests("state", symbol.path)
     return symbol.kind in INERT or is_kept_setting or knowledge.suggests("address", symbol.name)
 
 
-def may_be_a_start(target: str) -> bool:
-    """Whether a `path:symbol` is named like something that builds or starts an application."""
-    return words_of(target.rpartition(":")[2]) - knowledge.words("filler") <= _starting_words()
-
-
-def _starting_words() -> frozenset[str]:
-    return knowledge.words("start") | knowledge.words("served")
-
-
 def _is_start(spot: Spot) -> bool:
-    core = _core_of(spot)
-    return bool(core) and core <= _starting_words()
+    core = _core_of(spot) - {"test"}
+    return bool(core) and core <= knowledge.words("start") | knowledge.words("served")
 
 
 def _core_of(spot: Spot) -> frozenset[str]:
     """The telling words of a name. For `New` or a default export, those of its file."""
     core = words_of(spot.name) - knowledge.words("filler")
-    return core or words_of(basename(spot.path).partition(".")[0])
+    return core or words_of(knowledge.stem(spot.path))
 
 
-def is_used(entry: ProposedEntry, entries: list[ProposedEntry], seen: Seen) -> bool:
+def _means(test: LinkedTest, entry: ProposedEntry, entries: list[ProposedEntry]) -> bool:
     """Whether a test goes through this entry in particular.
 
     A framework's client counts for every application, and an example re-exports or delegates to the product.
     """
-    is_alone = sum(other.type == entry.type for other in entries) == 1
-    for test in (test for test in seen.tests if entry.name in test.passage.entries):
-        step, is_near = test.passage.entries[entry.name], test.at.path.startswith(entry.folder + "/")
-        symbol = step.tag.symbol if isinstance(step, Entered) else None
-        if entry.type == "library":
-            is_particular = is_near or not entry.folder
-        elif symbol is not None:
-            is_particular = any(dirname(spot.path) == dirname(symbol.path) for spot in entry.starts)
-        else:
-            is_particular = is_near or is_alone or bool(entry.via or entry.commands)
-        if is_particular:
-            return True
-    return False
+    if (step := test.passage.entries.get(entry.name)) is None:
+        return False
+    is_near = test.at.path.startswith(entry.folder + "/")
+    if entry.type == "library":
+        return is_near or not entry.folder
+    if isinstance(step, Entered) and (symbol := step.tag.symbol):
+        return any(dirname(spot.path) == dirname(symbol.path) for spot in entry.starts)
+    return is_near or bool(entry.via or entry.commands) or sum(other.type == entry.type for other in entries) == 1
 
 
-def take_cited_names(entries: list[ProposedEntry], seen: Seen) -> None:
+def take_cited_names(entries: list[ProposedEntry], _: Graph, seen: Seen) -> bool:
     """Where contracts already have a name for an entrypoint, it must go by that one."""
-    entered: dict[str, Counter[str]] = {}
-    for test in seen.judged:
-        for claim in test.claims:
-            if claim.entry and (cited := _CITED_NAME.match(claim.entry.text)):
-                entered.setdefault(cited[1], Counter()).update(test.entrypoints)
-    unclaimed = {entry.name: entry for entry in entries if entry.name not in entered}
-    taken = {name for entry in entries for name in (entry.name, *entry.via, *(spot.name for spot in entry.starts))}
-    for name, counts in sorted(entered.items()):
-        likeliest = next((each for each, _ in counts.most_common() if each in unclaimed), None)
-        if likeliest and name not in taken:
-            entry = unclaimed.pop(likeliest)
+    names = {name for name, _, _ in seen.cited}
+    unclaimed = {entry.name: entry for entry in entries if entry.name not in names}
+    names -= {name for entry in entries for name in (entry.name, *entry.via, *(spot.name for spot in entry.starts))}
+    before = len(unclaimed)
+    for (name, entered), _count in Counter(each[:2] for each in sorted(seen.cited)).most_common():
+        if name in names and (entry := unclaimed.pop(entered, None)):
             entry.name, entry.evidence = name, f"{entry.evidence}; contracts call it `{name}`"
+            names.remove(name)
+    return len(unclaimed) < before

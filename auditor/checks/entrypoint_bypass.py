@@ -8,6 +8,8 @@ from auditor.model.linked import LinkedTest
 from auditor.model.symbols import Symbol, has
 from auditor.model.timeline import Called
 
+_BUILD_ONCE = "move the product's router out of `main` into a function that tests can call, and make that a handler"
+
 
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
     if test.passage.is_exempt:
@@ -24,6 +26,8 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
         cause, call = call.symbol, _subject(context, test)
         called = context.name_of(context.shown(call.symbol))
         message = f"`{test.name}` calls `{called}` and never goes through {entries}"
+        if test.assembles_router and not test.extent.holds(call.at):
+            message = f"`{test.name}` sends its requests to a router that test code assembles, and not to {entries}"
         if test.passage.way_out is None:
             yield _finding(context, test, "blocking", message, cause, call)
         elif isinstance(test.passage.way_out, Called):
@@ -72,13 +76,14 @@ def _finding(
 ) -> Finding:
     entry = context.boundaries.covering(symbol.path)[0]
     called = {each.symbol for each in test.passage.bypassing_calls}
+    is_out_of_reach = test.assembles_router and all(handler.symbol == "main" for handler in entry.handlers)
     way = (*context.chain(call.chain), Related(context.place(call.at), f"behind `{entry.name}`")) if call else ()
     return context.about(
         test,
         "entrypoint-bypass",
         severity,
         message,
-        help=f"reach it with `{entry.test_via}`",
+        help=_BUILD_ONCE if is_out_of_reach else f"reach it with `{entry.test_via}`",
         cause=context.name_of(symbol),
         names=tuple(sorted({context.name_of(each) for each in called if context.boundaries.is_guarded(each)})),
         entrypoint=entry.name,

@@ -20,7 +20,7 @@ from auditor.index.names import Index
 from auditor.linker import Linker
 from auditor.model.documents import Claim
 from auditor.model.findings import Finding
-from auditor.model.linked import LinkedTest
+from auditor.model.linked import LinkedFile, LinkedTest
 from auditor.model.report import ContractResult, TestReport
 from auditor.surface.drives import drives_of
 
@@ -28,7 +28,12 @@ if TYPE_CHECKING:
     from auditor.surface.routes import Router
 
 
-def audit_file(linker: Linker, path: str, routers: Callable[[], Sequence[Router]] = tuple) -> FileAudit:
+Observer = Callable[[Linker, LinkedFile], bytes]
+
+
+def audit_file(
+    linker: Linker, path: str, routers: Callable[[], Sequence[Router]] = tuple, observer: Observer | None = None
+) -> FileAudit:
     if not linker.may_matter(path) and not linker.may_drive(path):
         return FileAudit(path, needs=frozenset(linker.index.needs([path, *linker.leads.read])))
     context = Context(linker, routers)
@@ -72,6 +77,7 @@ def audit_file(linker: Linker, path: str, routers: Callable[[], Sequence[Router]
         entrypoints=dict(Counter(name for test in judged for name in test.entrypoints)),
         drives=shelve(drives) if drives else b"",
         unjudged=tuple(test.id for test in file.unjudged if linker.drives(test)),
+        observed=observer(linker, file) if observer else b"",
     )
 
 

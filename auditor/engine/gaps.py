@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from auditor.documents import DEFAULT_SPECS
@@ -28,6 +28,9 @@ _FAULTS = {
 }
 _LINKS = ("link", "broken link")
 _SAMPLE_WORDS = SAMPLE_FOLDERS | SAMPLE_FOLDERS_AMONG_TESTS
+_TOOL_WORDS = frozenset(
+    {"bats", "shunit2", "sharness", "googletest", "helper", "helpers", "support", "libs", "deps", "third", "tools"}
+)
 _SETTINGS = re.compile(r"audit\.toml|(?:docs/|\.correctless/)?architecture\.md|(?:[^/]*/)?specs/.*\.md", re.IGNORECASE)
 _MAX_LINKED_FILES = 10_000
 
@@ -134,7 +137,7 @@ class _Suite:
         globs = [each for glob in (*(self._integration or ()), *self._mixed) for each in expand(glob)]
         if folder == "." or any(f"{glob}/".startswith(f"{folder}/") for glob in globs):
             return True
-        if self._is_unit(f"{folder}/x") or words_of(folder) & {"unit", *_SAMPLE_WORDS}:
+        if self._is_unit(f"{folder}/x") or words_of(folder) & {"unit", *_SAMPLE_WORDS} or _is_of_tools(folder):
             return False
         # A glob that names files, such as `tests/**/*_it.py`, reaches into every folder that its first part does.
         if self._is_in_suite(f"{folder}/x") or Globs(map(_folders_of, globs)).match(f"{folder}/x"):
@@ -160,6 +163,13 @@ class _Suite:
             return True
         own = real.relative_to(self._root).as_posix()
         return self._is_in_suite(path) and own not in self._examined and not self._is_in_suite(own)
+
+
+def _is_of_tools(folder: str) -> bool:
+    """Whether a folder among the tests is named for what they run on, as `test/bats` and `tests/libs/shunit2` are."""
+    inner = dropwhile(lambda words: not words & (TEST_WORDS | LEVEL_WORDS), map(words_of, folder.split("/")))
+    names = list(inner)[1:]
+    return any(words & _TOOL_WORDS for words in names) and not any(words & LEVEL_WORDS for words in names)
 
 
 def _folders_of(glob: str) -> str:

@@ -23,6 +23,7 @@ from auditor.model.report import Report, Request
 from auditor.model.tree import Tree
 
 if TYPE_CHECKING:
+    from auditor.engine.audits import Observer
     from auditor.engine.versions import Version, Versions
     from auditor.linker import Linker
 
@@ -152,17 +153,17 @@ class Engine:
         with without_collection():
             return self._audit(request)
 
-    def revise(self, request: Request, affected: Set[str]) -> Report:
-        """Run with other settings, auditing again only the `affected` test files.
+    def revise(self, request: Request, affected: Set[str], observer: Observer) -> Audited:
+        """Audit with other settings than the last time, and again only the `affected` test files.
 
-        The caller vouches that the last run's other audits still hold. That is not verified, so this engine stops
-        writing to the cache.
+        The caller vouches that the other audits still hold. That is not verified, so no result is cached or recalled.
         """
-        self._cache = None
+        self._cache, self._updater.observer = None, observer
         kept = {path: audit for path, audit in self._updater.memory.kept.items() if not path.startswith("/")}
-        self._updater.catch_up(self.look(request.overlays))
-        self._updater.memory.kept |= {path: audit for path, audit in kept.items() if path not in affected}
-        return self.run(request)
+        with without_collection():
+            self._updater.catch_up(self.look(request.overlays))
+            self._updater.memory.kept |= {path: audit for path, audit in kept.items() if path not in affected}
+            return self._audit(request)
 
     def _audit(self, request: Request) -> Audited:
         tree = self.look(request.overlays)

@@ -18,7 +18,7 @@ class FileAudit(NamedTuple):
     `verdicts` has each integration test by its id, and `entrypoints` counts the tests that go through each. `citing`
     are the tests of any level that name a claim. `mentions` pairs a test's id with a claim that it may cite, though it
     is not bound by its contract. `unjudged` are the ids of the tests that drive a program or a server, though nothing
-    makes them integration tests.
+    makes them integration tests. `observed` is what the observer of `Engine.revise` made of the linked file.
 
     Three fields are compressed by `shelve`, since few commands open them: `shelved` has the tests' reports, `drives`
     the requests and command lines of each test, and `table` the operations (only in the audit of `untested-operation`).
@@ -42,6 +42,7 @@ class FileAudit(NamedTuple):
     table: bytes = b""
     unjudged: tuple[str, ...] = ()
     entrypoints: Mapping[str, int] = {}
+    observed: bytes = b""
 
 
 class IntegrationTests(Sequence[TestReport]):

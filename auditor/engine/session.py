@@ -8,7 +8,7 @@ from hashlib import sha256
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from auditor.engine.audits import audit_file, audit_operations, audit_product
+from auditor.engine.audits import Observer, audit_file, audit_operations, audit_product
 from auditor.engine.facts import FactStore
 from auditor.engine.garbage import make_all_old
 from auditor.engine.memory import TABLE, Inputs, Kept, Survey, Trace, marks
@@ -31,7 +31,8 @@ _PARSED_BYTES = 6 * 1024 * 1024
 class Session:
     """A linker with what it has parsed. It can move to a tree with the same listing, if no file it `holds` differs."""
 
-    def __init__(self, tree: Tree, inputs: Inputs, facts: FactStore) -> None:
+    def __init__(self, tree: Tree, inputs: Inputs, facts: FactStore, observer: Observer | None = None) -> None:
+        self._observer = observer
         self._tree = WatchedTree(tree)
         self._facts = facts
         self._common: set[str] = set()
@@ -138,7 +139,7 @@ class Session:
         is_shared = index.has_read(path) or index.layout.is_product(path)
         self._tree.was_listed = False
         self._routes_used = b""
-        audit = audit_file(self._linker, path, self._route_tables)
+        audit = audit_file(self._linker, path, self._route_tables, self._observer)
         self._set_common_apart()
         if not is_shared and not index.is_needed(path, audit.needs):
             self._forget(path)

@@ -22,6 +22,7 @@ from auditor.model.text import decode
 from auditor.model.tree import Tree
 
 if TYPE_CHECKING:
+    from auditor.engine.audits import Observer
     from auditor.engine.facts import FactStore
     from auditor.engine.session import Session
 
@@ -35,6 +36,7 @@ class Updater:
         self, root: Path, config: Path | None, cache: Cache | None, jobs: int | None, tracked_only: bool
     ) -> None:
         self.memory = Memory()
+        self.observer: Observer | None = None
         self._root = root
         self._config = config
         self._cache = cache
@@ -218,7 +220,7 @@ class Updater:
             self._sessions += 1
             if self._sessions % _SESSIONS_PER_COLLECTION == 0:
                 gc.collect()  # A dropped session is all cycles, and too old for the collector to come upon.
-            self._session = Session(tree, self._inputs, self.facts)
+            self._session = Session(tree, self._inputs, self.facts, self.observer)
         self._session.move_to(tree)
         return self._session
 

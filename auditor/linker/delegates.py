@@ -16,7 +16,7 @@ _FEWEST_SUBCOMMANDS = 3
 _SETTER = re.compile(r"[sS]et(?!_?[uU]p)[_A-Z]")
 _PREPARES = re.compile(
     r"_*(?i:init|initiali[sz]e|set_?up|configure|register|load)(?![a-z])"
-    r"|_*(?i:parse|normali[sz]e|read|get)\w*?(?i:arg|flag)"
+    r"|_*(?i:parse|normali[sz]e|read|get)\w*?(?i:arg|flag)|.*(?:Register|Routes|Migrate|_routes)$"
 )
 _WORKS = re.compile("(?i)main|run|exec|serve|start|listen|dispatch|launch|^go$")
 
@@ -73,6 +73,9 @@ class _Flow:
     def is_handed_on(self, node: f.Node, seen: frozenset[str] = frozenset()) -> bool:
         """Whether the value is only dropped, returned, exited with, checked for an error or served."""
         parent = self._parents.get(node)
+        closure = self._parents.get(parent) if isinstance(parent, f.Return) else parent
+        if isinstance(closure, f.Function) and isinstance(runner := self._parents.get(closure), f.Call):
+            return self.is_handed_on(runner, seen)  # What a closure gives may come back, as from a thread.
         if parent is None or isinstance(parent, f.Return | f.Raise | f.Function | f.Handler | f.Try | f.With):
             return True
         if isinstance(parent, f.If):

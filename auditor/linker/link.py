@@ -85,19 +85,19 @@ class Linker:
         """One of those, with its timeline."""
         return self._run(test, self._unfollowed[test])[0]
 
-    def link_file(self, path: str) -> LinkedFile:
-        """A file's tests, of which the integration tests are followed."""
+    def link_file(self, path: str, most: int | None = None) -> LinkedFile:
+        """A file's tests, of which the integration tests are followed. `most` takes only so many, for a glimpse."""
         m, unit = self._m, self.index.unit(path)
         m.turn_to(path)
         loaded = hooks.load(m, unit)
         ledger = ImportLedger(m)
         self.leads.read = []
-        tests, unjudged, skipped_runs = self._follow_all(unit, loaded, ledger)
+        tests, unjudged, skipped_runs = self._follow_all(unit, loaded, ledger, most)
         judged = [test for test in tests if test.reason]
         reached = {file for test in judged if not test.skipped for file in test.timeline.functions.values()}
         own = [test for test in tests if test.at.path == path]
         is_whole = (self.layout.path_reason(path) or own) and all(test.reason for test in own)
-        if is_whole and not unit.is_product and not unit.resolver.never_compiled(path):
+        if is_whole and most is None and not unit.is_product and not unit.resolver.never_compiled(path):
             self._count_everything(unit, [loaded, *skipped_runs], ledger)
             reached.add(path)
         imports = ledger.linked()
@@ -120,13 +120,15 @@ class Linker:
         return identities.identify(collection.collect(self._m, unit, loaded), unit, self.layout, self.claims)
 
     def _follow_all(
-        self, unit: Unit, loaded: Summary, ledger: ImportLedger
+        self, unit: Unit, loaded: Summary, ledger: ImportLedger, most: int | None
     ) -> tuple[list[LinkedTest], list[LinkedTest], list[Summary]]:
         """The tests, the unit tests that were followed, and the runs of the integration tests that are skipped.
 
         The imports that the other integration tests use go in the ledger.
         """
         collected = self._collect(unit, loaded)
+        if most is not None:
+            collected = dict(list(collected.items())[:: len(collected) // most + 1])
         undecided = {test for test in collected if not test.reason and test.cited.tagged != "unit"}
         if undecided and not self.layout.is_mixed(unit.path) and not self.may_drive(unit.path):
             undecided = set()

@@ -11,7 +11,19 @@ from auditor.model.facts import Function
 from auditor.model.findings import Breach
 from auditor.model.report import Verdict
 from auditor.model.symbols import INERT, At, Symbol
-from auditor.model.timeline import Called, Checked, Entered, Excused, Hop, Served, Skipped, Spawned, Step, Timeline
+from auditor.model.timeline import (
+    Called,
+    Checked,
+    Entered,
+    Excused,
+    Hop,
+    Requested,
+    Served,
+    Skipped,
+    Spawned,
+    Step,
+    Timeline,
+)
 
 
 class Support(NamedTuple):
@@ -194,6 +206,13 @@ class LinkedTest:
         if self.passage.entries or timeline.did(Called) or timeline.hides("action"):
             return True
         return timeline.acted and not self.serves_itself
+
+    @property
+    def assembles_router(self) -> bool:
+        """Whether it sends requests to an application that test code has put together from parts of the product."""
+        timeline = self.timeline
+        is_served = any(served.is_own for served in timeline.reached(Served))
+        return is_served and timeline.names_product and bool(timeline.did(Requested)) and not self.passage.entries
 
     @property
     def serves_itself(self) -> bool:

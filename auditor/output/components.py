@@ -22,7 +22,26 @@ def component_groups(report: Report) -> tuple[list[list[Finding]], list[Finding]
             groups.setdefault(place, []).append(finding)
         else:
             others.append(finding)
-    return [_led(place, len(suites[place]), group) for place, group in groups.items()], others
+    whole = [_led(place, len(suites[place]), group) for place, group in groups.items()]
+    parts = _direct_tests(others)
+    grouped = {id(finding) for group in parts for finding in group}
+    return [*whole, *parts], [finding for finding in others if id(finding) not in grouped]
+
+
+def _direct_tests(findings: list[Finding]) -> list[list[Finding]]:
+    """The same for each file in which several tests, but not all, go round the entrypoints."""
+    by_file: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if finding.rule == "entrypoint-bypass" and finding.commit is None:
+            by_file.setdefault(finding.place.path, []).append(finding)
+    groups = []
+    for path, group in by_file.items():
+        if len(group) >= _FEWEST_TESTS:
+            lead, *rest = sorted(group, key=lambda finding: -RANK[finding.severity])
+            message = f"{len(group)} tests in {path} call the product directly: {lead.message}"
+            remedy = "or, if these test one component on purpose, move them to a file that `unit` lists in the config"
+            groups.append([lead._replace(message=message, help=f"{lead.help}; {remedy}"), *rest])
+    return groups
 
 
 def _led(place: str, tests: int, group: list[Finding]) -> list[Finding]:

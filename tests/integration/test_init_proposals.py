@@ -404,4 +404,4 @@ def test_settings_are_allowed_but_not_what_a_librarys_test_is_about(project):
         },
     )
     assert entries["menus"]["allow"] == ["src/env.js"]
-    assert blocking == [("source-import", "test/integration/menu.test.js")]
+    assert blocking == [("source-import", "test/integration/menu.test.js"), ("entrypoint-bypass", "prints")]

@@ -91,7 +91,8 @@ def _library(layout: PythonLayout, project: PythonProject, manifest: str, shippe
         return
     depth = min(len(names[path]) for path in public)
     tops = [path for path in public if len(names[path]) == depth]
-    api = tuple(path for path in tops if any(not name.startswith("_") for name in _declared(layout, path)))
+    main = [path for path in tops if names[path][0] == (project.name or "").replace("-", "_")]
+    api = tuple(path for path in main or tops if any(not name.startswith("_") for name in _declared(layout, path)))
     exported = tuple(name for path in api for name in _declared(layout, path))
     sources = [node.specifier.id.strip(".").split(".") for path in api for node in _own_imports(layout, path)]
     # A package that keeps the code of its API in `_modules` marks what is private. Others say what is public.

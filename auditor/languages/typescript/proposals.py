@@ -29,6 +29,8 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
         if named and commands.issuperset(join(package.folder, path) for path in named):
             continue  # All that it publishes is its command.
         public = tuple(resolver.public_files(manifest))
+        if bins and all(path.endswith(".d.ts") for path in public):
+            continue
         if package.exports is not None:
             yield Library(title, package.folder, f"the `exports` of {manifest}", public, public, manifest=manifest)
         else:

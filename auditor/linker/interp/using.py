@@ -22,7 +22,7 @@ def use(m: Machine, value: Value, node: f.Node, scope: Scope, name: str = "") ->
     if value.symbol is not None:
         run.summary.names_product = True
         value = tagged(value, m.boundaries.entry_tags(value.symbol) | ACTED)
-    if name in m.boundaries.via_names and not has(value.tags, "direct", "mock"):
+    if name in m.boundaries.via_names and type(value) is not Mod and not has(value.tags, "direct", "mock"):
         value = tagged(value, _via_tags(m, name, value))
     if value.tags and not value.tags <= run.entered:
         take(m, value.tags, place(node, scope))
