@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from auditor.index.names import Space
+from auditor.languages.base import HOLE
 from auditor.model import facts as f
 from auditor.model.nodes import spelling, statements_in
 from auditor.surface import conventions
@@ -141,9 +142,10 @@ def _call_function(reader: Reader, function: Closure, arguments: Arguments) -> V
     is_blind = not given and not reader.has_signs(function.scope.unit.path)
     most_fruitless = _MOST_FRUITLESS_CALLS_WITH_BRANCH if given else _MOST_FRUITLESS_CALLS
     is_too_deep = len(reader.running) >= _DEEPEST or reader.running.count(node) > (2 if given else 0)
+    attempt = node, _details(arguments)
     if (
         is_too_deep
-        or reader.fruitless[node] >= most_fruitless
+        or reader.fruitless[attempt] >= most_fruitless
         or (is_blind and reader.blind_calls >= _MOST_BLIND_CALLS)
     ):
         return _by_return_type(reader, function)
@@ -159,13 +161,21 @@ def _call_function(reader: Reader, function: Closure, arguments: Arguments) -> V
     if branches_in(result):
         return result
     if len(reader.branches) == made and not isinstance(result, str):
-        reader.fruitless[node] += 1
+        reader.fruitless[attempt] += 1
     wrapped: list[Value] = [
         each for each in arguments.all() if isinstance(each, Branch | Library) and branches_in(each)
     ]
     if wrapped and any(isinstance(each, Closure) for each in held(result)):
         return Library("", [*wrapped, result])  # Middleware: a function that hands on to what it was given.
     return _by_return_type(reader, function) if result is UNKNOWN else result
+
+
+def _details(arguments: Arguments) -> tuple[object, ...]:
+    """The texts and functions that a call is given. A call with new ones may register something new, however late."""
+    values = arguments.all()
+    values += [field for each in values if isinstance(each, Record) for field in each.fields.values()]
+    declared = [each.node for each in values if isinstance(each, Closure | ClassValue)]
+    return *declared, *(each for each in values if isinstance(each, str) and HOLE not in each)
 
 
 def _by_return_type(reader: Reader, function: Closure) -> Value:
@@ -241,7 +251,6 @@ def marks(reader: Reader, decorators: Sequence[f.Node], scope: Scope, *names: st
             arguments = reader.arguments(node, scope) if isinstance(node, f.Call) else Arguments(scope.unit.at(node))
             found.append((callee.name, arguments))
         elif isinstance(callee, Closure) and isinstance(node, f.Call) and _mentions(reader, callee, names):
-            reader.fruitless[callee.node] = 0
             made = [each for each in flattened(reader.evaluate(node, scope)) if isinstance(each, Library)]
             for each in (each for each in made if each.name.removesuffix("()") in names):
                 found.append((each.name.removesuffix("()"), Arguments(scope.unit.at(node.callee), each.given)))

@@ -205,8 +205,8 @@ def call_method(reader: Reader, owner: Value, name: str, arguments: Arguments, s
     if meaning == "then" and values:
         return calls.call(reader, values[0], Arguments(arguments.at, [owner]), scope)
     if meaning == "map" and values:
-        rounds = owner if isinstance(owner, list) else [UNKNOWN]
-        return [_call_back(reader, values[0], each, arguments, scope) for each in list(rounds)]
+        rounds = list(owner) if isinstance(owner, list) else [UNKNOWN]
+        return [calls.call(reader, values[0], Arguments(arguments.at, [each], literal={0}), scope) for each in rounds]
     if meaning in ("fold", "reduce") and len(values) == 2:
         total, function = values if meaning == "fold" else values[::-1]
         for each in list(owner) if isinstance(owner, list) else [UNKNOWN]:
@@ -227,12 +227,6 @@ def call_method(reader: Reader, owner: Value, name: str, arguments: Arguments, s
         owner[position:position] = added
         return None
     return _PURE[meaning]([owner, *values]) if meaning in _PURE else UNKNOWN
-
-
-def _call_back(reader: Reader, function: Value, element: Value, arguments: Arguments, scope: Scope) -> Value:
-    if isinstance(function, Closure):
-        reader.fruitless[function.node] = 0  # A filter may pass over many elements before one that counts.
-    return calls.call(reader, function, Arguments(arguments.at, [element], literal={0}), scope)
 
 
 def _brace_format(template: str, arguments: Arguments) -> str:

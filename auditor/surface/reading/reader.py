@@ -67,7 +67,7 @@ class Reader:
         self.classes: list[ClassValue] = []
         self.closures: dict[f.Function, Closure] = {}
         self.running: list[f.Function] = []
-        self.fruitless: Counter[f.Function] = Counter()
+        self.fruitless: Counter[object] = Counter()
         self.blind_calls = 0
         self.remembered: dict[object, Value] = {}
         self.steps = 0
