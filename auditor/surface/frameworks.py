@@ -85,6 +85,8 @@ class Framework:
     order: Order = "specific"
     joins: Literal["slash", "bare", "text"] = "slash"
     forgives_slash: bool = False
+    strict_slash: str = ""
+    sees_whole_path: bool = False
     is_fluent: bool = False
     is_extensible: bool = False
     same: tuple[str, ...] = ()

@@ -85,6 +85,7 @@ class Listing:
         name = shapes.spelt(here[0])
         if is_subtree:
             here = [*here, *(shapes.below(each, (shapes.REST,), framework.joins) for each in here)]
+        is_lenient = any(each.settings.get(framework.strict_slash) is False for each in self._open)
         label = branch.name or branch.function
         for method in dict.fromkeys(methods):
             self.operations.append(
@@ -97,7 +98,7 @@ class Listing:
                     tuple(here),
                     tuple(space + label for space in spaces if label),
                     framework.order,
-                    framework.forgives_slash,
+                    framework.forgives_slash or is_lenient,
                 )
             )
 

@@ -76,7 +76,7 @@ def _load_plugin(site: Site, module: Space, prefix: str, options: Value) -> None
     shared = registering.texts(reader, Arguments(site.arguments.at, [options, *export("autoConfig")]), (".prefix",))
     own = [text(each) for each in export("autoPrefix")] or [prefix]
     branch = site.branch()
-    branch.paths = [text(each) for each in export("prefixOverride")] or ["/".join([*shared[:1], *own])]
+    branch.paths = [text(each) for each in export("prefixOverride")] or ["/".join(filter(None, [*shared[:1], *own]))]
     plugin = modules.whole(reader, module)
     if isinstance(plugin, Record) and "method" in plugin.fields:
         at = At(module.module.files[0], *f.NOWHERE)

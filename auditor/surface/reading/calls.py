@@ -78,7 +78,16 @@ def _call_method(reader: Reader, method: Method, arguments: Arguments, scope: Sc
         registered = registering.on_unknown(reader, method.name, arguments, scope)
         if registered is not UNKNOWN:
             return registered
-    return helpers.call_method(reader, owner, method.name, arguments, scope)
+    result = helpers.call_method(reader, owner, method.name, arguments, scope)
+    if owner is UNKNOWN and result is UNKNOWN:
+        _run_put_off(reader, arguments)
+    return result
+
+
+def _run_put_off(reader: Reader, arguments: Arguments) -> list[Value]:
+    """A function without parameters that other code is given may be a factory, or start-up that is put off."""
+    functions = [each for each in arguments.values if isinstance(each, Closure) and not each.node.params]
+    return [_call_function(reader, each, Arguments(arguments.at)) for each in functions]
 
 
 def _methods_named(reader: Reader, name: str) -> list[Closure]:
@@ -105,10 +114,7 @@ def _call_library(reader: Reader, callee: Library, arguments: Arguments, scope: 
         return results[0]
     if owner.endswith(")") and any(isinstance(each, Closure) for each in arguments.values[1:]):
         registering.on_foreign(reader, name, arguments, scope)
-    given = [*callee.given, *arguments.values]
-    for each in arguments.values:
-        if isinstance(each, Closure) and not each.node.params:  # It may be a factory, or start-up that is put off.
-            given.append(_call_function(reader, each, Arguments(arguments.at)))
+    given = [*callee.given, *arguments.values, *_run_put_off(reader, arguments)]
     return Library(f"{callee.name}()", given, arguments.keywords)
 
 

@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from auditor.index.exports import exported_names
+from auditor.index.names import Space
 from auditor.languages.base import HOLE, ROOT
 from auditor.model.surface import named_url
 from auditor.surface.frameworks import helpers
@@ -102,6 +104,18 @@ def _numbered(values: list[Value]) -> Value:
     return [[position, each] for position, each in enumerate(values[0])] if isinstance(values[0], list) else UNKNOWN
 
 
+def _zipped(values: list[Value]) -> Value:
+    lists = [each for each in values if isinstance(each, list)]
+    return [list(row) for row in zip(*lists, strict=False)] if len(lists) == len(values) else UNKNOWN
+
+
+def _merged(values: list[Value]) -> Value:
+    for each in values[1:]:
+        if isinstance(values[0], Record) and isinstance(each, Record):
+            values[0].fields.update(each.fields)
+    return values[0]
+
+
 def _join_texts(values: list[Value]) -> Value:
     lists = [each for each in values if isinstance(each, list)]
     separators = [each for each in values if isinstance(each, str)]
@@ -145,6 +159,8 @@ _PURE: dict[str, Callable[[list[Value]], Value]] = {
     "values": _values,
     "entries": _entries,
     "numbered": _numbered,
+    "merged": _merged,
+    "zipped": _zipped,
     "lower": _on_text(lambda subject, _: subject.lower()),
     "upper": _on_text(lambda subject, _: subject.upper()),
     "strip": _on_text(str.strip),
@@ -163,6 +179,8 @@ def call_function(reader: Reader, callee: Library, arguments: Arguments, scope: 
     if "()" in callee.name and helpers("methods").get(method) in ("or-else", "map") and not branches_in(callee):
         return [call_method(reader, UNKNOWN, method, arguments, scope)]
     meaning = helpers("functions").get(callee.name, "")
+    if meaning in ("keys", "values", "entries") and values and isinstance(space := values[0], Space):
+        values = [Record({name: modules.member(reader, space, name) for name in exported_names(reader.index, space)})]
     if meaning == "new-list":
         return [[]]
     if meaning == "record":

@@ -243,6 +243,8 @@ def _describe(reader: Reader, branch: Branch, registration: Registration, argume
     branch.is_group |= registration.is_group
     branch.is_default |= True in given(reader, arguments, registration.default)
     branch.default_child = next(iter(texts(reader, arguments, registration.default_child)), branch.default_child)
+    if branch.framework.strict_slash in arguments.keywords:
+        branch.settings[branch.framework.strict_slash] = arguments.keywords[branch.framework.strict_slash]
     branch.also_below = registration.also_below
     if registration.serves_files:
         branch.gap = "the files that are served here are not listed"
@@ -267,7 +269,8 @@ def _fill(reader: Reader, branch: Branch, registration: Registration, arguments:
         is_last = position == len(candidates) - 1 or not registration.path_is_optional
         if not branches_in(value) and is_last and not registration.serves:
             note_foreign(reader, branch, value, arguments.at, registration.path_is_optional)
-    if registration.mounts_at_root and len(branch.children) > before:
+    strangers = [each.framework for each in branch.children[before:] if each.framework is not branch.framework]
+    if (registration.mounts_at_root and branch.children[before:]) or any(each.sees_whole_path for each in strangers):
         branch.paths = []
     options = given(reader, arguments, registration.options) or [Record()]
     for value in given(reader, arguments, registration.runs):
