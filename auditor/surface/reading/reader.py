@@ -17,7 +17,7 @@ from auditor.model import facts as f
 from auditor.model.surface import Kind
 from auditor.model.symbols import At
 from auditor.surface.frameworks import Framework, Registration, frameworks
-from auditor.surface.reading import calls, helpers, members, modules, registering, registries
+from auditor.surface.reading import calls, helpers, members, modules, registering
 from auditor.surface.reading.values import (
     UNKNOWN,
     Arguments,
@@ -289,7 +289,7 @@ def _if(reader: Reader, node: f.If, scope: Scope) -> Value:
 
 
 def _loop(reader: Reader, node: f.Loop, scope: Scope) -> Value:
-    registries.fill(reader, node, scope)
+    modules.fill_registries(reader, node, scope)
     source = reader.evaluate(node.source, scope)
     body = node.body
     # A loop over a mapping's keys and values opens by declaring the key.
