@@ -9,6 +9,7 @@ from typing import Literal
 from auditor import languages
 from auditor.checks import replacements
 from auditor.checks.context import Context
+from auditor.index.units import Unit
 from auditor.model import facts as f
 from auditor.model.documents import Components
 from auditor.model.linked import LinkedTest
@@ -113,7 +114,7 @@ def _names(context: Context, term: str, symbol: Symbol, at: At, whole: bool, is_
     homes = (folders, _parts(unit.module.name), ["crate", *folders])
     for index in range(len(parts)):
         rest = parts[index:]
-        aligned = rest[: len(names)] == names[: len(rest)] if names else whole and unit.declares(rest[0])
+        aligned = rest[: len(names)] == names[: len(rest)] if names else whole and _defines(unit, rest[0])
         if (aligned or (len(names) > 1 and rest == names[-1:])) and any(_within(parts[:index], home) for home in homes):
             return True
     if not is_code:
@@ -125,6 +126,11 @@ def _names(context: Context, term: str, symbol: Symbol, at: At, whole: bool, is_
         return False
     found = context.product.named(".".join(parts), at.path)
     return found is not None and (replaces(symbol, found) or replaces(found, symbol))
+
+
+def _defines(unit: Unit, name: str) -> bool:
+    """A CommonJS module may give a value no name but that of its export."""
+    return unit.declares(unit.facts.exports.get(name, name)) or unit.declares(name)
 
 
 def _is_declared(context: Context, name: str, near: str) -> bool:

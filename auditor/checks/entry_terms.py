@@ -14,6 +14,8 @@ from auditor.model.linked import LinkedTest
 from auditor.model.nodes import is_dotted, names_in, spelling
 from auditor.model.timeline import Called, Commanded, Entered
 
+_OPPOSITE = {"True": "False", "False": "True"}
+
 
 def uses(test: LinkedTest, term: str) -> bool:
     """The qualifiers in a term are only illustration."""
@@ -56,8 +58,9 @@ def call_fit(context: Context, test: LinkedTest, wanted: Invoked) -> Fit:
         given = list(reader.literals([*call.args, *(value for _, value in call.keywords)], function))
         rest = iter(given)
         is_named = bool(call.keywords) or any(isinstance(arg, f.Record) for arg in call.args)
-        is_same = all(literal in (given if is_named else rest) for literal in wanted.literals)
-        fits.append("yes" if is_same else "maybe" if HOLE in given else "no")
+        missing = [literal for literal in wanted.literals if literal not in (given if is_named else rest)]
+        may_be_default = all(literal in _OPPOSITE and _OPPOSITE[literal] not in given for literal in missing)
+        fits.append("yes" if not missing else "maybe" if HOLE in given or may_be_default else "no")
     return best(fits)
 
 

@@ -9,14 +9,17 @@ from auditor.checks.context import Context
 from auditor.checks.entry_routes import Fit, fit_by_name, fit_in_table, rows_for
 from auditor.checks.entry_terms import best, command_fit
 from auditor.documents.contracts import read_entry
+from auditor.languages.base import HOLE
 from auditor.model import facts as f
 from auditor.model.documents import Claim, Identifier
 from auditor.model.linked import LinkedTest
 from auditor.model.statuses import status_named
 from auditor.model.symbols import Tag, Tags
-from auditor.model.timeline import Called, Checked, Commanded, Expectation, Relation, Requested
+from auditor.model.timeline import Called, Checked, Commanded, Expectation, Relation, Requested, Spawned, Step
 
 _CHOICES = ("in", "has", "or")
+_STREAMS = frozenset({"stdout", "stderr"})
+_ELSEWHERE = re.compile(r"https?://(?!localhost)[a-z][\w.-]*\.[a-z]+(?:/|$)")
 _DENIALS = ("!=", "lacks", "or")
 
 
@@ -26,6 +29,7 @@ class Evidence:
     def __init__(self, context: Context, test: LinkedTest, claim: Claim) -> None:
         self.test = test
         self._context = context
+        self._streams = _STREAMS.intersection(re.findall(r"\w+", claim.exit.text.lower() if claim.exit else ""))
         self.checks = [check for check in test.checks if not check.vacuous]
         self.strict = [check for check in self.checks if not check.loose and not check.is_avoidable]
         self._entry = entry = read_entry(claim, context.boundaries.entrypoints)
@@ -54,8 +58,25 @@ class Evidence:
         entered = {tag.name for tag in source if tag.kind == "entry"}
         if entered and self._entry.entrypoints and entered.isdisjoint(self._entry.entrypoints):
             return "no"
+        if not entered and self._is_of_another_program(source):
+            return "maybe"
         actions = [tag for tag in self._fits if tag in source]
         return best([fit for tag in actions for fit in self._fits[tag]]) if actions else "yes"
+
+    def _is_of_another_program(self, source: Tags) -> bool:
+        """Whether a value comes only from programs and servers that are known not to be the product."""
+        timeline, drives = self.test.timeline, self.test.passage.drives
+        started = [each for each in timeline.did(Spawned) if each not in drives]
+        others: list[Step] = [each for each in started if each.words and HOLE not in each.words[0]]
+        others += [each for each in timeline.did(Requested) if any(_ELSEWHERE.match(url) for url in each.urls)]
+        actions = [tag for tag in source if tag.kind in ("reply", "run")]
+        foreign = [tag for tag in actions if any(each.gives(tag) for each in others)]
+        return bool(drives and actions) and foreign == actions
+
+    def reads_other_stream(self, check: Checked) -> bool:
+        """Whether Exit names one of a program's two outputs, and the check only the other."""
+        read = _STREAMS.intersection([str(each).lower() for each in mentions(check)])
+        return len(self._streams) == 1 and bool(read) and read.isdisjoint(self._streams)
 
     def is_own_code(self, expectation: Expectation) -> Fit:
         """A status belongs to some request, so one that is traced to none may be another's."""
@@ -107,6 +128,8 @@ def demands_code(check: Checked, expectation: Expectation, wanted: tuple[int, ..
         return False
     if not any(_offers_codes(relation, expectation) for relation in _relations(check)):
         return True
+    if any(relation.matcher == "or" and len(relation.subject) > 1 for relation in _relations(check)):
+        return False
     alike = [each for each in check.expectations if each.facet == expectation.facet and each.operator == "=="]
     return all(each.values and set(each.values) <= set(wanted) for each in alike)
 
@@ -121,6 +144,14 @@ def _expects(relation: Relation, text: str) -> bool:
 
 def _denies(relation: Relation) -> bool:
     return relation.matcher in _DENIALS or bool(re.match("(assert_?|does|to)?not", relation.matcher))
+
+
+def accepts_others(check: Checked, wanted: set[str]) -> bool:
+    """Whether a check takes any of a list of exceptions, of which some are not wanted."""
+    lists = [
+        each for relation in _relations(check) for options in relation.expected for each in options if each[:1] == "["
+    ]
+    return check.raises is not None and any(not wanted.issuperset(re.findall(r"\w+", each)) for each in lists)
 
 
 def affirms(check: Checked, term: str | int) -> bool:

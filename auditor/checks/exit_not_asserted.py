@@ -8,7 +8,15 @@ from typing import Literal, NamedTuple
 
 from auditor.checks.context import Context, listed
 from auditor.checks.entry_routes import Fit
-from auditor.checks.exit_evidence import Evidence, affirms, demands_code, is_any_failure, mentions, shows
+from auditor.checks.exit_evidence import (
+    Evidence,
+    accepts_others,
+    affirms,
+    demands_code,
+    is_any_failure,
+    mentions,
+    shows,
+)
 from auditor.documents.contracts import read_exit, read_exit_prose
 from auditor.model.documents import Claim, ExitTerms
 from auditor.model.findings import Finding, Related
@@ -154,7 +162,8 @@ def _of_words(evidence: Evidence, terms: ExitTerms, later: frozenset[str | int])
     asked += [(each.name, partial(shows, identifier=each)) for each in terms.identifiers]
     unseen: dict[str, list[str]] = {}
     for word, is_shown_by in asked:
-        fits = {"yes" if word in later else evidence.is_own(each.tags) for each in evidence.strict if is_shown_by(each)}
+        showing = [each for each in evidence.strict if is_shown_by(each) and not evidence.reads_other_stream(each)]
+        fits = {"yes" if word in later else evidence.is_own(each.tags) for each in showing}
         if "yes" not in fits:
             unseen.setdefault("maybe" if "maybe" in fits else "no" if fits else "", []).append(word)
     if words := unseen.get(""):
@@ -169,7 +178,7 @@ def _of_exceptions(context: Context, evidence: Evidence, wanted: tuple[str, ...]
     """To expect a wider exception is to assert less than the Exit, and nothing against it."""
     names = {re.split(r"\.|::", name)[-1] for name in wanted}
     raised = [each.raises for each in evidence.checks if each.raises is not None]
-    own = [each for each in evidence.strict if evidence.may_raise_for_entry(each)]
+    own = [each for each in evidence.strict if evidence.may_raise_for_entry(each) and not accepts_others(each, names)]
     if any(names.intersection(each.raises or ()) for each in own):
         return
     if any(name in mentions(each) and affirms(each, name) for each in own for name in names):

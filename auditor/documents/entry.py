@@ -14,7 +14,8 @@ _ROUTE = re.compile(
     rf"(/(?:[^\s,;()\"'?#\u2014]|,(?!{_METHOD})(?=\w))*)(?:[?#][^\s,;]*)?"
 )
 _NAMED_ROUTE = re.compile(r"""\b(?:reverse|reverse_lazy|url_for|url_path_for)\(\s*["']([^"']+)["']""")
-_LITERAL = re.compile(r""""([^"]*)"|'([^']*)'|(?<![\w.<])(\d+(?:\.\d+)?)(?![\w>])""")
+_REQUEST_CALL = re.compile(rf"""\.((?i:{_METHOD}))\(\s*["'](/[^"']*)["']""")
+_LITERAL = re.compile(r""""([^"]*)"|'([^']*)'|(?<![\w.<])(\d+(?:\.\d+)?)(?![\w>])|\b([Tt]rue|[Ff]alse)\b""")
 _PLACEHOLDER = re.compile(r"[<>{}$*\u2026]|\.\.\.|/:")
 _LAUNCHER = re.compile(r"^(?:python3? (?:-m )?|node |npx |(?:go|uv|npm|poetry) run |cargo (?=run\b))")
 # What is ruled out, or given only as an example, is not asked for.
@@ -47,7 +48,8 @@ def entry_terms(text: str, entrypoints: Sequence[Entrypoint]) -> EntryTerms:
     calls = () if route_names or _ROUTE.search(plain) else tuple(filter(None, map(_call, written)))
     is_program = any(entrypoint.type == "cli" for entrypoint in named)
     commands = tuple(filter(None, map(_command, written))) if is_program else ()
-    return EntryTerms(tuple(names), terms, _routes(plain), route_names, calls, commands)
+    sent = [f"{verb.upper()} {path}" for span in written for verb, path in _REQUEST_CALL.findall(span)]
+    return EntryTerms(tuple(names), terms, _routes(plain) or _routes(", ".join(sent)), route_names, calls, commands)
 
 
 def _programs(spans: list[str], entrypoints: Sequence[Entrypoint]) -> list[str]:
@@ -64,7 +66,7 @@ def _is_test_via(span: str, named: Sequence[Entrypoint]) -> bool:
 def _call(span: str) -> Invoked | None:
     """A text with a placeholder in it stands for any."""
     name, arguments = symbol_in(span), span.partition("(")[2]
-    literals = [next(filter(None, parts), "") for parts in _LITERAL.findall(arguments)]
+    literals = [next(filter(None, parts), truth.title()) for *parts, truth in _LITERAL.findall(arguments)]
     literals = [literal for literal in literals if literal and not _PLACEHOLDER.search(literal)]
     return Invoked(span, name, tuple(literals)) if name and literals else None
 

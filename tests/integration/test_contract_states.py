@@ -26,6 +26,7 @@ FILES = {
     "site/app.js": "module.exports = require('express')();\n",
 }
 HEAD = """
+import pytest, responses, subprocess
 from unittest.mock import Mock, patch
 from fastapi.testclient import TestClient
 from loom.cli import main
@@ -85,6 +86,10 @@ EXITS = [
     ("status 201", f"for path, code in [('/rugs', 201), ('/mats', 400)]: {ROW}", MET, ""),
     ("status 201", f"for path, code in [('/rugs', 400), ('/mats', 201)]: {ROW}", OPEN, "other than the Entry"),
     ("`is_dry` is false", f"{POST}; d = r.json(); assert d['is_dry'] and d['is_torn'] is False", OPEN, "`is_dry`"),
+    ("status 201", f"{POST}; assert r.status_code == 201 or r.is_redirect", OPEN, "also passes without"),
+    ('stderr has "torn"', "r = subprocess.run(['loom']); assert 'torn' in r.stdout", OPEN, "`torn`"),
+    ('it has "knots"', f"{POST}; assert 'knots' in subprocess.run(['ls']).stdout", OPEN, "cannot be shown"),
+    ("raises `KeyError`", f"with pytest.raises((KeyError, OSError)): {POST}", OPEN, "`KeyError`"),
     ('the body has "knots"', f"{POST}; self.assertNotContains(r, 'knots')", OPEN, "`knots`"),
 ]
 THROUGHS = [
@@ -113,6 +118,8 @@ ENTRIES = [
     ("`loom weave --fast FILE`", 'assert run("weave", "--fast", "a") == 0', MET, ""),
     ("`loom weave`", 'assert run("spin") == 0', BROKEN, "other arguments"),
     ("`loom weave`", 'for words in [["spin", "-q"], ["weave"]]: assert main([*words]) == 0', MET, ""),
+    ("`main(dry=True)`", "assert main(dry=False) == 0", BROKEN, "other arguments"),
+    ("`main(dry=True)`", "assert main() == 0", OPEN, "cannot be shown"),
     ("`lom`", 'assert run("spin") == 0', OPEN, "`lom`, which is no entrypoint"),
 ]
 SCRIPT_EXITS = [
@@ -178,12 +185,19 @@ def test_an_exit_is_shown_by_the_entrys_own_call_in_a_test_that_must_pass(projec
         (raises, "", 'with pytest.raises(ValueError): main(["weave"])', MET),
         (raises, "", 'main(["weave"])\n    with pytest.raises(ValueError): comb()', OPEN),
     ]
-    spec, tests = "", f"import pytest\nfrom loom.reed import comb\n{HEAD}"
+    spec, tests = "", f"from loom.reed import comb\n{HEAD}"
     for at, (outcome, mark, body, _) in enumerate(cases):
         spec += f'- **R-{at:03}** [integration]: It holds\n  Entry: `main(["weave"])`\n  {outcome}\n'
         tests += f"{mark}def test_r{at:03}():\n    {body}\n"
     project.write({**FILES, "specs/rugs.md": spec, "tests/integration/test_rugs.py": tests})
     assert [claim["exit"] for claim in claims(project)] == [case[-1] for case in cases]
+
+
+def test_a_library_that_answers_requests_is_a_mock(project):
+    spec = "- **R-001** [integration]: It holds\n  Through: no mocks\n"
+    tests = f"{HEAD}\ndef test_r001():\n    responses.get('https://dye.test/')\n    {OK}\n"
+    project.write({**FILES, "specs/rugs.md": spec, "tests/integration/test_rugs.py": tests})
+    assert [claim["through"] for claim in claims(project)] == [OPEN]
 
 
 def test_the_table_and_the_report_say_what_is_unproven(loom):

@@ -244,7 +244,9 @@ RUST = {
         #[test]
         fn bypass_by_what_main_calls_first() { assert_eq!(shop::greet(), 1); }
         macro_rules! runs {
-            ($($name:ident),*) => { paste::paste! { $(#[test] fn [<runs_ $name>]() { assert_eq!(shop::work(), 0); })* } };
+            ($($name:ident),*) => { paste::paste! {
+                $(#[test] fn [<runs_ $name>]() { assert_eq!(shop::work(), 0); })*
+            } };
         }
         runs!(through_once, through_twice);
         paste::paste! { #[test] fn [<through _ pasted>]() { assert_eq!(shop::work(), 0); } }
@@ -256,7 +258,7 @@ RUST = {
 }
 LIBRARY = {
     "ARCHITECTURE.md": architecture(
-        "name: lib, type: library, handler: fees/__init__.py, test_via: import, scope: [fees]"
+        "name: lib, type: library, handler: fees/__init__.py, test_via: use, scope: [fees]"
     ),
     "fees/__init__.py": 'RATES = [1, 2]\nHOME = "FEES_HOME"\nclass Unpaid(Exception): ...\ndef of(days): ...\n',
     "fees/inner.py": "def highest(rates): ...\n",

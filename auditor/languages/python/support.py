@@ -11,7 +11,7 @@ from auditor.languages.python.imports import Importer
 from auditor.languages.python.layout import PythonLayout, ancestors, child
 from auditor.languages.python.surface import defined_names, flatten
 from auditor.languages.python.variables import listed
-from auditor.model.facts import STAR, Import
+from auditor.model.facts import STAR, Const, Import, walk
 
 Loaded = dict[str, bool]
 """Files in order, each with whether every run loads it."""
@@ -22,6 +22,7 @@ _SESSION_HOOKS = (
 )
 _CALL_HOOKS = ("pytest_runtest_call", "pytest_pyfunc_call")
 _LATER_HOOKS = ("pytest_runtest_teardown", "pytest_sessionfinish", "pytest_unconfigure")
+_LISTS_FILES = re.compile(r"\b(?:r?glob|iterdir|listdir|iter_modules)\(")
 _PREPARES = re.compile(
     r"\b(?:setup_module|setUpModule|teardown_module|tearDownModule)\b|^\S.*\.start\(\)", re.MULTILINE
 )
@@ -77,9 +78,26 @@ class Support:
         return {name: module for project in (*others, *around) for name, module in project.plugins.items()}
 
     def _follow(self, file: str, certain: bool, loaded: Loaded, test: str) -> None:
-        for names, always in (listed(self._layout.files, file, "pytest_plugins") or {}).items():
+        plugins = listed(self._layout.files, file, "pytest_plugins")
+        for names, always in (plugins or {}).items():
             for name in names.split(","):
                 self._load(name, file, certain and always, loaded, test)
+        if plugins is not None and _LISTS_FILES.search(self._layout.files.text(file)):
+            for found in self._named_by_folder(file):
+                loaded.setdefault(found, False)
+
+    def _named_by_folder(self, file: str) -> list[str]:
+        """The modules in the folders that a file's texts name, from which it may compute its plugins."""
+        files = self._layout.files
+        texts = [node.value for node in walk(*files.facts(file).body) if isinstance(node, Const)]
+        names = {
+            text.partition("*")[0].rpartition("/")[0] if "*" in text else text
+            for text in texts
+            if isinstance(text, str)
+        }
+        folders = {child(start, name) for name in names if name.strip("./") for start in ("", dirname(file))}
+        modules = [path for path in sorted(files.paths) if dirname(path) in folders and path.endswith(".py")]
+        return [path for path in modules if not path.endswith("conftest.py") and "fixture" in files.text(path)]
 
     def _load(self, name: str, importer: str, certain: bool, loaded: Loaded, test: str) -> None:
         flags = self._collection.config(test).given("-p")

@@ -39,8 +39,23 @@ def replace_module(host: Host, call: Invocation, result: Opaque) -> None:
                 _replace_with(host, module, option, grip, call)
             else:
                 replace_unknown(host, symbols_of(host, module), grip, call.at)
+    elif factory is None and _has_partial_stand_in(host, call):
+        replace_unknown(host, symbols_of(host, module), grip, call.at)
     else:
         _replace_whole(host, module, {}, grip, call.at)
+
+
+def _has_partial_stand_in(host: Host, call: Invocation) -> bool:
+    """Whether the file that the runner loads in a module's place loads the original too."""
+    idioms = call.unit.idioms
+    folder, _, name = texts(call.args[0])[0].rpartition("/") if call.args else ("", "", "")
+    modules = [
+        call.unit.resolve(f"{folder}/{word}/{name}").module for word in idioms.words("stand-in-folder") if folder
+    ]
+    nodes = f.walk(
+        *[node for module in modules if module for path in module.files for node in host.index.unit(path).body]
+    )
+    return any(spelling(node) in idioms.words("loads-original") for node in nodes)
 
 
 def _module(host: Host, call: Invocation) -> Value | None:
@@ -156,6 +171,13 @@ def unfamiliar(host: Host, call: Invocation, result: Opaque) -> None:
         for key in stubs.store.vars:
             if module := host.index.unit(target.files[0]).resolve(key).module or call.unit.resolve(key).module:
                 _may_be_replaced(host, Mod(Space(module)), call)
+
+
+def intercept(host: Host, call: Invocation, result: Opaque) -> None:
+    """A library answers requests in the place of a server."""
+    name = call.name.removeprefix("<fixture>.").removeprefix("?.").partition(".")[0].removesuffix("()")
+    if call.earlier is None:
+        host.emit(Mocked(call.at, host.when(), (), name, doubt="unfamiliar"))
 
 
 def _may_be_replaced(host: Host, target: Value, call: Invocation) -> None:

@@ -108,6 +108,7 @@ _MOCKS: dict[str, Effect] = {
     "resets-all": undoing.reset,
     "reloads": undoing.reload,
     "providers": mocks.providers,
+    "intercepts": module_mocks.intercept,
     "mock-like": module_mocks.unfamiliar,
 }
 """Only the first that fits is used."""
