@@ -93,10 +93,10 @@ EXPRESSIONS = {
     "Vec::<u8>::new().iter().sum::<a::T>()": "TypeUse(-; module? a<T>), Vec.new().iter().sum()",
     r'("a\n\u{e9}", r#"\n"#, b"x", 0x10u8, 1_0.5f32, u8::MAX)': r"['a\né', '\\n', 'x', 16, 10.5, u8.MAX]",
     "S { a, b: 1, ..c }": "S{'a': a, 'b': 1, -: c}",
-    "if let Some(x) = f() { g(x) }": "it = f(), x = it, If(other[it]; g(x); )",
+    "if let Some(x) = f() { g(x) }": "it = f(), x = it, If(matches[it]; g(x); )",
     "let Ok(200) = f() else { return }": "it = f(), If(not[==[it, 200]]; Return(-); )",
     "match f() { 1 | 2 => a(), E::B(x) if x => b(), _ => c() }": (
-        "it = f(), If(in[it, [1, 2]]; a(); -{'0': x} = it, If(and[other[it, E.B], x]; b(); c()))"
+        "it = f(), If(in[it, [1, 2]]; a(); -{'0': x} = it, If(and[matches[it, E.B], x]; b(); c()))"
     ),
     "for (a, _) in rows { n += a }": "Loop([a, _]; rows; n = +[n, a])",
     'format!("{base}/{}/{{{id}}}", f(), id = 1)': "Text(base, '/', f(), '/{', 1, '}')",
