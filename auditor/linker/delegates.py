@@ -91,7 +91,7 @@ class _Flow:
             converts = node is parent.callee and all(isinstance(arg, f.Const | f.Function) for arg in parent.args)
             return (converts or passes) and self.is_handed_on(parent, seen)
         if isinstance(parent, f.Op):
-            plain = parent.operator in ("await", "try", "void", "not", "==", "!=", "or", "and", "other")
+            plain = parent.operator in ("await", "try", "void", "not", "==", "!=", "or", "and", "other", "matches")
             return plain and self.is_handed_on(parent, seen)
         return isinstance(parent, f.Attr | f.Cast | f.Record) and self.is_handed_on(parent, seen)
 

@@ -232,8 +232,8 @@ COBRA = {
 RUST = {
     "ARCHITECTURE.md": architecture("name: cli, type: cli, handler: 'src/main.rs:main', test_via: run, scope: [src]"),
     "Cargo.toml": '[package]\nname = "shop"\nversion = "1.0.0"\n',
-    "src/main.rs": "fn main() { shop::greet(); std::process::exit(shop::work()) }\n",
-    "src/lib.rs": "pub fn fee(days: u8) -> u8 { days }\npub fn greet() -> u8 { 1 }\npub fn work() -> i32 { 0 }\n",
+    "src/main.rs": "fn main() { shop::greet(); if let Err(e) = shop::work() { panic!() } }\n",
+    "src/lib.rs": "pub fn fee(days: u8) -> u8 { days }\npub fn greet() -> u8 { 1 }\npub fn work() {}\n",
     "tests/shop.rs": """
         #[test]
         fn through_by_a_copy() {
@@ -245,11 +245,11 @@ RUST = {
         fn bypass_by_what_main_calls_first() { assert_eq!(shop::greet(), 1); }
         macro_rules! runs {
             ($($name:ident),*) => { paste::paste! {
-                $(#[test] fn [<runs_ $name>]() { assert_eq!(shop::work(), 0); })*
+                $(#[test] fn [<runs_ $name>]() { shop::work().unwrap(); })*
             } };
         }
         runs!(through_once, through_twice);
-        paste::paste! { #[test] fn [<through _ pasted>]() { assert_eq!(shop::work(), 0); } }
+        paste::paste! { #[test] fn [<through _ pasted>]() { shop::work().unwrap(); } }
         #[test]
         fn unverified_by_a_macro() { assert_eq!(acme::run!("fee"), shop::fee(1)); }
         #[test]
