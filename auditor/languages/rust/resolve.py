@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from auditor.languages.base import FileRole, Files, Launch, Module, Resolution, Resolver
 from auditor.languages.rust.manifests import Cargo, Package, crate_name
@@ -28,6 +29,8 @@ class RustResolver(Resolver):
         self._strays = Strays(files, self._cargo, self._trees)
         self._programs = Programs(self._cargo)
         self._resolved: dict[tuple[str, str, ImportKind], Resolution] = {}
+        self._macros_in_scope = cache(self._find_macros_in_scope)
+        self._imported_macros = cache(self._find_imported_macros)
         self._exporters: dict[str, list[str]] = {}
         self._implementers: dict[str, list[str]] = {}
 
@@ -150,8 +153,7 @@ class RustResolver(Resolver):
 
     def ambient(self, path: str) -> list[str]:
         ancestors = self._trees.ancestors(path)
-        found = [file for above in ancestors for file in self._in_textual_scope(above, {above})]
-        found = [file for file in found if "macro_rules" in self.files.text(file)]
+        found = [file for above in ancestors for file in self._macros_in_scope(above)]
         found += self._macro_exporters(ancestors[-1])
         for importer in dict.fromkeys((path, ancestors[-1])):
             found += self._imported_macros(importer)
@@ -172,6 +174,9 @@ class RustResolver(Resolver):
             self._implementers[root] = [file for file in files if _IMPLEMENTS.search(self.files.text(file))]
         return self._implementers[root]
 
+    def _find_macros_in_scope(self, path: str) -> list[str]:
+        return [file for file in self._in_textual_scope(path, {path}) if "macro_rules" in self.files.text(file)]
+
     def _in_textual_scope(self, path: str, seen: set[str]) -> Iterator[str]:
         yield path
         for child, declared in self._trees.children(path):
@@ -191,7 +196,7 @@ class RustResolver(Resolver):
         aliased = [node.value.id for node in facts.body if isinstance(node, Assign) and isinstance(node.value, Name)]
         return {name[:-1] for name in (*facts.exports, *aliased) if name.endswith("!")}
 
-    def _imported_macros(self, importer: str) -> Iterator[str]:
+    def _find_imported_macros(self, importer: str) -> list[str]:
         """The files of the project's other crates whose macros the importer brings in."""
         body = self.files.facts(importer).body
         wanted = [
@@ -205,12 +210,13 @@ class RustResolver(Resolver):
         wanted += [(node.specifier.id, names) for node in imports if _renames_crate(node)]
         marks = (str(node.value) for node in body if isinstance(node, Const))
         wanted += [(mark.removeprefix(MACROS_OF), {"*"}) for mark in marks if mark.startswith(MACROS_OF)]
+        found = []
         for name, brought in wanted:
             crate = self._crate(importer, name)
             if crate is not None and crate.module is not None:
-                for path in self._macro_exporters(crate.module.key):
-                    if "*" in brought or brought & self._macros_with_paths(path):
-                        yield path
+                exporters = self._macro_exporters(crate.module.key)
+                found += [path for path in exporters if "*" in brought or brought & self._macros_with_paths(path)]
+        return found
 
 
 def _renames_crate(node: Import) -> bool:

@@ -116,7 +116,10 @@ FALLIBLE = Vacuity("")
 
 
 class Premise(NamedTuple):
-    """A condition that has come out one way, for the code in `body`. `writes` and `events` count those before it."""
+    """A condition that has come out one way, for the code in `body`, or with none for all that follows.
+
+    That code begins at `start`. `writes` and `events` count those before it.
+    """
 
     test: Node
     value: Value
@@ -125,6 +128,7 @@ class Premise(NamedTuple):
     writes: int
     events: int
     body: list[Node]
+    start: int
 
 
 class Iterated(NamedTuple):

@@ -107,14 +107,14 @@ def _local_constant(m: Machine, scope: Scope, test: f.Node, name: f.Name) -> obj
         return _UNKNOWN
     if value.at is not None and not frame.extent.holds(value.at):
         return _UNKNOWN
-    assignments = [node for node in frame.function.body if type(node) is f.Assign and spelling(node.target) == name.id]
-    if not assignments or not isinstance(literal := assignments[0].value, f.Const):
-        return _UNKNOWN
     here = set(f.walk(test))
-    others = [
-        node for node in f.walk(frame.function) if type(node) is f.Name and node.id == name.id and node not in here
-    ]
-    return literal.value if others == [assignments[0].target] else _UNKNOWN
+    others = [node for node in premises.mentions(frame.function, scope).get(name.id, ()) if node not in here]
+    if len(others) != 1:
+        return _UNKNOWN
+    for node in frame.function.body:
+        if type(node) is f.Assign and node.target is others[0] and type(node.value) is f.Const:
+            return node.value.value
+    return _UNKNOWN
 
 
 def _names_the_same(left: f.Node, right: f.Node) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from itertools import repeat
 
 from auditor.linker.interp import handlers
 from auditor.linker.interp.events import Check, Premise
@@ -18,7 +18,8 @@ _OPPOSITE = {"!=": "==", "not in": "in", ">=": "<", ">": "<="}
 
 def of(m: Machine, node: f.If, value: Value, holds: bool, scope: Scope) -> Premise:
     body = node.then if holds else node.otherwise
-    return Premise(node.test, value, holds, scope, len(m.run.journal), len(m.run.summary.events), body)
+    start = body[0].start if body else node.end
+    return Premise(node.test, value, holds, scope, len(m.run.journal), len(m.run.summary.events), body, start)
 
 
 def outlives(m: Machine, node: f.If, taken: Premise) -> bool:
@@ -33,19 +34,26 @@ def is_known(m: Machine, test: f.Node, holds: bool, scope: Scope) -> bool:
     """Whether the code runs only where a condition has come out this way, and nothing can have changed it since."""
     test, holds = _positive(test, holds)
     for known in reversed(m.run.premises):
-        is_left = holds and not known.holds and is_either_way(known.test, test, scope)
-        if known.scope is scope and (is_left or _implies(known.test, known.holds, test, holds)):
+        if known.scope is not scope:
+            continue
+        is_left = holds and not known.holds and _are_opposites(known.test, test, scope)
+        if is_left or _implies(known.test, known.holds, test, holds):
             return _still_holds(m, known, test)  # If the latest no longer holds, nor do those before it.
     return False
 
 
 def is_either_way(left: f.Node, right: f.Node, scope: Scope) -> bool:
     """Whether one of two conditions on a variable holds whenever the other does not."""
+    if _implies(left, False, right, True):
+        return not any(type(part) is f.Call for part in f.walk(left))
+    return _are_opposites(left, right, scope)
+
+
+def _are_opposites(left: f.Node, right: f.Node, scope: Scope) -> bool:
     if type(left) is f.Call and type(right) is f.Call and type(left.callee) is f.Attr and type(right.callee) is f.Attr:
         pair = " ".join(sorted([left.callee.name, right.callee.name]))
         return pair in scope.unit.idioms.words("opposites") and is_same(left.callee.target, right.callee.target, False)
-    is_pure = not any(type(part) is f.Call for part in f.walk(left))
-    return is_pure and _implies(left, False, right, True)
+    return False
 
 
 def _implies(known: f.Node, known_holds: bool, test: f.Node, holds: bool) -> bool:
@@ -95,7 +103,7 @@ def is_same(left: f.Node, right: f.Node, with_calls: bool = True) -> bool:
 
 
 def _are_same(left: list[f.Node], right: list[f.Node], with_calls: bool) -> bool:
-    return len(left) == len(right) and all(map(partial(is_same, with_calls=with_calls), left, right))
+    return len(left) == len(right) and all(map(is_same, left, right, repeat(with_calls)))
 
 
 def _still_holds(m: Machine, known: Premise, test: f.Node) -> bool:
@@ -116,10 +124,19 @@ def _still_holds(m: Machine, known: Premise, test: f.Node) -> bool:
 
 def _is_mentioned_since(m: Machine, known: Premise, names: set[str], end: int) -> bool:
     """Whether code between a condition and a check may have changed a variable, by its address or by a method."""
-    nodes = list(f.walk(m.run.frame.function)) if m.run.frame else []
-    branches = [node for node in nodes if type(node) is f.If and node.test is known.test]
-    start = known.body[0].start if known.body else branches[0].end if branches else 0
-    return any(type(node) is f.Name and node.id in names and start <= node.start < end for node in nodes)
+    written = mentions(m.run.frame.function, known.scope) if m.run.frame else {}
+    return any(known.start <= node.start < end for name in names for node in written.get(name, ()))
+
+
+def mentions(function: f.Function, scope: Scope) -> dict[str, list[f.Name]]:
+    """Where a function writes each name."""
+    known = scope.memo.mentions
+    if function not in known:
+        known[function] = {}
+        for node in f.walk(function):
+            if type(node) is f.Name:
+                known[function].setdefault(node.id, []).append(node)
+    return known[function]
 
 
 def _has_opposite(test: f.Node, scope: Scope) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from auditor.index.names import Space
 from auditor.index.units import ImportSite, Unit
-from auditor.model.facts import Call, Class, Function, Node, Scalar
+from auditor.model.facts import Call, Class, Function, Name, Node, Scalar
 from auditor.model.symbols import NO_TAGS, At, Symbol, Tags
 from auditor.project.idioms import LONGEST_NAME, shortened
 
@@ -56,6 +56,7 @@ class Memo:
         self.summaries: dict[object, Summary] = {}
         self.assigned_in_loops: dict[Node, list[str]] = {}
         self.parameters: dict[Function, set[str]] = {}
+        self.mentions: dict[Function, dict[str, list[Name]]] = {}
         self.class_bodies: dict[Class, dict[str, list[Node]]] = {}
         self.implementers: list[Unit] | None = None
         self.trait_methods: set[str] | None = None
