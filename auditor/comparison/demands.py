@@ -15,6 +15,7 @@ from auditor.model.symbols import At
 from auditor.model.timeline import MAYBE, Called, Checked, Requested, Spawned, Step, outward
 
 _PATTERN_WORD = re.compile(r'"(?:[^"\\]|\\.)*"|\b[A-Z0-9]\w*\b(?!::)|\|')
+_MARGIN = re.compile(r"""['"]\\n((?: |\\t)+)""")
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "**", "//", "<<", ">>"})
 
 
@@ -23,6 +24,7 @@ class Demand(NamedTuple):
 
     `spelling` is the assertion's own name, `at` the code to show, and `caller` the test's call of the helper
     that makes the check. It `is_incidental` if a helper that acts makes it, with no constant from the test.
+    It `is_in_test` unless a fixture or hook makes it.
     """
 
     matcher: str
@@ -33,6 +35,7 @@ class Demand(NamedTuple):
     check: Checked
     caller: At | None
     is_incidental: bool
+    is_in_test: bool
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -61,12 +64,20 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
         only_checks = caller not in acting and _is_purpose(check, caller)
         is_incidental = caller is not None and not only_checks and not any(map(test.extent.holds, wording.constants))
         for matcher, subject, expected in wording.relations:
+            expected = tuple(frozenset(map(_dedented, options)) for options in expected)
             if figures:
                 expected += (frozenset({repr(figures)}),)
-            demand = _normal(Demand(matcher, subject, expected, wording.spelling, at, check, caller, is_incidental))
+            standing = at, check, caller, is_incidental, test.extent.holds(caller or at)
+            demand = _normal(Demand(matcher, subject, expected, wording.spelling, *standing))
             # Each call of a helper that only checks is an assertion. One more or less of a helper that acts is not.
             found.setdefault((*demand.key, at, only_checks and caller), demand)
     return list(found.values())
+
+
+def _dedented(spelt: str) -> str:
+    """A text that opens with a line break and spaces is indented like the code around it, which may change."""
+    margin = _MARGIN.match(spelt)
+    return spelt[:-1].replace(f"\\n{margin[1]}", "\\n").rstrip() + spelt[-1] if margin else spelt
 
 
 def _is_circular(snapshot: Snapshot, check: Checked) -> bool:

@@ -32,6 +32,11 @@ class Loss(NamedTuple):
 
 
 def losses(before: Sequence[Demand], after: Sequence[Demand], quote: Callable[[Demand], str]) -> Iterator[Loss]:
+    found = _losses(before, after, quote)
+    return (each for each in found if each.new is None or not _is_only_sorted(each.old, each.new, quote))
+
+
+def _losses(before: Sequence[Demand], after: Sequence[Demand], quote: Callable[[Demand], str]) -> Iterator[Loss]:
     """Each old demand is paired with the new one that is most like it, by ever weaker signs."""
     signs: tuple[Callable[[Demand], object], ...] = (
         lambda each: (each.key, quote(each)),
@@ -86,15 +91,20 @@ def _unpaired(old: list[Demand], new: list[Demand], after: Sequence[Demand], fre
         new.remove(partner)
         if partner.strength < demand.strength or _gains_wildcard(demand, partner):
             yield Loss("loosened", demand, partner)
-        elif demand.expected and partner.expected:
+        elif demand.expected and partner.expected and not _keeps_expected(demand, partner):
             yield Loss("lost", demand, partner)
 
 
 def _may_replace(new: Demand, old: Demand) -> bool:
     is_related = new.strength >= old.strength or new.subject == old.subject or bool({*new.subject} & {*old.subject})
-    return (
-        is_related and new.check.weak <= old.check.weak and (new.caller or new.at).path == (old.caller or old.at).path
-    )
+    return is_related and new.check.weak <= old.check.weak and new.is_in_test == old.is_in_test
+
+
+def _keeps_expected(old: Demand, new: Demand) -> bool:
+    """Whether the same or more is expected, of something that is now got in another way."""
+    kept = frozenset().union(*new.expected)
+    values = frozenset().union(*old.expected)
+    return old.matcher == new.matcher and all(any(_extends(value, each) for each in kept) for value in values - kept)
 
 
 def _only_fails(demand: Demand) -> bool:
@@ -166,6 +176,13 @@ def _fate(old: Demand, new: Demand) -> Fate | None:
         return None
     gone = [value for options in old.expected for value in options - kept - {UNKNOWN}]
     return "changed" if is_known and not all(any(_extends(value, each) for each in kept) for value in gone) else None
+
+
+def _is_only_sorted(old: Demand, new: Demand, quote: Callable[[Demand], str]) -> bool:
+    """Whether the same items are expected in another order, because the test now sorts them."""
+    was, now = (Counter(_WORD.findall(" ".join(frozenset().union(*each.expected)))) for each in (old, new))
+    sorts = [any(is_named("sorting", word) for word in re.findall(r"(\w+)\(", quote(each))) for each in (old, new)]
+    return old.matcher == new.matcher and was == now and sorts == [False, True]
 
 
 def _gains_wildcard(old: Demand, new: Demand) -> bool:

@@ -12,6 +12,7 @@ from auditor.comparison.snapshot import Written
 
 _MAX_COMPARISONS = 100_000
 _ALIKE, _ALIKE_WITH_NAME, _NAMES_ALIKE = 0.8, 0.5, 0.75
+_MOSTLY_KEPT = 0.9
 
 # From the surest sign to the least sure. A test that keeps its code is the same test, wherever it is.
 _KEYS: tuple[Callable[[Written], Hashable], ...] = (
@@ -67,8 +68,9 @@ def _alike(gone: Sequence[Written], added: Sequence[Written]) -> list[tuple[Writ
             code = likeness(words[old], words[new])
             if code >= _ALIKE_WITH_NAME:
                 name = SequenceMatcher(None, old.linked.name, new.linked.name).ratio()
-                if code >= _ALIKE or name >= _NAMES_ALIKE:
-                    scored.append((code + name, old, new))
+                kept = (words[old] & words[new]).total() / words[old].total()
+                if code >= _ALIKE or name >= _NAMES_ALIKE or (kept >= _MOSTLY_KEPT and name >= _ALIKE_WITH_NAME):
+                    scored.append((code + name + 2 * kept, old, new))
     return [(old, new) for _, old, new in sorted(scored, key=lambda each: -each[0])]
 
 

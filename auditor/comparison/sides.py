@@ -17,6 +17,12 @@ from auditor.model.symbols import At
 from auditor.model.timeline import Checked, Excused, Mocked, Row, Table
 
 
+def _is_deadline(check: Checked) -> bool:
+    """Whether support only gives up on waiting there."""
+    subjects = (name for relation in check.wording.relations for name in relation.subject) if check.wording else ()
+    return any(is_named("clock", name.removesuffix("()")) for name in subjects)
+
+
 class Side:
     """One test on one side of a commit, with the support that it reaches."""
 
@@ -56,9 +62,8 @@ class Side:
         test = self.linked
         # A helper's check of something that no action produced only validates its arguments.
         own = dict.fromkeys(each for each in test.checks if each.tags or self.test.own.at.holds(each.at))
-        guards = [
-            e for e in test.timeline.reached(Checked) if e not in own and any(each.at.holds(e.at) for each in changed)
-        ]
+        others = (each for each in test.timeline.reached(Checked) if each not in own and not _is_deadline(each))
+        guards = [check for check in others if any(each.at.holds(check.at) for each in changed)]
         return demands(self.snapshot, test, [*own, *guards])
 
     @cached_property

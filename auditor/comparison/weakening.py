@@ -15,6 +15,7 @@ from auditor.comparison.losses import losses
 from auditor.comparison.pieces import Piece, runs_unasked
 from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants, expects_otherwise, lost_rows
+from auditor.model import facts as f
 from auditor.model.findings import Place
 from auditor.model.symbols import At
 from auditor.model.timeline import Mocked
@@ -213,8 +214,10 @@ class Comparison:
         old, new = self.old.mocks, self.new.mocks
         dropped = {name: event for name, event in old.items() if name not in new}
         renamed = sum(self._is_gone(name, event) for name, event in dropped.items())
-        known = {last_name(name) for name in dropped}
-        gained = [event for name, event in new.items() if name not in old and last_name(name) not in known]
+        written = (node.target for node in f.walk(self.old.test.own.node) if isinstance(node, f.Assign))
+        known = {*map(last_name, dropped), *(target.name for target in written if isinstance(target, f.Attr))}
+        fresh = (event for name, event in new.items() if name not in old and last_name(name) not in known)
+        gained = list({event.at: event for event in fresh}.values())
         instead = next((self.old.snapshot.quote(event.at) for event in dropped.values()), "")
         yield from (self._gained("gains a mock", event.at)._replace(before=instead) for event in gained[renamed:])
 

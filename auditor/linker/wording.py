@@ -233,6 +233,8 @@ def _is_predicate(value: Value, call: Invocation) -> bool:
     """Whether a call looks at a result, as `text.startswith("a")` does, and is not itself the action."""
     if isinstance(value, Opaque) and value.origin == "product" and not isinstance(call.receiver, Opaque):
         return False
+    if _key_of(value):
+        return False
     given = [call.receiver, *call.args] if call.receiver else call.args
     return any(has(operand.tags, "acted", "reply", "run") for operand in given)
 
@@ -249,4 +251,13 @@ def _origin(value: Value) -> str:
     if isinstance(value, Many | Cond):
         inner = {_origin(part) for part in (value.options if isinstance(value, Many) else value.operands)}
         return "|".join(sorted(inner - {UNKNOWN})) or UNKNOWN
-    return last_name(value.name) if isinstance(value, Opaque) else UNKNOWN
+    return _key_of(value) or (last_name(value.name) if isinstance(value, Opaque) else UNKNOWN)
+
+
+def _key_of(value: Value) -> str:
+    """The key by which a call such as `row.get("name")` reads a field."""
+    call = value.call if isinstance(value, Opaque) and value.name.endswith(")") else None
+    if call is None or len(call.args) != 1 or last_name(call.name) not in call.unit.idioms.words("field-reader"):
+        return ""
+    key = call.args[0]
+    return key.value if isinstance(key, Lit) and isinstance(key.value, str) and key.value.isidentifier() else ""
