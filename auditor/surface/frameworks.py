@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from auditor.languages import language_of
 from auditor.model.surface import Kind, Order
@@ -20,8 +20,7 @@ Spots = tuple[int | str, ...]
 """Where an argument may be: at a position, from one on (`1..`), by a keyword, or by a field of options (`.prefix`)."""
 
 
-@dataclass(frozen=True, slots=True)
-class Registration:
+class Registration(NamedTuple):
     """What one call of a framework does. It makes a branch, below its receiver if it has one, or `sets` that.
 
     It only counts with `least_arguments`, and one that `needs_children` only if it is given a branch. With a text
@@ -74,7 +73,7 @@ class Registration:
         return is_function or spot in spots or (isinstance(spot, int) and takes_any_position)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Framework:
     name: str
     kind: Kind

@@ -194,6 +194,8 @@ def _generality(shape: Shape) -> list[int]:
 
 def _fits(shape: Shape, path: str) -> bool:
     """Whether a path has a shape. Its unknown parts are taken to be the values of parameters."""
+    if not all(part in path for part in shape[1:] if isinstance(part, str)):
+        return False
     positions = {0}
     for index, part in enumerate(shape):
         if part == UNREAD and index + 1 < len(shape):  # A computed prefix may be empty, and then so is its slash.

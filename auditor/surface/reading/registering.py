@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from auditor.index.names import Space
@@ -193,7 +192,7 @@ def register(
     branch.registration = branch.registration or registration
     if registration.repeats_path and receiver and len(receiver.children) > 1 and _is_middleware(function, arguments):
         branch.paths, has_own_path = receiver.children[-2].paths, False
-    _describe(reader, branch, registration if has_own_path else replace(registration, path=()), arguments)
+    _describe(reader, branch, registration if has_own_path else registration._replace(path=()), arguments)
     for parent in branches_in(given(reader, arguments, registration.parent)):
         parent.adopt(branch)
     has_children = _fill(reader, branch, registration, arguments)
