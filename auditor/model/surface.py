@@ -51,6 +51,7 @@ class Operation(NamedTuple):
     labels: tuple[str, ...] = ()
     order: Order = "specific"
     forgives_slash: bool = False
+    ignores_case: bool = False
     words: tuple[tuple[str, ...], ...] = ()
     is_default: bool = False
 

@@ -27,7 +27,8 @@ class Registration(NamedTuple):
     among `gives_receiver_with` it returns its receiver. A path that `replaces_path` stands for that of what it mounts,
     and one that `mounts_at_root` only selects it. A group must have commands, and with `keeps_commands` a lone one
     keeps its name. A route that `repeats_path` may leave its path out, to have that of the route before it. What is
-    `also_below` a path is listed without it. One that `serves_files` is noted, and not listed.
+    `also_below` a path is listed without it. One that `serves_files` is noted, and not listed. Below one that
+    `adds_suffix`, a route also answers with an ending such as `.json` in place of its last slash.
     """
 
     path: Spots = ()
@@ -57,6 +58,7 @@ class Registration(NamedTuple):
     replaces_path: bool = False
     repeats_path: bool = False
     serves_files: bool = False
+    adds_suffix: bool = False
     mounts_at_root: bool = False
     sets: bool = False
     convention: str = ""
@@ -84,6 +86,7 @@ class Framework:
     order: Order = "specific"
     joins: Literal["slash", "bare", "text"] = "slash"
     forgives_slash: bool = False
+    ignores_case: bool = False
     strict_slash: str = ""
     sees_whole_path: bool = False
     is_fluent: bool = False

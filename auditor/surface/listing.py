@@ -85,6 +85,10 @@ class Listing:
         name = shapes.spelt(here[0])
         if is_subtree:
             here = [*here, *(shapes.below(each, (shapes.REST,), framework.joins) for each in here)]
+        if any(each.registration and each.registration.adds_suffix for each in self._open):
+            here = [*here, *map(shapes.with_suffix, here)]
+        if framework.ignores_case:
+            here = list(dict.fromkeys([*here, *map(shapes.lowered, here)]))
         is_lenient = any(each.settings.get(framework.strict_slash) is False for each in self._open)
         label = branch.name or branch.function
         for method in dict.fromkeys(methods):
@@ -99,6 +103,7 @@ class Listing:
                     tuple(space + label for space in spaces if label),
                     framework.order,
                     framework.forgives_slash or is_lenient,
+                    framework.ignores_case,
                 )
             )
 

@@ -121,6 +121,8 @@ class Router:
         if not any(_serves(each, method) and not _is_catch_all(shape) for each, shape in fitting) and path != "/":
             other = path.removesuffix("/") if path.endswith("/") else f"{path}/"
             forgiving = [pair for pair in self._fitting(other) if follows or pair[0].forgives_slash]
+            if path != path.lower():
+                forgiving[:0] = [pair for pair in self._fitting(path.lower()) if pair[0].ignores_case]
             fitting = forgiving if any(_serves(each, method) for each, _ in forgiving) else fitting
         if not fitting:
             return None

@@ -138,5 +138,14 @@ def below(prefix: Shape, path: Shape, style: str) -> Shape:
     return tuple(re.sub("//+", "/", part) if isinstance(part, str) else part for part in whole)
 
 
+def with_suffix(shape: Shape) -> Shape:
+    last = shape[-1].removesuffix("/") if isinstance(shape[-1], str) else shape[-1]
+    return joined(shape[:-1], (last, ".", Parameter("format", "[a-z0-9]+")))
+
+
+def lowered(shape: Shape) -> Shape:
+    return tuple(part.lower() if isinstance(part, str) else part for part in shape)
+
+
 def spelt(shape: Shape) -> str:
     return "".join([part if isinstance(part, str) else "…" if part == UNREAD else f"{{{part.name}}}" for part in shape])

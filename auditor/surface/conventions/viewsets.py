@@ -59,6 +59,7 @@ def _allowed(reader: Reader, framework: Framework, cls: ClassValue) -> list[str]
 def router(site: Site) -> Value:
     """A nested router's routes lie below one resource of its parent."""
     branch, arguments = site.branch(), site.arguments
+    branch.registration = site.registration
     slash = registering.given(site.reader, arguments, site.registration.options)
     branch.settings["trailing_slash"] = "" if slash in ([False], [""]) else "/"
     if len(arguments.values) > 1 and isinstance(parent := arguments.values[0], Branch):
