@@ -125,7 +125,7 @@ class Finder:
                 roles[name] = "a client with its address"
             elif any(map(knowledge.address_type, words_of(name))):
                 continue
-            elif knowledge.suggests("location", name) and (goal or addresses or is_setting or name in kept):
+            elif name in kept or (knowledge.suggests("location", name) and (goal or addresses or is_setting)):
                 roles[name] = "its address"
         if not roles and is_proven and goal and dial:
             # A helper that is told where to send can send anywhere.
@@ -140,8 +140,9 @@ class Finder:
     def _kept_by(self, starters: list[Hop]) -> set[str]:
         """The shared variables in which the hooks that start the product keep an address."""
         writes = (node for hook in starters for node in f.walk(hook.function) if isinstance(node, f.Assign))
-        names = (spelling(write.target) for write in writes if not write.declares or isinstance(write.target, f.Attr))
-        return {name for name in names if knowledge.suggests("address", name)}
+        shared = (write for write in writes if write.value and (not write.declares or isinstance(write.target, f.Attr)))
+        words = {spelling(write.target): " ".join(map(spelling, f.walk(write))) for write in shared}
+        return {name for name, text in words.items() if knowledge.suggests("address", text)}
 
     def _asks_for_a_route(self, sent: Requested) -> bool:
         """Whether the product's code spells the end of the path that is asked for."""

@@ -16,6 +16,7 @@ from auditor.model import facts as f
 from auditor.model.nodes import is_dotted
 
 _MOUNTING_DEPTH = 3
+_SERVING = ("start", "served", "server", "listen")
 
 
 class Maker(NamedTuple):
@@ -38,11 +39,13 @@ def find(graph: Graph, language: str) -> list[ProposedEntry]:
 
 
 def _is_private_server(graph: Graph, maker: Maker) -> bool:
-    """A command may listen for a moment, as for a login's callback, in a function that it keeps to itself."""
-    is_local = not graph.linker.index.unit(maker.spot.path).language.private_to_package and graph.looks_private(
-        maker.spot
+    """A command may listen for a moment, as for a login's callback, in a function that is not there to serve."""
+    spot, language = maker.spot, graph.linker.index.unit(maker.spot.path).language
+    is_local = graph.looks_private(spot) and not language.private_to_package
+    serves = not spot.name or any(
+        knowledge.suggests(kind, f"{knowledge.stem(spot.path)} {spot.name}") for kind in _SERVING
     )
-    return not maker.builds and (is_local or knowledge.suggests("login", str(maker.spot)))
+    return not maker.builds and (is_local or not serves or knowledge.suggests("login", str(spot)))
 
 
 def _entry(graph: Graph, language: str, group: list[Maker]) -> ProposedEntry:

@@ -34,6 +34,8 @@ def find(graph: Graph, untraced: list[str]) -> list[ProposedEntry]:
             kinds = {other.type for other in beside if other.is_the_product}
             has_own_package = "cli" in kinds and any(map(applications.is_in_server_package, entry.starts))
             entry.optional |= bool(kinds) and not entry.is_the_product and not has_own_package
+        for entry in ways:
+            entry.parts = {each.folder for each in offered if isinstance(each, Library) and each.is_inner}
         found += [*ways, *published]
     if any(entry.is_the_product for entry in found):
         for entry in found:

@@ -27,7 +27,9 @@ def _edges_in(graph: Graph, path: str) -> Iterator[tuple[Spot, str]]:
     for edge in knowledge.edges(graph.project.code[path]):
         vendors = (name for name in edge.libraries if edge.is_vendor and knowledge.may_spell(data, name))
         words = set(edge.words).union(*map(words_of, vendors))
-        is_named = knowledge.names_module(words, "/".join(path.split("/")[-2:]))
+        is_named = knowledge.names_module(words, "/".join(path.split("/")[-2:])) or knowledge.stem(path).endswith(
+            edge.endings
+        )
         using = {use.name for use in graph.library_uses(path, edge.libraries)} if is_named or edge.is_vendor else set()
         if using and is_named and not knowledge.suggests("state", basename(path).replace("client", "")):
             yield Spot(path), edge.to

@@ -30,8 +30,9 @@ class Framework(NamedTuple):
 class Edge(NamedTuple):
     to: str
     words: Sequence[str]
-    is_vendor: bool
     libraries: Sequence[str]
+    is_vendor: bool
+    endings: tuple[str, ...]
 
 
 @cache
@@ -50,7 +51,10 @@ def makers(language: str) -> dict[str, Framework]:
 
 @cache
 def edges(language: str) -> list[Edge]:
-    return [Edge(each["to"], each["words"], each.get("vendor", False), each[language]) for each in _table()["edge"]]
+    rows = _table()["edge"]
+    return [
+        Edge(row["to"], row["words"], row[language], "vendor" in row, tuple(row.get("endings", ()))) for row in rows
+    ]
 
 
 def may_spell(data: bytes, name: str) -> bool:

@@ -41,7 +41,8 @@ class ProposedEntry:
     `starts` are the places that the handlers stand for, with globs and manifests spelled out. `commands`
     are the names that its program goes by. An `optional` one is dropped unless a test goes through it.
     `caution` says why going through it proves little. One that `is_the_product` is what its package is there for.
-    `makers` are where an application is built or served, and `builders` those that build.
+    `makers` are where an application is built or served, and `builders` those that build. `parts` are
+    the other packages that lie behind it.
     """
 
     name: str
@@ -63,6 +64,7 @@ class ProposedEntry:
     finds_by_name: bool = False
     makers: set[Spot] = field(default_factory=set)
     builders: set[Spot] = field(default_factory=set)
+    parts: set[str] = field(default_factory=set)
 
     def without_grants(self) -> ProposedEntry:
         return replace(self, allow={}, mockable={}, handlers=dict(self.handlers), via=dict(self.via))

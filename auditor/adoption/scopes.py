@@ -38,6 +38,7 @@ def set_scope(entry: ProposedEntry, graph: Graph) -> None:
                 reached.add(other)
                 pending.append(other)
     inside = [path for root in reached for path in roots[root]]
+    inside += (path for path in own if product[path] in entry.parts and not entry.optional)
     entry.scope = cover(inside, [*own, *(f"{package}/." for package in packages)])
 
 

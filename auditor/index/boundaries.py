@@ -323,8 +323,8 @@ class Boundaries:
         return frozenset(Tag("entry", name) for name in runs), tuple(sorted(builds))
 
     def runs_scoped_program(self, words: list[str], caller: str) -> bool:
-        """Whether a command line runs a program in a scope, which may be a way in that is not documented."""
-        return any(not launch.builds and self.covering(launch.path) for launch in self._launches(words, caller))
+        """Whether a command line runs a program of the product, which may be a way in that is not documented."""
+        return any(self._layout.is_product(each.path) for each in self._launches(words, caller) if not each.builds)
 
     def _launches(self, words: list[str], caller: str) -> list[Launch]:
         project, key = self._project, (tuple(words), caller)

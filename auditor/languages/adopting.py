@@ -38,7 +38,8 @@ class Library(NamedTuple):
 
     `files` are its public modules if it is only a library. Beside a program they are those of the `api` that it
     declares, if the `names` that these export are more than any program has; and beside a server none, if it is
-    `doubtful`. `spellings` has the name of each module that is public if the manual shows it.
+    `doubtful`. `spellings` has the name of each module that is public if the manual shows it. One that
+    `is_inner` is only a part of the repository's programs.
     """
 
     name: str
@@ -51,6 +52,7 @@ class Library(NamedTuple):
     manifest: str = ""
     doubtful: bool = False
     has_program: bool = False
+    is_inner: bool = False
 
 
 Offer = Program | Library

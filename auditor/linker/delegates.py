@@ -48,6 +48,9 @@ def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol
                 found[node] = callee.symbol
     chosen = {node for node in found if flow.is_in_a_branch(node)}
     is_dispatch = len({found[node] for node in chosen}) >= _FEWEST_SUBCOMMANDS
+    callbacks = {node: callback for node in found if (callback := flow.callback_around(node))}
+    if len(set(callbacks.values())) > 1:  # They are the actions of subcommands.
+        found = {node: symbol for node, symbol in found.items() if node not in callbacks}
     names = {node: symbol.name.rpartition(".")[2] for node, symbol in found.items()}
     kept = [node for node in found if not (is_dispatch and node in chosen) and not _SETTER.match(names[node])]
     # Beside a call that plainly does the work, one that is named as set-up or whose result is dropped only assists.
@@ -100,6 +103,14 @@ class _Flow:
         if parent is None:
             return False
         return (isinstance(parent, f.If) and node is not parent.test) or self.is_in_a_branch(parent)
+
+    def callback_around(self, node: f.Node) -> f.Function | None:
+        """The innermost function around a node that is given to a call or a record, and so may never run."""
+        parent = self._parents.get(node)
+        is_given = isinstance(parent, f.Record) or (isinstance(parent, f.Call) and node is not parent.callee)
+        if isinstance(node, f.Function) and is_given:
+            return node
+        return self.callback_around(parent) if parent else None
 
     def only_reports(self, call: f.Call) -> bool:
         """Whether the call logs, or looks at an error. Either would let any test that does so pass for the program."""

@@ -13,6 +13,7 @@ from auditor.languages.python.surface import bound_names, flatten, is_private, s
 from auditor.model.facts import STAR, Assign, Const, If, Import, Name, walk
 
 _INNER_FOLDERS = frozenset({"internal", "internals", "impl", "vendor", "vendored", "migrations"})
+_STARTS = ("cli.py", "main.py")
 
 
 def offers(resolver: Resolver) -> Iterator[Offer]:
@@ -34,12 +35,13 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
         if basename(path) == "__main__.py" and package and not any(map(is_private, package.split("."))):
             yield Program(package, folder, path, f"`python -m {package}` runs {path}")
         elif _is_script(layout, path, folder):
-            yield Program(basename(path).removesuffix(".py"), folder, path, f"{path} runs as a script", doubtful=True)
+            name, is_start = basename(path).removesuffix(".py"), basename(path) in _STARTS
+            yield Program(name, folder, path, f"{path} runs as a script", doubtful=not is_start)
 
 
 def _is_script(layout: PythonLayout, path: str, folder: str) -> bool:
-    """A module at the top of a project that tests whether it is the main one."""
-    on_top = dirname(path) in (folder, child(folder, "src")) or basename(path) == "manage.py"
+    """A module at the top of a project, or named as its start, that tests whether it is the main one."""
+    on_top = dirname(path) in (folder, child(folder, "src")) or basename(path) in (*_STARTS, "manage.py")
     if not on_top or basename(path) in ("setup.py", "noxfile.py") or "__main__" not in layout.files.text(path):
         return False
     tests = [node.test for node in layout.files.facts(path).body if isinstance(node, If)]

@@ -40,10 +40,13 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
             public = tuple(public_modules(resolver.files, trees, package.library.root))
             evidence = f"{manifest} builds the library `{name}`, with its `pub mod`s"
             is_declared = _is_published(resolver.files, package, package.library.root, public)
-            if not is_declared and _is_part_of_program(cargo, package):
-                continue
-            root = (package.library.root,)
-            yield Library(name, package.folder, evidence, root, root if is_declared else ())
+            root = (package.library.root,) if is_declared or not _is_part_of_program(cargo, package) else ()
+            is_inner = not root and _is_withheld(package)
+            yield Library(name, package.folder, evidence, root, root if is_declared else (), is_inner=is_inner)
+
+
+def _is_withheld(package: Package) -> bool:
+    return table(package.manifest, "package").get("publish") in (False, [])
 
 
 def _is_part_of_program(cargo: Cargo, library: Package) -> bool:
@@ -56,7 +59,7 @@ def _is_part_of_program(cargo: Cargo, library: Package) -> bool:
 def _is_published(files: Files, package: Package, root: str, public: tuple[str, ...]) -> bool:
     """Whether the library is there for others. Many exist only so that their own binary and tests can use them."""
     docs = "\n".join(_CRATE_DOCS.findall(files.text(root)))
-    if table(package.manifest, "package").get("publish") in (False, []) or _DISCLAIMER.search(docs):
+    if _is_withheld(package) or _DISCLAIMER.search(docs):
         return False
     readme = files.text(join(package.folder, "README.md"))
     if readme and not _OFFERED.search(readme) and "```" not in docs:
