@@ -12,7 +12,7 @@ from auditor.linker import Linker
 from auditor.model.globs import Globs
 from auditor.model.linked import Brought, LinkedFile, LinkedImport, LinkedTest
 from auditor.model.symbols import Symbol, has
-from auditor.model.timeline import Called, Checked, Mocked, Private, Read
+from auditor.model.timeline import Called, Checked, Mocked, Private, Read, Served
 
 
 def note(seen: Seen, tests: list[LinkedTest], file: LinkedFile, linker: Linker) -> None:
@@ -68,7 +68,8 @@ def _goes_in(linker: Linker, test: LinkedTest) -> bool:
     calls = (
         call for call in test.timeline.reached(Called) if call.derived or linker.boundaries.entry_tags(call.symbol)
     )
-    may_go_in = test.passage.way_out is not None and not test.assembles_router
+    serves_a_part = test.assembles_router or any(step.symbols for step in test.timeline.reached(Served))
+    may_go_in = test.passage.way_out is not None and not serves_a_part
     return linker.drives(test) or (test.verdict == "through" and any(calls)) or may_go_in
 
 

@@ -57,9 +57,15 @@ def _entry(graph: Graph, language: str, group: list[Maker]) -> ProposedEntry:
     outer = [maker for maker in outer if not real or _belongs_with(graph, maker, real)]
     (path, _), framework, evidence, _ = outer[0]
     name = framework.name or ("api" if framework.type == "http" else framework.type)
-    entry = ProposedEntry(name, framework.type, language, graph.product[path], evidence, framework.test_via, [])
+    entry = ProposedEntry(name, framework.type, language, graph.product[path], evidence, framework.test_via)
     for maker in outer:
         entry.add_handler(maker.spot, maker.evidence if maker.evidence != evidence else "")
+    for spot in sorted(graph.reach({Spot(maker.spot.path) for maker in builders if maker.framework.plugins}, 1)):
+        if (
+            knowledge.is_factory(knowledge.stem(spot.path))
+            and graph.project.facts(spot.path).exports.get(DEFAULT) == spot.name
+        ):
+            entry.add_handler(spot, "the application that the handler registers")
     entry.makers, entry.builders = {maker.spot for maker in group}, {maker.spot for maker in builders}
     entry.via = dict.fromkeys(framework.via, "the framework's own way in")
     entry.finds_by_name = any(maker.framework.whole for maker in group)
@@ -99,13 +105,6 @@ def is_a_part(spot: Spot) -> bool:
     """A middleware may keep a private router, and a double may run a server."""
     is_for_tests = knowledge.is_double(spot.path) or knowledge.names_kit(spot.path)
     return is_for_tests or knowledge.suggests("double", spot.name) or knowledge.suggests("part", str(spot))
-
-
-def is_root_plugin(graph: Graph, spot: Spot, entry: ProposedEntry) -> bool:
-    """Whether this is the function that a file named `app` is for, and that the handler's file uses."""
-    is_named = knowledge.is_factory(knowledge.stem(spot.path)) and spot.path not in {each.path for each in entry.makers}
-    names = graph.project.facts(spot.path).exports if is_named else {}
-    return names.get(DEFAULT) == spot.name and spot in graph.reach([Spot(each.path) for each in entry.builders], 1)
 
 
 def is_maker(graph: Graph, spot: Spot) -> bool:

@@ -24,7 +24,7 @@ def find(graph: Graph, untraced: list[str]) -> list[ProposedEntry]:
         untraced += [
             f"{offer.evidence}, but no build config or shebang leads to its source, so add its entrypoint by hand"
             for offer in programs
-            if not offer.path and not knowledge.is_aside(offer.folder + "/") and not graph.is_test_side(offer.folder)
+            if not offer.path and _is_central(graph, offer.folder + "/")
         ]
         served = applications.find(graph, language)
         ways = [*served, *_programs(graph, language, [each for each in programs if each.path in graph.product], served)]
@@ -46,6 +46,10 @@ def find(graph: Graph, untraced: list[str]) -> list[ProposedEntry]:
     return found
 
 
+def _is_central(graph: Graph, folder: str) -> bool:
+    return not (knowledge.is_aside(folder) or graph.layout.in_test_folder(folder) or graph.layout.is_sample(folder))
+
+
 def _programs(graph: Graph, language: str, declared: list[Program], served: list[ProposedEntry]) -> list[ProposedEntry]:
     entries: list[ProposedEntry] = []
     for offer in sorted(declared, key=lambda offer: (not offer.installed, offer.doubtful)):
@@ -55,15 +59,14 @@ def _programs(graph: Graph, language: str, declared: list[Program], served: list
         same = _same_program(graph, offer, spot, [*commands, *entries])
         homes = [same] if same else [] if is_aside else _served_by(graph, offer, spot, served)
         if not homes:
-            homes = [
-                ProposedEntry(
-                    offer.name, "cli", language, offer.folder, offer.evidence, f"the {offer.name} command", []
-                )
-            ]
-            homes[0].optional = is_aside
-            homes[0].is_the_product = not offer.doubtful and not knowledge.is_aside(spot.path, offer.folder)
-            homes[0].is_the_product |= offer.installed
-            entries += homes
+            entry = ProposedEntry(
+                offer.name, "cli", language, offer.folder, offer.evidence, f"the {offer.name} command"
+            )
+            entry.is_the_product = offer.installed or not (
+                offer.doubtful or knowledge.is_aside(spot.path, offer.folder)
+            )
+            entry.optional, homes = is_aside, [entry]
+            entries.append(entry)
         for entry in homes:
             if spot.name or not any(start.path == spot.path for start in entry.starts):
                 entry.add_handler(spot, offer.evidence if offer.evidence != entry.evidence else "")
@@ -99,23 +102,13 @@ def _served_by(graph: Graph, offer: Program, spot: Spot, served: list[ProposedEn
 
 
 def name_apart(entries: list[ProposedEntry]) -> None:
-    """Where names clash, add the package's folder, then the type, then a number."""
-    for longer in (_with_folder, _with_type):
-        counts = Counter(entry.name for entry in entries)
-        for entry in entries:
-            if counts[entry.name] > 1:
-                entry.name = longer(entry)
-    seen: Counter[str] = Counter()
+    """Where names clash, an application takes its package's folder, a library its type, and any other a number."""
+    counts, taken = Counter(entry.name for entry in entries), Counter[str]()
     for entry in sorted(entries, key=lambda entry: entry.optional):
-        seen[entry.name] += 1
-        entry.name += f"-{seen[entry.name]}" if seen[entry.name] > 1 else ""
-
-
-def _with_folder(entry: ProposedEntry) -> str:
-    folder = basename(dirname(entry.starts[0].path) if entry.optional and not entry.folder else entry.folder)
-    is_plain = folder in ("", entry.name) or entry.type in ("cli", "library")
-    return entry.name if is_plain else f"{folder}-{entry.name}"
-
-
-def _with_type(entry: ProposedEntry) -> str:
-    return f"{entry.name}-library" if entry.type == "library" else entry.name
+        folder = basename(dirname(entry.starts[0].path) if entry.optional and not entry.folder else entry.folder)
+        if counts[entry.name] > 1 and entry.type == "library":
+            entry.name += "-library"
+        elif counts[entry.name] > 1 and entry.type != "cli" and folder not in ("", entry.name):
+            entry.name = f"{folder}-{entry.name}"
+        taken[entry.name] += 1
+        entry.name += f"-{taken[entry.name]}" if taken[entry.name] > 1 else ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from posixpath import basename, dirname, join, splitext
+from posixpath import basename, commonpath, dirname, join, splitext
 
 from auditor.project.layout import folders_of
 
@@ -34,7 +34,7 @@ def cover(wanted: Iterable[str], avoided: Iterable[str], by_ending: bool = False
             whole.setdefault(top, []).append(path)
     globs = [glob for folder, names in loose.items() for glob in _in_folder(folder, names, others.get(folder, []))]
     for paths in whole.values():
-        folder = literal(_common_folder(paths))
+        folder = literal(commonpath(list(map(dirname, paths))))
         if not by_ending:
             globs.append(f"{folder}/**")
         elif len(paths) == 1:
@@ -42,11 +42,6 @@ def cover(wanted: Iterable[str], avoided: Iterable[str], by_ending: bool = False
         else:
             globs += {f"{folder}/**/*{splitext(path)[1]}" for path in paths}
     return sorted(globs)
-
-
-def _common_folder(paths: list[str]) -> str:
-    shared = (folder for folder in folders_of(paths[0]) if all(path.startswith(folder + "/") for path in paths))
-    return max(shared, key=len, default="")
 
 
 def _in_folder(folder: str, names: list[str], others: list[str]) -> list[str]:

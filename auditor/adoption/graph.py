@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
-from posixpath import dirname
 from typing import NamedTuple
 
 from auditor import languages
@@ -15,7 +14,7 @@ from auditor.adoption.proposal import Spot
 from auditor.linker import Linker
 from auditor.linker.product import Meaning
 from auditor.model import facts as f
-from auditor.model.nodes import defines, is_dotted
+from auditor.model.nodes import defines, dotted, is_dotted
 from auditor.model.symbols import Symbol
 
 _MOST_FILES_ASKED = 12
@@ -51,26 +50,14 @@ def _built_by(node: f.Node) -> list[f.Node]:
     return node.bases if isinstance(node, f.Class) else []
 
 
-def _distinct_names(part: f.Node) -> Iterable[f.Node]:
-    """One node for each dotted name that a statement spells."""
-
-    def spelled(node: f.Node) -> object:
-        if isinstance(node, f.Attr):
-            return spelled(node.target), node.name
-        return node.id if isinstance(node, f.Name) else node
-
-    return {spelled(node): node for node in f.walk(part) if is_dotted(node)}.values()
-
-
 class Graph:
     def __init__(self, linker: Linker) -> None:
         self.project = linker.project
         self.layout = linker.layout
         self.linker = linker
         self._index = linker.index
-        self._imports: dict[str, set[str]] = {}
-        self._references: dict[Spot, set[Spot]] = {}
-        self._mentions: dict[Spot, set[Spot]] = {}
+        self.imported = cache(self._imported)
+        self._mentions = cache(self._mentioned_in)
 
     @cached_property
     def product(self) -> dict[str, str]:
@@ -78,46 +65,23 @@ class Graph:
         files = (path for path in self.layout.product_files() if not self.layout.is_sample(path))
         return {path: self.project.resolver_for(path).package_of(path) for path in files}
 
-    def imported(self, path: str) -> set[str]:
-        """The files that a file imports or shares its module with."""
-        if path not in self._imports:
-            unit = self._index.unit(path)
-            found = set(unit.module.files)
-            for site in unit.all_sites():
-                module = site.resolution.module
-                for step in site.binding.steps if site.binding else ():
-                    found.update(module.files if module else ())
-                    module = module and unit.resolver.submodule(module, step.id)
-                found.update(module.files if module else ())
-            self._imports[path] = found
-        return self._imports[path]
+    def _imported(self, path: str) -> set[str]:
+        """The files that a file imports. To declare a module is not to import it."""
+        sites = (site for site in self._index.unit(path).all_sites() if site.node.kind != "child")
+        return {file for site in sites for space in self._index.route(site) for file in space.module.files}
 
-    def is_imported(self, files: list[str], importers: list[str], place: str) -> bool:
-        """Whether any of these files, which lie at `place`, is imported."""
+    def is_imported(self, files: list[str], importers: list[str], *places: str) -> bool:
+        """Whether any of these files, which lie at those places, is imported or shares a module with an importer."""
         if not set(self.project.resolver_for(files[0]).module_of(files[0]).files).isdisjoint(importers):
             return True
-        return any(not self.imported(path).isdisjoint(files) for path in self._naming(place, importers))
-
-    def is_used(self, files: list[str], importers: list[str]) -> bool:
-        """The same, where declaring a module does not count, nor do the tests inside a file."""
-        modules = [self.project.resolver_for(path).module_of(path) for path in files]
-        if any(not set(module.files).isdisjoint(importers) for module in modules):
-            return True
-        for path in {each for place in {dirname(files[0]), *files} for each in self._naming(place, importers)}:
-            unit = self._index.unit(path)
-            sites = (site for node in unit.imports if node.kind == "module" for site in unit.sites_of(node))
-            if any(
-                not set(space.module.files).isdisjoint(files) for site in sites for space in self._index.route(site)
-            ):
+        # Only the first few files that seem to name the place are parsed.
+        for stem in {knowledge.stem(place).encode() for place in places}:
+            naming = re.compile(_IMPORT_LINE + re.escape(stem) + rb"\b", re.MULTILINE)
+            sources = ((path, self.project.source(path).data) for path in importers)
+            likely = (path for path, data in sources if stem in data and naming.search(data))
+            if any(not self.imported(path).isdisjoint(files) for path in islice(likely, _MOST_FILES_ASKED)):
                 return True
         return False
-
-    def _naming(self, place: str, importers: list[str]) -> Iterator[str]:
-        """The first few files that seem to import from a file or folder, which saves parsing the others."""
-        stem = knowledge.stem(place).encode()
-        naming = re.compile(_IMPORT_LINE + re.escape(stem) + rb"\b", re.MULTILINE)
-        sources = ((path, self.project.source(path).data) for path in importers)
-        return islice((path for path, data in sources if stem in data and naming.search(data)), _MOST_FILES_ASKED)
 
     def text(self, path: str, node: f.Node) -> str:
         return self.project.source(path).data[node.start : node.end].decode(errors="replace")
@@ -129,15 +93,10 @@ class Graph:
     def looks_private(self, spot: Spot) -> bool:
         return languages.load(self.project.code[spot.path]).looks_private(spot.name)
 
-    def can_run(self, spot: Spot) -> bool:
+    def has_code(self, spot: Spot) -> bool:
         """False for a type with no methods, such as the one that holds a program's options."""
-        parts = [part for name, part in self.parts(spot.path) if name == spot.name]
-        return not all(isinstance(part, f.Class) for part in parts) or any(
-            isinstance(node, f.Function) for node in f.walk(*parts)
-        )
-
-    def is_test_side(self, folder: str) -> bool:
-        return self.layout.in_test_folder(folder + "/") or self.layout.is_sample(folder + "/")
+        parts = (part for name, part in self.parts(spot.path) if name == spot.name)
+        return any(isinstance(node, f.Function | f.Call) for node in f.walk(*parts))
 
     def library_uses(self, path: str, wanted: Iterable[str]) -> Iterator[Use]:
         """Where a file uses one of these library names, or a member of one."""
@@ -152,8 +111,10 @@ class Graph:
             builders = {each: node for node in nodes for each in _built_by(node)}
             named = [node for node in nodes if is_dotted(node) and head_of(node) in heads]
             for node, meaning in zip(named, self.meanings(path, part, named) if named else (), strict=True):
-                if f"{meaning.library}.".startswith(prefixes):
-                    yield Use(meaning.library, name, part, builders.get(node))
+                is_global = head_of(node) in knowledge.words("global") and not meaning.symbols
+                library = meaning.library or (dotted(node) if is_global else "")
+                if f"{library}.".startswith(prefixes):
+                    yield Use(library, name, part, builders.get(node))
 
     def parts(self, path: str) -> Iterator[tuple[str, f.Node]]:
         """Each top-level definition by its name, a method by that of its type, and other statements by ""."""
@@ -182,21 +143,19 @@ class Graph:
 
     def references(self, spot: Spot) -> set[Spot]:
         """The product definitions that one mentions. A whole file mentions what any part of it does."""
-        if spot not in self._references:
-            found = self._references[spot] = set()
-            for path in self._index.unit(spot.path).module.files if spot.name else (spot.path,):
-                if path == spot.path or (path in self.product and spot.name.encode() in self.project.source(path).data):
-                    found |= self._mentioned_in(Spot(path, spot.name))
-            found.discard(spot)
-        return self._references[spot]
+        files = self._index.unit(spot.path).module.files if spot.name else ()
+        others = (
+            path for path in files if path in self.product and spot.name.encode() in self.project.source(path).data
+        )
+        return {each for path in {spot.path, *others} for each in self._mentions(Spot(path, spot.name))} - {spot}
 
     def _mentioned_in(self, spot: Spot) -> set[Spot]:
-        """The same for one file alone. A type whose methods fill many files is asked about once for each of them."""
-        if spot not in self._mentions:
-            parts = (node for name, node in self.parts(spot.path) if spot.name in ("", name))
-            values = (each for part in parts for each in self.meanings(spot.path, part, _distinct_names(part)))
-            self._mentions[spot] = set().union(*map(self.spots, values))
-        return self._mentions[spot]
+        """The same for one file alone, since a type's methods may fill many."""
+        found: set[Spot] = set()
+        for part in (node for name, node in self.parts(spot.path) if spot.name in ("", name)):
+            names = {dotted(node) if head_of(node) else node: node for node in f.walk(part) if is_dotted(node)}
+            found.update(*map(self.spots, self.meanings(spot.path, part, names.values())))
+        return found
 
     def reach(self, spots: Iterable[Spot], depth: int) -> set[Spot]:
         """What these mention, directly or through at most `depth - 1` others."""

@@ -56,7 +56,9 @@ def shipped_support(graph: Graph, entries: list[ProposedEntry]) -> dict[str, str
             groups.setdefault(dirname(path), []).append(path)
     rest = graph.product.keys() - {path for paths in groups.values() for path in paths}
     others = sorted(path for path in rest if not knowledge.is_aside(path, graph.product[path]))
-    unused = (path for paths in groups.values() if not graph.is_used(paths, others) for path in paths)
+    unused = (
+        path for at, paths in groups.items() if not graph.is_imported(paths, others, at, *paths) for path in paths
+    )
     # Inside a scope, a file of helpers in a package of the product would count as product.
     folders, layout = set(map(dirname, graph.product)), graph.layout
     apart = (path for path in graph.project.code if dirname(path) in folders and path not in graph.product)

@@ -25,6 +25,7 @@ class Framework(NamedTuple):
     via: Sequence[str] = ()
     argument: bool = False
     whole: bool = False
+    plugins: bool = False
 
 
 class Edge(NamedTuple):
@@ -59,17 +60,15 @@ def edges(language: str) -> list[Edge]:
 
 def may_spell(data: bytes, name: str) -> bool:
     """A file that spells neither a name's library nor its last part need not be parsed to see if it uses the name."""
-    return all(word in data and pattern.search(data) for word, pattern in _spellings(name))
+    library, last, pattern = _spelling(name)
+    return library in data and last in data and pattern.search(data) is not None
 
 
 @cache
-def _spellings(name: str) -> list[tuple[bytes, re.Pattern[bytes]]]:
-    library = re.findall(r"(?:.*/)?[^.]*", name)[0]
-    ends = {name.rpartition(".")[2]: r"\b", library: r"""(?:["'/(]|\.\w|::| import | as )"""}
-    return [
-        (word.encode(), re.compile(rf"{re.escape(word)}(?<!\w{re.escape(word)}){after}".encode()))
-        for word, after in ends.items()
-    ]
+def _spelling(name: str) -> tuple[bytes, bytes, re.Pattern[bytes]]:
+    library = re.findall(r"(?:.*/)?[^.]*", name)[0].encode()
+    used = rb"""%b(?<!\w%b)(?:["'/(]|\.\w|::| import | as )""" % (re.escape(library), re.escape(library))
+    return library, name.rpartition(".")[2].encode(), re.compile(used)
 
 
 def may_send(data: bytes) -> bool:
@@ -115,22 +114,25 @@ def names_kit(path: str) -> bool:
     return not words("kit").isdisjoint(path.rpartition(".")[0].lower().split("/"))
 
 
+def is_only(name: str, *kinds: str) -> bool:
+    """Whether a name has words of these kinds, and beside them only fillers such as `new`."""
+    core = words_of(name) - words("filler")
+    return bool(core) and core <= frozenset().union(*map(words, kinds))
+
+
 def is_start_or_version(name: str) -> bool:
     """Whether an exported name is one that any program has, and so is no sign of an API."""
-    core = words_of(name) - words("filler")
-    is_start = bool(core) and core <= words("start") | {"version", "info"}
-    return name.startswith("_") or is_start or not core.isdisjoint(words("application"))
+    return name.startswith("_") or is_only(name, "start", "version") or suggests("application", name)
 
 
 def is_factory(name: str) -> bool:
     """Whether a name is like `app`, `create_app` or `NewApplication`."""
-    core = words_of(name) - words("filler")
-    return bool(core) and core <= words("application")
+    return is_only(name, "application")
 
 
 def is_central(folder: str) -> bool:
     """Whether a folder is named for the application or for source in general, and not for one of its subjects."""
-    return words_of(basename(folder)) <= words("start") | words("served") | words("server") | words("source")
+    return basename(folder) in ("", "cmd") or is_only(basename(folder), "start", "served", "server", "source")
 
 
 def is_example(path: str, within: str = "") -> bool:

@@ -51,7 +51,7 @@ class ProposedEntry:
     folder: str
     evidence: str
     test_via: str
-    starts: list[Spot]
+    starts: list[Spot] = field(default_factory=list)
     handlers: dict[str, str] = field(default_factory=dict)
     scope: list[str] = field(default_factory=list)
     allow: dict[str, str] = field(default_factory=dict)
@@ -100,6 +100,7 @@ class Proposal:
     settings: dict[str, dict[str, str]] = field(default_factory=dict)
     unit: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    unit_files: int = 0
 
     def granted(self) -> set[Grant]:
         """Each item that is proposed, without its evidence."""

@@ -49,17 +49,16 @@ class Proposer:
         self._follow(paths)
         while self._add_ways_in():
             self._follow(paths)
-        if not self._has_block and not self._candidates:
-            cause = "; ".join(["found no program, application or library to propose as an entrypoint", *self._notes])
+        if not (self._has_block or self._candidates or self._notes):
+            cause = "found no program, application or library to propose as an entrypoint"
             raise AuditError(cause, "write the block by hand, as docs/entrypoints.md shows")
         proposal, affected = self._proposal(is_final=False), set[str]()
         for left in reversed(range(_MOST_REVISIONS + 1)):
             request = Request(overlays=self._destination.contents(proposal), allow_empty=True, progress=progress)
             audited = self._engine.revise(request, affected, lambda *linked: pickle.dumps(self._look_at(*linked)))
             for audit in (audit for audit in audited.audits if audit.observed):
-                self._seen[audit.path] = Seen.together(
-                    [self._seen.get(audit.path, Seen()), pickle.loads(audit.observed)]
-                )
+                earlier = self._seen.get(audit.path, Seen())
+                self._seen[audit.path] = Seen.together([earlier, pickle.loads(audit.observed)])
             has_more_ways = bool(left) and self._add_ways_in()
             revised = self._proposal(is_final=not has_more_ways or left == 1) if left else proposal
             changed, proposal = proposal.granted() ^ revised.granted(), revised
@@ -68,7 +67,12 @@ class Proposer:
             affected = self._affected(changed, proposal, {audit.path for audit in audited.audits} - {""})
             if has_more_ways:  # Tests that now go in looked like tests of what they call.
                 self._seen = {path: seen for path, seen in self._seen.items() if path not in affected}
-        report = audited.report(request)
+        report, layout = audited.report(request), self._graph.layout
+        for path, verdicts in ((audit.path, audit.verdicts) for audit in audited.audits if audit.path):
+            is_named = layout.role(path) == "test" or layout.is_product(path)
+            proposal.unit_files += (is_named and not verdicts) or bool(
+                self._seen.get(path, Seen()).tests - verdicts.keys()
+            )
         if self._destination.contents(proposal) and "unit" not in self._destination.keys:
             proposal.unit = suite.unit_offers(report)
         return proposal, report
@@ -120,9 +124,7 @@ class Proposer:
         found, source, added = set[str](), self._graph.project.source, changed & proposal.granted()
         for key, entry, (place, name) in changed:
             match = Globs([place.lstrip("!")]).match
-            word = (re.findall(r"\w+", name if name not in ("", DEFAULT) else knowledge.stem(place)) or [""])[
-                -1
-            ].encode()
+            word = re.split(r"\W", knowledge.stem(place) if name in ("", DEFAULT) else name)[-1].encode()
             for path in paths - found:
                 seen = self._seen.get(path, Seen())
                 if key in ("handler", "via"):  # A file that was not followed may now have to be.

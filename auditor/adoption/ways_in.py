@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from posixpath import dirname
 
 from auditor.adoption import applications, knowledge
@@ -23,9 +22,7 @@ _CITED_NAME = re.compile(r"`?([A-Za-z][\w-]*)`?(?:[,;]|$)")
 
 
 def note(seen: Seen, tests: list[LinkedTest], file: LinkedFile, graph: Graph, entries: list[ProposedEntry]) -> None:
-    symbols = {each.symbol for statement in file.imports for each in statement.brings}
-    symbols.update(_handed_on(graph, {path for test in file.unjudged for path in test.timeline.functions.values()}))
-    seen.used = {spot_of(symbol) for symbol in symbols if symbol.kind not in INERT}
+    seen.used = {spot_of(each.symbol) for statement in file.imports for each in statement.brings if not each.is_inert}
     for test in tests:
         calls, sends = test.timeline.reached(Called), bool(test.timeline.did(Requested))
         seen.used.update(spot_of(call.symbol) for call in calls if not call.derived)
@@ -61,15 +58,6 @@ def add_handlers(entries: list[ProposedEntry], graph: Graph, seen: Seen) -> bool
     return bool(grown)
 
 
-def _handed_on(graph: Graph, paths: set[str]) -> Iterator[Symbol]:
-    """What test code imports to pass to a runner or a client, and so may never call itself."""
-    index = graph.linker.index
-    for site in (site for path in paths for site in index.unit(path).all_sites()):
-        route = index.route(site)
-        if site.binding and len(route) == len(site.binding.steps) > 0 and route[-1].module.files:
-            yield from filter(None, [graph.linker.product.member(route[-1].module.files[0], site.binding.steps[-1].id)])
-
-
 def _add_commands(entry: ProposedEntry, graph: Graph, used: list[Spot]) -> None:
     """The command line that the handler hands over to. Its subcommands, and what it runs or serves, lie behind it."""
     latest, passed = set(entry.starts), set(entry.starts)
@@ -79,10 +67,9 @@ def _add_commands(entry: ProposedEntry, graph: Graph, used: list[Spot]) -> None:
         commands = {spot for spot in near if applications.defines_command(graph, spot)}
         files = {spot.path for spot in passed}
         latest = {spot for spot in near if _is_root_command(entry, spot, commands, files)}
-        latest = {spot for spot in latest if not applications.is_maker(graph, spot) and graph.can_run(spot)}
+        latest = {spot for spot in latest if not applications.is_maker(graph, spot) and graph.has_code(spot)}
         passed |= latest
-        roots = {spot for spot in latest & commands if _is_start(spot) and Spot(spot.path) not in entry.starts}
-        for spot in sorted(roots | latest.intersection(used)):
+        for spot in sorted(latest & {*used, *(each for each in commands if Spot(each.path) not in entry.starts)}):
             entry.add_handler(spot, "the command line that the handler hands over to")
 
 
@@ -98,7 +85,7 @@ def _is_root_command(entry: ProposedEntry, spot: Spot, commands: set[Spot], file
 
 
 def _add_wrappers(entry: ProposedEntry, graph: Graph, used: list[Spot]) -> None:
-    """What builds the application and is named like a start, and a plugin that is the whole of it."""
+    """What builds the application and is named like a start. A route mentions its application too."""
     known = {spot for spot in entry.starts if spot.name}
     for spot in used:
         is_near = not entry.optional or spot.path.startswith(dirname(entry.starts[0].path))
@@ -106,8 +93,6 @@ def _add_wrappers(entry: ProposedEntry, graph: Graph, used: list[Spot]) -> None:
             continue
         if _is_start(spot) and not known.isdisjoint(graph.reach([spot], _DEPTH - 1)):
             entry.add_handler(spot, "it leads to the handler")
-        elif applications.is_root_plugin(graph, spot, entry):
-            entry.add_handler(spot, "the application that the handler registers")
 
 
 def _add_application(entries: list[ProposedEntry], graph: Graph, spot: Spot, evidence: str) -> None:
@@ -125,7 +110,7 @@ def _add_application(entries: list[ProposedEntry], graph: Graph, spot: Spot, evi
             return
     if not beside:
         language, folder = graph.package_of(spot.path)
-        beside = [ProposedEntry("api", "http", language, folder, f"`{spot}` is an application", "requests to it", [])]
+        beside = [ProposedEntry("api", "http", language, folder, f"`{spot}` is an application", "requests to it")]
         entries += beside
     beside[0].add_handler(spot, evidence)
     name_apart(entries)

@@ -42,14 +42,14 @@ def run(args: argparse.Namespace) -> int:
     contents = destination.contents(proposal)
     if args.write:
         destination.save(contents)
-    sys.stdout.write(_proposed(proposal, destination))
+    sys.stdout.write(_proposed(proposal, destination, bool(report.entrypoints)))
     print(*_outcome(report, proposal, list(contents), args.write), sep="\n")
     return 0
 
 
-def _proposed(proposal: Proposal, destination: Destination) -> str:
+def _proposed(proposal: Proposal, destination: Destination, has_entrypoints: bool) -> str:
     architecture, config = printable(destination.architecture), printable(destination.config)
-    parts = [f"{architecture} has entrypoints already, which stay as they are.\n"]
+    parts = [f"{architecture} has entrypoints already, which stay as they are.\n"] if has_entrypoints else []
     if proposal.entries:
         parts = [f"For {architecture}:\n", proposal.block()]
     if proposal.settings or proposal.unit:
@@ -64,12 +64,13 @@ def _outcome(report: Report, proposal: Proposal, changed: list[str], written: bo
         yield f"Wrote {printable(' and '.join(changed))}."
     elif not changed:
         yield "Nothing to add."
-    yield from (f"note: {printable(note)}" for note in (*proposal.notes, *report.notes))
+    yield from (f"note: {printable(note)}" for note in (*proposal.notes, *report.notes) if "`audit init`" not in note)
+    yield from (f"note: {printable(each.message)}" for each in report.findings if each.rule == "unsupported-language")
     verdicts = f"{summary.through} through, {summary.bypass} bypass, {summary.unverified} unverified"
     yield f"{counted(summary.tests, 'integration test')}: {verdicts}"
-    files = counted(sum(not count for count in report.unjudged.values()), "file")
-    driving = counted(sum(report.unjudged.values()), "test")
-    yield f"not judged: {driving} driving an entrypoint, and the unit tests and support in {files}"
+    others = f", and the unit tests in {counted(proposal.unit_files, 'file')}" if proposal.unit_files else ""
+    driving = counted(report.unjudged, "test")
+    yield f"not judged: {driving} driving an entrypoint{others}"
     failing = Counter(finding.rule for finding in report.findings if fails(finding, report))
     if failing:
         rules = ", ".join(f"{count} {rule}" for rule, count in failing.most_common())
@@ -80,7 +81,9 @@ def _outcome(report: Report, proposal: Proposal, changed: list[str], written: bo
         yield "`audit tests` lists them as `unverified`; name the client, address or runner that they use in `via`."
     if changed and not written:
         yield "Run `audit init --write` to save the proposal."
-    if not summary.tests:
+    if not report.entrypoints:
+        yield "No entrypoint could be proposed. Write the block by hand, as docs/entrypoints.md shows."
+    elif not summary.tests:
         yield "No test is judged yet. Write one that goes through an entrypoint, in a folder such as tests/integration,"
         yield "or name a suite with `integration = [...]` in the config."
     elif failing:

@@ -96,8 +96,6 @@ def assemble(
         notes += stale
     if not documents.entrypoints:
         notes.append(f"no entrypoints are documented, so {_NEED_ENTRYPOINTS} were skipped; `audit init` proposes some")
-    unjudged = {audit.path: len(audit.unjudged) for audit in audits if audit.unjudged or not audit.verdicts}
-    unjudged.pop("", None)
     if driving := _unjudged_tests(audits):
         notes.append(f"{driving}; {_SORT_THEM}")
 
@@ -123,7 +121,7 @@ def assemble(
         judged,
         tuple(filter(None, (config.path, documents.architecture, *documents.paths))),
         surface,
-        unjudged=unjudged,
+        unjudged=len({test_id for audit in audits for test_id in audit.unjudged}),
         verdicts=shown,
     )
 

@@ -143,8 +143,7 @@ class Report(NamedTuple):
     `tests` are the integration tests. `judged` holds the files that a partial run reports on, and is
     None for a whole-project run. `text_of` gives a file's decoded text as it was audited, or "".
     `documents` are the config, the architecture file, the specs and the registries that were read.
-    `unjudged` has each test file with no integration test, or with tests that drive a program or a server and are not
-    judged, and the number of those. `verdicts` has those of the `tests` by their ids, and is far quicker to read.
+    `unjudged` counts the tests that drive a program or a server and are not judged.
     """
 
     root: str
@@ -162,7 +161,7 @@ class Report(NamedTuple):
     judged: frozenset[str] | None = None
     documents: tuple[str, ...] = ()
     surface: Surface = Surface()
-    unjudged: Mapping[str, int] = {}
+    unjudged: int = 0
     verdicts: Mapping[str, Verdict | None] = {}
 
 
