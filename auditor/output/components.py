@@ -1,5 +1,7 @@
 """Whole files and folders that test one component on purpose. They take one decision, and not one for each test."""
 
+from collections import Counter
+
 from auditor.model.findings import RANK, Finding
 from auditor.model.report import Report
 
@@ -23,25 +25,24 @@ def component_groups(report: Report) -> tuple[list[list[Finding]], list[Finding]
         else:
             others.append(finding)
     whole = [_led(place, len(suites[place]), group) for place, group in groups.items()]
-    parts = _direct_tests(others)
-    grouped = {id(finding) for group in parts for finding in group}
-    return [*whole, *parts], [finding for finding in others if id(finding) not in grouped]
+    direct = Counter(finding.place.path for finding in others if _is_direct(finding))
+    parts: dict[str, list[Finding]] = {path: [] for path, count in direct.items() if count >= _FEWEST_TESTS}
+    rest: list[Finding] = []
+    for finding in others:
+        (parts.get(finding.place.path, rest) if _is_direct(finding) else rest).append(finding)
+    return [*whole, *map(_led_in_part, parts.values())], rest
 
 
-def _direct_tests(findings: list[Finding]) -> list[list[Finding]]:
-    """The same for each file in which several tests, but not all, go round the entrypoints."""
-    by_file: dict[str, list[Finding]] = {}
-    for finding in findings:
-        if finding.rule == "entrypoint-bypass" and finding.commit is None:
-            by_file.setdefault(finding.place.path, []).append(finding)
-    groups = []
-    for path, group in by_file.items():
-        if len(group) >= _FEWEST_TESTS:
-            lead, *rest = sorted(group, key=lambda finding: -RANK[finding.severity])
-            message = f"{len(group)} tests in {path} call the product directly: {lead.message}"
-            remedy = "or, if these test one component on purpose, move them to a file that `unit` lists in the config"
-            groups.append([lead._replace(message=message, help=f"{lead.help}; {remedy}"), *rest])
-    return groups
+def _is_direct(finding: Finding) -> bool:
+    return finding.rule == "entrypoint-bypass" and finding.commit is None
+
+
+def _led_in_part(group: list[Finding]) -> list[Finding]:
+    """Several tests of one file, whose other tests may go through."""
+    lead, *rest = sorted(group, key=lambda finding: -RANK[finding.severity])
+    message = f"{len(group)} tests in {lead.place.path} call the product directly: {lead.message}"
+    remedy = "or, if these test one component on purpose, move them to a file that `unit` lists in the config"
+    return [lead._replace(message=message, help=f"{lead.help}; {remedy}"), *rest]
 
 
 def _led(place: str, tests: int, group: list[Finding]) -> list[Finding]:
