@@ -152,12 +152,19 @@ def test_what_lies_behind_a_command_is_no_way_in(project):
         "rs/peel/Cargo.toml": '[package]\nname = "peel"\n[dependencies]\ninner = { path = "../inner" }\n',
         "rs/peel/src/main.rs": "fn main() {}\n",
         "rs/peel/tests/slide.rs": "#[test]\nfn slides() { assert_eq!(inner::slide(), 1); }\n",
+        "rs/peel/tests/run.rs": """
+            use assert_cmd::prelude::*;
+            use predicates::prelude::*;
+            use std::process::Command;
+            #[test]
+            fn runs() { Command::cargo_bin("peel").unwrap().assert().stdout(predicate::str::contains("a")); }
+            """,
         "rs/inner/Cargo.toml": '[package]\nname = "inner"\npublish = false\n',
         "rs/inner/src/lib.rs": "pub fn slide() -> u8 { 1 }\n",
     }
     _, entries, verdicts = adopt(project, files)
     assert {entry["type"] for entry in entries.values()} == {"cli"}
-    assert verdicts == dict.fromkeys(["test_code", "fills", "slides"], "bypass")
+    assert verdicts == dict.fromkeys(["test_code", "fills", "slides"], "bypass") | {"runs": "through"}
 
 
 def test_an_instance_that_other_tests_are_about_is_not_allowed_and_edges_need_no_import(project):
