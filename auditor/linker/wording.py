@@ -35,7 +35,7 @@ def of(check: Check, idioms: Idioms) -> Wording:
 
 def constants_in(whole: Value, idioms: Idioms, depth: int = _MAX_DEPTH) -> Iterator[str]:
     """The constants in a value and in the calls that built it, each spelt as in a relation."""
-    for value in flatten([whole], depth):
+    for value in flatten([whole]):
         if isinstance(value, Lit):
             yield repr(value.value)
         elif (number := codes.number(value, idioms)) is not None:
@@ -51,7 +51,7 @@ def constants_in(whole: Value, idioms: Idioms, depth: int = _MAX_DEPTH) -> Itera
 
 def _mentions(condition: Value, idioms: Idioms) -> Iterator[str | int]:
     """Failure messages are not among them."""
-    for value in flatten([condition], _MAX_DEPTH):
+    for value in flatten([condition]):
         if isinstance(value, Lit) and isinstance(value.value, str | int) and not isinstance(value.value, bool):
             yield value.value
         elif isinstance(value, Obj):
@@ -76,7 +76,7 @@ def _texts_since_action(call: Invocation) -> Iterator[str]:
             or ("request-verb" in link.kinds and "mapping" not in link.kinds)
         ):
             return
-        for value in flatten(link.values, 2):
+        for value in flatten(link.values):
             if isinstance(value, Lit) and isinstance(value.value, str):
                 yield value.value
 

@@ -15,7 +15,7 @@ from auditor.linker.interp.operations import (
     unknown,
 )
 from auditor.linker.interp.texts import concatenate, text
-from auditor.linker.interp.values import UNKNOWN, Lit, Many, Obj, Opaque, Scope, Seq, Value
+from auditor.linker.interp.values import UNKNOWN, Lit, Many, Obj, Opaque, Scope, Seq, Value, union
 from auditor.model import facts as f
 from auditor.model.symbols import only
 
@@ -56,7 +56,7 @@ def bind(m: Machine, target: f.Node, value: Value, scope: Scope, declares: bool 
 def _part(value: Value, position: int, count: int) -> Value:
     if isinstance(value, Seq):
         exact = value.exact and position < len(value.items)
-        return tagged(value.items[position], value.tags - deep_tags(value.items, 0)) if exact else element(value)
+        return tagged(value.items[position], value.tags - union(value.items)) if exact else element(value)
     if isinstance(value, Opaque) and position:
         return Opaque(f"{value.name}[]", value.tags, value.origin, value.call)
     # A text that is too long to unpack is the first of several results, such as a path and an error.

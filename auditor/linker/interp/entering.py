@@ -258,7 +258,7 @@ def run_callbacks(
     for value in values:
         if type(value) is Lit or type(value) is Opaque or (type(value) is Obj and value.cls is not None):
             continue
-        for callback in flatten([value], 3):
+        for callback in flatten([value]):
             if type(callback) is Closure and _may_be_called_back(m, callback):
                 args = [*callback.given, item] if item is not None else list(callback.given)
                 result = enter(m, callback, args, call, callback.name, without(tags, "mock", "double"))

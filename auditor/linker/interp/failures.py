@@ -101,7 +101,7 @@ def raised(m: Machine, value: Value, at: At, unit: Unit) -> None:
 
 def exceptions(m: Machine, values: list[Value]) -> tuple[str, ...]:
     """The exceptions that are named, and then those that they derive from."""
-    kinds = [kind for kind in flatten(values, 2) if not isinstance(kind, Closure | Lit)]
+    kinds = [kind for kind in flatten(values) if not isinstance(kind, Closure | Lit)]
     kinds += [base for kind in kinds if isinstance(kind, ClassValue) for base in classes.lineage(m, kind)[1:]]
     return tuple([name for name in map(short_name, kinds) if name[:1].isupper()])
 

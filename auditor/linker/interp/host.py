@@ -30,8 +30,6 @@ from auditor.model.symbols import At, Tag, Tags
 from auditor.model.timeline import Hidden, When
 from auditor.project.idioms import last_name
 
-_RECENT = 20
-
 
 class Host:
     def __init__(self, machine: Machine) -> None:
@@ -83,10 +81,9 @@ class Host:
         return self._m.run.summary.events
 
     def recent_checks(self) -> list[Check]:
-        """Those among the last few events since the running function began."""
-        events, frame = self.events, self.frame
-        recent = events[max(frame.began if frame else 0, len(events) - _RECENT) :]
-        return [event for event in recent if type(event) is Check]
+        """Those since the running function began."""
+        frame = self.frame
+        return [event for event in self.events[frame.began if frame else 0 :] if type(event) is Check]
 
     def is_statement(self, node: f.Node) -> bool:
         return self._m.run.statement is node

@@ -35,14 +35,13 @@ _NO_CODE = frozenset({Lit, Opaque})
 V = TypeVar("V", bound=Value)
 
 
-def deep_tags(values: Iterable[Value], depth: int = 4) -> Tags:
+def deep_tags(values: Iterable[Value]) -> Tags:
     """The tags of the values and of all that they hold."""
     tags = NO_TAGS
     for value in values:
-        if value.tags and not value.tags <= tags:
-            tags = tags | value.tags if tags else value.tags
-        if depth and type(value) in _HOLDERS and not (inner := deep_tags(contents(value), depth - 1)) <= tags:
-            tags = tags | inner if tags else inner
+        held = union(flatten([value])) if type(value) in _HOLDERS else value.tags
+        if held and not held <= tags:
+            tags = tags | held if tags else held
     return tags
 
 
@@ -56,14 +55,24 @@ def contents(value: Value) -> Iterable[Value]:
     return value.operands if type(value) is Cond else ()
 
 
-def flatten(values: Iterable[Value], depth: int = 4) -> list[Value]:
-    """The values and all that they hold."""
+def with_contents(values: list[Value]) -> list[Value]:
+    """The values, and those that they hold directly."""
+    return [part for value in values for part in (value, *contents(value))]
+
+
+def flatten(values: Iterable[Value]) -> list[Value]:
+    """The values and all that they hold, to any depth."""
     found: list[Value] = []
+    _add_all(values, found, set())
+    return found
+
+
+def _add_all(values: Iterable[Value], found: list[Value], opened: set[object]) -> None:
     for value in values:
         found.append(value)
-        if depth and type(value) in _HOLDERS:
-            found += flatten(contents(value), depth - 1) if depth > 1 else contents(value)
-    return found
+        if type(value) in _HOLDERS and (holder := value.store if type(value) is Obj else value) not in opened:
+            opened.add(holder)
+            _add_all(contents(value), found, opened)
 
 
 def may_hold_code(values: list[Value]) -> bool:
@@ -134,15 +143,20 @@ def join(values: list[Value]) -> Value:
 
 def _fewer(alternatives: list[Value]) -> list[Value]:
     """Values that have only a name are soon merged. Code that is merged is `lost`, and calling it leaves a gap."""
-    vague = [option for option in alternatives if type(option) is Opaque and option.symbol is None]
+    vague = [option for option in alternatives if type(option) is Opaque and _is_vague(option)]
     if len(vague) > _MAX_VAGUE:
         surplus = set(vague[_MAX_VAGUE - 1 :])
         alternatives = [*(option for option in alternatives if option not in surplus), unknown(union(surplus))]
     if len(alternatives) <= MAX_OPTIONS:
         return alternatives
     rest = alternatives[MAX_OPTIONS:]
-    has_code = any(isinstance(value, Closure | ClassValue | Mod) for value in flatten(rest, 2))
+    has_code = any(isinstance(value, Closure | ClassValue | Mod) for value in flatten(rest))
     return [*alternatives[:MAX_OPTIONS], unknown(deep_tags(rest) | (LOST if has_code else NO_TAGS))]
+
+
+def _is_vague(value: Opaque) -> bool:
+    """A library's own name, such as that of a function, says what calling it does."""
+    return value.symbol is None and (value.origin != "library" or value.call is not None)
 
 
 def bounded(items: list[Value]) -> list[Value]:

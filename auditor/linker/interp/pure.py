@@ -5,7 +5,7 @@ from __future__ import annotations
 from auditor.linker.interp import entering, failures
 from auditor.linker.interp.events import Check, Event, Imported, Summary
 from auditor.linker.interp.machine import Machine
-from auditor.linker.interp.operations import deep_tags, flatten, unknown
+from auditor.linker.interp.operations import deep_tags, flatten, unknown, with_contents
 from auditor.linker.interp.values import NONE, UNKNOWN, ClassValue, Closure, Cond, Invocation, Obj, Value
 from auditor.model.timeline import Gap
 
@@ -30,7 +30,7 @@ def call(m: Machine, helper: Closure, args: list[Value], call: Invocation) -> Va
     if summary.statements < MIN_STATEMENTS:
         return None
     given = [*args, *call.keywords.values()]
-    if any(_has_behaviour(value) for value in flatten(given, 1)):
+    if any(_has_behaviour(value) for value in with_contents(given)):
         return None
     m.run.summary.statements += summary.statements
     m.include(summary)
@@ -46,7 +46,7 @@ def _probe(m: Machine, helper: Closure) -> Summary:
 
     summary = m.summarise(run, in_test=True)
     has_effects = summary.acted or summary.calls_unknown or summary.writes
-    if has_effects or any(_has_behaviour(value) for value in flatten([summary.value], 3)):
+    if has_effects or any(_has_behaviour(value) for value in flatten([summary.value])):
         return _IMPURE
     return summary if all(_is_plain(m, event, helper) for event in summary.events) else _IMPURE
 

@@ -39,7 +39,7 @@ def number(value: Value, idioms: Idioms) -> int | None:
 
 def numbers(value: Value, idioms: Idioms) -> tuple[int, ...] | None:
     """The numbers that a value may be; None if it may be something unknown."""
-    found = [number(leaf, idioms) for leaf in flatten([value], 3) if not isinstance(leaf, Many | Seq)]
+    found = [number(leaf, idioms) for leaf in flatten([value]) if not isinstance(leaf, Many | Seq)]
     return tuple([code for code in found if code is not None]) if found and None not in found else None
 
 
@@ -66,7 +66,7 @@ def possible(check: Check, idioms: Idioms) -> Iterator[Expectation]:
     """A check of a whole reply or run, as by a snapshot or a library's matcher, may be about its code."""
     if check.weak or expectations(check, idioms):
         return
-    for value in flatten([check.condition], 3):
+    for value in flatten([check.condition]):
         if type(value) is Opaque and has(value.tags, "reply", "run") and "payload" not in idioms.kinds(value.name):
             yield Expectation("status" if has(value.tags, "reply") else "exit", MAYBE, None, value.tags)
 

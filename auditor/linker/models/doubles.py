@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, flatten, tagged
-from auditor.linker.interp.values import ClassValue, Closure, Invocation, Lit, Obj, Opaque, Seq, Value
+from auditor.linker.interp.values import ClassValue, Closure, Invocation, Lit, Obj, Opaque, Seq, Store, Value
 from auditor.linker.models import imitations
 from auditor.linker.models.imitations import Opening
 from auditor.model import facts as f
@@ -14,8 +14,6 @@ from auditor.model.nodes import spelling
 from auditor.model.symbols import MOCK, NO_TAGS, At, Tag, Tags, has, only, without
 from auditor.model.timeline import Mocked
 from auditor.project.doubles import DOUBLE_WORD, doubled_name, doubled_part
-
-_DEEPEST = 3
 
 
 def tags_of(name: str, maker: Value, at: At) -> Tags:
@@ -125,7 +123,7 @@ def passed(host: Host, callee: Value, call: Invocation, result: Opaque) -> None:
 def filled(host: Host, kind: ClassValue, record: Obj, at: At) -> Tags:
     """The same for the fields of a literal of a product type. Gives the tags that this adds to it."""
     before = len(host.events)
-    _supplied_fields(host, record, Opening("", kind, kind.scope), at, 0)
+    _supplied_fields(host, record, Opening("", kind, kind.scope), at, ())
     return _held_by(host, kind, before, at)
 
 
@@ -161,7 +159,7 @@ def _may_be_double(value: Value) -> bool:
     if type(value) is Opaque:
         return has(value.tags, "mock") or (value.type is not None and bool(doubled_name(value.type.name)))
     if type(value) is Obj:
-        return value.cls is not None or any(_may_be_double(each) for each in flatten([value], 2) if _is_leaf(each))
+        return value.cls is not None or any(_may_be_double(each) for each in flatten([value]) if _is_leaf(each))
     return type(value) is Closure and value.symbol is None
 
 
@@ -169,10 +167,10 @@ def _is_leaf(value: Value) -> bool:
     return type(value) is not Obj or value.cls is not None
 
 
-def _supplied(host: Host, value: Value, opening: Opening, at: At, depth: int = 0) -> None:
+def _supplied(host: Host, value: Value, opening: Opening, at: At, around: tuple[Store, ...] = ()) -> None:
     if isinstance(value, Obj) and value.cls is None and not imitations.has_methods_of(host, value, opening.type):
         handed_over(host, value.tags, at)
-        _supplied_fields(host, value, opening, at, depth)
+        _supplied_fields(host, value, opening, at, around)
     elif not isinstance(value, Obj) and (function := imitations.function_behind(host, opening, value)):
         host.emit(Mocked(at, host.when(), (function,), doubt="supplied", handed_over=at, is_code=True))
     elif isinstance(value, Closure) and not imitations.has_methods(opening.type):
@@ -192,10 +190,11 @@ def _made_by_factory(host: Host, factory: Closure, wanted: ClassValue, at: At) -
         given(host, product, wanted, at)
 
 
-def _supplied_fields(host: Host, record: Obj, opening: Opening, at: At, depth: int) -> None:
+def _supplied_fields(host: Host, record: Obj, opening: Opening, at: At, around: tuple[Store, ...]) -> None:
+    """`around` are the records that hold this one, which it may hold in turn."""
     for name, written in record.store.vars.items():
         value = _bare_instance(written, at) or written
-        if _may_be_double(value) and depth < _DEEPEST:
-            _supplied(host, value, imitations.field(host, opening, name), at, depth + 1)
+        if _may_be_double(value) and record.store not in around:
+            _supplied(host, value, imitations.field(host, opening, name), at, (*around, record.store))
         elif type(value) is not Lit:
             handed_over(host, deep_tags([value]), at)

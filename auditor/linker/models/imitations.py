@@ -6,14 +6,13 @@ from typing import Literal, NamedTuple
 
 from auditor.index.names import Space
 from auditor.linker.interp.host import Host
-from auditor.linker.interp.values import BASE, UNKNOWN, ClassValue, Closure, Mod, Obj, Opaque, Scope, Value
+from auditor.linker.interp.values import BASE, UNKNOWN, ClassValue, Closure, Mod, Obj, Opaque, Scope, Store, Value
 from auditor.linker.models import forwarding
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.symbols import Symbol, has
 
 Verdict = Literal["real", "fake", "partial", "unknown"]
-_DEEPEST = 4
 
 
 class Opening(NamedTuple):
@@ -32,7 +31,7 @@ class Opening(NamedTuple):
 _NOWHERE = Opening("", None, None)
 
 
-def judge(host: Host, value: Value, depth: int = 0) -> Verdict:
+def judge(host: Host, value: Value, judged: dict[Store, Verdict] | None = None) -> Verdict:
     """Whether real code does an object's work: all of it, as behind a spy, none of it, or a part."""
     if isinstance(value, Opaque):
         if not has(value.tags, "mock"):
@@ -43,13 +42,21 @@ def judge(host: Host, value: Value, depth: int = 0) -> Verdict:
     if isinstance(value, Closure):
         called = forwarding.of(host, value)
         return "real" if any(isinstance(key, Symbol) for key in called.calls) else "fake"
-    if not isinstance(value, Obj) or depth > _DEEPEST:
+    if not isinstance(value, Obj):
         return "unknown"
+    judged = judged or {}
+    if value.store not in judged:
+        judged[value.store] = "unknown"  # An object may hold itself.
+        judged[value.store] = _judge_object(host, value, judged)
+    return judged[value.store]
+
+
+def _judge_object(host: Host, value: Obj, judged: dict[Store, Verdict]) -> Verdict:
     if value.cls is None:
-        verdicts = {judge(host, each, depth + 1) for each in value.store.vars.values()} - {"unknown"}
+        verdicts = {judge(host, each, judged) for each in value.store.vars.values()} - {"unknown"}
         return "unknown" if not verdicts else verdicts.pop() if len(verdicts) == 1 else "partial"
     line = host.own_classes(value.cls)
-    fields = {name: judge(host, field, depth + 1) for name, field in value.store.vars.items()}
+    fields = {name: judge(host, field, judged) for name, field in value.store.vars.items()}
     real = {name for name, verdict in fields.items() if verdict == "real"}
     bases = [base for base in line if base.symbol is not None and _has_code(host, base)]
     own = [method for cls in line if cls.symbol is None for method in host.methods(cls)]

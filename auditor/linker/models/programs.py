@@ -20,14 +20,13 @@ from auditor.project.idioms import last_name
 MAY_START = frozenset({"outside", "request"})
 """The kinds that leave it open whether a call starts a program."""
 
-_MOST_ROWS = 32
 _COMMANDS = "<script commands>"
 _ENVIRONMENT = "<environment>."
 
 
 def notice_path(host: Host, call: Invocation) -> None:
     """Unknown code that is given the path of an entrypoint's program may start it, now or from a script."""
-    for value in flatten(call.values, 2):
+    for value in flatten(call.values):
         if type(value) is Lit and isinstance(value.value, str) and ROOT in value.value:
             for path in [word for word in value.value.split() if word.startswith(ROOT)]:
                 names = {tag.name for tag in host.boundaries.launched([path], call.unit.path)[0]}
@@ -86,7 +85,7 @@ def spawn(host: Host, call: Invocation, result: Opaque) -> None:
     rows = (
         [row for row in options(arguments[0]) if isinstance(row, Seq) or " " in (text(row) or "")] if arguments else []
     )
-    for given in [[row, *arguments[1:]] for row in rows[:_MOST_ROWS]] if len(rows) > 1 else [arguments]:
+    for given in [[row, *arguments[1:]] for row in rows] if len(rows) > 1 else [arguments]:
         _start(host, call, result, given)
     host.act()
     if "spawn-argument" in call.kinds:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from auditor.index.units import Unit
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker.interp.host import Host
-from auditor.linker.interp.operations import deep_tags, flatten, join, options
+from auditor.linker.interp.operations import deep_tags, flatten, join, options, with_contents
 from auditor.linker.interp.texts import constant_texts, text, texts
 from auditor.linker.interp.values import BASE, UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.linker.models.operating import is_tests_own
@@ -110,7 +110,7 @@ def _is_client(value: Value) -> bool:
 
 def _unfamiliar(host: Host, call: Invocation) -> None:
     """A client that the idioms do not know may be sending a request."""
-    given = [value for value in flatten(call.values, 2) if isinstance(value, Lit) and _is_url(value)]
+    given = [value for value in flatten(call.values) if isinstance(value, Lit) and _is_url(value)]
     if given:
         urls = tuple([url for value in given for url in texts(value)])
         host.emit(Requested(call.at, host.when(), (), urls, False, _ANY_REPLY))
@@ -327,4 +327,4 @@ def _note_address(host: Host, call: Invocation) -> None:
 
 
 def _texts_given(call: Invocation) -> tuple[str, ...]:
-    return tuple([string for value in flatten(call.values, 1) for string in constant_texts(value)])
+    return tuple([string for value in with_contents(call.values) for string in constant_texts(value)])

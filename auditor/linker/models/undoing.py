@@ -64,7 +64,7 @@ def escape(host: Host, call: Invocation) -> None:
     """Code that is not followed may call the mocks, and start the patchers, that it is given."""
     if call.kinds.isdisjoint(assertions.KINDS) and not has(call.callee_tags, "mock"):
         host.take(LENT, call.at)
-    _start(host, call.at, deep_tags(_patchers(flatten(call.values, 1))), is_sure=False)
+    _start(host, call.at, deep_tags(_patchers(flatten(call.values))), is_sure=False)
 
 
 def opened(host: Host, manager: Value, at: At) -> None:

@@ -9,7 +9,7 @@ from auditor.languages.base import HOLE
 from auditor.linker.interp import entering, failures
 from auditor.linker.interp.events import Event, Summary
 from auditor.linker.interp.machine import Machine
-from auditor.linker.interp.operations import flatten, options
+from auditor.linker.interp.operations import options, with_contents
 from auditor.linker.interp.texts import texts
 from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Lit, Obj, Opaque, Value, place
 from auditor.linker.models.declarations import Declared, rows_of, tables_of
@@ -74,7 +74,7 @@ def _site(event: Declared, path: str) -> tuple[Invocation, bool]:
             if is_elsewhere:
                 continue
             break
-        passes_body = any(isinstance(value, Closure) for value in flatten(call.values, 1))
+        passes_body = any(isinstance(value, Closure) for value in with_contents(call.values))
         passes_title = title_at is not None and call.at.holds(title_at)
         if not (passes_body or passes_title or is_elsewhere):
             break

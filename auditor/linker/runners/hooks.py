@@ -11,7 +11,7 @@ from auditor.languages.base import Hook
 from auditor.linker.interp import classes, entering, members, names
 from auditor.linker.interp.events import Event, Imported, Summary
 from auditor.linker.interp.machine import Machine
-from auditor.linker.interp.operations import flatten, options
+from auditor.linker.interp.operations import options, with_contents
 from auditor.linker.interp.values import UNKNOWN, ClassValue, Closure, Obj, Value
 from auditor.linker.models.changes import Change
 from auditor.linker.models.declarations import Declared, SuiteStarted
@@ -135,7 +135,7 @@ def functions_of(m: Machine, hook: Hook) -> list[Closure]:
         if isinstance(value, Closure) and value.symbol is None:
             value = entering.enter(m, value, None, label=f"`{name}`")
         value = members.find(m, value, step, unit)
-    functions = [option for option in flatten([value], 1) if isinstance(option, Closure)]
+    functions = [option for option in with_contents([value]) if isinstance(option, Closure)]
     return [function for function in functions if not function.scope.unit.is_product and not _is_fixture(m, function)]
 
 

@@ -104,7 +104,7 @@ def _read_one(mark: Opaque, unit: Unit, at: At, marks: Marks) -> None:
 
 
 def strings(values: list[Value], fallback: At) -> list[tuple[str, At]]:
-    found = [value for value in flatten(values, 2) if isinstance(value, Lit) and isinstance(value.value, str)]
+    found = [value for value in flatten(values) if isinstance(value, Lit) and isinstance(value.value, str)]
     return [(str(string.value), string.at or fallback) for string in found]
 
 

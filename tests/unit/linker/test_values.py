@@ -28,11 +28,14 @@ def test_a_span_holds_those_within_it_in_the_same_file():
     assert [each for each in inside + outside if At("b", 300, 400).holds(each)] == inside
 
 
-def test_tags_and_contents_are_followed_four_deep():
+def test_tags_and_contents_are_followed_to_any_depth_and_round_a_cycle():
     tagged = Opaque("?", MOCK)
+    ring = record(held=tagged)
+    ring.store.vars["itself"] = ring
 
-    assert [do.deep_tags([nested(tagged, depth)]) for depth in (4, 5)] == [MOCK, NO_TAGS]
-    assert [tagged in do.flatten([nested(tagged, depth)]) for depth in (4, 5)] == [True, False]
+    assert do.deep_tags([nested(tagged, 40)]) == MOCK
+    assert tagged in do.flatten([nested(tagged, 40)])
+    assert do.flatten([ring]) == [ring, tagged, ring]
     assert do.deep_tags([tagged, Opaque("?", ACTED), record(a=tagged), tagged]) == MOCK | ACTED
     assert Seq([tagged, Opaque("?", MOCK | ACTED), Opaque("?", RESULT), tagged]).tags == MOCK | ACTED | RESULT
 
