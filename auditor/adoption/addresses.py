@@ -66,6 +66,7 @@ class Finder:
         self._own_words = words_of(names).union(*map(knowledge.words, ("location", "own", "filler")))
         self._foreign = knowledge.words("foreign") - words_of(names)
         self._shared = cache(self._shared_names)
+        self._spells_protocol = cache(lambda path: knowledge.spells_protocol(graph.project.source(path).data))
 
     def in_test(self, test: LinkedTest) -> Iterator[Way]:
         steps = (step for step in test.timeline.steps if step.phase == "body")
@@ -85,7 +86,7 @@ class Finder:
 
     def _by_protocol(self, test: LinkedTest, hops: list[Hop]) -> Iterator[Way]:
         """The address of a queue or of a gRPC server, whose clients send nothing that is known as a request."""
-        for name, addresses, _ in self._shared_in(hops):
+        for name, addresses, _ in self._shared_in([hop for hop in hops if self._spells_protocol(hop.path)]):
             hints = [hint for each in addresses if not each.is_foreign for hint in (each.scheme, *words_of(name))]
             kind = min(filter(None, map(knowledge.address_type, hints)), default=None)
             if kind and (entry := self._serving(kind, test)):

@@ -26,7 +26,12 @@ def note(seen: Seen, tests: list[LinkedTest], file: LinkedFile, linker: Linker) 
     seen.subjects.update(spot_of(symbol) for symbol in variables if symbol.path in homes)
     seen.private = {spot_of(each.symbol) for statement, each in brought if _is_private(linker, statement, each)}
     for symbol, path in _used_on_the_way(linker, tests, file):
-        if (boundaries.is_guarded(symbol) or boundaries.is_allowed(symbol)) and not boundaries.is_trusted(path):
+        is_behind = boundaries.is_guarded(symbol) or boundaries.is_allowed(symbol)
+        if (
+            is_behind
+            and not boundaries.is_trusted(path)
+            and (symbol.kind == "class" or not _does_the_work(symbol.path))
+        ):
             seen.tools.add((spot_of(symbol), path))
     steps = {step for test in (*tests, *file.unjudged) for step in test.timeline.steps}
     symbols = [each.symbol for _, each in brought] + [step.symbol for step in steps if isinstance(step, Called)]
@@ -42,7 +47,7 @@ def find(graph: Graph, seen: Seen, helpers: Iterable[str]) -> dict[Spot, str]:
     is_helper, subjects = Globs(helpers).match, seen.subjects
     used = {spot for spot, path in seen.tools if not is_helper(path) and not is_helper(spot.path)}
     refused = seen.private | {spot for spot in used if graph.looks_private(spot)}
-    kept = [spot for spot in used - refused if _holds_state(spot) or not (spot in subjects or _does_the_work(spot))]
+    kept = [spot for spot in used - refused if _holds_state(spot) or spot not in subjects]
     tested = {spot.path for spot in (subjects - used) | refused}
     whole = {spot.path for spot in kept if _holds_state(spot) or not spot.name.isidentifier()} - tested
     spots = (
@@ -83,6 +88,7 @@ def _subjects(linker: Linker, test: LinkedTest) -> Iterator[Symbol]:
             observes = is_on_a_drive or _holds_state(spot_of(tag.symbol)) or _reads(tag.symbol)
             if not (observes and _goes_in(linker, test)):
                 yield tag.symbol
+    yield from (call.symbol for call in test.timeline.reached(Called) if _does_the_work(call.symbol.path))
     own_mocks = (mock for mock in test.timeline.reached(Mocked) if mock.at.path == test.at.path)
     yield from (symbol for mock in own_mocks for symbol in mock.symbols if not _holds_state(spot_of(symbol)))
     if not _goes_in(linker, test):
@@ -118,6 +124,7 @@ def _used_on_the_way(linker: Linker, tests: list[LinkedTest], file: LinkedFile) 
     honest = {test.id: test for test in tests if _goes_in(linker, test)}
     for test in honest.values():
         yield from ((call.symbol, call.at.path) for call in test.timeline.reached(Called) if not call.derived)
+    called = {spot_of(call.symbol) for test in tests for call in test.timeline.reached(Called)}
     for statement in file.imports if honest else ():
         is_used = not honest.keys().isdisjoint(statement.users)
         for each in statement.brings:
@@ -125,17 +132,19 @@ def _used_on_the_way(linker: Linker, tests: list[LinkedTest], file: LinkedFile) 
                 continue
             is_state = _holds_state(spot_of(each.symbol))
             is_data = each.symbol.kind == "variable" or (each.is_inert and each.breach is not None)
+            # A class that is never called only lends its settings, as a view does its page size.
+            is_data |= each.symbol.kind == "class" and not each.is_inert and spot_of(each.symbol) not in called
             is_for_set_up = each.breach is None and not each.is_inert and statement.at.path != file.path
             if (is_used and (is_data or is_for_set_up)) or (is_state and (is_used or not statement.users)):
                 yield each.symbol, statement.at.path
 
 
 def _holds_state(spot: Spot) -> bool:
-    return knowledge.names_module("state", spot.path) and not _does_the_work(spot)
+    return knowledge.names_module("state", spot.path) and not _does_the_work(spot.path)
 
 
-def _does_the_work(spot: Spot) -> bool:
-    return knowledge.suggests("work", spot.path)
+def _does_the_work(path: str) -> bool:
+    return knowledge.suggests("work", path)
 
 
 def _reads(symbol: Symbol) -> bool:

@@ -96,7 +96,7 @@ class Graph:
     def has_code(self, spot: Spot) -> bool:
         """False for a type with no methods, such as the one that holds a program's options."""
         parts = (part for name, part in self.parts(spot.path) if name == spot.name)
-        return any(isinstance(node, f.Function | f.Call) for node in f.walk(*parts))
+        return any(isinstance(node, f.Function | f.Call | f.Record) for node in f.walk(*parts))
 
     def library_uses(self, path: str, wanted: Iterable[str]) -> Iterator[Use]:
         """Where a file uses one of these library names, or a member of one."""

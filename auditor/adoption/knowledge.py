@@ -147,5 +147,9 @@ def is_aside(path: str, within: str = "") -> bool:
     return is_example(path, within) or suggests("example", folders) or suggests("aside", folders)
 
 
+def spells_protocol(data: bytes) -> bool:
+    return any(word.encode() in data.lower() for known in _table()["addresses"].values() for word in known)
+
+
 def address_type(word: str) -> str | None:
     return next((kind for kind, known in _table()["addresses"].items() if word in known), None)

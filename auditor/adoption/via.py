@@ -12,7 +12,7 @@ from auditor.adoption.seen import Seen
 from auditor.languages.base import HOLE
 from auditor.model.facts import Function
 from auditor.model.linked import LinkedTest
-from auditor.model.symbols import has
+from auditor.model.symbols import At, has
 from auditor.model.timeline import Hop, Spawned, outward
 from auditor.project.naming import words_of
 
@@ -67,7 +67,7 @@ def _helpers(test: LinkedTest) -> Iterator[tuple[str, Function, str, bool]]:
     # One may do so with a library that the idioms do not know. It does not if the test checks a direct call.
     if not timeline.did(Spawned) and test.acts and not any(has(check.tags, "direct") for check in test.checks):
         for function, path in timeline.functions.items():
-            if function.name and function.params:
+            if function.name and function.params and not test.extent.holds(At(path, function.start, function.end)):
                 yield function.name.id, function, path, False
 
 

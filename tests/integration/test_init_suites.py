@@ -167,7 +167,7 @@ def test_what_lies_behind_a_command_is_no_way_in(project):
     assert verdicts == dict.fromkeys(["test_code", "fills", "slides"], "bypass") | {"runs": "through"}
 
 
-def test_an_instance_that_other_tests_are_about_is_not_allowed_and_edges_need_no_import(project):
+def test_what_tests_only_configure_is_allowed_and_an_edge_needs_no_import(project):
     files = {
         "package.json": '{"private": true}',
         "src/app.js": 'module.exports = require("express")();\n',
@@ -178,7 +178,10 @@ def test_an_instance_that_other_tests_are_about_is_not_allowed_and_edges_need_no
             const mixer = require("../src/mixer");
             test("kneads", () => expect(mixer.knead()).toBe(1));
             """,
+        "src/views/list.js": "exports.Pager = class Pager {};\nexports.Page = class Page {};\n",
         "e2e/app.test.js": """
+            const { Page, Pager } = require("../src/views/list");
+            beforeEach(() => { Pager.options.size = 2; new Page(); });
             const request = require("supertest");
             const app = require("../src/app");
             const mixer = require("../src/mixer");
@@ -186,7 +189,7 @@ def test_an_instance_that_other_tests_are_about_is_not_allowed_and_edges_need_no
             """,
     }
     entry = adopt(project, files)[1]["api"]
-    assert ("allow" in entry, entry["mockable"]) == (False, ["src/clock.js", "src/flourApi.js"])
+    assert (entry["allow"], entry["mockable"]) == (["src/views/list.js:Pager"], ["src/clock.js", "src/flourApi.js"])
 
 
 def test_a_shell_suite_is_named_and_its_tools_need_not_be_checked_out(project, make_project):

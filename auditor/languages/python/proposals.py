@@ -41,7 +41,8 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
 
 def _is_script(layout: PythonLayout, path: str, folder: str) -> bool:
     """A module at the top of a project, or named as its start, that tests whether it is the main one."""
-    on_top = dirname(path) in (folder, child(folder, "src")) or basename(path) in (*_STARTS, "manage.py")
+    on_top = dirname(path) in (folder, child(folder, "src")) or basename(path) == "manage.py"
+    on_top |= basename(path) in _STARTS and layout.module(path).name.count(".") == 1
     if not on_top or basename(path) in ("setup.py", "noxfile.py") or "__main__" not in layout.files.text(path):
         return False
     tests = [node.test for node in layout.files.facts(path).body if isinstance(node, If)]
