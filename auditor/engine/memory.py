@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Set
 from copy import copy
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from auditor.engine.packing import unpack, unshelve
@@ -135,9 +135,14 @@ class Memory:
         vars(other).update({name: copy(value) for name, value in vars(self).items()})
         return other
 
-    def stored(self) -> dict[str, object]:
-        """The attributes from which `vars(...).update` restores it."""
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+    def stored(self) -> dict[str, Any]:
+        """What `restore` takes. The results are plain tuples, which are packed without a call for each."""
+        attributes = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return attributes | {"kept": {key: tuple(kept) for key, kept in self.kept.items()}}
+
+    def restore(self, stored: dict[str, Any]) -> None:
+        vars(self).update(stored)
+        self.kept = {key: Kept._make(fields) for key, fields in self.kept.items()}
 
     def audit(self, key: str) -> FileAudit:
         if key not in self._unpacked:

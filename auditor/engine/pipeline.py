@@ -139,7 +139,7 @@ class Engine:
             return branch
         earlier = self._updater.branch()
         earlier.memory = Memory()
-        vars(earlier.memory).update(stored)
+        earlier.memory.restore(stored)
         return min(branch, earlier, key=work)
 
     def run(self, request: Request) -> Report:
@@ -221,7 +221,7 @@ class Engine:
         attributes, stamps = self._cache.load(self._key) or ({}, {})
         if not attributes:
             attributes, _ = self._cache.load_by_alias(self._alias(tree.paths)) or ({}, {})
-        vars(self._updater.memory).update(attributes)
+        self._updater.memory.restore(attributes)
         self._stamps.update(stamps)
         return stamps
 
