@@ -22,8 +22,9 @@ def note(seen: Seen, tests: list[LinkedTest], file: LinkedFile, linker: Linker) 
     # A test that is about an instance's methods is about the instance.
     direct = (call for test in tests if not _goes_in(linker, test) for call in test.passage.bypassing_calls)
     homes = {call.symbol.path for call in direct if spot_of(call.symbol) in seen.subjects and "." in call.symbol.name}
-    variables = (each.symbol for _, each in brought if each.symbol.kind == "variable" and not each.is_inert)
-    seen.subjects.update(spot_of(symbol) for symbol in variables if symbol.path in homes)
+    variables = {spot_of(each.symbol) for _, each in brought if each.symbol.kind == "variable" and not each.is_inert}
+    seen.subjects.update(spot for spot in variables if spot.path in homes)
+    seen.subjects -= {spot for spot in variables if knowledge.suggests("handle", spot.name)}
     seen.private = {spot_of(each.symbol) for statement, each in brought if _is_private(linker, statement, each)}
     for symbol, path in _used_on_the_way(linker, tests, file):
         is_behind = boundaries.is_guarded(symbol) or boundaries.is_allowed(symbol)

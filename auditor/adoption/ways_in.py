@@ -91,7 +91,8 @@ def _add_wrappers(entry: ProposedEntry, graph: Graph, used: list[Spot]) -> None:
         is_near = not entry.optional or spot.path.startswith(dirname(entry.starts[0].path))
         if spot in entry.starts or not is_near or applications.is_a_part(spot) or _does_the_work(spot):
             continue
-        if _is_start(spot) and not known.isdisjoint(graph.reach([spot], _DEPTH - 1)):
+        is_start = _is_start(spot) and not applications.defines_command(graph, spot)
+        if is_start and not known.isdisjoint(graph.reach([spot], _DEPTH - 1)):
             entry.add_handler(spot, "it leads to the handler")
 
 

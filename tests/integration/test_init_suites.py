@@ -86,6 +86,11 @@ def test_the_application_is_what_the_product_builds_and_none_of_its_parts(projec
               expect((await app.inject({ method: "GET", url: "/loaves" })).statusCode).toBe(200);
             });
             """,
+        "served/pyproject.toml": '[project]\nname = "mill"\n[project.scripts]\nmill = "mill.tool:cli"\n',
+        "served/mill/__init__.py": "",
+        "served/mill/site.py": "from flask import Flask\ndef create_app():\n    return Flask('mill')\n",
+        "served/mill/tool.py": "import click\nfrom .site import create_app\n@click.group()\ndef cli(): create_app()\n",
+        "served/tests/e2e/test_tool.py": "from mill.tool import cli\ndef test_tool():\n    assert cli([]) == 0\n",
         "factory/package.json": '{"private": true}',
         "factory/make.js": """
             import { Hono } from "hono";
@@ -120,6 +125,8 @@ def test_the_application_is_what_the_product_builds_and_none_of_its_parts(projec
     printed, entries, verdicts = adopt(project, files)
     assert {name: entry["handler"] for name, entry in entries.items()} == {
         "plugin-api": ["plugin/server.js:app", "plugin/app.js:bakery"],
+        "served-api": "served/mill/site.py:create_app",
+        "mill": "served/mill/tool.py:cli",
         "factory-api": "factory/make.js:createApp",
         "parts-api": "parts/cmd/parts/main.go:main",
     }
@@ -172,6 +179,7 @@ def test_what_tests_only_configure_is_allowed_and_an_edge_needs_no_import(projec
         "package.json": '{"private": true}',
         "src/app.js": 'module.exports = require("express")();\n',
         "src/mixer.js": "class Mixer { knead() {} }\nmodule.exports = new Mixer();\n",
+        "src/users.js": "exports.userDb = require('knex')();\n",
         "src/clock.js": "exports.now = () => Date.now();\n",
         "src/flourApi.js": 'exports.price = () => fetch("https://flour.example/price");\n',
         "e2e/mixer.test.js": """
@@ -181,7 +189,8 @@ def test_what_tests_only_configure_is_allowed_and_an_edge_needs_no_import(projec
         "src/views/list.js": "exports.Pager = class Pager {};\nexports.Page = class Page {};\n",
         "e2e/app.test.js": """
             const { Page, Pager } = require("../src/views/list");
-            beforeEach(() => { Pager.options.size = 2; new Page(); });
+            const { userDb } = require("../src/users");
+            beforeEach(() => { Pager.options.size = 2; new Page(); jest.spyOn(userDb, "log"); });
             const request = require("supertest");
             const app = require("../src/app");
             const mixer = require("../src/mixer");
@@ -189,7 +198,8 @@ def test_what_tests_only_configure_is_allowed_and_an_edge_needs_no_import(projec
             """,
     }
     entry = adopt(project, files)[1]["api"]
-    assert (entry["allow"], entry["mockable"]) == (["src/views/list.js:Pager"], ["src/clock.js", "src/flourApi.js"])
+    assert entry["allow"] == ["src/users.js:userDb", "src/views/list.js:Pager"]
+    assert entry["mockable"] == ["src/clock.js", "src/flourApi.js"]
 
 
 def test_a_shell_suite_is_named_and_its_tools_need_not_be_checked_out(project, make_project):
