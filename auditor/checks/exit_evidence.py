@@ -14,7 +14,7 @@ from auditor.model import facts as f
 from auditor.model.documents import Claim, Identifier
 from auditor.model.linked import LinkedTest
 from auditor.model.statuses import status_named
-from auditor.model.symbols import Tag, Tags
+from auditor.model.symbols import Tag, Tags, has
 from auditor.model.timeline import Called, Checked, Commanded, Expectation, Relation, Requested, Spawned, Step
 
 _CHOICES = ("in", "has", "or")
@@ -81,6 +81,8 @@ class Evidence:
     def is_own_code(self, expectation: Expectation) -> Fit:
         """A status belongs to some request, so one that is traced to none may be another's."""
         fit = self.is_own(expectation.source)
+        if has(expectation.source, "mock") and not has(expectation.source, "reply", "run", "entry", "result", "direct"):
+            return "maybe"
         is_traced = not self._fits or any(tag in expectation.source for tag in self._fits)
         is_alone = len(self._fits) == 1 and "yes" in next(iter(self._fits.values()))
         return "maybe" if fit == "yes" and not is_traced and not is_alone else fit
@@ -116,6 +118,16 @@ def is_any_failure(expectation: Expectation) -> bool:
 
 def mentions(check: Checked) -> tuple[str | int, ...]:
     return check.wording.mentions if check.wording else ()
+
+
+def is_of_own_data(check: Checked, word: str) -> bool:
+    """Whether a check has a word only where it compares what the test wrote down."""
+
+    def plain(text: str | int) -> str:
+        return re.sub(r"[\\_]", "", str(text)).lower()
+
+    observed = check.wording.observed if check.wording else ()
+    return observed != mentions(check) and not any(plain(word.rpartition(".")[2]) in plain(each) for each in observed)
 
 
 def _relations(check: Checked) -> tuple[Relation, ...]:
@@ -176,13 +188,26 @@ def shows(check: Checked, identifier: Identifier) -> bool:
         return False
     if not value:
         return True
-    quoted_either_way = re.escape(value).replace("'", "['\"]")
-    field = re.compile(rf'\b{re.escape(name)}"?: ?{quoted_either_way}(?![\w.])', re.IGNORECASE)
-    about = [relation for relation in _relations(check) if not set(alike).isdisjoint(relation.subject)]
-    for relation in about or _relations(check):
-        if relation.matcher == value.lower():
-            return True
+    pattern = re.escape(value).replace("'", "['\"]")
+    if identifier.is_part:
+        pattern = f"['\"][^'\"]*{re.escape(value[1:-1])}.*"
+    field = re.compile(rf'\b{re.escape(name)}"?: ?{pattern}(?![\w.])', re.IGNORECASE)
+    relations = _relations(check)
+    about = [relation for relation in relations if not set(alike).isdisjoint(relation.subject)]
+    for relation in about or relations:
         spelt = [each for options in relation.expected for each in options] if not _denies(relation) else []
-        if any(each == value or field.search(each) for each in spelt):
+        is_its_value = bool(about) or _may_be_of_field(relation, name, is_alone=len(relations) == 1)
+        if is_its_value and relation.matcher == value.lower():
+            return True
+        is_given = any(
+            value[1:-1] in each and each[:1] != "{" if identifier.is_part else each == value for each in spelt
+        )
+        if (is_its_value and is_given) or any(map(field.search, spelt)):
             return relation.matcher not in ("<", "<=", ">", ">=")
     return False
+
+
+def _may_be_of_field(relation: Relation, name: str, is_alone: bool) -> bool:
+    """Whether a relation names a field, or is all of its check and is about what a call or an index makes of one."""
+    is_converted = all(subject.endswith(("()", "[]")) for subject in relation.subject)
+    return _expects(relation, name) or (is_alone and is_converted)

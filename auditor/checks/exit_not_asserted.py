@@ -14,6 +14,7 @@ from auditor.checks.exit_evidence import (
     affirms,
     demands_code,
     is_any_failure,
+    is_of_own_data,
     mentions,
     shows,
 )
@@ -163,11 +164,19 @@ def _of_words(evidence: Evidence, terms: ExitTerms, later: frozenset[str | int])
     unseen: dict[str, list[str]] = {}
     for word, is_shown_by in asked:
         showing = [each for each in evidence.strict if is_shown_by(each) and not evidence.reads_other_stream(each)]
-        fits = {"yes" if word in later else evidence.is_own(each.tags) for each in showing}
-        if "yes" not in fits:
-            unseen.setdefault("maybe" if "maybe" in fits else "no" if fits else "", []).append(word)
+        observing = [each for each in showing if not is_of_own_data(each, word)]
+        fits = {"yes" if word in later else evidence.is_own(each.tags) for each in observing}
+        if fits and "yes" not in fits:
+            unseen.setdefault("maybe" if "maybe" in fits else "no", []).append(word)
+        elif not fits:
+            is_avoidable = any(each.is_avoidable and is_shown_by(each) for each in evidence.checks)
+            unseen.setdefault("own" if showing else "avoidable" if is_avoidable else "", []).append(word)
     if words := unseen.get(""):
         yield Shortfall("missing", f"is not seen to assert {listed(words)}")
+    if words := unseen.get("avoidable"):
+        yield Shortfall("missing", f"also passes without {listed(words)}, as that check may not run")
+    if words := unseen.get("own"):
+        yield Shortfall("likely", f"asserts {listed(words)} only of data that it wrote itself")
     if words := unseen.get("no"):
         yield Shortfall("missing", f"asserts {listed(words)} only for something other than the Entry")
     if words := unseen.get("maybe"):

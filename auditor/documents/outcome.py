@@ -53,7 +53,8 @@ _SHOWN = re.compile(
 )
 _VALUE = r"(?i:true|false|null|none|nil|-?\d+)\b(?![.,]\d)"
 _GIVEN = r"(?: is| equals| of| must be| set to|:| ?={1,3}) "
-_IDENTIFIER = re.compile(rf"({CODE})(?:(?: field| flag)?{_GIVEN}({_VALUE}|{CODE}))?")
+_HOLDS = r" (?:contains|containing|includes|mentions|has) "
+_IDENTIFIER = re.compile(rf"({CODE})(?:(?: field| flag)?(?:{_GIVEN}({_VALUE}|{CODE}|{QUOTE})|{_HOLDS}({QUOTE})))?")
 _CONDITION = re.compile(
     r"\b(?:when(?:ever)?|if|unless|given|because|despite|although|e\.g\.,?|such as)(?!\w)[^,;]*", re.IGNORECASE
 )
@@ -254,6 +255,10 @@ def _identifier(prose: Prose, span: re.Match[str]) -> Identifier | None:
     name = symbol_in(written[1]) if written else None
     if written is None or name is None or re.fullmatch(_VALUE, name):
         return None
+    if span[3]:
+        return Identifier(name, repr(prose.restore(span[3])), is_part=True)
+    if span[2] and re.fullmatch(QUOTE, span[2]):
+        return Identifier(name, repr(prose.restore(span[2])))
     value = (written[2] or prose.restore(span[2] or "")).strip("'\"")
     if not re.fullmatch(_VALUE, value):
         return Identifier(name, repr(value) if value else "")

@@ -218,6 +218,10 @@ class Resolver(ABC):
         """The fixtures that the runner's config requests for each test of the file."""
         return []
 
+    def doubtful_fixtures(self, path: str) -> list[str]:
+        """Names that may be those of fixtures which the runner's hooks request for some tests of the file."""
+        return []
+
     def double_options(self, path: str) -> list[DoubleOption]:
         """What the runner does to the doubles of the file's tests, unasked by any code."""
         return []

@@ -7,7 +7,18 @@ from dataclasses import replace
 from auditor.index.names import Index
 from auditor.index.units import Unit
 from auditor.languages.base import DoubleOption
-from auditor.linker.models.changes import AUTOMOCK, BLANK, Change, Grip, Installed, Setting, Stubbed, Undone
+from auditor.linker.models.changes import (
+    AUTOMOCK,
+    BLANK,
+    Change,
+    Grip,
+    Installed,
+    Moved,
+    Registered,
+    Setting,
+    Stubbed,
+    Undone,
+)
 from auditor.model import facts as f
 from auditor.model.nodes import inner_blocks, statements_in
 from auditor.model.symbols import At, Symbol
@@ -50,7 +61,7 @@ class Circumstances:
             step.keys for step in steps if isinstance(step, Undone) and self._in(step, "runs-after-each")
         ]
         rest = [step for step in steps if step not in early]
-        return [*self._replaced_by_runner(), *loading, *once, *self._reset_by_runner(), *rest]
+        return _with_early_clean_ups([*self._replaced_by_runner(), *loading, *once, *self._reset_by_runner(), *rest])
 
     def _is_meant(self, change: Change) -> bool:
         return all((mark in self._labels) == is_wanted for mark, is_wanted in change.setting.marks)
@@ -147,6 +158,36 @@ class Circumstances:
             for site, files in sites
             if not (site.binding and site.binding.type_only)
         )
+
+
+def _with_early_clean_ups(steps: list[Step]) -> list[Step]:
+    """Where a keeper is undone, the changes that were registered with it are made, the latest first."""
+    waiting: dict[object, list[tuple[At, Setting]]] = {}
+    done: set[Step] = set()
+    result: list[Step] = []
+    for step in steps:
+        if step not in done:
+            result.append(step)
+        if isinstance(step, Registered):
+            waiting.setdefault(step.keeper, []).append((step.at, step.setting))
+        elif isinstance(step, Moved):
+            held = waiting.pop(step.old, [])
+            waiting[step.new] = held
+            if step.setting.conditions:
+                waiting[step.old] = [(at, setting._replace(is_sure=False)) for at, setting in held]
+        elif isinstance(step, Undone) and step.phase != "clean-up":
+            for at, setting in reversed([each for key in step.keys for each in waiting.pop(key, ())]):
+                early = step.setting._replace(is_sure=step.setting.is_sure and setting.is_sure)
+                for change in _asked_for(at, steps):
+                    result.append(replace(change, when=step.when, setting=early))
+                    done.add(change)
+    return result
+
+
+def _asked_for(at: At, steps: list[Step]) -> list[Change]:
+    """The changes of the clean-up that is registered at a place."""
+    later = [step for step in steps if isinstance(step, Change) and step.phase == "clean-up"]
+    return [step for step in later if step.at == at or any(hop.call == at for hop in outward(step.chain))]
 
 
 def _origin(step: Step) -> At:

@@ -19,6 +19,7 @@ from auditor.linker.models.changes import (
     Started,
     Stubbed,
     Undone,
+    Unstubbed,
 )
 from auditor.model.symbols import At, Tag, has
 from auditor.model.timeline import (
@@ -118,6 +119,9 @@ class Replay:
             self._stub(change)
         elif isinstance(change, Undone):
             self._end([life for life in self._live if _is_undone_by(life, change.keys)], change)
+        elif isinstance(change, Unstubbed):
+            for stubs in (*self.stubs.values(), *[life.stubs for life in self._live]):
+                stubs[:] = [stub for stub in stubs if stub is not change.stub]
         elif isinstance(change, Reloaded):
             self._is_reloaded = True
 

@@ -12,7 +12,7 @@ from auditor.linker.interp.events import Check, Summary
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.values import UNKNOWN, Value
 from auditor.linker.lifetimes import Replay
-from auditor.linker.models import codes, leniency
+from auditor.linker.models import codes, leniency, programs
 from auditor.linker.models.changes import Change
 from auditor.linker.runners.found import Found
 from auditor.linker.tables import Rows
@@ -85,6 +85,7 @@ def build(m: Machine, found: Found, runs: list[Summary], rows: Rows | None, cite
             elif isinstance(event, Step):
                 steps.append(event)
         steps += [step for _, after in reversed(parts) for step in after]
+        steps = programs.without_unstarted(steps, [run, *support])
         if not names_product and any(has(check.tags, "mock") for check in checks) and not run.acted:
             is_lent = any(summary.held >= LENT for summary in (run, *support))
             steps = steps if is_lent else stubs.of_idle_test(steps, own, m.index)

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from auditor.languages.base import HOLE
 from auditor.linker.interp.events import Check
-from auditor.linker.interp.operations import flatten
+from auditor.linker.interp.operations import contents, flatten
 from auditor.linker.interp.values import ClassValue, Closure, Cond, Invocation, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.linker.models import codes
 from auditor.model.symbols import has
@@ -23,6 +24,7 @@ _MAX_DEPTH = 6
 
 def of(check: Check, idioms: Idioms) -> Wording:
     condition = check.condition
+    parts = _observations(condition) if check.raises is None else [condition]
     return Wording(
         spelling=last_name(check.call.name) if check.call else "",
         relations=tuple(_Relations(check, idioms).all()),
@@ -30,7 +32,32 @@ def of(check: Check, idioms: Idioms) -> Wording:
         constants=tuple([value.at for value in flatten([condition]) if isinstance(value, Lit) and value.at]),
         possible=tuple(codes.possible(check, idioms)),
         passes_on=check.weak and check.call is None and isinstance(condition, Cond) and condition.operator != "not",
+        observed=tuple([each for part in parts for each in _mentions(part, idioms)]),
     )
+
+
+def _observations(condition: Value) -> list[Value]:
+    """The parts of a condition that are about more than what the test wrote down."""
+    if isinstance(condition, Cond) and condition.operator in ("and", "or", "not"):
+        return [part for operand in condition.operands for part in _observations(operand)]
+    return [] if _is_own_data(condition, _MAX_DEPTH) else [condition]
+
+
+def _is_own_data(whole: Value, depth: int) -> bool:
+    """An empty list or record may be there for the product to fill."""
+    for value in flatten([whole], depth):
+        if value.tags or isinstance(value, Closure) or (isinstance(value, Lit) and HOLE in str(value.value)):
+            return False
+        if isinstance(value, Obj | Seq) and not contents(value):
+            return False
+        if isinstance(value, Opaque):
+            call = value.call
+            is_computed = call is not None and ("pure" in call.kinds or call.name[:1] == "<") and call.earlier is None
+            if call is None or not (is_computed and depth and call.operands and value.name == call.name + "()"):
+                return False
+            if not all(_is_own_data(given, depth // 2) for given in call.operands):
+                return False
+    return True
 
 
 def constants_in(whole: Value, idioms: Idioms, depth: int = _MAX_DEPTH) -> Iterator[str]:

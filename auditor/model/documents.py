@@ -115,10 +115,14 @@ class ThroughTerms(NamedTuple):
 
 
 class Identifier(NamedTuple):
-    """A name in backticks in an Exit. `value` is what it is said to be, spelt as in Python, or empty."""
+    """A name in backticks in an Exit. `value` is what it is said to be, spelt as in Python, or empty.
+
+    A value that `is_part` is a text which it is said to contain.
+    """
 
     name: str
     value: str = ""
+    is_part: bool = False
 
 
 class ExitTerms(NamedTuple):

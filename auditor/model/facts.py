@@ -150,6 +150,7 @@ class Op(Node):
     `==` `!=` `<` `<=` `>` `>=` `in` `not in`   two operands; `is` and `===` are `==`
     `and` `or` `not`     `??` is `or`
     `+` `/` `%` `neg`    `+` joins strings, `/` joins paths, `%` formats
+    `..` `..=`           the numbers from one operand up to, or through, the other
     `await` `yield` `spread`
     `try`                passes its operand's value on and fails the test on an error (Rust's `?`)
     `defer`              its operand, a call, is made when the function returns

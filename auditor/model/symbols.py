@@ -52,7 +52,7 @@ class Tag(NamedTuple):
     | `direct` | a direct call of the guarded `symbol` |
     | `result` | a call of other product code |
     | `reply`, `run` | the request or program with the serial number `name` |
-    | `sent` | nothing: a run holds it once it has handed on the request `name` or, with no name, a mock |
+    | `sent` | nothing: a run holds it once it has handed on the request or command `name` or, with no name, a mock |
     | `outcome` | another call with an entrypoint in hand, with the serial number `name` |
     | `double` | a stand-in for `name`, built `at` |
     | `holder` | the instance of the product's `symbol` that was built `at` a place, around a double |
@@ -60,7 +60,7 @@ class Tag(NamedTuple):
     | `acted` | the product or the outside world |
     | `remote` | a connection, over which a generated client sends its calls |
     | `plugin` | the fixture `name`, which no first-party code supplies |
-    | `own` | an application that test code built |
+    | `own` | an application that test code built or, with the name `handle`, a test's handle |
     | `lost` | more alternatives than are kept |
     """
 
@@ -92,6 +92,7 @@ ACTED: Tags = frozenset({Tag("acted")})
 RESULT: Tags = frozenset({Tag("result")})
 MOCK: Tags = frozenset({Tag("mock")})
 OWN: Tags = frozenset({Tag("own")})
+OWN_HANDLE: Tags = frozenset({Tag("own", "handle")})
 LENT: Tags = frozenset({Tag("sent")})
 LOST: Tags = frozenset({Tag("lost")})
 

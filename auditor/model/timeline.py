@@ -173,7 +173,8 @@ class Dialled(Step):
 class Spawned(Step):
     """A program was started. `builds` are the entrypoints whose program it only builds.
 
-    One that `is_go_between`, such as `make` or `curl`, may reach the product in a way that cannot be read.
+    One that `is_go_between`, such as `make` or `curl`, may reach the product in a way that cannot be read. One that
+    `is_draft` is built here, and started by a later call.
     """
 
     words: tuple[str, ...]
@@ -182,6 +183,7 @@ class Spawned(Step):
     is_go_between: bool = False
     run: Tag | None = None
     given: Tags = NO_TAGS
+    is_draft: bool = False
 
     @property
     def sources(self) -> Tags:
@@ -320,7 +322,8 @@ class Wording(NamedTuple):
 
     `spelling` is the assertion's own name, and empty for a statement. `mentions` are the texts, numbers and names that
     it involves, and `constants` the places where its texts are written. `possible` is what a check of a whole reply or
-    run may say about its code. One that `passes_on` an error demands nothing of its own.
+    run may say about its code. One that `passes_on` an error demands nothing of its own. `observed` are the mentions
+    outside the parts that only compare what the test wrote down.
     """
 
     spelling: str
@@ -329,6 +332,7 @@ class Wording(NamedTuple):
     constants: tuple[At, ...]
     possible: tuple[Expectation, ...]
     passes_on: bool
+    observed: tuple[str | int, ...]
 
 
 DETACHED = "runs in a thread or task whose failure is dropped"

@@ -26,7 +26,7 @@ FILES = {
     "site/app.js": "module.exports = require('express')();\n",
 }
 HEAD = """
-import pytest, responses, subprocess
+import json, pytest, responses, subprocess
 from unittest.mock import Mock, patch
 from fastapi.testclient import TestClient
 from loom.cli import main
@@ -42,6 +42,7 @@ def run(*words):
 POST = 'r = web.post("/rugs")'
 OK = f"{POST}; assert r.status_code == 201"
 ROW = "assert web.post(path).status_code == code"
+CREATED = "expect(r.status).toBe(201)"
 GET = 'web.get("/rugs")'
 
 # Each has the field's text, the test's body, the state, and a part of the reason.
@@ -91,6 +92,24 @@ EXITS = [
     ('it has "knots"', f"{POST}; assert 'knots' in subprocess.run(['ls']).stdout", OPEN, "cannot be shown"),
     ("raises `KeyError`", f"with pytest.raises((KeyError, OSError)): {POST}", OPEN, "`KeyError`"),
     ('the body has "knots"', f"{POST}; self.assertNotContains(r, 'knots')", OPEN, "`knots`"),
+    ("status 201", f"{POST}; assert r.text; r.cookies and self.assertEqual(r.status_code, 201)", OPEN, "also passes"),
+    ("status 201", f"{POST}; assert r.text; r.cookies or self.assertEqual(r.status_code, 201)", OPEN, "also passes"),
+    ("status 201", f"{POST}; r.status_code == 201 or pytest.fail('no')", MET, ""),
+    ("status 201", f"{POST}; assert r.text; assert Mock().status_code == 201", OPEN, "cannot be shown"),
+    ('the body has "knots"', f"{OK}; sent = ['ten knots']; assert 'knots' in sent[0]", OPEN, "wrote itself"),
+    ('the body has "knots"', f"{OK}; sent = {{'knots': 1}}; assert r.text and 'knots' in sent", OPEN, "wrote itself"),
+    ('the body has "knots"', f"{OK}; assert 'knots' in json.dumps({{'knots': 1}})", OPEN, "wrote itself"),
+    ('the body has "knots"', f"{OK}; sent = {{'a': 'knots'}}; assert sent['a'] in r.text", MET, ""),
+    ("`knots` is 12", f"{OK}; sent = {{'knots': 12}}; assert sent == {{'knots': 12}}", OPEN, "wrote itself"),
+    ('`dye` is "red"', f"{POST}; assert r.json()['dye'] == 'red'", MET, ""),
+    ('`dye` is "red"', f"{POST}; assert r.json() == {{'dye': 'red', 'hem': 'blue'}}", MET, ""),
+    ('`dye` is "red"', f"{POST}; assert r.json() == {{'dye': 'blue', 'hem': 'red'}}", OPEN, "`dye`"),
+    ('`dye` is "red"', f"{POST}; d = r.json(); assert d['dye']; assert d['hem'] == 'red'", OPEN, "`dye`"),
+    ('`dye` is "red"', f"{POST}; d = r.json(); assert d['dye'] and d['hem'] == 'red'", OPEN, "`dye`"),
+    ('`dye` is "red"', f"{POST}; assert r.json()['dye']['hem'] == 'red'", OPEN, "`dye`"),
+    ('`dye: "red"`', f"{POST}; d = r.json(); assert d['dye']; assert d['hem'] == 'red'", OPEN, "`dye`"),
+    ('`dye` contains "red"', f"{POST}; d = r.json(); assert d['dye']; assert 'red' in d['hem']", OPEN, "`dye`"),
+    ('`dye` contains "red"', f"{POST}; assert 'red' in r.json()['dye']", MET, ""),
 ]
 THROUGHS = [
     ("`Shuttle` must NOT be mocked", "", MET, ""),
@@ -130,6 +149,23 @@ SCRIPT_EXITS = [
     ("`isDry` is true", "expect(r.body.isDry).not.toBe(true)", OPEN, "`isDry`"),
     ("the body has a `rugId`", "expect(r.body).toHaveProperty('rugId')", MET, ""),
     ('it contains "knots"', "expect(r.text).not.toContain('knots')", OPEN, "`knots`"),
+    ("status 201", f"r.ok && {CREATED}", OPEN, "also passes"),
+    ("status 201", f"process.env.CI && {CREATED}", OPEN, "also passes"),
+    ("status 201", f"const strict = false; strict && {CREATED}", OPEN, "also passes"),
+    ("status 201", f"r.body.error ?? {CREATED}", OPEN, "also passes"),
+    ("status 201", f"expect(r.body.id).toBe(1); r.body.id && {CREATED}", MET, ""),
+    ("status 201", f"setTimeout(() => {CREATED}, 9)", OPEN, "also passes"),
+    ('it contains "knots"', "setImmediate(() => expect(r.text).toContain('knots'))", OPEN, "may not run"),
+    ("status 201", f"await new Promise((end) => setTimeout(() => {{ {CREATED}; end(); }}))", MET, ""),
+    ("status 201", f"expect.assertions(1); setTimeout(() => {CREATED})", MET, ""),
+    ("status 201", f"pause().then(() => {CREATED})", OPEN, "also passes"),
+    ("status 201", f"await pause().then(() => {CREATED})", MET, ""),
+    ("status 201", f"const later = async () => {{ {CREATED}; }}; later()", OPEN, "also passes"),
+    ("status 201", f"const later = async () => {{ {CREATED}; }}; await later()", MET, ""),
+    ('it contains "knots"', "const sent = { a: 'knots' }; expect(sent.a).toBe('knots')", OPEN, "wrote itself"),
+    ('`dye` is "red"', "expect(r.body.dye).toBeDefined(); expect(r.body.hem).toBe('red')", OPEN, "`dye`"),
+    ('`dye` is "red"', "expect(r.body).toHaveProperty('dye', 'red')", MET, ""),
+    ('`dye` is "red"', "expect(r.body).toMatchObject({ dye: 'blue', hem: 'red' })", OPEN, "`dye`"),
 ]
 
 
@@ -173,7 +209,7 @@ def test_states_and_their_reasons(loom):
         said = " ".join(claim["unproven"][field])
         if claim[field] != state or reason not in said or bool(said) != bool(reason):
             wrong.append((contract, body, claim[field], said))
-    assert wrong == []
+    assert not wrong, "\n".join(map(str, wrong))
 
 
 def test_an_exit_is_shown_by_the_entrys_own_call_in_a_test_that_must_pass(project):
@@ -191,6 +227,28 @@ def test_an_exit_is_shown_by_the_entrys_own_call_in_a_test_that_must_pass(projec
         tests += f"{mark}def test_r{at:03}():\n    {body}\n"
     project.write({**FILES, "specs/rugs.md": spec, "tests/integration/test_rugs.py": tests})
     assert [claim["exit"] for claim in claims(project)] == [case[-1] for case in cases]
+
+
+@pytest.mark.parametrize(
+    ("options", "hook", "state"),
+    [
+        ("addopts = -o usefixtures=undyed", "", BROKEN),
+        ("usefixtures = undyed\naddopts = --override-ini=usefixtures=", "", MET),
+        ("", "def pytest_generate_tests(metafunc): metafunc.fixturenames.extend(EXTRA)", OPEN),
+        ("", "def pytest_configure(config): config.addinivalue_line('usefixtures', 'undyed')", OPEN),
+        ("", "def pytest_runtest_setup(item): item.fixturenames.append('harmless')", MET),
+    ],
+)
+def test_a_fixture_that_the_test_does_not_ask_for(project, options, hook, state):
+    fixtures = "@pytest.fixture\ndef undyed(mocker): mocker.patch('loom.parts.dye')\n"
+    fixtures += "@pytest.fixture\ndef harmless(): ...\n"
+    files = {
+        "pytest.ini": f"[pytest]\n{options}\n",
+        "conftest.py": f"import pytest\nEXTRA = ['undyed']\n{fixtures}{hook}\n",
+        "specs/rugs.md": "- **R-001** [integration]: It holds\n  Through: `dye` must NOT be mocked\n",
+        "tests/integration/test_rugs.py": f"{HEAD}\ndef test_r001():\n    {OK}\n",
+    }
+    assert [claim["through"] for claim in claims(project.write(FILES | files))] == [state]
 
 
 def test_a_library_that_answers_requests_is_a_mock(project):

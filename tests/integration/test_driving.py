@@ -178,7 +178,7 @@ GO = {
     "fee/fee.go": "package fee\nfunc Of(days int) int { return days }\nfunc SetRate(rate int) {}\n",
     "e2e/shop_test.go": """
         package e2e
-        import ("os/exec"; "strings"; "testing"; "shop.test/shop/fee")
+        import ("os/exec"; "strings"; "testing"; "github.com/creack/pty"; "shop.test/shop/fee")
         func shop(t *testing.T) { if exec.Command("go", "run", "../cmd").Run() != nil { t.Fatal() } }
         func TestThroughByItsCommand(t *testing.T) { shop(t) }
         func TestBypassWithADeferredCommand(t *testing.T) { defer shop(t); if fee.Of(1) != 1 { t.Fatal() } }
@@ -194,6 +194,14 @@ GO = {
                 if exec.Command(words[0], words[1:]...).Run() != nil { t.Fatal() }
             }
         }
+        func built() *exec.Cmd { return exec.Command("go", "run", "../cmd") }
+        func TestUnverifiedByAnUnstartedCommand(t *testing.T) {
+            command := built()
+            command.Dir = "."
+            if _, err := command.StdoutPipe(); err != nil || len(command.Args) != 3 { t.Fatal(command.String()) }
+        }
+        func TestThroughByStartingItLater(t *testing.T) { command := built(); if command.Start() != nil { t.Fatal() } }
+        func TestThroughByHandingItOn(t *testing.T) { if _, err := pty.Start(built()); err != nil { t.Fatal() } }
         func TestBypassWithACleanUp(t *testing.T) { t.Cleanup(func() { shop(t) }); if fee.Of(1) != 1 { t.Fatal() } }
         """,
 }
@@ -241,6 +249,19 @@ RUST = {
             std::fs::copy(env!("CARGO_BIN_EXE_shop"), &copy).unwrap();
             assert!(std::process::Command::new(copy).status().unwrap().success());
         }
+        fn built() -> std::process::Command { std::process::Command::new(env!("CARGO_BIN_EXE_shop")) }
+        #[test]
+        fn unverified_by_an_unstarted_command() {
+            let mut command = built();
+            command.arg("fee").env("A", "b");
+            assert_eq!(command.get_args().count(), 1);
+        }
+        #[test]
+        fn through_by_starting_it_later() { let mut command = built(); command.arg("fee"); command.spawn().unwrap(); }
+        #[test]
+        fn through_by_unwrapping_it() { assert_cmd::Command::cargo_bin("shop").unwrap().arg("fee").unwrap(); }
+        #[test]
+        fn through_by_a_snapshot() { insta_cmd::assert_cmd_snapshot!(built().arg("fee")); }
         #[test]
         fn bypass_by_what_main_calls_first() { assert_eq!(shop::greet(), 1); }
         macro_rules! runs {
@@ -323,12 +344,39 @@ DRAFTS = {
         }
         """,
 }
+REQWEST = {
+    "ARCHITECTURE.md": architecture("name: web, type: http, handler: 'src/lib.rs:serve', test_via: it, scope: [src]"),
+    "Cargo.toml": RUST["Cargo.toml"],
+    "src/lib.rs": "pub fn serve() -> String { String::new() }\n",
+    "tests/shop.rs": """
+        fn ask() -> reqwest::RequestBuilder { reqwest::Client::new().get(format!("{}/fees", shop::serve())) }
+        #[tokio::test]
+        async fn through_by_sending() { assert_eq!(ask().header("a", "b").send().await.unwrap().status(), 200); }
+        #[tokio::test]
+        async fn through_by_executing() { reqwest::Client::new().execute(ask().build().unwrap()).await.unwrap(); }
+        #[tokio::test]
+        async fn unverified_by_an_unsent_request() { assert!(ask().header("a", "b").build().is_ok()); }
+        """,
+}
+SCRIPTS = {
+    "ARCHITECTURE.md": architecture("name: lib, type: library, handler: package.json, test_via: use, scope: [src]"),
+    "package.json": '{"name": "fees", "main": "src/index.js", "scripts": {"build": "node build.js"}}',
+    "build.js": "console.log('built');\n",
+    "demo.js": "console.log(require('./src/index.js').of(1));\n",
+    "src/index.js": "exports.of = (days) => days;\n",
+    "tests/integration/fees.test.js": """
+        const { execSync } = require('child_process');
+        test('unverified by a build', () => { expect(execSync('pnpm run build')).toContain('built'); });
+        test('through by a demo', () => { expect(execSync('node demo.js')).toContain('1'); });
+        test('through by a call', () => { expect(require('fees').of(1)).toBe(1); });
+        """,
+}
 
 
 @pytest.mark.parametrize(
     "files",
-    [PYTHON, TYPESCRIPT, GO, COBRA, RUST, LIBRARY, DRAFTS],
-    ids=["python", "typescript", "go", "cobra", "rust", "library", "drafts"],
+    [PYTHON, TYPESCRIPT, GO, COBRA, RUST, LIBRARY, DRAFTS, REQWEST, SCRIPTS],
+    ids=["python", "typescript", "go", "cobra", "rust", "library", "drafts", "reqwest", "scripts"],
 )
 def test_each_test_gets_the_verdict_of_its_name(make_project, files):
     project = make_project(files)

@@ -14,8 +14,7 @@ from auditor.languages.go.layout import GoLayout, is_test
 # These only spare the parse of files that run nothing at start-up.
 _STARTS = re.compile(r"^[ \t]*func\s+(?:init|TestMain)\s*\(|^var\s*\(|^var\s[^\n]*=[^\n]*(?:\(|[{,]\s*$)", re.MULTILINE)
 _HOOK = re.compile(r"^[ \t]*func\s+(init|TestMain)\s*\(", re.MULTILINE)
-# A variable of the package itself is evaluated where it is used, and a group of specs concerns only its own file.
-_RUNS = re.compile(r"^[ \t]*func\s+(?:init|TestMain)\s*\(|^(?:var)?\s+_\s*=(?![\w. ]*Describe\()", re.MULTILINE)
+_SPECS = re.compile(r"^var\s+_\s*=[\w. ]*Describe\(", re.MULTILINE)  # They concern only their own file.
 _IMPORTS = re.compile(r"^import\s*(\([^)]*\)|[^\n]*)", re.MULTILINE)
 _QUOTED = re.compile(r'["`]([^"`\s]+)["`]')
 _COMMENT = re.compile(r"//.*")
@@ -47,9 +46,9 @@ class Binaries:
         key = folder, package, self._layout.constraint(path)
         if key not in self._start_ups:
             files = self._find(folder, key[2])
-            own = set(self._layout.packages(folder).get(package, ()))
+            own, text = set(self._layout.packages(folder).get(package, ())), self._layout.files.text
             self._start_ups[key] = StartUp(
-                [file for file in files if file in own and _RUNS.search(self._layout.files.text(file))],
+                [file for file in files if file in own and _STARTS.search(_SPECS.sub("", text(file)))],
                 [file for file in files if file not in own],
                 [file for file, certain in files.items() if not certain],
                 self._hooks(list(reversed(files))),

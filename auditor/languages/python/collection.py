@@ -40,6 +40,11 @@ class Config(NamedTuple):
                 found.append(word.removeprefix(attached).strip())
         return found
 
+    def overridden(self) -> Config:
+        """The config with the options that `-o` in `addopts` sets."""
+        settings = [each.partition("=") for flag in ("-o", "--override-ini") for each in self.given(flag)]
+        return self._replace(options=self.options | {name: value.split() for name, _, value in settings})
+
 
 def _fits(pattern: str, path: str) -> bool:
     """A pattern with a slash is for the end of the path, and any other for the name."""
@@ -70,7 +75,7 @@ class Collection:
 
         for project in map(self._layout.project, holding(*PYTEST_FILES, *DISTRIBUTIONS)):
             if project.pytest_files:
-                return Config(project.folder, project.pytest, is_written=True)
+                return Config(project.folder, project.pytest, is_written=True).overridden()
         return Config(next(iter(holding("pyproject.toml")), ""), {}, is_written=False)
 
     def conftests(self, path: str) -> dict[str, bool]:

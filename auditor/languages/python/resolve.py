@@ -163,6 +163,9 @@ class PythonResolver(Resolver):
     def used_fixtures(self, path: str) -> list[str]:
         return self._collection.config(path).options.get("usefixtures", [])
 
+    def doubtful_fixtures(self, path: str) -> list[str]:
+        return self._support.names_in_hooks(path)
+
     def is_published(self, path: str) -> bool:
         return path.endswith(".py") and self._layout.is_shipped(path) and self.role(path) == "source"
 

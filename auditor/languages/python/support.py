@@ -11,7 +11,8 @@ from auditor.languages.python.imports import Importer
 from auditor.languages.python.layout import PythonLayout, ancestors, child
 from auditor.languages.python.surface import defined_names, flatten
 from auditor.languages.python.variables import listed
-from auditor.model.facts import STAR, Const, Import, walk
+from auditor.model.facts import STAR, Assign, Const, Function, Import, Name, Node, walk
+from auditor.model.nodes import spelling
 
 Loaded = dict[str, bool]
 """Files in order, each with whether every run loads it."""
@@ -26,6 +27,25 @@ _LISTS_FILES = re.compile(r"\b(?:r?glob|iterdir|listdir|iter_modules)\(")
 _PREPARES = re.compile(
     r"\b(?:setup_module|setUpModule|teardown_module|tearDownModule)\b|^\S.*\.start\(\)", re.MULTILINE
 )
+_ADDS_FIXTURES = re.compile(r"\b(?:fixturenames|usefixtures|getfixturevalue)\b")
+
+
+def _texts_of_hooks(body: list[Node]) -> list[str]:
+    """Those in the hooks that mention fixtures, and in the definitions of the file that they use."""
+    definitions = {spelling(node.target): node for node in body if isinstance(node, Assign)}
+    functions = {node.name.id: node for node in body if isinstance(node, Function) and node.name}
+    known: dict[str, Node] = {**definitions, **functions}
+    found: list[str] = []
+    for hook in [node for name, node in known.items() if name.startswith("pytest_")]:
+        used, parts = [hook], []
+        for node in used:
+            inner = list(walk(node))
+            parts += inner
+            used += {known[each.id] for each in inner if isinstance(each, Name) and each.id in known} - set(used)
+        texts = [each.value for each in parts if isinstance(each, Const) and isinstance(each.value, str)]
+        if any(_ADDS_FIXTURES.fullmatch(word) for word in (*texts, *map(spelling, parts))):
+            found += texts
+    return sorted(found)
 
 
 class Support:
@@ -35,6 +55,7 @@ class Support:
         self._collection = collection
         self._plugins: dict[str, Loaded] = {}
         self._packages: dict[str, Loaded] = {}
+        self._texts: dict[str, list[str]] = {}
         self._defined: dict[str, set[str]] = {}
 
     def files(self, path: str) -> Loaded:
@@ -131,6 +152,15 @@ class Support:
             *self._named(packages, ("tearDownModule", "teardown_module"), after=True),
             *self._named(plugins, _LATER_HOOKS, after=True),
         ]
+
+    def names_in_hooks(self, path: str) -> list[str]:
+        """The texts that may be the names of fixtures which a hook gives to tests."""
+        for file in self.plugins(path):
+            if file not in self._texts:
+                files = self._layout.files
+                body = files.facts(file).body if _ADDS_FIXTURES.search(files.text(file)) else []
+                self._texts[file] = _texts_of_hooks(body)
+        return [text for file in self.plugins(path) for text in self._texts[file]]
 
     def _named(self, files: list[str], names: tuple[str, ...], after: bool = False) -> list[Hook]:
         for file in files:

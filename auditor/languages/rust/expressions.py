@@ -60,7 +60,21 @@ def _arguments(cx: RustLowering, node: Syntax | None) -> list[f.Node]:
 
 def _call(cx: RustLowering, node: Syntax) -> f.Node:
     callee = cx.field(node, "function")
-    return f.Call(*node.byte_range, callee, _arguments(cx, node.child_by_field_name("arguments")) + _skipped(cx, node))
+    args = _arguments(cx, node.child_by_field_name("arguments")) + _skipped(cx, node)
+    if type(callee) is f.Attr and callee.name == "contains" and len(args) == 1 and _is_range(callee.target):
+        return f.Op(*node.byte_range, "in", [args[0], callee.target])
+    return f.Call(*node.byte_range, callee, args)
+
+
+def _range(cx: RustLowering, node: Syntax) -> f.Node:
+    bounds = cx.each(node)
+    if len(bounds) != 2:
+        return other(node, bounds)
+    return f.Op(*node.byte_range, "..=" if any(child.type == "..=" for child in node.children) else "..", bounds)
+
+
+def _is_range(node: f.Node) -> bool:
+    return type(node) is f.Op and node.operator in ("..", "..=")
 
 
 def _turbofish(cx: RustLowering, node: Syntax) -> f.Node:
@@ -204,6 +218,7 @@ VALUES: dict[str, Handler] = {
     "parenthesized_expression reference_expression else_clause": _inner,
     "unsafe_block async_block const_block try_block gen_block": _inner,
     "for_expression while_expression loop_expression": _loop,
+    "range_expression": _range,
     "binary_expression": _binary,
     "compound_assignment_expr": _compound_assignment,
     "array_expression tuple_expression": _array,

@@ -12,6 +12,14 @@ from auditor.model import facts as f
 _WIRE_NAMES = frozenset({"_id", "_rev", "__v", "__typename", "_links", "_embedded", "_count", "_meta"})
 
 
+_USING = (b"using ", b"await using ")
+
+
+def _resources(lowered: list[f.Node]) -> list[tuple[f.Node, f.Node | None]]:
+    """The value and the name of each declaration."""
+    return [(node.value, node.target) for node in lowered if type(node) is f.Assign and node.declares and node.value]
+
+
 def tokens(node: Syntax) -> set[str]:
     """The kinds of all children, for finding keywords."""
     return {child.type for child in node.children}
@@ -58,14 +66,20 @@ class ScriptLowering(Lowering):
 
     def statements(self, nodes: list[Syntax]) -> list[f.Node]:
         outer = self.before, self.after
-        body: list[f.Node] = []
+        whole: list[f.Node] = []
+        body = whole
         for node in nodes:
             if node.kind_id not in self.table.trivia:
                 self.before, self.after = [], []
                 lowered = self.statement(node)
-                body += self.before + lowered + self.after
+                if self.depth and self.source.startswith(_USING, node.start_byte) and (held := _resources(lowered)):
+                    rest = f.With(node.start_byte, nodes[-1].end_byte, held, self.after)
+                    body += [*self.before, rest]
+                    body = rest.body  # What a `using` declares is disposed of when its block ends.
+                else:
+                    body += self.before + lowered + self.after
         self.before, self.after = outer
-        return body
+        return whole
 
     def statement(self, node: Syntax) -> list[f.Node]:
         """A `Block` is left whole, since the `a, b` in the head of a loop is one value."""

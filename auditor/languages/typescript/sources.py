@@ -54,7 +54,7 @@ class Sources:
                 for root in strings(options.get("rootDir")) or (join(home, "src"), home):
                     yield join(root, stem[len(out) + 1 :])
         first, *rest = stem[len(home) :].strip("/").split("/")
-        if first not in BUILT:
+        if first not in BUILT or (stem != path and not rest):  # `build.js` is no folder of output.
             return
         # A `lib` that is present is as often the source itself; only TypeScript beside it shows otherwise.
         is_source = first == "lib" and self._file(path) is not None

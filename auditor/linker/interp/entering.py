@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from auditor.linker.interp import binding, classes, failures
+from auditor.linker.interp import binding, classes, failures, premises
 from auditor.linker.interp.events import Check, Frame, Summary
 from auditor.linker.interp.machine import Forgotten, Machine
 from auditor.linker.interp.operations import deep_tags, flatten, hinted, is_none, join, unknown
@@ -165,19 +165,26 @@ def _run_frame(
     run.active[node] -= 1
     run.frame = frame.parent
     run.conditions, run.premises, run.swallowed, run.deferred, run.typing = outer
-    if is_discarded and (frame.has_yielded or node.is_async) and _is_left_waiting(m, frame, closure):
-        failures.never_started(m, frame)
+    if frame.has_yielded or node.is_async:
+        _note_if_left(m, frame, closure, is_discarded)
     frame.builds = frame.call is not None and not (is_discarded or is_none(result) or frame.is_callback)
     return result
 
 
-def _is_left_waiting(m: Machine, frame: Frame, closure: Closure) -> bool:
-    """Whether a call, whose result is thrown away, runs none of a generator or a coroutine."""
-    plain = closure.scope.unit.idioms.words("context-maker")
-    is_decorated = any(spelling(mark) not in plain for mark in closure.node.decorators)
-    if frame.is_callback or frame.call is None or is_decorated or m.run.awaited is frame.call.node:
-        return False
-    return frame.has_yielded or closure.scope.unit.language.lazy_async
+def _note_if_left(m: Machine, frame: Frame, closure: Closure, is_discarded: bool) -> None:
+    """A generator or a coroutine whose result nothing takes runs none of its code, or runs on unwatched."""
+    call, unit = frame.call, closure.scope.unit
+    is_lazy = frame.has_yielded or unit.language.lazy_async
+    if frame.is_callback or call is None or m.run.awaited is call.node or not (is_lazy or is_discarded):
+        return
+    if any(spelling(mark) not in unit.idioms.words("context-maker") for mark in closure.node.decorators):
+        return
+    if not is_lazy:
+        for event in m.run.summary.events[frame.began :]:
+            if type(event) is Check:
+                event.is_excused = True
+    elif is_discarded or premises.unused_value(m, call.node, call.scope) is call.node:
+        failures.never_started(m, frame)
 
 
 def _decorators_around(m: Machine, closure: Closure) -> list[Value]:
@@ -186,7 +193,7 @@ def _decorators_around(m: Machine, closure: Closure) -> list[Value]:
     A function inside another is decorated where it is declared.
     """
     node, owner, receiver = closure.node, closure.cls, closure.receiver
-    decorated: list[tuple[f.Function | f.Class, Scope]] = []
+    owners: list[tuple[f.Function | f.Class, Scope]] = []
     if node.role == "test" and owner is not None and isinstance(receiver, Obj) and receiver.cls is not None:
         for cls in classes.own_classes(m, receiver.cls):
             if (
@@ -194,11 +201,28 @@ def _decorators_around(m: Machine, closure: Closure) -> list[Value]:
                 and cls.symbol is None
                 and owner.node in [each.node for each in classes.own_classes(m, cls)]
             ):
-                decorated.append((cls.node, cls.scope))
+                owners.append((cls.node, cls.scope))
     if node.decorators and (owner is not None or closure.scope.parent is None):
-        decorated.append((node, closure.scope))
-    lists = [m.include(decorators_of(m, written, scope)) for written, scope in decorated]
+        owners.append((node, closure.scope))
+    lists = [m.include(decorators_of(m, written, scope)) for written, scope in owners]
+    lists.append(closure.scope.vars.get(decorators_key(node), NONE))
     return [value for each in lists if isinstance(each, Seq) for value in each.items]
+
+
+def decorators_key(node: f.Function) -> str:
+    """The variable in which a function's scope keeps the decorators of one that it declares."""
+    return f"<decorators {node.start}>"
+
+
+def decorated(m: Machine, function: Closure, decorator: Value) -> Closure:
+    """A function that has a decorator, and passes its arguments on to another."""
+    span = function.node.start, function.node.end
+    inner, args, keywords = [f.Name(*span, name) for name in ("<inner>", "<args>", "<keywords>")]
+    params = [f.Param(*span, args, rest="positional"), f.Param(*span, keywords, rest="keywords")]
+    call = f.Call(*span, inner, [f.Op(*span, "spread", [args])], ((f.STAR, keywords),))
+    wrapper = Closure(f.Function(*span, None, params, [f.Return(*span, call)], (inner,)), m.scope(function.scope))
+    wrapper.scope.vars.update({inner.id: function, decorators_key(wrapper.node): Seq([decorator])})
+    return wrapper
 
 
 def scope_for(m: Machine, closure: Closure) -> Scope:

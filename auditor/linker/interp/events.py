@@ -84,7 +84,7 @@ class Check(Note):
 
     `condition` holds if it passes. `stated` is what the assertion's own name says of a status or an exit code.
     `guards` are what is known where it runs, `conditions` what must hold for it to run at all, and `kinds` those of the
-    assertion that makes it. One that `is_excused` is in a test that must fail.
+    assertion that makes it. One that `is_excused` is in a test that must fail, or in code that nothing waits for.
     """
 
     phase: Phase

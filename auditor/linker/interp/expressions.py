@@ -46,7 +46,7 @@ from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.symbols import ACTED, NO_TAGS, At, Tags, only
 
-_CONDITIONS = frozenset({"==", "!=", "<", "<=", ">", ">=", "in", "not in", "not", "typeof", "matches"})
+_CONDITIONS = frozenset({"==", "!=", "<", "<=", ">", ">=", "in", "not in", "not", "typeof", "matches", "..", "..="})
 _NO_KEYWORDS: Mapping[str, Value] = {}
 
 
@@ -311,6 +311,8 @@ def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
     if operator == "instanceof" and node.operands:
         subject = m.eval(node.operands[0], scope)
         return Cond(operator, [subject, *[outlines.type_named(m, kind, scope) for kind in node.operands[1:]]])
+    if operator in ("and", "or") and node.operands:
+        return _short_circuit(m, node, scope)
     values = [m.eval(operand, scope) for operand in node.operands]
     if operator == "yield" and run.frame is not None:
         if run.frame.parent is None:
@@ -322,14 +324,23 @@ def _op(m: Machine, node: f.Op, scope: Scope) -> Value:
         if operator == HAND_OVER:
             m.hand_over()
         return UNKNOWN
-    if operator in ("and", "or"):
-        is_test = any(isinstance(value, Cond) for value in values)
-        return Cond(operator, values) if is_test else join(values if operator == "or" else [*values[1:], NONE])
     if operator in ("await", "try", "spread"):
         return _passed_on(m, node, values[0], scope)
     if operator == "delete":
         _deleted(m, node, scope)
     return operate(operator, values)
+
+
+def _short_circuit(m: Machine, node: f.Op, scope: Scope) -> Value:
+    """Each operand runs only if those before it have left the answer open."""
+    run, is_and = m.run, node.operator == "and"
+    outer, values = run.conditions, [m.eval(node.operands[0], scope)]
+    for operand in node.operands[1:]:
+        run.conditions = (*run.conditions, (values[-1] if is_and else Cond("not", values[-1:]), run.frame))
+        values.append(m.eval(operand, scope))
+    run.conditions = outer
+    is_test = any(isinstance(value, Cond) for value in values)
+    return Cond(node.operator, values) if is_test else join([*values[1:], NONE] if is_and else values)
 
 
 def _condition(m: Machine, node: f.Op, scope: Scope) -> Value:

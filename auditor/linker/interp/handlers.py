@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from auditor.index.units import Unit
 from auditor.model import facts as f
-from auditor.model.nodes import dotted, spelling
+from auditor.model.nodes import dotted, spelling, statements_in
 
 _ANY_ERROR = ("any-error", "every-error")
 
@@ -21,14 +21,30 @@ def type_names(handler: f.Handler) -> list[str]:
     return [spelling(part) for part in f.walk(*handler.types)]
 
 
-def swallowing(node: f.Try, unit: Unit, is_result_ignored: bool) -> f.Handler | None:
+def ends_round(node: f.Try, function: f.Function, unit: Unit) -> bool:
+    """Whether a check is the last thing that a loop does for each item, so that nothing can note its success."""
+    last = node.body[-1] if node.body and not node.after else None
+    kinds = unit.idioms.kinds(dotted(last.callee)) if type(last) is f.Call else frozenset()
+    if type(last) is not f.Assert and kinds.isdisjoint(("assert", "matcher-method")):
+        return False
+    loops = [each for each in statements_in(function.body) if type(each) is f.Loop and each.target is not None]
+    return any(loop.body[-1:] == [node] for loop in loops)
+
+
+def _without_jump(body: list[f.Node]) -> list[f.Node]:
+    """A `continue` or a `break` is an operation on nothing."""
+    return [node for node in body if type(node) is not f.Op or node.operands]
+
+
+def swallowing(node: f.Try, unit: Unit, is_result_ignored: bool, is_round: bool) -> f.Handler | None:
     """The handler by which a failed assertion in the block would change nothing. A `finally` that returns is one."""
     closing = node.after[node.else_count :]
     if closing and isinstance(closing[-1], f.Return) and not (node.handlers or _shows_success(node, is_result_ignored)):
         return None if ends_test(node.body, unit) else f.Handler(*f.NOWHERE, [], None, [])
     for handler in node.handlers:
         if not handler.types or catches_failures(type_names(handler), unit):
-            is_dropped = drops(handler.body, handler.name, unit, is_result_ignored)
+            body = _without_jump(handler.body) if is_round else handler.body
+            is_dropped = drops(body, handler.name, unit, is_result_ignored)
             is_awaited = ends_test(node.body, unit) and not ends_test([*handler.body, *node.after], unit)
             return handler if is_dropped and not is_awaited and not _shows_success(node, is_result_ignored) else None
     return None

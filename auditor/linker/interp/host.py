@@ -19,6 +19,7 @@ from auditor.linker.interp import (
     members,
     names,
     outlines,
+    premises,
     privacy,
     using,
 )
@@ -91,6 +92,9 @@ class Host:
     def is_discarded(self, call: Invocation) -> bool:
         return self._m.run.statement is call.node
 
+    def unused_value(self, call: Invocation) -> f.Node | None:
+        return premises.unused_value(self._m, call.node, call.scope)
+
     # Recording.
 
     def when(self) -> When:
@@ -160,6 +164,9 @@ class Host:
         self, function: Closure, args: list[Value] | None, call: Invocation | None, callback_tags: Tags | None = None
     ) -> Value:
         return entering.enter(self._m, function, args, call, "", callback_tags)
+
+    def decorated(self, function: Closure, decorator: Value) -> Closure:
+        return entering.decorated(self._m, function, decorator)
 
     def run_callbacks(self, values: list[Value], tags: Tags, call: Invocation, item: Value | None = None) -> Tags:
         if self._m.keeps_tables and call.receiver is not None and _is_named_like_a_loop(call):

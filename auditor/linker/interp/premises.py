@@ -9,7 +9,7 @@ from auditor.linker.interp.events import Check, Premise
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.values import Scope, Value
 from auditor.model import facts as f
-from auditor.model.nodes import inner_blocks
+from auditor.model.nodes import inner_blocks, spelling, statements_in
 from auditor.model.symbols import has
 from auditor.model.timeline import Called, Operated, Requested, Spawned
 
@@ -28,6 +28,19 @@ def outlives(m: Machine, node: f.If, taken: Premise) -> bool:
     if last is None or not (type(last) is f.Return or handlers.is_skip(last, taken.scope.unit)):
         return False
     return not any(type(event) is Check for event in m.run.summary.events[taken.events :])
+
+
+def unused_value(m: Machine, node: f.Node, scope: Scope) -> f.Node | None:
+    """The value that starts with an expression, if that is kept in a variable which nothing mentions again."""
+    frame = m.run.frame
+    if frame is None:
+        return None
+    for each in statements_in(frame.function.body):
+        if type(each) is f.Assign and each.value and each.value.start == node.start and each.value.end >= node.end:
+            is_local = type(each.target) is f.Name and each.declares
+            is_unused = is_local and len(mentions(frame.function, scope).get(spelling(each.target), ())) == 1
+            return each.value if is_unused else None
+    return None
 
 
 def is_known(m: Machine, test: f.Node, holds: bool, scope: Scope) -> bool:

@@ -180,7 +180,7 @@ def _loop(m: Machine, node: f.Loop, scope: Scope) -> Value:
     outer = run.looping, run.dead
     run.looping = True
     run.dead |= node.target is not None and type(node.source) is f.Items and not node.source.items
-    run.dead |= node.is_lazy and is_statement
+    run.dead |= node.is_lazy and (is_statement or premises.unused_value(m, node, scope) is node)
     value = _branch(m, node.body, scope, source if node.target is None else None, node.collects and not is_statement)
     run.looping, run.dead = outer
     if not node.collects:
@@ -211,9 +211,12 @@ def _widen(m: Machine, node: f.Loop, scope: Scope) -> None:
 def _try(m: Machine, node: f.Try, scope: Scope) -> Value:
     run = m.run
     outer, count = (run.swallowed, run.swallowed_all), len(run.summary.events)
-    is_retried = run.looping and (node.after or not all(type(last) is f.Assert for last in node.body[-1:]))
+    is_round = run.looping and run.frame is not None and handlers.ends_round(node, run.frame.function, scope.unit)
+    is_retried = (
+        run.looping and not is_round and (node.after or not all(type(each) is f.Assert for each in node.body[-1:]))
+    )
     is_test = run.is_body and run.frame is not None and run.frame.parent is None
-    idle = None if is_retried or run.counted else handlers.swallowing(node, scope.unit, is_test)
+    idle = None if is_retried or run.counted else handlers.swallowing(node, scope.unit, is_test, is_round)
     if idle is not None:
         run.swallowed = True
         run.swallowed_all |= not idle.types or handlers.catches_everything(handlers.type_names(idle), scope.unit)
@@ -286,9 +289,11 @@ def _function(m: Machine, node: f.Function, scope: Scope) -> Value:
     frame = m.run.frame
     if isinstance(closure, Closure) and node.role == "test" and frame is not None and frame.function.role == "macro":
         m.library.expanded(closure)
-    else:
-        for decorator in reversed(node.decorators):
-            calls.apply(m, m.eval(decorator, scope), [closure], decorator, scope)
+    elif node.decorators:
+        decorators = [m.eval(decorator, scope) for decorator in node.decorators]
+        m.write(scope, entering.decorators_key(node), Seq(decorators))
+        for written, decorator in reversed(list(zip(node.decorators, decorators, strict=True))):
+            calls.apply(m, decorator, [closure], written, scope)
     return closure
 
 

@@ -10,8 +10,11 @@ from itertools import product
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker.interp.operations import bounded, element, join, options, unknown
 from auditor.linker.interp.values import Lit, Many, Obj, Opaque, Seq, Value, union
+from auditor.model.symbols import has
 
 NUMBER = "<number>"
+HUNDREDS = ".<hundreds>"
+"""Ends the name of a value that was divided by 100."""
 _MAX_COMBINATIONS = 12
 _LONGEST = 4000
 _PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+# 0-9.]*[a-zA-Z]|\{[^{}]*\}")
@@ -91,6 +94,8 @@ def operate(operator: str, values: list[Value]) -> Value:
     if operator == "%" and len(values) == 2 and text(first) is not None:
         named = values[1].store.vars if isinstance(values[1], Obj) else {}
         return filled(first, values[1].items if isinstance(values[1], Seq) else values[1:], named)
+    if operator in ("/", "//") and type(first) is Opaque and texts(values[-1]) == ["100"] and has(first.tags, "reply"):
+        return Opaque(first.name + HUNDREDS, first.tags)
     if all(isinstance(value, Lit) or _may_be_number(value) for value in values):
         return Opaque(NUMBER, union(values))
     return unknown(union(values))

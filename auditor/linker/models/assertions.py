@@ -9,11 +9,12 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, is_test_handle, options
 from auditor.linker.interp.texts import text
 from auditor.linker.interp.values import NONE, UNKNOWN, Closure, Cond, Invocation, Lit, Opaque, Seq, Value
-from auditor.linker.models.codes import OPPOSITE, numbers
+from auditor.linker.models.codes import OPPOSITE, RANGES, numbers
 from auditor.linker.models.leniency import spans
 from auditor.model import facts as f
+from auditor.model.nodes import dotted
 from auditor.model.statuses import status_named
-from auditor.model.symbols import NO_TAGS, Tags, has
+from auditor.model.symbols import NO_TAGS, OWN_HANDLE, Tags, has
 from auditor.model.timeline import Expectation
 from auditor.project.idioms import last_name
 
@@ -29,6 +30,7 @@ _KIND_OF = {operator: kind for kind, operator in _SHAPES.items()}
 _UNARY = ("assert-true", "assert-false", "assert-unary", "assert-no-error")
 _STATED = ("assert-status", "assert-exit-code", "assert-success", "assert-failure")
 UNUSED = "works out an answer and drops it"
+UNHEARD = "fails a handle that the test made, and that the runner never sees"
 _USUAL_STATUS = {"assert-page": 200, "assert-redirect": 302}
 KINDS: frozenset[str] = frozenset(
     {*_SHAPES, *_UNARY, *_STATED, "assert", "assert-raises", "assert-mock", "fail", "expect", "matcher"}
@@ -49,7 +51,29 @@ def checked_if_asked(host: Host, call: Invocation, result: Opaque) -> None:
 
 
 def fail(host: Host, call: Invocation, result: Opaque) -> None:
+    before = len(host.events)
     host.fail(call.at, call.kinds)
+    for event in host.events[before:]:
+        if type(event) is Check and not event.vacuous and _is_unheard(host, call):
+            event.vacuous = UNHEARD
+
+
+def _is_unheard(host: Host, call: Invocation) -> bool:
+    """Whether a failure is only noted on a handle that the test made. One that ends the test is still noticed."""
+    if not call.tags >= OWN_HANDLE or not host.is_discarded(call):
+        return False
+    links = list(call.chain())
+    given = [value for link in links for value in (link.receiver, link.arg(0)) if value is not None]
+    words = {word for link in links for word in dotted(link.node.callee).split(".")}
+    is_own = any(value.tags >= OWN_HANDLE and is_test_handle(value, call.unit) for value in given)
+    return is_own and words.isdisjoint(call.unit.idioms.words("ends-test"))
+
+
+def read_failure(host: Host, call: Invocation, result: Opaque) -> None:
+    """What such a handle has noted is asked for, so a later check may be about it."""
+    for event in host.events if call.tags >= OWN_HANDLE else ():
+        if type(event) is Check and event.vacuous == UNHEARD:
+            event.vacuous = ""
 
 
 def fail_on_error(host: Host, call: Invocation, result: Opaque) -> None:
@@ -136,6 +160,9 @@ def assertion(host: Host, call: Invocation, inside: list[Event]) -> None:
     values = [value for value, _ in operands]
     condition, compared, negated = _condition(call, subject, values)
     condition = Cond("not", [condition]) if negated else condition
+    has_choices = "assert-exit-code" in kinds and bool(values) and _is_choice(values[-1])
+    if has_choices:
+        condition, compared = Cond("in", [Opaque("?.exit_code", call.callee_tags), values[-1]]), 0
     vacuity = _vacuity(host, condition, operands[:compared], call)
     # Where the checks are counted, a constant one in a callback shows that the callback was called.
     marks_arrival = vacuity.reason == CONSTANT and host.counts_checks and _in_callback(host)
@@ -148,6 +175,8 @@ def assertion(host: Host, call: Invocation, inside: list[Event]) -> None:
     is_caught = check.vacuous == SWALLOWED and subject is not None
     if "type-check" in (subject or call).kinds or (is_caught and not call.unit.resolver.expect_throws(call.unit.path)):
         check.vacuous = ""
+    if not check.vacuous and _is_unheard(host, call):
+        check.vacuous = UNHEARD
     if "counts-checks" in kinds:
         host.count_checks()
     check.call, check.weak = call, "assert-no-error" in kinds
@@ -156,12 +185,16 @@ def assertion(host: Host, call: Invocation, inside: list[Event]) -> None:
     check.tags |= (subject.tags if subject else NO_TAGS) | attempted(inside)
     check.on_mock |= "assert-mock" in kinds
     expected = values[1:] if subject and subject.args else values
-    if not negated:
+    if not negated and not has_choices:
         check.stated = _stated(call, expected, check.tags)
         if "assert-raises" in kinds:
             check.raises = host.exceptions([*expected, *call.keywords.values()])
     if values and not host.is_conditional and not kinds.isdisjoint(("assert-no-error", "assert-error")):
         check.stated = exit_by_error(values[0], ("assert-error" in kinds) != negated, call.unit)
+
+
+def _is_choice(value: Value) -> bool:
+    return isinstance(value, Seq) or (isinstance(value, Cond) and value.operator in RANGES)
 
 
 def _judge_function(check: Check, function: Closure, inside: list[Event]) -> None:

@@ -27,6 +27,9 @@ ORIGINAL = "<original>"
 AUTOMOCK = "<automock>"
 """The keeper of a runner's replacement of every module."""
 
+TEST_CASE = "<test case>"
+"""The keeper of the clean-ups that a test can run before it is over."""
+
 
 class Behaviour(NamedTuple):
     """What a double does when it is called: it `calls` these symbols or library names, or perhaps `may_call` them.
@@ -112,8 +115,30 @@ class Stubbed(Change):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Unstubbed(Change):
+    """A behaviour that was given for a while gives way to the one before it."""
+
+    stub: Stubbed
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Undone(Change):
     keys: Keys
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Registered(Change):
+    """The clean-up that is asked for here runs as soon as its `keeper` is undone, if the test is not over first."""
+
+    keeper: Hashable
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Moved(Change):
+    """All that one keeper holds goes to another."""
+
+    old: Hashable
+    new: Hashable
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -201,5 +226,7 @@ def handles(tags: Tags) -> Tags:
 
 def keeper_of(call: Invocation) -> object:
     """The call that made the keeper which a call is on, or else the name of its library."""
-    keepers = list(call.chain("keeper"))
+    if "on-test-case" in call.kinds:
+        return TEST_CASE
+    keepers = list(call.chain("takes-over"))[:1] or list(call.chain("keeper"))
     return keepers[-1] if keepers else call.name.partition(".")[0] if "." in call.name else ""

@@ -15,6 +15,7 @@ from auditor.project.idioms import Idioms, last_name
 
 OPPOSITE = {"==": "!=", "!=": "==", "in": "not in", "not in": "in", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 MIRRORED: dict[str, str] = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+RANGES = ("..", "..=")
 _SYSEXITS = "USAGE DATAERR NOINPUT NOUSER NOHOST UNAVAILABLE SOFTWARE OSERR OSFILE CANTCREAT IOERR TEMPFAIL PROTOCOL"
 _EXIT_NAMES = {"EX_OK": 0} | {f"EX_{name}": code for code, name in enumerate(f"{_SYSEXITS} NOPERM CONFIG".split(), 64)}
 

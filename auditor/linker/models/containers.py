@@ -5,7 +5,7 @@ from __future__ import annotations
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import bounded, deep_tags, element, entries, join, tagged, unknown
 from auditor.linker.interp.values import BASE, Closure, Invocation, Mod, Obj, Seq, Value
-from auditor.linker.models import replacing
+from auditor.linker.models import replacing, unfinished
 from auditor.model import facts as f
 
 
@@ -38,6 +38,7 @@ def for_each(host: Host, call: Invocation) -> Value | None:
     host.loops_over(items, call)
     item = element(items)
     tags = host.run_for_each(functions, items.tags, call, item)
+    unfinished.kept(host, call)
     return (
         items
         if "same-items" in call.kinds

@@ -121,6 +121,16 @@ def threaded(host: Host, call: Invocation, result: Opaque) -> None:
             check.vacuous, check.may_fail = DETACHED, True
 
 
+def left_running(host: Host, call: Invocation) -> None:
+    """A promise or a task is dropped. The test may end before its checks, unless it is ended by hand."""
+    frames = list(host.frame.outward()) if host.frame else []
+    names = [spelling(param.target) for frame in frames[-1:] for param in frame.function.params]
+    is_promised = any(frame.call is not None and "makes-promise" in frame.call.kinds for frame in frames)
+    if not (host.counts_checks or is_promised or any(name in call.unit.idioms.words("done-name") for name in names)):
+        for check in checks_under(host, call.at):
+            check.is_excused = True
+
+
 def recovered(host: Host, call: Invocation, result: Opaque) -> None:
     """A deferred function stops a panic of the function that deferred it. It may drop that, or demand it."""
     frame = host.frame

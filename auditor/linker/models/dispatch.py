@@ -72,6 +72,8 @@ class Models:
         self._run_checks(meaning, call, result)
         if result.tags:
             self._leave_traces(call, given, result)
+            if meaning.may_start_draft:
+                programs.notice_start(host, call)
         inner = ("container" in kinds and self._from_container(call)) or result.inner
         return tagged(inner, ACTED & result.tags) if inner else result
 
@@ -114,6 +116,7 @@ class Models:
             tags = host.run_callbacks(call.values, result.tags, call, call.receiver if passes_owner else None)
             if "calls-argument" in kinds:
                 tags |= self._call_product_argument(call)
+                unfinished.kept(host, call)
             if tags:
                 result.tags |= tags
                 call.tags |= tags

@@ -11,7 +11,7 @@ from auditor.linker.models import imitations
 from auditor.linker.models.imitations import Opening
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
-from auditor.model.symbols import MOCK, NO_TAGS, At, Tag, Tags, has, only, without
+from auditor.model.symbols import MOCK, NO_TAGS, OWN_HANDLE, At, Tag, Tags, has, only, without
 from auditor.model.timeline import Mocked
 from auditor.project.doubles import DOUBLE_WORD, doubled_name, doubled_part
 
@@ -43,6 +43,8 @@ def _stands_for(maker: Value) -> str:
 
 def of_literal(host: Host, name: str, kind: Value, at: At) -> Tags:
     """In `NewMockLedger`, the literal is only a mock: what refers back to it must not pass for a second double."""
+    if type(kind) is Opaque and "test-handle" in host.index.unit(at.path).idioms.kinds(kind.name + "()"):
+        return OWN_HANDLE
     tags, maker = tags_of(name, kind, at), host.frame.function.name if host.frame else None
     is_own = maker is not None and any(tag.kind == "double" and tag.name == doubled_name(maker.id) for tag in tags)
     return MOCK if is_own else tags

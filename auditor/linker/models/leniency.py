@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from operator import eq, ge, gt, le, lt, ne
 from typing import Literal, NamedTuple
 
-from auditor.linker.interp.events import Check
+from auditor.linker.interp.events import Check, Frame
 from auditor.linker.interp.operations import flatten, is_none, options
-from auditor.linker.interp.texts import text
+from auditor.linker.interp.texts import HUNDREDS, text
 from auditor.linker.interp.values import Cond, Lit, Many, Opaque, Seq, Value
 from auditor.linker.models import codes
+from auditor.model.nodes import spelling
 from auditor.model.symbols import Tags, has, only
 from auditor.project.idioms import Idioms
 
@@ -19,6 +20,7 @@ EXISTS = "asks only that there is an outcome"
 TYPE_ONLY = "asks only for a type that a failure has too"
 ON_SUCCESS = "runs only after a success"
 
+_ENVIRONMENT = ("<environment>", "process.")
 _COMPARE = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 _USUAL = {"status": (200, 201, 204, 302, 400, 401, 403, 404, 409, 422, 500, 503), "exit": (0, 1, 2, 101, 127)}
 _CLASSES = {
@@ -79,9 +81,30 @@ def is_avoidable(check: Check, others: list[Check]) -> bool:
         else:
             subjects = _subjects(condition)
             is_forced = not subjects or any(not subjects.isdisjoint(_subjects(each.condition)) for each in outside)
-        if not is_forced:
+        if not is_forced or _is_never_so(condition):
             return True
-    return check.is_excused
+    frames = check.frame.outward() if check.frame else ()
+    return check.is_excused or any(_may_come_late(frame, others) for frame in frames)
+
+
+def _is_never_so(condition: Value) -> bool:
+    value, holds = _plain(condition, True)
+    return type(value) is Lit and not value.tags and type(value.value) is not str and bool(value.value) != holds
+
+
+def _may_come_late(frame: Frame, checks: list[Check]) -> bool:
+    """Whether a timer or an event calls a function, and the test can end without it."""
+    call = frame.call
+    if not frame.is_callback or call is None or spelling(call.node.callee) not in call.unit.idioms.words("calls-later"):
+        return False
+    if any(outer.call is not None and "makes-promise" in outer.call.kinds for outer in frame.outward()):
+        return False
+    for check in checks:
+        is_inside = check.frame is not None and frame in check.frame.outward()
+        is_otherwise_failed = "catches" in call.kinds and not check.tags and not is_inside
+        if "counts-checks" in check.kinds or ("needs-error" in check.kinds and is_inside) or is_otherwise_failed:
+            return False
+    return True
 
 
 def _is_under(check: Check, condition: Value, depth: int) -> bool:
@@ -92,7 +115,7 @@ def _subjects(condition: Value) -> set[str]:
     """The names of the values in a condition that the test did not write down, and of what those were made from."""
     values = [value for value in flatten([condition]) if type(value) is Opaque]
     values += [given for value in values if value.call for given in flatten(value.call.values) if type(given) is Opaque]
-    outside = [value for value in values if value.origin == "library" or value.name.startswith("<environment>")]
+    outside = [value for value in values if value.origin == "library" or value.name.startswith(_ENVIRONMENT)]
     return {value.name for value in values if value in outside or has(value.tags, "acted", "reply", "run")}
 
 
@@ -200,10 +223,22 @@ def _code(value: Value, idioms: Idioms) -> Code | None:
     kinds = idioms.kinds(value.name)
     if "raises-on-failure" in kinds:
         return None
+    if _is_class(value, idioms):
+        return code_of("status", value.tags)
     if "succeeded" in kinds and has(value.tags, "run"):
         return code_of("exit", value.tags)
     facet = "status" if not kinds.isdisjoint(_CLASSES) else codes.facet_of(value, idioms)
     return code_of(facet, value.tags) if facet else None
+
+
+def _is_class(value: Value, idioms: Idioms) -> bool:
+    """Whether a value is the first digit of a status."""
+    if type(value) is not Opaque:
+        return False
+    if value.call is not None and "rounds-down" in value.call.kinds and value.call.args:
+        return _is_class(value.call.args[0], idioms)
+    whole = Opaque(value.name.removesuffix(HUNDREDS), value.tags)
+    return whole.name != value.name and codes.facet_of(whole, idioms) == "status"
 
 
 def _leaves(condition: Value) -> list[Value]:
@@ -235,6 +270,8 @@ def _is_loose(condition: Value, bounds: list[Value], code: Code, idioms: Idioms)
     numbers = _candidates(condition, code, idioms)
     outcomes = {number: _passes(condition, code, number, idioms) for number in numbers}
     refused = [number for number in numbers if outcomes[number] is False]
+    if any(_is_class(value, idioms) for value in _leaves(condition)):
+        refused = [number for number in refused if number // 100 != 3]  # A list of classes seldom has redirects.
     if refused and not any(_is_failure(code.facet, number) for number in refused):
         return False  # As `status != 200`, which expects a failure.
     accepted = [number for number in numbers if outcomes[number]]
@@ -293,22 +330,28 @@ def _passes(condition: Value, code: Code, number: int, idioms: Idioms) -> bool |
         outcome = decisive if decisive in outcomes else _agreed(outcomes)
     elif type(value) is Cond and len(value.operands) == 2:
         left, right = value.operands
-        if _is_code(left, code, idioms):
-            outcome = _compare(number, value.operator, right, idioms)
-        elif _is_code(right, code, idioms) and value.operator in _COMPARE:
-            outcome = _compare(number, codes.MIRRORED.get(value.operator, value.operator), left, idioms)
+        if (own := _value_at(left, code, number, idioms)) is not None:
+            outcome = _compare(own, value.operator, right, idioms)
+        elif (own := _value_at(right, code, number, idioms)) is not None and value.operator in _COMPARE:
+            outcome = _compare(own, codes.MIRRORED.get(value.operator, value.operator), left, idioms)
     return None if outcome is None else outcome == holds
 
 
-def _is_code(value: Value, code: Code, idioms: Idioms) -> bool:
-    return all(codes.facet_of(option, idioms) and _code(option, idioms) == code for option in options(value))
+def _value_at(value: Value, code: Code, number: int, idioms: Idioms) -> int | None:
+    """What a value is if the code is this number, where it is that code or its class."""
+    if any(_code(option, idioms) != code for option in options(value)):
+        return None
+    if _is_class(value, idioms):
+        return number // 100
+    return number if all(codes.facet_of(option, idioms) for option in options(value)) else None
 
 
 def _predicate(value: Opaque, code: Code, number: int, idioms: Idioms) -> bool | None:
     call = value.call
     if call is not None and "has-item" in call.kinds and len(call.operands) == 2 and value.name.endswith(")"):
         whole, item = call.operands
-        return _compare(number, "in", whole, idioms) if _is_code(item, code, idioms) else None
+        own = _value_at(item, code, number, idioms)
+        return None if own is None else _compare(own, "in", whole, idioms)
     if _code(value, idioms) != code:
         return None
     kinds = idioms.kinds(value.name)
@@ -336,6 +379,8 @@ def _is_among(number: int, whole: Value, idioms: Idioms) -> bool | None:
         outcomes = [_compare(number, "==", item, idioms) for item in whole.items]
         return True if True in outcomes else _agreed(outcomes)
     if type(whole) is Opaque and whole.call is not None and "range" in whole.call.kinds and len(whole.call.args) == 2:
-        low, high = [codes.number(bound, idioms) for bound in whole.call.args]
-        return low <= number < high if low is not None and high is not None else None
+        whole = Cond("..", whole.call.args)
+    if type(whole) is Cond and whole.operator in codes.RANGES:
+        low, high = [codes.number(bound, idioms) for bound in whole.operands]
+        return low <= number < high + (whole.operator == "..=") if low is not None and high is not None else None
     return None

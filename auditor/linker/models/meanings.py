@@ -26,4 +26,5 @@ class Meaning:
         self.may_act = "pure" not in kinds and not self.is_assertion
         self.may_check = kinds.isdisjoint(("expect", "pure", "double"))
         self.may_hide_request = kinds.isdisjoint(_NO_HIDDEN_REQUEST)
+        self.may_start_draft = bool(idioms.words("drafts-program")) and kinds.isdisjoint(programs.STARTS_NO_DRAFT)
         self.may_start = kinds <= programs.MAY_START | requests.SERVING

@@ -6,6 +6,7 @@ import posixpath
 
 from auditor.index.units import Unit
 from auditor.languages.base import HOLE, ROOT
+from auditor.linker.interp.events import Summary
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import flatten, join, options, unknown
 from auditor.linker.interp.texts import text, texts
@@ -13,12 +14,17 @@ from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Lit, Many
 from auditor.linker.models import commands
 from auditor.linker.models.files import located
 from auditor.model import facts as f
-from auditor.model.symbols import ACTED, NO_TAGS, At, has, only, without
-from auditor.model.timeline import Spawned
+from auditor.model.symbols import ACTED, NO_TAGS, At, Tag, has, only, without
+from auditor.model.timeline import Commanded, Gap, Spawned, Step
 from auditor.project.idioms import last_name
 
 MAY_START = frozenset({"outside", "request"})
 """The kinds that leave it open whether a call starts a program."""
+
+STARTS_NO_DRAFT = frozenset(
+    {"spawn", "spawn-argument", "sets-up-program", "pure", "fail", "assert-equal", "assert-not-equal", "assert-true"}
+    | {"assert-false", "assert-contains", "assert-unary", "assert-no-error"}
+)
 
 _COMMANDS = "<script commands>"
 _ENVIRONMENT = "<environment>."
@@ -100,10 +106,26 @@ def _start(host: Host, call: Invocation, result: Opaque, arguments: list[Value])
     is_go_between |= not runs and host.boundaries.runs_scoped_program(words, call.unit.path)
     result.tags = without(result.tags, "direct") | runs | ACTED
     is_entry, run = bool(runs) or has(call.tags, "entry"), max(only(result.tags, "run"))
-    host.emit(Spawned(call.at, host.when(), tuple(words), is_entry, builds, is_go_between, run, call.tags | runs))
+    is_draft, given = call.latest("drafts-program") is not None, call.tags | runs
+    host.emit(Spawned(call.at, host.when(), tuple(words), is_entry, builds, is_go_between, run, given, is_draft))
     commands.started(host, call, arguments, runs | call.callee_tags, run)
     host.take(runs, call.at)
     call.tags = result.tags
+
+
+def notice_start(host: Host, call: Invocation) -> None:
+    """Any call that has a command in hand may start it, unless it is known not to."""
+    if started := [Tag("sent", tag.name) for tag in call.tags if tag.kind == "run"]:
+        host.take(frozenset(started), call.at)
+
+
+def without_unstarted(steps: list[Step], summaries: list[Summary]) -> list[Step]:
+    """The steps of a run, without the commands that none of its code starts."""
+    drafts = {step.run for step in steps if type(step) is Spawned and step.is_draft}
+    idle = {run for run in drafts if run and not any(Tag("sent", run.name) in each.held for each in summaries)}
+    if not idle or any(type(step) is Gap and not {"arguments", "code"}.isdisjoint(step.hides) for step in steps):
+        return steps
+    return [step for step in steps if not (isinstance(step, Spawned | Commanded) and step.run in idle)]
 
 
 def _keep_argument(host: Host, call: Invocation, result: Opaque) -> None:

@@ -6,7 +6,8 @@ from auditor.languages.base import ROOT
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, join, options, tagged
 from auditor.linker.interp.texts import text, texts
-from auditor.linker.interp.values import NONE, ClassValue, Closure, Cond, Invocation, Lit, Obj, Opaque, Seq, Value
+from auditor.linker.interp.values import ClassValue, Closure, Cond, Invocation, Lit, Obj, Opaque, Seq, Value
+from auditor.linker.models import programs
 from auditor.model.symbols import ACTED
 
 
@@ -18,6 +19,8 @@ def same(host: Host, call: Invocation) -> Value | None:
 def unwrap(host: Host, call: Invocation) -> Value | None:
     if not call.operands:
         return None
+    if call.earlier is not None and "spawn" not in call.earlier.kinds and call.earlier.latest("drafts-program"):
+        programs.notice_start(host, call)  # A command that is unwrapped runs.
     host.guard(call.operands[0], call.at)
     return call.operands[0]
 
@@ -46,14 +49,6 @@ def partial(host: Host, call: Invocation) -> Value | None:
     if isinstance(bound, Closure):
         bound.given = (*bound.given, *call.args[1:])
     return bound
-
-
-def clean_up(host: Host, call: Invocation) -> Value | None:
-    """The function is called, with the arguments after it, when the test is over."""
-    if not call.args or host.quiet:
-        return None
-    host.after_test(lambda: host.invoke(call.args[0], call.args[1:], call))
-    return NONE
 
 
 def _compared(operator: str, call: Invocation) -> Value | None:

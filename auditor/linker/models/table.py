@@ -49,12 +49,13 @@ _SHORTCUTS: dict[str, Shortcut] = {
     "sibling": strings.sibling,
     "file-of": strings.file_of,
     "join-texts": strings.join_texts,
-    "cleans-up": reflection.clean_up,
+    "cleans-up": undoing.clean_up,
     "maps": containers.map_items,
     "gathers": containers.gather,
     "starts-patcher": undoing.start,
     "enters-context": undoing.enter,
     "applies-patcher": undoing.decorate,
+    "stubs-for-a-while": undoing.stub_for_a_while,
     "gives-original": module_mocks.original,
     "same": reflection.same,
     "join-path": strings.join_path,
@@ -102,6 +103,7 @@ _MOCKS: dict[str, Effect] = {
     "stub": mocks.stub,
     "stub-with-code": mocks.stub,
     "calls-through": mocks.stub,
+    "takes-over": undoing.take_over,
     "restore-all": undoing.restore_all,
     "restore": undoing.restore,
     "resets": undoing.reset,
@@ -119,6 +121,7 @@ _REQUESTS: dict[str, Effect] = {
     "request-by-members": requests.by_members,
     "network": requests.connect,
     "sets-method": requests.set_method,
+    "sends-draft": requests.send_draft,
 }
 """Only the first that fits is used."""
 
@@ -155,6 +158,7 @@ _OTHER_CHECKS: dict[str, Effect] = {
     "ends-chain": detached.handed_error,
     "recovers": detached.recovered,
     "thread": detached.threaded,
+    "reads-failure": assertions.read_failure,
     "status-option": assertions.status_option,
 }
 """The same, for a call that is no assertion."""

@@ -3,14 +3,28 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from auditor.linker.interp.events import Event
 from auditor.linker.interp.host import Host
-from auditor.linker.interp.operations import deep_tags, flatten, options, tagged
-from auditor.linker.interp.values import Closure, Invocation, Opaque, Value
-from auditor.linker.models import assertions, changes
-from auditor.linker.models.changes import BLANK, Held, Keys, Reloaded, Started, handles, keeper_of, setting
+from auditor.linker.interp.operations import deep_tags, entries, flatten, options, tagged
+from auditor.linker.interp.values import NONE, Closure, Invocation, Obj, Opaque, Value
+from auditor.linker.models import assertions, changes, forwarding
+from auditor.linker.models.changes import (
+    BLANK,
+    Held,
+    Keys,
+    Moved,
+    Registered,
+    Reloaded,
+    Started,
+    Stubbed,
+    Unstubbed,
+    handles,
+    keeper_of,
+    setting,
+)
 from auditor.model.symbols import LENT, MOCK, NO_TAGS, At, Tags, has
 
 
@@ -45,19 +59,52 @@ def start(host: Host, call: Invocation) -> Value | None:
 def enter(host: Host, call: Invocation) -> Value | None:
     """A context manager is entered on behalf of a stack or a test case."""
     if call.operands:
-        keeper = keeper_of(call) if call.latest("keeper") else None
-        _start(host, call.at, deep_tags(_patchers(options(call.operands[0]))), keeper)
+        manager = call.operands[0]
+        _start(host, call.at, deep_tags(_patchers(options(manager))))
+        opening = [event for event in host.events if type(event) is Held and call.at.holds(event.at)]
+        later(host, call, lambda: closed(host, manager, list(opening), call.at))
     return None
 
 
-def decorate(host: Host, call: Invocation) -> Value | None:
-    """A patcher is applied to a function, which is taken to run at once."""
-    if len(call.args) != 1 or not isinstance(call.args[0], Closure) or call.args[0].symbol is not None:
+def clean_up(host: Host, call: Invocation) -> Value | None:
+    """The function is called with the arguments after it."""
+    if not call.args or host.quiet:
         return None
-    _start(host, call.at, call.callee_tags)
+    later(host, call, lambda: host.invoke(call.args[0], call.args[1:], call))
+    return NONE
+
+
+def later(host: Host, call: Invocation, work: Callable[[], object]) -> None:
+    """Do some work when the test is over, or sooner if the keeper that a call is on is undone."""
+    if call.latest("keeper", "on-test-case"):
+        changes.record(host, Registered(call.at, host.when(), setting(host), keeper_of(call)))
+    host.after_test(work)
+
+
+def take_over(host: Host, call: Invocation, result: Opaque) -> None:
+    if call.earlier is not None:
+        changes.record(host, Moved(call.at, host.when(), setting(host), keeper_of(call.earlier), call))
+
+
+def stub_for_a_while(host: Host, call: Invocation) -> Value | None:
+    """A double runs the first function while the second one runs."""
+    if len(call.args) < 2 or host.quiet:
+        return None
+    stub = Stubbed(call.at, host.when(), setting(host), doubles_meant(call), forwarding.of(host, call.args[0]))
+    changes.record(host, stub)
     host.run_callbacks(call.args, NO_TAGS, call)
-    changes.undo(host, call.at, frozenset(handles(call.callee_tags)))
-    return call.args[0]
+    changes.record(host, Unstubbed(call.at, host.when(), setting(host), stub))
+    return Opaque(call.name + "()", call.callee_tags, "library", call)
+
+
+def decorate(host: Host, call: Invocation) -> Value | None:
+    """A patcher is applied to a function, and is in place only while that runs."""
+    function = call.arg(0)
+    if len(call.args) != 1 or not isinstance(function, Closure) or function.symbol is not None:
+        return None
+    if call.node.callee in function.node.decorators:
+        return function  # The interpreter starts it with the function.
+    return host.decorated(function, Opaque(call.name, call.callee_tags, "library", call.earlier))
 
 
 def escape(host: Host, call: Invocation) -> None:
@@ -74,12 +121,20 @@ def opened(host: Host, manager: Value, at: At) -> None:
 def closed(host: Host, manager: Value, opening: list[Event], at: At) -> None:
     """`opening` is what happened while the manager was made."""
     keys: set[object] = set(handles(deep_tags(_patchers(options(manager)))))
-    if isinstance(manager, Opaque) and manager.call is not None and "keeper" in manager.call.kinds:
-        keys.add(keeper_of(manager.call))
+    idioms = host.index.unit(at.path).idioms
+    if isinstance(manager, Opaque) and manager.call is not None:
+        if "keeper" in manager.call.kinds:
+            keys.add(keeper_of(manager.call))
+        elif manager.call.latest("disposable"):
+            keys.update(handles(manager.tags))
+    for key, method in entries(manager) if isinstance(manager, Obj) else ():
+        if isinstance(key, Opaque) and "disposes" in idioms.kinds(key.name) and isinstance(method, Closure):
+            host.enter(method.bound_to(manager), [], None)
     changes.undo(host, at, frozenset(keys))
     for event in opening:
         if type(event) is Held and at.holds(event.at):
-            changes.record(host, replace(event.change, when=event.change.when._replace(phase=host.when().phase)))
+            when = event.change.when._replace(phase=host.when().phase)
+            changes.record(host, replace(event.change, at=at, when=when))
 
 
 def begin(host: Host, decorators: list[Value], args: list[Value], at: At) -> list[Value]:

@@ -24,6 +24,10 @@ def dropped(host: Host, value: Value, node: f.Call, scope: Scope) -> None:
     call = value.call if isinstance(value, Opaque) and value.call and value.call.node is node else None
     if spelling(node.callee) in scope.unit.idioms.words("lazy-step"):
         _undriven(host, node, scope)
+    if node.args and type(node.args[0]) is f.Function and node.args[0].is_async:
+        _not_waited_for(host, node, scope)
+    if call is not None and "runs-on" in call.kinds:
+        detached.left_running(host, call)
     if _builds_error(value, call, node, scope) and not _expects_error(host):
         host.check(place(node, scope), NONE, "builds an error and never raises it")
     elif type(value) is Cond and "predicate" in scope.unit.idioms.kinds(dotted(node.callee)):
@@ -89,6 +93,23 @@ def _undriven(host: Host, node: f.Call, scope: Scope) -> None:
         for check in detached.checks_under(host, place(node, scope)):
             if check.frame is not None and check.frame is not host.frame and check.frame.in_callback:
                 check.vacuous = "is in an iterator that nothing drives"
+
+
+def kept(host: Host, call: Invocation) -> None:
+    """Look at a step of an iterator, which may be kept in a variable and never used."""
+    steps = call.unit.idioms.words("lazy-step")
+    whole = host.unused_value(call) if spelling(call.node.callee) in steps else None
+    if type(whole) is f.Call and spelling(whole.callee) in steps:
+        _undriven(host, whole, call.scope)
+
+
+def _not_waited_for(host: Host, node: f.Call, scope: Scope) -> None:
+    """The rejection that a failure becomes fails the run under some runners, if it comes in time."""
+    if spelling(node.callee) in scope.unit.idioms.words("drops-promises") and not host.counts_checks:
+        checks = detached.checks_under(host, place(node.args[0], scope))
+        if not any("needs-error" in check.kinds for check in host.recent_checks()):
+            for check in checks:
+                check.vacuous, check.may_fail = "is in an `async` function that nothing waits for", True
 
 
 def _builds_error(value: Value, call: Invocation | None, node: f.Call, scope: Scope) -> bool:

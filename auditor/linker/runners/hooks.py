@@ -72,8 +72,16 @@ def load(m: Machine, unit: Unit) -> Summary:
 
 def _assignments(m: Machine, unit: Unit) -> list[Summary]:
     """What the top-level assignments do that call something."""
-    nodes = [node for node in unit.body if isinstance(node, f.Assign) and isinstance(node.value, f.Call | f.Op)]
+    nodes = [node for node in unit.body if isinstance(node, f.Assign) and _calls(node.value)]
     return [names.assigned(m, unit, node, {}) for node in nodes if defines(node)]
+
+
+def _calls(value: f.Node | None) -> bool:
+    """Whether a value is a call, or a list or a record with one among its items."""
+    if isinstance(value, f.Items | f.Record):
+        items = value.items if isinstance(value, f.Items) else [item for _, item in value.fields]
+        return any(map(_calls, items))
+    return isinstance(value, f.Call | f.Op)
 
 
 def file_group(m: Machine, unit: Unit, loaded: Summary, context: Value) -> Group:
@@ -96,7 +104,7 @@ def _prepare_file(m: Machine, unit: Unit, loaded: Summary, context: Value) -> Va
     unit.needs.update(ambient)
     others = [m.index.unit(path) for path in [*ambient, *reversed(unit.resolver.companions(unit.path))]]
     effects = [names.effects(m, other) for other in others]
-    assigned = [summary for other in others[: len(ambient)] for summary in _assignments(m, other)]
+    assigned = [summary for other in others for summary in _assignments(m, other)]
     replacing = [summary for summary in assigned if any(isinstance(event, Change) for event in summary.events)]
     for summary in [*effects[: len(ambient)], *replacing, loaded]:
         m.include(summary)

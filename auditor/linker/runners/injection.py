@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from auditor.index.units import Unit
@@ -12,10 +13,12 @@ from auditor.linker.interp.machine import HAND_OVER, Machine
 from auditor.linker.interp.operations import element, join, options, tagged
 from auditor.linker.interp.texts import text
 from auditor.linker.interp.values import UNKNOWN, Closure, Obj, Opaque, Seq, Value
+from auditor.linker.models.changes import Installed, is_fake
 from auditor.linker.runners.fixtures import Fixture, Fixtures
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.symbols import ACTED, MOCK, Tag
+from auditor.model.timeline import Mocked
 
 
 class Injector:
@@ -41,6 +44,16 @@ class Injector:
         automatic = [name for table in reversed(self._tables) for name, fixture in table.items() if fixture.automatic]
         for name in [*automatic, *requested]:
             self.value(name)
+
+    def suspect(self, names: list[str]) -> None:
+        """The doubles of fixtures that the test may or may not be given are possibly in place."""
+        for name in names:
+            fixture, certain = self._summary(name, 0), self._m.run.summary.reached()
+            others = [summary for summary in (*fixture.reached(), fixture) if summary not in certain]
+            for event in [event for summary in others for event in summary.events]:
+                mock = event.mock if isinstance(event, Installed) and is_fake(event) else event
+                if isinstance(mock, Mocked):
+                    self._m.emit(replace(mock, doubt=mock.doubt or "lifetime"))
 
     def value(self, name: str) -> Value:
         self._asked += 1

@@ -107,6 +107,7 @@ def run_function(
     injector = Injector(m, unit, tables, given, passed)
     m.run.supplied = injector.value
     injector.start([name for layer in layers for name in layer.fixtures])
+    injector.suspect(unit.resolver.doubtful_fixtures(unit.path))
     injected = sum([layer.injected for layer in layers])
     args = injector.arguments(node, injected) if unit.idioms.words("fixture") else None
     for wrapper in own.wrappers:
