@@ -199,9 +199,8 @@ def shows(check: Checked, identifier: Identifier) -> bool:
         is_its_value = bool(about) or _may_be_of_field(relation, name, is_alone=len(relations) == 1)
         if is_its_value and relation.matcher == value.lower():
             return True
-        is_given = any(
-            value[1:-1] in each and each[:1] != "{" if identifier.is_part else each == value for each in spelt
-        )
+        is_held = identifier.is_part and any(value[1:-1] in each for each in spelt if each[:1] != "{")
+        is_given = is_held or value in spelt
         if (is_its_value and is_given) or any(map(field.search, spelt)):
             return relation.matcher not in ("<", "<=", ">", ">=")
     return False

@@ -45,7 +45,7 @@ def _observations(condition: Value) -> list[Value]:
 
 def _is_own_data(whole: Value, depth: int) -> bool:
     """An empty list or record may be there for the product to fill."""
-    for value in flatten([whole], depth):
+    for value in flatten([whole]):
         if value.tags or isinstance(value, Closure) or (isinstance(value, Lit) and HOLE in str(value.value)):
             return False
         if isinstance(value, Obj | Seq) and not contents(value):

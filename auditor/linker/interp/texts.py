@@ -15,6 +15,7 @@ from auditor.model.symbols import has
 NUMBER = "<number>"
 HUNDREDS = ".<hundreds>"
 """Ends the name of a value that was divided by 100."""
+_DIVISIONS = ("/", "//", "divide")
 _MAX_COMBINATIONS = 12
 _LONGEST = 4000
 _PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+# 0-9.]*[a-zA-Z]|\{[^{}]*\}")
@@ -94,7 +95,7 @@ def operate(operator: str, values: list[Value]) -> Value:
     if operator == "%" and len(values) == 2 and text(first) is not None:
         named = values[1].store.vars if isinstance(values[1], Obj) else {}
         return filled(first, values[1].items if isinstance(values[1], Seq) else values[1:], named)
-    if operator in ("/", "//") and type(first) is Opaque and texts(values[-1]) == ["100"] and has(first.tags, "reply"):
+    if operator in _DIVISIONS and type(first) is Opaque and has(first.tags, "reply") and texts(values[-1]) == ["100"]:
         return Opaque(first.name + HUNDREDS, first.tags)
     if all(isinstance(value, Lit) or _may_be_number(value) for value in values):
         return Opaque(NUMBER, union(values))

@@ -72,8 +72,8 @@ class Models:
         self._run_checks(meaning, call, result)
         if result.tags:
             self._leave_traces(call, given, result)
-            if meaning.may_start_draft:
-                programs.notice_start(host, call)
+            if meaning.starts:
+                programs.notice_start(host, call, meaning.starts)
         inner = ("container" in kinds and self._from_container(call)) or result.inner
         return tagged(inner, ACTED & result.tags) if inner else result
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from auditor.linker.models import assertions, programs, requests
 from auditor.linker.models.table import plan_for
 from auditor.project.doubles import DOUBLE_WORD
-from auditor.project.idioms import Idioms
+from auditor.project.idioms import Idioms, last_name
 
 _NO_HIDDEN_REQUEST = assertions.KINDS | {"request", "request-verb", "join-path", "format", "spawn"}
 _KEEPS_FUNCTIONS = frozenset({"extend", "rows", "patch", "spy", "replace", "replace-module", "skip", "fixture"})
@@ -26,5 +26,7 @@ class Meaning:
         self.may_act = "pure" not in kinds and not self.is_assertion
         self.may_check = kinds.isdisjoint(("expect", "pure", "double"))
         self.may_hide_request = kinds.isdisjoint(_NO_HIDDEN_REQUEST)
-        self.may_start_draft = bool(idioms.words("drafts-program")) and kinds.isdisjoint(programs.STARTS_NO_DRAFT)
+        self.starts: tuple[str, ...] = ()  # Any call may start a command that it has, unless it is known not to.
+        if idioms.words("drafts-program") and kinds.isdisjoint(programs.STARTS_NO_DRAFT):
+            self.starts = ("run", "reply") if last_name(name) in idioms.words("sends-draft") else ("run",)
         self.may_start = kinds <= programs.MAY_START | requests.SERVING

@@ -113,9 +113,9 @@ def _start(host: Host, call: Invocation, result: Opaque, arguments: list[Value])
     call.tags = result.tags
 
 
-def notice_start(host: Host, call: Invocation) -> None:
-    """Any call that has a command in hand may start it, unless it is known not to."""
-    if started := [Tag("sent", tag.name) for tag in call.tags if tag.kind == "run"]:
+def notice_start(host: Host, call: Invocation, drafts: tuple[str, ...] = ("run",)) -> None:
+    """A call starts the commands, or sends the requests, that it has in hand. `drafts` are the kinds of their tags."""
+    if started := [Tag("sent", tag.name) for tag in call.tags if tag.kind in drafts]:
         host.take(frozenset(started), call.at)
 
 

@@ -74,10 +74,6 @@ def _note_sent(host: Host, call: Invocation) -> None:
     host.take(frozenset([Tag("sent", tag.name) for tag in meeting if tag.kind == "reply"]), call.at)
 
 
-def send_draft(host: Host, call: Invocation, result: Opaque) -> None:
-    host.take(frozenset([Tag("sent", tag.name) for tag in call.tags if tag.kind == "reply"]), call.at)
-
-
 def _note_application(host: Host, call: Invocation, result: Opaque) -> None:
     by_method = "takes-application" not in call.kinds
     if by_method and "serves-owner" not in call.kinds:

@@ -121,7 +121,6 @@ _REQUESTS: dict[str, Effect] = {
     "request-by-members": requests.by_members,
     "network": requests.connect,
     "sets-method": requests.set_method,
-    "sends-draft": requests.send_draft,
 }
 """Only the first that fits is used."""
 
