@@ -105,9 +105,14 @@ def _dispatch(arguments: list[str]) -> int:
     command = import_module(f"{__name__}.{name}")
     parser = _Parser(f"audit {name}", COMMANDS[name], getattr(command, "EXAMPLES", None))
     command.add_arguments(parser)
-    args, unread = parser.parse_known_args(rest)
-    # The slower parse accepts paths on both sides of an option, and rejects what is unknown.
-    return int(command.run(parser.parse_intermixed_args(rest) if unread else args))
+    try:
+        args, unread = parser.parse_known_args(rest)
+        # The slower parse accepts paths on both sides of an option, and rejects what is unknown.
+        args = parser.parse_intermixed_args(rest) if unread else args
+    except AuditError as error:
+        status = _refuse(error)
+        return int(getattr(command, "USAGE_STATUS", status))
+    return int(command.run(args))
 
 
 def _build() -> str:

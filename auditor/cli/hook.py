@@ -25,7 +25,9 @@ examples:
   audit hook --agent gemini
   audit hook origin/release           against another base
 
-exit status: 0 the answer, if any, is on stdout; 1 stdin holds no event of this agent"""
+exit status: 0 the answer, if any, is on stdout; 1 a wrong option, or stdin holds no event of this agent"""
+
+USAGE_STATUS = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,14 +51,17 @@ def run(args: argparse.Namespace) -> int:
     except Exception as error:  # An agent ignores a hook that fails, and the change would pass unseen.
         if os.environ.get("AUDIT_DEBUG"):
             raise
-        known = (
-            error if isinstance(error, AuditError) else AuditError(f"internal error ({error!r})", "please report it")
-        )
         # After each edit this would only nag. The stop says it once.
-        text = agents.failure(known) if event.kind == "stop" else ""
+        text = agents.failure(_explained(error)) if event.kind == "stop" else ""
     if text:
         print(json.dumps(agents.answer(event, text)))
     return 0
+
+
+def _explained(error: Exception) -> AuditError:
+    if isinstance(error, OSError):
+        return AuditError(error.strerror or str(error), "check the path and its permissions", error.filename)
+    return error if isinstance(error, AuditError) else AuditError(f"internal error ({error!r})", "please report it")
 
 
 def _stdin() -> object:

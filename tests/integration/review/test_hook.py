@@ -111,6 +111,7 @@ def test_what_is_no_event_never_blocks(branch):
     result = branch.project.audit("hook", stdin="not JSON")
     assert (result.returncode, result.stdout) == (1, "") and "no JSON" in result.stderr
     assert send(branch.project, {"hook_event_name": "SessionStart"}) == ""
+    assert branch.project.audit("hook", "--agent", "nobody", stdin="{}").returncode == 1
 
 
 @pytest.fixture
