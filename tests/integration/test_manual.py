@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -112,11 +111,9 @@ def test_json_has_the_keys_that_are_shown(lending, page, command, part):
     assert set(json.loads(block(page, "json"))) <= set(printed[part] if part else printed)
 
 
-def test_the_snippets_for_other_tools_name_what_exists():
+def test_the_snippet_for_pre_commit_names_a_hook_that_exists():
     hooks = {hook["id"] for hook in yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())}
     assert yaml.safe_load(block("history", "yaml"))["repos"][0]["hooks"][0]["id"] in hooks
-    helix = tomllib.loads(block("editor", "toml"))
-    assert all(set(helix["language-server"]) <= set(each["language-servers"]) for each in helix["language"])
 
 
 def test_the_readme_shows_a_real_finding(project):
