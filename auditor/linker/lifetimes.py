@@ -104,6 +104,14 @@ class Replay:
                     life.level = max(life.level, min(level, drives.get(step, NOT)))
                 if isinstance(step, Called):
                     self.stubbed[step] = [life for life, level in levels.items() if level == CERTAIN]
+                    self._use_up(step)
+
+    def _use_up(self, call: Called) -> None:
+        """The test's own call of a double takes the first behaviour that lasts for one call."""
+        for life in self._live:
+            if life.installed.mock is not None and call.symbol in life.installed.mock.symbols:
+                for stub in [stub for stub in life.stubs if stub.is_once][:1]:
+                    life.stubs.remove(stub)
 
     def _apply(self, change: Change) -> None:
         if isinstance(change, Installed):

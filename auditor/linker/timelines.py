@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from auditor.linker import guards, stubs, wording
@@ -13,7 +14,7 @@ from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.values import UNKNOWN, Value
 from auditor.linker.lifetimes import Replay
 from auditor.linker.models import codes, leniency, programs
-from auditor.linker.models.changes import Change
+from auditor.linker.models.changes import Change, Held
 from auditor.linker.runners.found import Found
 from auditor.linker.tables import Rows
 from auditor.model.facts import Function
@@ -84,6 +85,8 @@ def build(m: Machine, found: Found, runs: list[Summary], rows: Rows | None, cite
                 own[steps[-1]] = event
             elif isinstance(event, Step):
                 steps.append(event)
+            elif type(event) is Held and not event.is_resumed:  # Code that is not followed may resume its generator.
+                steps.append(replace(event.change, setting=event.change.setting._replace(is_sure=False)))
         steps += [step for _, after in reversed(parts) for step in after]
         steps = programs.without_unstarted(steps, [run, *support])
         if not names_product and any(has(check.tags, "mock") for check in checks) and not run.acted:

@@ -143,7 +143,11 @@ def _while_statement(cx: PythonLowering, node: Syntax) -> list[f.Node]:
 
 def _loop(cx: PythonLowering, node: Syntax, target: f.Node | None, source: f.Node) -> list[f.Node]:
     loop = f.Loop(node.start_byte, node.end_byte, target, source, _body(cx, node))
-    return [loop, *_body(cx, node.child_by_field_name("alternative"))]
+    after = _body(cx, node.child_by_field_name("alternative"))
+    if after and cx.source.find(b"break", loop.start, after[0].start) >= 0:  # The `else` may be passed over.
+        start = after[0].start
+        after = [f.If(start, loop.end, f.Op(start, start, "other", []), after, [])]
+    return [loop, *after]
 
 
 def _try_statement(cx: PythonLowering, node: Syntax) -> f.Node:

@@ -28,8 +28,8 @@ def _expression(cx: ScriptLowering, node: Syntax) -> list[f.Node]:
     for value in cx.each(node):
         for item in value.body if type(value) is f.Block else (value,):
             inner = item.operands[0] if type(item) is f.Op and item.operator == "await" and item.operands else item
-            if type(item) is f.Op and item.operator == "void" and type(item.operands[0]) is f.Attr:
-                body += item.operands  # A matcher that is a property, marked for a linter.
+            if type(item) is f.Op and item.operator == "void" and type(item.operands[0]) in (f.Attr, f.Call):
+                body += item.operands  # A matcher that is a property, or a promise, marked for a linter.
             elif type(inner) is f.Import:
                 body.append(f.Import(item.start, item.end, inner.specifier, []))
             elif type(inner) is f.Assign:

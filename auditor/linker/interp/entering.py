@@ -272,6 +272,21 @@ def _bind_params(
             binding.bind(m, param.target, value, scope)
 
 
+def run_context_methods(m: Machine, manager: Obj, is_leaving: bool, call: Invocation | None = None) -> Value:
+    """Run the method that enters or leaves a test-side context manager, and give its result."""
+    cls = manager.cls
+    entered: Value = NONE
+    if cls is None:
+        return entered
+    for name in cls.scope.unit.idioms.words("context-method")[is_leaving::2]:
+        method = classes.lookup(m, cls, name)
+        if isinstance(method, Closure) and method.symbol is None:
+            result = enter(m, method.bound_to(manager), None, call, cls.name)
+            if result is not NONE:
+                entered = result
+    return entered
+
+
 def run_callbacks(
     m: Machine, values: list[Value], tags: Tags, call: Invocation | None, item: Value | None = None
 ) -> Tags:

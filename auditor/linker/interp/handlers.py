@@ -31,19 +31,17 @@ def ends_round(node: f.Try, function: f.Function, unit: Unit) -> bool:
     return any(loop.body[-1:] == [node] for loop in loops)
 
 
-def _without_jump(body: list[f.Node]) -> list[f.Node]:
-    """A `continue` or a `break` is an operation on nothing."""
-    return [node for node in body if type(node) is not f.Op or node.operands]
+def swallowing(node: f.Try, unit: Unit, is_result_ignored: bool, going_on: list[f.Node]) -> f.Handler | None:
+    """The handler by which a failed assertion in the block would change nothing. A `finally` that returns is one.
 
-
-def swallowing(node: f.Try, unit: Unit, is_result_ignored: bool, is_round: bool) -> f.Handler | None:
-    """The handler by which a failed assertion in the block would change nothing. A `finally` that returns is one."""
+    The statements in `going_on` only pass to a loop's next item.
+    """
     closing = node.after[node.else_count :]
     if closing and isinstance(closing[-1], f.Return) and not (node.handlers or _shows_success(node, is_result_ignored)):
         return None if ends_test(node.body, unit) else f.Handler(*f.NOWHERE, [], None, [])
     for handler in node.handlers:
         if not handler.types or catches_failures(type_names(handler), unit):
-            body = _without_jump(handler.body) if is_round else handler.body
+            body = [statement for statement in handler.body if statement not in going_on]
             is_dropped = drops(body, handler.name, unit, is_result_ignored)
             is_awaited = ends_test(node.body, unit) and not ends_test([*handler.body, *node.after], unit)
             return handler if is_dropped and not is_awaited and not _shows_success(node, is_result_ignored) else None

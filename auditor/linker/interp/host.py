@@ -165,6 +165,9 @@ class Host:
     ) -> Value:
         return entering.enter(self._m, function, args, call, "", callback_tags)
 
+    def run_context_methods(self, manager: Obj, is_leaving: bool, call: Invocation) -> Value:
+        return entering.run_context_methods(self._m, manager, is_leaving, call)
+
     def decorated(self, function: Closure, decorator: Value) -> Closure:
         return entering.decorated(self._m, function, decorator)
 

@@ -9,7 +9,7 @@ from auditor.linker.interp.events import Check, Premise
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.values import Scope, Value
 from auditor.model import facts as f
-from auditor.model.nodes import inner_blocks, spelling, statements_in
+from auditor.model.nodes import inner_blocks
 from auditor.model.symbols import has
 from auditor.model.timeline import Called, Operated, Requested, Spawned
 
@@ -32,15 +32,13 @@ def outlives(m: Machine, node: f.If, taken: Premise) -> bool:
 
 def unused_value(m: Machine, node: f.Node, scope: Scope) -> f.Node | None:
     """The value that starts with an expression, if that is kept in a variable which nothing mentions again."""
-    frame = m.run.frame
-    if frame is None:
+    frame, statement = m.run.frame, m.run.statement
+    if frame is None or type(statement) is not f.Assign or type(statement.target) is not f.Name:
         return None
-    for each in statements_in(frame.function.body):
-        if type(each) is f.Assign and each.value and each.value.start == node.start and each.value.end >= node.end:
-            is_local = type(each.target) is f.Name and each.declares
-            is_unused = is_local and len(mentions(frame.function, scope).get(spelling(each.target), ())) == 1
-            return each.value if is_unused else None
-    return None
+    value = statement.value
+    if value is None or value.start != node.start or not statement.declares:
+        return None
+    return value if len(mentions(frame.function, scope).get(statement.target.id, ())) == 1 else None
 
 
 def is_known(m: Machine, test: f.Node, holds: bool, scope: Scope) -> bool:

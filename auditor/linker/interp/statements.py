@@ -215,8 +215,9 @@ def _try(m: Machine, node: f.Try, scope: Scope) -> Value:
     is_retried = (
         run.looping and not is_round and (node.after or not all(type(each) is f.Assert for each in node.body[-1:]))
     )
+    going_on = _continuing(m, node, scope) if is_round else []
     is_test = run.is_body and run.frame is not None and run.frame.parent is None
-    idle = None if is_retried or run.counted else handlers.swallowing(node, scope.unit, is_test, is_round)
+    idle = None if is_retried or run.counted else handlers.swallowing(node, scope.unit, is_test, going_on)
     if idle is not None:
         run.swallowed = True
         run.swallowed_all |= not idle.types or handlers.catches_everything(handlers.type_names(idle), scope.unit)
@@ -240,6 +241,13 @@ def _try(m: Machine, node: f.Try, scope: Scope) -> Value:
     return value
 
 
+def _continuing(m: Machine, node: f.Try, scope: Scope) -> list[f.Node]:
+    """Facts spell `continue` and `break` alike, but code after a loop may notice a `break`."""
+    source = m.project.source(scope.unit.path)
+    ends = [last for handler in node.handlers for last in handler.body[-1:]]
+    return [last for last in ends if source.text(last.start, last.end).rstrip(";") == "continue"]
+
+
 def _with(m: Machine, node: f.With, scope: Scope) -> Value:
     run = m.run
     was_swallowed, count = run.swallowed, len(run.summary.events)
@@ -249,7 +257,7 @@ def _with(m: Machine, node: f.With, scope: Scope) -> Value:
         managers.append((value, manager))
         m.library.opened(value, place(manager, scope))
         if isinstance(value, Obj) and value.cls is not None:
-            entered = _run_context_methods(m, value, value.cls, scope, is_leaving=False)
+            entered = entering.run_context_methods(m, value, is_leaving=False)
             value = entered if entered is not NONE else value
         elif isinstance(value, Opaque) and value.call and "suppress" in value.call.kinds:
             run.swallowed |= handlers.catches_failures([short_name(kind) for kind in value.call.args], scope.unit)
@@ -264,21 +272,9 @@ def _with(m: Machine, node: f.With, scope: Scope) -> Value:
     failures.cover(opening, run.summary.events[opened:], node.body, scope.unit)
     for held, manager in reversed(managers):
         if isinstance(held, Obj) and held.cls is not None:
-            _run_context_methods(m, held, held.cls, scope, is_leaving=True)
+            entering.run_context_methods(m, held, is_leaving=True)
         m.library.closed(held, opening, place(manager, scope))
     return value
-
-
-def _run_context_methods(m: Machine, manager: Obj, cls: ClassValue, scope: Scope, is_leaving: bool) -> Value:
-    """Run the method that enters or leaves a test-side context manager, and give its result."""
-    entered: Value = NONE
-    for name in scope.unit.idioms.words("context-method")[is_leaving::2]:
-        method = classes.lookup(m, cls, name)
-        if isinstance(method, Closure) and method.symbol is None:
-            result = entering.enter(m, method.bound_to(manager), None, label=cls.name)
-            if result is not NONE:
-                entered = result
-    return entered
 
 
 def _function(m: Machine, node: f.Function, scope: Scope) -> Value:

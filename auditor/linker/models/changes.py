@@ -108,10 +108,14 @@ class Started(Change):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Stubbed(Change):
-    """Some doubles get another behaviour. With None, each gets the one that it had at first."""
+    """Some doubles get another behaviour. With None, each gets the one that it had at first.
+
+    One that `is_once` lasts for one call.
+    """
 
     keys: Keys
     behaviour: Behaviour | None
+    is_once: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -158,6 +162,7 @@ class Held(Note):
     """A change that a generator makes only when it is resumed."""
 
     change: Change
+    is_resumed: bool = False
 
 
 def is_fake(event: Event) -> bool:
@@ -203,9 +208,9 @@ def record(host: Host, change: Change) -> None:
     host.emit(change if frame is None or frame.call is None else Held(frame.call.at, frame, change))
 
 
-def stub(host: Host, at: At, keys: Keys, behaviour: Behaviour | None) -> None:
+def stub(host: Host, at: At, keys: Keys, behaviour: Behaviour | None, is_once: bool = False) -> None:
     if keys:
-        record(host, Stubbed(at, host.when(), setting(host), keys, behaviour))
+        record(host, Stubbed(at, host.when(), setting(host), keys, behaviour, is_once))
 
 
 def undo(host: Host, at: At, keys: Keys) -> None:

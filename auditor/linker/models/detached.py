@@ -131,6 +131,13 @@ def left_running(host: Host, call: Invocation) -> None:
             check.is_excused = True
 
 
+def timers_run(host: Host, call: Invocation, result: Opaque) -> None:
+    """A fake clock calls the functions that are waiting for it."""
+    for event in host.events:
+        if type(event) is Check:
+            event.kinds |= {"runs-timers"}
+
+
 def recovered(host: Host, call: Invocation, result: Opaque) -> None:
     """A deferred function stops a panic of the function that deferred it. It may drop that, or demand it."""
     frame = host.frame

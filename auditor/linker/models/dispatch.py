@@ -116,6 +116,7 @@ class Models:
             tags = host.run_callbacks(call.values, result.tags, call, call.receiver if passes_owner else None)
             if "calls-argument" in kinds:
                 tags |= self._call_product_argument(call)
+            if "calls-argument" in kinds or "runs-on" in kinds:
                 unfinished.kept(host, call)
             if tags:
                 result.tags |= tags

@@ -83,7 +83,7 @@ def is_avoidable(check: Check, others: list[Check]) -> bool:
             is_forced = not subjects or any(not subjects.isdisjoint(_subjects(each.condition)) for each in outside)
         if not is_forced or _is_never_so(condition):
             return True
-    frames = check.frame.outward() if check.frame else ()
+    frames = check.frame.outward() if check.frame and "runs-timers" not in check.kinds else ()
     return check.is_excused or any(_may_come_late(frame, others) for frame in frames)
 
 

@@ -142,7 +142,7 @@ def stub(host: Host, call: Invocation, result: Opaque) -> None:
         behaviour = forwarding.of(host, call.arg(0))
     else:
         behaviour = forwarding.of_double(host, call) if call.keywords else Behaviour(canned=tuple(call.args))
-    changes.stub(host, call.at, doubles_meant(call), behaviour)
+    changes.stub(host, call.at, doubles_meant(call), behaviour, "stubs-once" in call.kinds)
 
 
 def replace_items(host: Host, call: Invocation, result: Opaque) -> None:

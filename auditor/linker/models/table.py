@@ -156,6 +156,7 @@ _OTHER_CHECKS: dict[str, Effect] = {
     "continues": detached.caught,
     "ends-chain": detached.handed_error,
     "recovers": detached.recovered,
+    "runs-timers": detached.timers_run,
     "thread": detached.threaded,
     "reads-failure": assertions.read_failure,
     "status-option": assertions.status_option,

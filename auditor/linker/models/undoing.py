@@ -58,12 +58,20 @@ def start(host: Host, call: Invocation) -> Value | None:
 
 def enter(host: Host, call: Invocation) -> Value | None:
     """A context manager is entered on behalf of a stack or a test case."""
-    if call.operands:
-        manager = call.operands[0]
-        _start(host, call.at, deep_tags(_patchers(options(manager))))
-        opening = [event for event in host.events if type(event) is Held and call.at.holds(event.at)]
-        later(host, call, lambda: closed(host, manager, list(opening), call.at))
-    return None
+    if not call.operands or host.quiet:
+        return None
+    manager = call.operands[0]
+    opened(host, manager, call.at)
+    opening: list[Event] = [event for event in host.events if type(event) is Held and call.at.holds(event.at)]
+    entered = host.run_context_methods(manager, False, call) if isinstance(manager, Obj) else NONE
+
+    def leave() -> None:
+        if isinstance(manager, Obj):
+            host.run_context_methods(manager, True, call)
+        closed(host, manager, opening, call.at, call)
+
+    later(host, call, leave)
+    return None if entered is NONE else entered
 
 
 def clean_up(host: Host, call: Invocation) -> Value | None:
@@ -118,22 +126,24 @@ def opened(host: Host, manager: Value, at: At) -> None:
     _start(host, at, deep_tags(_patchers(options(manager))))
 
 
-def closed(host: Host, manager: Value, opening: list[Event], at: At) -> None:
+def closed(host: Host, manager: Value, opening: list[Event], at: At, call: Invocation | None = None) -> None:
     """`opening` is what happened while the manager was made."""
     keys: set[object] = set(handles(deep_tags(_patchers(options(manager)))))
-    idioms = host.index.unit(at.path).idioms
     if isinstance(manager, Opaque) and manager.call is not None:
         if "keeper" in manager.call.kinds:
             keys.add(keeper_of(manager.call))
         elif manager.call.latest("disposable"):
             keys.update(handles(manager.tags))
-    for key, method in entries(manager) if isinstance(manager, Obj) else ():
-        if isinstance(key, Opaque) and "disposes" in idioms.kinds(key.name) and isinstance(method, Closure):
-            host.enter(method.bound_to(manager), [], None)
+    if isinstance(manager, Obj) and (names := host.index.unit(at.path).idioms.words("disposes")):
+        methods = [(key.name, value) for key, value in entries(manager) if isinstance(key, Opaque)]
+        methods += [(method.name.strip("[]"), method) for method in (host.methods(manager.cls) if manager.cls else ())]
+        for name, method in methods:
+            if name in names and isinstance(method, Closure):
+                host.enter(method.bound_to(manager), [], call)
     changes.undo(host, at, frozenset(keys))
     for event in opening:
         if type(event) is Held and at.holds(event.at):
-            when = event.change.when._replace(phase=host.when().phase)
+            event.is_resumed, when = True, event.change.when._replace(phase=host.when().phase)
             changes.record(host, replace(event.change, at=at, when=when))
 
 

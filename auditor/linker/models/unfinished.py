@@ -13,6 +13,7 @@ from auditor.linker.models import assertions, detached
 from auditor.model import facts as f
 from auditor.model.nodes import dotted, spelling
 from auditor.model.symbols import has
+from auditor.model.timeline import Requested
 
 _VERB_PHRASE = re.compile("[a-z]+[A-Z]")  # `captureException` acts on an error, and builds none.
 _LAST_EVENTS = 3
@@ -28,6 +29,8 @@ def dropped(host: Host, value: Value, node: f.Call, scope: Scope) -> None:
         _not_waited_for(host, node, scope)
     if call is not None and "runs-on" in call.kinds:
         detached.left_running(host, call)
+    if call is not None and "lazy-request" in call.kinds and not any(map(_has_callback, call.chain())):
+        _unsent(host, call)
     if _builds_error(value, call, node, scope) and not _expects_error(host):
         host.check(place(node, scope), NONE, "builds an error and never raises it")
     elif type(value) is Cond and "predicate" in scope.unit.idioms.kinds(dotted(node.callee)):
@@ -96,11 +99,18 @@ def _undriven(host: Host, node: f.Call, scope: Scope) -> None:
 
 
 def kept(host: Host, call: Invocation) -> None:
-    """Look at a step of an iterator, which may be kept in a variable and never used."""
-    steps = call.unit.idioms.words("lazy-step")
-    whole = host.unused_value(call) if spelling(call.node.callee) in steps else None
-    if type(whole) is f.Call and spelling(whole.callee) in steps:
+    """Look at a promise or a step of an iterator, which may be kept in a variable and never used."""
+    whole, steps = host.unused_value(call), call.unit.idioms.words("lazy-step")
+    if whole is not None and "runs-on" in call.kinds:
+        detached.left_running(host, call)
+    elif type(whole) is f.Call and spelling(whole.callee) in steps and spelling(call.node.callee) in steps:
         _undriven(host, whole, call.scope)
+
+
+def _unsent(host: Host, call: Invocation) -> None:
+    """A request that is written out in one statement, and that nothing waits for, is never sent."""
+    places = [link.at for link in call.chain() if call.at.holds(link.at)]
+    host.events[:] = [event for event in host.events if not (type(event) is Requested and event.at in places)]
 
 
 def _not_waited_for(host: Host, node: f.Call, scope: Scope) -> None:
@@ -141,7 +151,11 @@ def _is_lazy(call: Invocation) -> bool:
 
 
 def _is_given_callback(call: Invocation) -> bool:
-    last = call.args[-1] if call.args and "takes-done" in call.kinds else None
+    return "takes-done" in call.kinds and _has_callback(call)
+
+
+def _has_callback(call: Invocation) -> bool:
+    last = call.args[-1] if call.args else None
     return isinstance(last, Closure) or (isinstance(last, Opaque) and last.name in ("<done>", "<context>"))
 
 
