@@ -261,6 +261,10 @@ RUST = {
         #[test]
         fn through_by_unwrapping_it() { assert_cmd::Command::cargo_bin("shop").unwrap().arg("fee").unwrap(); }
         #[test]
+        fn through_by_unwrapping_it_later() { let c = assert_cmd::Command::cargo_bin("shop").unwrap(); c.unwrap(); }
+        #[test]
+        fn unverified_by_looking_it_up() { assert_cmd::Command::cargo_bin("shop").unwrap(); }
+        #[test]
         fn through_by_a_snapshot() { insta_cmd::assert_cmd_snapshot!(built().arg("fee")); }
         #[test]
         fn bypass_by_what_main_calls_first() { assert_eq!(shop::greet(), 1); }

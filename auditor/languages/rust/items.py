@@ -46,6 +46,8 @@ def block(cx: RustLowering, node: Syntax) -> list[f.Node]:
     cx.mentions = outer
     if attached:
         _attach(body, attached)
+    if body and type(body[-1]) is f.Return and node.children[0].type == "label":  # A `break` may leave it first.
+        return [f.Loop(*node.byte_range, None, None, body)]
     return body
 
 

@@ -96,6 +96,12 @@ def _alternatives(cx: RustLowering, node: Syntax) -> list[Syntax]:
     )
 
 
+def _range(cx: RustLowering, node: Syntax) -> f.Node | None:
+    bounds = _constants(cx, node) if node.type == "range_pattern" else []
+    is_open = any(child.type == ".." for child in node.children)
+    return f.Op(*node.byte_range, ".." if is_open else "..=", bounds) if len(bounds) == 2 else None
+
+
 def test(cx: RustLowering, pattern: Syntax, value: f.Node) -> f.Node | None:
     """Whether the value matches, naming it once. None for a pattern that takes anything."""
     start, end = pattern.byte_range
@@ -105,6 +111,10 @@ def test(cx: RustLowering, pattern: Syntax, value: f.Node) -> f.Node | None:
         expected = [cx.lower(choice) for choice in choices]
         if len(expected) == 1:
             return f.Op(start, end, "==", [value, expected[0]])
+        return f.Op(start, end, "in", [value, f.Items(start, end, expected)])
+    ranges = [_range(cx, choice) for choice in choices]
+    if any(ranges) and all(each or _is_constant(cx, choice) for each, choice in zip(ranges, choices, strict=True)):
+        expected = [each or cx.lower(choice) for each, choice in zip(ranges, choices, strict=True)]
         return f.Op(start, end, "in", [value, f.Items(start, end, expected)])
     if not refutable and node.type in ("_", "identifier"):
         return None

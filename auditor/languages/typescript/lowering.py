@@ -76,6 +76,8 @@ class ScriptLowering(Lowering):
                     rest = f.With(node.start_byte, nodes[-1].end_byte, held, self.after)
                     body += [*self.before, rest]
                     body = rest.body  # What a `using` declares is disposed of when its block ends.
+                elif body is not whole and node.type.endswith("function_declaration"):
+                    whole += self.before + lowered  # Code above the `using` can call it.
                 else:
                     body += self.before + lowered + self.after
         self.before, self.after = outer

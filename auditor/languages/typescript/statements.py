@@ -20,7 +20,10 @@ def _block(cx: ScriptLowering, node: Syntax) -> list[f.Node]:
 
 
 def _labeled(cx: ScriptLowering, node: Syntax) -> list[f.Node]:
-    return cx.block(node, "body")
+    """A `break` may leave a block that has a label, so a `return` at its end does not end the function."""
+    body = cx.block(node, "body")
+    ends = bool(body) and isinstance(body[-1], f.Return | f.Raise)
+    return [f.Loop(node.start_byte, node.end_byte, None, None, body)] if ends else body
 
 
 def _expression(cx: ScriptLowering, node: Syntax) -> list[f.Node]:

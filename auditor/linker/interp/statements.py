@@ -236,7 +236,11 @@ def _try(m: Machine, node: f.Try, scope: Scope) -> Value:
             failures.only_caught(m, began, is_explained=any(check.vacuous for check in inside))
         if handler is not idle or node.else_count or not all(check.vacuous for check in inside):
             failures.expected_by_handler(m, node, kinds, count, scope)
-    block(m, node.after[: node.else_count], scope)
+    otherwise = node.after[: node.else_count]
+    if otherwise and handlers.is_skip(otherwise[-1], scope.unit):
+        _branch(m, otherwise, scope, UNKNOWN)  # It skips only if nothing was caught.
+    else:
+        block(m, otherwise, scope)
     later.tidying(m, partial(block, m, node.after[node.else_count :], scope))
     return value
 

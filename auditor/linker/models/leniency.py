@@ -376,7 +376,7 @@ def _compare(number: int, operator: str, other: Value, idioms: Idioms) -> bool |
 
 def _is_among(number: int, whole: Value, idioms: Idioms) -> bool | None:
     if type(whole) is Seq and whole.exact:
-        outcomes = [_compare(number, "==", item, idioms) for item in whole.items]
+        outcomes = [_compare(number, "in" if type(item) is Cond else "==", item, idioms) for item in whole.items]
         return True if True in outcomes else _agreed(outcomes)
     if type(whole) is Opaque and whole.call is not None and "range" in whole.call.kinds and len(whole.call.args) == 2:
         whole = Cond("..", whole.call.args)

@@ -27,6 +27,6 @@ class Meaning:
         self.may_check = kinds.isdisjoint(("expect", "pure", "double"))
         self.may_hide_request = kinds.isdisjoint(_NO_HIDDEN_REQUEST)
         self.starts: tuple[str, ...] = ()  # Any call may start a command that it has, unless it is known not to.
-        if idioms.words("drafts-program") and kinds.isdisjoint(programs.STARTS_NO_DRAFT):
+        if idioms.words("drafts-program") and ("calls-argument" in kinds or kinds.isdisjoint(programs.STARTS_NO_DRAFT)):
             self.starts = ("run", "reply") if last_name(name) in idioms.words("sends-draft") else ("run",)
         self.may_start = kinds <= programs.MAY_START | requests.SERVING

@@ -8,6 +8,7 @@ from auditor.linker.interp.operations import deep_tags, join, options, tagged
 from auditor.linker.interp.texts import text, texts
 from auditor.linker.interp.values import ClassValue, Closure, Cond, Invocation, Lit, Obj, Opaque, Seq, Value
 from auditor.linker.models import programs
+from auditor.model import facts as f
 from auditor.model.symbols import ACTED
 
 
@@ -19,10 +20,15 @@ def same(host: Host, call: Invocation) -> Value | None:
 def unwrap(host: Host, call: Invocation) -> Value | None:
     if not call.operands:
         return None
-    if call.earlier is not None and "spawn" not in call.earlier.kinds and call.earlier.latest("drafts-program"):
+    if call.earlier is not None and call.earlier.latest("drafts-program") and not _unwraps_look_up(call, call.earlier):
         programs.notice_start(host, call)  # A command that is unwrapped runs.
     host.guard(call.operands[0], call.at)
     return call.operands[0]
+
+
+def _unwraps_look_up(call: Invocation, earlier: Invocation) -> bool:
+    written = call.node.callee
+    return "looks-up-program" in earlier.kinds and isinstance(written, f.Attr) and written.target is earlier.node
 
 
 def fallback(host: Host, call: Invocation) -> Value | None:
