@@ -258,6 +258,19 @@ def test_a_fixture_that_the_test_does_not_ask_for(project, options, hook, state)
     assert [claim["through"] for claim in claims(project.write(FILES | files))] == [state]
 
 
+def test_a_plugin_that_another_test_file_names_may_be_loaded(project):
+    undyed = "def undyed(mocker): mocker.patch('loom.parts.dye')\n"
+    files = {
+        "tests/kit.py": f"import pytest\n@pytest.fixture(autouse=True)\n{undyed}",
+        "specs/rugs.md": "- **R-001** [integration]: It holds\n  Through: `dye` must NOT be mocked\n",
+        "tests/integration/test_rugs.py": f"{HEAD}\ndef test_r001():\n    {OK}\n",
+        "tests/test_mats.py": "def test_nothing(): ...\n",
+    }
+    assert claims(project.write(FILES | files))[0]["through"] == MET
+    project.write({"tests/test_mats.py": "pytest_plugins = ['tests.kit']\n"})
+    assert claims(project)[0]["through"] == OPEN
+
+
 def test_a_library_that_answers_requests_is_a_mock(project):
     spec = "- **R-001** [integration]: It holds\n  Through: no mocks\n"
     tests = f"{HEAD}\ndef test_r001():\n    responses.get('https://dye.test/')\n    {OK}\n"

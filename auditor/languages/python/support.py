@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from posixpath import dirname
+from functools import cached_property
+from posixpath import basename, dirname
 
 from auditor.languages.base import Hook
 from auditor.languages.python.collection import Collection
@@ -27,6 +28,8 @@ _LISTS_FILES = re.compile(r"\b(?:r?glob|iterdir|listdir|iter_modules)\(")
 _PREPARES = re.compile(
     r"\b(?:setup_module|setUpModule|teardown_module|tearDownModule)\b|^\S.*\.start\(\)", re.MULTILINE
 )
+_ACTS = re.compile(r"^def pytest_|\bautouse\s*=\s*True", re.MULTILINE)
+_NO_PLUGIN = re.compile(r"^(?:test_.*|.*_test|tests|conftest)\.py$")
 _ADDS_FIXTURES = re.compile(r"\b(?:fixturenames|usefixtures|getfixturevalue)\b")
 
 
@@ -55,6 +58,7 @@ class Support:
         self._collection = collection
         self._plugins: dict[str, Loaded] = {}
         self._packages: dict[str, Loaded] = {}
+        self._acting: dict[str, list[str]] = {}
         self._texts: dict[str, list[str]] = {}
         self._defined: dict[str, set[str]] = {}
 
@@ -73,6 +77,7 @@ class Support:
             everywhere[top] = conftests.pop(top)
         if "pytest_plugins" in self._layout.files.own_text(path):
             self._follow(path, True, everywhere, path)
+        everywhere = dict.fromkeys(self._of_other_tests(path, everywhere), False) | everywhere
         found = conftests | dict(reversed(everywhere.items()))
         return {file: certain for file, certain in found.items() if file != path}
 
@@ -90,6 +95,32 @@ class Support:
             for conftest, certain in reversed(self._collection.conftests(path).items()):
                 self._follow(conftest, certain, loaded, path)
         return self._plugins[folder]
+
+    def _of_other_tests(self, path: str, loaded: Loaded) -> list[str]:
+        """The plugins that act unasked and that another test file names, which a run of both files applies to both."""
+        folders = [folder for folder in ancestors(path) if "test" in folder]
+        acting = [file for folder in folders for file in self._acting_in(folder) if file not in loaded]
+        return [file for file in acting if file in self._named_by_tests]
+
+    def _acting_in(self, folder: str) -> list[str]:
+        """The support with a hook or an automatic fixture, in a folder and in those of its own that hold no tests."""
+        if folder not in self._acting:
+            listing, files = self._layout.folders, self._layout.files
+            inner = [child(folder, name) for name in sorted(listing.get(folder, ()))]
+            plain = [each for each in inner if each in listing and not any(map(_NO_PLUGIN.search, listing[each]))]
+            found = inner + [child(each, name) for each in plain for name in sorted(listing[each])]
+            modules = [file for file in found if file.endswith(".py") and not _NO_PLUGIN.search(basename(file))]
+            self._acting[folder] = [file for file in modules if _ACTS.search(files.text(file))]
+        return self._acting[folder]
+
+    @cached_property
+    def _named_by_tests(self) -> Loaded:
+        """All results then depend on all test files, so this is asked only where there is such a plugin."""
+        files, loaded = self._layout.files, Loaded()
+        for file in sorted(files.paths):
+            if file.endswith(".py") and self._collection.file_pattern(file) and "pytest_plugins" in files.text(file):
+                self._follow(file, False, loaded, file)
+        return loaded
 
     def _entry_points(self, path: str) -> dict[str, str]:
         """Those of the projects around the file, and of the repository's others that these require."""
