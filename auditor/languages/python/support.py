@@ -116,7 +116,8 @@ class Support:
     @cached_property
     def _named_by_tests(self) -> Loaded:
         """All results then depend on all test files, so this is asked only where there is such a plugin."""
-        files, loaded = self._layout.files, Loaded()
+        files = self._layout.files
+        loaded: Loaded = {}
         for file in sorted(files.paths):
             if file.endswith(".py") and self._collection.file_pattern(file) and "pytest_plugins" in files.text(file):
                 self._follow(file, False, loaded, file)
