@@ -1,6 +1,7 @@
 """The files that are chosen without linking hold all that linking shows to depend on a file."""
 
 from pathlib import Path
+from posixpath import dirname
 
 import pytest
 
@@ -17,6 +18,11 @@ def linker_of(files):
     return Engine(Path(), cache=False).version(MemoryTree(files)).linker
 
 
+def may_see(user, path):
+    """A result needs all the files of a Go package that it imports, although that is built without its tests."""
+    return not path.endswith("_test.go") or dirname(user) == dirname(path)
+
+
 @pytest.mark.parametrize("language", ["python", "typescript", "go", "rust"])
 def test_no_user_of_a_file_is_missed(language):
     missed, narrowed = [], 0
@@ -27,7 +33,8 @@ def test_no_user_of_a_file_is_missed(language):
         for path in linker.project.code:
             if (found := dependents.of([path])) is not None:
                 narrowed += not found >= needs.keys()
-                missed += [(case.name, path, user) for user in needs.keys() - found if path in needs[user]]
+                users = [user for user in needs.keys() - found if path in needs[user] and may_see(user, path)]
+                missed += [(case.name, path, user) for user in users]
     assert missed == []
     assert narrowed
 
