@@ -26,7 +26,7 @@ FILES = {
     "site/app.js": "module.exports = require('express')();\n",
 }
 HEAD = """
-import json, pytest, responses, subprocess
+import atexit, json, pytest, responses, subprocess
 from unittest.mock import Mock, patch
 from fastapi.testclient import TestClient
 from loom.cli import main
@@ -44,6 +44,8 @@ OK = f"{POST}; assert r.status_code == 201"
 ROW = "assert web.post(path).status_code == code"
 CREATED = "expect(r.status).toBe(201)"
 GET = 'web.get("/rugs")'
+SAME = "assert r.status_code == 201"
+EACH_ROW = "for row in r.json()['rows']: assert row['rug_id']"
 
 # Each has the field's text, the test's body, the state, and a part of the reason.
 EXITS = [
@@ -62,6 +64,11 @@ EXITS = [
     ('status 201; the body has "knots"', f"{OK}; assert 'knots' in r.text", MET, ""),
     ('status 201; the body has "knots"', f"{OK}; assert 'knots' not in r.text", OPEN, "`knots`"),
     ('status 201; the body has "knots"', f"{OK}; assert 'knots' in {GET}.text", OPEN, "other than the Entry"),
+    ("status 201", f"{POST}; assert r.text; r.status_code = 201; assert r.status_code == 201", OPEN, "status 201"),
+    ("status 201", f"{POST}; assert r.text\n    def last(): {SAME}\n    atexit.register(last)", OPEN, "also passes"),
+    ("a `rug_id`", f"{OK}\n    {EACH_ROW}", OPEN, "may not run"),
+    ("a `rug_id`", f"{OK}; assert len(r.json()['rows']) == 2\n    {EACH_ROW}", MET, ""),
+    ("status 201", f"for r in [{POST[4:]} for _ in range(3)]: {SAME}", MET, ""),
     ("status 201 and the rug is woven", OK, OPEN, '"the rug is woven" is prose'),
     ("status 201 when there is wool", OK, OPEN, '"when there is wool" is prose'),
     ('status 201; the body never has "key"', OK, OPEN, "is prose"),
@@ -279,7 +286,7 @@ def test_a_library_that_answers_requests_is_a_mock(project):
 
 
 def test_the_table_and_the_report_say_what_is_unproven(loom):
-    assert 'unproven: Exit of R-015: "the rug is woven" is prose' in loom.audit("claims").stdout
+    assert 'unproven: Exit of R-020: "the rug is woven" is prose' in loom.audit("claims").stdout
     loom.audit("report", "--output", "report.html")
     assert 'Unproven: "the rug is woven" is prose' in html.unescape(loom.read("report.html"))
 

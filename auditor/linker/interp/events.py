@@ -85,6 +85,7 @@ class Check(Note):
     `condition` holds if it passes. `stated` is what the assertion's own name says of a status or an exit code.
     `guards` are what is known where it runs, `conditions` what must hold for it to run at all, and `kinds` those of the
     assertion that makes it. One that `is_excused` is in a test that must fail, or in code that nothing waits for.
+    `rounds` are the parts of an outcome for each of whose items it runs.
     """
 
     phase: Phase
@@ -103,6 +104,7 @@ class Check(Note):
     may_fail: bool = False
     conditions: tuple[tuple[Value, Frame | None], ...] = ()
     is_excused: bool = False
+    rounds: tuple[Value, ...] = ()
 
 
 class Vacuity(NamedTuple):

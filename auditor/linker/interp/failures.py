@@ -203,6 +203,15 @@ def only_caught(m: Machine, began: int, is_explained: bool) -> None:
             event.vacuous = "holds for any error that was caught"
 
 
+def for_each_item(events: list[Event], items: Value) -> None:
+    """These events are those of a loop. If it is over a part of a reply or of some output, that may be empty."""
+    is_part = type(items) is Opaque and not (items.call and Closure in map(type, items.call.values))
+    if is_part and has(items.tags, "reply", "run"):
+        for event in events:
+            if type(event) is Check:
+                event.rounds += (items,)
+
+
 def never_started(m: Machine, frame: Frame) -> None:
     """A generator or a coroutine was called, and its result thrown away."""
     events = m.run.summary.events

@@ -177,12 +177,14 @@ def _loop(m: Machine, node: f.Loop, scope: Scope) -> Value:
         if m.keeps_tables:
             m.note_tables(Iterated(place(node, scope), _iterated(m, node.source, source, scope), True))
     _widen(m, node, scope)
-    outer = run.looping, run.dead
+    outer, began = (run.looping, run.dead), len(run.summary.events)
     run.looping = True
     run.dead |= node.target is not None and type(node.source) is f.Items and not node.source.items
     run.dead |= node.is_lazy and (is_statement or premises.unused_value(m, node, scope) is node)
     value = _branch(m, node.body, scope, source if node.target is None else None, node.collects and not is_statement)
     run.looping, run.dead = outer
+    if node.target is not None:
+        failures.for_each_item(run.summary.events[began:], source)
     if not node.collects:
         return NONE
     is_flattened = any(isinstance(inner, f.Op) and inner.operator == "spread" for inner in statements_in(node.body))

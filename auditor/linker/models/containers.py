@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from auditor.linker.interp.failures import for_each_item
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import bounded, deep_tags, element, entries, join, tagged, unknown
 from auditor.linker.interp.values import BASE, Closure, Invocation, Mod, Obj, Seq, Value
@@ -36,8 +37,9 @@ def for_each(host: Host, call: Invocation) -> Value | None:
         return None
     items = call.operands[0]
     host.loops_over(items, call)
-    item = element(items)
+    item, began = element(items), len(host.events)
     tags = host.run_for_each(functions, items.tags, call, item)
+    for_each_item(host.events[began:], items)
     unfinished.kept(host, call)
     return (
         items

@@ -228,6 +228,8 @@ class Models:
             kinds, at = scope.unit.idioms.kinds(f"{owner.name}.{name}"), place(node, scope)
             requests.amend(self._host, owner, kinds, value, at)
             programs.amend(self._host, owner.call, kinds, value, at)
+            if isinstance(node, f.Attr) and not kinds.isdisjoint(("status", "exit-code", "process-status")):
+                self._host.rebind(node.target, _overwritten(self._host, owner, name, value), scope)
 
     def assigned_item(self, owner: Opaque, key: Value, value: Value, node: f.Node, scope: Scope) -> bool:
         return replacing.assigned_item(self._host, owner, key, value, node, scope)
@@ -246,3 +248,11 @@ class Models:
 
     def expects_code(self, check: Check, unit: Unit) -> bool:
         return bool(codes.expectations(check, unit.idioms))
+
+
+def _overwritten(host: Host, outcome: Opaque, name: str, value: Value) -> Opaque:
+    """A reply or a run in which the test has put a code of its own."""
+    twin, fields = outcome.twin(), host.record()
+    fields.store.vars[name] = value
+    twin.inner = fields
+    return twin

@@ -83,6 +83,10 @@ def is_avoidable(check: Check, others: list[Check]) -> bool:
             is_forced = not subjects or any(not subjects.isdisjoint(_subjects(each.condition)) for each in outside)
         if not is_forced or _is_never_so(condition):
             return True
+    for items in check.rounds:
+        outside = [each for each in others if not each.vacuous and items not in each.rounds]
+        if all(_subjects(items).isdisjoint(_subjects(each.condition)) for each in outside):
+            return True
     frames = check.frame.outward() if check.frame and "runs-timers" not in check.kinds else ()
     return check.is_excused or any(_may_come_late(frame, others) for frame in frames)
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from auditor.linker.interp.events import Event
+from auditor.linker.interp.events import Check, Event
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, entries, flatten, options, tagged
 from auditor.linker.interp.values import NONE, Closure, Invocation, Obj, Opaque, Value
@@ -78,8 +79,16 @@ def clean_up(host: Host, call: Invocation) -> Value | None:
     """The function is called with the arguments after it."""
     if not call.args or host.quiet:
         return None
-    later(host, call, lambda: host.invoke(call.args[0], call.args[1:], call))
+    later(host, call, partial(_tidy, host, call))
     return NONE
+
+
+def _tidy(host: Host, call: Invocation) -> None:
+    began = len(host.events)
+    host.invoke(call.args[0], call.args[1:], call)
+    for event in host.events[began:]:
+        if type(event) is Check and "at-exit" in call.kinds:
+            event.is_excused = True
 
 
 def later(host: Host, call: Invocation, work: Callable[[], object]) -> None:
