@@ -126,7 +126,9 @@ def _used_on_the_way(linker: Linker, tests: list[LinkedTest], file: LinkedFile) 
     for test in honest.values():
         yield from ((call.symbol, call.at.path) for call in test.timeline.reached(Called) if not call.derived)
     called = {spot_of(call.symbol) for test in tests for call in test.timeline.reached(Called)}
-    for statement in file.imports if honest else ():
+    if not honest:
+        return
+    for statement in file.imports:
         is_used = not honest.keys().isdisjoint(statement.users)
         for each in statement.brings:
             if each.type_only or each.concealed or linker.boundaries.is_handler_file(each.symbol.path):

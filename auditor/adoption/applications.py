@@ -116,9 +116,10 @@ def _makers(graph: Graph, language: str) -> Iterator[Maker]:
     for path, folder in graph.product.items():
         if graph.project.code[path] != language:
             continue
-        for framework in frameworks if dirname(path) == folder else ():
-            if any(fnmatchcase(basename(path), pattern) for pattern in framework.files):
-                yield Maker(Spot(path), framework, f"{path} configures a web application")
+        if dirname(path) == folder:
+            for framework in frameworks:
+                if any(fnmatchcase(basename(path), pattern) for pattern in framework.files):
+                    yield Maker(Spot(path), framework, f"{path} configures a web application")
         yield from _in_file(graph, path)
         for framework in (each for each in frameworks if basename(path) in each.modules):
             yield from _by_convention(graph, path, framework)

@@ -16,8 +16,9 @@ def find(graph: Graph) -> dict[Spot, str]:
     found: dict[Spot, str] = {}
     for path, folder in graph.product.items():
         is_other = knowledge.suggests("work", path) or knowledge.suggests("no-edge", path[len(folder) :])
-        for spot, outside in () if is_other or knowledge.is_aside(path, folder) else _edges_in(graph, path):
-            found.setdefault(spot, f"the edge to {outside}")
+        if not (is_other or knowledge.is_aside(path, folder)):
+            for spot, outside in _edges_in(graph, path):
+                found.setdefault(spot, f"the edge to {outside}")
     return found
 
 

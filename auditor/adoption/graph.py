@@ -106,7 +106,9 @@ class Graph:
         heads = {site.binding.local for site in sites if site.binding and not site.resolution.module}
         heads.update([""], (word for name in names for word in re.split("[./]", name)))
         prefixes = tuple(name + end for name in names for end in "./")
-        for name, part in self.parts(path) if names else ():
+        if not names:
+            return
+        for name, part in self.parts(path):
             nodes = list(f.walk(part))
             builders = {each: node for node in nodes for each in _built_by(node)}
             named = [node for node in nodes if is_dotted(node) and head_of(node) in heads]

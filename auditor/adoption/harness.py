@@ -29,7 +29,8 @@ def note(seen: Seen, tests: list[LinkedTest], file: LinkedFile, linker: Linker) 
         looks_inside = any(each.breach or boundaries.is_guarded(each.symbol) for each in statement.brings)
         if looks_inside and not linker.layout.path_reason(path) and dirname(path) not in ("", *folders_of(file.path)):
             drives = dirname(path) in drivers or any(name.encode() in data for name in boundaries.via_names)
-            seen.harnesses.update([dirname(path)] if drives else [])
+            if drives:
+                seen.harnesses.add(dirname(path))
         seen.private_names.update(each.concealed for each in statement.brings if each.concealed)
     steps = (step for test in tests for step in test.timeline.reached(Private))
     seen.private_names.update(step.name for step in steps if step.owner or step.traced)
@@ -78,9 +79,10 @@ def _globs(graph: Graph, found: list[str], evidence: str) -> dict[str, str]:
 def documented_names(graph: Graph, names: set[str]) -> dict[str, str]:
     """The underscore names that the reference documentation shows in code, which makes them API."""
     found: dict[str, str] = {}
-    for path, text in manual.sections(graph.project) if names else ():
-        for line in text.splitlines():
-            shown = names.intersection(_SHOWN_NAME.findall(line))
-            if shown and not knowledge.suggests("change", re.sub(r"`[^`]*`|[\w.]*_\w+", "", line)):
-                found = dict.fromkeys(shown, f"documented in {path}") | found
+    if names:
+        for path, text in manual.sections(graph.project):
+            for line in text.splitlines():
+                shown = names.intersection(_SHOWN_NAME.findall(line))
+                if shown and not knowledge.suggests("change", re.sub(r"`[^`]*`|[\w.]*_\w+", "", line)):
+                    found = dict.fromkeys(shown, f"documented in {path}") | found
     return dict(sorted(found.items()))

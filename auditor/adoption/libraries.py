@@ -31,10 +31,11 @@ class _Shown(NamedTuple):
 def entries(graph: Graph, language: str, offers: list[Library], others: list[ProposedEntry]) -> list[ProposedEntry]:
     """`others` are the programs and applications of the language."""
     shown = _Shown(set(), set())
-    for _, text in manual.sections(graph.project) if any(offer.spellings for offer in offers) else ():
-        for dotted, path in _REFERENCED.findall(text):
-            shown.referenced.update((path, dotted, dotted.rpartition(".")[0]))
-        shown.imported.update(_IMPORTED.findall(text))
+    if any(offer.spellings for offer in offers):
+        for _, text in manual.sections(graph.project):
+            for dotted, path in _REFERENCED.findall(text):
+                shown.referenced.update((path, dotted, dotted.rpartition(".")[0]))
+            shown.imported.update(_IMPORTED.findall(text))
     published = [offer._replace(files=files) for offer in offers if (files := _public(graph, offer, others, shown))]
     central = [offer for offer in published if not all(map(knowledge.is_aside, offer.files))]
     groups = [central] if len(central) > _MOST_APART else [[offer] for offer in central]

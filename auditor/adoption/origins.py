@@ -59,12 +59,13 @@ class Origins:
                 found.append(self._local(unit, each.value.id, seen) if self._is_certain(unit, each) else None)
             else:
                 found.append(Origin(each, unit.path, name))
-        for node, binding in unit.stars if name != DEFAULT else ():
-            source = self._index.star_source(unit.site(node, binding))
-            if source is None and (not definitions or node.start > _start(definitions[-1])):
-                return None
-            if source is not None and name in self.published(source):
-                found.append(self.of(source, name, seen) if self._is_certain(unit, node) else None)
+        if name != DEFAULT:
+            for node, binding in unit.stars:
+                source = self._index.star_source(unit.site(node, binding))
+                if source is None and (not definitions or node.start > _start(definitions[-1])):
+                    return None
+                if source is not None and name in self.published(source):
+                    found.append(self.of(source, name, seen) if self._is_certain(unit, node) else None)
         return found[0] if len(set(found)) == 1 else None
 
     def _imported(

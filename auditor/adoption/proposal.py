@@ -79,7 +79,7 @@ def grant(entries: list[ProposedEntry], field: str, items: dict[Spot, str]) -> N
     """Put each item in a field of the first entry of its language whose scope holds it."""
     scopes = GlobTable([(entry.scope, entry) for entry in entries])
     for (path, name), evidence in items.items():
-        for entry in [entry for entry in scopes.matching(path) if entry.language == language_of(path)][:1]:
+        if entry := next((entry for entry in scopes.matching(path) if entry.language == language_of(path)), None):
             getattr(entry, field)[str(Spot(literal(path), name))] = evidence
 
 

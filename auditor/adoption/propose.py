@@ -136,5 +136,6 @@ class Proposer:
                     concerns = place in seen.private_names
                 else:
                     concerns = any(match(spot.path) and name in ("", spot.name) for spot in seen.touched)
-                found.update([path] if concerns else [])
+                if concerns:
+                    found.add(path)
         return found

@@ -25,12 +25,15 @@ _STRAY_SHARE = 0.1
 def note(seen: Seen, tests: list[LinkedTest], graph: Graph) -> None:
     for test in tests:
         seen.tests.add(test.id)
-        seen.assembling.update([test.id] if test.assembles_router else [])
+        if test.assembles_router:
+            seen.assembling.add(test.id)
         if graph.linker.drives(test):
-            seen.driving.update([test.id] if test.reason.startswith("in `mixed`") or not test.reason else [])
+            if test.reason.startswith("in `mixed`") or not test.reason:
+                seen.driving.add(test.id)
         elif test.verdict == "through":
             seen.through.add(test.id)
-            seen.serving.update([test.id] if any(sent.methods for sent in test.timeline.did(Requested)) else [])
+            if any(sent.methods for sent in test.timeline.did(Requested)):
+                seen.serving.add(test.id)
 
 
 def mixed_folders(graph: Graph, files: dict[str, Seen], integration: Iterable[str]) -> dict[str, str]:
@@ -62,7 +65,9 @@ def library_suites(graph: Graph, files: dict[str, Seen]) -> dict[str, str]:
         if layout.in_test_folder(path) and graph.package_of(path) not in settled:
             suites[_suite_of(layout, path)].append(seen)
         elif 2 * len(seen.serving) > len(seen.tests) and not layout.path_reason(path) and not unit_folder(path):
-            beside += [path] if graph.product.keys().isdisjoint(resolver(path).module_of(path).files) else []
+            is_apart = graph.product.keys().isdisjoint(resolver(path).module_of(path).files)
+            if is_apart:
+                beside.append(path)
     folders = {folder for folder, parts in suites.items() if _is_of_a_library(Seen.together(parts))}
     if not folders and not beside:
         return {}

@@ -27,9 +27,10 @@ def mocks_of(context: Context, test: LinkedTest) -> Iterator[Mocked]:
     yield from replacements.in_place(context, test)
     spec_keywords = context.project.idioms(test.language).keywords("double.spec")
     for call in test.timeline.reached(Called):
-        for node in f.walk(*call.function.body) if call.function else ():
-            if name := _doubled_by(node, spec_keywords):
-                yield Mocked(call.at, call.when, (), name, "indirect")
+        if call.function:
+            for node in f.walk(*call.function.body):
+                if name := _doubled_by(node, spec_keywords):
+                    yield Mocked(call.at, call.when, (), name, "indirect")
 
 
 def _doubled_by(node: f.Node, spec_keywords: list[str]) -> str:

@@ -45,7 +45,9 @@ def check(context: Context, test: LinkedTest, claim: Claim) -> Iterator[Finding]
 def _stray_name(context: Context, test: LinkedTest, written: str, terms: EntryTerms) -> str:
     """A lone word that is no code of the product, and that looks like an entrypoint's name or is called one."""
     names = [entry.name for entry in context.boundaries.entrypoints]
-    for term in terms.terms if names else ():
+    if not names:
+        return ""
+    for term in terms.terms:
         is_like = term.lower() in ("api", "web", "app", "server", "lib", *TYPES) or suggest(term, names, "")
         is_meant = f"`{term}`" in written and (is_like or re.search("entry ?point", written))
         if is_meant and not uses(test, term) and not context.search.definers(term, test.at.path):
@@ -80,9 +82,10 @@ def _fault(context: Context, test: LinkedTest, terms: EntryTerms) -> tuple[bool,
                 return True, f"never requests `{route}`"
             return False, f"cannot be shown to request `{route}`"
     is_table = any(len(set(each.methods)) > 1 and len(each.urls) > 1 for each in requests)
-    for each in terms.routes if is_table and len(requests) == 1 else ():
-        if {has_method for _, has_method in rows_for(context, test, each)} == {False}:
-            return False, f"cannot be shown to request `{each.method} {each.path}`"
+    if is_table and len(requests) == 1:
+        for each in terms.routes:
+            if {has_method for _, has_method in rows_for(context, test, each)} == {False}:
+                return False, f"cannot be shown to request `{each.method} {each.path}`"
     return None if is_known or not demands else (False, "sends requests that cannot be traced to an entrypoint")
 
 

@@ -117,9 +117,10 @@ class _Arguments:
 
     def _of_parameter(self, function: f.Function, at: int, name: str) -> list[str]:
         found: list[str] = []
-        for caller, call in self.calls_of(function.name.id) if function.name else ():
-            given = call.args[at:] if function.params[at].rest else call.args[at : at + 1]
-            found += self.literals([*given, *(value for key, value in call.keywords if key == name)], caller)
+        if function.name:
+            for caller, call in self.calls_of(function.name.id):
+                given = call.args[at:] if function.params[at].rest else call.args[at : at + 1]
+                found += self.literals([*given, *(value for key, value in call.keywords if key == name)], caller)
         rows = [arg for mark in function.decorators if isinstance(mark, f.Call) for arg in mark.args]
         return found or [HOLE, *self.literals(rows, function)]
 

@@ -34,14 +34,16 @@ class Evidence:
         self.strict = [check for check in self.checks if not check.loose and not check.is_avoidable]
         self._entry = entry = read_entry(claim, context.boundaries.entrypoints)
         self._fits: dict[Tag, list[Fit]] = {}
-        for request in test.timeline.reached(Requested) if entry.routes or entry.route_names else ():
-            fits = self._fits.setdefault(request.reply, [])
-            fits += [fit_in_table(context, route, request) for route in entry.routes]
-            fits += [fit_by_name(context, name, request) for name in entry.route_names]
+        if entry.routes or entry.route_names:
+            for request in test.timeline.reached(Requested):
+                fits = self._fits.setdefault(request.reply, [])
+                fits += [fit_in_table(context, route, request) for route in entry.routes]
+                fits += [fit_by_name(context, name, request) for name in entry.route_names]
         lines = test.timeline.reached(Commanded)
         commands = [*entry.commands, *[c for c in entry.calls if any(command_fit(c, each) == "yes" for each in lines)]]
-        for step in lines if commands else ():
-            self._fits.setdefault(step.run, []).extend(command_fit(command, step) for command in commands)
+        if commands:
+            for step in lines:
+                self._fits.setdefault(step.run, []).extend(command_fit(command, step) for command in commands)
         named = {call.name.rpartition(".")[2] for call in entry.calls}
         self._called = {
             each.symbol for each in test.timeline.did(Called) if each.symbol.name.rpartition(".")[2] in named

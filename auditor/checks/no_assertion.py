@@ -32,7 +32,9 @@ def _only_compiles(context: Context, test: LinkedTest) -> bool:
         return False
     functions = [each for each, path in timeline.functions.items() if test.extent.holds(At(path, each.start, each.end))]
     names = [node.id for node in f.walk(*functions[:1]) if isinstance(node, f.Name)]
-    for node in functions[0].body if functions else ():
+    if not functions:
+        return False
+    for node in functions[0].body:
         if isinstance(node, f.Assign) and node.type is not None:
             if spelling(node.target) == f.DISCARD or names.count(spelling(node.target)) == 1:
                 return True

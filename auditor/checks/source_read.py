@@ -21,7 +21,7 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
             continue
         if not _is_declared(context, test.at.path) and not _is_declared(context, event.at.path):
             others = len(sources) - 1
-            what = f"`{sources[0]}`" + (f" and {others} more file{'s' * (others > 1)}" if others else "")
+            what = f"`{sources[0]}`" + (f" and {others} more file{'s' if others > 1 else ''}" if others else "")
             message, related = f"reads the source of {what} as data", context.chain(event.chain)
             yield context.about(test, "source-read", "blocking", message, event.at, cause=sources[0], related=related)
 
@@ -29,7 +29,9 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
 def _reads(test: LinkedTest) -> Iterator[tuple[Read, str]]:
     """Each read with its path, unless that starts from a working folder which is unknown."""
     folder = None
-    for step in test.timeline.steps if test.timeline.reached(Read) else ():
+    if not test.timeline.reached(Read):
+        return
+    for step in test.timeline.steps:
         if not isinstance(step, Read):
             continue
         if step.path is None:

@@ -9,7 +9,9 @@ from auditor.model.linked import LinkedTest
 
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
     index = context.claims
-    for citation in (*test.cited.citations, *test.cited.mentioned) if index else ():
+    if not index:
+        return
+    for citation in (*test.cited.citations, *test.cited.mentioned):
         claims = index.find(citation)
         if not claims:
             where = f" in `{citation.spec}`" if citation.spec else ""

@@ -79,7 +79,8 @@ def through_terms(through: str, outcome: str) -> ThroughTerms:
     in_prose: list[str] = []
     for text, is_through in ((through, True), (outcome, False)):
         prose = Prose(text)
-        in_prose += [UNREAD] if prose.is_cut and is_through else []
+        if prose.is_cut and is_through:
+            in_prose.append(UNREAD)
         masked = _STAND_IN.sub("", _MOCK_LIST.sub(r"\1", prose.text)) if _MOCK_WORD.search(prose.text) else prose.text
         for statement in re.split(SENTENCE_END, _PRONOUN.sub(", ", masked)):
             items = [(item, stance, _components(prose, item)) for item, stance in _stances(statement, is_through)]

@@ -179,8 +179,9 @@ class Memory:
     def drop_searchers(self, texts: Iterable[str]) -> None:
         """Drop the results whose search of the product may end otherwise, now that it has these texts."""
         absent = sought = {word for kept in self.kept.values() for word in kept.searched}
-        for text in texts if sought else ():
-            absent = {word for word in absent if word not in text}
+        if sought:
+            for text in texts:
+                absent = {word for word in absent if word not in text}
         self.drop(lambda kept: not kept.searched <= absent)
 
     def drop_users(self, paths: Set[str]) -> None:

@@ -98,7 +98,8 @@ class Updater:
         memory, digest = self.memory, tree.digest
         changed = {path for path, known in memory.digests.items() if digest(path) != known}
         before, is_relisted = memory.inputs, tree.paths != memory.paths
-        changed.update(memory.paths - tree.paths if is_relisted else ())
+        if is_relisted:
+            changed.update(memory.paths - tree.paths)
         if before is None or is_relisted or changed & before.read or self._has_other_config(tree, before):
             inputs, digests = self.read_inputs(tree)
         else:

@@ -48,7 +48,8 @@ def public_modules(index: Index, space: Space) -> list[Space]:
                     found.append(Space(unit.module, unit.inner(written)))
                 elif isinstance(written, tuple) and written[0].kind != "module":
                     module = unit.site(*written).resolution.module
-                    found += [Space(module)] if module else []
+                    if module:
+                        found.append(Space(module))
     return found
 
 

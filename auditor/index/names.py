@@ -85,8 +85,9 @@ class Index:
 
     def forget(self, path: str) -> None:
         unit = self._units.pop(path, None)
-        for site in unit.sites.values() if unit else ():
-            self._star_sources.pop(site, None)
+        if unit:
+            for site in unit.sites.values():
+                self._star_sources.pop(site, None)
 
     def needs(self, paths: Iterable[str]) -> set[str]:
         """The files, and whole folders, on which the answers about these have depended so far."""

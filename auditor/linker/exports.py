@@ -38,9 +38,10 @@ class Homes:
                     self.add_all(value.space)
             if (unit := unit_of(index, space)) and (namesake := index.namesake(unit, name)):
                 self.add_all(namesake)
-        for source in exporting(index, space) if self._with_modules else ():
-            for inner in public_modules(index, source):
-                self.add_all(inner)
+        if self._with_modules:
+            for source in exporting(index, space):
+                for inner in public_modules(index, source):
+                    self.add_all(inner)
 
     def add(self, space: Space, name: str) -> list[Value]:
         """One export. Gives what it may be."""

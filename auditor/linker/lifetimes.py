@@ -109,9 +109,9 @@ class Replay:
     def _use_up(self, call: Called) -> None:
         """The test's own call of a double takes the first behaviour that lasts for one call."""
         for life in self._live:
-            if life.installed.mock is not None and call.symbol in life.installed.mock.symbols:
-                for stub in [stub for stub in life.stubs if stub.is_once][:1]:
-                    life.stubs.remove(stub)
+            is_called = life.installed.mock is not None and call.symbol in life.installed.mock.symbols
+            if is_called and (stub := next((stub for stub in life.stubs if stub.is_once), None)):
+                life.stubs.remove(stub)
 
     def _apply(self, change: Change) -> None:
         if isinstance(change, Installed):

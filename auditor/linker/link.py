@@ -182,7 +182,8 @@ class Linker:
         for unit in map(self.index.unit, reached):
             found.update(unit.resolver.ambient(unit.path))
             for site in unit.top_level_sites():
-                found.update(site.resolution.module.files if site.resolution.module else ())
+                if site.resolution.module:
+                    found.update(site.resolution.module.files)
         return {path for path in found if not self.layout.is_product(path) and not self.layout.excluded(path)}
 
     def _count_everything(self, unit: Unit, done: list[Summary], ledger: ImportLedger) -> None:

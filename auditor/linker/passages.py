@@ -193,8 +193,10 @@ def _way_out(timeline: Timeline, drives: set[Step]) -> Step | None:
     starts = [start for start in timeline.did(Spawned) if not start.is_entry]
     doubts += [start for start in starts if start.is_go_between or _is_computed(start)]
     checks = timeline.did(Checked)
-    for step in timeline.did(Operated) if not drives else ():
-        doubts += [step] if step.entries or any(step.outcome in check.tags for check in checks) else []
+    if not drives:
+        for step in timeline.did(Operated):
+            if step.entries or any(step.outcome in check.tags for check in checks):
+                doubts.append(step)
     doubts += [gap for gap in timeline.did(Gap) if "entry" in gap.hides or "action" in gap.hides]
     return doubts[0] if doubts else None
 

@@ -73,7 +73,9 @@ class Rows:
 
     def _inside(self, m: Machine, table: Value, depth: int) -> Iterator[Row]:
         """The rows of a list or record, also where library calls such as `zip` have wrapped it."""
-        for option in options(table) if depth else ():
+        if not depth:
+            return
+        for option in options(table):
             call = option.call if isinstance(option, Opaque) else None
             if call is None:
                 for item in contents(option):

@@ -129,7 +129,9 @@ def _read(folder: Path) -> tuple[dict[str, bytes], list[Mark]]:
 def _marks(file: Path, path: str, data: bytes) -> Iterator[Mark]:
     for number, line in enumerate(data.splitlines(), 1):
         marker = _MARKER.search(line)
-        for word in marker[1].decode("utf-8", "replace").replace("-->", "").split() if marker else ():
+        if not marker:
+            continue
+        for word in marker[1].decode("utf-8", "replace").replace("-->", "").split():
             rule, _, severity = word.partition(":")
             _require_rule(rule, str(file), number)
             if severity and severity not in RANK:

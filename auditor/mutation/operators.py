@@ -176,7 +176,9 @@ def _trivialise_assertions(operator: str, subject: Subject, random: Random) -> M
 def _change_assertions(operator: str, subject: Subject, random: Random) -> Mutants:
     """Assert another status or exit code than the one in Exit, wherever the test writes that one."""
     checking = _checking_statements(subject)
-    for claim in subject.test.claims if checking else ():
+    if not checking:
+        return
+    for claim in subject.test.claims:
         terms = read_exit(claim)
         codes, other = (terms.statuses, _OTHER_STATUS) if terms.statuses else (terms.exit_codes, _OTHER_EXIT_CODE)
         spans = [subject.body.statements[index] for index in checking or ()]

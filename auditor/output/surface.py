@@ -55,7 +55,8 @@ def text(surface: Surface, states: Sequence[str]) -> list[Line]:
     lines: list[Line] = []
     for name, operations in by_entrypoint(surface.operations).items():
         rows = [_cells(each) for each in operations if each.state in states]
-        lines += table(_header(operations), rows) if rows else []
+        if rows:
+            lines += table(_header(operations), rows)
         lines += [[(f"`{name}` has {total(operations)}", "bold")], []]
     if surface.unmatched:
         rows = [_unmatched_cells(each) for each in surface.unmatched]

@@ -80,10 +80,11 @@ class GoPlanter(Planter):
             statement = f"{reach.expression} = func() {{}}"
             return reach.code.then(Code(statements=(statement,), spot=statement))
         double = f"Fake{target.name}"
-        for taker in takers if target.kind == "type" and not body.mentions(double) else ():
-            if not taker.member and (reach := self.reach(body, taker, "aliased", name)):
-                statement = f"{reach.expression}({double}{{}})"
-                return reach.code.then(Code((), (statement,), ("", f"type {double} struct{{}}"), statement))
+        if target.kind == "type" and not body.mentions(double):
+            for taker in takers:
+                if not taker.member and (reach := self.reach(body, taker, "aliased", name)):
+                    statement = f"{reach.expression}({double}{{}})"
+                    return reach.code.then(Code((), (statement,), ("", f"type {double} struct{{}}"), statement))
         return None
 
     def touch(self, body: Body, target: ProductName, name: str) -> Code | None:

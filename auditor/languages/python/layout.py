@@ -170,11 +170,13 @@ class PythonLayout:
     def inserted(self, path: str) -> list[str]:
         """The folders that a file adds to `sys.path`, judged by the strings in the call."""
         if path not in self._inserted:
-            found = self._inserted[path] = []
-            for node in walk(*self.files.facts(path).body) if "sys.path" in self.files.text(path) else ():
-                match node:
-                    case Call(callee=Attr(name="insert" | "append", target=Attr(name="path", target=Name(id="sys")))):
-                        words = [word for text in strings_in(*node.args) for word in text.split("/") if word.strip(".")]
-                        guesses = (join(folder, "/".join(words)) for folder in ancestors(path) if words)
-                        found += [guess for guess in guesses if guess in self.folders][:1]
+            self._inserted[path] = list(self._added_by(path)) if "sys.path" in self.files.text(path) else []
         return self._inserted[path]
+
+    def _added_by(self, path: str) -> Iterator[str]:
+        for node in walk(*self.files.facts(path).body):
+            match node:
+                case Call(callee=Attr(name="insert" | "append", target=Attr(name="path", target=Name(id="sys")))):
+                    words = [word for text in strings_in(*node.args) for word in text.split("/") if word.strip(".")]
+                    guesses = (join(folder, "/".join(words)) for folder in ancestors(path) if words)
+                    yield from [guess for guess in guesses if guess in self.folders][:1]

@@ -166,7 +166,8 @@ def _read_toml(project: PythonProject, files: Files, path: str) -> None:
     groups = _table(data, "project.optional-dependencies") | _table(data, "dependency-groups")
     required = [*_list(standard, "dependencies"), *(one for group in groups for one in _list(groups, group))]
     for owner in (poetry, *_table(poetry, "group").values()):
-        required += _table(owner, "dependencies") if isinstance(owner, dict) else ()
+        if isinstance(owner, dict):
+            required += _table(owner, "dependencies")
     project.requires.update(map(_import_name, required))
     _read_backends(project, _table(data, "tool"))
     if "scikit-build" in _table(data, "tool") or "scikit_build_core" in str(data.get("build-system")):

@@ -157,7 +157,9 @@ class Support:
         if f"no:{name}" in flags or f"no:{name.removeprefix('pytest_')}" in flags:
             return
         module = self._importer.find(importer, self._entry_points(test).get(name, name)).module
-        for file in module.files if module else ():
+        if not module:
+            return
+        for file in module.files:
             if file not in loaded or (certain and not loaded[file]):
                 loaded[file] = certain
                 self._follow(file, certain, loaded, test)

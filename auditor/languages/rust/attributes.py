@@ -55,8 +55,9 @@ class Attributes:
         if name == "cfg_attr":
             predicate, *pieces = split(cx, given, {","}) or [()]
             applies = _holds(cx, predicate, in_tests=True)
-            for piece in pieces if applies is not False else ():
-                self._read(cx, piece, span, conditional or applies is None)
+            if applies is not False:
+                for piece in pieces:
+                    self._read(cx, piece, span, conditional or applies is None)
         elif name == "cfg":
             if not conditional and _holds(cx, given, in_tests=True) is False:
                 self.flags.add("off" if _holds(cx, given, in_tests=False) is False else "cfg(not(test))")

@@ -33,22 +33,23 @@ def _parameters(cx: RustLowering, node: Syntax) -> tuple[list[f.Param], bool]:
     takes_self = False
     pending = Attributes()
     listed = node.child_by_field_name("parameters")
-    for child in listed.children if listed is not None else []:
-        kind = child.type
-        if kind == "attribute_item":
-            pending.add(cx, child)
-        elif kind == "_" or (child.is_named and kind not in COMMENTS):
-            typed = kind == "parameter"
-            pattern = (child.child_by_field_name("pattern") if typed else None) or child
-            if kind == "self_parameter" or pattern.type == "self":
-                takes_self = True
-                continue
-            start, end = child.byte_range
-            hint, default = type_of(cx, child) if typed else None, cx.defaults.get(end)
-            params.append(
-                f.Param(start, end, patterns.declared(cx, pattern), hint, default, "", tuple(pending.decorators))
-            )
-            pending = Attributes()
+    if listed is not None:
+        for child in listed.children:
+            kind = child.type
+            if kind == "attribute_item":
+                pending.add(cx, child)
+            elif kind == "_" or (child.is_named and kind not in COMMENTS):
+                typed = kind == "parameter"
+                pattern = (child.child_by_field_name("pattern") if typed else None) or child
+                if kind == "self_parameter" or pattern.type == "self":
+                    takes_self = True
+                    continue
+                start, end = child.byte_range
+                hint, default = type_of(cx, child) if typed else None, cx.defaults.get(end)
+                params.append(
+                    f.Param(start, end, patterns.declared(cx, pattern), hint, default, "", tuple(pending.decorators))
+                )
+                pending = Attributes()
     return params, takes_self
 
 

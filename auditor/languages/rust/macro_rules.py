@@ -125,7 +125,9 @@ def join_pasted(cx: RustLowering, tree: Syntax) -> None:
 
 def _brace_blocks(cx: RustLowering, tree: Syntax, blocks: set[str]) -> None:
     """In `fn $name() $body` a name stands where only a block parses, so the spaces around it become braces."""
-    for token in tree.children if blocks else ():
+    if not blocks:
+        return
+    for token in tree.children:
         start, end = token.byte_range
         if token.type != "metavariable":
             _brace_blocks(cx, token, blocks)

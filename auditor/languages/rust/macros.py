@@ -78,7 +78,9 @@ def _makes_tests(cx: RustLowering, word: str) -> bool:
 
 def _as_tests(cx: RustLowering, tokens: Tokens) -> f.Node | None:
     items = statements(cx, tokens)
-    for node in spliced(items) if items else ():
+    if not items:
+        return items
+    for node in spliced(items):
         if isinstance(node, f.Function):
             node.role = "test"
             make_property(cx, node)
@@ -212,7 +214,9 @@ def _lazy_static(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node | None:
 def _proptest(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node | None:
     """`x in strategy` is read as a parameter with a default."""
     for before, token in zip(tokens, tokens[2:], strict=False):
-        for piece in split(cx, inside(token), {","}) if before.type == "fn" else []:
+        if before.type != "fn":
+            continue
+        for piece in split(cx, inside(token), {","}):
             at = next((at for at, word in enumerate(piece[:-1]) if cx.raw(word) == b"in"), None)
             if at is not None:
                 cx.defaults[piece[at].end_byte] = expression(cx, piece[at + 1 :])
@@ -252,7 +256,8 @@ def _mock(cx: RustLowering, span: Span, tokens: Tokens) -> f.Node | None:
         elif start and opener(token) == "{":
             if parsed := cx.fragment(b"", extent(tokens[start:at]), b"{}"):
                 names = segments(cx, parsed.child_by_field_name("trait"))
-                traits += [reference(cx, names)] if names else []
+                if names:
+                    traits.append(reference(cx, names))
             start = 0
     return mock_class(span, cx.name(mocked), traits)
 

@@ -103,10 +103,11 @@ class RustPlanter(Planter):
 
     def mock(self, body: Body, target: ProductName, takers: Sequence[ProductName], name: str) -> Code | None:
         double = f"Mock{target.name}"
-        for taker in takers if target.kind == "type" and not body.mentions(double) else ():
-            if reach := self.reach(body, taker, "aliased", name):
-                statement = f"{'::'.join(filter(None, (name, taker.member)))}(Box::new({double}));"
-                return reach.code.then(Code((), (statement,), (f"struct {double};",), statement))
+        if target.kind == "type" and not body.mentions(double):
+            for taker in takers:
+                if reach := self.reach(body, taker, "aliased", name):
+                    statement = f"{'::'.join(filter(None, (name, taker.member)))}(Box::new({double}));"
+                    return reach.code.then(Code((), (statement,), (f"struct {double};",), statement))
         return None
 
 

@@ -180,7 +180,9 @@ class Trees:
         """The root of a test target that has this one as a module, as `mod support;` makes it. Else itself."""
         place = self.place(root)
         name = posixpath.basename(root).removesuffix(".rs")
-        for target in place.package.of_kind("test") if place and place.target.kind == "test" else ():
+        if place is None or place.target.kind != "test":
+            return root
+        for target in place.package.of_kind("test"):
             if name in self._files.text(target.root) and any(child == root for child, _ in self.children(target.root)):
                 return target.root
         return root

@@ -62,7 +62,8 @@ class Aliases:
         name, subpath = split_package(written)
         if not written.startswith(".") and (package := self._manifests.named(config, name)):
             named = look_up(export_map(package.exports), subpath)
-            named += strings(package.manifest.get("tsconfig")) if subpath == "." else []
+            if subpath == ".":
+                named += strings(package.manifest.get("tsconfig"))
             base = join(package.folder, next((each for each in named if each.endswith(".json")), subpath))
         choices = (base, base + ".json", join(base, "tsconfig.json"))
         return next((choice for choice in choices if choice in self._manifests.files.paths), "")
@@ -75,9 +76,10 @@ class Aliases:
             configs = [config for config in configs if config in self._manifests.files.paths]
             for config in configs:
                 references = self._manifests.read(config).get("references")
-                for reference in references if isinstance(references, list) else ():
-                    located = [self._locate(config, "./" + path) for path in strings(table(reference).get("path"))]
-                    configs.extend(path for path in located if path and path not in configs)
+                if isinstance(references, list):
+                    for reference in references:
+                        located = [self._locate(config, "./" + path) for path in strings(table(reference).get("path"))]
+                        configs.extend(path for path in located if path and path not in configs)
             found = [self.options(config) for config in configs]
             self._nearest[folder] = found or (self.projects(dirname(folder)) if folder else [])
         return self._nearest[folder]

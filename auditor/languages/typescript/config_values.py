@@ -92,7 +92,7 @@ def _from_text(function: str, text: str, others: list[object], folder: str) -> o
     if function == "URL":
         base = others[0] if others else ""
         start = placed("", dirname(base)) if isinstance(base, str) else folder
-        return absolute(placed(start, text)) + "/" * (text.endswith("/") or text in (".", ".."))
+        return absolute(placed(start, text)) + ("/" if text.endswith("/") or text in (".", "..") else "")
     if function == "RegExp":
         return Regex(text, others[:1] == ["i"])
     results = {"dirname": dirname(text), "basename": basename(text), "fileURLToPath": text, "normalizePath": text}

@@ -159,7 +159,9 @@ class Manifests:
             if protocol == "workspace" and (found := self.by_name.get(place.rpartition("@")[0] or name)):
                 return found[0]
         candidates = self.by_name.get(name, [])
-        for folder in folders_above(importer) if candidates else ():
+        if not candidates:
+            return None
+        for folder in folders_above(importer):
             for package in candidates:
                 if self._is_member(folder, package.folder):
                     return package

@@ -95,13 +95,14 @@ class NodeResolver(Resolver):
             return Resolution(external=specifier if specifier.startswith(_PREFIX_ONLY) else specifier[len("node:") :])
         owners = self._manifests.owners(importer)
         conditions = self._conditions(importer, runs)
-        for owner in owners if specifier.startswith("#") else ():
-            written = look_up(table(owner.manifest.get("imports")), specifier, conditions)
-            paths = [join(owner.folder, target) for target in written if target.startswith(".")]
-            if paths:
-                return self._by_path(importer, next(filter(self._sources.find, paths), paths[0]))
-            if written and not written[0].startswith("#"):
-                return self._resolve(importer, written[0], runs)
+        if specifier.startswith("#"):
+            for owner in owners:
+                written = look_up(table(owner.manifest.get("imports")), specifier, conditions)
+                paths = [join(owner.folder, target) for target in written if target.startswith(".")]
+                if paths:
+                    return self._by_path(importer, next(filter(self._sources.find, paths), paths[0]))
+                if written and not written[0].startswith("#"):
+                    return self._resolve(importer, written[0], runs)
         name, subpath = split_package(specifier)
         candidates = self._aliases.candidates(importer, specifier, runs)
         places = [candidate.path for candidate in candidates]

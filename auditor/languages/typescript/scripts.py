@@ -140,7 +140,8 @@ def _parsed(runner: str, folder: str, node_options: list[str], words: list[str])
             values = command.flags.setdefault(name, [])
             is_list = name in _LISTS and not equals
             takes_value = is_list or name in _TAKE_VALUE or (len(name) == 1 and name in _SHORT_VALUES.get(runner, ""))
-            values += [value] if equals else []
+            if equals:
+                values.append(value)
             receiver = values if takes_value and not equals else command.operands
         elif word.startswith((">", "2>")):
             break

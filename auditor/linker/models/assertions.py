@@ -71,9 +71,10 @@ def _is_unheard(host: Host, call: Invocation) -> bool:
 
 def read_failure(host: Host, call: Invocation, result: Opaque) -> None:
     """What such a handle has noted is asked for, so a later check may be about it."""
-    for event in host.events if call.tags >= OWN_HANDLE else ():
-        if type(event) is Check and event.vacuous == UNHEARD:
-            event.vacuous = ""
+    if call.tags >= OWN_HANDLE:
+        for event in host.events:
+            if type(event) is Check and event.vacuous == UNHEARD:
+                event.vacuous = ""
 
 
 def fail_on_error(host: Host, call: Invocation, result: Opaque) -> None:

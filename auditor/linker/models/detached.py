@@ -32,7 +32,9 @@ def _is_deferred(host: Host, check: Check) -> bool:
     """Whether a failure rejects a promise, and is not thrown while the arguments are still being worked out."""
     if "lazy" in check.kinds or "lazy-if-remote" in check.kinds:
         return True
-    for frame in check.frame.outward() if check.frame else ():
+    if not check.frame:
+        return False
+    for frame in check.frame.outward():
         if frame is host.frame:
             break
         if frame.function.is_async or (frame.is_callback and frame.call and "each" not in frame.call.kinds):

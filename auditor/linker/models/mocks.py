@@ -156,8 +156,9 @@ def replace_items(host: Host, call: Invocation, result: Opaque) -> None:
     if (dotted := text(table)) is not None:
         table = touch_along(host, dotted, call.at, call.unit)[-1]
     items: list[tuple[Value, Value]] = [(Lit(name), value) for name, value in call.keywords.items() if owner]
-    for given in options(operands[1]) if operands[1:] and (call.args[1:] or not owner) else ():
-        items += entries(given) if isinstance(given, Obj) else [(given, operands[2] if operands[2:] else Opaque())]
+    if operands[1:] and (call.args[1:] or not owner):
+        for given in options(operands[1]):
+            items += entries(given) if isinstance(given, Obj) else [(given, operands[2] if operands[2:] else Opaque())]
     for key, new in items:
         if owner is not None and (name := text(key)) is not None:
             replace(host, host.find(owner, name, call.unit), Double(new, grip or ASSIGNED), call.at, owner, name)

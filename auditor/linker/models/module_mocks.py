@@ -30,8 +30,9 @@ def replace_module(host: Host, call: Invocation, result: Opaque) -> None:
     changes.record(host, changes.Undone(call.at, host.when(), changes.setting(host, grip), frozenset([grip.module])))
     factory = call.given("replace-module.factory")
     if isinstance(spies, Lit) and spies.value:
-        for export in host.exports(module) if isinstance(module, Mod) else ():
-            replace(host, export, Double(None, grip, THROUGH), call.at)
+        if isinstance(module, Mod):
+            for export in host.exports(module):
+                replace(host, export, Double(None, grip, THROUGH), call.at)
     elif isinstance(factory, Closure) and factory.symbol is None and isinstance(module, Mod):
         made = host.enter(factory, [Opaque("<original>", call=call)], call, NO_TAGS)
         for option in options(made):

@@ -103,8 +103,9 @@ def assigned(host: Host, owner: Value, name: str, value: Value, node: f.Node, sc
     at, kinds = place(node, scope), scope.unit.idioms.kinds(f"?.{name}")
     if "override-table" in kinds:
         changes.undo(host, at, frozenset([OVERRIDES.keeper]))
-        for key, provider in entries(value) if isinstance(value, Obj) else ():
-            _override(host, key, provider, at, OVERRIDES)
+        if isinstance(value, Obj):
+            for key, provider in entries(value):
+                _override(host, key, provider, at, OVERRIDES)
     if "stub-field" in kinds and not host.quiet and (meant := handles(owner.tags)):
         if "canned" in kinds:
             changes.stub(host, at, frozenset(meant), Behaviour(canned=(value,)))

@@ -19,10 +19,11 @@ def definitions(m: Machine, unit: Unit) -> Iterator[tuple[str, Closure | ClassVa
     """Each with its name in the file. Only those that may be tests or suites are evaluated."""
     homes = {name: unit for name, written in unit.definitions.items() if not any(map(_is_declaration, written))}
     takes_imports = unit.resolver.collects_imports(unit.path)
-    for source in _star_sources(m, unit) if takes_imports else ():
-        for name in source.definitions:
-            if name not in unit.definitions and name not in source.facts.hidden and not name.startswith("_"):
-                homes.setdefault(name, source)
+    if takes_imports:
+        for source in _star_sources(m, unit):
+            for name in source.definitions:
+                if name not in unit.definitions and name not in source.facts.hidden and not name.startswith("_"):
+                    homes.setdefault(name, source)
     deletions = [node for node in unit.body if isinstance(node, f.Op) and node.operator == "delete"]
     deleted = {name.id for node in deletions for name in names_in(node)}
     for name, home in homes.items():

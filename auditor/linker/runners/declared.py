@@ -118,7 +118,8 @@ def _is_focused(site: Invocation) -> bool:
 def _marks(m: Machine, event: Declared, site: Invocation) -> Marks:
     own = marks.of(m, event.body.node, event.body.scope) if event.body else Marks()
     todo = site.unit.idioms.words("todo-word")
-    own.tables += tables_of(event.call) if m.keeps_tables else ()
+    if m.keeps_tables:
+        own.tables += tables_of(event.call)
     own.is_todo = event.is_todo or _is_set(site, todo)
     own.skipped |= own.is_todo and not _runs_as_todo(event)
     own.skipped |= event.skipped or _is_set(site, set(site.unit.idioms.words("skip-word")).difference(todo))

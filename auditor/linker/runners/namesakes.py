@@ -68,7 +68,9 @@ class Namesakes:
 def hoisted_over(unit: Unit) -> Iterator[tuple[f.Function, Obstacle]]:
     """Where tests are declared by calls: the top-level functions in whose place a later one is always called."""
     last: dict[str, f.Name] = {}
-    for node in reversed(unit.body) if unit.idioms.words("test") else ():
+    if not unit.idioms.words("test"):
+        return
+    for node in reversed(unit.body):
         if isinstance(node, f.Function) and node.name and node.body and not node.owner and not node.role:
             later = last.setdefault(node.name.id, node.name)
             if later is not node.name and later.id != f.DISCARD:

@@ -19,7 +19,9 @@ def of_file(m: Machine, unit: Unit) -> Obstacle | None:
     if unit.resolver.is_left_out(unit.path):
         return Obstacle("unselected", "no runner's config selects its file", doubt="a command elsewhere may name it")
     wrappers = unit.idioms.words("wrapping-hook")
-    for hook in hooks.named_hooks(m, unit) if wrappers else ():
+    if not wrappers:
+        return None
+    for hook in hooks.named_hooks(m, unit):
         if hook.names[0] in wrappers:
             for main in hooks.functions_of(m, hook):
                 home, node = main.scope.unit, main.node

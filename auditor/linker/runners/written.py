@@ -190,7 +190,9 @@ def _class_tests(m: Machine, name: str, cls: ClassValue, outer: _Site) -> Iterat
         if (owner is node or obstacle is None) and not namesakes[owner].is_deleted(method.node):
             lost = obstacle or namesakes[owner].obstacle(method.node)
             yield from _function_test(m, method.bound_to(instance), site, lost)
-    for inner in nested if not suite.by_base else ():
+    if suite.by_base:
+        return
+    for inner in nested:
         if inner.name is not None and not namesakes[node].is_deleted(inner):
             inside = site._replace(obstacle=obstacle or namesakes[node].obstacle(inner))
             yield from _class_tests(m, inner.name.id, ClassValue(inner, cls.scope), inside)
