@@ -39,7 +39,8 @@ class Operation(NamedTuple):
 
     A route answers at each of its `shapes`, and has the `labels` by which code can ask for its URL. A command is typed
     as one of the spellings of each of its `words`; it has none if it is the program itself. One that `is_default` also
-    runs when its last word is left out.
+    runs when its last word is left out. `options` say, for the place before each word, how many values each takes.
+    A route that `is_guarded` asks more of a request than its method and path, and leaves the rest to later routes.
     """
 
     entrypoint: str
@@ -54,6 +55,8 @@ class Operation(NamedTuple):
     ignores_case: bool = False
     words: tuple[tuple[str, ...], ...] = ()
     is_default: bool = False
+    options: tuple[tuple[tuple[str, int], ...], ...] = ()
+    is_guarded: bool = False
 
     @property
     def title(self) -> str:

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from auditor.languages.base import HOLE
 from auditor.model.surface import Operation
+from auditor.surface.options import key
 from auditor.surface.routes import Match
 
 _HELP = ("--help", "-h")
@@ -21,11 +22,17 @@ def match(operations: Sequence[Operation], arguments: Sequence[str]) -> Match:
         return Match(tuple(candidates))
     depth = 0
     possible: list[Operation] = []
+    last_value, last_option = -1, -1
     for position, word in enumerate(arguments):
+        if position <= last_value:
+            continue
+        if (count := _values_of(word, candidates[0], depth)) is not None:
+            last_value, last_option = position + count, position
+            continue
         if word in _HELP or (word == "help" and not position and not _below(candidates, word, 0)):
             return Match()  # The framework answers, and no command runs.
         below = _below(candidates, word, depth)
-        if below and position and _OPTION.fullmatch(arguments[position - 1]):
+        if below and position > last_option + 1 and _OPTION.fullmatch(arguments[position - 1]):
             # The word is a command after a flag, or an option's value before another command.
             others = _below(candidates, "".join(arguments[position + 1 : position + 2]), depth)
             if others and others != below and not _below(below, arguments[position + 1], depth + 1):
@@ -40,6 +47,15 @@ def match(operations: Sequence[Operation], arguments: Sequence[str]) -> Match:
         return Match((), tuple(dict.fromkeys(possible)))
     defaults = [each for each in candidates if len(each.words) == depth + each.is_default]
     return Match(tuple(defaults[:1]))
+
+
+def _values_of(word: str, command: Operation, depth: int) -> int | None:
+    """How many of the next words belong to this one. None unless it is an option that is known to be declared."""
+    if not _OPTION.fullmatch(word):
+        return None
+    counts = dict(pair for declared in command.options[: depth + 1] for pair in declared)
+    is_bundle = not word.startswith("--") and all(counts.get(letter) == 0 for letter in word[1:-1])
+    return counts.get(key(word), counts.get(word[-1]) if is_bundle else None)
 
 
 def _below(commands: list[Operation], word: str, depth: int) -> list[Operation]:

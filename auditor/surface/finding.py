@@ -20,7 +20,7 @@ from auditor.model.symbols import At
 from auditor.surface import conventions
 from auditor.surface.conventions import folders
 from auditor.surface.listing import Listing
-from auditor.surface.reading import members, modules, registering
+from auditor.surface.reading import members, modules, registering, registries
 from auditor.surface.reading.reader import MOST_STEPS, ExhaustedError, Reader
 from auditor.surface.reading.values import Branch, ClassValue, Closure, Library, Record, Value, branches_in
 from auditor.surface.routes import Router
@@ -80,6 +80,8 @@ def _read(index: Index, entrypoint: Entrypoint) -> _Reading:
         try:
             roots += _run_handlers(reader, own)
             roots += _file_routes(reader, scoped)
+            for at, name in registries.unread(reader):
+                reading.listing.note(at, f"this may add to `{name}`, but is not shown to run at start-up")
             _run_the_rest(reader, scoped)
             if not any(map(_holds_operations, roots)):
                 conventions.finish(reader)
@@ -286,7 +288,8 @@ def _table(reading: _Reading) -> Table:
         key = plain if plain in names else (each.method, each.name)
         known = first.setdefault(key, each._replace(name=key[1]))
         shapes, labels = dict.fromkeys(known.shapes + each.shapes), dict.fromkeys(known.labels + each.labels)
-        first[key] = known._replace(shapes=tuple(shapes), labels=tuple(labels))
+        is_guarded = known.is_guarded and each.is_guarded
+        first[key] = known._replace(shapes=tuple(shapes), labels=tuple(labels), is_guarded=is_guarded)
     return Table(_labelled(tuple(first.values()), reading.given_urls), tuple(dict.fromkeys(listing.gaps)))
 
 

@@ -28,7 +28,8 @@ class Registration(NamedTuple):
     and one that `mounts_at_root` only selects it. A group must have commands, and with `keeps_commands` a lone one
     keeps its name. A route that `repeats_path` may leave its path out, to have that of the route before it. What is
     `also_below` a path is listed without it. One that `serves_files` is noted, and not listed. Below one that
-    `adds_suffix`, a route also answers with an ending such as `.json` in place of its last slash.
+    `adds_suffix`, a route also answers with an ending such as `.json` in place of its last slash. `guards` narrow the
+    requests that reach the branch. Where `keys_are_names`, a map that it holds gives each command its name.
     """
 
     path: Spots = ()
@@ -44,6 +45,7 @@ class Registration(NamedTuple):
     options: Spots = ()
     default: Spots = ()
     default_child: Spots = ()
+    guards: Spots = ()
     also_below: str = ""
     serves: tuple[str, ...] = ()
     syntax: tuple[str, ...] = ()
@@ -60,6 +62,7 @@ class Registration(NamedTuple):
     serves_files: bool = False
     adds_suffix: bool = False
     mounts_at_root: bool = False
+    keys_are_names: bool = False
     sets: bool = False
     convention: str = ""
 
@@ -69,7 +72,7 @@ class Registration(NamedTuple):
             return True
         roles = (self.path, self.methods, self.more_methods, self.name, self.namespace, self.aliases, self.handler)
         links = (self.holds, self.parent, self.runs, self.options, self.default, self.gives_receiver_with)
-        spots = [each for role in (*roles, *links, self.default_child) for each in role]
+        spots = [each for role in (*roles, *links, self.default_child, self.guards) for each in role]
         takes_any_position = any(isinstance(each, str) and "." in each for each in spots)
         is_function = spot == 0 and (self.gives == "decorator" or self.needs_children)
         return is_function or spot in spots or (isinstance(spot, int) and takes_any_position)
@@ -101,6 +104,7 @@ class Framework:
     dropped_suffixes: tuple[str, ...] = ()
     lone_command_is_program: bool = False
     convention: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
     data: Mapping[str, Any] = field(default_factory=dict)
 
     def has_signs(self, text: bytes) -> bool:
@@ -147,6 +151,12 @@ def may_register(path: str, data: bytes) -> bool:
         return _DOCUMENT.search(data) is not None
     known = (*frameworks(language, "route"), *frameworks(language, "command"))
     return any(each.has_signs(data) or (each.places and re.search(each.places, f"/{path}")) for each in known)
+
+
+@cache
+def pattern(name: str) -> bytes:
+    """One of the regular expressions by which code that fills a registry is found."""
+    return str(_table("helpers")["patterns"][name]).encode()
 
 
 @cache

@@ -6,10 +6,11 @@ import re
 from dataclasses import dataclass, field
 
 from auditor.languages.base import HOLE
-from auditor.model.surface import Gap, Operation, Shape
+from auditor.model.surface import ANY_METHOD, Gap, Operation, Shape
 from auditor.model.symbols import At
 from auditor.project.files import Project
-from auditor.surface import shapes
+from auditor.surface import guards, options, shapes
+from auditor.surface.reading.registering import VERBS
 from auditor.surface.reading.values import Branch
 
 _MOST_BRANCHES = 50_000
@@ -27,6 +28,7 @@ class Listing:
     gaps: list[Gap] = field(default_factory=list)
     places: set[At] = field(default_factory=set)
     _open: list[Branch] = field(default_factory=list)
+    _declared: list[tuple[int, dict[str, int]]] = field(default_factory=list)
     _met: int = 0
 
     def add(self, root: Branch) -> None:
@@ -91,6 +93,9 @@ class Listing:
             here = list(dict.fromkeys([*here, *map(shapes.lowered, here)]))
         is_lenient = any(each.settings.get(framework.strict_slash) is False for each in self._open)
         label = branch.name or branch.function
+        passage = guards.through(self._open)
+        if passage.may != frozenset(VERBS):
+            methods = [each for each in VERBS if each in passage.may and {each, ANY_METHOD}.intersection(methods)]
         for method in dict.fromkeys(methods):
             self.operations.append(
                 Operation(
@@ -104,6 +109,7 @@ class Listing:
                     framework.order,
                     framework.forgives_slash or is_lenient,
                     framework.ignores_case,
+                    is_guarded=method not in passage.must if method in VERBS else passage.must != passage.may,
                 )
             )
 
@@ -113,6 +119,7 @@ class Listing:
         is_lone = len(children) == 1 and not root.keeps_commands and bool(children[0].function)
         if children and not (is_lone and root.framework.lone_command_is_program):
             self._open.append(root)
+            self._declared = [(0, options.counts(self.project, root))]
             for child in children:
                 self._add_commands(child, (), False, _is_default(root, child))
             self._open.pop()
@@ -121,6 +128,13 @@ class Listing:
         else:
             self.places.update(child.at for child in children)
             self.add_bare_program(children[0].at if children else root.at, _spellings(root, False))
+
+    def _options(self) -> tuple[tuple[tuple[str, int], ...], ...]:
+        """Those of the open groups, by the number of words that lead to each."""
+        return tuple(
+            tuple(pair for its_depth, counts in self._declared if its_depth == depth for pair in counts.items())
+            for depth in range(self._declared[-1][0] + 1)
+        )
 
     def add_bare_program(self, at: At, names: list[str]) -> None:
         name = names[0] if names and names[0] and HOLE not in names[0] else self.entrypoint
@@ -141,14 +155,17 @@ class Listing:
         elif branch.children:
             is_passed_on = is_default and not spellings
             self._open.append(branch)
+            self._declared.append((len(words), options.counts(self.project, branch)))
             for child in branch.children:
                 self._add_commands(child, words, branch.replaces_path, _is_default(branch, child) or is_passed_on)
+            self._declared.pop()
             self._open.pop()
         elif branch.is_group:
             self.note(branch.at, "the commands of this group cannot be read", name)
         elif spellings or is_default or is_replaced:
             place = self.project.place(branch.at)
             operation = Operation(self.entrypoint, "command", "", name or self.entrypoint, place, words=words)
+            operation = operation._replace(options=self._options())
             self.operations.append(operation._replace(is_default=is_default and bool(spellings)))
         elif branch.registration is not None and branch.registration.path and not branch.registration.replaces_path:
             self.note(branch.at, "the name of this command cannot be read", name)

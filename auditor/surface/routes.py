@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from auditor.languages.base import HOLE
@@ -135,6 +136,9 @@ class Router:
         if not served:
             return Match() if HOLE not in path else None
         first = served[0][0]
+        if first.is_guarded and len(served) > 1:
+            guarded = len(list(takewhile(lambda pair: pair[0].is_guarded, served)))
+            return Match((), tuple([each for each, _ in (served[: guarded + 1] if method else served)]))
         if not method and any(each.method != ANY_METHOD for each, _ in served if each.name == first.name):
             return Match((), tuple([each for each, _ in served]))
         return Match(_chain(served) if order == "chain" else (first,))

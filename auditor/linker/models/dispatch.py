@@ -16,6 +16,7 @@ from auditor.linker.models import (
     doubles,
     launchers,
     operating,
+    overrides,
     programs,
     replacing,
     requests,
@@ -222,6 +223,8 @@ class Models:
 
     def assigned(self, owner: Value, name: str, value: Value, node: f.Node, scope: Scope) -> None:
         replacing.assigned(self._host, owner, name, value, node, scope)
+        if isinstance(owner, Opaque) and isinstance(value, ClassValue | Closure):
+            overrides.assigned(self._host, owner, name, value, scope.unit.idioms)
         if isinstance(owner, Opaque) and owner.call is None:
             commands.assigned(self._host, f"{owner.name}.{name}", value, scope.unit)
         if isinstance(owner, Opaque) and owner.call is not None and has(owner.tags, "reply", "run"):

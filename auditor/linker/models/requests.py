@@ -12,6 +12,7 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, flatten, join, options, with_contents
 from auditor.linker.interp.texts import constant_texts, text, texts
 from auditor.linker.interp.values import BASE, UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Seq, Value
+from auditor.linker.models import overrides
 from auditor.linker.models.operating import is_tests_own
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
@@ -61,7 +62,8 @@ def notice_traffic(host: Host, call: Invocation, result: Opaque) -> None:
     if not has_entry:
         return
     is_served_unseen = last_name(call.name) in call.unit.idioms.words("handler-method") and not has(call.tags, "reply")
-    if is_served_unseen or "navigates" in kinds or (not kinds and any(_is_client(value) for value in call.values)):
+    is_lent = not kinds and "takes-application" not in call.kinds and any(_is_client(value) for value in call.values)
+    if is_served_unseen or "navigates" in kinds or is_lent:
         host.emit(Requested(call.at, host.when(), (), (HOLE,), False, _ANY_REPLY))  # It may send anything.
     if not kinds and call.values and not has(call.tags, "reply"):
         _unfamiliar(host, call)
@@ -175,7 +177,11 @@ def request(host: Host, call: Invocation, result: Opaque) -> None:
         likeliest = likeliest or [arg for arg in plain if not isinstance(arg, Lit)] or plain
         url = likeliest[0] if likeliest else None
     if "network" in kinds or (url is not None and _is_sent(call, url)):
-        if built := _built(host, url):
+        if url is not None and (override := overrides.override_of(host, call)):
+            result.inner = overrides.follow(host, call, *override, methods[0] if len(methods) == 1 else "", url)
+            if result.inner is None:
+                _send(host, call, result, methods, (HOLE,))
+        elif built := _built(host, url):
             _send(host, call, result, built.methods, built.urls)
         else:
             _send(host, call, result, methods, _urls(url, unit) if url else ())

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
+from auditor.surface import options
 from auditor.surface.frameworks import Framework
 from auditor.surface.reading import registering
 from auditor.surface.reading.values import UNKNOWN, Branch, ClassValue, Scope, Value, flattened, text
@@ -84,6 +85,8 @@ def _add_fields(
         settings = _settings(reader, parent.framework, field.decorators, scope)
         if "subcommand" in settings or "flatten" in settings:
             _add_field(reader, parent, field, scope, above, "subcommand" in settings)
+        elif field.decorators and field.type:
+            options.declare(parent, "<field>", [*field.decorators, field, field.type], scope.unit.path)
 
 
 def _add_field(

@@ -9,7 +9,7 @@ from auditor.index.names import Space
 from auditor.languages.base import HOLE
 from auditor.model import facts as f
 from auditor.model.nodes import spelling, statements_in
-from auditor.surface import conventions
+from auditor.surface import conventions, options
 from auditor.surface.reading import helpers, members, modules, registering
 from auditor.surface.reading.values import (
     UNKNOWN,
@@ -232,6 +232,9 @@ def decorated(reader: Reader, value: Value, decorators: Sequence[f.Node], scope:
             callee = registering.on_unknown(reader, callee.name, reader.arguments(node, scope), scope)
         elif isinstance(node, f.Call):
             callee = call(reader, callee, reader.arguments(node, scope, callee), scope)
+        group = callee.branch if isinstance(callee, Decorator) else callee
+        if isinstance(group, Branch) and isinstance(value, Closure) and (group.is_group or group.keeps_commands):
+            options.declare_on(group, value)
         result = call(reader, callee, Arguments(at, [value]), scope) if not isinstance(callee, Branch) else value
         if isinstance(result, Branch) and (result.function or not isinstance(callee, Method)):
             value = result

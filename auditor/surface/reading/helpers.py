@@ -113,6 +113,10 @@ def _merged(values: list[Value]) -> Value:
     for each in values[1:]:
         if isinstance(values[0], Record) and isinstance(each, Record):
             values[0].fields.update(each.fields)
+        elif isinstance(values[0], Record):
+            for pair in each if isinstance(each, list) else [each]:
+                key, value = pair if isinstance(pair, list) and len(pair) == 2 else (UNKNOWN, UNKNOWN)
+                values[0].fields[text(key)] = value
     return values[0]
 
 
@@ -181,10 +185,17 @@ def call_function(reader: Reader, callee: Library, arguments: Arguments, scope: 
     meaning = helpers("functions").get(callee.name, "")
     if meaning in ("keys", "values", "entries") and values and isinstance(space := values[0], Space):
         values = [Record({name: modules.member(reader, space, name) for name in exported_names(reader.index, space)})]
-    if meaning == "new-list":
+    if meaning == "new-list" or (meaning == "copy" and not values):
         return [[]]
+    if meaning == "pairs":
+        pairs = _PURE["copy"](values or [[]])
+        if isinstance(pairs, list):
+            reader.pairs[id(pairs)] = pairs
+        return [pairs]
     if meaning == "record":
-        return [Record(arguments.keywords)]
+        made = Record()
+        _merged([made, *values, Record(arguments.keywords)])
+        return [made]
     if meaning == "load-module" and values:
         return [modules.by_name(reader, scope.unit, text(values[0]))]
     if meaning == "list-folder" and values:
@@ -218,6 +229,13 @@ def _or_else(reader: Reader, default: Value, arguments: Arguments, scope: Scope)
 def call_method(reader: Reader, owner: Value, name: str, arguments: Arguments, scope: Scope) -> Value:
     """A method of a text, a list, a mapping or a function."""
     meaning, values = helpers("methods").get(name, ""), arguments.values
+    if id(owner) in reader.pairs and meaning in ("map", "keys", "values", "look-up"):
+        mapping = Record()
+        _merged([mapping, owner])
+        if meaning != "map" or not values:
+            return call_method(reader, mapping, name, arguments, scope)
+        rows: list[list[Value]] = [[value, key] for key, value in mapping.fields.items()]
+        return [calls.call(reader, values[0], Arguments(arguments.at, row, literal={0, 1}), scope) for row in rows]
     if meaning == "or-else":
         return _or_else(reader, values[0], arguments, scope) if owner is UNKNOWN and values else owner
     if meaning == "then" and values:
@@ -237,6 +255,10 @@ def call_method(reader: Reader, owner: Value, name: str, arguments: Arguments, s
         return _fallback(values) if found is UNKNOWN else found
     if meaning == "brace-format" and isinstance(owner, str):
         return _brace_format(owner, arguments)
+    if isinstance(owner, Record) and meaning == "merge":
+        _merged([owner, *values, Record(arguments.keywords)])
+    if isinstance(owner, Record) and meaning == "put-if-absent" and values:
+        return owner.fields.setdefault(text(values[0]), _fallback(values))
     if isinstance(owner, list) and meaning == "append-pair":
         owner.append(values)
     if isinstance(owner, list) and meaning in ("append", "extend", "prepend"):

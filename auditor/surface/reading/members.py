@@ -157,6 +157,7 @@ def _field(reader: Reader, cls: ClassValue, name: str, node: f.Assign, asker: Va
     value = reader.evaluate(node.value, scope)
     del reader.remembered[cls.node, name]
     store[name] = of_type(reader, node.type, scope) if value is UNKNOWN and node.type else value
+    reader.keep_registry(cls.scope.unit, name, store[name], asker if isinstance(asker, Record) else cls)
     return store[name]
 
 
@@ -242,14 +243,22 @@ def of_type(reader: Reader, annotation: f.TypeUse, scope: Scope) -> Value:
 def write(reader: Reader, owner: Value, name: str, value: Value, at: At) -> None:
     if isinstance(owner, Record):
         owner.fields[name] = value
+        if owner.cls is not None:
+            reader.keep_registry(owner.cls.scope.unit, name, value, owner)
         if isinstance(owner.base, Branch):
             write(reader, owner.base, name, value, at)
     elif isinstance(owner, ClassValue):
         owner.members[name] = value
+    elif isinstance(owner, Space) and isinstance(value, list):
+        if home := reader.index.declaring(owner.module.files, name):
+            reader.bind(f.Name(at.start, at.end, name), value, modules.load(reader, home))
     elif isinstance(owner, Branch):
         registering.write(reader, owner, name, value, at)
     elif isinstance(owner, Method) and isinstance(owner.owner, Branch):  # It is a mapping, such as of settings.
         owner.owner.settings[f"{owner.name}.{name}"] = value
+        made_by = owner.owner.registration
+        if made_by and made_by.keys_are_names and owner.name in made_by.holds:
+            registering.add_named(reader, owner.owner, name, value, at)
 
 
 def subclasses(reader: Reader, cls: ClassValue) -> Value:

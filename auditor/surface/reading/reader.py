@@ -16,8 +16,9 @@ from auditor.index.units import Unit
 from auditor.model import facts as f
 from auditor.model.surface import Kind
 from auditor.model.symbols import At
+from auditor.surface import options
 from auditor.surface.frameworks import Framework, Registration, frameworks
-from auditor.surface.reading import calls, helpers, members, modules, registering
+from auditor.surface.reading import calls, helpers, members, modules, registering, registries
 from auditor.surface.reading.values import (
     UNKNOWN,
     Arguments,
@@ -25,6 +26,7 @@ from auditor.surface.reading.values import (
     ClassValue,
     Closure,
     Library,
+    Method,
     Record,
     Scope,
     Value,
@@ -70,6 +72,10 @@ class Reader:
         self.fruitless: Counter[object] = Counter()
         self.blind_calls = 0
         self.remembered: dict[object, Value] = {}
+        self.registries: dict[object, registries.Registry] = {}
+        self.registries_behind: dict[int, tuple[Value, list[registries.Registry]]] = {}
+        self.registries_in_hand: list[registries.Registry] = []
+        self.pairs: dict[int, list[Value]] = {}  # The lists that stand for maps, by their identity.
         self.steps = 0
         self._signs: dict[str, bool] = {}
         self._doubts = 0
@@ -94,6 +100,19 @@ class Reader:
             parent.adopt(made)
         return made
 
+    def load(self, unit: Unit) -> Scope:
+        return modules.load(self, unit)
+
+    def global_name(self, unit: Unit, name: str) -> Value:
+        return modules.global_name(self, unit, name)
+
+    def keep_registry(self, home: Unit, name: str, value: Value, owner: Value = None) -> None:
+        """Remember a list or map that outlives a call, since other files may add to it."""
+        if name.isidentifier() and (isinstance(value, list) or (isinstance(value, Record) and value.cls is None)):
+            registry = self.registries.setdefault((owner or home, name), registries.Registry(home, name, value, owner))
+            registry.value = value
+            registries.remember(self, value, [registry])
+
     def evaluate(self, node: f.Node | None, scope: Scope) -> Value:
         self.steps += 1
         if self.steps > MOST_STEPS:
@@ -108,7 +127,10 @@ class Reader:
             if scope.has_returned:
                 break
             if node not in self.on_demand:
+                since = len(self.registries_in_hand)
                 value = self.evaluate(node, scope)
+                if len(self.registries_in_hand) > since:
+                    registries.settle(self, node, scope, since)
         return value
 
     def doubtful_block(self, body: list[f.Node], scope: Scope) -> Value:
@@ -127,6 +149,8 @@ class Reader:
             if self._doubts and not is_firm and target.id in home.variables:
                 value = best([home.variables[target.id], value])
             home.variables[target.id] = value
+            if home.parent is None and not is_firm:
+                self.keep_registry(home.unit, target.id, value)
             if is_firm:
                 home.firm.add(target.id)
             else:
@@ -223,7 +247,8 @@ def _text(reader: Reader, node: f.Text, scope: Scope) -> Value:
 
 
 def _attribute(reader: Reader, node: f.Attr, scope: Scope) -> Value:
-    return members.member(reader, reader.evaluate(node.target, scope), node.name)
+    value = members.member(reader, reader.evaluate(node.target, scope), node.name)
+    return registries.used(reader, value, node, scope)
 
 
 def _index(reader: Reader, node: f.Index, scope: Scope) -> Value:
@@ -253,7 +278,11 @@ def _record(reader: Reader, node: f.Record, scope: Scope) -> Value:
             fields.update(value.fields)
     kind = reader.evaluate(node.type, scope) if node.type else None
     if isinstance(kind, Library) and node.type:
-        return calls.call(reader, kind, Arguments(scope.unit.at(node.type), keywords=fields), scope)
+        made = calls.call(reader, kind, Arguments(scope.unit.at(node.type), keywords=fields), scope)
+        for key, inner in node.fields if isinstance(made, Branch) else ():
+            if isinstance(made, Branch) and key is not None:
+                options.declare(made, text(reader.evaluate(key, scope)), [inner], scope.unit.path)
+        return made
     return members.structure(kind, fields) if isinstance(kind, ClassValue) else Record(fields)
 
 
@@ -269,6 +298,8 @@ def _assign(reader: Reader, node: f.Assign, scope: Scope) -> Value:
     if scope.parent is None:
         reader.evaluated.add(node)
     value = reader.evaluate(node.value, scope)
+    if node.value is None and node.type is not None and scope.parent is None:
+        value = registries.zero_value(reader, scope.unit.at(node.type))
     if value is UNKNOWN and node.type is not None:
         value = members.of_type(reader, node.type, scope)
     reader.bind(node.target, value, scope, node.declares)
@@ -289,7 +320,6 @@ def _if(reader: Reader, node: f.If, scope: Scope) -> Value:
 
 
 def _loop(reader: Reader, node: f.Loop, scope: Scope) -> Value:
-    modules.fill_registries(reader, node, scope)
     source = reader.evaluate(node.source, scope)
     body = node.body
     # A loop over a mapping's keys and values opens by declaring the key.
@@ -353,11 +383,14 @@ def _name(reader: Reader, node: f.Name, scope: Scope) -> Value:
     if node.id == f.SUPER:
         return members.superclass(reader, scope)
     home = scope.holding(node.id)
-    return home.variables[node.id] if home else modules.global_name(reader, scope.unit, node.id)
+    value = home.variables[node.id] if home else modules.global_name(reader, scope.unit, node.id)
+    return registries.used(reader, value, node, scope)
 
 
 def _call(reader: Reader, node: f.Call, scope: Scope) -> Value:
     callee = reader.evaluate(node.callee, scope)
+    if isinstance(callee, Method) and isinstance(callee.owner, Branch) and callee.owner.framework.options:
+        options.declare(callee.owner, callee.name, [*node.args, *(each for _, each in node.keywords)], scope.unit.path)
     return calls.call(reader, callee, reader.arguments(node, scope, callee), scope)
 
 

@@ -237,6 +237,7 @@ def _describe(reader: Reader, branch: Branch, registration: Registration, argume
     branch.name = next(iter(texts(reader, arguments, registration.name)), branch.name)
     branch.namespace = next(iter(texts(reader, arguments, registration.namespace)), branch.namespace)
     branch.aliases += texts(reader, arguments, registration.aliases)
+    branch.guards += given(reader, arguments, registration.guards)
     branch.is_application |= registration.is_application
     branch.keeps_commands |= registration.keeps_commands
     branch.is_group |= registration.is_group
@@ -262,6 +263,10 @@ def _fill(reader: Reader, branch: Branch, registration: Registration, arguments:
     candidates = flattened(given(reader, arguments, registration.holds))
     for position, value in enumerate(candidates):
         value = modules.whole(reader, value)
+        if registration.keys_are_names and isinstance(value, Record) and value.cls is None:
+            for name, command in value.fields.items():
+                add_named(reader, branch, name, command, arguments.at)
+            continue
         children = [each for each in branches_in(value) if each is not branch and branch not in each.children]
         for child in children:
             branch.adopt(child)
@@ -275,6 +280,16 @@ def _fill(reader: Reader, branch: Branch, registration: Registration, arguments:
     for value in given(reader, arguments, registration.runs):
         run_plugin(reader, branch, value, options[0], arguments.at)
     return len(branch.children) > before and bool(candidates)
+
+
+def add_named(reader: Reader, group: Branch, name: str, command: Value, at: At) -> None:
+    """Put a command below a group, under a name that stands for its own."""
+    mount = reader.branch(group.framework, at, group)
+    mount.paths, mount.replaces_path = [name], True
+    for child in branches_in(command):
+        mount.adopt(child)
+    if not mount.children:
+        note_foreign(reader, mount, command, at)
 
 
 def note_foreign(reader: Reader, parent: Branch, value: Value, at: At, may_be_middleware: bool = False) -> None:

@@ -87,6 +87,7 @@ class Branch:
     It adds one of its `paths` to those above it. With `methods` it is a route. `function` names what it decorates.
     A `gap` says why what lies here cannot be listed. One that `is_assumed` was only made to stand for a value that
     is not known, and one that `is_foreign` for that of an unknown library. `registration` is the call that made it.
+    `options` are where a command's are declared, each with the name of what declares it.
     """
 
     framework: Framework
@@ -104,6 +105,8 @@ class Branch:
     also_below: str = ""
     registration: Registration | None = None
     settings: dict[str, Value] = field(default_factory=dict)
+    guards: list[Value] = field(default_factory=list)
+    options: list[tuple[str, At]] = field(default_factory=list)
     is_application: bool = False
     is_group: bool = False
     keeps_commands: bool = False
