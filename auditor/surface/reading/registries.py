@@ -80,18 +80,24 @@ def used(reader: Reader, value: Value, node: f.Node, scope: Scope) -> Value:
     """The value of a name or a member, with all that is added to it if it is a registry."""
     _, sources = reader.registries_behind.get(id(value), (None, ()))
     registry = next((each for each in sources if each.value is value), None)
+    if registry is not None and _is_being_added_to(reader, registry, node, scope):
+        return value
+    reader.registries_in_hand += sources
     if registry is None:
-        reader.registries_in_hand += sources
         return value
-    data = reader.project.source(scope.unit.path).data
-    line = data[data.rfind(b"\n", 0, node.start) + 1 : node.end + 200].partition(b"\n")[0]
-    if _before(registry.name.encode(), pattern("adds")).search(line):
-        return value
-    reader.registries_in_hand.append(registry)
     if not registry.is_filled:
         registry.is_filled = True
         _fill(reader, registry)
     return registry.value
+
+
+def _is_being_added_to(reader: Reader, registry: Registry, node: f.Node, scope: Scope) -> bool:
+    """Whether the line adds to it, or only looks for a duplicate in a function that does."""
+    data, name = reader.project.source(scope.unit.path).data, registry.name.encode()
+    line = data[data.rfind(b"\n", 0, node.start) + 1 : node.end + 200].partition(b"\n")[0]
+    if scope.function is not None and re.search(pattern("looks-up").replace(b"NAME", name), line):
+        line = data[scope.function.node.start : scope.function.node.end]
+    return _before(name, pattern("adds")).search(line) is not None
 
 
 def settle(reader: Reader, statement: f.Node, scope: Scope, since: int) -> None:
