@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
+from auditor.languages.base import HOLE
 from auditor.linker.interp.host import Host
+from auditor.linker.interp.texts import texts
 from auditor.linker.interp.values import AFTER, BASE, ClassValue, Closure, Invocation, Lit, Obj, Opaque, Value
+from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.timeline import Requested
 from auditor.project.idioms import Idioms, last_name
@@ -37,20 +41,20 @@ def override_of(host: Host, call: Invocation) -> tuple[str, Closure] | None:
     return None
 
 
-def _client(host: Host, call: Invocation) -> Obj | None:
+def _client(host: Host, call: Invocation) -> Value | None:
     """The client, if it is an instance of a first-party class."""
     receiver = call.receiver
     if isinstance(receiver, Obj):
         receiver = receiver.store.vars.get(BASE) if AFTER in receiver.store.vars else receiver
         return receiver if isinstance(receiver, Obj) and receiver.cls and not call.name.startswith("?") else None
+    if isinstance(receiver, Opaque) and receiver.type is not None and receiver.type.node.bases:
+        return None if isinstance(host.find(receiver, last_name(call.name), call.unit), Closure) else receiver
     if last_name(call.name.rpartition(".")[0].removesuffix("()")) not in call.unit.idioms.words("configured-client"):
         return None
     cls = _class_of_suite(host, call) or host.globals.vars.get(_CLASS)
     if not isinstance(cls, ClassValue):
         return None
-    client = Obj(host.record().store, cls, call.callee_tags)
-    client.store.vars[BASE] = Opaque("?", call.callee_tags)
-    return client
+    return host.instance(cls) if cls.symbol else host.invoke(cls, [Opaque("?", call.callee_tags)], call)
 
 
 def _class_of_suite(host: Host, call: Invocation) -> ClassValue | None:
@@ -84,8 +88,21 @@ def follow(host: Host, call: Invocation, name: str, function: Closure, method: s
         args = [Lit(method), url]
     else:
         return None
-    if function.scope.unit.is_product or not method:
+    if function.scope.unit.is_product or not method or _edits_a_list(function):
         return None
     before = len(host.events)
     result = host.enter(function, args, Invocation(call.node, call.scope, args, keywords))
-    return result if any(isinstance(each, Requested) for each in host.events[before:]) else None
+    sent = [(place, each) for place, each in enumerate(host.events[before:], before) if isinstance(each, Requested)]
+    if not any(each.startswith(HOLE) for each in texts(url)):
+        for place, request in sent:  # An unknown start is then no server's address, and may be any prefix.
+            host.events[place] = replace(
+                request, urls=tuple([HOLE if each[:1] == HOLE else each for each in request.urls])
+            )
+    return result if sent else None
+
+
+def _edits_a_list(function: Closure) -> bool:
+    """As by `args[0] = …`, after which the interpreter no longer knows which element is where."""
+    targets = [each.target for each in f.walk(*function.node.body) if isinstance(each, f.Assign)]
+    keys = [each.key for each in targets if isinstance(each, f.Index)]
+    return any(isinstance(key, f.Const) and isinstance(key.value, int) for key in keys)

@@ -12,7 +12,7 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import entries, external, is_none, options
 from auditor.linker.interp.texts import texts
 from auditor.linker.interp.values import ClassValue, Closure, Lit, Mod, Obj, Opaque, Scope, Value, place
-from auditor.linker.models import changes, doubles, forwarding, imitations
+from auditor.linker.models import changes, doubles, forwarding, imitations, overrides
 from auditor.linker.models.changes import ASSIGNED, BLANK, THROUGH, Behaviour, Grip, Installed, handles, setting
 from auditor.linker.models.forwarding import symbols_of
 from auditor.model import facts as f
@@ -37,6 +37,8 @@ class Double(NamedTuple):
 def replace(host: Host, old: Value, double: Double, at: At, owner: Value | None = None, name: str = "") -> None:
     """Record that `old`, which may be `owner`'s member `name`, is replaced."""
     new, grip, symbols = double.value, double.grip, symbols_of(host, old)
+    if isinstance(owner, Opaque) and isinstance(new, ClassValue | Closure):
+        overrides.assigned(host, owner, name, new, host.index.unit(at.path).idioms)
     is_original = new is not None and _is_original(new, old, symbols)
     is_code = isinstance(old, Closure | ClassValue | Mod)
     if (isinstance(old, Lit) and not is_none(old)) or (isinstance(new, Lit) and not is_code):
