@@ -12,35 +12,65 @@ from auditor.adoption.covers import cover, literal
 from auditor.adoption.graph import Graph
 from auditor.adoption.proposal import ProposedEntry, Spot
 from auditor.languages.adopting import Library
+from auditor.model.facts import Class, Function
 from auditor.model.globs import Globs
+from auditor.model.nodes import name_of
 from auditor.output.words import counted
 
 _MOST_APART = 3
 _FEWEST_FILES_TO_NARROW = 10
 _REFERENCED = re.compile(r"""(?:^\s*\.\. \w+::|^:::) +([\w.]+)|"([\w.-]+/[\w./-]+)"$""", re.MULTILINE)
 _IMPORTED = re.compile(r"^[\s>]*(?:from|import) +([\w.]+)", re.MULTILINE)
+_TAKEN = re.compile(r"^[ \t>]*from +([\w.]+) +import +(\([^()]*\)|.*)", re.MULTILINE)
+_FIRST_WORD = re.compile(r"(?:^|[(,])\s*(\w+)")
 
 
 class _Shown(NamedTuple):
-    """The modules that have an entry in the manual's reference, and those that its examples import."""
+    """The modules that have an entry in the manual's reference, and those that its examples import.
+
+    `names` are what the examples take from each module.
+    """
 
     referenced: set[str]
     imported: set[str]
+    names: dict[str, list[str]]
 
 
 def entries(graph: Graph, language: str, offers: list[Library], others: list[ProposedEntry]) -> list[ProposedEntry]:
     """`others` are the programs and applications of the language."""
-    shown = _Shown(set(), set())
+    shown = _Shown(set(), set(), {})
     if any(offer.spellings for offer in offers):
         for _, text in manual.sections(graph.project):
             for dotted, path in _REFERENCED.findall(text):
                 shown.referenced.update((path, dotted, dotted.rpartition(".")[0]))
             shown.imported.update(_IMPORTED.findall(text))
+            for module, names in _TAKEN.findall(text):
+                shown.names.setdefault(module, []).extend(_FIRST_WORD.findall(re.sub("#.*", "", names)))
     published = [offer._replace(files=files) for offer in offers if (files := _public(graph, offer, others, shown))]
     central = [offer for offer in published if not all(map(knowledge.is_aside, offer.files))]
     groups = [central] if len(central) > _MOST_APART else [[offer] for offer in central]
     groups += [[offer] for offer in published if offer not in central]
-    return [_entry(graph, language, group) for group in groups]
+    found = [_entry(graph, language, group) for group in groups]
+    for entry, group in zip(found, groups, strict=True):
+        for spot in (spot for offer in group for spot in _shown_names(graph, offer, others, shown)):
+            entry.starts.append(spot)
+            entry.handlers[str(spot._replace(path=literal(spot.path)))] = "the manual's examples import it"
+    return found
+
+
+def _shown_names(graph: Graph, offer: Library, others: list[ProposedEntry], shown: _Shown) -> Iterator[Spot]:
+    """What the manual offers from modules that are not public as a whole, such as the classes for plugins."""
+    started = {spot.path for entry in others for spot in (*entry.starts, *entry.builders)}
+    for path, module in offer.spellings.items():
+        if (
+            module in shown.names
+            and path not in started
+            and path not in offer.files
+            and _can_be_api(graph, offer, path)
+        ):
+            declared = {name_of(node) for node in graph.project.facts(path).body if isinstance(node, Class | Function)}
+            spots = (Spot(path, name) for name in sorted(declared.intersection(shown.names[module])))
+            yield from (spot for spot in spots if not graph.looks_private(spot))
 
 
 def _public(graph: Graph, offer: Library, others: list[ProposedEntry], shown: _Shown) -> tuple[str, ...]:
@@ -97,7 +127,7 @@ def cautions(entries: list[ProposedEntry], graph: Graph) -> Iterator[str]:
     """Say where a library leaves so little behind it that going through it shows next to nothing."""
     for entry in (entry for entry in entries if entry.type == "library"):
         scoped = set(filter(Globs(entry.scope).match, graph.product))
-        public = len(scoped.intersection(spot.path for spot in entry.starts))
+        public = len(scoped.intersection(spot.path for spot in entry.starts if not spot.name))
         if public >= _FEWEST_FILES_TO_NARROW and public * 2 > len(scoped):
             entry.caution = (
                 f"`{entry.name}` proves little: {public} of the {len(scoped)} files in its scope are handlers, so "

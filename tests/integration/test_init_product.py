@@ -60,6 +60,22 @@ def test_a_package_with_a_program_is_a_library_only_for_the_api_that_it_declares
     assert "`audit baseline`" in printed
 
 
+def test_a_name_that_the_manual_imports_is_public_and_the_rest_of_its_module_is_not(project):
+    test = "from open.parts import {0}\n\n\ndef test_it():\n    assert {0}().size == 1\n"
+    files = python_tool("open", "from .sums import add\n") | {
+        "open/open/parts.py": "class Event: ...\nclass Text: ...\nclass Store: ...\n",
+        "docs/plugins.md": "```python\nfrom open.parts import (\n    Event,  # no, Store\n    Text as T,\n)\n```\n",
+        **{f"open/tests/e2e/test_{name}.py": test.format(name) for name in ("Event", "Store")},
+    }
+    _, entries = propose(project, files)
+    offered = ["open/open/__init__.py", "open/open/parts.py:Event", "open/open/parts.py:Text"]
+    assert handlers(entries, "library") == offered
+    project.audit("init", "--write")
+    printed = project.audit("check").stdout
+    assert "open.parts.Store" in printed
+    assert "open.parts.Event" not in printed
+
+
 def test_a_crate_that_only_serves_a_program_is_no_entrypoint(project):
     uses = '[dependencies]\nwords = { path = "../words" }\nsums = { path = "../sums" }\n'
     files = crate("tool", uses, "") | {
