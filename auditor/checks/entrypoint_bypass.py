@@ -62,13 +62,16 @@ def _subject(context: Context, test: LinkedTest) -> Called:
 def _only_subject(context: Context, test: LinkedTest) -> Symbol | None:
     """The guarded code that is called directly, if every check is about nothing else."""
     subjects: list[Symbol] = []
+    inputs: list[Symbol] = []
     for each in (event for event in test.checks if not event.vacuous and not event.weak):
         symbols = [tag.symbol for tag in each.tags if tag.kind == "direct" and tag.symbol]
         guarded = sorted(symbol for symbol in symbols if context.boundaries.is_guarded(symbol))
         if not guarded or each.on_mock or has(each.tags, "reply", "run", "result"):
             return None
-        subjects += guarded
-    return subjects[0] if subjects else None
+        # A helper may validate the objects that the test builds for it.
+        is_input = not test.extent.holds(each.at) and all(symbol.kind == "class" for symbol in guarded)
+        (inputs if is_input else subjects).extend(guarded)
+    return next(iter(subjects or inputs), None)
 
 
 def _finding(
