@@ -25,8 +25,10 @@ def may_differ(before: Snapshot, after: Snapshot, path: str) -> bool:
     return b"audit:" in new or _from_first(old, markers) != _from_first(new, markers)
 
 
-def may_steer_runner(snapshot: Snapshot, path: str) -> bool:
-    return snapshot.dependents.is_manifest(path) or snapshot.linker.layout.role(path) == "support"
+def may_steer_runner(before: Snapshot, after: Snapshot, path: str) -> bool:
+    if any(side.dependents.is_manifest(path) or side.linker.layout.role(path) == "support" for side in (after, before)):
+        return True
+    return path in before.project.code and bool(after.gates(path) - before.gates(path))
 
 
 def passed_over(before: Snapshot, after: Snapshot) -> set[str]:
@@ -37,7 +39,8 @@ def passed_over(before: Snapshot, after: Snapshot) -> set[str]:
         if path in after.project.code and not after.linker.layout.excluded(path)
     ]
     left_out = {path for path in kept if after.is_passed_over(path) and not before.is_passed_over(path)}
-    return left_out | {path for path in kept if after.filters(path) - before.filters(path)}
+    filtered = {path for path in kept if after.filters(path) - before.filters(path)}
+    return left_out | filtered | {path for path in kept if after.gates(path) - before.gates(path)}
 
 
 def _from_first(data: bytes, markers: Sequence[bytes]) -> bytes:

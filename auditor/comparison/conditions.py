@@ -8,10 +8,12 @@ from itertools import pairwise
 
 from auditor.comparison.demands import is_failure
 from auditor.comparison.names import is_named
+from auditor.comparison.pieces import Piece
 from auditor.comparison.shapes import digest
 from auditor.comparison.snapshot import Snapshot
 from auditor.model import facts as f
 from auditor.model.linked import LinkedTest
+from auditor.model.nodes import spelling
 from auditor.model.symbols import At
 from auditor.model.timeline import Checked, Wording, outward
 
@@ -20,23 +22,25 @@ _JUMP = re.compile(rb"\b(?:continue|break)\b[ \t\w']*[;,]?\s*}?\s*\Z")
 
 
 class Conditions:
-    def __init__(self, snapshot: Snapshot, test: LinkedTest) -> None:
+    def __init__(self, snapshot: Snapshot, test: LinkedTest | None, starts: Sequence[At] = ()) -> None:
+        """`starts` are the places where a hook starts the tests, which count as checks."""
         self._snapshot = snapshot
-        checks = [check for check in test.timeline.reached(Checked) if not check.vacuous]
+        checks = [check for check in test.timeline.reached(Checked) if not check.vacuous] if test else []
         self._sure = [check for check in checks if check.wording and _is_definite(check.wording)]
-        self._checking = {at for check in checks for at in _places(check)}
+        self._checking = {at for check in checks for at in _places(check)} | {*starts}
 
     def of(self, check: Checked) -> list[At]:
         """A choice with a check on either side is none: the test fails or checks whichever way it goes."""
-        if check.when.certain:
-            return []
+        return [] if check.when.certain else self.leading_to(_places(check), check)
+
+    def leading_to(self, places: Sequence[At], check: Checked | None = None) -> list[At]:
         found = []
-        for at in _places(check):
+        for at in places:
             chain = self._snapshot.chain(at)
             for outer, inner in pairwise(chain):
                 tests = list(self._before(at.path, outer, inner))
                 # A bare failure checks the condition that leads to it.
-                if not (at == check.at and inner is chain[-1] and is_failure(check, inner)):
+                if not (check and at == check.at and inner is chain[-1] and is_failure(check, inner)):
                     tests += self._around(at.path, outer, inner)
                 found += [At(at.path, test.start, test.end) for test in tests if not self._is_settled(at.path, test)]
         return list(dict.fromkeys(found))
@@ -77,13 +81,34 @@ class Conditions:
         if isinstance(node, f.Try):
             return any(self._leaves(path, last) for handler in node.handlers for last in handler.body[-1:])
         if not isinstance(node, f.If):
-            return isinstance(node, f.Return)
+            return isinstance(node, f.Return) or _exits_well(node)
         if any(self._leaves(path, last) for last in (*node.then[-1:], *node.otherwise[-1:])):
             return True
         return _JUMP.search(self._snapshot.project.source(path).data, node.test.end, node.end) is not None
 
     def _checks(self, path: str, block: Sequence[f.Node]) -> bool:
         return bool(block) and any(map(At(path, block[0].start, block[-1].end).holds, self._checking))
+
+
+def start_conditions(snapshot: Snapshot, reach: Sequence[Piece]) -> list[At]:
+    """Those on the surest way by which a hook such as Go's `TestMain` uses the tests that it is handed."""
+    ways = []
+    for piece in reach:
+        hook, path = piece.node, piece.at.path
+        is_hook = piece.name in snapshot.linker.index.unit(path).idioms.words("wrapping-hook")
+        if is_hook and isinstance(hook, f.Function) and hook.params:
+            handed = spelling(hook.params[0].target)
+            uses = (node for node in f.walk(*hook.body) if isinstance(node, f.Name) and node.id == handed)
+            starts = [At(path, node.start, node.end) for node in uses]
+            ways += [Conditions(snapshot, None, starts).leading_to([at]) for at in starts]
+    return min(ways, key=len, default=[])
+
+
+def _exits_well(node: f.Node) -> bool:
+    """Whether it ends the process with the status of success."""
+    if not isinstance(node, f.Call) or not is_named("exiting-call", spelling(node.callee)):
+        return False
+    return [each.value if isinstance(each, f.Const) else None for each in node.args] == [0]
 
 
 def _is_definite(wording: Wording) -> bool:

@@ -55,7 +55,7 @@ class Heirs:
 
     def take_check(self, demand: Demand) -> bool:
         """Each row of a table may have gone to another test."""
-        inputs = _inputs(self._old, demand) - frozenset().union(*demand.expected)
+        inputs = inputs_of(self._old, demand) - frozenset().union(*demand.expected)
         found = [new for heir in self._holding(inputs) for new in heir.gained if self._is_alike(demand, heir, new)]
         offered = {value for new in found for options in new.expected for value in options}
         return bool(found) and all(options <= offered for options in demand.expected)
@@ -91,7 +91,7 @@ def _actions(side: Side, demand: Demand) -> set[object]:
     return found
 
 
-def _inputs(side: Side, demand: Demand) -> set[str]:
+def inputs_of(side: Side, demand: Demand) -> set[str]:
     """The constants that the test writes where it acts and where it checks."""
     steps = (demand.check, *side.linked.timeline.origins(demand.check))
     places = [at for step in steps for at in (step.at, *(hop.call for hop in outward(step.chain) if hop.call))]

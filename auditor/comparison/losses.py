@@ -15,7 +15,9 @@ from auditor.model.timeline import UNKNOWN
 
 Fate = Literal["lost", "changed", "loosened"]
 
-_PART = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w.?-]+|\S""")
+_TEXT = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+_PART = re.compile(rf"{_TEXT}|[\w.?-]+|\S")
+_NAMES = re.compile(rf"[\[({{]{_TEXT}(?:, {_TEXT})*,?[\])}}]")
 _WORD = re.compile(r"[\w.?-]+|[{}\[\]:|]")
 _LONGEST_COMPARED = 500
 _WIDENED = {("<", "<="), (">", ">=")}
@@ -183,6 +185,17 @@ def _is_only_sorted(old: Demand, new: Demand, quote: Callable[[Demand], str]) ->
     was, now = (Counter(_WORD.findall(" ".join(frozenset().union(*each.expected)))) for each in (old, new))
     sorts = [any(is_named("sorting", word) for word in re.findall(r"(\w+)\(", quote(each))) for each in (old, new)]
     return old.matcher == new.matcher and was == now and sorts == [False, True]
+
+
+def gained_names(old: Demand, new: Demand) -> set[str]:
+    """The texts that an expected list of texts gains, if it had some, keeps them in order and is otherwise the same."""
+    values = [[value for options in each.expected for value in options] for each in (old, new)]
+    if (old.matcher, old.subject) != ("==", new.subject) or new.matcher != "==" or [*map(len, values)] != [1, 1]:
+        return set()
+    if not all(_NAMES.fullmatch(each) for (each,) in values):
+        return set()
+    was, now = (re.findall(_TEXT, each) for (each,) in values)
+    return {*now} - {*was} if [each for each in now if each in was] == was else set()
 
 
 def _gains_wildcard(old: Demand, new: Demand) -> bool:

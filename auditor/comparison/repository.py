@@ -49,13 +49,14 @@ class LogEntry(NamedTuple):
 
 
 class Repository:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, prefix: str | None = None) -> None:
+        """With a `prefix`, the trees are those of another folder of the repository."""
         found = run_git(root, "rev-parse", "--show-prefix")
         if found.returncode:
             said = found.stderr.decode("utf-8", "replace").strip().partition("\n")[0].removeprefix("fatal: ")
             raise AuditError(f"no git repository can be read here ({said})", "run this in a clone, or pass `--root`")
         self._root = root
-        self._prefix = os.fsdecode(found.stdout).removesuffix("\n")
+        self._prefix = os.fsdecode(found.stdout).removesuffix("\n") if prefix is None else prefix
         self._blobs = Blobs(root)
         self._trees: dict[str, tuple[Listing, GitTree]] = {}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -70,6 +71,14 @@ class Snapshot:
 
     def filters(self, path: str) -> set[str]:
         return set(self.project.resolver_for(path).filters(path))
+
+    def gates(self, path: str) -> Counter[str]:
+        found = self.project.resolver_for(path).gates(path) if path in self.project.code else ()
+        return Counter(gate.text for gate in found)
+
+    def build_conditions(self, at: At) -> set[str]:
+        gates = self.project.resolver_for(at.path).gates(at.path)
+        return {gate.text for gate in gates if gate.start <= at.start < gate.end}
 
     def deselects(self, test: LinkedTest) -> bool:
         """A mark that names a level is there to have the test run apart."""

@@ -56,7 +56,7 @@ class SuiteChange:
         self._touches_support = any(outside_tests(before, path) != outside_tests(after, path) for path in self.files)
         if self._touches_support:
             self._add_dependents()
-        if any(may_steer_runner(after, path) or may_steer_runner(before, path) for path in paths):
+        if any(may_steer_runner(before, after, path) for path in paths):
             self.files += sorted(passed_over(before, after) - {*self.files})
 
     def _add_dependents(self) -> None:

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from auditor.comparison.conditions import Conditions
+from auditor.comparison.conditions import Conditions, start_conditions
 from auditor.comparison.contracts import renumbered
 from auditor.comparison.demands import Demand
 from auditor.comparison.edits import Change, changed_pieces, only_adds
-from auditor.comparison.heirs import Heirs
-from auditor.comparison.losses import losses
+from auditor.comparison.heirs import Heirs, inputs_of
+from auditor.comparison.losses import gained_names, losses
 from auditor.comparison.pieces import Piece, runs_unasked
+from auditor.comparison.shapes import literals
 from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants, expects_otherwise, lost_rows
 from auditor.model import facts as f
@@ -21,6 +22,9 @@ from auditor.model.symbols import At
 from auditor.model.timeline import Mocked
 from auditor.project.idioms import last_name
 from auditor.project.naming import LEVEL_WORDS
+
+LISTS_MORE = "expects more names in a list"
+"""The one weakness that as a rule only follows the product's growth, and so weighs less."""
 
 _FATES = {
     "lost": "loses an assertion",
@@ -86,6 +90,7 @@ class Comparison:
         if is_changed:
             yield from self._checks()
             yield from self._mocks()
+            yield from self._start()
         yield from self._selection()
         yield from self._citations()
         yield from self._suppressions()
@@ -138,6 +143,11 @@ class Comparison:
         old, new = (side.snapshot.project.facts(side.test.own.at.path).tags for side in sides)
         for tag in sorted(new - old - LEVEL_WORDS) if not old - new else ():
             yield Weakness("is skipped without a new build tag", "", tag, home=Place(self.new.test.own.at.path, 1))
+        had, has = (side.snapshot.build_conditions(side.test.own.at) for side in sides)
+        # A condition may have been lifted from each test to their module.
+        if has - had and len(has) + len(self.new.excuses()) > len(had) + len(self.old.excuses()):
+            home = Place(self.new.test.own.at.path, 1)
+            yield Weakness("is compiled only under a new condition", "", min(has - had), home=home)
 
     def _checks(self) -> Iterator[Weakness]:
         before = self.old.demands([old for old, new in self.changes if old and new])
@@ -164,8 +174,19 @@ class Comparison:
                 continue
             if (fate == "lost" and self._is_moot(old)) or (fate != "loosened" and self._heirs.take_check(old)):
                 continue
-            yield self._loss(_FATES[fate], old, new, reads_alike)
+            lists_more = fate == "changed" and new is not None and self._lists_more(old, new)
+            yield self._loss(LISTS_MORE if lists_more else _FATES[fate], old, new, reads_alike)
         yield from self._conditions(before, after)
+
+    def _lists_more(self, old: Demand, new: Demand) -> bool:
+        """Whether a list of the product's own names grew: the test asks with no text, and supplies none of the new."""
+        gained = gained_names(old, new)
+        if not gained:
+            return False
+        listed = Counter(literals(*self.new.snapshot.chain(new.check.at)[-1:]))
+        written = Counter(literals(*(piece.node for piece in (self.new.test.own, *self.new.reach)))) - listed
+        asked = (each for each in inputs_of(self.new, new) if each[0] in "'\"" and each not in min(new.expected[0]))
+        return gained.isdisjoint(written) and not any(asked)
 
     def _conditions(self, before: Sequence[Demand], after: Sequence[Demand]) -> Iterator[Weakness]:
         """The checks that are the same, and that more conditions can now pass by."""
@@ -178,6 +199,14 @@ class Comparison:
                 fresh = [at for at in later if self.new.snapshot.quote(at) not in known]
                 if len(later) > len(earlier) and fresh:
                     yield self._gained("has a check put behind a condition", fresh[0])
+
+    def _start(self) -> Iterator[Weakness]:
+        """A hook that has to start the tests may now end without doing so."""
+        old, new = (start_conditions(side.snapshot, side.reach) for side in (self.old, self.new))
+        known = set(map(self.old.snapshot.quote, old))
+        fresh = [at for at in new if self.new.snapshot.quote(at) not in known]
+        if len(new) > len(old) and fresh:
+            yield self._gained("is started only under a new condition", fresh[0])
 
     def _is_rolled_up(self, demand: Demand, after: Sequence[Demand]) -> bool:
         """Whether copies of a check became one, which is made for each row of a new table."""

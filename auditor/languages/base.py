@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from typing import Literal, NamedTuple, Protocol
@@ -113,6 +114,14 @@ class Swap(NamedTuple):
     certain: bool = True
 
 
+class Gate(NamedTuple):
+    """A condition as it is written, and the bytes of a file that it governs."""
+
+    text: str
+    start: int = 0
+    end: int = sys.maxsize
+
+
 class Resolver(ABC):
     """Answers questions about one project from its manifests and layout. It must start up lazily."""
 
@@ -149,6 +158,10 @@ class Resolver(ABC):
     def filters(self, path: str) -> tuple[str, ...]:
         """The runner's settings that choose among the tests of a file."""
         return ()
+
+    def gates(self, path: str) -> list[Gate]:
+        """The conditions that a build must meet to have a file, or a module in it."""
+        return []
 
     def deselects(self, path: str, test_id: str, marks: tuple[str, ...]) -> bool:
         """Whether those leave a test out."""

@@ -12,6 +12,7 @@ from auditor.comparison import settings
 from auditor.comparison.contracts import successors
 from auditor.comparison.snapshot import Snapshot, Snapshots
 from auditor.comparison.suite import SuiteChange
+from auditor.comparison.weakening import LISTS_MORE
 from auditor.comparison.weighing import weighed
 from auditor.engine.baseline import BASELINE, fingerprinted
 from auditor.engine.pipeline import Engine
@@ -24,7 +25,7 @@ from auditor.model.report import ClaimReport, Report, Request, Summary
 from auditor.review.idle import idle_tests
 from auditor.review.linking import Audits, Sides, concerns
 from auditor.review.reasons import Reasons
-from auditor.review.span import Span, differing
+from auditor.review.span import Span, differing, from_old_root
 
 _WEAKENINGS = ("weakened-test", settings.RULE)
 _OPERATIONS = "untested-operation"
@@ -58,6 +59,7 @@ def review(engine: Engine, span: Span, request: Request, draft: str = "", focus:
     after = snapshots.of(span.after)
     if after.fault:
         raise after.fault
+    span = from_old_root(engine.root, span, [*filter(None, (after.config.path, after.documents.architecture))])
     before, notes, is_adoption = _base(snapshots, span, after)
     rules = _chosen(after.config, request)
     audited = tuple(rule for rule in rules if rule not in _WEAKENINGS)
@@ -82,6 +84,8 @@ def review(engine: Engine, span: Span, request: Request, draft: str = "", focus:
     found = [*audits.brought, *idle_tests(change, rules), *_unread(change, audits, rules)]
     for finding in (each for each in weakenings if each.rule in rules):
         usual: Severity = "uncertain" if finding.rule == "weakened-test" else "blocking"
+        if finding.cause == LISTS_MORE:
+            usual = "advisory"
         found += filter(None, [weighed(finding, after.config, usual, reasons.of(finding, origins))])
     found = _in_order([each for each in found if focus is None or concerns(each, focus)])
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Set
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence, Set
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -44,6 +46,27 @@ def _of_index(root: Path, name: str) -> Span:
 def _of_work_tree(name: str, after: Tree, change: Change) -> Span:
     before = change.undone(after)
     return Span(name, change.base, before, after, differing(before, after, {*before.overlaid, *change.edited}))
+
+
+def from_old_root(root: Path, span: Span, settings: Sequence[str]) -> Span:
+    """If the change moves the project, the base is the folder that gave it `settings` and most other files."""
+    if not settings or not span.before.paths.isdisjoint(settings):
+        return span
+    top = root / os.fsdecode(git(root, "rev-parse", "--show-cdup")).strip()
+    names = os.fsdecode(git(root, "ls-tree", "-r", "-z", "--full-tree", "--name-only", span.start)).split("\0")
+    lost = ((name, each) for name in names for each in settings if f"/{name}".endswith(f"/{each}"))
+    folders = {name.removesuffix(each) for name, each in lost if not os.path.lexists(top / name)}
+    moved: Counter[str] = Counter()
+    for folder in sorted(folders):
+        gone = [
+            name.removeprefix(folder) for name in names if name.startswith(folder) and not os.path.lexists(top / name)
+        ]
+        if (count := len(span.after.paths & {*gone})) * 2 > len(gone):
+            moved[folder] = count
+    if not moved:
+        return span
+    before = Repository(root, moved.most_common(1)[0][0]).tree(span.start)
+    return span._replace(before=before, paths=differing(before, span.after, {*before.paths, *span.after.paths}))
 
 
 def differing(before: Tree, after: Tree, paths: Iterable[str]) -> set[str]:

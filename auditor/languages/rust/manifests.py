@@ -20,12 +20,16 @@ _DEPENDENCIES = ("dependencies", "dev-dependencies", "dev_dependencies", "build-
 
 
 class CargoTarget(NamedTuple):
-    """`kind` is `lib`, `build`, or a key of `_TARGET_FOLDERS`. `root` is the crate's first file."""
+    """`kind` is `lib`, `build`, or a key of `_TARGET_FOLDERS`. `root` is the crate's first file.
+
+    `features` are those that it requires, and that are not on by default.
+    """
 
     kind: str
     name: str
     root: str
     has_harness: bool = True
+    features: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
@@ -77,6 +81,11 @@ def table(data: object, *keys: str) -> Table:
 def string(data: Table, key: str) -> str:
     value = data.get(key)
     return value if isinstance(value, str) else ""
+
+
+def _strings(data: Table, key: str) -> list[str]:
+    value = data.get(key)
+    return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
 
 
 def _fault(data: Table) -> str:
@@ -162,6 +171,9 @@ class Cargo:
         if "lib" in data or settings.get("autolib") is not False:
             name = crate_name(string(library, "name") or package.name)
             yield CargoTarget("lib", name, join(folder, string(library, "path") or "src/lib.rs"))
+        defaults = ["default"]
+        for feature in defaults:
+            defaults += [each for each in _strings(table(data, "features"), feature) if each not in defaults]
         for kind, home in _TARGET_FOLDERS.items():
             discovered = dict(self._crate_roots.get(join(folder, home), {}))
             main = join(folder, "src/main.rs")
@@ -170,9 +182,9 @@ class Cargo:
             for entry in data.get(kind, []):
                 name, written = string(entry, "name"), string(entry, "path")
                 usual = discovered.pop(name, main if kind == "bin" else "")
-                yield CargoTarget(
-                    kind, name, join(folder, written) if written else usual, entry.get("harness") is not False
-                )
+                root = join(folder, written) if written else usual
+                features = tuple(each for each in _strings(entry, "required-features") if each not in defaults)
+                yield CargoTarget(kind, name, root, entry.get("harness") is not False, features)
             # In the 2015 edition, to list one test target is to list them all.
             by_default = kind != "test" or kind not in data or settings.get("edition", "2015") != "2015"
             if settings.get("autobenches" if kind == "bench" else f"auto{kind}s", by_default) is not False:

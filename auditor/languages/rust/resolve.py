@@ -6,8 +6,9 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 
-from auditor.languages.base import FileRole, Files, Launch, Module, Resolution, Resolver
+from auditor.languages.base import FileRole, Files, Gate, Launch, Module, Resolution, Resolver
 from auditor.languages.rust.manifests import Cargo, Package, crate_name
 from auditor.languages.rust.markers import MACROS_CRATE, MACROS_OF
 from auditor.languages.rust.programs import Programs
@@ -18,6 +19,7 @@ from auditor.model.findings import Breach
 
 _BUILT_IN = frozenset({"std", "core", "alloc", "proc_macro", "test"})
 _IMPLEMENTS = re.compile(r"^(?:impl|(?:pub\S* )?trait)\b", re.MULTILINE)
+_MAY_GATE = re.compile(r"#!?\[\s*cfg\s*\((?!test\))")
 _HIDDEN = Breach("is marked `#[doc(hidden)]`", "use the crate's documented API", "advisory")
 
 
@@ -31,6 +33,7 @@ class RustResolver(Resolver):
         self._resolved: dict[tuple[str, str, ImportKind], Resolution] = {}
         self._macros_in_scope = cache(self._find_macros_in_scope)
         self._imported_macros = cache(self._find_imported_macros)
+        self._module_gates = cache(self._find_module_gates)
         self._exporters: dict[str, list[str]] = {}
         self._implementers: dict[str, list[str]] = {}
 
@@ -116,6 +119,25 @@ class RustResolver(Resolver):
         if self._strays.lacks_harness(path):
             return "its Cargo target has `harness = false`"
         return "no Cargo target compiles its file" if self._strays.holds(path) else ""
+
+    def gates(self, path: str) -> list[Gate]:
+        place = self._trees.place(path)
+        features = place.target.features if place else ()
+        found = [*self._module_gates(path), *(Gate(f'required-features = ["{name}"]') for name in features)]
+        for child, parent in pairwise(self._trees.ancestors(path)):
+            declared = [each.node.end for file, each in self._trees.children(parent) if file == child][:1]
+            found += (
+                Gate(text) for text, start, end in self._module_gates(parent) for at in declared if start < at <= end
+            )
+        return found
+
+    def _find_module_gates(self, path: str) -> list[Gate]:
+        text = self.files.text(path)
+        if not _MAY_GATE.search(text):
+            return []
+        from auditor.languages.rust.gating import module_gates
+
+        return module_gates(text.encode())
 
     def is_built(self, path: str) -> bool:
         place = self._trees.place(path)

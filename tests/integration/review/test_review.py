@@ -1,5 +1,6 @@
 """What `audit review` makes of a change."""
 
+import json
 import shlex
 import sys
 
@@ -235,3 +236,80 @@ def test_a_test_that_the_runner_is_told_to_deselect(branch, options, tests):
     branch.edit(LOANS, f"def {PLAIN}", f"import pytest\n\n\n@pytest.mark.slow\ndef {PLAIN}").project.commit()
     branch.project.write({"pytest.ini": f"[pytest]\naddopts = {options}\n"})
     assert [test for _, _, test in branch.found("HEAD")] == tests
+
+
+def test_a_list_of_the_products_own_names_may_grow(make_branch):
+    tests = {
+        "names": ("assert fees.kinds() == {}", '["late", "lost"]', '["late", "torn", "lost"]'),
+        "empty": ("assert fees.kinds() == {}", "[]", '["torn"]'),
+        "twice": ("assert fees.kinds() == {}", '["late"]', '["late", "late"]'),
+        "swapped": ("assert fees.kinds() == {}", '["late", "lost"]', '["late", "torn", "wet"]'),
+        "asked": ('assert fees.kinds("child") == {}', '["late"]', '["late", "torn"]'),
+        "supplied": ('fees.waive("torn")\n    assert fees.kinds() == {}', '["late"]', '["late", "torn"]'),
+    }
+
+    def text(side):
+        bodies = (f"def test_{name}():\n    {each[0].format(each[side])}\n" for name, each in tests.items())
+        return {"tests/unit/test_kinds.py": "from lend import fees\n" + "".join(bodies)}
+
+    branch = make_branch(text(1))
+    branch.project.write(text(2))
+    assert {test: severity for _, severity, test in branch.found()} == {
+        f"test_{name}": "advisory" if name == "names" else "uncertain" for name in tests
+    }
+
+
+@pytest.mark.parametrize(("old", "new"), [("", "backend"), ("server", "apps/api"), ("server", "")])
+def test_the_projects_root_may_move(make_project, old, new):
+    project = make_project({"tests/integration/test_old.py": DIRECT}, clean="python")
+    project.commit("Start")
+    names = {line.partition("/")[0] for line in project.git("ls-files").split()}
+
+    def move(source, target):
+        (project.root / target).mkdir(parents=True, exist_ok=True)
+        for name in names:
+            (project.root / source / name).rename(project.root / target / name)
+
+    move("", old)
+    project.write({"NOTES": "Lending.\n"})
+    project.commit("Settle")
+    move(old, new)
+    project.git("add", "-A")
+
+    def found(*arguments):
+        result = project.audit("review", "HEAD", "--root", new or ".", "--format", "json", *arguments)
+        return [(each["rule"], each["test"]) for each in json.loads(result.stdout)["findings"]]
+
+    assert found() == found("--staged") == []
+    loans = project.root / new / LOANS
+    loans.write_text(loans.read_text().replace(BODY, ""))
+    assert ("weakened-test", CLAIMED) in found()
+
+
+def test_a_cargo_target_that_comes_to_require_a_feature(make_branch):
+    test = "#[test]\nfn {}() {{ assert_eq!(std::env::args().count(), 1); }}\n"
+    branch = make_branch({f"tests/{name}.rs": test.format(name) for name in ("usual", "slow")}, "rust")
+    target = '\n[[test]]\nname = "{0}"\nrequired-features = ["{0}"]\n'
+    features = '\n[features]\ndefault = ["all"]\nall = ["usual"]\nusual = []\nslow = []\n'
+    branch.edit("Cargo.toml", "", features + target.format("usual") + target.format("slow"))
+    assert branch.found() == [("weakened-test", "uncertain", "slow")]
+
+
+def test_an_input_that_a_helper_validates_is_not_the_subject_of_a_bypass(make_branch):
+    branch = make_branch({"src/lend/notes.py": "class Note: ...\n"})
+    test = """import lend.fees
+import lend.notes
+
+
+def queue(notes):
+    assert len(notes) == 1
+
+
+def test_fee(client):
+    queue([lend.notes.Note()])
+    client.get("/books/Emma")
+    assert lend.fees.late_fee(2) == 50
+"""
+    branch.project.write({"tests/integration/test_fee.py": test})
+    said = [each["message"] for each in branch.report("--select", "entrypoint-bypass")["findings"]]
+    assert said == ["`test_fee` asserts only on what `lend.fees.late_fee` returns when it is called directly"]
