@@ -71,6 +71,7 @@ def _programs(graph: Graph, language: str, declared: list[Program], served: list
             if spot.name or not any(start.path == spot.path for start in entry.starts):
                 entry.add_handler(spot, offer.evidence if offer.evidence != entry.evidence else "")
             entry.commands.add(offer.name)
+            entry.built_as.update(offer.built_as)
     central = [entry for entry in entries if not entry.optional]
     for entry in sorted(central, key=lambda entry: entry.starts[0].path.count("/"))[_MOST_PROGRAMS:]:
         entry.optional = True

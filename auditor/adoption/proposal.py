@@ -42,7 +42,7 @@ class ProposedEntry:
     are the names that its program goes by. An `optional` one is dropped unless a test goes through it.
     `caution` says why going through it proves little. One that `is_the_product` is what its package is there for.
     `makers` are where an application is built or served, and `builders` those that build. `parts` are
-    the other packages that lie behind it.
+    the other packages that lie behind it, and `built_as` the names that the build gives to its binary.
     """
 
     name: str
@@ -65,6 +65,7 @@ class ProposedEntry:
     makers: set[Spot] = field(default_factory=set)
     builders: set[Spot] = field(default_factory=set)
     parts: set[str] = field(default_factory=set)
+    built_as: set[str] = field(default_factory=set)
 
     def without_grants(self) -> ProposedEntry:
         return replace(self, allow={}, mockable={}, handlers=dict(self.handlers), via=dict(self.via))

@@ -25,7 +25,7 @@ def note(seen: Seen, tests: list[LinkedTest], graph: Graph, entries: list[Propos
         seen.runners.update(Spot(hop.path, _name_of(hop)) for hop in others if hop)
         if entries and not test.passage.entries:
             seen.ways.update((way,) for way in finder.in_test(test))
-            seen.ways.add(tuple(_runners(test, programs, graph)))
+            seen.ways.add((*_binaries(test, programs), *_runners(test, programs, graph)))
 
 
 def add_via(entries: list[ProposedEntry], _: Graph, seen: Seen) -> bool:
@@ -45,11 +45,21 @@ def _is_another_program(start: Spawned) -> bool:
     return bool(start.words) and HOLE not in start.words[0] and not start.is_entry and not start.builds
 
 
+def _binaries(test: LinkedTest, programs: list[ProposedEntry]) -> Iterator[Way]:
+    """The programs that a test starts under a name that the project's build gives to one of its own."""
+    for start in test.timeline.did(Spawned):
+        name = start.words[0].rpartition("/")[2].removesuffix(".exe") if start.words else ""
+        if entry := addresses.nearest([entry for entry in programs if name in entry.built_as], test):
+            yield Way(entry.name, name, "the build gives the program this name")
+
+
 def _runners(test: LinkedTest, programs: list[ProposedEntry], graph: Graph) -> Iterator[Way]:
     """The helpers that start an unknown program and whose name or text says that it is the product, innermost first."""
     for name, function, path, is_seen_to_start in _helpers(test):
         text = graph.text(path, function) if is_seen_to_start else ""
-        fitting = [entry for entry in programs if any(_names(name, text, command) for command in entry.commands)]
+        fitting = [
+            entry for entry in programs if any(_names(name, text, each) for each in entry.commands | entry.built_as)
+        ]
         if not fitting and text and words_of(name) <= knowledge.words("runner"):
             fitting = programs if knowledge.suggests("own-program", f"{name} {text}") else []
         if name.isidentifier() and (entry := addresses.nearest(fitting, test)):

@@ -22,6 +22,7 @@ class Program(NamedTuple):
     """A program of the package at `folder`. It starts in the file `path`, which is empty if it cannot be traced.
 
     One that is `installed` has a command name of its own. Of a `doubtful` one, nothing says that it is for users.
+    `built_as` are the names that the project's build gives to its binary.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Program(NamedTuple):
     symbol: str | None = None
     installed: bool = False
     doubtful: bool = False
+    built_as: tuple[str, ...] = ()
 
 
 class Library(NamedTuple):

@@ -325,3 +325,37 @@ def test_a_go_file_with_a_hook_for_tests_is_still_the_product(project):
     _, block, _ = adopt(project, files)
     assert "site/site.go:Site" in str(block)
     assert project.audit("check", "--select", "stale-entrypoint").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "via"),
+    [
+        (
+            "Makefile",
+            'BIN ?= stock\nall:\n\t$(GO) build $(FLAGS) -tags "a b" \\\n\t\t-o out/$(BIN) .\n',
+            ["stock"],
+        ),
+        ("README.md", "Build it with `go build -o stock main.go`.\r\n", ["stock"]),
+        ("scripts/make.sh", 'NAME="stock"\ngo build -o "$OUT/${NAME}.exe" && echo done\n', ["stock"]),
+        ("Makefile", "all:\n\tgo build -o stock example.org/other/tool\n", None),
+    ],
+)
+def test_a_go_binary_is_known_by_the_name_that_its_build_gives_it(project, path, text, via):
+    test = """
+        package cli_test
+
+        import (
+            "os/exec"
+            "testing"
+        )
+
+        func TestCount(t *testing.T) {
+            if out, _ := exec.Command("../../out/stock", "count").Output(); string(out) != "0" {
+                t.Fail()
+            }
+        }
+        """
+    files = {"go.mod": "module example.com/depot\n", "main.go": "package main\n\nfunc main() {}\n"}
+    _, (entry,), verdicts = adopt(project, files | {path: text.encode(), "test/e2e/count_test.go": test})
+    assert entry.get("via") == via
+    assert verdicts == {"TestCount": "through" if via else "unverified"}

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from auditor.languages.adopting import Library, Offer, Program
 from auditor.languages.base import ROOT, Resolver
+from auditor.languages.go.builds import built_names
 from auditor.languages.go.layout import GoLayout, is_test
 from auditor.languages.go.names import last_element
 
@@ -17,14 +18,17 @@ _EXPORTED_PARAMETERS = re.compile(r"^func (?:\((?:\w+ )?\*?[A-Z][^)]*\) )?[A-Z]\
 
 
 def offers(resolver: Resolver) -> Iterator[Offer]:
-    layout = GoLayout(resolver.files)
+    layout, binaries = GoLayout(resolver.files), built_names(resolver)
     public: dict[str, list[str]] = {}
     for folder in layout.folders:
         home, package = layout.nearest(folder), layout.importable(folder)
         if package == "main":
             name = last_element(layout.manifest(folder).module or folder) or "main"
             for launch in resolver.launches(["go", "run", f"{ROOT}/{folder}"], ""):
-                yield Program(name, home, launch.path, f"{launch.path} is in a `main` package", "main")
+                built_as = tuple(sorted(binaries.get(launch.path, ())))
+                yield Program(
+                    name, home, launch.path, f"{launch.path} is in a `main` package", "main", built_as=built_as
+                )
         elif package and "internal" not in _import_path(layout, folder).split("/"):
             public.setdefault(home, []).extend(path for path in layout.packages(folder)[package] if not is_test(path))
     for home, files in public.items():
