@@ -73,7 +73,7 @@ def _is_setting(context: Context, test: LinkedTest, symbol: Symbol) -> bool:
 
 def _finding(context: Context, test: LinkedTest, found: dict[Symbol, Mocked], modules: list[Symbol]) -> Finding:
     symbol, mock = next(iter(found.items()))
-    entry = context.boundaries.covering(symbol.path)[0]
+    entry = max(context.boundaries.covering(symbol.path), key=lambda each: each.name in test.passage.entries)
     names = [context.name_of(each) for each in modules[:1] or found]
     is_all_checked = any(each.is_all_checked for each in found.values())
     message = f"`{test.name}` replaces {listed(names)}, which is behind `{entry.name}`"

@@ -135,7 +135,7 @@ def _run_frame(
     m: Machine, frame: Frame, closure: Closure, args: list[Value], keywords: Mapping[str, Value], missing: Value | None
 ) -> Value:
     run, node = m.run, closure.node
-    if frame.path == m.auditing:
+    if frame.path == m.auditing and not run.probing:  # What a probe saw may be thrown away.
         m.unentered[node] = None
     is_discarded = frame.call is not None and run.statement is frame.call.node
     outer = run.conditions, run.premises, run.swallowed, run.deferred, run.typing

@@ -15,6 +15,7 @@ from auditor.linker.models.replacing import (
     TABLES,
     Double,
     assigned_item,
+    member_to_replace,
     override_key,
     replace,
     replace_named,
@@ -89,7 +90,8 @@ def _patch(host: Host, call: Invocation, grip: Grip) -> None:
     elif "each-keyword" in kinds:
         owner = touch_along(host, texts(target)[0], call.at, call.unit)[-1] if by_name else target
         for name, value in call.keywords.items():
-            replace(host, host.read(owner, name, call.node, call.scope), Double(value, grip), call.at, owner, name)
+            old = member_to_replace(host, owner, name, call.node, call.scope)
+            replace(host, old, Double(value, grip), call.at, owner, name)
     elif by_name:
         for dotted in texts(target):
             replace_named(host, dotted, made, call.at, call.unit)
@@ -114,7 +116,7 @@ def _member(host: Host, call: Invocation) -> tuple[Value, str, Value] | None:
     if owner is None or name is None or HOLE in name:
         return None
     written = call.node.args[1] if len(call.node.args) > 1 else call.node
-    return owner, name, host.read(owner, name, written, call.scope)
+    return owner, name, member_to_replace(host, owner, name, written, call.scope)
 
 
 def expect_call(host: Host, call: Invocation, result: Opaque) -> None:
@@ -122,7 +124,7 @@ def expect_call(host: Host, call: Invocation, result: Opaque) -> None:
     opening, name = call.latest("opens-owner"), text(call.arg(0))
     owner = opening.arg(0) if opening else call.receiver
     if owner is not None and name:
-        old = host.read(owner, name, call.node.args[0], call.scope)
+        old = member_to_replace(host, owner, name, call.node.args[0], call.scope)
         behaviour = THROUGH if "calls-through" in call.kinds else BLANK
         replace(host, old, Double(None, Grip(new_handle(host, result)), behaviour), call.at, owner, name)
 

@@ -119,7 +119,11 @@ def assigned(host: Host, owner: Value, name: str, value: Value, node: f.Node, sc
         if has(owner.tags, "entry"):
             doubles.handed_over(host, value.tags, at)
         return
-    old = host.read(owner, name, node, scope) if isinstance(owner, Mod) else host.find(owner, name, scope.unit)
+    old = (
+        member_to_replace(host, owner, name, node, scope)
+        if isinstance(owner, Mod)
+        else host.find(owner, name, scope.unit)
+    )
     if isinstance(old, Closure) and isinstance(owner, Opaque) and owner.type is not None:
         old = imitations.field_beside_method(host, owner.type, name) or old
     held = old.type.name if isinstance(old, Opaque) and old.type and not isinstance(owner, Mod) else None
@@ -221,11 +225,26 @@ def touch_along(host: Host, dotted: str, at: At, unit: Unit) -> list[Value]:
     values = along(host, dotted, unit)
     if len(values) > 1 and not host.quiet:
         modules = [value for value in values if isinstance(value, Mod)] or values[:1]
-        is_allowed = any(host.boundaries.is_allowed(symbol) for symbol in symbols_of(host, modules[-1]))
+        may_import = _may_import(host, modules[-1])
         for owner, name, value in zip(values, dotted.split(".")[1:], values[1:], strict=False):
-            if not (is_allowed and isinstance(value, Mod)):  # A test may name an allowed module, as it may import it.
+            if not (may_import and isinstance(value, Mod)):  # A test may name a module that it may import.
                 host.touch(owner, name, f.Node(at.start, at.end), unit)
     return values
+
+
+def _may_import(host: Host, module: Value) -> bool:
+    boundaries = host.boundaries
+    return any(
+        boundaries.is_allowed(each) or boundaries.is_handler_file(each.path) for each in symbols_of(host, module)
+    )
+
+
+def member_to_replace(host: Host, owner: Value, name: str, node: f.Node, scope: Scope) -> Value:
+    """To replace a name in a module that tests may import is not to import what the name stands for."""
+    if host.quiet or not isinstance(owner, Mod) or not _may_import(host, owner):
+        return host.read(owner, name, node, scope)
+    host.touch(owner, name, node, scope.unit)
+    return host.find(owner, name, scope.unit)
 
 
 def replace_named(host: Host, dotted: str, double: Double, at: At, unit: Unit) -> None:
