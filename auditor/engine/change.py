@@ -11,7 +11,16 @@ from subprocess import Popen
 from typing import NamedTuple
 
 from auditor.engine.foreign import without_foreign
-from auditor.engine.git import differing, merge_base, read_blobs, records, start_diff, start_git, untracked
+from auditor.engine.git import (
+    differing,
+    is_stray_gitlink,
+    merge_base,
+    read_blobs,
+    records,
+    start_diff,
+    start_git,
+    untracked,
+)
 from auditor.engine.tree import OverlayTree
 from auditor.model.errors import AuditError
 from auditor.model.tree import Tree
@@ -42,7 +51,7 @@ class Change:
     def undone(self, now: Tree) -> BaseTree:
         """The work tree with the files of the merge base."""
         listing, self._listing = self._listing or _start_listing(self._root, self.base), None
-        before = _files_of(self._root, listing, set(self.edited))
+        before = _files_of(self._root, self.base, listing, set(self.edited))
         lacking = {path for path, data in before.changed.items() if data is None}
         overlays: dict[str, bytes | None] = dict.fromkeys(now.paths - before.paths)
         return BaseTree(now, overlays | before.changed | dict.fromkeys(lacking, b""), lacking)
@@ -74,7 +83,7 @@ def _start_listing(root: Path, commit: str) -> Popen[bytes]:
     return start_git(root, "ls-tree", "-r", "-z", commit)
 
 
-def _files_of(root: Path, listing: Popen[bytes], changed: Set[str]) -> _Files:
+def _files_of(root: Path, commit: str, listing: Popen[bytes], changed: Set[str]) -> _Files:
     """The paths of a commit, and what it has at those that have changed since."""
     files = _Files(set(), {})
     blobs: dict[str, str] = {}
@@ -85,10 +94,10 @@ def _files_of(root: Path, listing: Popen[bytes], changed: Set[str]) -> _Files:
         if mode != _SUBMODULE:
             (links if mode == _LINK else blobs)[path] = blob
         elif os.path.exists(root / path / ".git"):
-            inner = _files_of(root / path, _start_listing(root / path, blob), set(differing(root / path, blob)))
+            inner = _files_of(root / path, blob, _start_listing(root / path, blob), set(differing(root / path, blob)))
             files.paths.update(f"{path}/{each}" for each in inner.paths)
             files.changed.update({f"{path}/{each}": data for each, data in inner.changed.items()})
-        elif path in changed:
+        elif path in changed and not is_stray_gitlink(root, path, commit):
             raise AuditError("the submodule has changed and is not checked out", "check it out", path)
     files.paths.update(blobs, links)
     wanted = {path: blobs[path] for path in without_foreign(set(blobs)) & changed}

@@ -21,6 +21,7 @@ from auditor.project.naming import LEVEL_WORDS, SAMPLE_FOLDERS, SAMPLE_FOLDERS_A
 
 _FAULTS = {
     "submodule": ("is a submodule that is not checked out", "run `git submodule update --init`"),
+    "stray gitlink": ("is a submodule that .gitmodules does not list", "list it there"),
     "sparse": ("is outside the sparse checkout", "add it with `git sparse-checkout add`"),
     "link": ("is a link that is not followed", "name its target in `integration`, with a root that holds both"),
     "broken link": ("is a link that leads nowhere", "restore its target"),
@@ -82,6 +83,8 @@ class _Suite:
 
     def need_of(self, gap: Gap, is_chosen: bool) -> str:
         """Why the audit cannot do without a gap; empty if it can."""
+        if gap.kind == "stray gitlink":
+            return ""  # It is empty in every clone, so no runner finds tests there either.
         if not gap.is_folder and (_SETTINGS.fullmatch(gap.path) or self._is_spec(gap.path)):
             return "the audit rests on it"
         if gap.is_folder and self._lacks_claims and self._holds_specs(gap.path):

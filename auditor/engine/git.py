@@ -72,6 +72,19 @@ def is_other_work_tree(folder: Path, checkout: Path) -> bool:
     return _common_folder(own) == _common_folder(_git_folder(checkout))
 
 
+def is_stray_gitlink(root: Path, path: str, commit: str = "") -> bool:
+    """Whether the `.gitmodules` of a commit, or else of the index, lacks a submodule. Nobody can check that out."""
+    blob = f"{commit}:.gitmodules"
+    if run_git(root, "rev-parse", "--quiet", "--verify", blob).returncode:
+        return True
+    listed = run_git(root, "config", "--blob", blob, "--list", "-z")
+    settings = (entry.partition("\n") for entry in os.fsdecode(listed.stdout).split("\0"))
+    top = checkout_around(root) or root
+    return not listed.returncode and root / path not in [
+        top / value for key, _, value in settings if key.endswith(".path")
+    ]
+
+
 def _git_folder(checkout: Path) -> Path:
     folder = checkout / ".git"
     with suppress(OSError, ValueError):  # In a submodule or a linked work tree, `.git` is a file that names the folder.

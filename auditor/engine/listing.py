@@ -12,14 +12,14 @@ from subprocess import Popen
 from typing import Literal, NamedTuple
 
 from auditor.engine.foreign import ENVIRONMENT_MARK, FOREIGN, is_foreign, without_foreign
-from auditor.engine.git import checkout_around, is_other_work_tree, refusal, start_git
+from auditor.engine.git import checkout_around, is_other_work_tree, is_stray_gitlink, refusal, start_git
 from auditor.engine.gitignore import IgnoreFile, is_ignored
 from auditor.model.errors import AuditError
 from auditor.model.tree import MAX_BYTES
 
 _UNOPENED = re.compile(rb"could not open directory '(.*?)/?': Permission denied")
 
-GapKind = Literal["submodule", "sparse", "link", "broken link", "unreadable"]
+GapKind = Literal["submodule", "stray gitlink", "sparse", "link", "broken link", "unreadable"]
 
 
 class Gap(NamedTuple):
@@ -96,7 +96,9 @@ class Listing:
         if not os.path.exists(folder / ".git"):
             paths = self._walk(f"{path}/")  # A copy of the project may lack only the submodule's `.git`.
             if not paths and not _is_denied(folder / ".git"):
-                self.gaps.append(Gap(path, "submodule", True))
+                self.gaps.append(
+                    Gap(path, "stray gitlink" if is_stray_gitlink(self._root, path) else "submodule", True)
+                )
             return paths
         if self._checkout and is_other_work_tree(folder, self._checkout):
             return set()

@@ -111,6 +111,21 @@ def test_only_a_submodule_that_may_hold_tests_must_be_checked_out(lending, make_
     assert refusal(lending).startswith("tests/more: is a submodule")
 
 
+def test_a_submodule_that_nobody_can_check_out_is_only_noted(lending):
+    head = lending.commit()
+    (lending.root / "test-repo").mkdir()
+    lending.git("update-index", "--add", "--cacheinfo", f"160000,{head},test-repo")
+    base = lending.commit()
+    note = "not audited: test-repo is a submodule that .gitmodules does not list"
+    assert lending.check()["notes"] == [note]
+    lending.write({".gitmodules": '[submodule "other"]\npath = other\nurl = ../other\n'}).commit()
+    assert lending.check()["notes"] == [note]
+    lending.git("rm", "-q", "test-repo")
+    lending.write({"tests/integration/test_returns.py": lending.read("tests/integration/test_returns.py") + "\n"})
+    lending.commit()
+    assert lending.audit("review", base).returncode == 0
+
+
 def test_only_a_sparse_checkout_without_tests_is_refused(lending, bypass):
     lending.write({"tests/e2e/test_a.py": bypass(), "tools/release.py": "", "tests/unit/test_a.py": ""}).commit()
     lending.git("sparse-checkout", "set", "src", "tests/integration", "tests/e2e")
