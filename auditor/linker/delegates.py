@@ -28,7 +28,8 @@ def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol
     body = [node for function in functions if isinstance(function, f.Function) for node in function.body]
     if name is None and is_script:
         body += [node for node in unit.body if not defines(node)]
-    flow = _Flow(body, unit)
+    params = [param for function in functions if isinstance(function, f.Function) for param in function.params]
+    flow = _Flow(body, {bound.id for param in params for bound in names_in(param.target)}, unit)
     calling = [node for node in body if any(isinstance(part, f.Call) for part in f.walk(node))]
     preparing = [node for node in calling[:-1] if isinstance(node, f.Call) and _PREPARES.match(spelling(node.callee))]
     scope = m.scope(m.top(unit))
@@ -53,6 +54,8 @@ def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol
         found = {node: symbol for node, symbol in found.items() if node not in callbacks}
     names = {node: symbol.name.rpartition(".")[2] for node, symbol in found.items()}
     kept = [node for node in found if not (is_dispatch and node in chosen) and not _SETTER.match(names[node])]
+    if not unit.language.private_to_package:  # A private step that is given what `main` worked out is not the program.
+        kept = [node for node in kept if not (unit.language.looks_private(names[node]) and flow.takes_a_local(node))]
     # Beside a call that plainly does the work, one that is named as set-up or whose result is dropped only assists.
     working = [
         node
@@ -63,10 +66,11 @@ def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol
 
 
 class _Flow:
-    """Where the values in a function's body go."""
+    """Where the values in a function's body go. `given` are its parameters."""
 
-    def __init__(self, body: list[f.Node], unit: Unit) -> None:
+    def __init__(self, body: list[f.Node], given: set[str], unit: Unit) -> None:
         self.nodes = list(f.walk(*body))
+        self._given = given
         self._kinds = unit.idioms.kinds
         self._parents: dict[f.Node, f.Node] = {}
         for node in self.nodes:
@@ -97,6 +101,10 @@ class _Flow:
             plain = parent.operator in ("await", "try", "void", "not", "==", "!=", "or", "and", "other", "matches")
             return plain and self.is_handed_on(parent, seen)
         return isinstance(parent, f.Attr | f.Cast | f.Record) and self.is_handed_on(parent, seen)
+
+    def takes_a_local(self, call: f.Node) -> bool:
+        assigned = {name.id for node in self.nodes if isinstance(node, f.Assign) for name in names_in(node.target)}
+        return any(isinstance(part, f.Name) and part.id in assigned - self._given for part in f.walk(call))
 
     def is_in_a_branch(self, node: f.Node) -> bool:
         parent = self._parents.get(node)

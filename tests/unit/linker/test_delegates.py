@@ -61,6 +61,21 @@ def test_python(link):
     assert {text: f"e{at}" in entered for at, text in enumerate(PYTHON)} == PYTHON
 
 
+@pytest.mark.parametrize(
+    ("body", "is_delegate"),
+    [
+        ("return _run(sys.argv[1:])", True),
+        ("argv = argv or sys.argv; return _run(argv)", True),
+        ("options = parser.parse_args(argv); return _run(options.name)", False),
+    ],
+)
+def test_a_private_function_is_one_only_if_main_has_worked_nothing_out_for_it(link, body, is_delegate):
+    app = f"import sys\ndef _run(given): pass\ndef main(argv=None):\n    {body}\n"
+    linker = link({"app.py": app}, "type: cli, handler: app.py, scope: [app.py]")
+
+    assert bool(enters(linker, "app.py", "_run")) == is_delegate
+
+
 def test_rust(link):
     mains = {f"src/bin/main{at}.rs": text for at, text in enumerate(RUST)}
     files = {**mains, "Cargo.toml": '[package]\nname = "shop"\n', "src/lib.rs": "pub fn run() -> u8 { 0 }\n"}
