@@ -26,6 +26,9 @@ from auditor.project.naming import LEVEL_WORDS
 LISTS_MORE = "expects more names in a list"
 """The one weakness that as a rule only follows the product's growth, and so weighs less."""
 
+_GAP = r"\x00"
+"""How an expected text spells a part that is not known."""
+
 _FATES = {
     "lost": "loses an assertion",
     "changed": "has an expected value changed",
@@ -84,7 +87,7 @@ class Comparison:
                 yield next(self._excuses(), Weakness(""))._replace(how=how)
                 return
             yield from self._excuses()
-        if old.reason and not new.reason and not self._is_outvoted():
+        if old.reason and not new.reason and not self._is_outvoted() and not self.old.linked.starts_suite:
             tag = "tagged `[unit]`" if new.cited.tagged == "unit" else "no sign of an integration test"
             yield Weakness("is retagged from integration to unit", old.reason.replace("`", ""), tag.replace("`", ""))
         if is_changed:
@@ -237,7 +240,7 @@ class Comparison:
             return weakness
         before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected) for side in (old, new))
         home = None if self.is_rewritten else next((now for was, now in self.changes if was and now), None)
-        return weakness._replace(before=before, after=after, home=home)
+        return weakness._replace(before=before.replace(_GAP, "…"), after=after.replace(_GAP, "…"), home=home)
 
     def _mocks(self) -> Iterator[Weakness]:
         old, new = self.old.mocks, self.new.mocks

@@ -313,3 +313,20 @@ def test_fee(client):
     branch.project.write({"tests/integration/test_fee.py": test})
     said = [each["message"] for each in branch.report("--select", "entrypoint-bypass")["findings"]]
     assert said == ["`test_fee` asserts only on what `lend.fees.late_fee` returns when it is called directly"]
+
+
+def test_a_suite_that_leaves_the_level_is_reported_by_its_tests(make_branch):
+    suite = """package shelves
+import ("path/filepath"; "testing"; "github.com/stretchr/testify/suite")
+type Shelves struct{ suite.Suite }
+func (s *Shelves) TestStored() {
+    stored := filepath.Join(s.T().TempDir(), "emma")
+    s.FileExists(stored)
+}
+func TestShelves(t *testing.T) { suite.Run(t, new(Shelves)) }
+"""
+    branch = make_branch({"shelves/integration_test.go": suite}, "go")
+    branch.project.write({"shelves/integration_test.go": None, "shelves/all_test.go": suite.replace("emma", "books")})
+    (finding,) = branch.report("--select", "weakened-test")["findings"]
+    assert finding["message"].startswith("`TestStored` is retagged")
+    assert finding["message"].endswith("before `'…/emma'`, after `'…/books'`")
