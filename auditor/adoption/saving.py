@@ -12,10 +12,13 @@ from pathlib import Path
 from auditor.adoption.files import Text, write_files
 from auditor.adoption.proposal import Proposal
 from auditor.documents.entrypoints import read_entrypoints
+from auditor.engine.git import run_git
+from auditor.engine.gitignore import IgnoreFile
 from auditor.model.errors import AuditError
 from auditor.project.files import Project
 
 _TABLE = re.compile(r"""^[ \t]*\[[ \t]*tool[ \t]*\.[ \t]*["']?audit["']?[ \t]*\][^\r\n]*(?:\r\n?|\n)""", re.MULTILINE)
+_IGNORES = ".gitignore"
 _INTRODUCTION = "Integration tests reach the product only through these. `audit check` holds them to it."
 
 
@@ -24,7 +27,7 @@ class Destination:
 
     def __init__(self, root: Path, project: Project) -> None:
         self._root = root
-        self._paths = project.tree.paths
+        self._tree = project.tree
         self.architecture = project.documents.architecture or "ARCHITECTURE.md"
         self.config = project.config.path or "audit.toml"
         if Path(self.config).is_absolute():
@@ -46,10 +49,27 @@ class Destination:
             changed[self.config] = self._settings.encode(self._with_settings(proposal))
         return changed
 
-    def save(self, contents: Mapping[str, bytes]) -> None:
+    def save(self, contents: Mapping[str, bytes]) -> list[str]:
+        """Gives the files written. A new one that git ignores would never be read, so it gets an exception."""
         before = {self.architecture: self._document, self.config: self._settings}
+        if hidden := [path for path in contents if path not in self._tree.paths and self._is_ignored(path)]:
+            rules = before[_IGNORES] = self._ignore_file()
+            lines = ["\n"] if rules.text and not rules.text.endswith("\n") else []
+            added = "".join([*lines, *(f"!/{path}\n" for path in hidden)]).replace("\n", rules.newline)
+            contents = {**contents, _IGNORES: rules.encode(rules.text + added)}
         if changed := write_files(self._root, contents, before):
             raise AuditError("it changed during the run, and was left alone", "run `audit init` again", changed[0])
+        return list(contents)
+
+    def _ignore_file(self) -> Text:
+        return Text.read(self._tree, _IGNORES)
+
+    def _is_ignored(self, path: str) -> bool:
+        with suppress(AuditError):  # Git is absent.
+            status = run_git(self._root, "--no-literal-pathspecs", "check-ignore", "--quiet", "--", path).returncode
+            if status in (0, 1):
+                return status == 0
+        return bool(IgnoreFile("", self._ignore_file().text).verdict(path, False))
 
     def _with_block(self, block: str) -> str:
         old = self._document.text
@@ -57,7 +77,7 @@ class Destination:
         section = f"{lead}## Entrypoints\n\n{_INTRODUCTION}\n\n{block}"
         new = old + section.replace("\n", self._document.newline)
         with suppress(AuditError):
-            if read_entrypoints(re.sub(r"\r\n?", "\n", new), self.architecture, self._paths):
+            if read_entrypoints(re.sub(r"\r\n?", "\n", new), self.architecture, self._tree.paths):
                 return new
         cause = "a block at the end of this file would not be read"
         raise AuditError(cause, "close the code fence or comment that is left open", self.architecture)

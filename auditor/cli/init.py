@@ -40,10 +40,9 @@ def run(args: argparse.Namespace) -> int:
     with Progress() as progress:
         proposal, report = Proposer(engine, linker, destination).propose(progress)
     contents = destination.contents(proposal)
-    if args.write:
-        destination.save(contents)
+    changed = destination.save(contents) if args.write else list(contents)
     sys.stdout.write(_proposed(proposal, destination, bool(report.entrypoints)))
-    print(*_outcome(report, proposal, list(contents), args.write), sep="\n")
+    print(*_outcome(report, proposal, changed, args.write), sep="\n")
     return 0
 
 
