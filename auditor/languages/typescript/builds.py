@@ -16,6 +16,8 @@ _BUILD_FILE = re.compile(
 _BUNDLING = re.compile(r"\b(?:tsdown|tsup|rollup|rolldown|esbuild|bunup|ncc build|bun build)\b[^&|;]*")
 _SOURCE = r"[\w./@-]+\.[cm]?[jt]sx?\b"
 _NAMED_ENTRY = re.compile(rf"""["']?([\w./-]+)["']?\s*[:=]\s*(?:[\w.]+\([^()'"]*)?["']?({_SOURCE})""")
+_COMMENT_LINE = re.compile(r"^\s*(?://|#|/?\*).*", re.MULTILINE)
+_VARIABLE_FOLDER = re.compile(r"^\w*/(?=\.\./)|^/")
 _SIDE_FOLDERS = frozenset({"scripts", "tools", "test", "tests", "examples"})
 
 
@@ -42,6 +44,15 @@ class Builds:
             return built
         found = self._bundled(package, built) or self._compiled(package, built)
         return found or (built if is_present else self._by_shebang(package, built))
+
+    def launched_by(self, package: Package, script: str) -> str:
+        """For a script with no ending of code, the one source that it names, as written or as built; else empty."""
+        written = re.findall(_SOURCE, _COMMENT_LINE.sub("", self._files.text(script)))
+        homes = (package.folder, dirname(script))
+        named = {join(home, _VARIABLE_FOLDER.sub("", path)) for path in written for home in homes}
+        found = {self._compiled(package, path) or path for path in named if is_within(path, package.folder)}
+        sources = [path for path in found if path in self._files.paths and file_role(path) == "source"]
+        return sources[0] if len(sources) == 1 else ""
 
     def _bundled(self, package: Package, built: str) -> str:
         """The entry that a bundler's config or command line gives the output's name, or that stands nearest to it."""

@@ -60,7 +60,14 @@ class Programs:
             first, *others = (piece.strip("\"'") for piece in _SEPARATOR.split(word))
             commands[-1].append(first)
             commands += ([other] for other in others)
-        return [path for command in commands for path in self._command(list(filter(None, command)), caller, scripts)]
+        found = [path for command in commands for path in self._command(list(filter(None, command)), caller, scripts)]
+        return list(dict.fromkeys([*found, *filter(None, map(self._launched, found))]))
+
+    def _launched(self, script: str) -> str:
+        """The source behind a `bin` that has no ending of code."""
+        owners = () if script.endswith(CODE) else self._manifests.owners(script)
+        package = next((each for each in owners if any(script in paths for paths in bins_of(each).values())), None)
+        return self._builds.launched_by(package, script) if package else ""
 
     def _command(self, words: list[str], caller: str, scripts: frozenset[str]) -> list[str]:
         managed = interpreted = False

@@ -10,6 +10,7 @@ from auditor.languages.base import Resolver
 from auditor.languages.typescript.aliases import Aliases
 from auditor.languages.typescript.builds import Builds, bins_of
 from auditor.languages.typescript.manifests import Manifests, join, strings
+from auditor.languages.typescript.sources import CODE
 from auditor.languages.typescript.subpaths import export_map, targets
 from auditor.model.facts import STAR, WHOLE, Import
 
@@ -21,7 +22,8 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
         manifest, fields = join(package.folder, "package.json"), package.manifest
         title = package.name or basename(package.folder) or "library"
         bins = {name or title: builds.source_of(package, paths[0]) for name, paths in bins_of(package).items() if paths}
-        for name, source in bins.items():
+        for name, script in bins.items():
+            source = builds.launched_by(package, script) if script and not script.endswith(CODE) else script
             yield Program(name, package.folder, source, f"{manifest} declares the `bin` `{name}`", installed=True)
         named = [target for each in export_map(package.exports).values() for target in targets(each)]
         named = [path for path in named if not path.endswith(".json")] or strings(fields.get("main"))
