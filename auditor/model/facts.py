@@ -304,6 +304,7 @@ class Function(Node):
     function by its name or attributes alone; what a library call or decorator makes of it is an idiom.
     One that is `for_tests` is left out of the product's build. A macro that `repeats` expands once for each
     round of arguments. A test that `gives_verdict` fails by what it returns, as a property does.
+    `rewriters` name the macros that may turn it into other code.
     """
 
     name: Name | None
@@ -319,6 +320,7 @@ class Function(Node):
     for_tests: bool = False
     repeats: bool = False
     gives_verdict: bool = False
+    rewriters: tuple[Node, ...] = ()
 
 
 @dataclass(slots=True, eq=False)

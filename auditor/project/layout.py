@@ -31,6 +31,13 @@ def unit_folder(path: str) -> str:
     return next((folder for folder in folders_of(path) if UNIT_FOLDER.fullmatch(base_name(folder))), "")
 
 
+def _is_named_for_unit_tests(path: str) -> bool:
+    """Like `tests/unit/sums.rs` or `tests/unit_tests.rs`. A file that is only called `unit` may be about units."""
+    below = f"/{path}".partition("/tests/")[2]
+    stem = base_name(path).partition(".")[0]
+    return bool(unit_folder(below) or ("test" in stem and UNIT_FOLDER.fullmatch(stem)))
+
+
 def folders_of(path: str) -> Iterator[str]:
     """The folders above a path, outermost first."""
     at = path.find("/")
@@ -206,7 +213,8 @@ class Layout:
                 return "matches `integration`"
         elif self.project.config.integration is None and (word := self._level_word(path)):
             return f"`{word}` in its path"
-        return self.project.resolver_for(path).integration_reason(path) if path in self.project.code else ""
+        is_built_as_one = path in self.project.code and not _is_named_for_unit_tests(path)
+        return self.project.resolver_for(path).integration_reason(path) if is_built_as_one else ""
 
     def _level_word(self, path: str) -> str:
         for folder in folders_of(path):

@@ -20,6 +20,7 @@ _INERT = _LINTS | {"inline", "must_use", "repr", "serde", "deprecated", "track_c
 _SKIPPED = COMMENTS | {"inner_attribute_item", "empty_statement", "shebang", "label"}
 _COMMAND_LINES = frozenset({"Parser", "Subcommand", "Args", "StructOpt"})
 _BUILT_IN_DERIVES = frozenset({"Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"})
+_TOOLS = frozenset({"rustfmt", "clippy", "diagnostic"})
 _FLAGS = frozenset({"macro_use", "macro_export", "automock", "template"})
 
 
@@ -28,12 +29,13 @@ class Attributes:
     """`flags` holds `test`, `quickcheck`, `cfg`, `cfg(test)`, `hidden`, `default`, `command line` and `_FLAGS`.
 
     It holds `off` for what no build has, and `cfg(not(test))` for what no test has. `start` is that of the first one.
-    `conditions` are those by which only some builds run a test.
+    `conditions` are those by which only some builds run a test. `rewriters` name what may be attribute macros.
     """
 
     start: int | None = None
     flags: set[str] = field(default_factory=set)
     decorators: list[f.Node] = field(default_factory=list)
+    rewriters: list[f.Node] = field(default_factory=list)
     derives: list[f.Node] = field(default_factory=list)
     conditions: list[f.Node] = field(default_factory=list)
     path: f.Name | None = None
@@ -84,9 +86,18 @@ class Attributes:
         elif conditional and name == "ignore":
             self.conditions.append(f.Call(*span, f.Name(*span, "#cfg_attr"), []))
         elif name not in _INERT:
+            written = [cx.name(token) for token in _identifiers(tokens[:cut])]
+            if written and "test" not in self.flags and written[0].id not in _TOOLS:
+                self.rewriters.append(reference(cx, written))
             is_value = cut < len(tokens) and tokens[cut].type == "="
             args, keywords = ([cx.lower(given[0])], {}) if is_value and len(given) == 1 else arguments(cx, given)
             self.decorators.append(f.Call(*span, f.Name(*span, "#" + name), args, tuple(keywords.items())))
+
+
+def _identifiers(tokens: Sequence[Syntax]) -> list[Syntax]:
+    """The parts of a path, which is one node or a row of tokens."""
+    parts = ([token] if token.type == "identifier" else _identifiers(token.children) for token in tokens)
+    return [each for part in parts for each in part]
 
 
 def _holds(cx: RustLowering, predicate: Sequence[Syntax], in_tests: bool) -> bool | None:

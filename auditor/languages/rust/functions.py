@@ -100,6 +100,7 @@ def function(cx: RustLowering, node: Syntax, attributes: Attributes) -> f.Functi
         role="test" if is_test else "",
         for_tests="cfg(test)" in attributes.flags,
     )
+    lowered.rewriters = () if is_test else tuple(attributes.rewriters)
     if "quickcheck" in attributes.flags:
         make_property(cx, lowered)
     return lowered

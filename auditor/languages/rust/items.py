@@ -29,10 +29,13 @@ def block(cx: RustLowering, node: Syntax) -> list[f.Node]:
     outer, cx.mentions = cx.mentions, []
     body: list[f.Node] = []
     attached: list[tuple[str, f.Node]] = []
+    rewritten: list[tuple[str, f.Node]] = []
     for child, attributes in entries:
         kind = child.type
         if kind == "impl_item":
             lowered = _impl(cx, child, attached)
+            owners = {each.owner for each in lowered if isinstance(each, f.Function) and each.owner}
+            rewritten += [(owner, macro) for owner in owners for macro in attributes.rewriters]
         elif kind in _ITEMS:
             lowered = _ITEMS[kind](cx, child, attributes)
         else:
@@ -44,8 +47,8 @@ def block(cx: RustLowering, node: Syntax) -> list[f.Node]:
         body += lowered
         cx.mentions.clear()
     cx.mentions = outer
-    if attached:
-        _attach(body, attached)
+    if attached or rewritten:
+        _attach(body, attached, rewritten)
     if body and type(body[-1]) is f.Return and node.children[0].type == "label":  # A `break` may leave it first.
         return [f.Loop(*node.byte_range, None, None, body)]
     return body
@@ -203,8 +206,12 @@ def _impl(cx: RustLowering, node: Syntax, attached: list[tuple[str, f.Node]]) ->
     return hints + [member for member in members if not isinstance(member, f.Assign)]
 
 
-def _attach(body: list[f.Node], attached: list[tuple[str, f.Node]]) -> None:
+def _attach(body: list[f.Node], attached: list[tuple[str, f.Node]], rewritten: list[tuple[str, f.Node]]) -> None:
+    """`rewritten` has the attribute macros on each type's `impl` blocks, which may write methods as a derive does."""
     classes = {node.name.id: node for node in body if isinstance(node, f.Class) and node.name}
+    for owner, macro in rewritten:
+        if owner in classes:
+            classes[owner].derives += (macro,)
     for owner, member in attached:
         declared = classes.get(owner)
         if not isinstance(member, f.Assign):

@@ -21,6 +21,11 @@ _DISCLAIMER = re.compile(
     r"|no (?:stability|semver)|(?:for|so|by)\b.{0,30}\b(?:tests|binary)\b",
     re.IGNORECASE,
 )
+_PRIVATE = re.compile(
+    r"implementation\s+detail|(?:do\s+not|don't)\s+(?:use|depend\s+on)\s+(?:this|it|directly)"
+    r"|internal\s+(?:use|crate)",
+    re.IGNORECASE,
+)
 _OFFERED = re.compile(r"docs\.rs|cargo add|\[dependencies\]|as a (?:rust )?(?:library|crate)|^use \w+::", re.I | re.M)
 
 
@@ -35,7 +40,7 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
             start = "main" if "fn main" in resolver.files.text(target.root) else None
             evidence = f"{manifest} builds the binary `{target.name}`"
             yield Program(target.name or "main", package.folder, target.root, evidence, start)
-        if package.library:
+        if package.library and not _is_private(package):
             name = package.library.name or "library"
             public = tuple(public_modules(resolver.files, trees, package.library.root))
             evidence = f"{manifest} builds the library `{name}`, with its `pub mod`s"
@@ -43,6 +48,12 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
             root = (package.library.root,) if is_declared or not _is_part_of_program(cargo, package) else ()
             is_inner = not root and _is_withheld(package)
             yield Library(name, package.folder, evidence, root, root if is_declared else (), is_inner=is_inner)
+
+
+def _is_private(package: Package) -> bool:
+    """Whether its description warns users off a crate that has no tests of its own to let in."""
+    description = str(table(package.manifest, "package").get("description", ""))
+    return bool(_PRIVATE.search(description)) and not package.of_kind("test") and not _is_withheld(package)
 
 
 def _is_withheld(package: Package) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from auditor.linker.interp import classes, entering, names, outlines, pure, using
+from auditor.linker.interp import classes, entering, names, outlines, pure, supplied, using
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import deep_tags, join, tagged, unknown
 from auditor.linker.interp.values import (
@@ -110,6 +110,8 @@ def _helper(m: Machine, callee: Closure, call: Invocation) -> Value:
     if node.decorators and (callee.cls is not None or callee.scope.parent is None):
         m.include(entering.decorators_of(m, node, callee.scope))
     result = pure.call(m, callee, args, call) or entering.enter(m, callee, args, call, name)
+    if node.rewriters and (generated := supplied.rewritten(m, callee, call.node, call.scope)):
+        return tagged(invoke(m, generated, call), deep_tags([result]))
     # A helper that `via` names, or a closure that came from an entrypoint, passes that on to its result.
     return tagged(m.library.helper_returned(name, callee, call, result), callee.tags)
 

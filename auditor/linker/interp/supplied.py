@@ -1,4 +1,4 @@
-"""Methods that a library under test gives to types that are not its own, through a trait or a derive."""
+"""Methods that a library under test gives to types that are not its own, through a trait or a macro."""
 
 from __future__ import annotations
 
@@ -30,8 +30,20 @@ def _derived(m: Machine, owner: Value, name: str) -> Value | None:
     cls = owner.cls if isinstance(owner, Obj) else owner
     if not isinstance(cls, ClassValue) or cls.symbol is not None:
         return None
-    for written in cls.node.derives:
-        for derive in options(m.quietly(partial(m.eval, written, cls.scope))):
+    return _generated(m, cls.node.derives, cls.scope, name)
+
+
+def rewritten(m: Machine, function: Closure, node: f.Node, scope: Scope) -> Value | None:
+    """What an exported macro has made of a test-side function that it stands on."""
+    if not m.boundaries.has_library:
+        return None
+    found = _generated(m, function.node.rewriters, function.scope, function.name)
+    return using.use(m, found, node, scope) if found else None
+
+
+def _generated(m: Machine, macros: tuple[f.Node, ...], scope: Scope, name: str) -> Value | None:
+    for written in macros:
+        for derive in options(m.quietly(partial(m.eval, written, scope))):
             if derive.symbol is not None and _is_export(m, derive):
                 generated = Opaque(f"?.{name}", origin="product")
                 generated.symbol = derive.symbol.child(name, "function")
