@@ -73,9 +73,10 @@ class Conditions:
 
     def _before(self, path: str, outer: f.Node, inner: f.Node) -> Iterator[f.Node]:
         for block in (getattr(outer, field, ()) for field in ("body", "then", "otherwise")):
-            for node in block[: block.index(inner)] if inner in block else ():
-                if isinstance(node, f.If | f.Try) and self._leaves(path, node) and not self._checks(path, [node]):
-                    yield node.test if isinstance(node, f.If) else node
+            if inner in block:
+                for node in block[: block.index(inner)]:
+                    if isinstance(node, f.If | f.Try) and self._leaves(path, node) and not self._checks(path, [node]):
+                        yield node.test if isinstance(node, f.If) else node
 
     def _leaves(self, path: str, node: f.Node) -> bool:
         if isinstance(node, f.Try):

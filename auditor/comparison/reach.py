@@ -134,8 +134,9 @@ class _Search:
         shadowed = piece.shape.names & self._local.keys() if is_inside else set()
         self._pending += (each for each in meant if isinstance(each, Space) or name_of(each.node) not in shadowed)
         self._pending += (each for name in shadowed for each in self._local[name])
-        for name, member in self._reach.members(found, found.node) if isinstance(found.node, f.Class) else ():
-            (self._pending if name in self._spelt else self._waiting.setdefault(name, [])).append(member)
+        if isinstance(found.node, f.Class):
+            for name, member in self._reach.members(found, found.node):
+                (self._pending if name in self._spelt else self._waiting.setdefault(name, [])).append(member)
         if fresh := piece.shape.members - self._spelt:
             self._spelt |= fresh
             self._pending += (each for name in fresh for each in self._waiting.pop(name, ()))

@@ -79,7 +79,8 @@ def shape_of(root: f.Node) -> Shape:
         elif type(node) is f.Binding:
             members.update(step.id for step in node.steps)
         elif type(node) is f.Function or type(node) is f.Class:
-            bound.update([node.name.id] if node.name else ())
+            if node.name:
+                bound.add(node.name.id)
         elif isinstance(node, f.Param | f.Assign | f.Loop) and node.target and getattr(node, "declares", True):
             bound.update(name.id for name in names_in(node.target))
     return Shape(digest(root), frozenset(names - bound), frozenset(members))

@@ -218,7 +218,7 @@ def _told(weakness: Weakness) -> str:
 
 def _clipped(text: str, start: int) -> str:
     end = start + _SHOWN_WIDTH
-    return "..." * bool(start) + text[start:end] + "..." * (len(text) > end)
+    return ("..." if start else "") + text[start:end] + ("..." if len(text) > end else "")
 
 
 def _finding(rule: str, test: Written, place: Place, message: str, subject: str, cause: str) -> Finding:

@@ -144,8 +144,9 @@ class Comparison:
         if self.new.snapshot.deselects(found[1]) and not self.old.snapshot.deselects(found[0]):
             yield Weakness("is deselected by the runner's settings")
         old, new = (side.snapshot.project.facts(side.test.own.at.path).tags for side in sides)
-        for tag in sorted(new - old - LEVEL_WORDS) if not old - new else ():
-            yield Weakness("is skipped without a new build tag", "", tag, home=Place(self.new.test.own.at.path, 1))
+        if not old - new:
+            for tag in sorted(new - old - LEVEL_WORDS):
+                yield Weakness("is skipped without a new build tag", "", tag, home=Place(self.new.test.own.at.path, 1))
         had, has = (side.snapshot.build_conditions(side.test.own.at) for side in sides)
         # A condition may have been lifted from each test to their module.
         if has - had and len(has) + len(self.new.excuses()) > len(had) + len(self.old.excuses()):

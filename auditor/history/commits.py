@@ -166,10 +166,11 @@ class History:
             if not attack_of(change.after, test).intent:
                 self._unstated[test.linked.id] = shown
         attacks = {test: attack_of(change.after, test) for test in added}
-        for test, attack in attacks.items() if self._config.require_intent else ():
-            if not attack.intent and not change.after.run(test).starts_suite:
-                finding = missing_intent(attack)._replace(commit=commit.id)
-                self._unstated[test.linked.id] = Shown(finding, change.after.tree)
+        if self._config.require_intent:
+            for test, attack in attacks.items():
+                if not attack.intent and not change.after.run(test).starts_suite:
+                    finding = missing_intent(attack)._replace(commit=commit.id)
+                    self._unstated[test.linked.id] = Shown(finding, change.after.tree)
         return list(attacks.values())
 
     def _weighed(self, finding: Finding, message: Message, phase: Phase, tree: Tree) -> Finding | None:

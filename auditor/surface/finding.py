@@ -129,9 +129,10 @@ def _applications(branches: list[Branch]) -> list[Branch]:
 def _started(reader: Reader, value: Value) -> Value:
     if isinstance(value, ClassValue):
         instance = registering.construct(reader, value)
-        for method in members.methods(reader, value) if reader.kind == "route" and not branches_in(instance) else ():
-            if method.node not in reader.entered and _has_signs(reader, method):
-                registering.run(reader, Closure(method.node, method.scope, value, instance), [])
+        if reader.kind == "route" and not branches_in(instance):
+            for method in members.methods(reader, value):
+                if method.node not in reader.entered and _has_signs(reader, method):
+                    registering.run(reader, Closure(method.node, method.scope, value, instance), [])
         return instance
     if isinstance(value, Library) and not branches_in(value):
         value = next((each for each in value.given if isinstance(each, Closure)), value)

@@ -67,8 +67,9 @@ class Listing:
             parsed = shapes.parse(path, ("regex",) if is_regex else branch.syntax)
             here = [shapes.below(prefix, each, framework.joins) for prefix in above for each in parsed]
             here = list(dict.fromkeys([*here, *above] if branch.is_optional else here))[:32]
-            for extra in shapes.parse(branch.also_below, branch.syntax) if branch.also_below else ():
-                here += [shapes.below(each, extra, framework.joins) for each in here]
+            if branch.also_below:
+                for extra in shapes.parse(branch.also_below, branch.syntax):
+                    here += [shapes.below(each, extra, framework.joins) for each in here]
             prefix = shapes.spelt(here[0]).partition("{")[0].partition("…")[0]
             if branch.gap:
                 self.note(branch.at, branch.gap, prefix)

@@ -83,11 +83,12 @@ def _bases(owner: dict[str, Any]) -> list[str]:
     """The paths of the servers, with their variables at the default."""
     if isinstance(owner.get("basePath"), str):
         return [owner["basePath"]]
+    servers = owner["servers"] if isinstance(owner.get("servers"), list) else []
     found = []
-    for server in owner["servers"] if isinstance(owner.get("servers"), list) else ():
+    for server in servers:
         if isinstance(server, dict) and isinstance(url := server.get("url"), str):
-            variables = server.get("variables")
-            for name, variable in variables.items() if isinstance(variables, dict) else ():
+            variables = server["variables"] if isinstance(server.get("variables"), dict) else {}
+            for name, variable in variables.items():
                 url = url.replace(f"{{{name}}}", str(variable.get("default", "")) if isinstance(variable, dict) else "")
             found.append("/" + url.partition("//")[2].partition("/")[2] if "//" in url else url)
     return list(dict.fromkeys(found))

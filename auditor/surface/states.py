@@ -76,7 +76,9 @@ def _key(operation: Operation) -> tuple[str, str, str]:
 def _record(traffic: dict[tuple[str, str, str], _Traffic], match: Match, test: TestReport, drive: Drive) -> None:
     for operation in match.possible if drive.is_proven else (*match.certain, *match.possible):
         traffic[_key(operation)].is_possible = True
-    for operation in match.certain if drive.is_proven else ():
+    if not drive.is_proven:
+        return
+    for operation in match.certain:
         seen = traffic[_key(operation)]
         seen.tests[test.id] = test
         seen.is_checked |= drive.is_checked

@@ -132,7 +132,8 @@ def route(site: Site) -> Value:
     branch.namespace = data["library-namespace"]
     for owner in view.given:
         method = members.member(reader, owner, data["list-method"]) if isinstance(owner, Record) else None
-        for child in branches_in(registering.run(reader, method, [])) if isinstance(method, Closure) else ():
-            branch.adopt(child)
+        if isinstance(method, Closure):
+            for child in branches_in(registering.run(reader, method, [])):
+                branch.adopt(child)
     registering.note_foreign(reader, branch, view, site.arguments.at)
     return branch

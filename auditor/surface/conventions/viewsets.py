@@ -24,9 +24,10 @@ def methods_of(reader: Reader, framework: Framework, handler: Value) -> list[str
     cls = next((each for each in held(handler) if isinstance(each, ClassValue)), None)
     if cls is None or not any(base.startswith(tuple(data["view-bases"])) for base in _library_bases(reader, cls)):
         return []
-    for mapping in handler.given if isinstance(handler, Library) else ():
-        if isinstance(mapping, Record) and mapping.cls is None:
-            return registering.method_names(list(mapping.fields))
+    if isinstance(handler, Library):
+        for mapping in handler.given:
+            if isinstance(mapping, Record) and mapping.cls is None:
+                return registering.method_names(list(mapping.fields))
     if isinstance(listed := members.member(reader, cls, data.get("listed-methods", "")), list):
         return registering.method_names(listed)
     handlers = _handlers(reader, framework, cls)

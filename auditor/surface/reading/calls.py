@@ -92,12 +92,15 @@ def _run_put_off(reader: Reader, arguments: Arguments) -> list[Value]:
 
 def _methods_named(reader: Reader, name: str) -> list[Closure]:
     """What a call through an interface may reach: each method of that name in a file that registers."""
-    found = []
-    for path in reader.index.layout.product_files(reader.language, name) if name else ():
+    found: list[Closure] = []
+    if not name:
+        return found
+    for path in reader.index.layout.product_files(reader.language, name):
         if reader.has_signs(path):
             for cls in modules.declared_in(reader, reader.index.unit(path)):
-                for method in members.methods(reader, cls, name) if isinstance(cls, ClassValue) else ():
-                    found.append(Closure(method.node, method.scope, method.owner, Record({}, method.owner)))
+                if isinstance(cls, ClassValue):
+                    for method in members.methods(reader, cls, name):
+                        found.append(Closure(method.node, method.scope, method.owner, Record({}, method.owner)))
     return found
 
 

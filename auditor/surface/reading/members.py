@@ -149,9 +149,10 @@ def _field(reader: Reader, cls: ClassValue, name: str, node: f.Assign, asker: Va
         return store.get(name, UNKNOWN)
     reader.remembered[cls.node, name] = UNKNOWN  # It may be defined by way of itself.
     scope = Scope(cls.scope.unit, cls.scope)
-    for inner in f.walk(node.value) if node.value else ():
-        if isinstance(inner, f.Name) and (sibling := _own_member(reader, cls, inner.id, asker)) is not UNKNOWN:
-            scope.variables[inner.id] = sibling
+    if node.value:
+        for inner in f.walk(node.value):
+            if isinstance(inner, f.Name) and (sibling := _own_member(reader, cls, inner.id, asker)) is not UNKNOWN:
+                scope.variables[inner.id] = sibling
     receivers = {each.receiver for each in cls.node.body if isinstance(each, f.Function) and each.receiver}
     scope.variables.update(dict.fromkeys(receivers, asker))
     value = reader.evaluate(node.value, scope)

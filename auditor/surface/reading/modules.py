@@ -195,16 +195,17 @@ def _first_defined(reader: Reader, candidates: Iterator[Candidate]) -> list[Valu
 def _defined(reader: Reader, named: Named) -> list[Value]:
     unit, name = named.unit, named.name
     scope = load(reader, unit)
-    for written in named.definitions if name not in scope.variables else ():
-        if isinstance(written, f.Namespace):
-            scope.variables.setdefault(name, Space(unit.module, unit.inner(written)))
-        elif isinstance(written, tuple):
-            if written[1] not in reader.evaluated and isinstance(scope.variables.get(name), Space | None):
-                reader.evaluated.add(written[1])
-                scope.variables[name] = imported(reader, unit.site(*written))
-        elif written not in reader.evaluated and not _only_names_type(written, named):
-            reader.on_demand.add(written)
-            reader.evaluate(written, scope)
+    if name not in scope.variables:
+        for written in named.definitions:
+            if isinstance(written, f.Namespace):
+                scope.variables.setdefault(name, Space(unit.module, unit.inner(written)))
+            elif isinstance(written, tuple):
+                if written[1] not in reader.evaluated and isinstance(scope.variables.get(name), Space | None):
+                    reader.evaluated.add(written[1])
+                    scope.variables[name] = imported(reader, unit.site(*written))
+            elif written not in reader.evaluated and not _only_names_type(written, named):
+                reader.on_demand.add(written)
+                reader.evaluate(written, scope)
     return [scope.variables[name]] if name in scope.variables else []
 
 
@@ -232,5 +233,6 @@ def declared_in(reader: Reader, unit: Unit) -> list[Closure | ClassValue]:
             found.append(Closure(node, scope))
         elif isinstance(node, f.Class) and node.name:
             value = global_name(reader, unit, node.name.id)
-            found += [value] if isinstance(value, ClassValue) else []
+            if isinstance(value, ClassValue):
+                found.append(value)
     return found

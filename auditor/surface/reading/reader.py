@@ -279,9 +279,10 @@ def _record(reader: Reader, node: f.Record, scope: Scope) -> Value:
     kind = reader.evaluate(node.type, scope) if node.type else None
     if isinstance(kind, Library) and node.type:
         made = calls.call(reader, kind, Arguments(scope.unit.at(node.type), keywords=fields), scope)
-        for key, inner in node.fields if isinstance(made, Branch) else ():
-            if isinstance(made, Branch) and key is not None:
-                options.declare(made, text(reader.evaluate(key, scope)), [inner], scope.unit.path)
+        if isinstance(made, Branch):
+            for key, inner in node.fields:
+                if isinstance(made, Branch) and key is not None:
+                    options.declare(made, text(reader.evaluate(key, scope)), [inner], scope.unit.path)
         return made
     return members.structure(kind, fields) if isinstance(kind, ClassValue) else Record(fields)
 

@@ -195,8 +195,10 @@ def unread(reader: Reader) -> Iterator[tuple[At, str]]:
                     continue
                 if not (function in reader.entered if function else is_loaded):
                     yield at, registry.name
-                elif function and function.params and (caller := _name_of(function, unit)):
-                    pending += [(caller, _CALLED)] if (caller, _CALLED) not in pending else []
+                elif function and function.params:
+                    caller = _name_of(function, unit)
+                    if caller and (caller, _CALLED) not in pending:
+                        pending.append((caller, _CALLED))
 
 
 def _is_meant(reader: Reader, registry: Registry, unit: Unit, at: At) -> bool:
