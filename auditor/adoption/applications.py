@@ -13,7 +13,7 @@ from auditor.adoption.knowledge import Framework
 from auditor.adoption.proposal import ProposedEntry, Spot
 from auditor.index.names import DEFAULT
 from auditor.model import facts as f
-from auditor.model.nodes import is_dotted
+from auditor.model.nodes import is_dotted, spelling
 
 _MOUNTING_DEPTH = 3
 _SERVING = ("start", "served", "server", "listen")
@@ -130,7 +130,9 @@ def _by_convention(graph: Graph, path: str, framework: Framework) -> Iterator[Ma
     for name, part in graph.parts(path):
         if isinstance(part, f.Assign) and knowledge.is_factory(name):
             evidence = f"a server loads `{name}` from {path}"
-            callees = (node.callee for node in f.walk(part) if isinstance(node, f.Call) and is_dotted(node.callee))
+            calls = [node for node in f.walk(part) if isinstance(node, f.Call) and is_dotted(node.callee)]
+            # Of several nested calls, one builds the application and the others wrap or configure it.
+            callees = [call.callee for call in calls if len(calls) == 1 or knowledge.is_factory(spelling(call.callee))]
             builders = [spot for value in graph.meanings(path, part, callees) for spot in sorted(graph.spots(value))]
             yield Maker(Spot(path, name), framework, evidence, not builders)
             yield from (Maker(spot, framework, evidence) for spot in builders)

@@ -37,6 +37,9 @@ def find(graph: Graph, untraced: list[str]) -> list[ProposedEntry]:
         for entry in ways:
             entry.parts = {each.folder for each in offered if isinstance(each, Library) and each.is_inner}
         found += [*ways, *published]
+    serving = {entry.folder: entry.language for entry in found if entry.type == "http" and entry.is_the_product}
+    # The manifest that builds a server's front end is no library, whatever `main` was written into it.
+    found = [each for each in found if not each.is_doubtful or serving.get(each.folder, each.language) == each.language]
     if any(entry.is_the_product for entry in found):
         for entry in found:
             entry.optional |= entry.type == "cli" and not entry.is_the_product

@@ -119,6 +119,7 @@ def _entry(graph: Graph, language: str, group: list[Library]) -> ProposedEntry:
     others = [path for path in (*graph.product, *apart) if graph.project.code[path] == language]
     globs = [*(literal(offer.manifest) for offer in whole), *cover(spelt, others, by_ending=True)]
     entry.handlers = dict.fromkeys(globs, "")
+    entry.is_doubtful = all(offer.doubtful for offer in group)
     entry.optional = all(map(knowledge.is_aside, public))
     return entry
 

@@ -41,6 +41,7 @@ class ProposedEntry:
     `starts` are the places that the handlers stand for, with globs and manifests spelled out. `commands`
     are the names that its program goes by. An `optional` one is dropped unless a test goes through it.
     `caution` says why going through it proves little. One that `is_the_product` is what its package is there for.
+    A library `is_doubtful` if its manifest may only be as a tool wrote it.
     `makers` are where an application is built or served, and `builders` those that build. `parts` are
     the other packages that lie behind it, and `built_as` the names that the build gives to its binary.
     """
@@ -61,6 +62,7 @@ class ProposedEntry:
     optional: bool = False
     caution: str = ""
     is_the_product: bool = True
+    is_doubtful: bool = False
     finds_by_name: bool = False
     makers: set[Spot] = field(default_factory=set)
     builders: set[Spot] = field(default_factory=set)

@@ -153,9 +153,12 @@ def _core_of(spot: Spot) -> frozenset[str]:
 def _means(test: LinkedTest, entry: ProposedEntry, entries: list[ProposedEntry]) -> bool:
     """Whether a test goes through this entry in particular.
 
-    A framework's client counts for every application, and an example re-exports or delegates to the product.
+    A framework's client counts for every application, and an example re-exports or delegates to the product. To call
+    the function that starts a server asks nothing of that server.
     """
-    if (step := test.passage.entries.get(entry.name)) is None:
+    step = test.passage.entries.get(entry.name)
+    sends = any(sent.methods or sent.over_network for sent in test.timeline.reached(Requested))
+    if step is None or (entry.type == "http" and not sends):
         return False
     is_near = test.at.path.startswith(entry.folder + "/")
     if entry.type == "library":

@@ -130,6 +130,50 @@ def test_a_commands_private_listener_is_no_way_in(project):
     assert (handlers(entries, "cli"), handlers(entries, "http")) == (["depot/cli.py:go"], [])
 
 
+def test_what_surrounds_an_application_is_no_way_in(project):
+    files = {
+        "pyproject.toml": '[project]\nname = "depot"\n',
+        "package.json": '{"name": "depot-styles", "main": "assets/index.js"}',
+        "assets/index.js": "export const menu = () => {};\n",
+        "docker/echo/server.py": "from http.server import HTTPServer\nserver = HTTPServer(('', 80), None)\n",
+        "depot/__init__.py": "from .config import settings\nif settings.debug:\n    print('debugging')\n",
+        "depot/config.py": "settings = object()\n",
+        "depot/wsgi.py": """
+            from django.core.wsgi import get_wsgi_application
+            class Timed:
+                def __init__(self, inner): ...
+            application = Timed(get_wsgi_application())
+            """,
+    }
+    _, entries = propose(project, files)
+    assert (handlers(entries, "http"), handlers(entries, "library")) == (["depot/wsgi.py:application"], [])
+
+
+def test_a_subcommand_that_serves_is_no_way_in_because_a_test_calls_it(project):
+    files = {
+        "go.mod": "module example.com/post\n",
+        "cmd/post/main.go": 'package main\nimport "example.com/post/internal/cmd"\nfunc main() { cmd.Execute() }\n',
+        "internal/cmd/root.go": """
+            package cmd
+            import "github.com/spf13/cobra"
+            func Execute() { (&cobra.Command{Use: "post"}).Execute() }
+            """,
+        "internal/cmd/watch.go": """
+            package cmd
+            import "net/http"
+            type ServeCmd struct{}
+            func (c *ServeCmd) Run(port int) error { return (&http.Server{}).ListenAndServe() }
+            """,
+        "internal/cmd/watch_test.go": """
+            package cmd
+            import "testing"
+            func TestPort(t *testing.T) { if (&ServeCmd{}).Run(-1) == nil { t.Fatal() } }
+            """,
+    }
+    _, entries = propose(project, files)
+    assert [entry["type"] for entry in entries.values()] == ["cli"]
+
+
 def test_parts_and_doubles_are_no_ways_in_and_an_application_is_not_its_command(project):
     _, entries = propose(
         project,

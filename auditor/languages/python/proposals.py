@@ -70,9 +70,8 @@ def _declared(layout: PythonLayout, path: str) -> list[str]:
     lists = [node.value for node in body if isinstance(node, Assign) and bound_names(node.target) == ["__all__"]]
     if (listed := list(strings_in(*filter(None, lists)))) or basename(path) != "__init__.py":
         return listed
-    used = {
-        node.id for node in walk(*(each for each in body if not isinstance(each, Import))) if isinstance(node, Name)
-    }
+    in_imports = set(walk(*(each for each in body if isinstance(each, Import))))
+    used = {node.id for node in set(walk(*layout.files.facts(path).body)) - in_imports if isinstance(node, Name)}
     bindings = (binding for node in _own_imports(layout, path) for binding in node.bindings if not binding.head)
     names = ["everything" if binding.local == STAR else binding.local or "" for binding in bindings]
     return [name for name in names if name not in used and not _is_module(layout, child(dirname(path), name))]

@@ -36,7 +36,9 @@ def touch_name(m: Machine, value: Value, node: f.Name, unit: Unit) -> None:
     """Record a use of a private top-level name of the package that the test itself is in."""
     home = names.home_of(m, unit, node.id) if unit.language.looks_private(node.id) else None
     if home is not None and home.is_product and home is not unit and not _is_shim(m, unit):
-        owner = value.symbol or Symbol(home.path, node.id, "variable")
+        # A private variable may hold another package's exported function.
+        is_own = value.symbol is not None and value.symbol[:2] == (home.path, node.id)
+        owner = value.symbol if is_own else Symbol(home.path, node.id, "variable")
         m.emit(Private(_at(node, node.id, unit), m.when(), node.id, True, owner))
 
 
