@@ -12,11 +12,11 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
         if context.boundaries.is_trusted(statement.at.path):
             continue
         past = [each for each in statement.brings if each.breach and not _is_excused(context, statement, each)]
-        worst = max(past, key=lambda each: RANK[_severity(each)], default=None)
+        worst = max(past, key=lambda each: RANK[_severity(context, each)], default=None)
         if worst is not None and worst.breach is not None:
             yield Finding(
                 "source-import",
-                _severity(worst),
+                _severity(context, worst),
                 context.place(statement.at),
                 f"`{worst.concealed or statement.written}` {worst.breach.reason}",
                 worst.breach.help,
@@ -28,8 +28,16 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
             )
 
 
-def _severity(brought: Brought) -> Severity:
-    return "advisory" if brought.type_only or brought.breach is None else brought.breach.severity
+def _severity(context: Context, brought: Brought) -> Severity:
+    breach, symbol, boundaries = brought.breach, brought.symbol, context.boundaries
+    if brought.type_only or breach is None:
+        return "advisory"
+    if breach.is_of_file and symbol.name and boundaries.is_library_export(symbol):
+        return "advisory"
+    if breach.by_path and symbol.path and not boundaries.covering(symbol.path):
+        is_loose_script = not context.project.resolver_for(symbol.path).is_published(symbol.path)
+        return "advisory" if is_loose_script else breach.severity
+    return breach.severity
 
 
 def _is_excused(context: Context, statement: LinkedImport, brought: Brought) -> bool:

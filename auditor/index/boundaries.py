@@ -7,13 +7,16 @@ from functools import partial
 from posixpath import basename, split
 from typing import Protocol
 
+from auditor.index.command_lines import commands_in, plugin_of
 from auditor.index.exports import why_unshown
 from auditor.index.handlers import ANY, Handler, HandlerFinder, Key
-from auditor.index.names import Index
+from auditor.index.names import DEFAULT, Index
 from auditor.index.units import Unit
 from auditor.languages.base import HOLE, Launch
+from auditor.model import facts as f
 from auditor.model.documents import Entrypoint, Target, WaysIn
 from auditor.model.globs import Globs, GlobTable
+from auditor.model.nodes import defines
 from auditor.model.surface import KINDS, Kind
 from auditor.model.symbols import NO_TAGS, Symbol, Tag, Tags
 
@@ -126,6 +129,14 @@ class Boundaries:
             self._handler_files = {file for module in modules for file in module.files}
         return path in self._handler_files
 
+    def is_script(self, path: str) -> bool:
+        """Whether a file is the handler of a command, and its top level makes a call when it is loaded."""
+        if not any(file == path and entry.type == "cli" for entry, file, _ in self.handlers):
+            return False
+        self.consulted.add(path)
+        statements = [node for node in self._index.unit(path).body if not defines(node)]
+        return any(type(node) is f.Call for node in f.walk(*statements))
+
     def covering(self, path: str) -> tuple[Entrypoint, ...]:
         """The entrypoints in whose scope a product file lies."""
         if path not in self._covering:
@@ -232,12 +243,26 @@ class Boundaries:
         if self._project.code.get(symbol.path) != self._project.code[path] or not symbol.name:
             return False
         if name is None:
-            if self._exports_symbol(entry, path, symbol) and (entry.type == "library" or symbol.kind != "constant"):
+            if self._exports_symbol(entry, path, symbol) and not self._only_assists(entry, path, symbol):
                 return True
         elif (path == symbol.path and _names(symbol, name)) or (symbol.path, symbol.root) in self._named(path, name):
             return True
         found = self._delegates(entry, path, name)
         return (symbol.path, symbol.name) in found or (symbol.path, symbol.root) in found
+
+    def _only_assists(self, entry: Entrypoint, path: str, export: Symbol) -> bool:
+        """Whether an export of a program's file is a constant or, in a script, a helper that is not the command."""
+        if entry.type == "library" or export.kind == "constant":
+            return entry.type != "library"
+        if entry.type != "cli" or export.kind not in ("function", "class") or not self.is_script(path):
+            return False
+        unit = self._index.unit(export.path)
+        if "names-program" in unit.idioms.kinds(f"<name>.{export.root.lower()}"):
+            return False
+        if (export.path, export.root) in self._named(path, DEFAULT):
+            return False
+        written = unit.definitions.get(export.root, ())
+        return not any(isinstance(node, f.Function) and node.decorators for node in written)
 
     def _learnt(self, path: str, question: str, work: Callable[[], Iterable[Key]]) -> frozenset[Key]:
         known = self.ways_in.get((path, question))
@@ -331,7 +356,10 @@ class Boundaries:
         if key not in self._launched:
             languages = [name for name in project.languages if words or name == project.code.get(caller)]
             resolvers = [project.resolver(name) for name in languages] if self.entrypoints else []
-            self._launched[key] = [launch for resolver in resolvers for launch in resolver.launches(words, caller)]
+            lines = [words, *[command for command in commands_in(words) if command != words]]
+            lines += [plugin for line in lines if (plugin := plugin_of(line))]
+            found = [launch for each in resolvers for line in lines for launch in each.launches(line, caller)]
+            self._launched[key] = list(dict.fromkeys(found))
         return self._launched[key]
 
     def _only_loads(self, entry: Entrypoint, handler: str, path: str) -> bool:

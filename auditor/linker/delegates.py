@@ -16,7 +16,7 @@ _FEWEST_SUBCOMMANDS = 3
 _SETTER = re.compile(r"[sS]et(?!_?[uU]p)[_A-Z]")
 _PREPARES = re.compile(
     r"_*(?i:init|initiali[sz]e|set_?up|configure|register|load)(?![a-z])"
-    r"|_*(?i:parse|normali[sz]e|read|get)\w*?(?i:arg|flag)|.*(?:Register|Routes|Migrate|_routes)$"
+    r"|_*(?i:parse|normali[sz]e|read|get)\w*?(?i:arg|flag)|.*(?:Register|Routes|Migrate|_routes|Init|_init|Setup|_setup)$"
 )
 _WORKS = re.compile("(?i)main|run|exec|serve|start|listen|dispatch|launch|^go$")
 
@@ -60,7 +60,7 @@ def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol
     working = [
         node
         for node in kept
-        if not _PREPARES.match(names[node]) and (node not in calling[:-1] or _WORKS.search(names[node]))
+        if not _PREPARES.match(names[node]) and (not flow.is_followed(node) or _WORKS.search(names[node]))
     ]
     return [found[node] for node in working or kept]
 
@@ -70,6 +70,7 @@ class _Flow:
 
     def __init__(self, body: list[f.Node], given: set[str], unit: Unit) -> None:
         self.nodes = list(f.walk(*body))
+        self._body = body
         self._given = given
         self._kinds = unit.idioms.kinds
         self._parents: dict[f.Node, f.Node] = {}
@@ -101,6 +102,15 @@ class _Flow:
             plain = parent.operator in ("await", "try", "void", "not", "==", "!=", "or", "and", "other", "matches")
             return plain and self.is_handed_on(parent, seen)
         return isinstance(parent, f.Attr | f.Cast | f.Record) and self.is_handed_on(parent, seen)
+
+    def is_followed(self, call: f.Node) -> bool:
+        """Whether a call is a statement, and a later one of its block makes another call."""
+        parent = self._parents.get(call)
+        blocks = [self._body] if parent is None else [getattr(parent, name) for name in f.fields_of(parent)]
+        if isinstance(parent, f.Call | f.Op | f.Items | f.Record):
+            return False
+        later = [block[block.index(call) + 1 :] for block in blocks if isinstance(block, list) and call in block]
+        return any(isinstance(part, f.Call) for rest in later for part in f.walk(*rest))
 
     def takes_a_local(self, call: f.Node) -> bool:
         assigned = {name.id for node in self.nodes if isinstance(node, f.Assign) for name in names_in(node.target)}

@@ -377,11 +377,141 @@ SCRIPTS = {
 }
 
 
-@pytest.mark.parametrize(
-    "files",
-    [PYTHON, TYPESCRIPT, GO, COBRA, RUST, LIBRARY, DRAFTS, REQWEST, SCRIPTS],
-    ids=["python", "typescript", "go", "cobra", "rust", "library", "drafts", "reqwest", "scripts"],
-)
+UNKNOWN_LIBRARIES = {
+    "ARCHITECTURE.md": architecture("name: cli, type: cli, handler: 'shop/cli.py:main', test_via: run, scope: [shop]"),
+    "pyproject.toml": """
+        [project]
+        name = "shop"
+        scripts = { shop = "shop.cli:main", git-shelf = "shop.cli:main" }
+        """,
+    "shop/__init__.py": "",
+    "shop/cli.py": "def main():\n    return 0\n",
+    "shop/fees.py": "def fee(days):\n    return days\n",
+    "shop/tools.py": "import acme\ntool_server = acme.Server()\n",
+    "tests/integration/test_shop.py": """
+        import os
+        import subprocess
+
+        import acme
+        import pytest
+
+        from shop.fees import fee
+        from shop.tools import tool_server
+
+        @pytest.fixture
+        def remote():
+            return acme.DataStore(base="http://127.0.0.1:8000")
+
+        def test_through_by_a_spawner():
+            assert acme.terminals.spawn("shop", ["fees"]).read() == fee(1)
+
+        def test_through_by_a_stated_command():
+            with acme.connect(acme.Server(command="uv", args=["run", "shop"])) as session:
+                assert session.fees() == fee(1)
+
+        def test_through_as_a_plugin_of_git():
+            assert subprocess.check_output(["git", "shelf", "fees"]) == fee(1)
+
+        def test_unverified_by_a_client_of_an_address(remote):
+            assert remote.fees.list() == fee(1)
+
+        def test_unverified_by_a_client_of_another_server():
+            assert acme.Client(tool_server).call("fee") == fee(1)
+
+        def test_unverified_by_a_command_builder():
+            assert acme.CommandBuilder("shop").start().read() == fee(1)
+
+        def test_unverified_by_a_wrapper():
+            assert subprocess.check_output(["timeout", "5", "shop"]) == fee(1)
+
+        def test_unverified_by_an_unknown_script():
+            assert subprocess.check_output(["python", os.environ["SCRIPT"]]) == fee(1)
+
+        def test_unverified_by_a_built_file():
+            assert subprocess.check_output(["./dist/packed"]) == fee(1)
+
+        def test_bypass_beside_a_folder_named_alike(tmp_path):
+            subprocess.run(["git", "init", "shop"])
+            acme.folders.make(tmp_path / "shop")
+            assert acme.connect("postgres://localhost/shop").fees() == fee(1)
+        """,
+}
+
+SCRIPT = {
+    "ARCHITECTURE.md": architecture("name: cli, type: cli, handler: src/cli.ts, test_via: run it, scope: [src]"),
+    "package.json": '{"name": "shop", "bin": "src/cli.ts"}',
+    "src/cli.ts": """
+        import { colour, list } from './fees'
+        export { fee } from './fees'
+        export const parseFlags = (words) => words
+        export function runCli(words) { return 0 }
+        ;(async () => {
+          colour(true)
+          list(process.argv)
+        })()
+        """,
+    "src/fees.ts": "export const fee = (days) => days\nexport function colour(on) {}\nexport function list(words) {}\n",
+    "tests/e2e/shop.test.ts": """
+        import { Client, Transport } from '@acme/context-protocol'
+        import { fee, parseFlags, runCli } from '../../src/cli'
+        import { colour, list } from '../../src/fees'
+
+        it('through by an export that runs it', () => expect(runCli([])).toBe(fee(0)))
+        it('through by what the script hands over to', () => expect(list([])).toBe(fee(0)))
+        it('through by a transport', async () => {
+          const client = new Client()
+          await client.connect(new Transport({ command: 'node', args: ['src/cli.ts'] }))
+          expect(await client.callTool('fee')).toBe(fee(1))
+        })
+        it('unverified by loading the script', async () => {
+          await import('../../src/cli')
+          expect(process.exitCode).toBe(fee(0))
+        })
+        it('bypass by a re-export', () => expect(fee(1)).toBe(1))
+        it('bypass by a helper of the script', () => expect(parseFlags([])).toEqual([]))
+        it('bypass by a step of its set-up', () => expect(colour(true)).toBe(true))
+        """,
+}
+
+PRELUDE = {
+    "ARCHITECTURE.md": architecture("name: cli, type: cli, handler: 'src/main.rs:main', test_via: run, scope: [src]"),
+    "Cargo.toml": '[package]\nname = "shop"\n',
+    "src/main.rs": "fn main() {}\n",
+    "tests/cli.rs": """
+        mod cases;
+        mod prelude {
+            pub(crate) use super::shop;
+        }
+        fn shop() -> std::process::Command {
+            std::process::Command::new(env!("CARGO_BIN_EXE_shop"))
+        }
+        #[test]
+        fn through_with_a_fluent_check() {
+            assert_that!(shop().output()).is_ok();
+        }
+        #[test]
+        fn through_in_a_pipe() {
+            let line = std::process::Command::new("sh").args(["-c", "cd /tmp && echo 1 | shop"]).output().unwrap();
+            assert!(line.status.success());
+        }
+        """,
+    "tests/cases/mod.rs": """
+        use crate::prelude::*;
+        #[test]
+        fn through_by_a_prelude() {
+            assert!(shop().output().unwrap().status.success());
+        }
+        """,
+}
+
+PROJECTS = {
+    "python": PYTHON, "typescript": TYPESCRIPT, "go": GO, "cobra": COBRA, "rust": RUST, "library": LIBRARY,
+    "drafts": DRAFTS, "reqwest": REQWEST, "scripts": SCRIPTS, "unknown-libraries": UNKNOWN_LIBRARIES, "script": SCRIPT,
+    "prelude": PRELUDE,
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("files", PROJECTS.values(), ids=PROJECTS)
 def test_each_test_gets_the_verdict_of_its_name(make_project, files):
     project = make_project(files)
     tests = json.loads(project.audit("tests", "--format", "json").stdout)["tests"]
@@ -395,6 +525,7 @@ def test_each_test_gets_the_verdict_of_its_name(make_project, files):
     assert {test["name"]: test["verdict"] for test in tests} == wanted
     assert named("entrypoint-bypass", "blocking") == {name for name in wanted if wanted[name] == "bypass"}
     assert named("no-action", "advisory") == {name for name in wanted if "idle" in name}
+    assert not [each for each in findings if each["rule"] == "vacuous-assertion"]
 
 
 def test_help_recommends_the_entrypoint_of_the_nearest_tests(make_project):

@@ -228,7 +228,8 @@ def _use(cx: RustLowering, node: Syntax, attributes: Attributes) -> list[f.Node]
     found, public = leaves(cx, node.child_by_field_name("argument"), []), _is_public(cx, node)
     for _, local in found:
         _publish(cx, local, attributes, public)
-    return imports(cx, node, found, public)
+    first = node.child(0)
+    return imports(cx, node, found, public, first is not None and first.type == "visibility_modifier")
 
 
 def _markers(span: tuple[int, int], attributes: Attributes) -> list[f.Node]:

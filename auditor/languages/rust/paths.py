@@ -160,13 +160,13 @@ def leaves(cx: RustLowering, node: Syntax | None, prefix: list[f.Name]) -> list[
     return [(names, names[-1].id if alias is None else cx.name(alias).id)] if names else []
 
 
-def imports(cx: RustLowering, node: Syntax, found: list[Leaf], public: bool) -> list[f.Node]:
-    """One import for each head in a `use` declaration."""
+def imports(cx: RustLowering, node: Syntax, found: list[Leaf], public: bool, is_shared: bool) -> list[f.Node]:
+    """One import for each head in a `use` declaration. One that `is_shared` has a visibility, such as `pub(crate)`."""
     start, end = node.byte_range
     result: list[f.Node] = []
     by_head: dict[int, f.Import] = {}
     for names, local in found:
-        specifier, steps = _anchor(cx, names, by_scope=not public)
+        specifier, steps = _anchor(cx, names, by_scope=not is_shared)
         lexical = specifier is None
         if specifier is None:
             if not steps:

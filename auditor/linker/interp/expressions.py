@@ -379,6 +379,8 @@ def _import(m: Machine, node: f.Import, scope: Scope) -> Value:
         site = unit.site(node, None)
         m.note_import(site, at)
         names.load_support(m, site.resolution.module)
+    if not any(binding.local for binding in node.bindings):
+        using.load(m, unit.site(node, node.bindings[0] if node.bindings else None), node, scope)
     result: Value = UNKNOWN
     for binding in node.bindings:
         if scope.parent is None and binding.local:

@@ -202,6 +202,7 @@ class Host:
         """Run an import that a call makes."""
         self._m.note_import(site, call.at, used=True)
         names.load_support(self._m, site.resolution.module)
+        using.load(self._m, site, call.node, call.scope)
         return self.use(names.imported(self._m, site, call.scope), call)
 
     def supplied(self, name: str) -> Value | None:

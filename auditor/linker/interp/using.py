@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from auditor.index.units import ImportSite
 from auditor.linker.interp import names
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import tagged
@@ -27,6 +28,14 @@ def use(m: Machine, value: Value, node: f.Node, scope: Scope, name: str = "") ->
     if value.tags and not value.tags <= run.entered:
         take(m, value.tags, place(node, scope))
     return value
+
+
+def load(m: Machine, site: ImportSite, node: f.Node, scope: Scope) -> None:
+    """An import that is a whole statement of a function is there for what loading does."""
+    statement, module = m.run.statement, site.resolution.module
+    is_alone = statement is node or (type(statement) is f.Op and statement.operands == [node])
+    if is_alone and module and scope.parent is not None and any(map(m.boundaries.is_script, module.files)):
+        m.give_up(place(node, scope), "importing a command's script may run it", "entry")
 
 
 def take(m: Machine, tags: Tags, at: At) -> None:

@@ -100,7 +100,7 @@ class Models:
         if meaning.serves or has_entry or plan.early or (result.origin == "product" and call.callee_tags):
             requests.notice_traffic(host, call, result)
         if call.values and meaning.may_start:
-            programs.notice_path(host, call)
+            programs.notice_command(host, call, result)
         for effect in plan.late:
             effect(host, call, result)
         if has(call.tags, "entry") if plan.early or plan.late else has_entry:
@@ -142,7 +142,7 @@ class Models:
     def _leave_traces(self, call: Invocation, given: Tags, result: Opaque) -> None:
         """A library may keep its arguments in its receiver, and leave its outcome in them."""
         host, kinds, written = self._host, call.kinds, call.node.callee
-        may_keep = given and kinds <= _MAY_KEEP_ARGUMENTS and has(given, "entry", "double")
+        may_keep = given and kinds <= _MAY_KEEP_ARGUMENTS and has(given, "entry", "double", "outlet")
         if may_keep and call.receiver is not None and isinstance(written, f.Attr):
             host.absorb(written.target, call.receiver, Opaque("?", given), call.scope)
         if host.is_discarded(call) or "fills-arguments" in kinds or "serves-on" in kinds:

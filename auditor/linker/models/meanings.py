@@ -8,6 +8,9 @@ from auditor.project.doubles import DOUBLE_WORD
 from auditor.project.idioms import Idioms, last_name
 
 _NO_HIDDEN_REQUEST = assertions.KINDS | {"request", "request-verb", "join-path", "format", "spawn"}
+_ONLY_OF_VALUES = frozenset({"payload", "raises-on-failure"})
+"""These fit a name by a word in it, and do not make a call known."""
+
 _KEEPS_FUNCTIONS = frozenset({"extend", "rows", "patch", "spy", "replace", "replace-module", "skip", "fixture"})
 
 
@@ -15,7 +18,7 @@ class Meaning:
     """`result` is the name of what the call gives."""
 
     def __init__(self, idioms: Idioms, name: str) -> None:
-        kinds = self.kinds = idioms.kinds(name)
+        kinds = self.kinds = idioms.kinds(name) - _ONLY_OF_VALUES
         self.plan = plan_for(kinds)
         self.result = idioms.aliases.get(name + "()", name + "()")
         self.is_assertion = not kinds.isdisjoint(assertions.KINDS)

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from auditor.languages.base import ROOT
+import re
+
+from auditor.languages.base import HOLE, ROOT
 from auditor.linker.interp.host import Host
-from auditor.linker.interp.operations import options
+from auditor.linker.interp.operations import options, with_contents
 from auditor.linker.interp.texts import constant_texts, text
 from auditor.linker.interp.values import Closure, Invocation, Opaque, Value
 from auditor.linker.models import assertions
 from auditor.model.nodes import spelling
-from auditor.model.symbols import NO_TAGS, Tags, has, without
+from auditor.model.symbols import NO_TAGS, Tag, Tags, has, without
 from auditor.model.timeline import Counts, Operated
 from auditor.project.idioms import last_name
 
+_LOCAL_ADDRESS = re.compile(rf"(?:https?|wss?)://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|{HOLE})")
 _ANSWERS_REQUESTS = ("http", "websocket")
 _MAY_BE_CLIENT = frozenset({"request", "request-verb", "default-get"})
 _NO_WORK = assertions.KINDS | {
@@ -117,12 +120,22 @@ def notice_unknown_client(host: Host, call: Invocation, result: Opaque) -> None:
         host.give_up(call.at, f"the macro `{last_name(call.name)}` is not expanded", "entry")
     elif plugins := sorted([tag.name for tag in call.callee_tags if tag.kind == "plugin"]):
         host.give_up(call.at, f"the fixture `{plugins[0]}` is unknown, and may be a client", "entry")
-    elif result.origin == "library" and not call.kinds and any(_is_local_address(value) for value in call.values):
-        host.give_up(call.at, f"`{call.name}` is unknown, and is given a local address", "entry")
+    elif outlets := sorted([tag.name for tag in call.callee_tags if tag.kind == "outlet"]):
+        host.give_up(call.at, f"`{outlets[0]}` is unknown, and may have made a client", "entry")
+    elif result.origin == "library" and not call.kinds and any(map(_is_address, with_contents(call.values))):
+        may_lead_in(host, call, result, "a local address")
+    elif result.origin == "library" and not call.kinds and _is_given_server(call):
+        may_lead_in(host, call, result, "a server of the product")
     elif result.origin == "library" and call.kinds <= _MAY_BE_CLIENT and _asks_for_path(call):
         outcome = host.serial("outcome")
         host.emit(Operated(call.at, host.when(), call.name, NO_TAGS, outcome, "never"))
         result.tags |= {outcome}
+
+
+def may_lead_in(host: Host, call: Invocation, result: Opaque, given: str) -> None:
+    """An unknown call is `given` something by which it, or what it makes, may reach the product."""
+    host.give_up(call.at, f"`{call.name}` is unknown, and is given {given}", "entry")
+    result.tags |= {Tag("outlet", call.name)}
 
 
 def _asks_for_path(call: Invocation) -> bool:
@@ -132,8 +145,16 @@ def _asks_for_path(call: Invocation) -> bool:
     return is_route and "()" in call.name and not has(call.callee_tags, "direct", "result", "own", "mock")
 
 
-def _is_local_address(value: Value) -> bool:
-    return any(url.startswith(("http://localhost", "http://127.0.0.1")) for url in constant_texts(value))
+def _is_given_server(call: Invocation) -> bool:
+    """Whether a client is made for a server that no entrypoint names, and that may yet be a way in."""
+    symbol, kinds = call.values[0].symbol if call.values else None, call.unit.idioms.kinds
+    if symbol is None or "server-name" not in kinds(f"<name>.{symbol.name.lower()}"):
+        return False
+    return "client-name" in kinds(f"<library>.{last_name(call.name).lower()}")
+
+
+def _is_address(value: Value) -> bool:
+    return any(_LOCAL_ADDRESS.match(url) for url in constant_texts(value))
 
 
 def is_tests_own(application: Value) -> bool:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import posixpath
 
+from auditor.index.command_lines import commands_in
 from auditor.index.units import Unit
 from auditor.languages.base import HOLE, ROOT
 from auditor.linker.interp.events import Summary
 from auditor.linker.interp.host import Host
-from auditor.linker.interp.operations import flatten, join, options, unknown
+from auditor.linker.interp.operations import flatten, join, options, unknown, with_contents
 from auditor.linker.interp.texts import text, texts
 from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Seq, Value
-from auditor.linker.models import commands
+from auditor.linker.models import commands, operating
 from auditor.linker.models.files import located
 from auditor.model import facts as f
 from auditor.model.symbols import ACTED, NO_TAGS, At, Tag, has, only, without
@@ -30,14 +31,36 @@ _COMMANDS = "<script commands>"
 _ENVIRONMENT = "<environment>."
 
 
-def notice_path(host: Host, call: Invocation) -> None:
-    """Unknown code that is given the path of an entrypoint's program may start it, now or from a script."""
+def notice_command(host: Host, call: Invocation, result: Opaque) -> None:
+    """Unknown code that is given an entrypoint's program may start it, now or from a script.
+
+    A library does start it if it is given the command line, under a name that says so.
+    """
+    if result.origin in ("library", "") and not call.name.startswith("?"):
+        kinds = call.unit.idioms.kinds(f"<library>.{call.name.lower()}")
+        if "starts-program" in kinds or call.given("spawn.program") is not None:
+            words = _command_line(call, _given_to(host, call))
+            if words and host.boundaries.launched(words, call.unit.path)[0]:
+                call.kinds |= {"spawn"}
+                spawn(host, call, result)
+                return
+        if "about-programs" in kinds:
+            words = [word for value in with_contents(call.values) for word in _words(value, call.unit)]
+            if _names_command(host, words, call.unit):
+                operating.may_lead_in(host, call, result, "a command of the product")
+                return
     for value in flatten(call.values):
         if type(value) is Lit and isinstance(value.value, str) and ROOT in value.value:
             for path in [word for word in value.value.split() if word.startswith(ROOT)]:
-                names = {tag.name for tag in host.boundaries.launched([path], call.unit.path)[0]}
-                if any(host.boundaries.types[name] == "cli" for name in names):
+                if _names_command(host, [path], call.unit):
                     host.emit(Spawned(call.at, host.when(), (), False))
+
+
+def _names_command(host: Host, words: list[str], unit: Unit) -> bool:
+    """Whether any one of the words is the program of a `cli` entrypoint."""
+    boundaries = host.boundaries
+    found = [tag for word in words if word != HOLE for tag in boundaries.launched([word], unit.path)[0]]
+    return any(boundaries.types[tag.name] == "cli" for tag in found)
 
 
 def _words(value: Value, unit: Unit) -> list[str]:
@@ -99,11 +122,14 @@ def spawn(host: Host, call: Invocation, result: Opaque) -> None:
 
 
 def _start(host: Host, call: Invocation, result: Opaque, arguments: list[Value]) -> None:
-    words, idioms = _command_line(call, arguments), call.unit.idioms
+    words = _command_line(call, arguments)
     runs, builds = host.boundaries.launched(words, call.unit.path)
-    program = words[0].rpartition("/")[2] if words else ""
-    is_go_between = "go-between" in idioms.kinds(f"<program>.{program}")
-    is_go_between |= not runs and host.boundaries.runs_scoped_program(words, call.unit.path)
+    line = commands_in(words)
+    is_go_between = any(_is_go_between(command, call.unit) for command in line)
+    if not runs and not builds:
+        is_go_between |= host.boundaries.runs_scoped_program(words, call.unit.path)
+        is_go_between |= any(_may_run_product(host, command, call.unit) for command in line)
+        is_go_between |= any(command[0] == HOLE for command in line[1:])
     result.tags = without(result.tags, "direct") | runs | ACTED
     is_entry, run = bool(runs) or has(call.tags, "entry"), max(only(result.tags, "run"))
     is_draft, given = call.latest("drafts-program") is not None, call.tags | runs
@@ -111,6 +137,21 @@ def _start(host: Host, call: Invocation, result: Opaque, arguments: list[Value])
     commands.started(host, call, arguments, runs | call.callee_tags, run)
     host.take(runs, call.at)
     call.tags = result.tags
+
+
+def _is_go_between(command: list[str], unit: Unit) -> bool:
+    return "go-between" in unit.idioms.kinds(f"<program>.{command[0].rpartition('/')[2]}")
+
+
+def _may_run_product(host: Host, command: list[str], unit: Unit) -> bool:
+    """Whether a program is an unknown file of the project, is a launcher of something unknown, or is given ours."""
+    program, *rest = command
+    if program.startswith((ROOT, "./", "../")) and "/.bin/" not in program:
+        return True
+    operands = [word for word in rest if not word.startswith("-") and word not in unit.idioms.words("launcher")]
+    if program.rpartition("/")[2] in unit.idioms.words("launcher") and operands and operands[0].startswith(HOLE):
+        return True
+    return "wraps-program" in unit.idioms.kinds(f"<program>.{program}") and _names_command(host, rest, unit)
 
 
 def notice_start(host: Host, call: Invocation, drafts: tuple[str, ...] = ("run",)) -> None:
@@ -147,6 +188,10 @@ def _arguments(host: Host, call: Invocation) -> list[Value]:
 
 def _given_to(host: Host, call: Invocation) -> list[Value]:
     """A list that is taken apart into a program and its arguments counts as it was."""
+    if (program := call.given("spawn.program")) is not None:
+        return [program, *filter(None, [call.given("spawn.arguments")])]
+    if len(call.args) == 2 and type(call.args[1]) is Obj and (listed := call.given("spawn.arguments")) is not None:
+        return [call.args[0], listed]
     indexed = [node.target for node in call.node.args[:2] if isinstance(node, f.Index)]
     if indexed and any(isinstance(node, f.Op) and node.operator == "spread" for node in call.node.args):
         lists = [host.peek(indexed[0], call.scope)]
@@ -199,4 +244,5 @@ def run_scripts(host: Host, call: Invocation, result: Opaque) -> None:
     runs, run = host.globals.vars.get(_COMMANDS, UNKNOWN).tags, host.serial("run")
     host.emit(Spawned(call.at, host.when(), (), bool(runs), run=run, given=runs))
     host.take(runs, call.at)
+    host.act()
     call.tags = result.tags = result.tags | runs | {run}
