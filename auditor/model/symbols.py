@@ -60,7 +60,7 @@ class Tag(NamedTuple):
     | `acted` | the product or the outside world |
     | `remote` | a connection, over which a generated client sends its calls |
     | `plugin` | the fixture `name`, which no first-party code supplies |
-    | `outlet` | the unknown library's call `name`, which was given a local address, or a command or server of the product |
+    | `outlet` | the unknown library's call `name`, given a local address, or a command or server of the product |
     | `own` | an application that test code built or, with the name `handle`, a test's handle |
     | `lost` | more alternatives than are kept |
     """
