@@ -8,7 +8,6 @@ from itertools import pairwise
 
 from auditor.comparison.demands import is_failure
 from auditor.comparison.names import is_named
-from auditor.comparison.pieces import Piece
 from auditor.comparison.shapes import digest
 from auditor.comparison.snapshot import Snapshot
 from auditor.model import facts as f
@@ -25,6 +24,7 @@ class Conditions:
     def __init__(self, snapshot: Snapshot, test: LinkedTest | None, starts: Sequence[At] = ()) -> None:
         """`starts` are the places where a hook starts the tests, which count as checks."""
         self._snapshot = snapshot
+        self._returns_status = bool(starts)
         checks = [check for check in test.timeline.reached(Checked) if not check.vacuous] if test else []
         self._sure = [check for check in checks if check.wording and _is_definite(check.wording)]
         self._checking = {at for check in checks for at in _places(check)} | {*starts}
@@ -82,30 +82,23 @@ class Conditions:
         if isinstance(node, f.Try):
             return any(self._leaves(path, last) for handler in node.handlers for last in handler.body[-1:])
         if not isinstance(node, f.If):
-            return isinstance(node, f.Return) or _exits_well(node)
+            return self._ends_well(node)
         if any(self._leaves(path, last) for last in (*node.then[-1:], *node.otherwise[-1:])):
             return True
         return _JUMP.search(self._snapshot.project.source(path).data, node.test.end, node.end) is not None
+
+    def _ends_well(self, node: f.Node) -> bool:
+        """A function that starts the tests fails the run by returning an error, or a status other than 0."""
+        if isinstance(node, f.Return) and node.value is not None and self._returns_status:
+            results = node.value.items if isinstance(node.value, f.Items) else [node.value]
+            return all(isinstance(each, f.Const) and not each.value for each in results)
+        return isinstance(node, f.Return) or exits_well(node)
 
     def _checks(self, path: str, block: Sequence[f.Node]) -> bool:
         return bool(block) and any(map(At(path, block[0].start, block[-1].end).holds, self._checking))
 
 
-def start_conditions(snapshot: Snapshot, reach: Sequence[Piece]) -> list[At]:
-    """Those on the surest way by which a hook such as Go's `TestMain` uses the tests that it is handed."""
-    ways = []
-    for piece in reach:
-        hook, path = piece.node, piece.at.path
-        is_hook = piece.name in snapshot.linker.index.unit(path).idioms.words("wrapping-hook")
-        if is_hook and isinstance(hook, f.Function) and hook.params:
-            handed = spelling(hook.params[0].target)
-            uses = (node for node in f.walk(*hook.body) if isinstance(node, f.Name) and node.id == handed)
-            starts = [At(path, node.start, node.end) for node in uses]
-            ways += [Conditions(snapshot, None, starts).leading_to([at]) for at in starts]
-    return min(ways, key=len, default=[])
-
-
-def _exits_well(node: f.Node) -> bool:
+def exits_well(node: f.Node) -> bool:
     """Whether it ends the process with the status of success."""
     if not isinstance(node, f.Call) or not is_named("exiting-call", spelling(node.callee)):
         return False

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from auditor.comparison.conditions import Conditions, start_conditions
+from auditor.comparison.conditions import Conditions
 from auditor.comparison.contracts import renumbered
 from auditor.comparison.demands import Demand
 from auditor.comparison.edits import Change, changed_pieces, only_adds
@@ -15,6 +15,7 @@ from auditor.comparison.losses import gained_names, losses
 from auditor.comparison.pieces import Piece, runs_unasked
 from auditor.comparison.shapes import literals
 from auditor.comparison.sides import Side
+from auditor.comparison.starts import start_conditions
 from auditor.comparison.tables import constants, expects_otherwise, lost_rows
 from auditor.model import facts as f
 from auditor.model.findings import Place
