@@ -63,7 +63,7 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
         caller = _caller(test, check)
         only_checks = caller not in acting and _is_purpose(check, caller)
         is_incidental = caller is not None and not only_checks and not any(map(test.extent.holds, wording.constants))
-        for matcher, subject, expected in wording.relations:
+        for matcher, subject, expected in (each for each in wording.relations if not is_named("reader", each.matcher)):
             expected = tuple(frozenset(map(_dedented, options)) for options in expected)
             if figures:
                 expected += (frozenset({repr(figures)}),)

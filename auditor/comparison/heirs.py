@@ -33,12 +33,7 @@ class Heir:
         return [each for each in self.side.demands([]) if each.key not in known and not conditions.of(each.check)]
 
     def can_stand_for(self, old: Side) -> bool:
-        """Whether it runs as surely, with as few doubles, at the same level and for the same claims."""
-        was, now = old.linked, self.side.linked
-        if now.skipped or len(self.side.excuses()) > len(old.excuses()) or self.side.mocks.keys() - old.mocks.keys():
-            return False
-        cited, citing = ({citation.id for citation in each.cited.citations} for each in (was, now))
-        return cited <= citing and bool(now.reason) >= bool(was.reason)
+        return self.side.runs_as(old) and bool(self.side.linked.reason) >= bool(old.linked.reason)
 
 
 class Heirs:

@@ -9,6 +9,10 @@ from contextlib import suppress
 from auditor.comparison.demands import Demand
 from auditor.comparison.names import is_named
 
+GAP = r"\x00"
+"""How an expected text spells a part that is not known."""
+
+_MOST_GAPS = 6
 _BOUNDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _EMPTY_VALUES = ("''", "[]", "{}")
 _ZEROS = ("0", "''", "None")
@@ -54,6 +58,11 @@ def implies(new: Demand, old: Demand) -> bool:
         return True
     if said is not None and said[0] == "empty" and is_sized(old) and not new.expected and not gist(new):
         return new.matcher == ("false" if said[1] else "true")
+    if new.matcher in ("true", "false") and len(new.subject) == 1:
+        # A method may ask what a function did, or the constant that it was given may now be computed.
+        asked = new.subject[0].removesuffix("()").lower()
+        if old.matcher == (asked if new.matcher == "true" else f"not {asked}"):
+            return True
     was, now = _sole(old), _sole(new)
     if old.matcher == "==" and was in _ZEROS and is_named("zero-matcher", new.matcher):
         return True
@@ -83,6 +92,13 @@ def contradicts(new: Demand, old: Demand) -> bool:
         if old.matcher in _BOUNDS and new.matcher == "==" and old.subject == new.subject:
             return not _BOUNDS[old.matcher](float(_sole(new)), float(_sole(old)))
     return False
+
+
+def may_agree(new: Demand, old: Demand) -> bool:
+    """Whether two expected texts differ only where one of them has a part that is not known."""
+    was, now = _sole(old), _sole(new)
+    fits = (re.fullmatch(".*".join(map(re.escape, a.split(GAP))), b) for a, b in ((was, now), (now, was)))
+    return GAP in was + now and (was + now).count(GAP) <= _MOST_GAPS and any(fits)
 
 
 def _sole(demand: Demand) -> str:

@@ -87,7 +87,12 @@ def shape_of(root: f.Node) -> Shape:
 
 
 def literals(*roots: f.Node) -> list[str]:
-    """The constants in some code, as written in Python, without the names of a record's fields."""
+    """The constants in some code, as written in Python."""
+    return [repr(node.value) for node in constant_nodes(*roots)]
+
+
+def constant_nodes(*roots: f.Node) -> list[f.Const]:
+    """Without the names of a record's fields."""
     nodes = list(f.walk(*roots))
     keys = {key for node in nodes if isinstance(node, f.Record) for key, _ in node.fields}
-    return [repr(node.value) for node in nodes if isinstance(node, f.Const) and node not in keys]
+    return [node for node in nodes if isinstance(node, f.Const) and node not in keys]

@@ -82,6 +82,18 @@ class Side:
         found = [(quote(at), at) if at else (name, test.at) for name, at in marks]
         return list(dict.fromkeys([*found, *((quote(each.at), each.at) for each in test.timeline.reached(Excused))]))
 
+    @property
+    def is_driving(self) -> bool:
+        """Whether it is an integration test that goes through an entrypoint."""
+        return bool(self.linked.reason and self.linked.passage.entries)
+
+    def runs_as(self, old: Side) -> bool:
+        """Whether it runs as surely as another, with as few doubles and for the same claims."""
+        if self.linked.skipped or len(self.excuses()) > len(old.excuses()) or self.mocks.keys() - old.mocks.keys():
+            return False
+        cited, citing = ({citation.id for citation in each.linked.cited.citations} for each in (old, self))
+        return cited <= citing
+
     def suppressions(self) -> Iterator[tuple[str, Place, bool]]:
         """Each suppressed rule, where the directive is, and whether it is the test's own."""
         for piece in (self.test.own, *self.reach):

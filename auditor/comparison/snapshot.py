@@ -14,6 +14,7 @@ from auditor.documents.suppressions import Suppression, read_suppressions
 from auditor.engine.affected import Dependents
 from auditor.engine.pipeline import Engine
 from auditor.engine.versions import Version
+from auditor.index.mentions import has_word
 from auditor.languages import dialect_of
 from auditor.model import facts as f
 from auditor.model.linked import LinkedTest
@@ -90,6 +91,12 @@ class Snapshot:
         if path not in self.project.code or self.linker.layout.excluded(path):
             return False
         return self.holds_tests(path) or not self.linker.layout.is_product(path)
+
+    def product_spells(self, name: str, likeliest: str = "") -> bool:
+        """Whether some file of the product holds a name as a whole word."""
+        paths = (path for path in (likeliest, *self.project.code) if path in self.project.code)
+        word = name.encode("utf-8", "replace")
+        return any(has_word(self.project.source(p).data, word) for p in filter(self.linker.layout.is_product, paths))
 
     def pieces(self, path: str) -> list[Piece]:
         if path not in self.project.code:

@@ -1,4 +1,4 @@
-"""The conditions under which a hook that has to start the tests, such as Go's `TestMain`, ends well without doing so."""
+"""When a hook that has to start the tests, such as Go's `TestMain`, ends well without doing so."""
 
 from __future__ import annotations
 

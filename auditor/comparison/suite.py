@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
@@ -21,18 +22,32 @@ from auditor.comparison.pieces import Piece
 from auditor.comparison.reach import Reach
 from auditor.comparison.sides import Side
 from auditor.comparison.snapshot import Snapshot, Written
-from auditor.comparison.weakening import Comparison, Weakness
+from auditor.comparison.twins import twin_of
+from auditor.comparison.weakening import MILD, Comparison, Weakness
 from auditor.model.facts import Function
 from auditor.model.findings import Finding, Place, Related
+from auditor.model.symbols import Symbol
+from auditor.model.timeline import Called
+from auditor.project.idioms import last_name
 
 DELETED = "is deleted"
-"""The cause of the one finding that stands in the text before the commit."""
+DELETED_COPY = "is deleted as a copy"
 
 MAX_DEPENDENTS = 6
 """Outside GREEN, how many untouched files are linked in search of a test that reaches changed support."""
 
 _TESTS_PER_CHANGE = 4
 _SHOWN_WIDTH = 100
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+
+
+def is_deletion(finding: Finding) -> bool:
+    """Whether it stands in the text before the change."""
+    return finding.cause in (DELETED, DELETED_COPY)
+
+
+def is_mild(finding: Finding) -> bool:
+    return MILD.union([DELETED_COPY]).issuperset(finding.cause.split(", "))
 
 
 class SuiteChange:
@@ -121,7 +136,7 @@ class SuiteChange:
 
     def findings(self) -> list[Finding]:
         found: dict[tuple[str, Place], Finding] = {}
-        for finding in sorted([*self._of_pairs(), *self._of_gone()], key=lambda each: not each.claims):
+        for finding in sorted([*self._of_pairs(), *self._of_gone()], key=lambda each: (not each.claims, is_mild(each))):
             first = found.setdefault((finding.rule, finding.place), finding)
             users, claims = dict.fromkeys(first.users + finding.users), dict.fromkeys(first.claims + finding.claims)
             found[finding.rule, finding.place] = first._replace(users=tuple(users), claims=tuple(claims))
@@ -143,10 +158,10 @@ class SuiteChange:
             is_only_a_user = bool(key) and not (comparison.is_rewritten or claims)
             if is_only_a_user and alike[key] >= _TESTS_PER_CHANGE:
                 comparison.changes = []
-            weaknesses = list(comparison.weaknesses())
+            weaknesses = sorted(comparison.weaknesses(), key=lambda each: each.how in MILD)
             if is_only_a_user and comparison.changes:
                 is_sample = not self._is_exhaustive and any(self._runs(old, new, each) for each, _ in key if each)
-                alike[key] += bool(weaknesses) or is_sample
+                alike[key] += any(each.how not in MILD for each in weaknesses) or is_sample
             for home in dict.fromkeys(weakness.home for weakness in weaknesses):
                 finding = self._weakened(new, home, [each for each in weaknesses if each.home == home])
                 yield finding._replace(claims=claims)
@@ -181,7 +196,7 @@ class SuiteChange:
             Related(each.place or place, _told(each)) for each in (first, *others) if each.place or each not in firsts
         ]
         finding = _finding("weakened-test", test, place, message, subject, ", ".join(kinds))
-        return finding._replace(related=tuple(related))
+        return finding._replace(related=tuple(related), names=(repr(sorted({*map(_edit, weaknesses)})),))
 
     def _of_gone(self) -> Iterator[Finding]:
         for test in self.pairing.gone:
@@ -190,9 +205,22 @@ class SuiteChange:
             if may_be_hidden or linked.never_run is not None or self.before.run(test).starts_suite:
                 continue
             if not Heirs(Side(self.before, test, ()), lambda: self._heirs).take_all():
-                place = self.before.project.place(linked.at)
-                finding = _finding("weakened-test", test, place, f"`{linked.name}` {DELETED}", linked.name, DELETED)
-                yield finding._replace(claims=self._cited(test))
+                yield self._deleted(Side(self.before, test, self._reach(test, 0)))
+
+    def _deleted(self, old: Side) -> Finding:
+        """It shares one of its `names` with the tests that go for the same cause."""
+        linked, claims = old.linked, self._cited(old.test)
+        cause, message, shared = DELETED, f"`{linked.name}` {DELETED}", [linked.at.path]
+        if removed := next(filter(self._is_removed, (step.symbol for step in linked.timeline.did(Called))), None):
+            message += f" with `{removed.name}`, which it calls"
+            shared.append(removed.path)
+        elif not claims and not self._is_green and (twin := twin_of(old, self.after, lambda it: self._reach(it, 1))):
+            cause, message = DELETED_COPY, f"{message}, but `{twin.linked.id}` does the same"
+        finding = _finding("weakened-test", old.test, self.before.project.place(linked.at), message, linked.name, cause)
+        return finding._replace(claims=claims, names=tuple(shared))
+
+    def _is_removed(self, symbol: Symbol) -> bool:
+        return bool(symbol.name) and not self.after.product_spells(last_name(symbol.name), symbol.path)
 
     def _is_broken(self, path: str) -> bool:
         return path in self.after.project.code and self.after.project.problem(path) is not None
@@ -204,6 +232,15 @@ class SuiteChange:
                 place = self.after.project.source(path).place(problem.start, problem.end)
                 message = f"the file cannot be compared in full: {problem.reason}"
                 yield Finding("unparsed-file", "uncertain", place, message, subject=path)
+
+
+def _edit(weakness: Weakness) -> str:
+    """The words that it takes out and puts in: those of the code or, where that stays, those of its texts."""
+    for before, after in ([_QUOTED.sub("", each) for each in weakness[1:3]], weakness[1:3]):
+        was, now = ({*re.findall(r"\w+|[<>=!]+", text)} for text in (before, after))
+        if was != now:
+            return f"{sorted(was - now)} {sorted(now - was)}"
+    return weakness.before
 
 
 def _told(weakness: Weakness) -> str:

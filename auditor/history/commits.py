@@ -11,7 +11,7 @@ from auditor.comparison import settings
 from auditor.comparison.message import EDIT_LOG, MESSAGE, Message, Phase, logged_reason
 from auditor.comparison.repository import Commit, Step
 from auditor.comparison.snapshot import Snapshot, Snapshots
-from auditor.comparison.suite import DELETED, MAX_DEPENDENTS, SuiteChange
+from auditor.comparison.suite import MAX_DEPENDENTS, SuiteChange, is_deletion
 from auditor.comparison.weighing import weighed
 from auditor.engine.sifting import configured
 from auditor.history.covered import covered_claims
@@ -135,7 +135,7 @@ class History:
         found = [*change.findings(), *change.unparsed(), *settings.weakened_audit(change.before, change.after)]
         if phase == "RED":
             found += implementation_in_red(change.before, change.after, step.paths)
-        return ((finding, step.before if finding.cause == DELETED else step.after) for finding in found)
+        return ((finding, step.before if is_deletion(finding) else step.after) for finding in found)
 
     def _judge_merge(self, commit: Commit, phase: Phase) -> list[tuple[Finding, Tree]]:
         """A merge answers for what it does to one parent that the other parents' own commits did not do."""

@@ -11,8 +11,8 @@ from auditor.catalog import rule_named
 from auditor.comparison import settings
 from auditor.comparison.contracts import successors
 from auditor.comparison.snapshot import Snapshot, Snapshots
-from auditor.comparison.suite import SuiteChange
-from auditor.comparison.weakening import LISTS_MORE
+from auditor.comparison.suite import SuiteChange, is_mild
+from auditor.comparison.weakening import RETAGGED
 from auditor.comparison.weighing import weighed
 from auditor.engine.baseline import BASELINE, fingerprinted
 from auditor.engine.pipeline import Engine
@@ -22,6 +22,7 @@ from auditor.languages import language_of
 from auditor.model.config import Config
 from auditor.model.findings import Finding, Severity
 from auditor.model.report import ClaimReport, Report, Request, Summary
+from auditor.review.grouping import grouped
 from auditor.review.idle import idle_tests
 from auditor.review.linking import Audits, Sides, concerns
 from auditor.review.reasons import Reasons
@@ -78,13 +79,14 @@ def review(engine: Engine, span: Span, request: Request, draft: str = "", focus:
     origins = {new.linked.id: old.linked.id for old, new in pairs}
     audits = sides.compare(both, origins, focus)
     weakenings = [each for each in change.findings() if each.rule == "weakened-test"]
+    weakenings = _without_echoes(weakenings, change, audits.brought)
     if not is_adoption:
         weakenings += settings.weakened_audit(before, after)
     reasons = Reasons(engine.root, span, snapshots, draft)
     found = [*audits.brought, *idle_tests(change, rules), *_unread(change, audits, rules)]
     for finding in (each for each in weakenings if each.rule in rules):
         usual: Severity = "uncertain" if finding.rule == "weakened-test" else "blocking"
-        if finding.cause == LISTS_MORE:
+        if is_mild(finding):
             usual = "advisory"
         found += filter(None, [weighed(finding, after.config, usual, reasons.of(finding, origins))])
     found = _in_order([each for each in found if focus is None or concerns(each, focus)])
@@ -146,6 +148,17 @@ def _near(sides: Sides, after: Snapshot, paths: Set[str], focus: Set[str]) -> se
     return None if found is None else found | product
 
 
+def _without_echoes(weakenings: list[Finding], change: SuiteChange, brought: Sequence[Finding]) -> list[Finding]:
+    """An entrypoint that goes stale takes the tests of `mixed` files off their level, until it is mended."""
+    stale = {each.entrypoint for each in brought if (each.rule, each.severity) == ("stale-entrypoint", "blocking")}
+    stranded = {
+        new.linked.id
+        for old, new in change.pairing.pairs
+        if "`mixed`" in old.linked.reason and not stale.isdisjoint(old.linked.entrypoints)
+    }
+    return [each for each in weakenings if each.claims or each.cause != RETAGGED or not stranded >= {*each.users}]
+
+
 def _unread(change: SuiteChange, audits: Audits, rules: Sequence[str]) -> list[Finding]:
     """The changed files of unit tests that cannot be compared. The audit has said so of the others."""
     said = {each.place.path for each in audits.after.findings if each.rule == "unparsed-file"}
@@ -168,7 +181,8 @@ def _claims_lost(audits: Audits) -> Iterator[str]:
 def _in_order(findings: Sequence[Finding]) -> list[Finding]:
     """A new integration test's idle check is found twice."""
     unique = {(each.rule, each.place, each.cause, each.subject): each for each in reversed(findings)}
-    return fingerprinted(sorted(unique.values(), key=attrgetter("place", "rule", "message")))
+    order = attrgetter("place", "rule", "message")
+    return fingerprinted(sorted(grouped(sorted(unique.values(), key=order)), key=order))
 
 
 def _summary(change: SuiteChange, audits: Audits, findings: Sequence[Finding]) -> Summary:

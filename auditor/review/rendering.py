@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from auditor import output
-from auditor.comparison.suite import DELETED
+from auditor.comparison.suite import is_deletion
 from auditor.model.report import Report
 from auditor.output import styled
 from auditor.output.words import counted
@@ -35,8 +35,8 @@ def render(review: Review, report: Report, form: str, telling: output.Telling) -
         return output.render(report, form, telling)
     from auditor.output.text import blocks
 
-    deleted = tuple(each for each in report.findings if each.cause == DELETED)
-    others = tuple(each for each in report.findings if each.cause != DELETED)
+    deleted = tuple(each for each in report.findings if is_deletion(each))
+    others = tuple(each for each in report.findings if not is_deletion(each))
     lines: list[styled.Line] = [*([(line, "bold")] for line in opening(review)), []]
     lines += blocks(report._replace(findings=others))
     # Each is shown alone, since a group would hide which tests are gone, and why.

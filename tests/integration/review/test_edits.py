@@ -1,7 +1,8 @@
 """Edits that weaken a test, and edits that only look as if they did.
 
 A file in `edits/` opens with the lines that each of its cases starts with. A case is headed by its name and the
-rules that report it. `NAME` stands for that name, `«old¦new»` is an edit, and `--- name` starts another of its files.
+rules that report it, with `mild` for a weakening that is only advisory. `NAME` stands for that name, `«old¦new»` is an
+edit, and `--- name` starts another of its files.
 """
 
 import re
@@ -44,6 +45,8 @@ def test_each_edit_gets_exactly_its_rules(make_branch, make_project, language):
 
     found = {name: set() for name in expected}
     for finding in branch.report()["findings"]:
-        found[finding["path"].split("/")[2]].add(finding["rule"])
+        is_mild = (finding["rule"], finding["severity"]) == ("weakened-test", "advisory")
+        for each in (finding, *(finding["related"] if "; likewise " in finding["message"] else ())):
+            found[each["path"].split("/")[2]].add("mild" if is_mild else finding["rule"])
 
     assert found == expected

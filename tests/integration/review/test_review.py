@@ -259,6 +259,84 @@ def test_a_list_of_the_products_own_names_may_grow(make_branch):
     }
 
 
+def test_a_mock_of_what_the_product_only_now_uses(make_branch):
+    test = "def test_{0}(monkeypatch):\n    {1}\n    assert post.send({0!r}) == 1\n"
+    targets = {
+        "library": "webbrowser.open",
+        "old_library": "smtplib.SMTP",
+        "new": "lend.post.stamp",
+        "old": "lend.post.seal",
+    }
+    product = "import smtplib\ndef seal(): ...\ndef send(to): ...\n"
+
+    def tests(line):
+        return "from lend import post\n" + "".join(test.format(name, line.format(targets[name])) for name in targets)
+
+    branch = make_branch({"src/lend/post.py": product, "tests/unit/test_post.py": tests("pass")})
+    branch.edit("src/lend/post.py", "", "import webbrowser\ndef stamp(): ...\n")
+    branch.project.write({"tests/unit/test_post.py": tests("monkeypatch.setattr({!r}, lambda: 1)")})
+    assert {test: severity for _, severity, test in branch.found()} == {
+        f"test_{name}": "uncertain" if name.startswith("old") else "advisory" for name in targets
+    }
+
+
+def test_an_expected_name_may_follow_its_rename_in_the_product(make_branch):
+    product = "class {}(Exception): ...\nclass Torn(Exception): ...\nclass Wet(Exception): ...\ndef send(): ...\n"
+    test = "def test_{}():\n    with pytest.raises(post.{}):\n        post.send()\n"
+
+    def files(renamed, other):
+        tests = "import pytest\nfrom lend import post\n" + test.format("renamed", renamed) + test.format("other", other)
+        return {"src/lend/post.py": product.format(renamed), "tests/unit/test_post.py": tests}
+
+    branch = make_branch(files("Lost", "Torn"))
+    branch.project.write(files("Mislaid", "Wet"))
+    assert [each[1:] for each in branch.found()] == [("advisory", "test_renamed"), ("uncertain", "test_other")]
+
+
+def test_a_test_that_only_calls_components_may_move_to_the_unit_tests(make_branch):
+    driving = 'def test_get(client):\n    assert client.get("/books/Emma").status == 200\n'
+    branch = make_branch({"tests/integration/test_a.py": DIRECT + driving})
+    branch.project.write({"tests/integration/test_a.py": None, "tests/unit/test_a.py": DIRECT + driving})
+    assert [each[1:] for each in branch.found()] == [("advisory", "test_direct"), ("uncertain", "test_get")]
+
+
+def test_a_stale_entrypoint_is_not_repeated_by_the_tests_that_it_strands(make_branch):
+    test = 'from lend.{} import main\n\n\ndef test_fee():\n    assert main(["2"]) == 0\n'
+    branch = make_branch({"tests/test_both.py": test.format("cli"), "audit.toml": 'mixed = ["tests/test_*"]\n'})
+    moved = {"src/lend/cli.py": None, "src/lend/tool.py": branch.project.read("src/lend/cli.py")}
+    branch.project.write({**moved, "tests/test_both.py": test.format("tool")})
+    rules = {rule for rule, _, _ in branch.found()}
+    assert "stale-entrypoint" in rules
+    assert "weakened-test" not in rules
+
+
+def test_one_finding_for_tests_that_go_or_change_together(make_branch):
+    def tests(check, names):
+        return "from lend import post\n" + "".join(f"def test_{n}():\n    assert {check.format(n)}\n" for n in names)
+
+    files = {f"tests/unit/test_{n}.py": tests("post.send({0!r}) == {0!r}", [n]) for n in "abcd"}
+    files["tests/unit/test_seal.py"] = tests("post.seal({0!r}) == 'wax'", "efghi")
+    branch = make_branch({"src/lend/post.py": "def seal(to): ...\ndef send(to): ...\n", **files})
+    branch.project.write({"src/lend/post.py": "def seal(to): ...\n", **dict.fromkeys(files)})
+    branch.project.write({"tests/unit/test_seal.py": tests("post.seal({0!r}) == 'glue'", "efghi")})
+    branch.edit("tests/unit/test_seal.py", "glue", "tape")
+
+    gone, alone, edited = branch.report()["findings"]
+    assert gone["message"] == "`test_a` is deleted with `send`, which it calls; likewise 3 other tests"
+    assert [each["path"] for each in gone["related"]] == [f"tests/unit/test_{n}.py" for n in "bcd"]
+    assert (alone["test"], edited["test"]) == ("test_e", "test_f")
+    assert edited["message"].endswith("; likewise 3 other tests")
+    assert "`test_c` is deleted" in branch.project.audit("review").stdout
+
+
+def test_the_copy_of_a_test_that_cites_a_claim_is_still_owed(make_branch):
+    test = '# Tests LEND-002\ndef test_again(client):\n    assert client.post("/loans", "Emma").status == 409\n'
+    copies = {f"tests/integration/test_{name}.py": test for name in "abcde"}
+    branch = make_branch(copies)
+    branch.project.write(dict.fromkeys([*copies][1:]))
+    assert branch.found() == [("weakened-test", "blocking", "test_again")] * 4
+
+
 @pytest.mark.parametrize(("old", "new"), [("", "backend"), ("server", "apps/api"), ("server", "")])
 def test_the_projects_root_may_move(make_project, old, new):
     project = make_project({"tests/integration/test_old.py": DIRECT}, clean="python")

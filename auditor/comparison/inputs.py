@@ -1,0 +1,123 @@
+"""What a test does and what it gives the product, as against what it expects back."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from auditor.comparison.demands import Demand
+from auditor.comparison.shapes import constant_nodes
+from auditor.comparison.sides import Side
+from auditor.comparison.tables import constants
+from auditor.model import facts as f
+from auditor.model.nodes import spelling
+from auditor.model.symbols import At
+from auditor.model.timeline import Called, Checked, Commanded, Operated, Requested, Row, Spawned, Step, outward
+
+_ESCAPE = re.compile(r"\\(?:x\w\w|.)")
+_PLACEHOLDER = re.compile(r"\{\w*\}")
+_WORD = re.compile(r"[^\W_]+")
+_TEXT = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_PART = re.compile(rf"{_TEXT.pattern}|\w+|\S")
+
+
+def action(step: Step) -> tuple[object, ...]:
+    """What a step does, without its arguments. It is empty for a step that is no action."""
+    if isinstance(step, Called):
+        return (step.symbol.name,)
+    if isinstance(step, Requested):
+        return ("request", *step.methods)
+    if isinstance(step, Spawned):
+        return ("program", *step.words[:1])
+    return (step.name,) if isinstance(step, Operated) else ("command",) if isinstance(step, Commanded) else ()
+
+
+def actions(side: Side) -> list[Step]:
+    return [step for step in side.linked.timeline.steps if action(step) and step.phase != "clean-up"]
+
+
+def places(step: Step) -> list[At]:
+    """Where a step is, and the calls of the helpers that lead to it."""
+    return [step.at, *(hop.call for hop in outward(step.chain) if hop.call)]
+
+
+def inputs(side: Side) -> dict[At, str]:
+    """The constants that the test and its support act or arrange with. In doubt, a constant is not among them."""
+    checks = side.linked.timeline.reached(Checked)
+    acting = {at for step in actions(side) for at in places(step)}
+    checking = {check.at for check in checks} | {
+        each.caller or each.at for each in side.demands([]) if not each.is_incidental
+    }
+    nodes = [(At(p.at.path, n.start, n.end), n) for p in (side.test.own, *side.reach) for n in f.walk(p.node)]
+    variables = [(at, node) for at, node in nodes if isinstance(node, f.Assign) and not any(map(at.holds, acting))]
+
+    def is_expecting(at: At) -> bool:
+        around = [each for each in checking if each.holds(at)]
+        return any(not any(act != each and each.holds(act) and act.holds(at) for act in acting) for each in around)
+
+    # A variable that only checks read holds an expected value, and so do those that it is built from.
+    for at, variable in sorted(variables, key=lambda each: (each[0].path != side.test.own.at.path, -each[0].start)):
+        name = spelling(variable.target)
+        uses = (use for use, node in nodes if name and spelling(node) == name and node is not variable.target)
+        if all(map(is_expecting, uses)):
+            checking.add(at)
+    named = {At(at.path, node.value.start, node.value.end) for at, node in variables if node.value}
+    compared = {at for check in checks if check.wording for at in check.wording.constants} - named
+    pieces = (side.test.own, *side.reach)
+    written = {At(p.at.path, n.start, n.end): repr(n.value) for p in pieces for n in constant_nodes(p.node)}
+    return {at: value for at, value in written.items() if at not in compared and not is_expecting(at)}
+
+
+class Renaming:
+    """The words that the texts of a test's inputs lose and gain."""
+
+    def __init__(self, old: Side, new: Side) -> None:
+        was, now = (Counter(words(inputs(side).values())) for side in (old, new))
+        self._lost, self._gained = (was - now).keys(), (now - was).keys()
+
+    def explains(self, old: Iterable[str], new: Iterable[str]) -> bool:
+        """Whether expected values differ only in texts, and there only by those words."""
+        old, new = sorted(old), sorted(new)
+        was, now = Counter(words(old)), Counter(words(new))
+        is_built_alike = sorted(_TEXT.sub("", each) for each in old) == sorted(_TEXT.sub("", each) for each in new)
+        return is_built_alike and was != now and (was - now).keys() <= self._lost and (now - was).keys() <= self._gained
+
+    def turns(self, old: Row, new: Row) -> bool:
+        """Whether a row is another under a new name: the renaming explains it, and they keep a word in common."""
+        was, now = (list(constants(row).elements()) for row in (old, new))
+        kept = {word.lower() for word in words(was)} & {word.lower() for word in words(now)}
+        return bool(kept) and not self._gained.isdisjoint(words(now)) and self.explains(was, now)
+
+
+def follows_product(old: Side, new: Side, before: Iterable[str], after: Iterable[str]) -> bool:
+    """Whether expected values differ only in names that the product gives up for new ones."""
+    was, now = (Counter(_PART.findall(" ".join(values))) for values in (before, after))
+    lost, gained = was - now, now - was
+    if not lost or lost.total() != gained.total() or not all(map(str.isidentifier, lost + gained)):
+        return False
+    turns = ((lost, old.snapshot, new.snapshot), (gained, new.snapshot, old.snapshot))
+    return all(one.product_spells(n) and not other.product_spells(n) for names, one, other in turns for n in names)
+
+
+def restates(new: Demand, old: Demand) -> bool:
+    """Whether a check demands the whole of the text that another kind of check did, in whatever layout."""
+    was, now = ([*words(_PLACEHOLDER.sub(" ", value) for value in expected_values(each))] for each in (old, new))
+    return (
+        new.matcher == "==" != old.matcher
+        and old.strength > 1
+        and not old.matcher.startswith(("not", "lacks"))
+        and bool(was)
+        and was == now
+    )
+
+
+def words(values: Iterable[str]) -> Iterator[str]:
+    """Those of the texts in some values, which are spelt as in Python."""
+    for value in values:
+        for text in _TEXT.findall(value):
+            yield from _WORD.findall(_ESCAPE.sub(" ", text))
+
+
+def expected_values(demand: Demand) -> list[str]:
+    return [value for options in demand.expected for value in options]
