@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 
 from auditor.checks.context import Context
-from auditor.model.findings import Finding
+from auditor.model.findings import Finding, Severity
 from auditor.model.linked import LinkedTest
+from auditor.model.symbols import has
 from auditor.model.timeline import Read
 
 _DECLARATION = re.compile(r"@source-inspection\b\W*\w")
+_TEMPLATES = re.compile(r"(?:^|/)_?(?:templates?|scaffolds?|skeletons?|boilerplates?)/")
 
 
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
@@ -23,7 +25,15 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
             others = len(sources) - 1
             what = f"`{sources[0]}`" + (f" and {others} more file{'s' if others > 1 else ''}" if others else "")
             message, related = f"reads the source of {what} as data", context.chain(event.chain)
-            yield context.about(test, "source-read", "blocking", message, event.at, cause=sources[0], related=related)
+            is_material = _only_checks_outcomes(test) or all(map(_TEMPLATES.search, sources))
+            severity: Severity = "advisory" if is_material else "blocking"
+            yield context.about(test, "source-read", severity, message, event.at, cause=sources[0], related=related)
+
+
+def _only_checks_outcomes(test: LinkedTest) -> bool:
+    """Whether each check is about something that the product did, so that the source is an input or an expectation."""
+    checks = [check for check in test.checks if not check.weak] or test.checks[-1:]
+    return bool(checks) and all(has(check.tags, "reply", "run", "direct", "result") for check in checks)
 
 
 def _reads(test: LinkedTest) -> Iterator[tuple[Read, str]]:

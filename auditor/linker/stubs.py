@@ -42,16 +42,21 @@ def judged(replay: Replay, checks: Mapping[Step, Check], index: Index) -> list[S
     return [changed.get(step, step) for step in replay.steps]
 
 
-def of_idle_test(steps: list[Step], checks: Mapping[Step, Check], index: Index) -> list[Step]:
+def of_idle_test(steps: list[Step], checks: Mapping[Step, Check], test: At, index: Index) -> list[Step]:
     """Where a test has nothing to do with the product or the outside, only the test itself can have used its mocks."""
     if not all(isinstance(step, Checked | Stubbed) for step in steps):
         return steps
+    idle = [step for step, check in checks.items() if _is_on_mocks(check, index) and not _is_on_shared_spy(check, test)]
     return [
-        replace(step, vacuous=OWN_STUB)
-        if isinstance(step, Checked) and not step.vacuous and step in checks and _is_on_mocks(checks[step], index)
-        else step
+        replace(step, vacuous=OWN_STUB) if isinstance(step, Checked) and not step.vacuous and step in idle else step
         for step in steps
     ]
+
+
+def _is_on_shared_spy(check: Check, test: At) -> bool:
+    """A spy that a hook has set may have seen what earlier tests did."""
+    made = [value.call for value in flatten([check.condition]) if isinstance(value, Opaque) and value.call]
+    return any(not test.holds(spy.at) for call in made for spy in call.chain("spy"))
 
 
 def _is_on_mocks(check: Check, index: Index) -> bool:

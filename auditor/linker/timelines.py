@@ -91,7 +91,7 @@ def build(m: Machine, found: Found, runs: list[Summary], rows: Rows | None, cite
         steps = programs.without_unstarted(steps, [run, *support])
         if not names_product and any(has(check.tags, "mock") for check in checks) and not run.acted:
             is_lent = any(summary.held >= LENT for summary in (run, *support))
-            steps = steps if is_lent else stubs.of_idle_test(steps, own, m.index)
+            steps = steps if is_lent else stubs.of_idle_test(steps, own, found.extent, m.index)
         ordered.append(tuple(_with_lifetimes(m, found, steps, own)))
     held = frozenset([tag for run in runs for tag in run.held])
     tables = rows.tables(m, runs, found.extent) if rows is not None else ()

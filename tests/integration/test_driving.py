@@ -467,6 +467,8 @@ SCRIPT = {
           await import('../../src/cli')
           expect(process.exitCode).toBe(fee(0))
         })
+        it('unverified by looking at it', () => expect(runCli).toBeDefined())
+        it('through by a matcher that calls it', () => expect(runCli).not.toThrow())
         it('bypass by a re-export', () => expect(fee(1)).toBe(1))
         it('bypass by a helper of the script', () => expect(parseFlags([])).toEqual([]))
         it('bypass by a step of its set-up', () => expect(colour(true)).toBe(true))

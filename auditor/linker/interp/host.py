@@ -92,6 +92,10 @@ class Host:
     def is_discarded(self, call: Invocation) -> bool:
         return self._m.run.statement is call.node
 
+    @property
+    def statement(self) -> f.Node | None:
+        return self._m.run.statement
+
     def unused_value(self, call: Invocation) -> f.Node | None:
         return premises.unused_value(self._m, call.node, call.scope)
 

@@ -135,9 +135,19 @@ class Models:
 
     def _call_product_argument(self, call: Invocation) -> Tags:
         for position, value in enumerate(call.values):
-            if value.symbol is not None and value.symbol.kind == "function":
+            if value.symbol is not None and value.symbol.kind == "function" and not self._only_looks(call):
                 return self._host.invoke(value, call.args[position + 1 :], call).tags
         return NO_TAGS
+
+    def _only_looks(self, call: Invocation) -> bool:
+        """Whether a function is the subject of a matcher that does not call it, as in `expect(main).toBeDefined()`."""
+        statement = self._host.statement
+        if "expect" not in call.kinds or statement is None:
+            return False
+        matchers = [node.name for node in f.walk(statement) if type(node) is f.Attr and node.start == call.node.start]
+        return bool(matchers) and not any(
+            "calls-subject" in call.unit.idioms.kinds(f"<name>.{each}") for each in matchers
+        )
 
     def _leave_traces(self, call: Invocation, given: Tags, result: Opaque) -> None:
         """A library may keep its arguments in its receiver, and leave its outcome in them."""

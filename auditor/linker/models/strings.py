@@ -86,7 +86,8 @@ def join_texts(host: Host, call: Invocation) -> Value | None:
 
 
 def join_path(host: Host, call: Invocation) -> Value | None:
-    return joined_path(call.operands) if any(may_be_text(part) for part in call.operands) else None
+    parts = [call.receiver, *call.args] if "joins-onto" in call.kinds and call.receiver else call.operands
+    return joined_path(parts) if any(may_be_text(part) for part in parts) else None
 
 
 def relative_url(host: Host, call: Invocation) -> Value | None:

@@ -123,7 +123,7 @@ def _marks(m: Machine, event: Declared, site: Invocation) -> Marks:
     own.is_todo = event.is_todo or _is_set(site, todo)
     own.skipped |= own.is_todo and not _runs_as_todo(event)
     own.skipped |= event.skipped or _is_set(site, set(site.unit.idioms.words("skip-word")).difference(todo))
-    own.skipped &= not event.conditional
+    own.skipped &= not event.conditional or (event.kind == "test" and _is_empty(event, site))  # A placeholder.
     own.is_todo &= not event.conditional
     if event.conditional:
         own.all.append(Mark(CONDITIONAL, None))
