@@ -1,6 +1,8 @@
 """A test that calls code behind an entrypoint without going through it."""
 
+import re
 from collections.abc import Iterator
+from posixpath import join, split
 
 from auditor.checks.context import Context, documented, listed
 from auditor.model.findings import Finding, Related, Severity
@@ -8,6 +10,7 @@ from auditor.model.linked import LinkedTest
 from auditor.model.symbols import Symbol, has
 from auditor.model.timeline import Called
 
+_TEST_AFFIX = re.compile(r"^test_|[._](?:test|spec)(?=\.\w+$)")
 _BUILD_ONCE = "move the product's router out of `main` into a function that tests can call, and make that a handler"
 
 
@@ -28,7 +31,9 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
         message = f"`{test.name}` calls `{called}` and never goes through {entries}"
         if test.assembles_router and not test.extent.holds(call.at):
             message = f"`{test.name}` sends its requests to a router that test code assembles, and not to {entries}"
-        if test.passage.way_out is None:
+        if test.passage.way_out is None and _is_about_support(test):
+            yield _finding(context, test, "uncertain", message + ", unless it only tests the support", cause, call)
+        elif test.passage.way_out is None:
             yield _finding(context, test, "blocking", message, cause, call)
         elif isinstance(test.passage.way_out, Called):
             doubt = ", unless that is an export which cannot be traced"
@@ -42,6 +47,16 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
         message = f"`{test.name}` asserts only on what `{called}` returns when it is called directly"
         source = next((each for each in test.timeline.reached(Called) if each.symbol == symbol), None)
         yield _finding(context, test, "uncertain", message, symbol, source)
+
+
+def _is_about_support(test: LinkedTest) -> bool:
+    """Whether a test's file is named after support that it uses, and it checks nothing that the product gave."""
+    folder, file = split(test.at.path)
+    name = _TEST_AFFIX.sub("", file)
+    if name == file or join(folder, name) not in test.timeline.functions.values():
+        return False
+    is_indirect = all(call.at.path != test.at.path for call in test.passage.bypassing_calls)
+    return is_indirect and not any(has(each.tags, "direct") for each in test.checks if test.extent.holds(each.at))
 
 
 def _subject(context: Context, test: LinkedTest) -> Called:

@@ -19,6 +19,7 @@ from auditor.model.globs import Globs, GlobTable
 from auditor.model.nodes import defines
 from auditor.model.surface import KINDS, Kind
 from auditor.model.symbols import NO_TAGS, Symbol, Tag, Tags
+from auditor.project.naming import is_for_tests
 
 DOUBTED = "?"
 """Stands for the file of a name that may be exported. The name is `ANY` for all, and `module.*` for all of a module."""
@@ -145,7 +146,7 @@ class Boundaries:
         return self._covering[path]
 
     def is_allowed(self, symbol: Symbol) -> bool:
-        return self._allowed_files.match(symbol.path) or self.is_allowed_by_name(symbol)
+        return self._allowed_files.match(symbol.path) or is_for_tests(symbol.path) or self.is_allowed_by_name(symbol)
 
     def is_allowed_by_name(self, symbol: Symbol, exactly: bool = False) -> bool:
         """Whether `allow` names the symbol or, unless `exactly`, something that it is a member of."""

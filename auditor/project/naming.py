@@ -8,6 +8,9 @@ TEST_WORDS = frozenset({"test", "tests", "spec", "specs", "cy", "e2e", "cypress"
 SAMPLE_FOLDERS = frozenset({"testdata", "fixtures", "__fixtures__", "__snapshots__"})
 SAMPLE_FOLDERS_AMONG_TESTS = frozenset({"data", "snapshots", "vendor"})
 UNIT_FOLDER = re.compile(r"_*(?:tests?[-_.]?)?unit(?:[-_.]?(?:tests?|specs?))?_*", re.IGNORECASE)
+_FOR_TESTS = re.compile(
+    r"(?:^|/)_?test(?:ing|[-_]?(?:utils?|helpers?|support|fixtures))(?:/(?:mod|index|__init__))?\.\w+$", re.IGNORECASE
+)
 _WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]*|[A-Z0-9]+(?![a-z])")
 _END_TO_END = re.compile(r"(?:(?<![A-Za-z])e|E)(?i:nd[-_ ]?to[-_ ]?end)(?![a-z])")
 
@@ -21,3 +24,8 @@ def words_of(name: str) -> frozenset[str]:
 def is_level_name(name: str) -> bool:
     """Whether a mark or a label is that of integration tests."""
     return _END_TO_END.sub("e2e", name).lower() in LEVEL_WORDS
+
+
+def is_for_tests(path: str) -> bool:
+    """Whether a module's name says that it is there for tests to use, as `src/testing.rs` does."""
+    return _FOR_TESTS.search(path) is not None
