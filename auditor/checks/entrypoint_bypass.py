@@ -1,16 +1,14 @@
 """A test that calls code behind an entrypoint without going through it."""
 
-import re
 from collections.abc import Iterator
-from posixpath import join, split
 
 from auditor.checks.context import Context, documented, listed
 from auditor.model.findings import Finding, Related, Severity
 from auditor.model.linked import LinkedTest
 from auditor.model.symbols import Symbol, has
 from auditor.model.timeline import Called
+from auditor.project.naming import is_named_after
 
-_TEST_AFFIX = re.compile(r"^test_|[._](?:test|spec)(?=\.\w+$)")
 _BUILD_ONCE = "move the product's router out of `main` into a function that tests can call, and make that a handler"
 
 
@@ -51,9 +49,7 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
 
 def _is_about_support(test: LinkedTest) -> bool:
     """Whether a test's file is named after support that it uses, and it checks nothing that the product gave."""
-    folder, file = split(test.at.path)
-    name = _TEST_AFFIX.sub("", file)
-    if name == file or join(folder, name) not in test.timeline.functions.values():
+    if not any(is_named_after(test.at.path, path) for path in test.timeline.functions.values()):
         return False
     is_indirect = all(call.at.path != test.at.path for call in test.passage.bypassing_calls)
     return is_indirect and not any(has(each.tags, "direct") for each in test.checks if test.extent.holds(each.at))

@@ -27,7 +27,7 @@ from auditor.model.linked import LinkedFile, LinkedTest
 from auditor.model.symbols import At
 from auditor.project.files import Project
 from auditor.project.layout import Layout
-from auditor.project.naming import is_level_name, words_of
+from auditor.project.naming import is_level_name, is_named_after, words_of
 
 # Enough for helpers 2,000 deep. Much more would let a deeply nested JSON manifest overflow the C stack.
 _RECURSION_LIMIT = 30_000
@@ -162,10 +162,22 @@ class Linker:
                 dict.fromkeys(candidates, "in `mixed`, and half of its file or more drives an entrypoint") | reasons
             )
         apart = _in_suites_apart(candidates, driving)
+        apart.update([test for test in candidates if test not in driving and self._is_written_as_unit(test)])
         return {
             key: test if test.reason else replace(test, reason=reasons.get(test, ""), may_be_unit=test in apart)
             for key, test in followed.items()
         }
+
+    def _is_written_as_unit(self, test: LinkedTest) -> bool:
+        """Whether a test calls a private function, its own package, or the module that its file is named after."""
+        unit = self.index.unit(test.at.path)
+        return any(
+            call.symbol.path in unit.module.files
+            or unit.language.looks_private(call.symbol.root)
+            or is_named_after(unit.path, call.symbol.path)
+            for call in test.passage.bypassing_calls
+            if test.extent.holds(call.at)
+        )
 
     def _run(self, test: LinkedTest, found: Found) -> tuple[LinkedTest, list[Summary]]:
         runs = timelines.run(self._m, found)

@@ -111,7 +111,7 @@ class LinkedTest:
 
     `starts_suite`: the function only runs a suite, and is no test itself. `never_run` says why the test cannot start,
     and is set without following it; the test then counts as `skipped`. `is_silenced`: another test has `.only`, so this
-    one is judged but proves no claim. `may_be_unit`: its file makes it an integration test, but its suite would not.
+    one is judged but proves no claim. `may_be_unit`: only the other tests of its file make it an integration test.
     """
 
     id: str

@@ -11,6 +11,7 @@ UNIT_FOLDER = re.compile(r"_*(?:tests?[-_.]?)?unit(?:[-_.]?(?:tests?|specs?))?_*
 _FOR_TESTS = re.compile(
     r"(?:^|/)_?test(?:ing|[-_]?(?:utils?|helpers?|support|fixtures))(?:/(?:mod|index|__init__))?\.\w+$", re.IGNORECASE
 )
+_TEST_AFFIX = re.compile(r"^test_|[._](?:test|spec)$")
 _WORD = re.compile(r"[A-Z]?[a-z][a-z0-9]*|[A-Z0-9]+(?![a-z])")
 _END_TO_END = re.compile(r"(?:(?<![A-Za-z])e|E)(?i:nd[-_ ]?to[-_ ]?end)(?![a-z])")
 
@@ -29,3 +30,9 @@ def is_level_name(name: str) -> bool:
 def is_for_tests(path: str) -> bool:
     """Whether a module's name says that it is there for tests to use, as `src/testing.rs` does."""
     return _FOR_TESTS.search(path) is not None
+
+
+def is_named_after(test: str, module: str) -> bool:
+    """Whether a test's file has the name of another file, as `test_fees.py` and `fees.spec.ts` have that of `fees`."""
+    own, other = (path.rpartition("/")[2].rpartition(".")[0] for path in (test, module))
+    return own != other and _TEST_AFFIX.sub("", own) == other

@@ -72,7 +72,7 @@ def test_an_outermost_block_in_which_no_test_drives_is_in_doubt(project):
             "package.json": "{}",
             "src/app.js": "export function makeApp() {}\n",
             "src/fees.js": "export function fee(days) { return days; }\n",
-            "test/fees.test.js": f"""
+            "test/shop.test.js": f"""
 import request from "supertest";
 import {{ makeApp }} from "../src/app.js";
 import {{ fee }} from "../src/fees.js";
@@ -146,3 +146,10 @@ def test_an_import_that_a_bypass_shares_with_a_class_in_doubt_is_no_further_find
         ("entrypoint-bypass", "test_x", "uncertain"),
         ("entrypoint-bypass", "test_y", "uncertain"),
     }
+
+
+def test_a_direct_call_of_the_module_that_names_the_file_is_in_doubt(lending):
+    files = {"tests/test_fines.py": suite("a", "named"), "tests/test_desk.py": suite("b", "other")}
+    lending.write({"audit.toml": 'mixed = ["tests"]\n', **files})
+    found = {(each["rule"], each["test"], each["severity"]) for each in lending.check()["findings"]}
+    assert found == {("entrypoint-bypass", "test_named", "uncertain"), ("entrypoint-bypass", "test_other", "blocking")}
