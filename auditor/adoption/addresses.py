@@ -26,7 +26,6 @@ _END_OF_PATH = re.compile(r"(?<!/)/[A-Za-z][\w-]{2,}(?=(?:\?.*)?$)")
 
 
 class _Address(NamedTuple):
-    scheme: str
     host: str
     port: str
 
@@ -47,7 +46,7 @@ class _Shared(NamedTuple):
 
 def _addresses(texts: Iterable[str]) -> list[_Address]:
     matches = filter(None, map(_ADDRESS.fullmatch, texts))
-    return [_Address(*match.groups("")) for match in matches if match[1] or match[3]]
+    return [_Address(*match.groups("")[1:]) for match in matches if match[1] or match[3]]
 
 
 def nearest(entries: list[ProposedEntry], test: LinkedTest) -> ProposedEntry | None:
@@ -66,35 +65,21 @@ class Finder:
         self._own_words = words_of(names).union(*map(knowledge.words, ("location", "own", "filler")))
         self._foreign = knowledge.words("foreign") - words_of(names)
         self._shared = cache(self._shared_names)
-        self._spells_protocol = cache(lambda path: knowledge.spells_protocol(graph.project.source(path).data))
 
     def in_test(self, test: LinkedTest) -> Iterator[Way]:
         steps = (step for step in test.timeline.steps if step.phase == "body")
-        hops = list(dict.fromkeys(hop for step in steps for hop in outward(step.chain)))
-        yield from self._by_protocol(test, hops)
-        starters = self._starters(test)
+        hops = {hop for step in steps for hop in outward(step.chain)}
+        starters, servers = self._starters(test), [entry for entry in self._entries if entry.type == "http"]
         params = (param for hop in hops if hop.parent is None for param in hop.function.params)
         asked = {name.id for param in params for name in names_in(param.target)}
         named = [(entry, hook.function.name.id) for hook, entry in starters.items() if hook.function.name]
         fixtures = [Way(entry.name, name, "a fixture that starts it") for entry, name in named if name in asked]
         if fixtures and test.passage.way_out is not None and not test.passage.bypassing_calls:
             yield from fixtures
-        elif entry := next(iter(starters.values()), None) or self._serving("http", test):
+        elif entry := next(iter(starters.values()), None) or nearest(servers, test):
             for sent in test.timeline.did(Requested):
                 if sent.over_network and not sent.given >= OWN:
                     yield from (Way(entry.name, name, role) for name, role in self._senders(test, sent, list(starters)))
-
-    def _by_protocol(self, test: LinkedTest, hops: list[Hop]) -> Iterator[Way]:
-        """The address of a queue or of a gRPC server, whose clients send nothing that is known as a request."""
-        for name, addresses, _ in self._shared_in([hop for hop in hops if self._spells_protocol(hop.path)]):
-            hints = [hint for each in addresses if not each.is_foreign for hint in (each.scheme, *words_of(name))]
-            kind = min(filter(None, map(knowledge.address_type, hints)), default=None)
-            if kind and (entry := self._serving(kind, test)):
-                yield Way(entry.name, name, "its address")
-
-    def _serving(self, kind: str, test: LinkedTest) -> ProposedEntry | None:
-        fitting = [entry for entry in self._entries if entry.type == kind]
-        return nearest(fitting or [entry for entry in self._entries if entry.type == "http"], test)
 
     def _starters(self, test: LinkedTest) -> dict[Hop, ProposedEntry]:
         """The hooks and fixtures that start an entrypoint. Any hook may call a library, so it must also listen."""
@@ -121,11 +106,10 @@ class Finder:
         is_proven = self._asks_for_a_route(sent) or any(each.port.isdigit() and each.port in hooks for each in goal)
         kept = self._kept_by(starters)
         roles = {}
-        for name, addresses, is_setting in self._shared_in(hops):
+        shared = (each for hop in hops for each in self._shared(hop.path, hop.function, hop.parent is None))
+        for name, addresses, is_setting in shared:
             if goal and dial and name == dial.client and not _addresses(dial.texts):
                 roles[name] = "a client with its address"
-            elif any(map(knowledge.address_type, words_of(name))):
-                continue
             elif name in kept or (knowledge.suggests("location", name) and (goal or addresses or is_setting)):
                 roles[name] = "its address"
         if not roles and is_proven and goal and dial:
@@ -149,9 +133,6 @@ class Finder:
         """Whether the product's code spells the end of the path that is asked for."""
         ends = filter(None, map(_END_OF_PATH.search, sent.urls))
         return any(any(self._graph.layout.product_files(holding=end[0] + quote)) for end in ends for quote in "\"'")
-
-    def _shared_in(self, hops: list[Hop]) -> list[_Shared]:
-        return [each for hop in hops for each in self._shared(hop.path, hop.function, hop.parent is None)]
 
     def _shared_names(self, path: str, function: f.Function, is_test: bool) -> list[_Shared]:
         """The globals, group's variables, fields and fixtures that a function uses, but for those of other services."""

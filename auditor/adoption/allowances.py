@@ -94,16 +94,23 @@ def _subjects(linker: Linker, test: LinkedTest) -> Iterator[Symbol]:
     yield from (symbol for mock in own_mocks for symbol in mock.symbols if not _holds_state(spot_of(symbol)))
     if not _goes_in(linker, test):
         yield from (call.symbol for call in test.passage.bypassing_calls if test.extent.holds(call.at))
-    elif drives := test.passage.drives:
-        # After the last drive there is nothing left to arrange.
+    else:
         checked = {tag.symbol for check in test.checks for tag in check.tags}
-        # A library is also driven by what is called on the values that it hands out.
-        uses = [] if linker.drives(test) else [call for call in test.timeline.did(Called) if call.derived]
-        later = test.timeline.steps[max(map(test.timeline.steps.index, [drives[-1], *uses[-1:]])) :]
-        calls = (call for call in test.passage.scoped_calls if call in later and test.extent.holds(call.at))
+        calls = (call for call in _after_the_act(linker, test) if test.extent.holds(call.at))
         # No check shows what it takes from code that is allowed already.
         unchecked = (call.symbol for call in calls if call.symbol not in checked and not _reads(call.symbol))
         yield from filter(linker.boundaries.is_guarded, unchecked)
+
+
+def _after_the_act(linker: Linker, test: LinkedTest) -> list[Called]:
+    """The calls that have nothing left to arrange for. A drive after the last check only cleans up."""
+    steps = test.timeline.steps
+    # A library is also driven by what is called on the values that it hands out.
+    uses = [] if linker.drives(test) else [call for call in test.timeline.did(Called) if call.derived]
+    acts = [steps.index(step) for step in (*test.passage.drives, *uses)]
+    end = steps.index(test.checks[-1]) if test.checks else len(steps)
+    later = steps[max((act for act in acts if act <= end), default=0) :] if test.passage.drives else ()
+    return [call for call in test.passage.scoped_calls if call in later]
 
 
 def _tools(test: LinkedTest) -> set[Symbol]:
@@ -143,7 +150,8 @@ def _used_on_the_way(linker: Linker, tests: list[LinkedTest], file: LinkedFile) 
 
 
 def _holds_state(spot: Spot) -> bool:
-    return knowledge.names_module("state", spot.path) and not _does_the_work(spot.path)
+    has_logic = _does_the_work(spot.path) or knowledge.suggests("logic", knowledge.stem(spot.path))
+    return knowledge.names_module("state", spot.path) and not has_logic
 
 
 def _does_the_work(path: str) -> bool:

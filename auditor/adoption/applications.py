@@ -16,7 +16,6 @@ from auditor.model import facts as f
 from auditor.model.nodes import is_dotted, spelling
 
 _MOUNTING_DEPTH = 3
-_SERVING = ("start", "served", "server", "listen")
 
 
 class Maker(NamedTuple):
@@ -39,39 +38,38 @@ def find(graph: Graph, language: str) -> list[ProposedEntry]:
 
 
 def _is_private_server(graph: Graph, maker: Maker) -> bool:
-    """A command may listen for a moment, as for a login's callback, in a function that is not there to serve."""
-    spot, language = maker.spot, graph.linker.index.unit(maker.spot.path).language
-    is_local = graph.looks_private(spot) and not language.private_to_package
-    serves = not spot.name or any(
-        knowledge.suggests(kind, f"{knowledge.stem(spot.path)} {spot.name}") for kind in _SERVING
-    )
-    return not maker.builds and (is_local or not serves or knowledge.suggests("login", str(spot)))
+    """A command may listen for a moment, as for a login's callback, or in a function that is not there to serve."""
+    spot, name = maker.spot, f"{knowledge.stem(maker.spot.path)} {maker.spot.name}"
+    if knowledge.suggests("login", str(spot)[len(graph.product[spot.path]) :]) and not knowledge.is_factory(spot.name):
+        return spot.name != "main"
+    serves = not spot.name or any(knowledge.suggests(kind, name) for kind in ("start", "served", "server", "listen"))
+    return not maker.builds and not serves
 
 
 def _entry(graph: Graph, language: str, group: list[Maker]) -> ProposedEntry:
-    """The ways in are the outermost server and the outermost application. The routers that it mounts are none."""
+    """The way in is the outermost application, or else the outermost server. The routers that it mounts are none."""
     builders = [maker for maker in group if maker.builds]
-    outer = [*_outermost(graph, group), *_outermost(graph, builders)] or group[:1]
-    # Beside the real one, a router that is built elsewhere is for a preview, a login or metrics.
-    real = {maker.spot for maker in outer if is_in_server_package(maker.spot) or _is_deployed(graph, maker.spot)}
-    outer = [maker for maker in outer if not real or _belongs_with(graph, maker, real)]
+    outer = _outermost(graph, builders or group) or group[:1]
+    outer = [maker for maker in outer if not knowledge.suggests("work", dirname(maker.spot.path))] or outer
+    # Beside the real one, a router that is built elsewhere is for a preview or the like.
+    real = [maker for maker in outer if is_the_server(maker.spot) or _is_deployed(graph, maker.spot)]
+    outer = [maker for maker in outer if not real or maker in real or not maker.spot.name or maker.framework.argument]
     (path, _), framework, evidence, _ = outer[0]
     name = framework.name or ("api" if framework.type == "http" else framework.type)
     entry = ProposedEntry(name, framework.type, language, graph.product[path], evidence, framework.test_via)
     for maker in outer:
-        entry.add_handler(maker.spot, maker.evidence if maker.evidence != evidence else "")
+        entry.add_handler(maker.spot, maker.evidence)
     for spot in sorted(graph.reach({Spot(maker.spot.path) for maker in builders if maker.framework.plugins}, 1)):
-        if (
-            knowledge.is_factory(knowledge.stem(spot.path))
-            and graph.project.facts(spot.path).exports.get(DEFAULT) == spot.name
-        ):
+        is_default = graph.project.facts(spot.path).exports.get(DEFAULT) == spot.name
+        if is_default and knowledge.is_factory(knowledge.stem(spot.path)):
             entry.add_handler(spot, "the application that the handler registers")
     entry.makers, entry.builders = {maker.spot for maker in group}, {maker.spot for maker in builders}
     entry.via = dict.fromkeys(framework.via, "the framework's own way in")
     entry.finds_by_name = any(maker.framework.whole for maker in group)
+    entry.is_front_end = all(maker.framework.front_end for maker in group)
     entry.optional = knowledge.is_aside(path)
     is_deployed = entry.finds_by_name or any(_is_deployed(graph, spot) for spot in entry.makers)
-    entry.is_the_product = is_deployed and not knowledge.is_aside(path, entry.folder)
+    entry.is_the_product = is_deployed and not entry.is_front_end and not knowledge.is_aside(path, entry.folder)
     return entry
 
 
@@ -91,14 +89,10 @@ def _is_deployed(graph: Graph, spot: Spot) -> bool:
     return is_function and knowledge.is_factory(spot.name)
 
 
-def _belongs_with(graph: Graph, maker: Maker, real: set[Spot]) -> bool:
-    if maker.spot in real or not maker.spot.name or maker.framework.argument:
-        return True
-    return maker.spot in graph.reach(real, _MOUNTING_DEPTH) or bool(real & graph.reach([maker.spot], _MOUNTING_DEPTH))
-
-
-def is_in_server_package(spot: Spot) -> bool:
-    return knowledge.names_module("server", dirname(spot.path) + "/")
+def is_the_server(spot: Spot) -> bool:
+    """Whether it lies in a folder such as `server`, or in a file of that name among the central source."""
+    folder = dirname(spot.path)
+    return knowledge.names_module("server", spot.path if knowledge.is_central(folder) else folder + "/")
 
 
 def is_a_part(spot: Spot) -> bool:
@@ -134,15 +128,13 @@ def _by_convention(graph: Graph, path: str, framework: Framework) -> Iterator[Ma
             # Of several nested calls, one builds the application and the others wrap or configure it.
             callees = [call.callee for call in calls if len(calls) == 1 or knowledge.is_factory(spelling(call.callee))]
             builders = [spot for value in graph.meanings(path, part, callees) for spot in sorted(graph.spots(value))]
-            yield Maker(Spot(path, name), framework, evidence, not builders)
-            yield from (Maker(spot, framework, evidence) for spot in builders)
+            yield from (Maker(spot, framework, evidence) for spot in (Spot(path, name), *builders))
 
 
-def defines_command(graph: Graph, spot: Spot) -> bool:
-    """Whether a definition is built or decorated by a command-line library."""
-    known = knowledge.command_makers(graph.project.code[spot.path])
-    uses = graph.library_uses(spot.path, known)
-    return any(use.builder and use.library in known and spot.name in ("", use.name) for use in uses)
+def uses_library(graph: Graph, spot: Spot, kind: str) -> bool:
+    """Whether a definition is built or decorated by a library for `commands`, or one of the `parsers` of arguments."""
+    known = knowledge.libraries(kind, graph.project.code[spot.path])
+    return any(spot.name in ("", use.name) and use.builder for use in graph.library_uses(spot.path, known))
 
 
 def _in_file(graph: Graph, path: str) -> Iterator[Maker]:

@@ -10,40 +10,30 @@ from auditor.adoption.graph import Graph
 from auditor.adoption.proposal import ProposedEntry, Spot
 from auditor.adoption.scopes import set_scope
 from auditor.languages.adopting import Library, Program, offers
+from auditor.project.naming import TEST_WORDS
 
-_MOST_PROGRAMS = 6
 _SERVING_DEPTH = 4
 
 
 def find(graph: Graph, untraced: list[str]) -> list[ProposedEntry]:
     """A program whose source cannot be found is named in `untraced`."""
-    found: list[ProposedEntry] = []
-    for language in graph.project.languages:
-        offered = offers(language, graph.project.resolver(language))
-        programs = [offer for offer in offered if isinstance(offer, Program)]
+    offered = {language: offers(language, graph.project.resolver(language)) for language in graph.project.languages}
+    ways: list[ProposedEntry] = []
+    for language, own in offered.items():
+        programs = [offer for offer in own if isinstance(offer, Program)]
         untraced += [
             f"{offer.evidence}, but no build config or shebang leads to its source, so add its entrypoint by hand"
             for offer in programs
             if not offer.path and _is_central(graph, offer.folder + "/")
         ]
         served = applications.find(graph, language)
-        ways = [*served, *_programs(graph, language, [each for each in programs if each.path in graph.product], served)]
-        published = libraries.entries(graph, language, [each for each in offered if isinstance(each, Library)], ways)
-        for entry in served:  # A library or a tool may start a server on the side, for a preview or a login.
-            beside = (other for other in (*ways, *published) if other not in served and other.folder == entry.folder)
-            kinds = {other.type for other in beside if other.is_the_product}
-            has_own_package = "cli" in kinds and any(map(applications.is_in_server_package, entry.starts))
-            entry.optional |= bool(kinds) and not entry.is_the_product and not has_own_package
-        for entry in ways:
-            entry.parts = {each.folder for each in offered if isinstance(each, Library) and each.is_inner}
-        found += [*ways, *published]
-    serving = {entry.folder: entry.language for entry in found if entry.type == "http" and entry.is_the_product}
-    # The manifest that builds a server's front end is no library, whatever `main` was written into it.
-    found = [each for each in found if not each.is_doubtful or serving.get(each.folder, each.language) == each.language]
-    if any(entry.is_the_product for entry in found):
-        for entry in found:
-            entry.optional |= entry.type == "cli" and not entry.is_the_product
+        ways += [*served, *_programs(graph, language, programs, served)]
+    found = list(ways)
+    for language, own in offered.items():
+        found += libraries.entries(graph, language, [offer for offer in own if isinstance(offer, Library)], ways)
+    has_product = any(entry.is_the_product and not entry.optional for entry in found)
     for entry in found:
+        entry.optional |= has_product and _is_on_the_side(entry, found)
         set_scope(entry, graph)
     name_apart(found)
     return found
@@ -53,9 +43,21 @@ def _is_central(graph: Graph, folder: str) -> bool:
     return not (knowledge.is_aside(folder) or graph.layout.in_test_folder(folder) or graph.layout.is_sample(folder))
 
 
+def _is_on_the_side(entry: ProposedEntry, entries: list[ProposedEntry]) -> bool:
+    """A developer's tool, a product's pages, or a server that a library or a command starts for a moment."""
+    if entry.is_the_product or entry.type == "cli" or entry.is_front_end:
+        return not entry.is_the_product
+    beside = (other for other in entries if (other.language, other.folder) == (entry.language, entry.folder))
+    kinds = {other.type for other in beside if other.is_the_product and not other.makers}
+    return bool(kinds) and not ("cli" in kinds and any(map(applications.is_the_server, entry.starts)))
+
+
 def _programs(graph: Graph, language: str, declared: list[Program], served: list[ProposedEntry]) -> list[ProposedEntry]:
     entries: list[ProposedEntry] = []
-    for offer in sorted(declared, key=lambda offer: (not offer.installed, offer.doubtful)):
+    traced = (
+        offer for offer in declared if offer.path in graph.product and TEST_WORDS.isdisjoint(offer.path.split("/"))
+    )
+    for offer in sorted(traced, key=lambda offer: (not offer.installed, offer.doubtful)):
         spot = Spot(offer.path, offer.symbol or "")
         is_aside = knowledge.is_aside(offer.folder + "/" if offer.installed else spot.path)
         commands = [entry for entry in served if entry.type == "cli" and offer.installed]
@@ -65,19 +67,15 @@ def _programs(graph: Graph, language: str, declared: list[Program], served: list
             entry = ProposedEntry(
                 offer.name, "cli", language, offer.folder, offer.evidence, f"the {offer.name} command"
             )
-            entry.is_the_product = offer.installed or not (
-                offer.doubtful or knowledge.is_aside(spot.path, offer.folder)
-            )
-            entry.optional, homes = is_aside, [entry]
+            is_tool = offer.doubtful or knowledge.is_aside(spot.path, offer.folder)
+            is_tool |= len(declared) > 1 and knowledge.suggests("aside", offer.name)
+            entry.is_the_product, entry.optional, homes = offer.installed or not is_tool, is_aside, [entry]
             entries.append(entry)
         for entry in homes:
             if spot.name or not any(start.path == spot.path for start in entry.starts):
-                entry.add_handler(spot, offer.evidence if offer.evidence != entry.evidence else "")
+                entry.add_handler(spot, offer.evidence)
             entry.commands.add(offer.name)
             entry.built_as.update(offer.built_as)
-    central = [entry for entry in entries if not entry.optional]
-    for entry in sorted(central, key=lambda entry: entry.starts[0].path.count("/"))[_MOST_PROGRAMS:]:
-        entry.optional = True
     return entries
 
 
@@ -96,7 +94,7 @@ def _served_by(graph: Graph, offer: Program, spot: Spot, served: list[ProposedEn
     if not served or offer.installed:
         return []
     near = (each for each in (spot, *graph.reach([spot], 2)) if each.path in graph.product)
-    if any(applications.defines_command(graph, each) for each in near):
+    if any(applications.uses_library(graph, each, kind) for each in near for kind in ("commands", "parsers")):
         return []
     reached = {spot, *graph.reach([spot], _SERVING_DEPTH)}
     found = [entry for entry in served if any(maker in reached or Spot(maker.path) == spot for maker in entry.makers)]

@@ -35,9 +35,9 @@ def spot_of(symbol: Symbol) -> Spot:
 
 
 def head_of(node: f.Node) -> str:
-    """The first word of a dotted name. Empty if it starts with an import, as a full path does."""
-    while isinstance(node, f.Attr):
-        node = node.target
+    """The first word of a dotted name or a chain of calls. Empty if it starts with an import, as a full path does."""
+    while isinstance(node, f.Attr | f.Call):
+        node = node.target if isinstance(node, f.Attr) else node.callee
     return node.id if isinstance(node, f.Name) else ""
 
 
@@ -56,8 +56,9 @@ class Graph:
         self.layout = linker.layout
         self.linker = linker
         self._index = linker.index
-        self.imported = cache(self._imported)
+        self._imported = cache(self._imported_by)
         self._mentions = cache(self._mentioned_in)
+        self._uses = cache(lambda path, names: list(self._uses_in(path, names)))
 
     @cached_property
     def product(self) -> dict[str, str]:
@@ -65,7 +66,7 @@ class Graph:
         files = (path for path in self.layout.product_files() if not self.layout.is_sample(path))
         return {path: self.project.resolver_for(path).package_of(path) for path in files}
 
-    def _imported(self, path: str) -> set[str]:
+    def _imported_by(self, path: str) -> set[str]:
         """The files that a file imports. To declare a module is not to import it."""
         sites = (site for site in self._index.unit(path).all_sites() if site.node.kind != "child")
         return {file for site in sites for space in self._index.route(site) for file in space.module.files}
@@ -79,7 +80,7 @@ class Graph:
             naming = re.compile(_IMPORT_LINE + re.escape(stem) + rb"\b", re.MULTILINE)
             sources = ((path, self.project.source(path).data) for path in importers)
             likely = (path for path, data in sources if stem in data and naming.search(data))
-            if any(not self.imported(path).isdisjoint(files) for path in islice(likely, _MOST_FILES_ASKED)):
+            if any(not self._imported(path).isdisjoint(files) for path in islice(likely, _MOST_FILES_ASKED)):
                 return True
         return False
 
@@ -93,21 +94,17 @@ class Graph:
     def looks_private(self, spot: Spot) -> bool:
         return languages.load(self.project.code[spot.path]).looks_private(spot.name)
 
-    def has_code(self, spot: Spot) -> bool:
-        """False for a type with no methods, such as the one that holds a program's options."""
-        parts = (part for name, part in self.parts(spot.path) if name == spot.name)
-        return any(isinstance(node, f.Function | f.Call | f.Record) for node in f.walk(*parts))
-
-    def library_uses(self, path: str, wanted: Iterable[str]) -> Iterator[Use]:
+    def library_uses(self, path: str, wanted: Iterable[str]) -> list[Use]:
         """Where a file uses one of these library names, or a member of one."""
-        names = [name for name in wanted if knowledge.may_spell(self.project.source(path).data, name)]
-        sites = self._index.unit(path).all_sites() if names else ()
+        names = tuple(name for name in wanted if knowledge.may_spell(self.project.source(path).data, name))
+        return self._uses(path, names) if names else []
+
+    def _uses_in(self, path: str, names: tuple[str, ...]) -> Iterator[Use]:
+        sites = self._index.unit(path).all_sites()
         # What any other name means need not be worked out, which would take reading the rest of the product.
         heads = {site.binding.local for site in sites if site.binding and not site.resolution.module}
         heads.update([""], (word for name in names for word in re.split("[./]", name)))
         prefixes = tuple(name + end for name in names for end in "./")
-        if not names:
-            return
         for name, part in self.parts(path):
             nodes = list(f.walk(part))
             builders = {each: node for node in nodes for each in _built_by(node)}
@@ -152,9 +149,9 @@ class Graph:
         return {each for path in {spot.path, *others} for each in self._mentions(Spot(path, spot.name))} - {spot}
 
     def _mentioned_in(self, spot: Spot) -> set[Spot]:
-        """The same for one file alone, since a type's methods may fill many."""
+        """The same for one file alone, since a type's methods may fill many. `app.use(x)` is a part of `app`."""
         found: set[Spot] = set()
-        for part in (node for name, node in self.parts(spot.path) if spot.name in ("", name)):
+        for part in (node for name, node in self.parts(spot.path) if spot.name in ("", name or head_of(node))):
             names = {dotted(node) if head_of(node) else node: node for node in f.walk(part) if is_dotted(node)}
             found.update(*map(self.spots, self.meanings(spot.path, part, names.values())))
         return found

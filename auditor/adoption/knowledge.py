@@ -26,6 +26,7 @@ class Framework(NamedTuple):
     argument: bool = False
     whole: bool = False
     plugins: bool = False
+    front_end: bool = False
 
 
 class Edge(NamedTuple):
@@ -75,8 +76,8 @@ def may_send(data: bytes) -> bool:
     return any(word.encode() in data for word in _table()["requests"]["spelt"])
 
 
-def command_makers(language: str) -> list[str]:
-    return list(_table()["commands"][language])
+def libraries(kind: str, language: str) -> list[str]:
+    return list(_table()[kind].get(language, ()))
 
 
 @cache
@@ -120,9 +121,9 @@ def is_only(name: str, *kinds: str) -> bool:
     return bool(core) and core <= frozenset().union(*map(words, kinds))
 
 
-def is_start_or_version(name: str) -> bool:
+def is_commonplace(name: str) -> bool:
     """Whether an exported name is one that any program has, and so is no sign of an API."""
-    return name.startswith("_") or is_only(name, "start", "version") or suggests("application", name)
+    return name.startswith("_") or is_only(name, "start", "commonplace") or suggests("application", name)
 
 
 def is_factory(name: str) -> bool:
@@ -145,11 +146,3 @@ def is_aside(path: str, within: str = "") -> bool:
     """Whether a program that starts in this file is likely not the product."""
     folders = dirname(path[len(within) :])
     return is_example(path, within) or suggests("example", folders) or suggests("aside", folders)
-
-
-def spells_protocol(data: bytes) -> bool:
-    return any(word.encode() in data.lower() for known in _table()["addresses"].values() for word in known)
-
-
-def address_type(word: str) -> str | None:
-    return next((kind for kind, known in _table()["addresses"].items() if word in known), None)

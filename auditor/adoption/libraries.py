@@ -20,73 +20,70 @@ from auditor.output.words import counted
 _MOST_APART = 3
 _FEWEST_FILES_TO_NARROW = 10
 _REFERENCED = re.compile(r"""(?:^\s*\.\. \w+::|^:::) +([\w.]+)|"([\w.-]+/[\w./-]+)"$""", re.MULTILINE)
-_IMPORTED = re.compile(r"^[\s>]*(?:from|import) +([\w.]+)", re.MULTILINE)
-_TAKEN = re.compile(r"^[ \t>]*from +([\w.]+) +import +(\([^()]*\)|.*)", re.MULTILINE)
+_IMPORTED = re.compile(r"^[ \t>]*(?:from|import) +([\w.]+)(?: +import +(\([^()]*\)|.*))?", re.MULTILINE)
 _FIRST_WORD = re.compile(r"(?:^|[(,])\s*(\w+)")
 
 
 class _Shown(NamedTuple):
-    """The modules that have an entry in the manual's reference, and those that its examples import.
-
-    `names` are what the examples take from each module.
-    """
+    """The modules that have an entry in the manual's reference, and the names that its examples import from each."""
 
     referenced: set[str]
-    imported: set[str]
-    names: dict[str, list[str]]
+    imported: dict[str, list[str]]
 
 
-def entries(graph: Graph, language: str, offers: list[Library], others: list[ProposedEntry]) -> list[ProposedEntry]:
-    """`others` are the programs and applications of the language."""
-    shown = _Shown(set(), set(), {})
-    if any(offer.spellings for offer in offers):
-        for _, text in manual.sections(graph.project):
-            for dotted, path in _REFERENCED.findall(text):
-                shown.referenced.update((path, dotted, dotted.rpartition(".")[0]))
-            shown.imported.update(_IMPORTED.findall(text))
-            for module, names in _TAKEN.findall(text):
-                shown.names.setdefault(module, []).extend(_FIRST_WORD.findall(re.sub("#.*", "", names)))
-    published = [offer._replace(files=files) for offer in offers if (files := _public(graph, offer, others, shown))]
+def entries(graph: Graph, language: str, offers: list[Library], ways: list[ProposedEntry]) -> list[ProposedEntry]:
+    """`ways` are the programs and applications. The packages that are only parts of theirs go behind them."""
+    own = [entry for entry in ways if entry.language == language and not entry.optional]
+    offers = [offer for offer in offers if offer.files or offer.spellings]
+    inner = {offer.folder for offer in offers if offer.is_inner and not knowledge.is_aside(offer.folder + "/")}
+    if own or any(not offer.is_inner and not knowledge.is_aside(offer.folder + "/") for offer in offers):
+        offers = [offer for offer in offers if not offer.is_inner]
+    for entry in own:
+        entry.parts = inner - {"", *(way.folder for way in own)}
+    shown = _Shown(set(), {})
+    for _, text in manual.sections(graph.project) if any(offer.spellings for offer in offers) else ():
+        for dotted, path in _REFERENCED.findall(text):
+            shown.referenced.update((path, dotted, dotted.rpartition(".")[0]))
+        for module, names in _IMPORTED.findall(text):
+            shown.imported.setdefault(module, []).extend(_FIRST_WORD.findall(re.sub("#.*", "", names)))
+    published = [
+        each._replace(files=files) for each in offers if (files := _public(graph, language, each, ways, shown))
+    ]
     central = [offer for offer in published if not all(map(knowledge.is_aside, offer.files))]
     groups = [central] if len(central) > _MOST_APART else [[offer] for offer in central]
     groups += [[offer] for offer in published if offer not in central]
     found = [_entry(graph, language, group) for group in groups]
+    started = {spot.path for entry in ways for spot in (*entry.starts, *entry.builders)}
     for entry, group in zip(found, groups, strict=True):
-        for spot in (spot for offer in group for spot in _shown_names(graph, offer, others, shown)):
-            entry.starts.append(spot)
-            entry.handlers[str(spot._replace(path=literal(spot.path)))] = "the manual's examples import it"
+        for spot in (spot for offer in group for spot in _shown_names(graph, offer, shown) if spot.path not in started):
+            entry.add_handler(spot, "the manual's examples import it")
     return found
 
 
-def _shown_names(graph: Graph, offer: Library, others: list[ProposedEntry], shown: _Shown) -> Iterator[Spot]:
+def _shown_names(graph: Graph, offer: Library, shown: _Shown) -> Iterator[Spot]:
     """What the manual offers from modules that are not public as a whole, such as the classes for plugins."""
-    started = {spot.path for entry in others for spot in (*entry.starts, *entry.builders)}
     for path, module in offer.spellings.items():
-        if (
-            module in shown.names
-            and path not in started
-            and path not in offer.files
-            and _can_be_api(graph, offer, path)
-        ):
+        if module in shown.imported and path not in offer.files and _can_be_api(graph, offer, path):
             declared = {name_of(node) for node in graph.project.facts(path).body if isinstance(node, Class | Function)}
-            spots = (Spot(path, name) for name in sorted(declared.intersection(shown.names[module])))
+            spots = (Spot(path, name) for name in sorted(declared.intersection(shown.imported[module])))
             yield from (spot for spot in spots if not graph.looks_private(spot))
 
 
-def _public(graph: Graph, offer: Library, others: list[ProposedEntry], shown: _Shown) -> tuple[str, ...]:
+def _public(graph: Graph, language: str, offer: Library, ways: list[ProposedEntry], shown: _Shown) -> tuple[str, ...]:
     """Beside a program or a server, only an API that the package declares."""
-    near = [entry for entry in others if entry.folder == offer.folder]
+    near = [entry for entry in ways if entry.folder == offer.folder]
+    if offer.doubtful and any(entry.is_the_product and entry.type != "cli" for entry in near):
+        return ()  # In any language: the manifest that builds a server's front end has a `main` too.
+    near = [entry for entry in near if entry.language == language]
     rivals = [entry for entry in near if entry.is_the_product or (not offer.api and _builds_an_application(entry))]
-    started = {spot.path for entry in rivals for spot in entry.starts if not spot.name}
-    started |= {spot.path for entry in rivals for spot in entry.builders if entry.type != "cli" and offer.spellings}
-    declares = offer.names is None or not all(map(knowledge.is_start_or_version, offer.names))
     documented = [path for path, name in offer.spellings.items() if name in shown.referenced]
-    if not rivals and not offer.has_program:
-        files = [*offer.files, *documented, *(path for path, name in offer.spellings.items() if name in shown.imported)]
-    elif declares and not (offer.doubtful and any(entry.type != "cli" for entry in rivals)):
-        files = [path for path in (*offer.api, *documented) if path not in started]
-    else:
-        files = []
+    files = [*offer.files, *documented, *(path for path, name in offer.spellings.items() if name in shown.imported)]
+    if rivals:
+        started = {spot.path for entry in rivals for spot in entry.starts if not spot.name}
+        started |= {spot.path for entry in rivals for spot in entry.builders if entry.type != "cli" and offer.spellings}
+        declares = offer.names is None or not all(map(knowledge.is_commonplace, offer.names))
+        is_for_others = declares and not knowledge.is_central(offer.name)
+        files = [path for path in (*offer.api, *documented) if is_for_others and path not in started]
     return tuple(path for path in dict.fromkeys(files) if _can_be_api(graph, offer, path))
 
 
@@ -119,7 +116,6 @@ def _entry(graph: Graph, language: str, group: list[Library]) -> ProposedEntry:
     others = [path for path in (*graph.product, *apart) if graph.project.code[path] == language]
     globs = [*(literal(offer.manifest) for offer in whole), *cover(spelt, others, by_ending=True)]
     entry.handlers = dict.fromkeys(globs, "")
-    entry.is_doubtful = all(offer.doubtful for offer in group)
     entry.optional = all(map(knowledge.is_aside, public))
     return entry
 

@@ -41,7 +41,6 @@ class ProposedEntry:
     `starts` are the places that the handlers stand for, with globs and manifests spelled out. `commands`
     are the names that its program goes by. An `optional` one is dropped unless a test goes through it.
     `caution` says why going through it proves little. One that `is_the_product` is what its package is there for.
-    A library `is_doubtful` if its manifest may only be as a tool wrote it.
     `makers` are where an application is built or served, and `builders` those that build. `parts` are
     the other packages that lie behind it, and `built_as` the names that the build gives to its binary.
     """
@@ -62,18 +61,22 @@ class ProposedEntry:
     optional: bool = False
     caution: str = ""
     is_the_product: bool = True
-    is_doubtful: bool = False
+    is_front_end: bool = False
     finds_by_name: bool = False
     makers: set[Spot] = field(default_factory=set)
     builders: set[Spot] = field(default_factory=set)
     parts: set[str] = field(default_factory=set)
     built_as: set[str] = field(default_factory=set)
 
-    def without_grants(self) -> ProposedEntry:
-        return replace(self, allow={}, mockable={}, handlers=dict(self.handlers), via=dict(self.via))
+    def without_grants(self, is_needed: bool) -> ProposedEntry:
+        """Until it `is_needed`, it guards only its own files, so that to drop it changes the audit of few."""
+        scope = self.scope if is_needed else [literal(spot.path) for spot in self.starts]
+        return replace(self, scope=scope, allow={}, mockable={}, handlers=dict(self.handlers), via=dict(self.via))
 
     def add_handler(self, spot: Spot, evidence: str = "") -> None:
-        self.handlers.setdefault(str(spot), evidence)
+        self.handlers.setdefault(
+            str(spot._replace(path=literal(spot.path))), "" if evidence == self.evidence else evidence
+        )
         if spot not in self.starts:
             self.starts.append(spot)
 
@@ -111,7 +114,8 @@ class Proposal:
         for entry in self.entries:
             found |= {("via", entry.name, Spot("", name)) for name in entry.via}
             found |= {("handler", entry.name, Spot(*item.split(":", 1))) for item in entry.handlers}
-            found |= {("code", "", Spot(*item.split(":", 1))) for item in (*entry.scope, *entry.allow, *entry.mockable)}
+            found |= {("scope", entry.name, Spot(glob)) for glob in entry.scope}
+            found |= {("code", "", Spot(*item.split(":", 1))) for item in (*entry.allow, *entry.mockable)}
         return found
 
     def block(self) -> str:

@@ -96,14 +96,18 @@ class Proposer:
 
     def _add_ways_in(self) -> bool:
         """Stops at the first kind that is found, since tests look otherwise once it is known."""
-        seen, steps = Seen.together(self._seen.values()), (ways_in.add_handlers, via.add_via, ways_in.take_cited_names)
-        return not self._has_block and any(add(self._candidates, self._graph, seen) for add in steps)
+        seen, entries = Seen.together(self._seen.values()), self._candidates
+        return not self._has_block and (
+            ways_in.add_handlers(entries, self._graph, seen)
+            or via.add_via(entries, seen)
+            or ways_in.take_cited_names(entries, seen)
+        )
 
     def _proposal(self, is_final: bool) -> Proposal:
         """Until it `is_final`, it keeps the examples and tools that no test has been seen to go through."""
         graph, seen = self._graph, Seen.together(self._seen.values())
-        needed = [entry for entry in self._candidates if not is_final or not entry.optional or entry.name in seen.meant]
-        entries = [entry.without_grants() for entry in needed or self._candidates]
+        needed = [each for each in self._candidates if not each.optional or each.name in seen.meant] or self._candidates
+        entries = [entry.without_grants(entry in needed) for entry in (needed if is_final else self._candidates)]
         settings = self._lacking({"integration": suite.library_suites(graph, self._seen)})
         settings["mixed"] = suite.mixed_folders(graph, self._seen, settings.get("integration", {}))
         if entries:
@@ -113,8 +117,7 @@ class Proposer:
         starts = {spot.path for entry in entries for spot in entry.starts}
         grant(entries, "mockable", {spot: why for spot, why in self._edges.items() if spot.path not in starts})
         grant(entries, "allow", allowances.find(graph, seen, settings.get("helpers", {})))
-        notes = [*self._notes, *libraries.cautions(entries, graph), *suite.cautions(entries, self._seen)]
-        return Proposal(entries, settings, notes=notes)
+        return Proposal(entries, settings, notes=[*self._notes, *libraries.cautions(entries, graph)])
 
     def _lacking(self, settings: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
         return {key: globs for key, globs in settings.items() if globs and key not in self._destination.keys}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from posixpath import dirname
+from posixpath import basename, dirname
 
 from auditor.adoption import knowledge
 from auditor.adoption.covers import cover
@@ -17,20 +17,15 @@ def set_scope(entry: ProposedEntry, graph: Graph) -> None:
     product, code = graph.product, graph.project.code
     starts = {spot.path for spot in entry.starts}
     packages = {product[path] for path in starts}
-    if entry.type != "library":  # A launcher may name its code by the folder that it is built into.
-        starts |= {file for path in starts for file in graph.imported(path) if product.get(file) in packages}
     own = [path for path in product if code[path] == entry.language]
     roots: dict[str, list[str]] = defaultdict(list)
     for path in own:
         if product[path] in packages:
             roots[_root(path, product[path], entry.optional)].append(path)
     reached = {_root(path, product[path], entry.optional) for path in starts}
-    if entry.finds_by_name:
-        reached |= {
-            root
-            for root, paths in roots.items()
-            if paths != [root] and not knowledge.is_aside(f"{root}/", entry.folder)
-        }
+    folders = {root for root in roots if root not in product and not knowledge.is_aside(f"{root}/", entry.folder)}
+    # A launcher names its code by the folder that it is built into.
+    reached |= {root for root in folders if entry.finds_by_name or knowledge.is_only(basename(root), "source")}
     pending = sorted(reached)
     for root in pending:
         for other in sorted(roots.keys() - reached):
@@ -38,7 +33,7 @@ def set_scope(entry: ProposedEntry, graph: Graph) -> None:
                 reached.add(other)
                 pending.append(other)
     inside = [path for root in reached for path in roots[root]]
-    inside += (path for path in own if product[path] in entry.parts and not entry.optional)
+    inside += (path for path in own if product[path] in entry.parts)
     entry.scope = cover(inside, [*own, *(f"{package}/." for package in packages)])
 
 

@@ -12,12 +12,11 @@ from auditor.adoption.proposal import Spot, Way
 class Seen:
     """What one test file shows, or several together. Tests go by their ids, and entrypoints by their names."""
 
-    # The tests that were followed; those that use a library, and serve it; that drive the rest; that build a router.
+    # The tests that were followed; those that use a library, and serve it; and those that drive the rest.
     tests: set[str] = field(default_factory=set)
     through: set[str] = field(default_factory=set)
     serving: set[str] = field(default_factory=set)
     driving: set[str] = field(default_factory=set)
-    assembling: set[str] = field(default_factory=set)
     # The entrypoints that they go through, those that they mean in particular, and the names that contracts give them.
     entered: set[str] = field(default_factory=set)
     meant: set[str] = field(default_factory=set)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from posixpath import commonpath, dirname, splitext
 
 from auditor.adoption.covers import cover, literal
 from auditor.adoption.graph import Graph
-from auditor.adoption.proposal import ProposedEntry
 from auditor.adoption.seen import Seen
 from auditor.model.globs import Globs
 from auditor.model.linked import LinkedTest
@@ -19,14 +18,11 @@ from auditor.output.words import counted
 from auditor.project.layout import Layout, folders_of, unit_folder
 
 _FEW = 3
-_STRAY_SHARE = 0.1
 
 
 def note(seen: Seen, tests: list[LinkedTest], graph: Graph) -> None:
     for test in tests:
         seen.tests.add(test.id)
-        if test.assembles_router:
-            seen.assembling.add(test.id)
         if graph.linker.drives(test):
             if test.reason.startswith("in `mixed`") or not test.reason:
                 seen.driving.add(test.id)
@@ -68,7 +64,8 @@ def library_suites(graph: Graph, files: dict[str, Seen]) -> dict[str, str]:
             is_apart = graph.product.keys().isdisjoint(resolver(path).module_of(path).files)
             if is_apart:
                 beside.append(path)
-    folders = {folder for folder, parts in suites.items() if _is_of_a_library(Seen.together(parts))}
+    wholes = {folder: Seen.together(parts) for folder, parts in suites.items()}
+    folders = {folder for folder, seen in wholes.items() if 2 * len(seen.through) > len(seen.tests)}
     if not folders and not beside:
         return {}
     by_name = {path for path in named if not resolver(path).integration_reason(path)}
@@ -76,20 +73,6 @@ def library_suites(graph: Graph, files: dict[str, Seen]) -> dict[str, str]:
     found = dict.fromkeys(map(literal, sorted(folders)), "most tests here use a library's API")
     found |= dict.fromkeys(cover(beside, others), "most tests here serve a library and send requests")
     return found | _unit_folders(graph, folders) | dict.fromkeys(cover(by_name, others), "counts by its name")
-
-
-def _is_of_a_library(seen: Seen) -> bool:
-    return 2 * len(seen.through) > len(seen.tests) and len(seen.driving) <= _STRAY_SHARE * len(seen.tests)
-
-
-def cautions(entries: list[ProposedEntry], files: dict[str, Seen]) -> Iterator[str]:
-    """Where the application is built in `main`, tests have nothing to serve but a copy of it."""
-    paths = [path for path, seen in files.items() if 2 * len(seen.assembling) >= len(seen.tests) > 0]
-    if paths and any(entry.makers and all(spot.name == "main" for spot in entry.starts) for entry in entries):
-        yield (
-            f"tests such as those in {min(paths)} assemble a router of their own, which is no entrypoint; move the "
-            "product's out of `main` into a function that they can call, and make that a handler"
-        )
 
 
 def unit_offers(report: Report) -> dict[str, str]:

@@ -28,7 +28,7 @@ def note(seen: Seen, tests: list[LinkedTest], graph: Graph, entries: list[Propos
             seen.ways.add((*_binaries(test, programs), *_runners(test, programs, graph)))
 
 
-def add_via(entries: list[ProposedEntry], _: Graph, seen: Seen) -> bool:
+def add_via(entries: list[ProposedEntry], seen: Seen) -> bool:
     before, by_name = sum(len(entry.via) for entry in entries), {entry.name: entry for entry in entries}
     for ways in sorted(seen.ways):
         way = next((way for way in ways if Spot(way.path, way.name) not in seen.runners), None)

@@ -12,6 +12,7 @@ from auditor.adoption.graph import Graph, spot_of
 from auditor.adoption.proposal import ProposedEntry, Spot
 from auditor.adoption.scopes import set_scope
 from auditor.adoption.seen import Seen
+from auditor.model import facts as f
 from auditor.model.linked import LinkedFile, LinkedTest
 from auditor.model.symbols import INERT, Symbol
 from auditor.model.timeline import Called, Entered, Requested, Served
@@ -46,7 +47,7 @@ def add_handlers(entries: list[ProposedEntry], graph: Graph, seen: Seen) -> bool
         if entry.type == "cli":
             _add_commands(entry, graph, own)
         elif entry.type != "library":
-            _add_wrappers(entry, graph, own)
+            _add_wrappers(entry, graph, [spot for spot in own if not any(spot in each.starts for each in entries)])
     for spot in sorted(seen.served, key=lambda spot: (not _is_start(spot), spot)):
         _add_application(entries, graph, spot, "tests hand it to a client")
     for spot in sorted(seen.built):
@@ -60,39 +61,44 @@ def add_handlers(entries: list[ProposedEntry], graph: Graph, seen: Seen) -> bool
 
 def _add_commands(entry: ProposedEntry, graph: Graph, used: list[Spot]) -> None:
     """The command line that the handler hands over to. Its subcommands, and what it runs or serves, lie behind it."""
+    own = knowledge.words("command-line").union(*map(words_of, entry.commands))
     latest, passed = set(entry.starts), set(entry.starts)
     for _ in range(_DEPTH):
-        leading = [spot for spot in latest if not spot.name or not applications.defines_command(graph, spot)]
+        leading = [spot for spot in latest if not spot.name or not applications.uses_library(graph, spot, "commands")]
         near = {spot for spot in graph.reach(leading, 1) - passed if spot.path in graph.product}
-        commands = {spot for spot in near if applications.defines_command(graph, spot)}
-        files = {spot.path for spot in passed}
-        latest = {spot for spot in near if _is_root_command(entry, spot, commands, files)}
-        latest = {spot for spot in latest if not applications.is_maker(graph, spot) and graph.has_code(spot)}
+        commands = {spot for spot in near if applications.uses_library(graph, spot, "commands")}
+        named = {spot for spot in near if _core_of(spot) <= own | knowledge.words("start")}
+        # In a file that leads here, or in a folder of commands, `run` is as likely the work of one subcommand.
+        files = {spot.path for spot in near if _words_of_file(spot) <= own} - {spot.path for spot in passed}
+        roots = {spot for spot in named if spot in commands or spot.path in files or _core_of(spot) & {"main", "cli"}}
+        roots |= commands if len(commands) == 1 else set()
+        latest = {spot for spot in roots if not applications.is_maker(graph, spot) and _can_run(graph, spot)}
         passed |= latest
-        for spot in sorted(latest & {*used, *(each for each in commands if Spot(each.path) not in entry.starts)}):
+        plain = {spot for spot in commands & named if spot.path in files}
+        for spot in sorted(latest & {*used, *plain}):
             entry.add_handler(spot, "the command line that the handler hands over to")
 
 
-def _is_root_command(entry: ProposedEntry, spot: Spot, commands: set[Spot], files: set[str]) -> bool:
-    """In the `files` that lead to it, or in a folder of commands, `run` is as likely the work of one subcommand."""
-    own = knowledge.words("command-line").union(*map(words_of, entry.commands))
-    core = _core_of(spot)
-    is_start = bool(core) and core <= own | knowledge.words("start")
-    if spot in commands:
-        return len(commands) == 1 or is_start
-    has_own_file = spot.path not in files and words_of(knowledge.stem(spot.path)) <= own
-    return is_start and (has_own_file or not core.isdisjoint(("main", "cli")))
+def _can_run(graph: Graph, spot: Spot) -> bool:
+    """False for a type that only holds a program's options, and for a function that only builds their parser."""
+    if applications.uses_library(graph, spot, "parsers"):
+        return knowledge.suggests("runs", spot.name)
+    parts = [part for name, part in graph.parts(spot.path) if name == spot.name]
+    methods = (node.name.id for node in f.walk(*parts) if isinstance(node, f.Function) and node.name)
+    return not any(isinstance(part, f.Class) for part in parts) or knowledge.suggests("runs", " ".join(methods))
 
 
 def _add_wrappers(entry: ProposedEntry, graph: Graph, used: list[Spot]) -> None:
-    """What builds the application and is named like a start. A route mentions its application too."""
+    """What builds or serves the application and is named like a start. A route mentions its application too."""
     known = {spot for spot in entry.starts if spot.name}
     for spot in used:
         is_near = not entry.optional or spot.path.startswith(dirname(entry.starts[0].path))
-        if spot in entry.starts or not is_near or applications.is_a_part(spot) or _does_the_work(spot):
+        if not is_near or applications.is_a_part(spot) or _does_the_work(spot):
             continue
-        is_start = _is_start(spot) and not applications.defines_command(graph, spot)
-        if is_start and not known.isdisjoint(graph.reach([spot], _DEPTH - 1)):
+        is_start = (_is_start(spot) or spot in entry.makers) and not applications.uses_library(
+            graph, Spot(spot.path), "commands"
+        )
+        if is_start and not known.isdisjoint(graph.reach([spot], _DEPTH)):
             entry.add_handler(spot, "it leads to the handler")
 
 
@@ -101,20 +107,27 @@ def _add_application(entries: list[ProposedEntry], graph: Graph, spot: Spot, evi
     beside = _beside(entries, graph, spot)
     if spot.path not in graph.product or applications.is_a_part(spot) or any(spot in e.starts for e in beside):
         return
-    # Beside a known application, a router in a folder such as `admin` is one of its parts.
-    homes = {dirname(start.path) for entry in beside if entry.builders for start in entry.starts}
-    is_central = not homes or dirname(spot.path) in homes or knowledge.is_central(dirname(spot.path))
-    is_whole = _is_start(spot) and not _does_the_work(spot) and (is_central or knowledge.is_factory(spot.name))
-    if not is_whole and (knowledge.suggests("work", str(spot)) or any(entry.makers for entry in beside)):
-        served = (graph.reach(entry.makers - entry.builders, 1) for entry in beside if not entry.builders)
-        if not any(spot in each for each in served):
-            return
+    if not _is_whole(graph, spot, beside):
+        return
     if not beside:
         language, folder = graph.package_of(spot.path)
         beside = [ProposedEntry("api", "http", language, folder, f"`{spot}` is an application", "requests to it")]
         entries += beside
     beside[0].add_handler(spot, evidence)
     name_apart(entries)
+
+
+def _is_whole(graph: Graph, spot: Spot, beside: list[ProposedEntry]) -> bool:
+    """Where the product builds an application, what else a test serves is a part, as is a router in `admin`."""
+    is_named_so = _is_start(spot) and not _does_the_work(spot)
+    if builders := {each for entry in beside for each in entry.builders}:
+        homes = {dirname(start.path) for entry in beside for start in entry.starts}
+        is_central = dirname(spot.path) in homes or knowledge.is_central(dirname(spot.path))
+        builds = not builders.isdisjoint({spot, *graph.reach([spot], _DEPTH)})
+        return is_named_so and (knowledge.is_factory(spot.name) or (is_central and builds))
+    if servers := {each for entry in beside for each in entry.makers}:
+        return is_named_so or spot in graph.reach(servers, 1)
+    return is_named_so or not knowledge.suggests("work", str(spot))
 
 
 def _does_the_work(spot: Spot) -> bool:
@@ -130,7 +143,7 @@ def _beside(entries: list[ProposedEntry], graph: Graph, spot: Spot) -> list[Prop
         for entry in alike
         if any(dirname(each.path) == dirname(spot.path) for each in (*entry.starts, *entry.makers))
     ]
-    return near or [entry for entry in alike if not entry.optional]
+    return near or [entry for entry in alike if not knowledge.is_aside(entry.starts[0].path, entry.folder)]
 
 
 def _is_a_setting(symbol: Symbol) -> bool:
@@ -146,8 +159,11 @@ def _is_start(spot: Spot) -> bool:
 
 def _core_of(spot: Spot) -> frozenset[str]:
     """The telling words of a name. For `New` or a default export, those of its file."""
-    core = words_of(spot.name) - knowledge.words("filler")
-    return core or words_of(knowledge.stem(spot.path))
+    return words_of(spot.name) - knowledge.words("filler") or _words_of_file(spot)
+
+
+def _words_of_file(spot: Spot) -> frozenset[str]:
+    return words_of(knowledge.stem(spot.path))
 
 
 def _means(test: LinkedTest, entry: ProposedEntry, entries: list[ProposedEntry]) -> bool:
@@ -168,7 +184,7 @@ def _means(test: LinkedTest, entry: ProposedEntry, entries: list[ProposedEntry])
     return is_near or bool(entry.via or entry.commands) or sum(other.type == entry.type for other in entries) == 1
 
 
-def take_cited_names(entries: list[ProposedEntry], _: Graph, seen: Seen) -> bool:
+def take_cited_names(entries: list[ProposedEntry], seen: Seen) -> bool:
     """Where contracts already have a name for an entrypoint, it must go by that one."""
     names = {name for name, _, _ in seen.cited}
     unclaimed = {entry.name: entry for entry in entries if entry.name not in names}

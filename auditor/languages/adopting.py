@@ -41,7 +41,7 @@ class Library(NamedTuple):
     `files` are its public modules if it is only a library. Beside a program they are those of the `api` that it
     declares, if the `names` that these export are more than any program has; and beside a server none, if it is
     `doubtful`. `spellings` has the name of each module that is public if the manual shows it. One that
-    `is_inner` is only a part of the repository's programs.
+    `is_inner` is not published, or only as a part of the repository's other packages.
     """
 
     name: str
@@ -53,7 +53,6 @@ class Library(NamedTuple):
     spellings: Mapping[str, str] = {}
     manifest: str = ""
     doubtful: bool = False
-    has_program: bool = False
     is_inner: bool = False
 
 

@@ -113,7 +113,8 @@ class Layout:
             return bool(tests) or at_top or not code or "tests" in words
         stems = {words_of(base_name(path).rpartition(".")[0]) for path in sources}
         paired = sum(words_of(base_name(path).rpartition(".")[0]) - TEST_WORDS in stems for path in tests)
-        if paired * 2 > len(tests) or (sources and all(self._scoped(path) for path in sources)):
+        is_in_scope = bool(sources) and all(self._scoped(path) for path in sources)
+        if paired * 2 > len(tests) or (is_in_scope and (words != {"e2e"} or len(tests) <= len(sources))):
             return False
         if words & TEST_WORDS:
             return at_top or bool(tests)

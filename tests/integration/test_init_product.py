@@ -78,13 +78,13 @@ def test_a_name_that_the_manual_imports_is_public_and_the_rest_of_its_module_is_
 
 def test_a_crate_that_only_serves_a_program_is_no_entrypoint(project):
     uses = '[dependencies]\nwords = { path = "../words" }\nsums = { path = "../sums" }\n'
-    files = crate("tool", uses, "") | {
+    files = crate("count", uses, "") | {
         "words/Cargo.toml": '[package]\nname = "words"\n',
         "words/src/lib.rs": 'pub const HOME: &str = "HOME";\n',
-        "sums/Cargo.toml": '[package]\nname = "sums"\n',
+        "sums/Cargo.toml": '[package]\nname = "sums"\ndescription = "Adds"\n',
         "sums/src/lib.rs": "pub fn add() -> u8 { 2 }\n",
         "sums/tests/add.rs": "#[test]\nfn adds() { assert_eq!(sums::add(), 2); }\n",
-        "tool/tests/cli.rs": "#[test]\nfn has_a_home() { assert!(std::env::var(words::HOME).is_ok()); }\n",
+        "count/tests/cli.rs": "#[test]\nfn has_a_home() { assert!(std::env::var(words::HOME).is_ok()); }\n",
     }
     printed, entries = propose(project, files)
     assert handlers(entries, "library") == ["sums/src/lib.rs"]
@@ -306,6 +306,7 @@ def test_a_go_library_beside_a_program_has_the_packages_that_its_functions_take(
             "go.mod": "module example.com/tally\n",
             "cmd/tally/main.go": 'package main\nimport "example.com/tally"\nfunc main() { tally.Count(nil) }\n',
             "tally.go": """
+                // Package tally counts.
                 package tally
                 import (
                     "example.com/tally/digits"

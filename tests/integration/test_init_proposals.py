@@ -349,7 +349,7 @@ def test_a_go_server_by_its_router_and_by_its_address(project):
         },
     )
     assert list(entries) == ["api"]
-    assert entries["api"]["handler"] == ["cmd/shopd/main.go:main", "internal/web/web.go:Routes"]
+    assert entries["api"]["handler"] == ["internal/web/web.go:Routes", "cmd/shopd/main.go:main"]
     assert entries["api"]["via"] == ["baseURL"]
     assert blocking == [("entrypoint-bypass", "TestRate")]
 

@@ -122,7 +122,7 @@ def test_the_application_is_what_the_product_builds_and_none_of_its_parts(projec
             }
             """,
     }
-    printed, entries, verdicts = adopt(project, files)
+    _, entries, verdicts = adopt(project, files)
     assert {name: entry["handler"] for name, entry in entries.items()} == {
         "plugin-api": ["plugin/server.js:app", "plugin/app.js:bakery"],
         "served-api": "served/mill/site.py:create_app",
@@ -132,7 +132,6 @@ def test_the_application_is_what_the_product_builds_and_none_of_its_parts(projec
     }
     assert (verdicts["plugin"], verdicts["TestAssembled"]) == ("through", "bypass")
     assert "allow" not in entries["parts-api"]
-    assert "parts/e2e/billing_test.go assemble a router of their own" in printed
     (finding,) = (each for each in project.check()["findings"] if "TestAssembled" in each["message"])
     assert "a router that test code assembles" in finding["message"]
     assert "out of `main`" in finding["help"]

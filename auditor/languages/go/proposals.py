@@ -13,6 +13,9 @@ from auditor.languages.go.layout import GoLayout, is_test
 from auditor.languages.go.names import last_element
 
 _PACKAGE_COMMENT = re.compile(r"^(?://|/\*)?\s*Package \w+ ", re.MULTILINE)
+_SHIPPING_FILE = re.compile(r"(?i)^readme\.md$|^\.?goreleaser[^/]*\.ya?ml$|(?:^|/)dockerfile[^/]*$")
+_SERVICES = frozenset({"cmd", "cli", "app", "api", "server", "web", "worker", "agent", "daemon"})
+_EXPORTED = re.compile(r"^(?:func|type) ([A-Z]\w*)", re.MULTILINE)
 _IMPORT = re.compile(r'^\s*(?:import[\s(]+)?(?:(\w+)\s+)?"([^"\s]+)"', re.MULTILINE)
 _EXPORTED_PARAMETERS = re.compile(r"^func (?:\((?:\w+ )?\*?[A-Z][^)]*\) )?[A-Z]\w*[^(\n]*\(([^)]*)", re.MULTILINE)
 
@@ -20,17 +23,20 @@ _EXPORTED_PARAMETERS = re.compile(r"^func (?:\((?:\w+ )?\*?[A-Z][^)]*\) )?[A-Z]\
 def offers(resolver: Resolver) -> Iterator[Offer]:
     layout, binaries = GoLayout(resolver.files), built_names(resolver)
     public: dict[str, list[str]] = {}
+    programs: list[Program] = []
     for folder in layout.folders:
         home, package = layout.nearest(folder), layout.importable(folder)
         if package == "main":
             name = last_element(layout.manifest(folder).module or folder) or "main"
             for launch in resolver.launches(["go", "run", f"{ROOT}/{folder}"], ""):
                 built_as = tuple(sorted(binaries.get(launch.path, ())))
-                yield Program(
-                    name, home, launch.path, f"{launch.path} is in a `main` package", "main", built_as=built_as
-                )
+                evidence = f"{launch.path} is in a `main` package"
+                programs.append(Program(name, home, launch.path, evidence, "main", built_as=built_as))
         elif package and "internal" not in _import_path(layout, folder).split("/"):
             public.setdefault(home, []).extend(path for path in layout.packages(folder)[package] if not is_test(path))
+    shipping = "\n".join(map(resolver.files.text, filter(_SHIPPING_FILE.search, resolver.files.paths)))
+    for_users = [program for program in programs if _is_for_users(layout, program, shipping)] or programs
+    yield from (program._replace(doubtful=program not in for_users) for program in programs)
     for home, files in public.items():
         module = layout.manifest(home).module
         on_top = tuple(path for path in files if posixpath.dirname(path) == home)
@@ -40,7 +46,18 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
         name = last_element(module) or "library"
         needed = {folder for path in on_top for folder in _in_signatures(layout, path)}
         api = (*on_top, *(path for path in files if posixpath.dirname(path) in needed))
-        yield Library(name, home, evidence, tuple(files), api, spellings=spellings, doubtful=not is_documented)
+        names = tuple(name for path in on_top for name in _EXPORTED.findall(resolver.files.text(path)))
+        yield Library(
+            name, home, evidence, tuple(files), api, names if on_top else None, spellings, doubtful=not is_documented
+        )
+
+
+def _is_for_users(layout: GoLayout, program: Program, shipping: str) -> bool:
+    """Many a `main` package is a tool for the project's own developers. `shipping` is what tells of the others."""
+    folder, module = posixpath.dirname(program.path), last_element(layout.manifest(program.folder).module)
+    is_namesake = bool(module) and (program.name.startswith(module) or module.startswith(program.name))
+    is_shipped = re.search(rf"(?<![\w-]){re.escape('/'.join(folder.split('/')[-2:]))}(?:[/@\"'`]|\s|$)", shipping)
+    return folder == program.folder or is_namesake or program.name in _SERVICES or bool(is_shipped and "/" in folder)
 
 
 def _import_path(layout: GoLayout, folder: str) -> str:

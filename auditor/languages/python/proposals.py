@@ -13,7 +13,7 @@ from auditor.languages.python.surface import bound_names, flatten, is_private, s
 from auditor.model.facts import STAR, Assign, Const, If, Import, Name, walk
 
 _INNER_FOLDERS = frozenset({"internal", "internals", "impl", "vendor", "vendored", "migrations"})
-_STARTS = ("cli.py", "main.py")
+_STARTS = ("cli.py", "main.py", "app.py", "server.py", "bot.py")
 
 
 def offers(resolver: Resolver) -> Iterator[Offer]:
@@ -95,7 +95,9 @@ def _library(layout: PythonLayout, project: PythonProject, manifest: str, shippe
     tops = [path for path in public if len(names[path]) == depth]
     main = [path for path in tops if names[path][0] == (project.name or "").replace("-", "_")]
     api = tuple(path for path in main or tops if any(not name.startswith("_") for name in _declared(layout, path)))
-    exported = tuple(name for path in api for name in _declared(layout, path))
+    # A module's name says nothing of what it holds, and one folder among many may be any layer of a program.
+    offered = ((path, name) for path in api if main or len(tops) == 1 for name in _declared(layout, path))
+    exported = tuple(name for path, name in offered if not _is_module(layout, child(dirname(path), name)))
     sources = [node.specifier.id.strip(".").split(".") for path in api for node in _own_imports(layout, path)]
     # A package that keeps the code of its API in `_modules` marks what is private. Others say what is public.
     if api and not any(is_private(part) and "version" not in part for source in sources for part in source):

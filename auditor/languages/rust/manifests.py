@@ -199,6 +199,11 @@ class Cargo:
                 return folder, data
         return package.folder, package.manifest
 
+    def field(self, package: Package, key: str) -> object:
+        """A value under `[package]`, which may be inherited from the workspace."""
+        own = table(package.manifest, "package").get(key)
+        return table(self._workspace(package)[1], "workspace", "package").get(key) if isinstance(own, dict) else own
+
     def dependencies(self, package: Package) -> dict[str, Package | str]:
         """By the name that code uses: a package of the project, or the real name of an outside crate."""
         if package.folder not in self._dependencies:

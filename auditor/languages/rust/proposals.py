@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from auditor.languages.adopting import Library, Offer, Program
 from auditor.languages.base import Files, Resolver
-from auditor.languages.rust.manifests import MANIFEST, Cargo, Package, join, table
+from auditor.languages.rust.manifests import MANIFEST, Cargo, CargoTarget, Package, join
 from auditor.languages.rust.trees import Trees
 from auditor.model.facts import Node
 
@@ -26,7 +26,8 @@ _PRIVATE = re.compile(
     r"|internal\s+(?:use|crate)",
     re.IGNORECASE,
 )
-_OFFERED = re.compile(r"docs\.rs|cargo add|\[dependencies\]|as a (?:rust )?(?:library|crate)|^use \w+::", re.I | re.M)
+_OFFERED = r"cargo add {0}(?![\w-])|^{0}\s*=\s*[\"{{]|\buse {0}::|as a (?:rust )?(?:library|crate)"
+_SHOWN = r"docs\.rs/{0}(?![\w-])|\b{0}::"
 
 
 def offers(resolver: Resolver) -> Iterator[Offer]:
@@ -40,43 +41,36 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
             start = "main" if "fn main" in resolver.files.text(target.root) else None
             evidence = f"{manifest} builds the binary `{target.name}`"
             yield Program(target.name or "main", package.folder, target.root, evidence, start)
-        if package.library and not _is_private(package):
-            name = package.library.name or "library"
-            public = tuple(public_modules(resolver.files, trees, package.library.root))
+        if library := package.library:
+            name, root = library.name or "library", (library.root,)
             evidence = f"{manifest} builds the library `{name}`, with its `pub mod`s"
-            is_declared = _is_published(resolver.files, package, package.library.root, public)
-            root = (package.library.root,) if is_declared or not _is_part_of_program(cargo, package) else ()
-            is_inner = not root and _is_withheld(package)
+            is_declared = _declares_an_api(resolver.files, trees, package, library)
+            is_inner = _is_inner(cargo, package, is_declared)
             yield Library(name, package.folder, evidence, root, root if is_declared else (), is_inner=is_inner)
 
 
-def _is_private(package: Package) -> bool:
-    """Whether its description warns users off a crate that has no tests of its own to let in."""
-    description = str(table(package.manifest, "package").get("description", ""))
-    return bool(_PRIVATE.search(description)) and not package.of_kind("test") and not _is_withheld(package)
+def _is_inner(cargo: Cargo, package: Package, is_declared: bool) -> bool:
+    """Whether a crate is not published, or only for the sake of another. crates.io takes none without a description."""
+    description, is_tested = cargo.field(package, "description"), bool(package.of_kind("test"))
+    if cargo.field(package, "publish") in (False, []) or (_PRIVATE.search(str(description)) and not is_tested):
+        return True
+    programs = (other for other in cargo.packages if other.binaries and other is not package)
+    serves_a_program = any(package in cargo.dependencies(program).values() for program in programs)
+    return serves_a_program and not (description and (is_declared or is_tested))
 
 
-def _is_withheld(package: Package) -> bool:
-    return table(package.manifest, "package").get("publish") in (False, [])
-
-
-def _is_part_of_program(cargo: Cargo, library: Package) -> bool:
-    """Whether only a program's tests use a crate. As an entrypoint, any constant of it would pass them all."""
-    users = [package for package in cargo.packages if library in cargo.dependencies(package).values()]
-    is_tested = any(package.of_kind("test") and not package.binaries for package in (library, *users))
-    return not is_tested and any(package.binaries for package in users if package is not library)
-
-
-def _is_published(files: Files, package: Package, root: str, public: tuple[str, ...]) -> bool:
+def _declares_an_api(files: Files, trees: Trees, package: Package, library: CargoTarget) -> bool:
     """Whether the library is there for others. Many exist only so that their own binary and tests can use them."""
-    docs = "\n".join(_CRATE_DOCS.findall(files.text(root)))
-    if _is_withheld(package) or _DISCLAIMER.search(docs):
+    texts = [files.text(path).replace("\r", "") for path in public_modules(files, trees, library.root)]
+    comments = [comment for text in texts for comment in _PUBLIC_ITEM.findall(text)]
+    docs, name = "\n".join(_CRATE_DOCS.findall(texts[0])), re.escape(library.name).replace("_", "[-_]")
+    readme = files.text(join(package.folder, "README.md")) or (files.text("README.md") if package.binaries else "")
+    if re.search(_OFFERED.format(name), readme, re.IGNORECASE | re.MULTILINE):
+        return True
+    is_shown = not readme or re.search(_SHOWN.format(name), readme + docs) or package.of_kind("example")
+    if not is_shown or _DISCLAIMER.search(docs):
         return False
-    readme = files.text(join(package.folder, "README.md"))
-    if readme and not _OFFERED.search(readme) and "```" not in docs:
-        return False
-    items = [comment for path in public for comment in _PUBLIC_ITEM.findall(files.text(path).replace("\r", ""))]
-    return 2 * sum(map(bool, items)) >= len(items) if items else bool(docs) and "pub use " in files.text(root)
+    return 2 * sum(map(bool, comments)) >= len(comments) if comments else bool(docs) and "pub use " in texts[0]
 
 
 def public_modules(
