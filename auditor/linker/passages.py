@@ -52,7 +52,8 @@ def of(timeline: Timeline, path: str, boundaries: Boundaries) -> Passage:
     bypassing.sort(key=lambda call: boundaries.is_allowed(call.symbol))
     steps = [step for step in timeline.steps if step in drives.steps]
     proven = [call for call in bypassing if not boundaries.is_in_doubt(call.symbol)]
-    way_out = _way_out(timeline, drives.steps) or (bypassing[0] if bypassing and not proven else None)
+    way_out = _way_out(timeline, drives.steps) or _failed_start(timeline, boundaries)
+    way_out = way_out or (bypassing[0] if bypassing and not proven else None)
     return Passage(drives.entries, steps, scoped, proven or bypassing, way_out, is_exempt)
 
 
@@ -199,6 +200,15 @@ def _way_out(timeline: Timeline, drives: set[Step]) -> Step | None:
                 doubts.append(step)
     doubts += [gap for gap in timeline.did(Gap) if "entry" in gap.hides or "action" in gap.hides]
     return doubts[0] if doubts else None
+
+
+def _failed_start(timeline: Timeline, boundaries: Boundaries) -> Checked | None:
+    """A check that building an entrypoint fails. It drives nothing, but what else the test calls only arranges it."""
+    for check in timeline.did(Checked):
+        attempted = [tag.symbol for tag in check.tags if tag.kind in ("direct", "result") and tag.symbol]
+        if check.raises is not None and any(map(boundaries.entry_tags, attempted)):
+            return check
+    return None
 
 
 def _is_computed(start: Spawned) -> bool:

@@ -59,6 +59,11 @@ PYTHON = {
             acme.Browser(create_app()).wander()
             assert fee(1) == 1
 
+        def test_unverified_by_a_start_that_fails():
+            days = fee(-1)
+            with pytest.raises(ValueError):
+                create_app(days)
+
         def test_unverified_by_reading_config():
             assert create_app().config.get("DEBUG") is False
 
@@ -452,7 +457,8 @@ SCRIPT = {
         """,
     "src/fees.ts": "export const fee = (days) => days\nexport function colour(on) {}\nexport function list(words) {}\n",
     "tests/e2e/shop.test.ts": """
-        import { Client, Transport } from '@acme/context-protocol'
+        import { Client, InMemoryTransport, Transport } from '@acme/context-protocol'
+        import { expect, it } from '@acme/runner'
         import { fee, parseFlags, runCli } from '../../src/cli'
         import { colour, list } from '../../src/fees'
 
@@ -461,6 +467,12 @@ SCRIPT = {
         it('through by a transport', async () => {
           const client = new Client()
           await client.connect(new Transport({ command: 'node', args: ['src/cli.ts'] }))
+          expect(await client.callTool('fee')).toBe(fee(1))
+        })
+        it('unverified by a link in memory', async () => {
+          const [near] = InMemoryTransport.createLinkedPair()
+          const client = new Client()
+          await client.connect(near)
           expect(await client.callTool('fee')).toBe(fee(1))
         })
         it('unverified by loading the script', async () => {

@@ -249,7 +249,11 @@ def _step(m: Machine, unit: Unit, value: Value, name: str) -> Value:
         return member(m, value, name) or (value if name == DEFAULT else absent(m, value, name))
     if isinstance(value, Opaque) and value.origin == "library" and name == DEFAULT:
         return value
-    return members.find(m, value, name, unit)
+    found = members.find(m, value, name, unit)
+    if name in unit.idioms.words("runner-name") and isinstance(value, Opaque) and value.origin == "library":
+        is_unknown = isinstance(found, Opaque) and found.name == f"{value.name}.{name}"
+        return external(unit, name) if is_unknown else found
+    return found
 
 
 def imported(m: Machine, site: ImportSite, scope: Scope) -> Value:

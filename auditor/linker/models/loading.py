@@ -63,9 +63,12 @@ def _specifier(call: Invocation, written: str, kind: f.ImportKind) -> str:
         if written.startswith("/"):
             return written
         return f"{ROOT}/{unit.resolver.package_of(unit.path)}/{written}".replace("//", "/")
-    package = text(call.given("import-relative.package")) if "import-relative" in call.kinds else None
-    if package and written.startswith(".") and not written.startswith(".."):
-        return package + written
+    given = call.given("import-relative.package") if "import-relative" in call.kinds else None
+    is_own = isinstance(given, Opaque) and given.name in unit.idioms.words("module-name")
+    package = unit.module.name if is_own else text(given)
+    if package and written.startswith("."):
+        below = written.lstrip(".")
+        return f"{package.rsplit('.', len(written) - len(below) - 1)[0]}.{below}".rstrip(".")
     if written.startswith(HERE + "/"):
         return HOLE + written.removeprefix(HERE)
     if written.startswith(ROOT):

@@ -125,7 +125,7 @@ def notice_unknown_client(host: Host, call: Invocation, result: Opaque) -> None:
     elif result.origin == "library" and not call.kinds and any(map(_is_address, with_contents(call.values))):
         may_lead_in(host, call, result, "a local address")
     elif result.origin == "library" and not call.kinds and _is_given_server(call):
-        may_lead_in(host, call, result, "a server of the product")
+        may_lead_in(host, call, result, "a server, or is linked to one")
     elif result.origin == "library" and call.kinds <= _MAY_BE_CLIENT and _asks_for_path(call):
         outcome = host.serial("outcome")
         host.emit(Operated(call.at, host.when(), call.name, NO_TAGS, outcome, "never"))
@@ -147,7 +147,12 @@ def _asks_for_path(call: Invocation) -> bool:
 
 def _is_given_server(call: Invocation) -> bool:
     """Whether a client is made for a server that no entrypoint names, and that may yet be a way in."""
-    symbol, kinds = call.values[0].symbol if call.values else None, call.unit.idioms.kinds
+    kinds, given = call.unit.idioms.kinds, call.arg(0)
+    if "links-in-memory" in kinds(f"<library>.{call.name.lower()}"):
+        return True
+    symbol = given.symbol if given else None
+    if isinstance(given, Opaque) and given.call:
+        symbol = symbol or given.call.symbol
     if symbol is None or "server-name" not in kinds(f"<name>.{symbol.name.lower()}"):
         return False
     return "client-name" in kinds(f"<library>.{last_name(call.name).lower()}")
