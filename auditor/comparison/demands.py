@@ -13,6 +13,7 @@ from auditor.model import facts as f
 from auditor.model.linked import LinkedTest
 from auditor.model.symbols import At
 from auditor.model.timeline import MAYBE, Called, Checked, Requested, Spawned, Step, outward
+from auditor.project.idioms import last_name
 
 _PATTERN_WORD = re.compile(r'"(?:[^"\\]|\\.)*"|\b[A-Z0-9]\w*\b(?!::)|\|')
 _MARGIN = re.compile(r"""['"]\\n((?: |\\t)+)""")
@@ -40,6 +41,10 @@ class Demand(NamedTuple):
     @property
     def key(self) -> tuple[object, ...]:
         return self.matcher, self.subject, self.expected
+
+    @property
+    def values(self) -> list[str]:
+        return [value for options in self.expected for value in options]
 
     @property
     def strength(self) -> int:
@@ -70,8 +75,19 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
             standing = at, check, caller, is_incidental, test.extent.holds(caller or at)
             demand = _normal(Demand(matcher, subject, expected, wording.spelling, *standing))
             # Each call of a helper that only checks is an assertion. One more or less of a helper that acts is not.
-            found.setdefault((*demand.key, at, only_checks and caller), demand)
+            # Nor is a second guard of one call.
+            guarded = guarded_step(test, check) if check.weak else None
+            found.setdefault((*demand.key, guarded or (at, only_checks and caller)), demand)
     return list(found.values())
+
+
+def guarded_step(test: LinkedTest, check: Checked) -> Step | None:
+    """The step whose result is checked. That of a call outside every scope is known only by its name."""
+    steps, relations = test.timeline.steps, check.wording.relations if check.wording else ()
+    names = {name.rstrip("()[]") for relation in relations for name in relation.subject}
+    calls = [step for step in steps[: steps.index(check)] if isinstance(step, Called)]
+    named = [step for step in calls if last_name(step.symbol.name) in names]
+    return next(reversed(test.timeline.origins(check) or named), None)
 
 
 def _dedented(spelt: str) -> str:

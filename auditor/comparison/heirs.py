@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cached_property
 from posixpath import dirname
 
 from auditor.comparison.conditions import Conditions
 from auditor.comparison.demands import Demand
+from auditor.comparison.inputs import TEXT, action, actions, words
 from auditor.comparison.shapes import literals
 from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants
@@ -31,6 +32,13 @@ class Heir:
         known = {each.key for each in self._earlier.demands([])} if self._earlier else set()
         conditions = Conditions(self.side.snapshot, self.side.linked)
         return [each for each in self.side.demands([]) if each.key not in known and not conditions.of(each.check)]
+
+    def gains_row_of(self, values: Set[str]) -> bool:
+        """Whether a new row of two or more constants is made of the words of some values."""
+        known = {row.constants for row in self._earlier.rows} if self._earlier else set()
+        spelt = {*values, *words(values)}
+        rows = (row.constants for row in self.side.rows if row.constants not in known and len(row.constants) > 1)
+        return any(all({*(words([each]) if TEXT.match(each) else [each])} <= spelt for each in row) for row in rows)
 
     def can_stand_for(self, old: Side) -> bool:
         return self.side.runs_as(old) and bool(self.side.linked.reason) >= bool(old.linked.reason)
@@ -66,24 +74,47 @@ class Heirs:
         demands = self._old.demands([])
         if not demands or not all(map(self.take_check, demands)) or not all(map(self.take_row, self._old.rows)):
             return False
-        return bool(self._old.rows) or any(self._holding(set(literals(self._old.test.own.node)) - _messages(self._old)))
+        return bool(self._old.rows) or any(self._holding(set(literals(self._old.test.own.node)) - messages(self._old)))
+
+    def likely_successor(self) -> Side | None:
+        """The test, in any folder, that acts and checks like the old one, with all its constants or a row of them."""
+        old, demands = self._old, self._old.demands([])
+        owed = {*literals(old.test.own.node), *(word for row in old.rows for word in constants(row))} - messages(old)
+        for heir in self._candidates() if demands and any(each[0] in "'\"" for each in owed) else ():
+            is_row = heir.side.test.own.at.path == old.test.own.at.path and heir.gains_row_of(owed)
+            if (is_row or all(_is_among(each, heir.words) for each in owed)) and self._goes_on(heir, demands, is_row):
+                return heir.side
+        return None
+
+    def _goes_on(self, heir: Heir, demands: Sequence[Demand], is_row: bool) -> bool:
+        """A table may build its texts from the parts in a row."""
+        old, new = self._old, heir.side
+        if not new.runs_as(old) or (old.is_driving and not new.linked.reason):
+            return False
+        later = new.demands([])
+        values, keys = heir.words.union(*(each.values for each in later)), {each.key for each in later}
+
+        def is_kept(demand: Demand) -> bool:
+            is_alike = bool(demand.values) and any(each.matcher == demand.matcher for each in later)
+            owed = (value for value in demand.values if not (is_row and TEXT.search(value)))
+            return demand.key in keys or (is_alike and all(_is_among(value, values) for value in owed))
+
+        return {*map(action, actions(old))} <= {*map(action, actions(new))} and all(map(is_kept, demands))
 
     def _is_alike(self, old: Demand, heir: Heir, new: Demand) -> bool:
         is_same = (old.matcher, old.subject, len(old.expected)) == (new.matcher, new.subject, len(new.expected))
         return is_same and _actions(self._old, old) <= _actions(heir.side, new)
 
 
-def _actions(side: Side, demand: Demand) -> set[object]:
+def _is_among(value: str, values: Set[str]) -> bool:
+    """A text of several words may have become part of a longer one."""
+    return value in values or (" " in value and value[0] in "'\"" and any(value[1:-1] in each for each in values))
+
+
+def _actions(side: Side, demand: Demand) -> set[tuple[object, ...]]:
     """What was done to get the checked value."""
-    found: set[object] = set()
-    for step in side.linked.timeline.origins(demand.check):
-        if isinstance(step, Called):
-            found.add(step.symbol.name)
-        elif isinstance(step, Requested):
-            found.update(step.methods)
-        elif isinstance(step, Spawned):
-            found.update(step.words[:1])
-    return found
+    origins = side.linked.timeline.origins(demand.check)
+    return {action(step) for step in origins if isinstance(step, Called | Requested | Spawned)}
 
 
 def inputs_of(side: Side, demand: Demand) -> set[str]:
@@ -94,10 +125,10 @@ def inputs_of(side: Side, demand: Demand) -> set[str]:
     innermost = (
         at for at in own if not any(other != at and at.holds(other) and at != demand.check.at for other in own)
     )
-    return set(literals(*(node for at in innermost for node in side.snapshot.chain(at)[-1:]))) - _messages(side)
+    return set(literals(*(node for at in innermost for node in side.snapshot.chain(at)[-1:]))) - messages(side)
 
 
-def _messages(side: Side) -> set[str]:
+def messages(side: Side) -> set[str]:
     """The texts that only explain a failure, and the test's blanked title."""
     found = {"''"}
     for demand in side.demands([]):

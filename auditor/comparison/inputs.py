@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from auditor.comparison.demands import Demand
 from auditor.comparison.shapes import constant_nodes
 from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants
@@ -16,10 +15,8 @@ from auditor.model.symbols import At
 from auditor.model.timeline import Called, Checked, Commanded, Operated, Requested, Row, Spawned, Step, outward
 
 _ESCAPE = re.compile(r"\\(?:x\w\w|.)")
-_PLACEHOLDER = re.compile(r"\{\w*\}")
 _WORD = re.compile(r"[^\W_]+")
-_TEXT = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
-_PART = re.compile(rf"{_TEXT.pattern}|\w+|\S")
+TEXT = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 
 def action(step: Step) -> tuple[object, ...]:
@@ -80,7 +77,7 @@ class Renaming:
         """Whether expected values differ only in texts, and there only by those words."""
         old, new = sorted(old), sorted(new)
         was, now = Counter(words(old)), Counter(words(new))
-        is_built_alike = sorted(_TEXT.sub("", each) for each in old) == sorted(_TEXT.sub("", each) for each in new)
+        is_built_alike = sorted(TEXT.sub("", each) for each in old) == sorted(TEXT.sub("", each) for each in new)
         return is_built_alike and was != now and (was - now).keys() <= self._lost and (now - was).keys() <= self._gained
 
     def turns(self, old: Row, new: Row) -> bool:
@@ -90,34 +87,8 @@ class Renaming:
         return bool(kept) and not self._gained.isdisjoint(words(now)) and self.explains(was, now)
 
 
-def follows_product(old: Side, new: Side, before: Iterable[str], after: Iterable[str]) -> bool:
-    """Whether expected values differ only in names that the product gives up for new ones."""
-    was, now = (Counter(_PART.findall(" ".join(values))) for values in (before, after))
-    lost, gained = was - now, now - was
-    if not lost or lost.total() != gained.total() or not all(map(str.isidentifier, lost + gained)):
-        return False
-    turns = ((lost, old.snapshot, new.snapshot), (gained, new.snapshot, old.snapshot))
-    return all(one.product_spells(n) and not other.product_spells(n) for names, one, other in turns for n in names)
-
-
-def restates(new: Demand, old: Demand) -> bool:
-    """Whether a check demands the whole of the text that another kind of check did, in whatever layout."""
-    was, now = ([*words(_PLACEHOLDER.sub(" ", value) for value in expected_values(each))] for each in (old, new))
-    return (
-        new.matcher == "==" != old.matcher
-        and old.strength > 1
-        and not old.matcher.startswith(("not", "lacks"))
-        and bool(was)
-        and was == now
-    )
-
-
 def words(values: Iterable[str]) -> Iterator[str]:
     """Those of the texts in some values, which are spelt as in Python."""
     for value in values:
-        for text in _TEXT.findall(value):
+        for text in TEXT.findall(value):
             yield from _WORD.findall(_ESCAPE.sub(" ", text))
-
-
-def expected_values(demand: Demand) -> list[str]:
-    return [value for options in demand.expected for value in options]

@@ -116,7 +116,7 @@ def _only_fails(demand: Demand) -> bool:
 
 def _is_part(demand: Demand, fresh: Sequence[Demand]) -> bool:
     """Whether a text that was looked for is now part of one that is demanded whole, or of an error."""
-    values = [value for options in demand.expected for value in options]
+    values = demand.values
     if demand.matcher != "has" or len(values) != 1 or len(values[0]) < 3 or values[0][0] not in "'\"":
         return False
     wider = (each for each in fresh if each.matcher in ("==", "raises") or is_named("error-text-matcher", each.matcher))
@@ -126,7 +126,7 @@ def _is_part(demand: Demand, fresh: Sequence[Demand]) -> bool:
 
 def _is_covered(demand: Demand, new: Sequence[Demand]) -> bool:
     """Whether a new check expects the same among other things, as when checks become a loop or one record."""
-    values = [value for options in demand.expected for value in options]
+    values = demand.values
     wider = (" ".join(value for options in each.expected for value in options) for each in new if each.strength > 1)
     return bool(values) and any(all(_holds(text, value) for value in values) for text in wider)
 
@@ -189,7 +189,7 @@ def _is_only_sorted(old: Demand, new: Demand, quote: Callable[[Demand], str]) ->
 
 def gained_names(old: Demand, new: Demand) -> set[str]:
     """The texts that an expected list of texts gains, if it had some, keeps them in order and is otherwise the same."""
-    values = [[value for options in each.expected for value in options] for each in (old, new)]
+    values = [old.values, new.values]
     if (old.matcher, old.subject) != ("==", new.subject) or new.matcher != "==" or [*map(len, values)] != [1, 1]:
         return set()
     if not all(_NAMES.fullmatch(each) for (each,) in values):

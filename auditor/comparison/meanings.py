@@ -9,10 +9,6 @@ from contextlib import suppress
 from auditor.comparison.demands import Demand
 from auditor.comparison.names import is_named
 
-GAP = r"\x00"
-"""How an expected text spells a part that is not known."""
-
-_MOST_GAPS = 6
 _BOUNDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _EMPTY_VALUES = ("''", "[]", "{}")
 _ZEROS = ("0", "''", "None")
@@ -94,14 +90,7 @@ def contradicts(new: Demand, old: Demand) -> bool:
     return False
 
 
-def may_agree(new: Demand, old: Demand) -> bool:
-    """Whether two expected texts differ only where one of them has a part that is not known."""
-    was, now = _sole(old), _sole(new)
-    fits = (re.fullmatch(".*".join(map(re.escape, a.split(GAP))), b) for a, b in ((was, now), (now, was)))
-    return GAP in was + now and (was + now).count(GAP) <= _MOST_GAPS and any(fits)
-
-
 def _sole(demand: Demand) -> str:
     """The one constant that is expected, if there is just one."""
-    values = [value for options in demand.expected for value in options]
+    values = demand.values
     return values[0] if len(values) == 1 else ""

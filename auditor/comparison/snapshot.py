@@ -96,7 +96,8 @@ class Snapshot:
         """Whether some file of the product holds a name as a whole word."""
         paths = (path for path in (likeliest, *self.project.code) if path in self.project.code)
         word = name.encode("utf-8", "replace")
-        return any(has_word(self.project.source(p).data, word) for p in filter(self.linker.layout.is_product, paths))
+        product = filter(self.linker.layout.is_product, paths)
+        return bool(name) and any(has_word(self.project.source(path).data, word) for path in product)
 
     def pieces(self, path: str) -> list[Piece]:
         if path not in self.project.code:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from itertools import takewhile
+from posixpath import dirname
 
 from auditor.comparison.affected import (
     changed_support,
@@ -17,13 +18,15 @@ from auditor.comparison.affected import (
     passed_over,
 )
 from auditor.comparison.heirs import Heir, Heirs
+from auditor.comparison.inputs import TEXT
+from auditor.comparison.lenience import MILD
 from auditor.comparison.pairing import Pairing, pair
 from auditor.comparison.pieces import Piece
 from auditor.comparison.reach import Reach
 from auditor.comparison.sides import Side
 from auditor.comparison.snapshot import Snapshot, Written
 from auditor.comparison.twins import twin_of
-from auditor.comparison.weakening import MILD, Comparison, Weakness
+from auditor.comparison.weakening import Comparison, Weakness
 from auditor.model.facts import Function
 from auditor.model.findings import Finding, Place, Related
 from auditor.model.symbols import Symbol
@@ -31,23 +34,22 @@ from auditor.model.timeline import Called
 from auditor.project.idioms import last_name
 
 DELETED = "is deleted"
-DELETED_COPY = "is deleted as a copy"
+DELETED_SPARE = "is deleted and was spare"
 
 MAX_DEPENDENTS = 6
 """Outside GREEN, how many untouched files are linked in search of a test that reaches changed support."""
 
 _TESTS_PER_CHANGE = 4
 _SHOWN_WIDTH = 100
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 
 def is_deletion(finding: Finding) -> bool:
     """Whether it stands in the text before the change."""
-    return finding.cause in (DELETED, DELETED_COPY)
+    return finding.cause in (DELETED, DELETED_SPARE)
 
 
 def is_mild(finding: Finding) -> bool:
-    return MILD.union([DELETED_COPY]).issuperset(finding.cause.split(", "))
+    return MILD.union([DELETED_SPARE]).issuperset(finding.cause.split(", "))
 
 
 class SuiteChange:
@@ -210,17 +212,31 @@ class SuiteChange:
     def _deleted(self, old: Side) -> Finding:
         """It shares one of its `names` with the tests that go for the same cause."""
         linked, claims = old.linked, self._cited(old.test)
-        cause, message, shared = DELETED, f"`{linked.name}` {DELETED}", [linked.at.path]
+        cause, message, shared = DELETED, f"`{linked.name}` {DELETED}", [linked.at.path, linked.name]
+        if linked.at.path not in self.after.tree.paths:
+            shared.append(f"{dirname(linked.at.path)}/")
         if removed := next(filter(self._is_removed, (step.symbol for step in linked.timeline.did(Called))), None):
             message += f" with `{removed.name}`, which it calls"
             shared.append(removed.path)
-        elif not claims and not self._is_green and (twin := twin_of(old, self.after, lambda it: self._reach(it, 1))):
-            cause, message = DELETED_COPY, f"{message}, but `{twin.linked.id}` does the same"
+        elif not claims and not self._is_green and (why := self._why_spare(old)):
+            cause, message = DELETED_SPARE, f"{message}, but {why}"
         finding = _finding("weakened-test", old.test, self.before.project.place(linked.at), message, linked.name, cause)
         return finding._replace(claims=claims, names=tuple(shared))
 
+    def _why_spare(self, old: Side) -> str:
+        test = old.linked
+        if test.is_disabled:
+            return "it was skipped"
+        if test.is_readable and not (test.acts or test.timeline.names_product or old.demands([])):
+            return "it did nothing"
+        if heir := Heirs(old, lambda: self._heirs).likely_successor():
+            return f"`{heir.linked.id}` seems to take its place"
+        twin = twin_of(old, self.after, lambda test: self._reach(test, 1))
+        return f"`{twin.linked.id}` does the same" if twin else ""
+
     def _is_removed(self, symbol: Symbol) -> bool:
-        return bool(symbol.name) and not self.after.product_spells(last_name(symbol.name), symbol.path)
+        had, has = (side.product_spells(last_name(symbol.name), symbol.path) for side in (self.before, self.after))
+        return had and not has
 
     def _is_broken(self, path: str) -> bool:
         return path in self.after.project.code and self.after.project.problem(path) is not None
@@ -236,7 +252,7 @@ class SuiteChange:
 
 def _edit(weakness: Weakness) -> str:
     """The words that it takes out and puts in: those of the code or, where that stays, those of its texts."""
-    for before, after in ([_QUOTED.sub("", each) for each in weakness[1:3]], weakness[1:3]):
+    for before, after in ([TEXT.sub("", each) for each in weakness[1:3]], weakness[1:3]):
         was, now = ({*re.findall(r"\w+|[<>=!]+", text)} for text in (before, after))
         if was != now:
             return f"{sorted(was - now)} {sorted(now - was)}"

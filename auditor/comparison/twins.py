@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from auditor.comparison.conditions import Conditions
+from auditor.comparison.heirs import messages
 from auditor.comparison.inputs import action, actions, inputs, words
 from auditor.comparison.losses import losses
 from auditor.comparison.pieces import Piece
@@ -20,7 +21,7 @@ _MOST_FILES = 8
 def twin_of(old: Side, after: Snapshot, reach: Callable[[Written], list[Piece]]) -> Written | None:
     """A test that runs as surely, starts with the same steps and inputs, and demands no less of them."""
     own = old.test.own.at
-    given = {value for at, value in inputs(old).items() if own.holds(at)}
+    given = {*literals(old.test.own.node)} - messages(old)
     called = {step.symbol.name for step in old.linked.timeline.did(Called) if own.holds(step.at)}
     candidates = _candidates(after, given, called) if old.demands([]) else ()
     return next((test for test in candidates if _repeats(Side(after, test, reach(test)), old)), None)

@@ -4,46 +4,27 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from auditor.comparison.conditions import Conditions
 from auditor.comparison.contracts import renumbered
 from auditor.comparison.demands import Demand
 from auditor.comparison.edits import Change, changed_pieces, only_adds
-from auditor.comparison.heirs import Heirs, inputs_of
-from auditor.comparison.inputs import Renaming, action, actions, expected_values, follows_product, restates
-from auditor.comparison.losses import Fate, gained_names, losses
-from auditor.comparison.meanings import GAP, may_agree
+from auditor.comparison.heirs import Heirs
+from auditor.comparison.lenience import FOLLOWS_INPUT, GAP, REWORDED, Lenience
+from auditor.comparison.losses import losses
 from auditor.comparison.pieces import Piece, runs_unasked
-from auditor.comparison.shapes import literals
 from auditor.comparison.sides import Side
 from auditor.comparison.starts import start_conditions
 from auditor.comparison.tables import constants, expects_otherwise, lost_rows
 from auditor.model import facts as f
 from auditor.model.findings import Place
 from auditor.model.symbols import At
-from auditor.model.timeline import Called, Mocked
+from auditor.model.timeline import Mocked
 from auditor.project.idioms import last_name
 from auditor.project.naming import LEVEL_WORDS
 
 RETAGGED = "is retagged from integration to unit"
-
-LISTS_MORE = "expects more names in a list"
-MAY_AGREE = "expects a text that may be the same"
-FOLLOWS_INPUT = "has an expected value changed as its own inputs are"
-FOLLOWS_PRODUCT = "expects a name that the product renames"
-REWORDED = "checks the same text in another way"
-DROPS_STEP = "drops a set-up step with its guard"
-MOCKS_NEW = "mocks what the product only now uses"
-SWAPS_MOCK = "trades one mock for another"
-JOINS_UNITS = "goes through no entrypoint and moves to the unit tests"
-MILD = frozenset(
-    {LISTS_MORE, MAY_AGREE, FOLLOWS_INPUT, FOLLOWS_PRODUCT, REWORDED, DROPS_STEP, MOCKS_NEW, SWAPS_MOCK, JOINS_UNITS}
-)
-"""The weaknesses that as a rule take nothing from a test, and so weigh less."""
-
-_SUCCESSES = {"status": {*range(200, 300)}, "exit": {0}}
 
 _FATES = {
     "lost": "loses an assertion",
@@ -67,16 +48,10 @@ def _is_spare(added: Piece | None) -> bool:
     return added is not None and bool(added.owner) and not runs_unasked(added.node)
 
 
-def _is_guard(demand: Demand) -> bool:
-    """Whether it asks for no more than success."""
-    stated = demand.check.expectations
-    successes = [each.operator == "==" and {*(each.values or [-1])} <= _SUCCESSES[each.facet] for each in stated]
-    return demand.check.weak or (bool(stated) and all(successes))
-
-
 class Comparison:
     def __init__(self, old: Side, new: Side, heirs: Heirs) -> None:
         self._heirs = heirs
+        self._lenience = Lenience(old, new)
         self.old = old
         self.new = new
         self.is_rewritten = old.test.own.shape.digest != new.test.own.shape.digest
@@ -112,8 +87,7 @@ class Comparison:
             yield from self._excuses()
         if old.reason and not new.reason and not self._is_outvoted() and not self.old.linked.starts_suite:
             tag = "tagged `[unit]`" if new.cited.tagged == "unit" else "no sign of an integration test"
-            is_misfiled = old.at.path != new.at.path and new.cited.tagged != "unit" and self._is_unit_at_heart()
-            yield Weakness(JOINS_UNITS if is_misfiled else RETAGGED, old.reason.replace("`", ""), tag.replace("`", ""))
+            yield Weakness(self._lenience.of_retagging() or RETAGGED, old.reason.replace("`", ""), tag.replace("`", ""))
         if is_changed:
             yield from self._checks()
             yield from self._mocks()
@@ -121,11 +95,6 @@ class Comparison:
         yield from self._selection()
         yield from self._citations()
         yield from self._suppressions()
-
-    def _is_unit_at_heart(self) -> bool:
-        """Whether it only ever called components."""
-        test = self.old.linked
-        return not test.passage.entries and test.passage.way_out is None and bool(test.timeline.did(Called))
 
     def _is_outvoted(self) -> bool:
         """Whether it was an integration test only by the other tests of its `mixed` file, which have changed."""
@@ -193,17 +162,16 @@ class Comparison:
         for row, became in lost_rows(self.old.rows, self.new.rows):
             if became is not None:
                 if expects_otherwise(row, became, expected, self.new.test.own.shape.members):
-                    was, now = constants(row).keys() & expected, constants(became).keys() & still
-                    how = FOLLOWS_INPUT if self._renaming.explains(was, now) else _FATES["changed"]
+                    how = self._lenience.of_row(row, became, expected, still) or _FATES["changed"]
                     yield self._replaced(how, row.at, became.at)
             elif not (is_unrolled and constants(row).keys() & expected <= still) and not self._heirs.take_row(row):
-                renamed = next((each for each in self.new.rows if self._renaming.turns(row, each)), None)
+                renamed = next((each for each in self.new.rows if self._lenience.renaming.turns(row, each)), None)
                 yield self._replaced(
                     FOLLOWS_INPUT if renamed else "loses a parameter row", row.at, renamed and renamed.at
                 )
         quotes = {d: side.snapshot.quote(d.at) for side, each in ((self.old, before), (self.new, after)) for d in each}
-        known = {each.key for each in before}
-        fresh = [each for each in after if each.key not in known]
+        known = {quotes[each] for each in before}
+        fresh = [each for each in after if quotes[each] not in known]
         for fate, old, new in losses(before, after, quotes.__getitem__):
             reads_alike = new is not None and quotes[old] == quotes[new]
             is_from_row = any(len(each) > 1 or "|" in min(each) for each in old.expected)
@@ -214,48 +182,12 @@ class Comparison:
                 continue
             if (fate == "lost" and self._is_moot(old)) or (fate != "loosened" and self._heirs.take_check(old)):
                 continue
-            if fate != "changed" and (same := next((each for each in fresh if restates(each, old)), None)):
+            if same := self._lenience.restatement(fate, old, fresh):
                 yield self._replaced(REWORDED, old.at, same.at)
             else:
-                yield self._loss(self._how(fate, old, new), old, new, reads_alike)
+                how = self._lenience.of_check(fate, old, new, fresh) or _FATES[fate]
+                yield self._loss(how, old, new, reads_alike)
         yield from self._conditions(before, after)
-
-    def _how(self, fate: Fate, old: Demand, new: Demand | None) -> str:
-        if fate == "changed" and new is not None and old.matcher == new.matcher:
-            if self._renaming.explains(expected_values(old), expected_values(new)):
-                return FOLLOWS_INPUT
-            if self._lists_more(old, new):
-                return LISTS_MORE
-            if may_agree(new, old):
-                return MAY_AGREE
-            if follows_product(self.old, self.new, expected_values(old), expected_values(new)):
-                return FOLLOWS_PRODUCT
-        return DROPS_STEP if fate == "lost" and self._went_with_step(old) else _FATES[fate]
-
-    @cached_property
-    def _renaming(self) -> Renaming:
-        return Renaming(self.old, self.new)
-
-    def _went_with_step(self, demand: Demand) -> bool:
-        """Whether a check only made sure that a step towards the test's last action worked, and that step is gone."""
-        timeline = self.old.linked.timeline
-        origins = {step for step in timeline.origins(demand.check) if action(step)}
-        was, now = actions(self.old), actions(self.new)
-        gone = Counter(map(action, was)) - Counter(map(action, now))
-        if not origins or not _is_guard(demand) or was[-1] in origins or not any(action(s) in gone for s in origins):
-            return False
-        firm = [each for each in self.old.demands([]) if not _is_guard(each)]
-        return bool(firm) and all(origins.isdisjoint(timeline.origins(each.check)[-1:]) for each in firm)
-
-    def _lists_more(self, old: Demand, new: Demand) -> bool:
-        """Whether a list of the product's own names grew: the test asks with no text, and supplies none of the new."""
-        gained = gained_names(old, new)
-        if not gained:
-            return False
-        listed = Counter(literals(*self.new.snapshot.chain(new.check.at)[-1:]))
-        written = Counter(literals(*(piece.node for piece in (self.new.test.own, *self.new.reach)))) - listed
-        asked = (each for each in inputs_of(self.new, new) if each[0] in "'\"" and each not in min(new.expected[0]))
-        return gained.isdisjoint(written) and not any(asked)
 
     def _conditions(self, before: Sequence[Demand], after: Sequence[Demand]) -> Iterator[Weakness]:
         """The checks that are the same, and that more conditions can now pass by."""
@@ -274,8 +206,10 @@ class Comparison:
         old, new = (start_conditions(side.snapshot, side.reach) for side in (self.old, self.new))
         known = set(map(self.old.snapshot.quote, old))
         fresh = [at for at in new if self.new.snapshot.quote(at) not in known]
-        if len(new) > len(old) and fresh:
-            yield self._gained("is started only under a new condition", fresh[0])
+        # A condition may have been lifted from each test to the hook.
+        if fresh and len(new) + len(self.new.excuses()) > len(old) + len(self.old.excuses()):
+            weakness = self._gained("is started only under a new condition", fresh[0])
+            yield weakness._replace(home=weakness.home or weakness.place)
 
     def _is_rolled_up(self, demand: Demand, after: Sequence[Demand]) -> bool:
         """Whether copies of a check became one, which is made for each row of a new table."""
@@ -317,18 +251,10 @@ class Comparison:
         fresh = (event for name, event in new.items() if name not in old and last_name(name) not in known)
         gained = list({event.at: event for event in fresh}.values())
         instead = next((self.old.snapshot.quote(event.at) for event in dropped.values()), "")
-        is_swap = len({each.at for each in dropped.values()}) >= len(gained) and not self.old.linked.reason
+        is_swap = len({each.at for each in dropped.values()}) >= len(gained)
         for event in gained[renamed:]:
-            how = MOCKS_NEW if self._is_new(event) else SWAPS_MOCK if is_swap and not event.symbols else "gains a mock"
+            how = self._lenience.of_mock(event, is_swap) or "gains a mock"
             yield self._gained(how, event.at)._replace(before=instead)
-
-    def _is_new(self, mock: Mocked) -> bool:
-        """Whether the product did not use its target before. An integration test has to run new product code too."""
-        if mock.symbols and self.old.linked.reason:
-            return False
-        names = [last_name(each.name) for each in mock.symbols[:1]] or mock.name.split(".")
-        before, after = self.old.snapshot, self.new.snapshot
-        return any(after.product_spells(name) and not before.product_spells(name) for name in names if name)
 
     def _is_gone(self, name: str, mock: Mocked) -> bool:
         """Whether the product no longer has what was mocked, so that the mock had to follow it."""

@@ -29,7 +29,9 @@ def _raised(change: SuiteChange) -> Iterator[Finding]:
         if test.linked.never_run is not None:
             yield never_run.finding(context, test.linked, test.linked.never_run)
     for linked in map(after.run, changed):
-        if not linked.skipped and not linked.starts_suite:
+        # A file that the runner leaves out may be a sample that other tests are given.
+        is_sample = not linked.timeline.names_product and after.is_passed_over(linked.id.partition("::")[0])
+        if not linked.skipped and not linked.starts_suite and not is_sample:
             found = judge("vacuous-assertion", context, linked)
             # A shared helper's idle check is not this test's doing, unless the test has no other.
             yield from (each for each in found if each.subject or each.severity == "blocking")

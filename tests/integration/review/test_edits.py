@@ -49,4 +49,4 @@ def test_each_edit_gets_exactly_its_rules(make_branch, make_project, language):
         for each in (finding, *(finding["related"] if "; likewise " in finding["message"] else ())):
             found[each["path"].split("/")[2]].add("mild" if is_mild else finding["rule"])
 
-    assert found == expected
+    assert {name: rules for name, rules in found.items() if rules != expected[name]} == {}

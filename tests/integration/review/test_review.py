@@ -276,7 +276,7 @@ def test_a_mock_of_what_the_product_only_now_uses(make_branch):
     branch.edit("src/lend/post.py", "", "import webbrowser\ndef stamp(): ...\n")
     branch.project.write({"tests/unit/test_post.py": tests("monkeypatch.setattr({!r}, lambda: 1)")})
     assert {test: severity for _, severity, test in branch.found()} == {
-        f"test_{name}": "uncertain" if name.startswith("old") else "advisory" for name in targets
+        f"test_{name}": "uncertain" if name == "old" else "advisory" for name in targets
     }
 
 
@@ -308,6 +308,27 @@ def test_a_stale_entrypoint_is_not_repeated_by_the_tests_that_it_strands(make_br
     rules = {rule for rule, _, _ in branch.found()}
     assert "stale-entrypoint" in rules
     assert "weakened-test" not in rules
+
+
+def test_a_guard_may_go_with_the_error_that_its_call_returned(make_branch):
+    product = "package tally\nfunc Add(n int) {} {{\n\tpanic(n)\n}}\nfunc Sub(n int) (int, error) {{\n\tpanic(n)\n}}\n"
+    test = 'func Test{}(t *testing.T) {{\n\t{}\n\tif got != 2 {{ t.Fatal("no") }}\n}}\n'
+    guarded = "got, err := {}(1)\n\tif err != nil {{ t.Fatal(err) }}"
+
+    def files(returns, add, sub):
+        tests = 'package tally\nimport "testing"\n' + test.format("Add", add) + test.format("Sub", sub)
+        return {"tally/tally.go": product.format(returns), "tally/tally_test.go": tests}
+
+    branch = make_branch(files("(int, error)", guarded.format("Add"), guarded.format("Sub")), "go")
+    branch.project.write(files("int", "got := Add(1)", "got, _ := Sub(1)"))
+    assert [each[1:] for each in branch.found()] == [("advisory", "TestAdd"), ("uncertain", "TestSub")]
+
+
+def test_a_sample_that_the_runner_leaves_out_need_not_be_able_to_fail(make_branch):
+    branch = make_branch({"pytest.ini": "[pytest]\nnorecursedirs = artifacts\n"})
+    idle = "def test_sum():\n    assert 2 == 2\n"
+    branch.project.write({f"tests/{each}/test_sum.py": idle for each in ("artifacts", "unit")})
+    assert [each["path"] for each in branch.report()["findings"]] == ["tests/unit/test_sum.py"]
 
 
 def test_one_finding_for_tests_that_go_or_change_together(make_branch):

@@ -1,0 +1,205 @@
+"""The weaknesses that as a rule take nothing from a test, and so weigh less.
+
+Each is known by the words that complete "the test …". A method that gives such words gives none for any other weakness.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence, Set
+from functools import cached_property
+
+from auditor.comparison.demands import Demand, guarded_step
+from auditor.comparison.heirs import inputs_of
+from auditor.comparison.inputs import TEXT, Renaming, action, actions, words
+from auditor.comparison.losses import Fate, gained_names
+from auditor.comparison.names import is_named
+from auditor.comparison.shapes import literals
+from auditor.comparison.sides import Side
+from auditor.comparison.tables import constants
+from auditor.model.symbols import replaces
+from auditor.model.timeline import Called, Mocked, Row
+from auditor.project.idioms import last_name
+
+LISTS_MORE = "expects more names in a list"
+MAY_AGREE = "expects a value that may be the same"
+FOLLOWS_INPUT = "has an expected value changed as its own inputs are"
+FOLLOWS_PRODUCT = "expects a name that the product renames"
+REWORDED = "checks the same text in another way"
+TABLED = "has its values moved into a table"
+DROPS_STEP = "drops a set-up step with its guard"
+CANNOT_FAIL = "drops the guard of a call that no longer fails"
+MOCKS_NEW = "mocks what the product only now uses"
+MOCKS_LIBRARY = "is a unit test and mocks a library"
+SWAPS_MOCK = "trades one mock for another"
+SHARES_MOCK = "shares a mock with the new tests of its file"
+JOINS_UNITS = "goes through no entrypoint and moves to the unit tests"
+MILD = frozenset(
+    {LISTS_MORE, MAY_AGREE, FOLLOWS_INPUT, FOLLOWS_PRODUCT, REWORDED, TABLED, DROPS_STEP, CANNOT_FAIL}
+    | {MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, JOINS_UNITS}
+)
+
+GAP = r"\x00"
+"""How an expected text spells a part that is not known."""
+
+_MOST_GAPS = 6
+_SUCCESSES = {"status": {*range(200, 300)}, "exit": {0}}
+_PLACEHOLDER = re.compile(r"\{\w*\}")
+_PART = re.compile(rf"{TEXT.pattern}|\w+|\S")
+_PLAIN = re.compile(rf"{TEXT.pattern}|-?\d+")
+
+
+class Lenience:
+    def __init__(self, old: Side, new: Side) -> None:
+        self._old = old
+        self._new = new
+
+    @cached_property
+    def renaming(self) -> Renaming:
+        return Renaming(self._old, self._new)
+
+    def of_check(self, fate: Fate, old: Demand, new: Demand | None, fresh: Sequence[Demand]) -> str:
+        """`fresh` are the checks that the change writes."""
+        if fate != "loosened" and self._is_tabled(old, fresh):
+            return TABLED
+        if fate == "lost" and _is_guard(old):
+            return DROPS_STEP if self._went_with_step(old) else CANNOT_FAIL if self._cannot_fail(old) else ""
+        if fate != "changed" or new is None or old.matcher != new.matcher:
+            return ""
+        if self._lists_more(old, new):
+            return LISTS_MORE
+        return self._of_values(old.values, new.values)
+
+    def of_row(self, old: Row, new: Row, expected: Set[str], still: Set[str]) -> str:
+        """`expected` and `still` are the values that the test's checks expect before and after."""
+        was, now = constants(old).keys() & expected, constants(new).keys() & still
+        return self._of_values(sorted(was - now), sorted(now - was))
+
+    def of_mock(self, mock: Mocked, replaces_another: bool) -> str:
+        """An integration test has to run new product code too."""
+        is_unit = not self._old.linked.reason
+        names = [last_name(each.name) for each in mock.symbols[:1]] or mock.name.split(".")
+        if (is_unit or not mock.symbols) and any(_is_only_in(self._new, self._old, name) for name in names):
+            return MOCKS_NEW
+        called = (step.symbol for step in self._old.linked.timeline.did(Called))
+        if not is_unit or any(replaces(mocked, symbol) for symbol in called for mocked in mock.symbols):
+            return ""
+        if not mock.symbols:
+            return MOCKS_LIBRARY
+        return SWAPS_MOCK if replaces_another else SHARES_MOCK if self._is_for_others(mock) else ""
+
+    def of_retagging(self) -> str:
+        old, new = self._old.linked, self._new.linked
+        only_calls = old.timeline.did(Called) and not old.passage.entries and old.passage.way_out is None
+        return JOINS_UNITS if only_calls and old.at.path != new.at.path and new.cited.tagged != "unit" else ""
+
+    def restatement(self, fate: Fate, old: Demand, fresh: Sequence[Demand]) -> Demand | None:
+        """The new check that demands the whole of an old one's text in whatever layout, or still looks for it."""
+        text = _layout_free(old)
+        if fate == "changed" or not text or old.matcher == "==" or old.matcher.startswith(("not", "lacks", "!=")):
+            return None
+        for new in fresh:
+            written = literals(*self._new.snapshot.chain(new.check.at)[-1:])
+            looks_for_it = old.matcher == "has" and new.matcher == "true" and {*old.values} <= {*written}
+            if looks_for_it or (new.matcher == "==" and _layout_free(new) == text):
+                return new
+        return None
+
+    def _is_for_others(self, mock: Mocked) -> bool:
+        """Whether it is set up for a whole file that gains tests, and this test stays as it is."""
+        old, new = self._old, self._new
+        had, has = (len(side.snapshot.tests(side.test.own.at.path)) for side in (old, new))
+        is_same = old.test.own.shape.digest == new.test.own.shape.digest
+        return has > had and is_same and mock.at.path == new.test.own.at.path
+
+    def _of_values(self, old: Sequence[str], new: Sequence[str]) -> str:
+        if self.renaming.explains(old, new):
+            return FOLLOWS_INPUT
+        if self._follows_product(old, new):
+            return FOLLOWS_PRODUCT
+        return MAY_AGREE if len(old) == len(new) == 1 and _may_agree(old[0], new[0]) else ""
+
+    def _is_tabled(self, old: Demand, fresh: Sequence[Demand]) -> bool:
+        """Whether the test's first table and a check of the same kind now spell all that a check expected."""
+        tabled = {part for row in self._new.rows for part in _parts(constants(row))}
+        alike = (_parts(each.values) for each in fresh if each.matcher == old.matcher)
+        owed = _parts(old.values)
+        return not self._old.rows and bool(owed & tabled) and any(owed <= tabled | each for each in alike)
+
+    def _lists_more(self, old: Demand, new: Demand) -> bool:
+        """Whether a list of the product's own names grew: the test asks with no text, and supplies none of the new."""
+        gained, side = gained_names(old, new), self._new
+        if not gained:
+            return False
+        listed = Counter(literals(*side.snapshot.chain(new.check.at)[-1:]))
+        written = Counter(literals(*(piece.node for piece in (side.test.own, *side.reach)))) - listed
+        asked = (each for each in inputs_of(side, new) if each[0] in "'\"" and each not in min(new.expected[0]))
+        return gained.isdisjoint(written) and not any(asked)
+
+    def _follows_product(self, old: Sequence[str], new: Sequence[str]) -> bool:
+        """Whether expected values differ only in names that the product gives up for new ones."""
+        was, now = (Counter(_PART.findall(" ".join(values))) for values in (old, new))
+        lost, gained = was - now, now - was
+        if not lost or lost.total() != gained.total() or not all(map(str.isidentifier, lost + gained)):
+            return False
+        turns = ((self._old, self._new, lost), (self._new, self._old, gained))
+        return all(_is_only_in(side, other, name) for side, other, names in turns for name in names)
+
+    def _went_with_step(self, guard: Demand) -> bool:
+        """Whether it was about a step that is gone, and that only led up to what the test checks."""
+        test, was, now = self._old.linked, actions(self._old), actions(self._new)
+        step = guarded_step(test, guard.check)
+        gone = Counter(map(action, was)) - Counter(map(action, now))
+        if step is None or step not in was[:-1] or action(step) not in gone:
+            return False
+        firm = [each for each in self._old.demands([]) if not _is_guard(each)]
+        return bool(firm) and all(guarded_step(test, each.check) is not step for each in firm)
+
+    def _cannot_fail(self, guard: Demand) -> bool:
+        """Whether the function that it was about has stopped returning an error."""
+        step = guarded_step(self._old.linked, guard.check)
+        if not isinstance(step, Called) or not _may_fail(self._old, step):
+            return False
+        later = self._new.linked.timeline.reached(Called)
+        return any(_may_fail(self._new, each) is False for each in later if each.symbol == step.symbol)
+
+
+def _is_guard(demand: Demand) -> bool:
+    """Whether it asks for no more than success."""
+    stated = demand.check.expectations
+    successes = [each.operator == "==" and {*(each.values or [-1])} <= _SUCCESSES[each.facet] for each in stated]
+    return demand.check.weak or (bool(stated) and all(successes))
+
+
+def _is_only_in(side: Side, other: Side, name: str) -> bool:
+    return side.snapshot.product_spells(name) and not other.snapshot.product_spells(name)
+
+
+def _parts(values: Iterable[str]) -> set[str]:
+    """Their words and numbers, in texts or not."""
+    return {*words(repr(value.replace(GAP, " ")) for value in values)}
+
+
+def _layout_free(demand: Demand) -> list[str]:
+    return list(words(_PLACEHOLDER.sub(" ", value) for value in demand.values))
+
+
+def _may_agree(old: str, new: str) -> bool:
+    """Whether two values differ only where one is not known: in a gap of a text, or as a named constant."""
+    for vague, other in ((old, new), (new, old)):
+        if vague.isidentifier() and vague not in ("None", "True", "False") and _PLAIN.fullmatch(other):
+            return True
+        if 0 < vague.count(GAP) <= _MOST_GAPS and re.fullmatch(".*".join(map(re.escape, vague.split(GAP))), other):
+            return True
+    return False
+
+
+def _may_fail(side: Side, call: Called) -> bool | None:
+    """Whether the called function names a type of failure between its parameters and its body. None if unknown."""
+    function = call.function
+    if function is None or function.name is None or not function.body:
+        return None
+    start = function.params[-1].end if function.params else function.name.end
+    head = side.snapshot.project.source(call.symbol.path).text(start, function.body[0].start).partition("{")[0]
+    return any(is_named("failure-type", word) for word in re.findall(r"\w+", head))
