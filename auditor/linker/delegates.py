@@ -84,6 +84,9 @@ class _Flow:
         closure = self._parents.get(parent) if isinstance(parent, f.Return) else parent
         if isinstance(closure, f.Function) and isinstance(runner := self._parents.get(closure), f.Call):
             return self.is_handed_on(runner, seen)  # What a closure gives may come back, as from a thread.
+        holder = self._parents.get(closure) if isinstance(closure, f.Function) else None
+        if isinstance(holder, f.Assign) and isinstance(holder.target, f.Attr) and holder.target.name.startswith("on"):
+            return False  # It answers an event.
         if parent is None or isinstance(parent, f.Return | f.Raise | f.Function | f.Handler | f.Try | f.With):
             return True
         if isinstance(parent, f.If):

@@ -52,7 +52,7 @@ def of(timeline: Timeline, path: str, boundaries: Boundaries) -> Passage:
     bypassing.sort(key=lambda call: boundaries.is_allowed(call.symbol))
     steps = [step for step in timeline.steps if step in drives.steps]
     proven = [call for call in bypassing if not boundaries.is_in_doubt(call.symbol)]
-    way_out = _way_out(timeline, drives.steps) or _failed_start(timeline, boundaries)
+    way_out = _way_out(timeline, drives.steps) or _failed_start(timeline, boundaries) or drives.ingredient
     way_out = way_out or (bypassing[0] if bypassing and not proven else None)
     return Passage(drives.entries, steps, scoped, proven or bypassing, way_out, is_exempt)
 
@@ -72,6 +72,7 @@ class _Drives:
     def __init__(self, timeline: Timeline, boundaries: Boundaries, mocked: list[Symbol]) -> None:
         self.entries: dict[str, Step] = {}
         self.steps: set[Step] = set()
+        self.ingredient: Step | None = None
         self._timeline = timeline
         self._types = boundaries.types
         self._mocked = mocked
@@ -105,13 +106,25 @@ class _Drives:
         symbol, timeline = export.tag.symbol, self._timeline
         if symbol is None:
             return True
+        if self._is_ingredient(symbol, export, direct):
+            self.ingredient = self.ingredient or export
+            return False
         if symbol.kind not in INERT and not any(export.tag in call.given for call in direct):
             return True
         if any(call.symbol.root == symbol.root and call not in direct for call in timeline.reached(Called)):
             return True
-        in_helper = any(hop.call is not None and not hop.is_callback for hop in outward(export.chain))
         is_checked = any(check.at.holds(export.at) for check in timeline.did(Checked) if not check.weak)
-        return not direct and (is_checked or not in_helper or symbol.kind != "constant")
+        return not direct and (is_checked or not _is_in_helper(export) or symbol.kind != "constant")
+
+    def _is_ingredient(self, symbol: Symbol, export: Entered, direct: list[Called]) -> bool:
+        """Whether a helper builds an export into an internal object, after which only internal code is called."""
+        calls = self._timeline.did(Called)
+        classes = [call for call in direct if call.symbol.kind == "class"]
+        built = [call for call in classes if any(tag.symbol and tag.symbol.root == symbol.root for tag in call.given)]
+        if not built or not _is_in_helper(export) or not _is_in_helper(built[-1]):
+            return False
+        later = calls[calls.index(built[-1]) + 1 :]
+        return bool(later) and all(call in direct for call in later)
 
     def _actions_on(self, name: str) -> list[Step]:
         timeline = self._timeline
@@ -158,6 +171,10 @@ class _Drives:
         is_read = any(read.path in outputs for read in self._timeline.reached(Read))
         is_namesake = any(output.endswith("/" + program.rpartition("/")[2]) for output in outputs)
         return is_read or is_namesake or any(HOLE in word for word in build.words)
+
+
+def _is_in_helper(step: Step) -> bool:
+    return any(hop.call is not None and not hop.is_callback for hop in outward(step.chain))
 
 
 def _is_in_hook(step: Step) -> bool:

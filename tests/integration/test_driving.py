@@ -290,15 +290,27 @@ LIBRARY = {
     "ARCHITECTURE.md": architecture(
         "name: lib, type: library, handler: fees/__init__.py, test_via: use, scope: [fees]"
     ),
-    "fees/__init__.py": 'RATES = [1, 2]\nHOME = "FEES_HOME"\nclass Unpaid(Exception): ...\ndef of(days): ...\n',
-    "fees/inner.py": "def highest(rates): ...\n",
+    "fees/__init__.py": """
+        RATES = [1, 2]
+        HOME = "FEES_HOME"
+        class Unpaid(Exception): ...
+        class Tariff:
+            def load(self): ...
+        def of(days): ...
+        """,
+    "fees/inner.py": "def highest(rates): ...\nclass Till:\n    def total(self): ...\n",
     "tests/integration/test_fees.py": """
         import os
 
         import pytest
 
         import fees
-        from fees.inner import highest
+        from fees.inner import Till, highest
+
+        def till():
+            tariff = fees.Tariff()
+            tariff.load()
+            return Till(tariff)
 
         def home():
             return os.environ[fees.HOME]
@@ -311,6 +323,14 @@ LIBRARY = {
 
         def test_unverified_by_a_helpers_constant():
             assert os.path.isdir(home())
+
+        def test_unverified_by_an_export_as_an_ingredient():
+            assert till().total() == 0
+
+        def test_through_by_an_export_beside_an_ingredient():
+            watching = till()
+            fees.of(1)
+            assert watching.total() == 1
 
         def test_bypass_by_handing_a_list_on():
             assert highest(fees.RATES) == 2
@@ -446,21 +466,27 @@ SCRIPT = {
     "ARCHITECTURE.md": architecture("name: cli, type: cli, handler: src/cli.ts, test_via: run it, scope: [src]"),
     "package.json": '{"name": "shop", "bin": "src/cli.ts"}',
     "src/cli.ts": """
-        import { colour, list } from './fees'
+        import { colour, forward, list } from './fees'
         export { fee } from './fees'
         export const parseFlags = (words) => words
         export function runCli(words) { return 0 }
         ;(async () => {
           colour(true)
+          process.onmessage = (text) => { void forward(text).catch(() => {}) }
           list(process.argv)
         })()
         """,
-    "src/fees.ts": "export const fee = (days) => days\nexport function colour(on) {}\nexport function list(words) {}\n",
+    "src/fees.ts": """
+        export const fee = (days) => days
+        export function colour(on) {}
+        export function list(words) {}
+        export async function forward(text) {}
+        """,
     "tests/e2e/shop.test.ts": """
         import { Client, InMemoryTransport, Transport } from '@acme/context-protocol'
         import { expect, it } from '@acme/runner'
         import { fee, parseFlags, runCli } from '../../src/cli'
-        import { colour, list } from '../../src/fees'
+        import { colour, forward, list } from '../../src/fees'
 
         it('through by an export that runs it', () => expect(runCli([])).toBe(fee(0)))
         it('through by what the script hands over to', () => expect(list([])).toBe(fee(0)))
@@ -483,6 +509,7 @@ SCRIPT = {
         it('through by a matcher that calls it', () => expect(runCli).not.toThrow())
         it('bypass by a re-export', () => expect(fee(1)).toBe(1))
         it('bypass by a helper of the script', () => expect(parseFlags([])).toEqual([]))
+        it('bypass by a listener', async () => expect(await forward('a')).toBe('a'))
         it('bypass by a step of its set-up', () => expect(colour(true)).toBe(true))
         """,
 }
