@@ -142,6 +142,7 @@ class Finder:
         local = {name.id for target in own for name in names_in(target)}
         dotted = [node for node in nodes if is_dotted(node) and head_of(node) not in local]
         owners = {node.target for node in dotted if isinstance(node, f.Attr)}
+        called = {node.callee for node in nodes if isinstance(node, f.Call)}
         found = []
         for node, meaning in zip(dotted, self._graph.linker.product.meanings(path, dotted), strict=True):
             name, is_field, addresses = spelling(node), isinstance(node, f.Attr), _addresses(meaning.texts)
@@ -149,8 +150,8 @@ class Finder:
             is_of_library = is_field and bool(meaning.library) and head_of(node) not in (function.receiver, "this")
             is_holder = node in owners and knowledge.suggests("location", name) and not addresses
             is_foreign = self._foreign & words_of(f"{self._graph.text(path, node)} {meaning.library}")
-            if (is_variable or not is_of_library) and not is_holder and not is_foreign:
-                found.append(
-                    _Shared(name, addresses, is_variable or any(each.kind in _VALUES for each in meaning.symbols))
-                )
+            picks_a_port = node in called and "port" in words_of(name)
+            if (is_variable or not is_of_library) and not (is_holder or is_foreign or picks_a_port):
+                is_setting = is_variable or any(each.kind in _VALUES for each in meaning.symbols)
+                found.append(_Shared(name, addresses, is_setting))
         return [each for each in found if not any(address.is_foreign for address in each.addresses)]

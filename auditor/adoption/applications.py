@@ -16,6 +16,7 @@ from auditor.model import facts as f
 from auditor.model.nodes import is_dotted, spelling
 
 _MOUNTING_DEPTH = 3
+_NOUNS = ("application", "served", "server")
 
 
 class Maker(NamedTuple):
@@ -39,21 +40,25 @@ def find(graph: Graph, language: str) -> list[ProposedEntry]:
 
 def _is_private_server(graph: Graph, maker: Maker) -> bool:
     """A command may listen for a moment, as for a login's callback, or in a function that is not there to serve."""
-    spot, name = maker.spot, f"{knowledge.stem(maker.spot.path)} {maker.spot.name}"
-    if knowledge.suggests("login", str(spot)[len(graph.product[spot.path]) :]) and not knowledge.is_factory(spot.name):
-        return spot.name != "main"
-    serves = not spot.name or any(knowledge.suggests(kind, name) for kind in ("start", "served", "server", "listen"))
-    return not maker.builds and not serves
+    spot = maker.spot
+    is_for_login = knowledge.suggests("login", str(spot)[len(graph.product[spot.path]) :])
+    is_start = spot.name == "main" or knowledge.is_factory(spot.name)
+    return (is_for_login and not is_start) or not (maker.builds or is_named_to_serve(spot))
+
+
+def is_named_to_serve(spot: Spot) -> bool:
+    name = f"{knowledge.stem(spot.path)} {spot.name}"
+    is_named_so = any(knowledge.suggests(kind, name) for kind in ("start", "listen", *_NOUNS))
+    return not spot.name or (is_named_so and not spot.name.startswith("_"))
 
 
 def _entry(graph: Graph, language: str, group: list[Maker]) -> ProposedEntry:
     """The way in is the outermost application, or else the outermost server. The routers that it mounts are none."""
     builders = [maker for maker in group if maker.builds]
     outer = _outermost(graph, builders or group) or group[:1]
-    outer = [maker for maker in outer if not knowledge.suggests("work", dirname(maker.spot.path))] or outer
-    # Beside the real one, a router that is built elsewhere is for a preview or the like.
-    real = [maker for maker in outer if is_the_server(maker.spot) or _is_deployed(graph, maker.spot)]
-    outer = [maker for maker in outer if not real or maker in real or not maker.spot.name or maker.framework.argument]
+    ranks = {maker.spot: _rank(graph, maker.spot) for maker in outer}
+    best = max(ranks.values())
+    outer = [maker for maker in outer if ranks[maker.spot] == best or not maker.spot.name or maker.framework.argument]
     (path, _), framework, evidence, _ = outer[0]
     name = framework.name or ("api" if framework.type == "http" else framework.type)
     entry = ProposedEntry(name, framework.type, language, graph.product[path], evidence, framework.test_via)
@@ -71,6 +76,13 @@ def _entry(graph: Graph, language: str, group: list[Maker]) -> ProposedEntry:
     is_deployed = entry.finds_by_name or any(_is_deployed(graph, spot) for spot in entry.makers)
     entry.is_the_product = is_deployed and not entry.is_front_end and not knowledge.is_aside(path, entry.folder)
     return entry
+
+
+def _rank(graph: Graph, spot: Spot) -> tuple[bool, ...]:
+    """How like the real application it looks. A lesser one beside it is a route's own router, or for a preview."""
+    is_named_so = knowledge.is_only(spot.name, "start") or any(knowledge.suggests(kind, spot.name) for kind in _NOUNS)
+    is_real = is_the_server(spot) or _is_deployed(graph, spot)
+    return not knowledge.suggests("work", dirname(spot.path)), is_real, is_named_so
 
 
 def _outermost(graph: Graph, group: list[Maker]) -> list[Maker]:

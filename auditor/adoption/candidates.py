@@ -10,7 +10,6 @@ from auditor.adoption.graph import Graph
 from auditor.adoption.proposal import ProposedEntry, Spot
 from auditor.adoption.scopes import set_scope
 from auditor.languages.adopting import Library, Program, offers
-from auditor.project.naming import TEST_WORDS
 
 _SERVING_DEPTH = 4
 
@@ -32,8 +31,11 @@ def find(graph: Graph, untraced: list[str]) -> list[ProposedEntry]:
     for language, own in offered.items():
         found += libraries.entries(graph, language, [offer for offer in own if isinstance(offer, Library)], ways)
     has_product = any(entry.is_the_product and not entry.optional for entry in found)
+    for entry in [entry for entry in found if has_product and _is_on_the_side(entry, found)]:
+        entry.optional = True
+        if entry.makers and not any(map(applications.is_named_to_serve, entry.starts)):
+            found.remove(entry)
     for entry in found:
-        entry.optional |= has_product and _is_on_the_side(entry, found)
         set_scope(entry, graph)
     name_apart(found)
     return found
@@ -54,9 +56,7 @@ def _is_on_the_side(entry: ProposedEntry, entries: list[ProposedEntry]) -> bool:
 
 def _programs(graph: Graph, language: str, declared: list[Program], served: list[ProposedEntry]) -> list[ProposedEntry]:
     entries: list[ProposedEntry] = []
-    traced = (
-        offer for offer in declared if offer.path in graph.product and TEST_WORDS.isdisjoint(offer.path.split("/"))
-    )
+    traced = [offer for offer in declared if offer.path in graph.product and "e2e" not in offer.path.split("/")]
     for offer in sorted(traced, key=lambda offer: (not offer.installed, offer.doubtful)):
         spot = Spot(offer.path, offer.symbol or "")
         is_aside = knowledge.is_aside(offer.folder + "/" if offer.installed else spot.path)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from functools import cache
 from posixpath import basename, dirname
 from typing import Any, NamedTuple
@@ -33,7 +33,6 @@ class Edge(NamedTuple):
     to: str
     words: Sequence[str]
     libraries: Sequence[str]
-    is_vendor: bool
     endings: tuple[str, ...]
 
 
@@ -53,10 +52,7 @@ def makers(language: str) -> dict[str, Framework]:
 
 @cache
 def edges(language: str) -> list[Edge]:
-    rows = _table()["edge"]
-    return [
-        Edge(row["to"], row["words"], row[language], "vendor" in row, tuple(row.get("endings", ()))) for row in rows
-    ]
+    return [Edge(row["to"], row["words"], row[language], tuple(row.get("endings", ()))) for row in _table()["edge"]]
 
 
 def may_spell(data: bytes, name: str) -> bool:
@@ -90,12 +86,10 @@ def suggests(kind: str, name: str) -> bool:
     return not words(kind).isdisjoint(words_of(name))
 
 
-def names_module(kind: str | Set[str], path: str) -> bool:
+def names_module(kind: str, path: str) -> bool:
     """Whether a file, or one of the two folders above it, is named with such a word. Further up, names say little."""
-    wanted = words(kind) if isinstance(kind, str) else kind
-    folders, _, name = path.rpartition("/")
-    near = folders.split("/")[-2:]
-    return not wanted.isdisjoint(words_of(name.rpartition(".")[0])) or any(each.lower() in wanted for each in near)
+    *folders, name = path.split("/")
+    return suggests(kind, name.rpartition(".")[0]) or any(each.lower() in words(kind) for each in folders[-2:])
 
 
 def stem(path: str) -> str:

@@ -21,10 +21,9 @@ class Seen:
     entered: set[str] = field(default_factory=set)
     meant: set[str] = field(default_factory=set)
     cited: set[tuple[str, str, str]] = field(default_factory=set)
-    # What they call or import, what they hand to a client, and what they call before they send to an unknown address.
+    # What they call or import, and what they hand to a client.
     used: set[Spot] = field(default_factory=set)
     served: set[Spot] = field(default_factory=set)
-    built: set[Spot] = field(default_factory=set)
     # The names that may be ways in, each with those to fall back on, and the helpers that start any program.
     ways: set[tuple[Way, ...]] = field(default_factory=set)
     runners: set[Spot] = field(default_factory=set)

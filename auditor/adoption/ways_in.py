@@ -28,31 +28,30 @@ def note(seen: Seen, tests: list[LinkedTest], file: LinkedFile, graph: Graph, en
         calls, sends = test.timeline.reached(Called), bool(test.timeline.did(Requested))
         seen.used.update(spot_of(call.symbol) for call in calls if not call.derived)
         seen.entered.update(test.passage.entries)
-        seen.meant.update(entry.name for entry in entries if _means(test, entry, entries))
+        seen.meant.update(entry.name for entry in entries if _means(test, entry))
         cited = filter(None, (_CITED_NAME.match(claim.entry.text) for claim in test.claims if claim.entry))
         seen.cited.update((name[1], entry, test.id) for name in cited for entry in test.entrypoints)
         if not graph.linker.drives(test):
             # A method such as `inject` is only known by its name, so it takes a request too.
             served = (step for step in test.timeline.reached(Served) if sends or not step.by_method)
             seen.served.update(spot_of(each) for step in served for each in step.symbols if not _is_a_setting(each))
-        if sends and not test.passage.entries:
-            seen.built.update(spot_of(call.symbol) for call in calls if knowledge.is_factory(call.symbol.root))
+        if sends and not test.passage.entries:  # It may build an application, and serve it in a way that is not known.
+            built = (spot_of(call.symbol) for call in calls if knowledge.is_factory(call.symbol.root))
+            seen.served.update(spot for spot in built if not _beside(entries, graph, spot))
 
 
 def add_handlers(entries: list[ProposedEntry], graph: Graph, seen: Seen) -> bool:
     before = {entry: len(entry.starts) for entry in entries}
+    for spot in sorted(seen.served, key=lambda spot: (not _is_start(spot), spot)):
+        _add_application(entries, graph, spot)
     used = sorted(spot for spot in seen.used if spot.name and spot.path in graph.product)
     for entry in entries:
+        taken = {spot for other in entries if (other.type == "cli") != (entry.type == "cli") for spot in other.starts}
         own = [spot for spot in used if graph.package_of(spot.path) == (entry.language, entry.folder)]
         if entry.type == "cli":
-            _add_commands(entry, graph, own)
+            _add_commands(entry, graph, [spot for spot in own if spot not in taken])
         elif entry.type != "library":
-            _add_wrappers(entry, graph, [spot for spot in own if not any(spot in each.starts for each in entries)])
-    for spot in sorted(seen.served, key=lambda spot: (not _is_start(spot), spot)):
-        _add_application(entries, graph, spot, "tests hand it to a client")
-    for spot in sorted(seen.built):
-        if not _beside(entries, graph, spot):
-            _add_application(entries, graph, spot, "tests build it and then send requests")
+            _add_wrappers(entry, graph, [spot for spot in own if spot not in taken and spot not in entry.starts])
     grown = [entry for entry in entries if len(entry.starts) != before.get(entry)]
     for entry in grown:
         set_scope(entry, graph)
@@ -69,13 +68,13 @@ def _add_commands(entry: ProposedEntry, graph: Graph, used: list[Spot]) -> None:
         commands = {spot for spot in near if applications.uses_library(graph, spot, "commands")}
         named = {spot for spot in near if _core_of(spot) <= own | knowledge.words("start")}
         # In a file that leads here, or in a folder of commands, `run` is as likely the work of one subcommand.
-        files = {spot.path for spot in near if _words_of_file(spot) <= own} - {spot.path for spot in passed}
-        roots = {spot for spot in named if spot in commands or spot.path in files or _core_of(spot) & {"main", "cli"}}
+        placed = {spot for spot in named if _words_of_file(spot) <= own and Spot(spot.path) not in entry.starts}
+        apart = {spot for spot in placed if all(each.path != spot.path for each in passed)}
+        roots = {spot for spot in named if spot in commands or spot in apart or _core_of(spot) & {"main", "cli"}}
         roots |= commands if len(commands) == 1 else set()
         latest = {spot for spot in roots if not applications.is_maker(graph, spot) and _can_run(graph, spot)}
         passed |= latest
-        plain = {spot for spot in commands & named if spot.path in files}
-        for spot in sorted(latest & {*used, *plain}):
+        for spot in sorted(latest & {*used, *(commands & placed)}):
             entry.add_handler(spot, "the command line that the handler hands over to")
 
 
@@ -93,27 +92,24 @@ def _add_wrappers(entry: ProposedEntry, graph: Graph, used: list[Spot]) -> None:
     known = {spot for spot in entry.starts if spot.name}
     for spot in used:
         is_near = not entry.optional or spot.path.startswith(dirname(entry.starts[0].path))
-        if not is_near or applications.is_a_part(spot) or _does_the_work(spot):
+        is_start = is_near and (_is_start(spot) or spot in entry.makers) and not applications.is_a_part(spot)
+        if not is_start or _does_the_work(spot) or applications.uses_library(graph, Spot(spot.path), "commands"):
             continue
-        is_start = (_is_start(spot) or spot in entry.makers) and not applications.uses_library(
-            graph, Spot(spot.path), "commands"
-        )
-        if is_start and not known.isdisjoint(graph.reach([spot], _DEPTH)):
+        if not known.isdisjoint(graph.reach([spot], _DEPTH)):
             entry.add_handler(spot, "it leads to the handler")
 
 
-def _add_application(entries: list[ProposedEntry], graph: Graph, spot: Spot, evidence: str) -> None:
+def _add_application(entries: list[ProposedEntry], graph: Graph, spot: Spot) -> None:
     """One route, router or middleware that a test serves by itself goes round the application, which is a bypass."""
     beside = _beside(entries, graph, spot)
-    if spot.path not in graph.product or applications.is_a_part(spot) or any(spot in e.starts for e in beside):
-        return
-    if not _is_whole(graph, spot, beside):
+    is_new = spot.path in graph.product and not any(spot in entry.starts for entry in beside)
+    if not is_new or applications.is_a_part(spot) or not _is_whole(graph, spot, beside):
         return
     if not beside:
         language, folder = graph.package_of(spot.path)
         beside = [ProposedEntry("api", "http", language, folder, f"`{spot}` is an application", "requests to it")]
         entries += beside
-    beside[0].add_handler(spot, evidence)
+    beside[0].add_handler(spot, "tests send requests to it")
     name_apart(entries)
 
 
@@ -138,12 +134,10 @@ def _beside(entries: list[ProposedEntry], graph: Graph, spot: Spot) -> list[Prop
     """The applications of the same package, those of the same folder first."""
     home = graph.project.code.get(spot.path), graph.product.get(spot.path)
     alike = [entry for entry in entries if entry.type == "http" and (entry.language, entry.folder) == home]
-    near = [
-        entry
-        for entry in alike
-        if any(dirname(each.path) == dirname(spot.path) for each in (*entry.starts, *entry.makers))
-    ]
-    return near or [entry for entry in alike if not knowledge.is_aside(entry.starts[0].path, entry.folder)]
+    folder = dirname(spot.path)
+    near = [entry for entry in alike if any(dirname(each.path) == folder for each in (*entry.starts, *entry.makers))]
+    central = (entry for entry in alike if not knowledge.is_aside(entry.starts[0].path, entry.folder))
+    return near or [entry for entry in central if entry.builders or not entry.optional]
 
 
 def _is_a_setting(symbol: Symbol) -> bool:
@@ -166,7 +160,7 @@ def _words_of_file(spot: Spot) -> frozenset[str]:
     return words_of(knowledge.stem(spot.path))
 
 
-def _means(test: LinkedTest, entry: ProposedEntry, entries: list[ProposedEntry]) -> bool:
+def _means(test: LinkedTest, entry: ProposedEntry) -> bool:
     """Whether a test goes through this entry in particular.
 
     A framework's client counts for every application, and an example re-exports or delegates to the product. To call
@@ -181,7 +175,7 @@ def _means(test: LinkedTest, entry: ProposedEntry, entries: list[ProposedEntry])
         return is_near or not entry.folder
     if isinstance(step, Entered) and (symbol := step.tag.symbol):
         return any(dirname(spot.path) == dirname(symbol.path) for spot in entry.starts)
-    return is_near or bool(entry.via or entry.commands) or sum(other.type == entry.type for other in entries) == 1
+    return is_near or entry.is_front_end or bool(entry.via or entry.commands)
 
 
 def take_cited_names(entries: list[ProposedEntry], seen: Seen) -> bool:

@@ -220,7 +220,7 @@ def test_what_is_allowed_mockable_and_public_in_spite_of_its_name(project):
             "depot/jobs.py": "def sweep(): ...\n",
             "depot/mailer.py": "import smtplib\ndef deliver():\n    smtplib.SMTP()\n",
             "depot/clock.py": "import time\ndef now():\n    return time.time()\n",
-            "depot/util.py": "import stripe\ndef take_payment():\n    stripe.Charge()\ndef slug(): ...\n",
+            "depot/stripe_charges.py": "import stripe\ndef take():\n    stripe.Charge()\n",
             "README.md": "# Depot\n\nCall `_weigh()`.\n\n## Changelog\n\n### 1.1\n\n- `_seal()` is quicker.\n",
             "tests/api/test_crates.py": """
                 from depot.app import app
@@ -241,7 +241,7 @@ def test_what_is_allowed_mockable_and_public_in_spite_of_its_name(project):
         },
     )
     assert entries["api"]["allow"] == ["depot/models.py", "depot/tokens.py:issue"]
-    assert entries["api"]["mockable"] == ["depot/clock.py", "depot/mailer.py", "depot/util.py:take_payment"]
+    assert entries["api"]["mockable"] == ["depot/clock.py", "depot/mailer.py", "depot/stripe_charges.py"]
     assert tomllib.loads(project.read("audit.toml")) == {"mixed": ["tests", "!tests/unit"], "allow-private": ["_weigh"]}
 
 
@@ -401,3 +401,136 @@ def test_what_long_test_files_arrange_with_is_allowed(project):
     files["depot/app.py"] = "from flask import Flask\napp = Flask('depot')\n"
     files["depot/tools.py"] = "".join(f"def {name}(): ...\n" for name in names)
     assert propose(project, files)[1]["api"]["allow"] == [f"depot/tools.py:{name}" for name in names]
+
+
+def test_only_the_outermost_application_is_a_handler(project):
+    files = {
+        "web/package.json": '{"private": true}',
+        "web/src/site.js": """
+            import { Hono } from "hono";
+            import { crates } from "./crates/index.js";
+            export const site = new Hono();
+            site.route("/crates", crates);
+            """,
+        "web/src/crates/index.js": 'import { Hono } from "hono";\nexport const crates = new Hono();\n',
+        "web/src/routes/late.js": 'import { Hono } from "hono";\nexport const late = new Hono();\n',
+        "pages/package.json": '{"private": true}',
+        "pages/main.js": 'import { createApp } from "vue";\nconst app = createApp({});\n',
+        "go/go.mod": "module example.com/depot\n",
+        "go/main.go": 'package main\nimport "example.com/depot/internal/depot"\nfunc main() { depot.Run() }\n',
+        "go/internal/depot/depot.go": """
+            package depot
+            import "net/http"
+            func NewRouter() http.Handler { return http.NewServeMux() }
+            func showNotice() { http.NewServeMux() }
+            func Run() { http.ListenAndServe("", NewRouter()) }
+            """,
+    }
+    expected = ["go/internal/depot/depot.go:NewRouter", "go/main.go:main", "web/src/site.js:site"]
+    assert handlers(propose(project, files)[1], "http") == expected
+
+
+def test_a_parser_of_arguments_and_a_developers_tool_are_no_ways_in(project):
+    main = "package main\nfunc main() {}\n"
+    files = {
+        "README.md": "Install `example.com/tally/cmd/abacus@latest`.\n",
+        "go.mod": "module example.com/tally\n",
+        **{f"cmd/{name}/main.go": main for name in ("tally", "abacus", "release")},
+        "peel/Cargo.toml": '[package]\nname = "peel"\nedition = "2021"\n',
+        "peel/src/bin/generate_docs.rs": "fn main() {}\n",
+        "peel/src/main.rs": "mod args;\nfn main() { let given = args::build_cli().get_matches(); show(given); }\n",
+        "peel/src/args.rs": """
+            pub fn build_cli() -> clap::Command { clap::Command::new("peel") }
+            #[test]
+            fn is_named() { assert_eq!(build_cli().get_name(), "peel"); }
+            """,
+    }
+    expected = ["cmd/abacus/main.go:main", "cmd/tally/main.go:main", "peel/src/main.rs:main"]
+    assert handlers(propose(project, files)[1], "cli") == expected
+
+
+def test_an_application_and_its_unpublished_parts_are_no_libraries(project):
+    documented, server = "/// Adds.\npub fn add() {}\n", "fn main() { actix_web::App::new(); }\n"
+    files = python_tool("lists", '__all__ = ["main", "sums"]\n') | python_tool("app", "from .sums import add\n")
+    files |= crate("served", "", documented) | {"served/src/main.rs": server}
+    files |= crate("offered", "", "pub fn add() {}\n") | {"offered/README.md": "```rust\nuse offered::add;\n```\n"}
+    files |= crate("cargo", "", documented) | {"cargo/README.md": "Edits `[dependencies]`; see docs.rs/toml.\n"}
+    files |= {
+        "bot/package.json": '{"name": "bot", "main": "index.js", "scripts": {"start": "node index.js"}}',
+        "bot/index.js": 'require("words").greet();\n',
+        "words/package.json": '{"name": "words", "private": true, "exports": "./index.js"}',
+        "words/index.js": "exports.greet = () => {};\n",
+        "go/go.mod": "module example.com/tally\n",
+        "go/version.go": 'package tally\nfunc Version() string { return "1" }\n',
+        "go/cmd/tally/main.go": "package main\nfunc main() {}\n",
+    }
+    _, entries = propose(project, files)
+    assert handlers(entries, "library") == ["offered/src/lib.rs"]
+    assert (entries["bot"]["handler"], entries["bot"]["scope"]) == ("bot/index.js", ["bot/index.js", "words/**"])
+
+
+def test_a_launcher_guards_the_source_and_the_support_of_its_suite_stays_apart(project):
+    spec = 'import { run } from "./run.js";\ntest("runs", () => expect(run()).toBe("1"));\n'
+    printed, entries = propose(
+        project,
+        {
+            "package.json": '{"name": "tray", "bin": "bin/tray.js"}',
+            "bin/tray.js": 'import "../out/bundle.js";\n',
+            "src/sums.js": "export function add() {}\n",
+            "src/e2e/run.js": """
+                import { execFileSync } from "node:child_process";
+                export const run = () => execFileSync("node", ["bin/tray.js"]);
+                """,
+            "src/e2e/one.spec.js": spec,
+            "src/e2e/two.spec.js": spec,
+        },
+    )
+    assert (entries["tray"]["scope"], "allow" in entries["tray"]) == (["bin/**", "src/**"], False)
+    assert "2 through, 0 bypass" in printed
+
+
+def test_a_subject_is_not_allowed_because_a_request_cleans_up_or_its_name_has_config(project):
+    files = {
+        "depot/app.py": "from flask import Flask\napp = Flask('depot')\n",
+        "depot/tools.py": "def fill(): ...\ndef settle(into): ...\n",
+        "depot/config_parser.py": "def parse(): ...\n",
+        "tests/e2e/test_depot.py": """
+            from depot.app import app
+            from depot.config_parser import parse
+            from depot.tools import fill, settle
+            def test_listing():
+                fill(), parse()
+                assert app.test_client().get("/").status_code == 200
+            def test_settling():
+                books = []
+                settle(books)
+                assert len(books) == 1
+                app.test_client().delete("/all")
+            def test_parsing():
+                assert parse()
+            """,
+    }
+    assert propose(project, files)[1]["api"]["allow"] == ["depot/tools.py:fill"]
+
+
+def test_a_helper_that_picks_a_port_is_no_address_and_an_unused_example_leaves_no_trace(project):
+    printed, entries = propose(
+        project,
+        {
+            "depot/app.py": "from flask import Flask\napp = Flask('depot')\n",
+            "depot/sums.py": "def add(): ...\n",
+            "examples/show.py": "from fastapi import FastAPI\nfrom depot import sums\napp = FastAPI()\n",
+            "tests/e2e/test_depot.py": """
+                import os, requests
+                from depot.sums import add
+                def get_port():
+                    return os.getpid()
+                def test_home():
+                    assert requests.get(f"http://localhost:{get_port()}/").ok
+                def test_add():
+                    assert add()
+                """,
+        },
+    )
+    assert [(entry["handler"], entry.get("via")) for entry in entries.values()] == [("depot/app.py:app", None)]
+    assert "0 through, 1 bypass, 1 unverified" in printed

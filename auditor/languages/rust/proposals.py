@@ -44,9 +44,28 @@ def offers(resolver: Resolver) -> Iterator[Offer]:
         if library := package.library:
             name, root = library.name or "library", (library.root,)
             evidence = f"{manifest} builds the library `{name}`, with its `pub mod`s"
-            is_declared = _declares_an_api(resolver.files, trees, package, library)
-            is_inner = _is_inner(cargo, package, is_declared)
-            yield Library(name, package.folder, evidence, root, root if is_declared else (), is_inner=is_inner)
+            readme = _readme(resolver.files, package)
+            is_offered = _mentions(_OFFERED, library, readme)
+            is_declared = is_offered or _is_documented(resolver.files, trees, package, library)
+            yield Library(
+                name,
+                package.folder,
+                evidence,
+                root,
+                root if is_declared else (),
+                doubtful=bool(package.binaries) and not is_offered,
+                is_inner=_is_inner(cargo, package, is_declared),
+            )
+
+
+def _readme(files: Files, package: Package) -> str:
+    """A workspace's README speaks for its program."""
+    return files.text(join(package.folder, "README.md")) or (files.text("README.md") if package.binaries else "")
+
+
+def _mentions(pattern: str, library: CargoTarget, text: str) -> bool:
+    name = re.escape(library.name).replace("_", "[-_]")
+    return re.search(pattern.format(name), text, re.IGNORECASE | re.MULTILINE) is not None
 
 
 def _is_inner(cargo: Cargo, package: Package, is_declared: bool) -> bool:
@@ -59,15 +78,12 @@ def _is_inner(cargo: Cargo, package: Package, is_declared: bool) -> bool:
     return serves_a_program and not (description and (is_declared or is_tested))
 
 
-def _declares_an_api(files: Files, trees: Trees, package: Package, library: CargoTarget) -> bool:
+def _is_documented(files: Files, trees: Trees, package: Package, library: CargoTarget) -> bool:
     """Whether the library is there for others. Many exist only so that their own binary and tests can use them."""
     texts = [files.text(path).replace("\r", "") for path in public_modules(files, trees, library.root)]
     comments = [comment for text in texts for comment in _PUBLIC_ITEM.findall(text)]
-    docs, name = "\n".join(_CRATE_DOCS.findall(texts[0])), re.escape(library.name).replace("_", "[-_]")
-    readme = files.text(join(package.folder, "README.md")) or (files.text("README.md") if package.binaries else "")
-    if re.search(_OFFERED.format(name), readme, re.IGNORECASE | re.MULTILINE):
-        return True
-    is_shown = not readme or re.search(_SHOWN.format(name), readme + docs) or package.of_kind("example")
+    docs, readme = "\n".join(_CRATE_DOCS.findall(texts[0])), _readme(files, package)
+    is_shown = not readme or _mentions(_SHOWN, library, readme + docs) or package.of_kind("example")
     if not is_shown or _DISCLAIMER.search(docs):
         return False
     return 2 * sum(map(bool, comments)) >= len(comments) if comments else bool(docs) and "pub use " in texts[0]

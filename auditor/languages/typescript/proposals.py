@@ -40,12 +40,13 @@ def _programs(resolver: Resolver, builds: Builds, package: Package, library: Lib
     if len(bins) == 1 and package.exports is None:
         for path in (path for path in resolver.public_files(manifest) if resolver.files.text(path).startswith("#!")):
             yield Program(min(bins), package.folder, path, f"{path} has a shebang", installed=True)
-    elif not bins and (library is None or library.doubtful or library.names == ()):
-        launches = (
-            resolver.launches(["npm", "start"], manifest) if "start" in table(package.manifest.get("scripts")) else ()
-        )
-        for launch in launches:
-            yield Program(basename(_title(package)), package.folder, launch.path, f"`npm start` runs {launch.path}")
+    has_start = not bins and "start" in table(package.manifest.get("scripts"))
+    if has_start and (library is None or library.doubtful or library.names == ()):
+        is_member = bool(package.folder) and package.manifest.get("private") is True
+        for path in (launch.path for launch in resolver.launches(["npm", "start"], manifest)):
+            yield Program(
+                basename(_title(package)), package.folder, path, f"`npm start` runs {path}", doubtful=is_member
+            )
 
 
 def _library(resolver: Resolver, package: Package) -> Library | None:
