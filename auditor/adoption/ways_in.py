@@ -103,7 +103,7 @@ def _add_application(entries: list[ProposedEntry], graph: Graph, spot: Spot) -> 
     """One route, router or middleware that a test serves by itself goes round the application, which is a bypass."""
     beside = _beside(entries, graph, spot)
     is_new = spot.path in graph.product and not any(spot in entry.starts for entry in beside)
-    if not is_new or applications.is_a_part(spot) or not _is_whole(graph, spot, beside):
+    if not is_new or spot.name.startswith("_") or applications.is_a_part(spot) or not _is_whole(graph, spot, beside):
         return
     if not beside:
         language, folder = graph.package_of(spot.path)
