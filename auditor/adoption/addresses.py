@@ -150,7 +150,7 @@ class Finder:
             is_of_library = is_field and bool(meaning.library) and head_of(node) not in (function.receiver, "this")
             is_holder = node in owners and knowledge.suggests("location", name) and not addresses
             is_foreign = self._foreign & words_of(f"{self._graph.text(path, node)} {meaning.library}")
-            picks_a_port = node in called and "port" in words_of(name)
+            picks_a_port = node in called and "port" in words_of(name) and (meaning.is_function or not is_field)
             if (is_variable or not is_of_library) and not (is_holder or is_foreign or picks_a_port):
                 is_setting = is_variable or any(each.kind in _VALUES for each in meaning.symbols)
                 found.append(_Shared(name, addresses, is_setting))

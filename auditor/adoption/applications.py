@@ -58,7 +58,7 @@ def _entry(graph: Graph, language: str, group: list[Maker]) -> ProposedEntry:
     outer = _outermost(graph, builders or group) or group[:1]
     ranks = {maker.spot: _rank(graph, maker.spot) for maker in outer}
     best = max(ranks.values())
-    outer = [maker for maker in outer if ranks[maker.spot] == best or not maker.spot.name or maker.framework.argument]
+    outer = [maker for maker in outer if ranks[maker.spot] == best or maker.framework.files or maker.framework.argument]
     (path, _), framework, evidence, _ = outer[0]
     name = framework.name or ("api" if framework.type == "http" else framework.type)
     entry = ProposedEntry(name, framework.type, language, graph.product[path], evidence, framework.test_via)
@@ -80,14 +80,17 @@ def _entry(graph: Graph, language: str, group: list[Maker]) -> ProposedEntry:
 
 def _rank(graph: Graph, spot: Spot) -> tuple[bool, ...]:
     """How like the real application it looks. A lesser one beside it is a route's own router, or for a preview."""
-    is_named_so = knowledge.is_only(spot.name, "start") or any(knowledge.suggests(kind, spot.name) for kind in _NOUNS)
-    is_real = is_the_server(spot) or _is_deployed(graph, spot)
+    name = spot.name or knowledge.stem(spot.path)
+    is_named_so = knowledge.is_only(name, "start") or any(knowledge.suggests(kind, name) for kind in _NOUNS)
+    is_real = is_the_server(spot) or _is_deployed(graph, spot) or not spot.name
     return not knowledge.suggests("work", dirname(spot.path)), is_real, is_named_so
 
 
 def _outermost(graph: Graph, group: list[Maker]) -> list[Maker]:
-    spots = {maker.spot for maker in group if maker.spot.name}
+    spots = {maker.spot for maker in group if not maker.framework.files}
     reached = {spot: graph.reach([spot], _MOUNTING_DEPTH) for spot in spots} if len(spots) > 1 else {}
+    for spot, found in reached.items():  # A default export goes by its file.
+        found |= {Spot(each.path) for each in found if each.path != spot.path}
     inner = {each for spot, found in reached.items() for each in found & spots if spot not in reached[each]}
     return [maker for maker in group if maker.spot not in inner or maker.framework.argument]
 

@@ -40,15 +40,9 @@ def entries(graph: Graph, language: str, offers: list[Library], ways: list[Propo
         offers = [offer for offer in offers if not offer.is_inner]
     for entry in own:
         entry.parts = inner - {"", *(way.folder for way in own)}
-    shown = _Shown(set(), {})
-    for _, text in manual.sections(graph.project) if any(offer.spellings for offer in offers) else ():
-        for dotted, path in _REFERENCED.findall(text):
-            shown.referenced.update((path, dotted, dotted.rpartition(".")[0]))
-        for module, names in _IMPORTED.findall(text):
-            shown.imported.setdefault(module, []).extend(_FIRST_WORD.findall(re.sub("#.*", "", names)))
-    published = [
-        each._replace(files=files) for each in offers if (files := _public(graph, language, each, ways, shown))
-    ]
+    shown = _read_manual(graph) if any(offer.spellings for offer in offers) else _Shown(set(), {})
+    narrowed = (offer._replace(files=_public(graph, language, offer, ways, shown)) for offer in offers)
+    published = [offer for offer in narrowed if offer.files]
     central = [offer for offer in published if not all(map(knowledge.is_aside, offer.files))]
     groups = [central] if len(central) > _MOST_APART else [[offer] for offer in central]
     groups += [[offer] for offer in published if offer not in central]
@@ -58,6 +52,16 @@ def entries(graph: Graph, language: str, offers: list[Library], ways: list[Propo
         for spot in (spot for offer in group for spot in _shown_names(graph, offer, shown) if spot.path not in started):
             entry.add_handler(spot, "the manual's examples import it")
     return found
+
+
+def _read_manual(graph: Graph) -> _Shown:
+    shown = _Shown(set(), {})
+    for _, text in manual.sections(graph.project):
+        for dotted, path in _REFERENCED.findall(text):
+            shown.referenced.update((path, dotted, dotted.rpartition(".")[0]))
+        for module, names in _IMPORTED.findall(text):
+            shown.imported.setdefault(module, []).extend(_FIRST_WORD.findall(re.sub("#.*", "", names)))
+    return shown
 
 
 def _shown_names(graph: Graph, offer: Library, shown: _Shown) -> Iterator[Spot]:

@@ -409,11 +409,14 @@ def test_only_the_outermost_application_is_a_handler(project):
         "web/src/site.js": """
             import { Hono } from "hono";
             import { crates } from "./crates/index.js";
+            import api from "./api.js";
             export const site = new Hono();
+            site.route("/api", api);
             site.route("/crates", crates);
             """,
         "web/src/crates/index.js": 'import { Hono } from "hono";\nexport const crates = new Hono();\n',
         "web/src/routes/late.js": 'import { Hono } from "hono";\nexport const late = new Hono();\n',
+        "web/src/api.js": 'import { Hono } from "hono";\nexport default new Hono();\n',
         "pages/package.json": '{"private": true}',
         "pages/main.js": 'import { createApp } from "vue";\nconst app = createApp({});\n',
         "go/go.mod": "module example.com/depot\n",
