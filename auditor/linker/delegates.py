@@ -57,12 +57,10 @@ def of(m: Machine, unit: Unit, name: str | None, is_script: bool) -> list[Symbol
     if not unit.language.private_to_package:  # A private step that is given what `main` worked out is not the program.
         kept = [node for node in kept if not (unit.language.looks_private(names[node]) and flow.takes_a_local(node))]
     # Beside a call that plainly does the work, one that is named as set-up or whose result is dropped only assists.
-    working = [
-        node
-        for node in kept
-        if not _PREPARES.match(names[node]) and (not flow.is_followed(node) or _WORKS.search(names[node]))
-    ]
-    return [found[node] for node in working or kept]
+    plain = [node for node in kept if not _PREPARES.match(names[node])] or kept
+    working = [node for node in plain if not flow.is_followed(node) or _WORKS.search(names[node])]
+    is_one_step = len({found[node] for node in plain}) == 1  # Of several steps, none is the program.
+    return [found[node] for node in working or (plain if is_one_step else [])]
 
 
 class _Flow:
@@ -109,6 +107,8 @@ class _Flow:
     def is_followed(self, call: f.Node) -> bool:
         """Whether a call is a statement, and a later one of its block makes another call."""
         parent = self._parents.get(call)
+        if isinstance(parent, f.Op) and parent.operator in ("await", "try", "void"):
+            return self.is_followed(parent)
         blocks = [self._body] if parent is None else [getattr(parent, name) for name in f.fields_of(parent)]
         if isinstance(parent, f.Call | f.Op | f.Items | f.Record):
             return False

@@ -24,6 +24,7 @@ PYTHON = {
     "def main():\n    go = run\n    go()": True,
     "main = lambda: run()": True,
     "if __name__ == '__main__':\n    run()": True,
+    "async def main():\n    await run()\n    print()": True,
     "def main():\n    print(run())": False,
     "def main():\n    print(run().code)": False,
     "def main():\n    print(run().code(1))": False,
@@ -121,3 +122,13 @@ def test_a_class_or_an_instance_is_none_but_a_made_function_is(link):
         "App.go",
         "cli",
     ]
+
+
+@pytest.mark.parametrize(("steps", "delegates"), [("connect", ["connect"]), ("connect index", [])])
+def test_of_several_steps_before_the_work_none_is_one(link, steps, delegates):
+    body = "".join(f"    await core.{step}()\n" for step in steps.split())
+    app = f"import acme, core\nasync def main():\n{body}    acme.listen()\n"
+    core = "async def connect(): pass\nasync def index(): pass\n"
+    linker = link({"app.py": app, "core.py": core}, "type: http, handler: 'app.py:main', scope: [core.py]")
+
+    assert [name for name in ("connect", "index") if enters(linker, "core.py", name)] == delegates
