@@ -47,7 +47,6 @@ _MOST_GAPS = 6
 _SUCCESSES = {"status": {*range(200, 300)}, "exit": {0}}
 _PLACEHOLDER = re.compile(r"\{\w*\}")
 _PART = re.compile(rf"{TEXT.pattern}|\w+|\S")
-_PLAIN = re.compile(rf"{TEXT.pattern}|-?\d+")
 
 
 class Lenience:
@@ -80,7 +79,7 @@ class Lenience:
         """An integration test has to run new product code too."""
         is_unit = not self._old.linked.reason
         names = [last_name(each.name) for each in mock.symbols[:1]] or mock.name.split(".")
-        if (is_unit or not mock.symbols) and any(_is_only_in(self._new, self._old, name) for name in names):
+        if (is_unit or not mock.is_code) and any(_is_only_in(self._new, self._old, name) for name in names):
             return MOCKS_NEW
         called = (step.symbol for step in self._old.linked.timeline.did(Called))
         if not is_unit or any(replaces(mocked, symbol) for symbol in called for mocked in mock.symbols):
@@ -121,9 +120,9 @@ class Lenience:
         return MAY_AGREE if len(old) == len(new) == 1 and _may_agree(old[0], new[0]) else ""
 
     def _is_tabled(self, old: Demand, fresh: Sequence[Demand]) -> bool:
-        """Whether the test's first table and a check of the same kind now spell all that a check expected."""
+        """Whether the test's first table and a check that it feeds now spell all that a check expected."""
         tabled = {part for row in self._new.rows for part in _parts(constants(row))}
-        alike = (_parts(each.values) for each in fresh if each.matcher == old.matcher)
+        alike = (_parts(each.values) for each in fresh if each.matcher == old.matcher and _varies(each))
         owed = _parts(old.values)
         return not self._old.rows and bool(owed & tabled) and any(owed <= tabled | each for each in alike)
 
@@ -176,6 +175,10 @@ def _is_only_in(side: Side, other: Side, name: str) -> bool:
     return side.snapshot.product_spells(name) and not other.snapshot.product_spells(name)
 
 
+def _varies(demand: Demand) -> bool:
+    return len(demand.values) > len(demand.expected) or any(GAP in each or "|" in each for each in demand.values)
+
+
 def _parts(values: Iterable[str]) -> set[str]:
     """Their words and numbers, in texts or not."""
     return {*words(repr(value.replace(GAP, " ")) for value in values)}
@@ -188,11 +191,18 @@ def _layout_free(demand: Demand) -> list[str]:
 def _may_agree(old: str, new: str) -> bool:
     """Whether two values differ only where one is not known: in a gap of a text, or as a named constant."""
     for vague, other in ((old, new), (new, old)):
-        if vague.isidentifier() and vague not in ("None", "True", "False") and _PLAIN.fullmatch(other):
+        if vague.isidentifier() and vague not in ("None", "True", "False") and _may_name(vague, other):
             return True
         if 0 < vague.count(GAP) <= _MOST_GAPS and re.fullmatch(".*".join(map(re.escape, vague.split(GAP))), other):
             return True
     return False
+
+
+def _may_name(name: str, value: str) -> bool:
+    """A text lends its words to its name. Zero is too often the opposite of a named code."""
+    if TEXT.fullmatch(value):
+        return bool(spelt := [*words([value])]) and all(word.lower() in name.lower() for word in spelt)
+    return value.isdigit() and value != "0"
 
 
 def _may_fail(side: Side, call: Called) -> bool | None:

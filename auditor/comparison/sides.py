@@ -61,7 +61,8 @@ class Side:
         """Guards count only in the `changed` support: a test may stop using a fixture, or call a helper otherwise."""
         test = self.linked
         # A helper's check of something that no action produced only validates its arguments.
-        own = dict.fromkeys(each for each in test.checks if each.tags or self.test.own.at.holds(each.at))
+        is_own = self.test.own.at.holds
+        own = dict.fromkeys(each for each in test.checks if is_own(each.at) or (each.tags and not _is_deadline(each)))
         others = (each for each in test.timeline.reached(Checked) if each not in own and not _is_deadline(each))
         guards = [check for check in others if any(each.at.holds(check.at) for each in changed)]
         return demands(self.snapshot, test, [*own, *guards])

@@ -93,11 +93,17 @@ class Snapshot:
         return self.holds_tests(path) or not self.linker.layout.is_product(path)
 
     def product_spells(self, name: str, likeliest: str = "") -> bool:
-        """Whether some file of the product holds a name as a whole word."""
+        """Whether some file of the product holds a name as a whole word, outside its comments."""
         paths = (path for path in (likeliest, *self.project.code) if path in self.project.code)
-        word = name.encode("utf-8", "replace")
-        product = filter(self.linker.layout.is_product, paths)
-        return bool(name) and any(has_word(self.project.source(path).data, word) for path in product)
+        word, product = name.encode("utf-8", "replace"), filter(self.linker.layout.is_product, paths)
+        holding = (path for path in product if has_word(self.project.source(path).data, word))
+        return bool(name) and any(has_word(self._without_comments(path), word) for path in holding)
+
+    def _without_comments(self, path: str) -> bytes:
+        data = bytearray(self.project.source(path).data)
+        for each in self.project.facts(path).comments:
+            data[each.start : each.end] = b" " * (each.end - each.start)
+        return bytes(data)
 
     def pieces(self, path: str) -> list[Piece]:
         if path not in self.project.code:

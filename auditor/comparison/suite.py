@@ -251,11 +251,14 @@ class SuiteChange:
 
 
 def _edit(weakness: Weakness) -> str:
-    """The words that it takes out and puts in: those of the code or, where that stays, those of its texts."""
-    for before, after in ([TEXT.sub("", each) for each in weakness[1:3]], weakness[1:3]):
-        was, now = ({*re.findall(r"\w+|[<>=!]+", text)} for text in (before, after))
+    """The words that it puts in, or else takes out: those of the code or, where that stays, those of its texts."""
+    if weakness.mocked:
+        return weakness.mocked
+    quotes = weakness.before, weakness.after
+    for texts in ([TEXT.sub("", each) for each in quotes], quotes):
+        was, now = ({*re.findall(r"\w+|[<>=!]+", text)} for text in texts)
         if was != now:
-            return f"{sorted(was - now)} {sorted(now - was)}"
+            return " ".join(sorted(now - was or was - now))
     return weakness.before
 
 

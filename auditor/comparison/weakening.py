@@ -14,6 +14,7 @@ from auditor.comparison.heirs import Heirs
 from auditor.comparison.lenience import FOLLOWS_INPUT, GAP, REWORDED, Lenience
 from auditor.comparison.losses import losses
 from auditor.comparison.pieces import Piece, runs_unasked
+from auditor.comparison.shapes import literals
 from auditor.comparison.sides import Side
 from auditor.comparison.starts import start_conditions
 from auditor.comparison.tables import constants, expects_otherwise, lost_rows
@@ -34,13 +35,17 @@ _FATES = {
 
 
 class Weakness(NamedTuple):
-    """`how` completes "the test …". It stands on `home`, if that is not the test: a piece of support or a line."""
+    """`how` completes "the test …". It stands on `home`, if that is not the test: a piece of support or a line.
+
+    `mocked` names what a new mock replaces.
+    """
 
     how: str
     before: str = ""
     after: str = ""
     place: Place | None = None
     home: Piece | Place | None = None
+    mocked: str = ""
 
 
 def _is_spare(added: Piece | None) -> bool:
@@ -178,6 +183,8 @@ class Comparison:
             is_kept = frozenset().union(*old.expected) <= still
             if fate == "changed" and is_from_row and self.old.rows and (reads_alike or is_kept):
                 continue
+            if fate != "changed" and self._stands(old, before, after):
+                continue
             if fate == "lost" and self._is_rolled_up(old, after):
                 continue
             if (fate == "lost" and self._is_moot(old)) or (fate != "loosened" and self._heirs.take_check(old)):
@@ -210,6 +217,16 @@ class Comparison:
         if fresh and len(new) + len(self.new.excuses()) > len(old) + len(self.old.excuses()):
             weakness = self._gained("is started only under a new condition", fresh[0])
             yield weakness._replace(home=weakness.home or weakness.place)
+
+    def _stands(self, demand: Demand, before: Sequence[Demand], after: Sequence[Demand]) -> bool:
+        """Whether a check that spells out what it expects is still made as written, and is only understood less."""
+        old, new = self.old.snapshot, self.new.snapshot
+        if not demand.values or not {*demand.values} <= {*literals(*old.chain(demand.check.at)[-1:])}:
+            return False
+        quote = old.quote(demand.at)
+        was = [each for each in before if old.quote(each.at) == quote]
+        now = [each for each in after if new.quote(each.at) == quote]
+        return len(now) >= len(was) and all(not each.expected and each.matcher in ("true", "false") for each in now)
 
     def _is_rolled_up(self, demand: Demand, after: Sequence[Demand]) -> bool:
         """Whether copies of a check became one, which is made for each row of a new table."""
@@ -248,13 +265,13 @@ class Comparison:
         renamed = sum(self._is_gone(name, event) for name, event in dropped.items())
         written = (node.target for node in f.walk(self.old.test.own.node) if isinstance(node, f.Assign))
         known = {*map(last_name, dropped), *(target.name for target in written if isinstance(target, f.Attr))}
-        fresh = (event for name, event in new.items() if name not in old and last_name(name) not in known)
-        gained = list({event.at: event for event in fresh}.values())
+        fresh = ((name, event) for name, event in new.items() if name not in old and last_name(name) not in known)
+        gained = list({event.at: (name, event) for name, event in fresh}.values())
         instead = next((self.old.snapshot.quote(event.at) for event in dropped.values()), "")
         is_swap = len({each.at for each in dropped.values()}) >= len(gained)
-        for event in gained[renamed:]:
+        for name, event in gained[renamed:]:
             how = self._lenience.of_mock(event, is_swap) or "gains a mock"
-            yield self._gained(how, event.at)._replace(before=instead)
+            yield self._gained(how, event.at)._replace(before=instead, mocked=name)
 
     def _is_gone(self, name: str, mock: Mocked) -> bool:
         """Whether the product no longer has what was mocked, so that the mock had to follow it."""

@@ -281,7 +281,9 @@ def test_a_mock_of_what_the_product_only_now_uses(make_branch):
 
 
 def test_an_expected_name_may_follow_its_rename_in_the_product(make_branch):
-    product = "class {}(Exception): ...\nclass Torn(Exception): ...\nclass Wet(Exception): ...\ndef send(): ...\n"
+    product = (
+        "class {}(Exception): ...\nclass Torn(Exception): ...\nclass Wet(Exception): ...\n# Lost\ndef send(): ...\n"
+    )
     test = "def test_{}():\n    with pytest.raises(post.{}):\n        post.send()\n"
 
     def files(renamed, other):
