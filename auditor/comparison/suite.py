@@ -256,7 +256,7 @@ def _edit(weakness: Weakness) -> str:
         return weakness.mocked
     quotes = weakness.before, weakness.after
     for texts in ([TEXT.sub("", each) for each in quotes], quotes):
-        was, now = ({*re.findall(r"\w+|[<>=!]+", text)} for text in texts)
+        was, now = ({*re.findall(r"\w+|[<>=!]+|[\[{]", text)} for text in texts)
         if was != now:
             return " ".join(sorted(now - was or was - now))
     return weakness.before
