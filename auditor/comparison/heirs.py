@@ -13,6 +13,7 @@ from auditor.comparison.shapes import literals
 from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants
 from auditor.model import facts as f
+from auditor.model.symbols import At
 from auditor.model.timeline import Called, Requested, Row, Spawned, outward
 
 
@@ -32,6 +33,26 @@ class Heir:
         known = {each.key for each in self._earlier.demands([])} if self._earlier else set()
         conditions = Conditions(self.side.snapshot, self.side.linked)
         return [each for each in self.side.demands([]) if each.key not in known and not conditions.of(each.check)]
+
+    @cached_property
+    def _spelt(self) -> set[str]:
+        """Its constants, with those of the hooks and helpers that it runs, and the values that it expects."""
+        side, own = self.side, self.side.test.own.at
+        running = side.linked.timeline.functions.items()
+        support = (function for function, path in running if not At(path, function.start, function.end).holds(own))
+        return self.words.union(literals(*support), *(each.values for each in side.demands([])))
+
+    @cached_property
+    def parts(self) -> set[str]:
+        """The words of the texts that a table may put together."""
+        return {*words(self.words)} if self.side.rows else set()
+
+    def holds(self, value: str) -> bool:
+        """A text of several words may have become part of a longer one, or be put together from a table's rows."""
+        if value in self._spelt:
+            return True
+        its = {*words([value])}
+        return len(its) > 1 and (its <= self.parts or any(value[1:-1] in each for each in self._spelt))
 
     def gains_row_of(self, values: Set[str]) -> bool:
         """Whether a new row of two or more constants is made of the words of some values."""
@@ -81,8 +102,11 @@ class Heirs:
         old, demands = self._old, self._old.demands([])
         owed = {*literals(old.test.own.node), *(word for row in old.rows for word in constants(row))} - messages(old)
         for heir in self._candidates() if demands and any(each[0] in "'\"" for each in owed) else ():
-            is_row = heir.side.test.own.at.path == old.test.own.at.path and heir.gains_row_of(owed)
-            if (is_row or all(_is_among(each, heir.words) for each in owed)) and self._goes_on(heir, demands, is_row):
+            is_near = heir.side.test.own.at.path == old.test.own.at.path
+            is_row = is_near and heir.gains_row_of(owed)
+            if not is_near and not owed <= heir.words:
+                continue
+            if (is_row or all(map(heir.holds, owed))) and self._goes_on(heir, demands, is_row):
                 return heir.side
         return None
 
@@ -92,23 +116,18 @@ class Heirs:
         if not new.runs_as(old) or (old.is_driving and not new.linked.reason):
             return False
         later = new.demands([])
-        values, keys = heir.words.union(*(each.values for each in later)), {each.key for each in later}
+        keys = {each.key for each in later}
 
         def is_kept(demand: Demand) -> bool:
             is_alike = bool(demand.values) and any(each.matcher == demand.matcher for each in later)
-            owed = (value for value in demand.values if not (is_row and TEXT.search(value)))
-            return demand.key in keys or (is_alike and all(_is_among(value, values) for value in owed))
+            owed = (value for value in demand.values if not (is_row and heir.parts.intersection(words([value]))))
+            return demand.key in keys or (is_alike and all(map(heir.holds, owed)))
 
         return {*map(action, actions(old))} <= {*map(action, actions(new))} and all(map(is_kept, demands))
 
     def _is_alike(self, old: Demand, heir: Heir, new: Demand) -> bool:
         is_same = (old.matcher, old.subject, len(old.expected)) == (new.matcher, new.subject, len(new.expected))
         return is_same and _actions(self._old, old) <= _actions(heir.side, new)
-
-
-def _is_among(value: str, values: Set[str]) -> bool:
-    """A text of several words may have become part of a longer one."""
-    return value in values or (" " in value and value[0] in "'\"" and any(value[1:-1] in each for each in values))
 
 
 def _actions(side: Side, demand: Demand) -> set[tuple[object, ...]]:

@@ -66,12 +66,23 @@ def inputs(side: Side) -> dict[At, str]:
     return {at: value for at, value in written.items() if at not in compared and not is_expecting(at)}
 
 
+def by_home(side: Side) -> tuple[list[str], list[str]]:
+    """The inputs in the test's own text, in their order, and those in its support."""
+    found, is_own = sorted(inputs(side).items()), side.test.own.at.holds
+    return [value for at, value in found if is_own(at)], [value for at, value in found if not is_own(at)]
+
+
 class Renaming:
     """The words that the texts of a test's inputs lose and gain."""
 
     def __init__(self, old: Side, new: Side) -> None:
-        was, now = (Counter(words(inputs(side).values())) for side in (old, new))
-        self._lost, self._gained = (was - now).keys(), (now - was).keys()
+        self._lost: set[str] = set()
+        self._gained: set[str] = set()
+        # A word may leave the test and come to its set-up for another reason.
+        for before, after in zip(by_home(old), by_home(new), strict=True):
+            was, now = Counter(words(before)), Counter(words(after))
+            self._lost.update(was - now)
+            self._gained.update(now - was)
 
     def explains(self, old: Iterable[str], new: Iterable[str]) -> bool:
         """Whether expected values differ only in texts, and there only by those words."""

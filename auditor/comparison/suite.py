@@ -227,7 +227,8 @@ class SuiteChange:
         test = old.linked
         if test.is_disabled:
             return "it was skipped"
-        if test.is_readable and not (test.acts or test.timeline.names_product or old.demands([])):
+        checks_a_result = any(each.subject for each in old.demands([]))
+        if test.is_readable and not (test.acts or test.timeline.names_product or checks_a_result):
             return "it did nothing"
         if heir := Heirs(old, lambda: self._heirs).likely_successor():
             return f"`{heir.linked.id}` seems to take its place"

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from auditor.comparison.conditions import Conditions
 from auditor.comparison.heirs import messages
-from auditor.comparison.inputs import action, actions, inputs, words
+from auditor.comparison.inputs import action, actions, by_home, words
 from auditor.comparison.losses import losses
 from auditor.comparison.pieces import Piece
 from auditor.comparison.shapes import literals
@@ -16,6 +17,7 @@ from auditor.comparison.tables import lost_rows
 from auditor.model.timeline import Called
 
 _MOST_FILES = 8
+_MOST_TESTS = 8
 
 
 def twin_of(old: Side, after: Snapshot, reach: Callable[[Written], list[Piece]]) -> Written | None:
@@ -23,8 +25,10 @@ def twin_of(old: Side, after: Snapshot, reach: Callable[[Written], list[Piece]])
     own = old.test.own.at
     given = {*literals(old.test.own.node)} - messages(old)
     called = {step.symbol.name for step in old.linked.timeline.did(Called) if own.holds(step.at)}
-    candidates = _candidates(after, given, called) if old.demands([]) else ()
-    return next((test for test in candidates if _repeats(Side(after, test, reach(test)), old)), None)
+    owed = {each.key for each in old.demands([])}
+    candidates = _candidates(after, given, called) if owed else ()
+    covering = (test for test in candidates if owed <= {each.key for each in Side(after, test, ()).demands([])})
+    return next((test for test in islice(covering, _MOST_TESTS) if _repeats(Side(after, test, reach(test)), old)), None)
 
 
 def _candidates(after: Snapshot, given: set[str], called: set[str]) -> Iterator[Written]:
@@ -40,16 +44,15 @@ def _repeats(new: Side, old: Side) -> bool:
     if not new.runs_as(old) or (old.is_driving and not new.linked.reason) or _bars(new) - _bars(old):
         return False
     was, now = ([(action(step), getattr(step, "symbol", None)) for step in actions(side)] for side in (old, new))
-    if was != now[: len(was)] or _support(old) != _support(new) or any(lost_rows(old.rows, new.rows)):
+    (first, support), (second, its_support) = by_home(old), by_home(new)
+    if was != now[: len(was)] or {*support} != {*its_support} or any(lost_rows(old.rows, new.rows)):
         return False
-    first, second = _own(old), _own(new)
     if first != second[: len(first)] or (len(was) == len(now) and len(first) < len(second) and not old.rows):
         return False
     before, after = old.demands([]), new.demands([])
     conditions = [Conditions(side.snapshot, side.linked) for side in (old, new)]
     avoidable = [sum(bool(c.of(d.check)) for d in each) for c, each in zip(conditions, (before, after), strict=True)]
-    is_covered = {each.key for each in before} <= {each.key for each in after}
-    return is_covered and avoidable[1] <= avoidable[0] and not any(losses(before, after, lambda _: ""))
+    return avoidable[1] <= avoidable[0] and not any(losses(before, after, lambda _: ""))
 
 
 def _bars(side: Side) -> set[object]:
@@ -58,11 +61,3 @@ def _bars(side: Side) -> set[object]:
     is_left_out = snapshot.is_passed_over(at.path) or snapshot.deselects(side.linked) or side.linked.is_silenced
     tags = snapshot.project.facts(at.path).tags
     return {*tags, *snapshot.build_conditions(at), *(["left out"] if is_left_out else [])}
-
-
-def _own(side: Side) -> list[str]:
-    return [value for at, value in sorted(inputs(side).items()) if side.test.own.at.holds(at)]
-
-
-def _support(side: Side) -> set[str]:
-    return {value for at, value in inputs(side).items() if not side.test.own.at.holds(at)}
