@@ -32,8 +32,6 @@ def _severity(context: Context, brought: Brought) -> Severity:
     breach, symbol, boundaries = brought.breach, brought.symbol, context.boundaries
     if brought.type_only or breach is None:
         return "advisory"
-    if breach.is_of_file and symbol.name and boundaries.is_library_export(symbol):
-        return "advisory"
     if breach.by_path and symbol.path and not boundaries.covering(symbol.path):
         is_loose_script = not context.project.resolver_for(symbol.path).is_published(symbol.path)
         return "advisory" if is_loose_script else breach.severity

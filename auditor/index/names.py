@@ -197,8 +197,11 @@ class Index:
         for node, binding in unit.stars:
             site = unit.site(node, binding)
             source = self.star_source(site)
-            if source is not None:
-                yield from self._members(source, name, (*stars, site), seen)
+            if source is None:
+                continue
+            for candidate in self._members(source, name, (*stars, site), seen):
+                if not (site.resolution.only_exports and _is_private_import(candidate)):
+                    yield candidate
 
     def submodule(self, space: Space, name: str) -> Space | None:
         """A module that is a member of another by the layout alone."""
@@ -353,3 +356,10 @@ class Index:
             if self.layout.is_product(path):
                 return Symbol(path, "", "module")
         return None
+
+
+def _is_private_import(candidate: Candidate) -> bool:
+    """Whether a file imports a name, or declares a module of that name, and keeps it to itself."""
+    if not isinstance(candidate, Named) or candidate.unit.outer is not None or not candidate.definitions:
+        return False
+    return candidate.unit.only_imports(candidate.name) and candidate.name not in candidate.unit.facts.exports.values()

@@ -56,12 +56,14 @@ class Resolution(NamedTuple):
     """Where a specifier leads: to a `module`, to an `external` library, or, with neither, nowhere.
 
     `external` is the library's canonical name, which idioms are written against. Data files and generated
-    code that is known to be absent are external too, so that they are no finding.
+    code that is known to be absent are external too, so that they are no finding. With `only_exports`, the
+    importer cannot see what the module keeps private.
     """
 
     module: Module | None = None
     external: str = ""
     breach: Breach | None = None
+    only_exports: bool = False
 
 
 class Launch(NamedTuple):

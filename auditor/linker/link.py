@@ -27,7 +27,7 @@ from auditor.model.linked import LinkedFile, LinkedTest
 from auditor.model.symbols import At
 from auditor.project.files import Project
 from auditor.project.layout import Layout
-from auditor.project.naming import is_level_name, is_named_after, words_of
+from auditor.project.naming import is_level_name, words_of
 
 # Enough for helpers 2,000 deep. Much more would let a deeply nested JSON manifest overflow the C stack.
 _RECURSION_LIMIT = 30_000
@@ -169,12 +169,10 @@ class Linker:
         }
 
     def _is_written_as_unit(self, test: LinkedTest) -> bool:
-        """Whether a test calls a private function, its own package, or the module that its file is named after."""
+        """Whether a test calls a private function, or code of the very module that it is a part of."""
         unit = self.index.unit(test.at.path)
         return any(
-            call.symbol.path in unit.module.files
-            or unit.language.looks_private(call.symbol.root)
-            or is_named_after(unit.path, call.symbol.path)
+            call.symbol.path in unit.module.files or unit.language.looks_private(call.symbol.root)
             for call in test.passage.bypassing_calls
             if test.extent.holds(call.at)
         )

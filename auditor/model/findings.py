@@ -29,8 +29,7 @@ class Breach(NamedTuple):
     if its target is product code, which the linker decides.
 
     Unless it is `absolute`, it is excused by `allow`, `helpers` or a handler in the test's own package. `by_path`: the
-    file is loaded by its path, which a `library` handler does not excuse. `is_of_file`: only the file is unpublished,
-    and the names in it may be exported from another.
+    file is loaded by its path, which a `library` handler does not excuse.
     """
 
     reason: str
@@ -38,7 +37,6 @@ class Breach(NamedTuple):
     severity: Severity = "blocking"
     absolute: bool = False
     by_path: bool = False
-    is_of_file: bool = False
 
 
 class Related(NamedTuple):

@@ -446,6 +446,14 @@ UNKNOWN_LIBRARIES = {
         def test_unverified_by_a_command_builder():
             assert acme.CommandBuilder("shop").start().read() == fee(1)
 
+        def test_unverified_by_a_member_that_names_the_command():
+            import sh
+            assert sh.shop("fees") == fee(1)
+
+        def test_unverified_by_a_key_that_names_the_command():
+            from plumbum import local
+            assert local["shop"]() == fee(1)
+
         def test_unverified_by_a_wrapper():
             assert subprocess.check_output(["timeout", "5", "shop"]) == fee(1)
 

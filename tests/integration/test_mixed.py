@@ -148,8 +148,8 @@ def test_an_import_that_a_bypass_shares_with_a_class_in_doubt_is_no_further_find
     }
 
 
-def test_a_direct_call_of_the_module_that_names_the_file_is_in_doubt(lending):
+def test_a_direct_call_blocks_even_if_the_file_is_named_after_its_module(lending):
     files = {"tests/test_fines.py": suite("a", "named"), "tests/test_desk.py": suite("b", "other")}
     lending.write({"audit.toml": 'mixed = ["tests"]\n', **files})
     found = {(each["rule"], each["test"], each["severity"]) for each in lending.check()["findings"]}
-    assert found == {("entrypoint-bypass", "test_named", "uncertain"), ("entrypoint-bypass", "test_other", "blocking")}
+    assert found == {("entrypoint-bypass", "test_named", "blocking"), ("entrypoint-bypass", "test_other", "blocking")}

@@ -84,7 +84,7 @@ class RustResolver(Resolver):
         package = self._owner(importer)
         found = self._cargo.dependencies(package).get(name) if package else None
         if isinstance(found, Package):
-            return self._at(found.library and found.library.root)
+            return self._at(found.library and found.library.root)._replace(only_exports=True)
         return Resolution(external=found or name) if found or name in _BUILT_IN else None
 
     def _owner(self, path: str) -> Package | None:

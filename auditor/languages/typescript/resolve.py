@@ -145,7 +145,7 @@ class NodeResolver(Resolver):
         if package.exports is None or path in (published := self._sources.published(package)):
             return None
         # With no export traced to a source, this file may be one.
-        return self._unpublished(package)._replace(severity="blocking" if published else "uncertain", is_of_file=True)
+        return self._unpublished(package)._replace(severity="blocking" if published else "uncertain")
 
     @staticmethod
     def _unpublished(package: Package) -> Breach:

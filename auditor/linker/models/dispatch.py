@@ -105,7 +105,7 @@ class Models:
             effect(host, call, result)
         if has(call.tags, "entry") if plan.early or plan.late else has_entry:
             operating.notice(host, call, result)
-        elif result.origin != "product" and (not call.kinds or call.callee_tags):
+        elif result.origin != "product" and (not call.kinds or call.callee_tags or "finds-program" in call.kinds):
             operating.notice_unknown_client(host, call, result)
 
     def _run_checks(self, meaning: Meaning, call: Invocation, result: Opaque) -> None:

@@ -118,6 +118,8 @@ def notice_unknown_client(host: Host, call: Invocation, result: Opaque) -> None:
         return
     if call.name.endswith("!") and not call.kinds:
         host.give_up(call.at, f"the macro `{last_name(call.name)}` is not expanded", "entry")
+    elif "finds-program" in call.kinds:
+        host.give_up(call.at, f"`{call.name}` runs a program, which may be the product", "entry")
     elif plugins := sorted([tag.name for tag in call.callee_tags if tag.kind == "plugin"]):
         host.give_up(call.at, f"the fixture `{plugins[0]}` is unknown, and may be a client", "entry")
     elif outlets := sorted([tag.name for tag in call.callee_tags if tag.kind == "outlet"]):
