@@ -54,11 +54,6 @@ def implies(new: Demand, old: Demand) -> bool:
         return True
     if said is not None and said[0] == "empty" and is_sized(old) and not new.expected and not gist(new):
         return new.matcher == ("false" if said[1] else "true")
-    if new.matcher in ("true", "false") and len(new.subject) == 1:
-        # A method may ask what a function did, or the constant that it was given may now be computed.
-        asked = new.subject[0].removesuffix("()").lower()
-        if old.matcher == (asked if new.matcher == "true" else f"not {asked}"):
-            return True
     was, now = _sole(old), _sole(new)
     if old.matcher == "==" and was in _ZEROS and is_named("zero-matcher", new.matcher):
         return True
