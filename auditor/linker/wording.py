@@ -170,7 +170,8 @@ class _Relations:
             is_written = any(self._is_constant(option) for option in value.options)
             return is_written and not has(value.tags, "reply", "run", "direct")
         if isinstance(value, Opaque):
-            return codes.number(value, self._idioms) is not None or _is_named_constant(value) or self._is_built(value)
+            is_written = _is_named_constant(value) or self._is_built(value) or self._laid_out(value) is not None
+            return is_written or codes.number(value, self._idioms) is not None
         if isinstance(value, Obj):
             return value.cls is None
         return isinstance(value, Lit | ClassValue) or (isinstance(value, Seq) and value.exact)
@@ -186,6 +187,15 @@ class _Relations:
         is_instance = value.type is not None and value.type.name == last_name(call.name)
         return (is_wrapper or is_instance) and all(self._is_constant(given) for given in call.values)
 
+    def _laid_out(self, value: Opaque) -> Lit | None:
+        """The text that a value is, apart from its case, its margins or its division into lines."""
+        call = value.call
+        if call is None or value.tags or last_name(call.name) not in self._idioms.words("lays-out"):
+            return None
+        if isinstance(call.receiver, Opaque):
+            return self._laid_out(call.receiver)
+        return call.receiver if isinstance(call.receiver, Lit) else None
+
     def _constants(self, value: Value, depth: int) -> frozenset[str]:
         if isinstance(value, Many):
             return frozenset([spelt for option in value.options for spelt in self._constants(option, depth)])
@@ -199,6 +209,8 @@ class _Relations:
             return UNKNOWN
         if isinstance(value, Lit):
             return repr(value.value)
+        if isinstance(value, Opaque) and (written := self._laid_out(value)) is not None:
+            return repr(written.value)
         if isinstance(value, Seq):
             return f"[{', '.join(map(inner, value.items))}]"
         if isinstance(value, Obj):

@@ -110,4 +110,6 @@ def split(host: Host, call: Invocation) -> Value | None:
     if not may_be_text(whole):
         return None
     rows = [[Lit(word, None, whole.tags) for word in each.split(separator or None)] for each in texts(whole)]
-    return join([Seq(bounded([*row]), exact=False) for row in rows])
+    is_plain = not call.keywords and len(given) == bool(separator) and whole is call.receiver and isinstance(whole, Lit)
+    is_known = is_plain and HOLE not in f"{text(whole)}{separator}"
+    return join([Seq([*row]) if is_known else Seq(bounded([*row]), exact=False) for row in rows])
