@@ -14,9 +14,10 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
         past = [each for each in statement.brings if each.breach and not _is_excused(context, statement, each)]
         worst = max(past, key=lambda each: RANK[_severity(context, each)], default=None)
         if worst is not None and worst.breach is not None:
+            severity = _severity(context, worst)
             yield Finding(
                 "source-import",
-                _severity(context, worst),
+                severity,
                 context.place(statement.at),
                 f"`{worst.concealed or statement.written}` {worst.breach.reason}",
                 worst.breach.help,
@@ -24,7 +25,9 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
                 cause=statement.module,
                 related=context.chain(statement.chain),
                 users=tuple(statement.users),
-                names=tuple(each.concealed or each.symbol.name for each in past),
+                names=tuple(
+                    each.concealed or each.symbol.name for each in past if _severity(context, each) == severity
+                ),
             )
 
 
@@ -60,4 +63,5 @@ def _is_excused(context: Context, statement: LinkedImport, brought: Brought) -> 
     in_handler_file = not brought.concealed and boundaries.is_handler_file(file)
     if brought.breach is not None and brought.breach.by_path:
         in_handler_file &= any(path == file and entry.type != "library" for entry, path, _ in boundaries.handlers)
-    return is_own_package and (in_handler_file or boundaries.is_named_handler(symbol))
+    is_passed_on = bool(file) and context.index.unit(file).language.keeps_imports and boundaries.is_allowed(symbol)
+    return is_own_package and (in_handler_file or is_passed_on or boundaries.is_named_handler(symbol))

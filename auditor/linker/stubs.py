@@ -128,7 +128,8 @@ def _expects(check: Check, canned: list[Value]) -> bool:
     """Whether a check expects one of these values, or nothing but parts of them."""
     values, parts = flatten([check.condition]), flatten(canned)
     literals = [value for value in values if isinstance(value, Lit)]
-    is_of_parts = bool(literals) and all(any(_is_same(value, part) for part in parts) for value in literals)
+    is_telling = any(value.value not in (0, 1, "") for value in literals)  # Those are as often a count or a default.
+    is_of_parts = is_telling and all(any(_is_same(value, part) for part in parts) for value in literals)
     return is_of_parts or any(_is_same(value, each) for value in values for each in canned)
 
 

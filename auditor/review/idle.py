@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator
 
 from auditor.checks import never_run
@@ -10,6 +11,8 @@ from auditor.comparison.suite import SuiteChange
 from auditor.engine import sifting
 from auditor.engine.audits import judge
 from auditor.model.findings import Finding
+
+_SAMPLES = re.compile(r"(?:^|/)(?:examples?|samples?|templates?)/")
 
 
 def idle_tests(change: SuiteChange, rules: Collection[str]) -> list[Finding]:
@@ -29,8 +32,9 @@ def _raised(change: SuiteChange) -> Iterator[Finding]:
         if test.linked.never_run is not None:
             yield never_run.finding(context, test.linked, test.linked.never_run)
     for linked in map(after.run, changed):
-        # A file that the runner leaves out may be a sample that other tests are given.
-        is_sample = not linked.timeline.names_product and after.is_passed_over(linked.id.partition("::")[0])
+        path = linked.id.partition("::")[0]
+        # Such a file may be a sample that other tests, or the product's users, are given.
+        is_sample = not linked.timeline.names_product and (after.is_passed_over(path) or _SAMPLES.search(path))
         if not linked.skipped and not linked.starts_suite and not is_sample:
             found = judge("vacuous-assertion", context, linked)
             # A shared helper's idle check is not this test's doing, unless the test has no other.

@@ -461,6 +461,7 @@ def test_an_application_and_its_unpublished_parts_are_no_libraries(project):
     files |= {
         "bot/package.json": '{"name": "bot", "main": "index.js", "scripts": {"start": "node index.js"}}',
         "bot/index.js": 'require("words").greet();\n',
+        "stub/package.json": '{"name": "stub", "scripts": {"start": "node bot/index.js"}}',
         "words/package.json": '{"name": "words", "private": true, "exports": "./index.js"}',
         "words/index.js": "exports.greet = () => {};\n",
         "go/go.mod": "module example.com/tally\n",
@@ -470,6 +471,7 @@ def test_an_application_and_its_unpublished_parts_are_no_libraries(project):
     _, entries = propose(project, files)
     assert handlers(entries, "library") == ["offered/src/lib.rs"]
     assert (entries["bot"]["handler"], entries["bot"]["scope"]) == ("bot/index.js", ["bot/index.js", "words/**"])
+    assert "stub" not in entries
 
 
 def test_a_launcher_guards_the_source_and_the_support_of_its_suite_stays_apart(project):

@@ -43,7 +43,8 @@ def _programs(resolver: Resolver, builds: Builds, package: Package, library: Lib
     has_start = not bins and "start" in table(package.manifest.get("scripts"))
     if has_start and (library is None or library.doubtful or library.names == ()):
         is_member = bool(package.folder) and package.manifest.get("private") is True
-        for path in (launch.path for launch in resolver.launches(["npm", "start"], manifest)):
+        started = (launch.path for launch in resolver.launches(["npm", "start"], manifest))
+        for path in (path for path in started if not package.folder or path.startswith(f"{package.folder}/")):
             yield Program(
                 basename(_title(package)), package.folder, path, f"`npm start` runs {path}", doubtful=is_member
             )

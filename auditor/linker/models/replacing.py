@@ -215,8 +215,12 @@ def along(host: Host, dotted: str, unit: Unit) -> list[Value]:
     head, *rest = dotted.split(".")
     module = unit.resolve(head).module
     values: list[Value] = [Mod(Space(module)) if module else external(unit, head)]
-    for name in rest:
-        values.append(host.find(values[-1], name, unit))
+    for position, name in enumerate(rest, 1):
+        owner = values[-1]
+        # The owner of the last name is imported, so a submodule wins over a function that its package names alike.
+        inner = host.index.submodule(owner.space, name) if isinstance(owner, Mod) and position < len(rest) else None
+        found = host.find(owner, name, unit)
+        values.append(Mod(inner) if inner and isinstance(found, Closure) else found)
     return values
 
 

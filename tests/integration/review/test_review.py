@@ -330,6 +330,7 @@ def test_a_sample_that_the_runner_leaves_out_need_not_be_able_to_fail(make_branc
     branch = make_branch({"pytest.ini": "[pytest]\nnorecursedirs = artifacts\n"})
     idle = "def test_sum():\n    assert 2 == 2\n"
     branch.project.write({f"tests/{each}/test_sum.py": idle for each in ("artifacts", "unit")})
+    branch.project.write({"examples/starter/tests/test_sum.py": idle})
     assert [each["path"] for each in branch.report()["findings"]] == ["tests/unit/test_sum.py"]
 
 
@@ -431,3 +432,19 @@ func TestShelves(t *testing.T) { suite.Run(t, new(Shelves)) }
     (finding,) = branch.report("--select", "weakened-test")["findings"]
     assert finding["message"].startswith("`TestStored` is retagged")
     assert finding["message"].endswith("before `'…/emma'`, after `'…/books'`")
+
+
+def test_a_type_that_joins_an_old_import_brings_no_finding(make_branch):
+    spec = 'import { add } from "../../lib/sums.ts";\ntest("adds", () => expect(add(1)).toBe(2));\n'
+    branch = make_branch(
+        {
+            "package.json": '{"name": "tally", "exports": "./lib/index.ts"}',
+            "lib/index.ts": "export const version = 1;\n",
+            "lib/sums.ts": "export type Sum = number;\nexport function add(n) {}\nexport function less(n) {}\n",
+            "tests/integration/sums.test.ts": spec,
+        }
+    )
+    branch.edit("tests/integration/sums.test.ts", "{ add }", "{ add, type Sum }")
+    assert branch.report()["findings"] == []
+    branch.edit("tests/integration/sums.test.ts", "type Sum", "less")
+    assert [each["rule"] for each in branch.report()["findings"]] == ["source-import"]
