@@ -141,7 +141,10 @@ class RustResolver(Resolver):
 
     def is_built(self, path: str) -> bool:
         place = self._trees.place(path)
-        return place is None or not place.is_off
+        if place is not None:
+            return not place.is_off
+        package = self._cargo.package_of(path)
+        return package is None or not package.holds(path, "examples")  # What is there and in no target is a sample.
 
     def package_of(self, path: str) -> str:
         package = self._owner(path)
