@@ -30,6 +30,7 @@ REWORDED = "checks the same text in another way"
 TABLED = "has its values moved into a table"
 DROPS_STEP = "drops a set-up step with its guard"
 CANNOT_FAIL = "drops the guard of a call that no longer fails"
+SWAPS_HELPER = "trades a helper that also checked its argument's type for another"
 MOCKS_NEW = "mocks what the product only now uses"
 MOCKS_LIBRARY = "is a unit test and gains a mock that replaces no product code"
 SWAPS_MOCK = "trades one mock for another"
@@ -37,7 +38,7 @@ SHARES_MOCK = "shares a mock with the new tests of its file"
 JOINS_UNITS = "goes through no entrypoint and moves to the unit tests"
 MILD = frozenset(
     {LISTS_MORE, MAY_AGREE, FOLLOWS_INPUT, FOLLOWS_PRODUCT, REWORDED, TABLED, DROPS_STEP, CANNOT_FAIL}
-    | {MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, JOINS_UNITS}
+    | {SWAPS_HELPER, MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, JOINS_UNITS}
 )
 
 GAP = r"\x00"
@@ -62,6 +63,8 @@ class Lenience:
         """`fresh` are the checks that the change writes."""
         if fate != "loosened" and self._is_tabled(old, fresh):
             return TABLED
+        if fate == "lost" and self._went_with_helper(old):
+            return SWAPS_HELPER
         if fate == "lost" and _is_guard(old):
             return DROPS_STEP if self._went_with_step(old) else CANNOT_FAIL if self._cannot_fail(old) else ""
         if fate != "changed" or new is None or old.matcher != new.matcher:
@@ -117,7 +120,7 @@ class Lenience:
             return FOLLOWS_INPUT
         if self._follows_product(old, new):
             return FOLLOWS_PRODUCT
-        return MAY_AGREE if len(old) == len(new) == 1 and _may_agree(old[0], new[0]) else ""
+        return MAY_AGREE if len(old) == 1 and new and all(_may_agree(old[0], each) for each in new) else ""
 
     def _is_tabled(self, old: Demand, fresh: Sequence[Demand]) -> bool:
         """Whether the test's first table and a check that it feeds now spell all that a check expected."""
@@ -144,6 +147,15 @@ class Lenience:
             return False
         turns = ((self._old, self._new, lost), (self._new, self._old, gained))
         return all(_is_only_in(side, other, name) for side, other, names in turns for name in names)
+
+    def _went_with_helper(self, old: Demand) -> bool:
+        """Whether a helper asked for an argument's type, and the test still expects all else that it did."""
+        if old.caller is None or old.matcher != "instanceof" or old.expected:
+            return False
+        if self._old.test.own.shape.digest == self._new.test.own.shape.digest:
+            return False
+        real = {value for each in self._old.demands([]) if each.caller == old.caller for value in each.values}
+        return bool(real) and real <= {value for each in self._new.demands([]) for value in each.values}
 
     def _went_with_step(self, guard: Demand) -> bool:
         """Whether it was about a step that is gone, and that only led up to what the test checks."""

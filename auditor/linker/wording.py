@@ -167,8 +167,10 @@ class _Relations:
     def _is_constant(self, value: Value) -> bool:
         """Whether the test wrote the value down, and did not get it by acting."""
         if isinstance(value, Many):
-            is_written = any(self._is_constant(option) for option in value.options)
-            return is_written and not has(value.tags, "reply", "run", "direct")
+            written = [option for option in value.options if self._is_constant(option)]
+            # A variable may start out empty, and then be given what the product gave.
+            is_filled = bool(value.tags) and all(isinstance(option, Lit) and not option.value for option in written)
+            return bool(written) and not is_filled and not has(value.tags, "reply", "run", "direct")
         if isinstance(value, Opaque):
             is_written = _is_named_constant(value) or self._is_built(value) or self._laid_out(value) is not None
             return is_written or codes.number(value, self._idioms) is not None
