@@ -52,7 +52,8 @@ def if_integration(tests: Sequence[LinkedTest], finding: Finding) -> Finding:
     """The finding, lowered if all of these tests that it is about may be unit tests, which are free to do that."""
     if finding.severity != "blocking" or finding.rule not in _FINE_IN_A_UNIT_TEST:
         return finding
-    users = [test for test in tests if test.id in finding.users]
+    ids = set(finding.users)
+    users = [test for test in tests if test.id in ids]
     if finding.rule == "internal-import":  # A test that bypasses is blocked by a finding of its own.
         users = [test for test in users if test.may_be_unit or test.verdict != "bypass"]
     if not users or not all(test.may_be_unit for test in users):

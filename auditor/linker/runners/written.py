@@ -107,7 +107,7 @@ def run_function(
     injector = Injector(m, unit, tables, given, passed)
     m.run.supplied = injector.value
     injector.start([name for layer in layers for name in layer.fixtures])
-    injector.suspect(unit.resolver.doubtful_fixtures(unit.path))
+    injector.suspect(_doubtful_fixtures(m, unit))
     injected = sum([layer.injected for layer in layers])
     args = injector.arguments(node, injected) if unit.idioms.words("fixture") else None
     for wrapper in own.wrappers:
@@ -138,6 +138,15 @@ def _note_value_lists(m: Machine, test: Closure) -> None:
         if isinstance(mark, f.Call) and "value-list" in unit.idioms.kinds(spelling(mark.callee)):
             rows = m.quietly(partial(m.eval, f.Items(mark.start, mark.end, mark.args), test.scope))
             m.note_tables(Iterated(unit.at(mark), rows))
+
+
+def _doubtful_fixtures(m: Machine, unit: Unit) -> list[str]:
+    """They are asked for once for a file, since the answer takes a search of its text."""
+    known = m.top(unit).memo.others
+    if "doubtful fixtures" not in known:
+        known["doubtful fixtures"] = unit.resolver.doubtful_fixtures(unit.path)
+    names: list[str] = known["doubtful fixtures"]
+    return names
 
 
 def _case_values(node: f.Function, own: Marks, unit: Unit) -> dict[str, Value]:
