@@ -73,11 +73,13 @@ class Replay:
     """`steps` are those of the run, with `Mocked` and `Restored` steps for its changes.
 
     `lives` are its replacements, and `stubbed` has the certain fakes at each call of the product in its body.
+    `fakes_at_sending` has them at each request and program there.
     """
 
     def __init__(self, recorded: list[Step], circumstances: Circumstances, boundaries: Boundaries) -> None:
         self.lives: list[Life] = []
         self.stubbed: dict[Called, list[Life]] = {}
+        self.fakes_at_sending: dict[Requested | Spawned, list[Life]] = {}
         self.stubs: dict[Tag, list[Stubbed]] = {}
         self._circumstances = circumstances
         self._live: list[Life] = []
@@ -102,9 +104,12 @@ class Replay:
                 levels = self._levels(step)
                 for life, level in levels.items():
                     life.level = max(life.level, min(level, drives.get(step, NOT)))
+                fakes = [life for life, level in levels.items() if level == CERTAIN]
                 if isinstance(step, Called):
-                    self.stubbed[step] = [life for life, level in levels.items() if level == CERTAIN]
+                    self.stubbed[step] = fakes
                     self._use_up(step)
+                elif isinstance(step, Requested | Spawned) and step.phase == "body":
+                    self.fakes_at_sending[step] = fakes
 
     def _use_up(self, call: Called) -> None:
         """The test's own call of a double takes the first behaviour that lasts for one call."""

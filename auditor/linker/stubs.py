@@ -12,8 +12,8 @@ from auditor.linker.interp.operations import flatten
 from auditor.linker.interp.values import Cond, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.linker.lifetimes import Life, Replay
 from auditor.linker.models.changes import BLANK, Stubbed, handles
-from auditor.model.symbols import At, has
-from auditor.model.timeline import Called, Checked, Mocked, Step
+from auditor.model.symbols import At, has, only
+from auditor.model.timeline import Called, Checked, Mocked, Requested, Step
 
 READS_BACK = "only reads back what the test gave its own stub"
 OWN_STUB = "is on a mock that nothing but the test uses"
@@ -25,10 +25,18 @@ def judged(replay: Replay, checks: Mapping[Step, Check], index: Index) -> list[S
     stub_calls = {
         call.at for call, lives in replay.stubbed.items() if any(_is_called(call, life, index) for life in lives)
     }
+    unsent = {
+        step.reply if isinstance(step, Requested) else step.run
+        for step, lives in replay.fakes_at_sending.items()
+        if any(_replaces_sender(step, life, index) for life in lives)
+    }
     changed: dict[Step, Step] = {}
     for step, check in checks.items():
-        if isinstance(step, Checked) and not step.vacuous and (reason := _vacuity(check, stub_calls, replay, index)):
-            changed[step] = replace(step, vacuous=reason)
+        if isinstance(step, Checked) and not step.vacuous:
+            outcomes = only(check.tags, "reply", "run", "direct", "result", "outcome")
+            is_unsent = bool(outcomes) and outcomes <= unsent
+            if reason := CALLS_STUB if is_unsent else _vacuity(check, stub_calls, replay, index):
+                changed[step] = replace(step, vacuous=reason)
     own = [check for step, check in checks.items() if isinstance(step, Checked) and not (step.is_guard or step.weak)]
     is_alone = len({step.at for step in replay.steps if isinstance(step, Mocked)}) == 1
     for life in replay.lives:
@@ -81,6 +89,18 @@ def _is_called(call: Called, life: Life, index: Index) -> bool:
         return True
     written = index.project.source(call.at.path).text(call.at.start, call.at.end).partition("(")[0]
     return bool(installed.spelt) and f".{written}".endswith(f".{installed.spelt}")
+
+
+def _replaces_sender(step: Step, life: Life, index: Index) -> bool:
+    """Whether the library's function that would send a request or start a program is a plain stub, in every file."""
+    mock, behaviours = life.installed.mock, [life.behaviour(stub) for stub in (None, *life.stubs)]
+    if mock is None or mock.symbols or mock.doubt or life.installed.slot != (mock.name, "", ()):
+        return False
+    if any(each.has_code or each.calls or each.may_call for each in behaviours):
+        return False
+    is_used_up = any(stub.is_once for stub in life.stubs)
+    written = index.project.source(step.at.path).text(step.at.start, step.at.end).partition("(")[0]
+    return written == mock.name and not is_used_up
 
 
 def _vacuity(check: Check, stub_calls: set[At], replay: Replay, index: Index) -> str:
