@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from auditor.checks.context import Context
 from auditor.model.findings import Finding, Severity
 from auditor.model.linked import LinkedTest
 from auditor.model.symbols import has
-from auditor.model.timeline import Read
+from auditor.model.timeline import Moved, Read, Step, outward
 
 _DECLARATION = re.compile(r"@source-inspection\b\W*\w")
 _TEMPLATES = re.compile(r"(?:^|/)_?(?:templates?|scaffolds?|skeletons?|boilerplates?)/")
@@ -16,7 +17,7 @@ _TEMPLATES = re.compile(r"(?:^|/)_?(?:templates?|scaffolds?|skeletons?|boilerpla
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
     if test.passage.is_exempt:
         return
-    for event, read in _reads(test):
+    for event, read, suspect in _reads(test):
         files = context.search.files_read(read)
         sources = [path for path in files if _is_source(context, path)]
         if len(sources) * 2 <= len(files) or context.boundaries.is_trusted(event.at.path):
@@ -27,6 +28,8 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
             message, related = f"reads the source of {what} as data", context.chain(event.chain)
             is_material = _only_checks_outcomes(test) or all(map(_TEMPLATES.search, sources))
             severity: Severity = "advisory" if is_material else "blocking"
+            if suspect and not is_material:
+                severity, message = "uncertain", f"{message}, unless {suspect} changes the working folder"
             yield context.about(test, "source-read", severity, message, event.at, cause=sources[0], related=related)
 
 
@@ -36,20 +39,50 @@ def _only_checks_outcomes(test: LinkedTest) -> bool:
     return bool(checks) and all(has(check.tags, "reply", "run", "direct", "result") for check in checks)
 
 
-def _reads(test: LinkedTest) -> Iterator[tuple[Read, str]]:
-    """Each read with its path, unless that starts from a working folder which is unknown."""
-    folder = None
+class _Folder(NamedTuple):
+    """The working folder. `path` is None for the runner's own, and empty for an unknown one.
+
+    The `suspect` is code that is not read, and may have changed it since.
+    """
+
+    path: str | None = None
+    suspect: str = ""
+
+    def resolve(self, step: Read | Moved) -> "_Folder":
+        """Where a step's path leads from here."""
+        if not step.written:
+            return _Folder(step.path)
+        if self.path is None:
+            return self._replace(path=step.path)
+        return self._replace(path=self.path and f"{self.path}/{step.written}")
+
+    def after(self, step: Moved) -> "_Folder":
+        return self._replace(suspect=self.suspect or step.suspect) if step.suspect else self.resolve(step)
+
+
+def _reads(test: LinkedTest) -> Iterator[tuple[Read, str, str]]:
+    """Each read whose path is known, with that path and the suspect that may make it another."""
     if not test.timeline.reached(Read):
         return
-    for step in test.timeline.steps:
-        if not isinstance(step, Read):
-            continue
-        if step.path is None:
-            folder = step.written
-        elif folder is None or not step.written:
-            yield step, step.path
-        elif folder:
-            yield step, f"{folder}/{step.written}"
+    suspects: dict[tuple[Read, str], str] = {}
+    for run in test.timeline.runs:
+        folder = while_loading = _Folder()
+        for step in run:
+            if isinstance(step, Moved):
+                folder = folder.after(step)
+                if _is_loading(step) and not step.is_by_runner:
+                    while_loading = while_loading.after(step)
+            elif isinstance(step, Read):
+                path, suspect = (while_loading if _is_loading(step) else folder).resolve(step)
+                if path and suspects.get((step, path)) != "":
+                    suspects[step, path] = suspect
+    for (read, path), suspect in suspects.items():
+        yield read, path, suspect
+
+
+def _is_loading(step: Step) -> bool:
+    """Whether a step is made while the files are loaded, and so before any test, fixture or hook."""
+    return all(hop.call is not None for hop in outward(step.chain))
 
 
 def _is_source(context: Context, path: str) -> bool:

@@ -139,7 +139,9 @@ def _action(step: t.Step) -> str:
     if isinstance(step, t.Operated):
         return f"{step.name.removeprefix('?.')}, with {listed(sorted(tag.name for tag in step.entries))} in hand"
     if isinstance(step, t.Read):
-        return f"reads {step.path.removeprefix('./')}" if step.path else "changes the working folder"
+        return f"reads {step.path.removeprefix('./')}"
+    if isinstance(step, t.Moved):
+        return "" if step.suspect else "changes the working folder"
     if isinstance(step, t.Private):
         return f"touches the private name {step.name}"
     return "skips the test" if isinstance(step, t.Skipped) else ""

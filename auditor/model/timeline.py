@@ -207,14 +207,28 @@ class Commanded(Step):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Read(Step):
-    """A file was read, or (`path` None) the working folder was changed.
+    """A file was read.
 
     `path` is the file if the working folder is still the runner's own. `written` is the path as it was given, if the
-    working folder bears on it; for a change, it is the new folder, and empty where that is unknown.
+    working folder bears on it.
     """
 
-    path: str | None
+    path: str
     written: str = ""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Moved(Step):
+    """The working folder was changed. `path` and `written` are as for a read, and empty where the folder is unknown.
+
+    With a `suspect`, it only may have been: that names code which is not read. One that `is_by_runner` is a fixture,
+    hook or base class, which the runner starts once the files are loaded.
+    """
+
+    path: str = ""
+    written: str = ""
+    suspect: str = ""
+    is_by_runner: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -14,6 +14,7 @@ from auditor.linker.models import (
     declarations,
     detached,
     doubles,
+    folders,
     launchers,
     operating,
     overrides,
@@ -85,6 +86,8 @@ class Models:
             host.call_unknown()
         if origin == "missing":
             host.give_up(call.at, "the code that it calls was not found", "action", "check")
+        if meaning.may_move and (meaning.names_folder or origin in ("library", "missing")):
+            folders.notice_call(host, call, meaning.names_folder)
         if (origin == "library" and meaning.may_act) or "outside" in meaning.kinds:
             host.act()
             result.tags = result.tags | ACTED if result.tags else ACTED
@@ -207,6 +210,8 @@ class Models:
     def product_called(self, callee: Value, call: Invocation, result: Opaque, derived: bool) -> None:
         if isinstance(callee, Closure) and not derived and self._launchers.is_launcher(callee):
             programs.launch(self._host, call, result, callee.scope.unit.path)
+        if callee.symbol is not None and folders.is_named_for_it(callee.symbol.name, call.unit.idioms):
+            folders.notice_call(self._host, call, True)
         commands.handler_called(self._host, call, result)
         doubles.passed(self._host, callee, call, result)
 
@@ -217,12 +222,14 @@ class Models:
         return doubles.filled(self._host, kind, record, at)
 
     def opened(self, manager: Value, at: At) -> None:
+        folders.notice_wrappers(self._host, [manager], at)
         undoing.opened(self._host, manager, at)
 
     def closed(self, manager: Value, opening: list[Event], at: At) -> None:
         undoing.closed(self._host, manager, opening, at)
 
     def begun(self, decorators: list[Value], args: list[Value], at: At) -> list[Value]:
+        folders.notice_wrappers(self._host, decorators, at)
         return undoing.begin(self._host, decorators, args, at)
 
     def ended(self, decorators: list[Value], at: At) -> None:

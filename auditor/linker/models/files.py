@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from auditor.languages.base import HERE, HOLE, ROOT
+from auditor.languages.base import HOLE, ROOT
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import options
 from auditor.linker.interp.texts import concatenate, text, texts
@@ -14,17 +14,6 @@ from auditor.model.timeline import Read
 
 _WRITE_MODE = re.compile(r"[wax][bt+]*")
 _WILDCARDS = re.compile(rf"(?:{HOLE}/)?(?:\*+/?)+")
-
-
-def change_folder(host: Host, call: Invocation, result: Opaque) -> None:
-    given = call.arg(0)
-    folder = given.value if isinstance(given, Lit) and isinstance(given.value, str) else ""
-    is_known = HOLE not in folder and not folder.startswith(HERE) and not host.is_conditional
-    has_moved = any(type(event) is Read and event.path is None for event in host.events)
-    if not folder.startswith("/"):
-        is_known = is_known and bool(folder) and not has_moved
-        folder = f"{ROOT}/{located(folder, call)}"
-    host.emit(Read(call.at, host.when(), None, folder if is_known else ""))
 
 
 def read(host: Host, call: Invocation, result: Opaque) -> None:
@@ -44,9 +33,7 @@ def read(host: Host, call: Invocation, result: Opaque) -> None:
         if "read-definition" in call.kinds and symbol is not None:
             host.emit(Read(call.at, host.when(), f"{ROOT}/{symbol.path}"))
         elif isinstance(option, Lit) and isinstance(path := option.value, str) and not path.startswith(HOLE):
-            is_absolute = path.startswith("/")
-            written = "" if is_absolute or "beside-file" in call.kinds else path
-            host.emit(Read(option.at or call.at, host.when(), path if is_absolute else located(path, call), written))
+            host.emit(Read(option.at or call.at, host.when(), *located(path, call)))
 
 
 def _is_on_path(call: Invocation) -> bool:
@@ -64,9 +51,11 @@ def _list(call: Invocation, folder: Value, result: Opaque) -> Value:
     return file
 
 
-def located(path: str, call: Invocation) -> str:
-    """A relative path, marked with the folder from which it starts."""
-    unit = call.unit
-    if "beside-file" in call.kinds or unit.language.test_folder == "folder":
-        return f"{unit.path.rpartition('/')[0] or '.'}/{path}"
-    return f"{unit.resolver.package_of(unit.path) or '.'}/{path}"
+def located(path: str, call: Invocation) -> tuple[str, str]:
+    """A path from the project's root, and the same as it is given if the working folder bears on it."""
+    if path.startswith("/"):
+        return path, ""
+    unit, is_beside = call.unit, "beside-file" in call.kinds
+    if is_beside or unit.language.test_folder == "folder":
+        return f"{unit.path.rpartition('/')[0] or '.'}/{path}", "" if is_beside else path
+    return f"{unit.resolver.package_of(unit.path) or '.'}/{path}", path

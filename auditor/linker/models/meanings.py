@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from auditor.linker.models import assertions, programs, requests
+from auditor.linker.models import assertions, folders, programs, requests
 from auditor.linker.models.table import plan_for
 from auditor.project.doubles import DOUBLE_WORD
 from auditor.project.idioms import Idioms, last_name
@@ -29,6 +29,8 @@ class Meaning:
         self.may_act = "pure" not in kinds and not self.is_assertion
         self.may_check = kinds.isdisjoint(("expect", "pure", "double"))
         self.may_hide_request = kinds.isdisjoint(_NO_HIDDEN_REQUEST)
+        self.names_folder = "change-folder" not in kinds and folders.is_named_for_it(name, idioms)
+        self.may_move = (self.names_folder or (not kinds and "()" not in name)) and folders.may_change(name, idioms)
         self.starts: tuple[str, ...] = ()  # Any call may start a command that it has, unless it is known not to.
         if idioms.words("drafts-program") and ("calls-argument" in kinds or kinds.isdisjoint(programs.STARTS_NO_DRAFT)):
             self.starts = ("run", "reply") if last_name(name) in idioms.words("sends-draft") else ("run",)

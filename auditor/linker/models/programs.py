@@ -225,7 +225,7 @@ def amend(host: Host, built: Invocation, kinds: frozenset[str], value: Value, at
         return
     start = starts[-1]
     for folder in texts(value):
-        place = folder.removeprefix(ROOT).lstrip("/") if folder.startswith(ROOT) else located(folder, built)
+        place = folder.removeprefix(ROOT).lstrip("/") if folder.startswith(ROOT) else located(folder, built)[0]
         runs, builds = host.boundaries.launched(list(start.words), posixpath.normpath(f"{place or '.'}/_"))
         if runs or builds:
             host.emit(Spawned(at, host.when(), start.words, bool(runs), builds, run=start.run, given=runs))

@@ -15,6 +15,7 @@ from auditor.linker.models import (
     declarations,
     detached,
     files,
+    folders,
     loading,
     mocks,
     module_mocks,
@@ -140,7 +141,7 @@ _OUTSIDE: dict[str, Effect] = {
     "run-scripts": programs.run_scripts,
     "read": files.read,
     "list-files": files.read,
-    "change-folder": files.change_folder,
+    "change-folder": folders.change,
 }
 
 _CHECKS: dict[str, Effect] = {

@@ -13,6 +13,7 @@ from auditor.linker.interp.events import Event, Imported, Summary
 from auditor.linker.interp.machine import Machine
 from auditor.linker.interp.operations import options, with_contents
 from auditor.linker.interp.values import UNKNOWN, ClassValue, Closure, Obj, Value
+from auditor.linker.models import folders
 from auditor.linker.models.changes import Change
 from auditor.linker.models.declarations import Declared, SuiteStarted
 from auditor.linker.runners import fixtures, marks, suites
@@ -22,7 +23,7 @@ from auditor.linker.runners.suites import Suite
 from auditor.model import facts as f
 from auditor.model.nodes import defines, spelling
 from auditor.model.symbols import At
-from auditor.model.timeline import Mocked, Skipped
+from auditor.model.timeline import Mocked, Moved, Skipped
 
 _HOOK_ROLES = ("setup", "teardown")
 
@@ -48,6 +49,7 @@ def declared_hooks(events: list[Event]) -> list[Declared]:
 def _run_declared(m: Machine, events: list[Event], context: Value) -> None:
     for hook in declared_hooks(events):
         if hook.body is None:
+            _suspect(m, hook.call.args if hook.kind == "setup" else [], hook.at)
             continue
         params = hook.body.node.params[:1]
         if params and isinstance(params[0].target, f.Record):
@@ -57,6 +59,13 @@ def _run_declared(m: Machine, events: list[Event], context: Value) -> None:
             args = [context] if params else []
         label = f"hook `{spelling(hook.call.node.callee)}`"
         _run_hook(m, hook.body.bound_to(context), label, hook.kind == "teardown", args)
+
+
+def _suspect(m: Machine, values: list[Value], at: At) -> None:
+    """A library's hook or base class may change the working folder."""
+    for value in values:
+        if name := folders.unread(value, m.index.unit(at.path).idioms):
+            m.emit(Moved(at, m.when(), suspect=f"`{name}`", is_by_runner=True))
 
 
 def load(m: Machine, unit: Unit) -> Summary:
@@ -187,7 +196,7 @@ def prepare_class(m: Machine, suite: Suite, instance: Obj, outer: Group) -> Valu
     m.include(outer.setup)
     _start_suite(m, suite.cls, instance)
     for cls in suite.line:
-        classes.bases(m, cls)
+        _suspect(m, classes.bases(m, cls), cls.scope.unit.at(cls.node.name or cls.node))
         if cls.node.decorators:
             m.include(entering.decorators_of(m, cls.node, cls.scope))
     hooks = {method.name: method for method in suites.methods(m, suite.line) if method.node.role in _HOOK_ROLES}

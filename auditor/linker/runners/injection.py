@@ -13,12 +13,13 @@ from auditor.linker.interp.machine import HAND_OVER, Machine
 from auditor.linker.interp.operations import element, join, options, tagged
 from auditor.linker.interp.texts import text
 from auditor.linker.interp.values import UNKNOWN, Closure, Obj, Opaque, Seq, Value
+from auditor.linker.models import folders
 from auditor.linker.models.changes import Installed, is_fake
 from auditor.linker.runners.fixtures import Fixture, Fixtures
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
-from auditor.model.symbols import ACTED, MOCK, Tag
-from auditor.model.timeline import Mocked
+from auditor.model.symbols import ACTED, MOCK, At, Tag
+from auditor.model.timeline import Mocked, Moved, When
 
 
 class Injector:
@@ -98,6 +99,9 @@ class Injector:
                     self._resolved[name, level] = self._run(self._tables[level][name], name, level)
                 return self._resolved[name, level]
         summary = Summary(_builtin(self._m, self._unit, name))
+        if folders.may_change(f"<fixture>.{name}", self._unit.idioms):
+            at, when = At(self._unit.path, 0, 0), When("set-up", None, True)
+            summary.events.append(Moved(at, when, suspect=f"the fixture `{name}`", is_by_runner=True))
         self._builtins[summary] = name, summary.value.tags
         return summary
 

@@ -52,6 +52,8 @@ class Trace:
         for step in test.timeline.steps:
             if isinstance(step, t.Commanded | t.Excused):
                 continue  # tests/unit/surface and tests/integration/history have these.
+            if isinstance(step, t.Moved) and step.suspect:
+                continue  # The fixtures of `source-read` have these.
             whose = "" if is_alone or test.extent.holds(step.at) else f"({test.name}) "
             when = {"set-up": "before: ", "body": "", "clean-up": "after: "}[step.phase]
             found[step.at, whose + when + self._step(step) + self._chain(step)] += 1
@@ -79,7 +81,9 @@ class Trace:
                 said = f"starts [{' '.join(step.words)}]" + "".join(f" building {name}" for name in step.builds)
                 return said + flags(entry=step.is_entry, between=step.is_go_between)
             case t.Read():
-                return f"reads {step.path}" if step.path else "changes folder"
+                return f"reads {step.path}"
+            case t.Moved():
+                return "changes folder"
             case t.Private():
                 return f"touches {symbol(step.owner) if step.owner else step.name}{flags(untraced=not step.traced)}"
             case t.Mocked():
