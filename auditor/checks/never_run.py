@@ -1,13 +1,11 @@
 """A test that is written, and cannot start."""
 
-import re
 from collections.abc import Iterator
 
 from auditor.checks.context import Context
 from auditor.model.findings import Finding, Related, Severity
 from auditor.model.linked import LinkedFile, LinkedTest, Obstacle
 
-_PARKED = re.compile(r"(?:^|/)(?:[^/]*[_-])?(?:disabled|ignored|skipped|archived?|wip|old)(?:[_-][^/]*)?/")
 _BLAME = {"namesake": "this has the same name", "main": "this runs in their place", "suite": "the suite"}
 _HELP = {
     "namesake": "give one of the two another name",
@@ -27,7 +25,7 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
 def finding(context: Context, test: LinkedTest, obstacle: Obstacle) -> Finding:
     """For a test of any level."""
     severity: Severity = "uncertain" if obstacle.doubt else "blocking"
-    if obstacle.cause == "uncompiled" and _PARKED.search(test.at.path):
+    if obstacle.cause == "uncompiled" and context.project.idioms(test.language).lies_in("parked-folder", test.at.path):
         severity = "advisory"
     message = f"`{test.name}` never runs, since {obstacle.reason}"
     if obstacle.doubt:

@@ -11,7 +11,6 @@ from auditor.model.symbols import has
 from auditor.model.timeline import Moved, Read, Step, outward
 
 _DECLARATION = re.compile(r"@source-inspection\b\W*\w")
-_TEMPLATES = re.compile(r"(?:^|/)_?(?:templates?|scaffolds?|skeletons?|boilerplates?)/")
 
 
 def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
@@ -26,7 +25,9 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
             others = len(sources) - 1
             what = f"`{sources[0]}`" + (f" and {others} more file{'s' if others > 1 else ''}" if others else "")
             message, related = f"reads the source of {what} as data", context.chain(event.chain)
-            is_material = _only_checks_outcomes(test) or all(map(_TEMPLATES.search, sources))
+            idioms = context.project.idioms(test.language)
+            are_templates = all(idioms.lies_in("template-folder", path) for path in sources)
+            is_material = are_templates or _only_checks_outcomes(test)
             severity: Severity = "advisory" if is_material else "blocking"
             if suspect and not is_material:
                 severity, message = "uncertain", f"{message}, unless {suspect} changes the working folder"

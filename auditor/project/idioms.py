@@ -128,6 +128,10 @@ class Idioms:
         """The entries of a kind that lists plain words."""
         return self._patterns.get(kind, ())
 
+    def lies_in(self, kind: str, path: str) -> bool:
+        """Whether one of the folders above a file has a name of this kind."""
+        return any(kind in self.kinds(f"<path>.{folder}") for folder in path.split("/")[:-1])
+
     def keywords(self, role: str) -> list[str]:
         """The names by which an argument may be given."""
         return [spot.removeprefix(".") for spot in self.arguments.get(role, ()) if isinstance(spot, str)]

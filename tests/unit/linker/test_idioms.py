@@ -55,6 +55,14 @@ def test_the_parts_of_a_pattern_do_not_overlap(pattern, fitting, others):
     assert [name for name in f"{fitting} {others}".split() if "split" in idioms.kinds(name)] == fitting.split()
 
 
+def test_a_folder_is_known_by_a_whole_word_of_its_name():
+    idioms = Idioms("rust", Config(idioms={"rust": {"parked-folder": ["<path>.attic", "!<path>.wip"]}}))
+    parked = ["tests/old/a.rs", "tests/cli_disabled/x/a.rs", "archived-2020/a.rs", "tests/attic/a.rs"]
+    others = ["tests/golden/a.rs", "tests/older/a.rs", "tests/old", "tests/wip/a.rs"]
+
+    assert [path for path in parked + others if idioms.lies_in("parked-folder", path)] == parked
+
+
 def test_an_unknown_kind_is_named_with_the_nearest():
     with pytest.raises(AuditError) as raised:
         validate(Config(idioms={"python": {"spawns": []}}), ["python"])
