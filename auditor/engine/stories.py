@@ -120,6 +120,8 @@ def _said(context: Context, test: LinkedTest, step: t.Step) -> tuple[StepKind, s
         return ("drive", f"uses {handler}") if acting == "drive" else None
     if isinstance(step, t.Called):
         return acting, _called(context, test, step)
+    if isinstance(step, t.RanAlone):
+        return "call", f"{context.name_of(step.command)}, by itself and not through its program"
     text = _action(step)
     return (acting, text.replace(ROOT + "/", "").replace(HOLE, "…")) if text else None
 

@@ -34,12 +34,17 @@ Shape = tuple[str | Parameter, ...]
 """A path, as its fixed texts and its parameters."""
 
 
+Holder = tuple[str, str]
+"""A file of the product, and a name at its top level."""
+
+
 class Operation(NamedTuple):
     """A route or a command. `name` is as users see it: `/orders/{number}`, `db migrate`.
 
     A route answers at each of its `shapes`, and has the `labels` by which code can ask for its URL. A command is typed
     as one of the spellings of each of its `words`; it has none if it is the program itself. One that `is_default` also
     runs when its last word is left out. `options` say, for the place before each word, how many values each takes.
+    `holders` are the top-level names that stand for a command or its groups, each with the number of words up to it.
     A route that `is_guarded` asks more of a request than its method and path, and leaves the rest to later routes.
     """
 
@@ -57,6 +62,7 @@ class Operation(NamedTuple):
     is_default: bool = False
     options: tuple[tuple[tuple[str, int], ...], ...] = ()
     is_guarded: bool = False
+    holders: tuple[tuple[Holder, int], ...] = ()
 
     @property
     def title(self) -> str:
@@ -88,7 +94,8 @@ class Drive(NamedTuple):
 
     A request has one of its `methods` (any, if none is known) and one of its `texts` as URL. A command line has its
     arguments as `texts`. One that is not `is_proven` may go elsewhere than to its `entrypoints`. `codes` are the
-    statuses or exit codes that the test demands of it.
+    statuses or exit codes that the test demands of it. With a `holder`, the line is given to that command or group
+    and not to its program.
     """
 
     kind: Kind
@@ -101,6 +108,7 @@ class Drive(NamedTuple):
     follows: bool = False
     is_checked: bool = False
     codes: tuple[int, ...] = ()
+    holder: Holder | None = None
 
     @property
     def expects_success(self) -> bool:

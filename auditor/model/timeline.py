@@ -206,6 +206,14 @@ class Commanded(Step):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class RanAlone(Step):
+    """A library's runner is given one of these `lines`, and a `command` of the product that is no entrypoint."""
+
+    command: Symbol
+    lines: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Read(Step):
     """A file was read.
 

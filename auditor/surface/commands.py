@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from auditor.languages.base import HOLE
-from auditor.model.surface import Operation
+from auditor.model.surface import Holder, Operation
 from auditor.surface.options import key
 from auditor.surface.routes import Match
 
@@ -47,6 +47,13 @@ def match(operations: Sequence[Operation], arguments: Sequence[str]) -> Match:
         return Match((), tuple(dict.fromkeys(possible)))
     defaults = [each for each in candidates if len(each.words) == depth + each.is_default]
     return Match(tuple(defaults[:1]))
+
+
+def match_below(operations: Sequence[Operation], holder: Holder, arguments: Sequence[str]) -> Match:
+    """The same for arguments that are given to one command or group."""
+    starts = {each.words[:depth] for each in operations for name, depth in each.holders if name == holder}
+    matches = [match(operations, [*(spellings[0] for spellings in words), *arguments]) for words in sorted(starts)]
+    return Match((), tuple(operation for each in matches for operation in (*each.certain, *each.possible)))
 
 
 def _values_of(word: str, command: Operation, depth: int) -> int | None:

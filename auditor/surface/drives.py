@@ -12,7 +12,7 @@ from auditor.model.findings import Place
 from auditor.model.linked import LinkedTest
 from auditor.model.surface import Drive
 from auditor.model.symbols import At, Tag, has
-from auditor.model.timeline import Checked, Commanded, Expectation, Requested, Spawned, Step, outward
+from auditor.model.timeline import Checked, Commanded, Expectation, RanAlone, Requested, Spawned, Step, outward
 from auditor.project.files import Project
 
 _ELSEWHERE = re.compile(rf"\w+://(?!localhost|127\.|0\.0\.0\.0|\[::1\]|testserver)[^/{HOLE}]*\.[^/{HOLE}]*(?:/|$)")
@@ -45,6 +45,9 @@ def drives_of(test: LinkedTest, boundaries: Boundaries, project: Project) -> tup
             if name in names and name not in driven and (kind == "command" or test.timeline.hides("route")):
                 is_checked = any(map(_counts, test.checks))
                 drives.append(Drive(kind, (name,), (), (HOLE,), place(test.at), is_checked=is_checked))
+    for step in test.timeline.reached(RanAlone):
+        drive = Drive("command", tuple(known["command"]), (), (), place(step.at), is_proven=False)
+        drives += [drive._replace(texts=line, holder=(step.command.path, step.command.name)) for line in step.lines]
     return tuple(dict.fromkeys(drives))
 
 
@@ -80,6 +83,8 @@ def _sent_by(steps: Sequence[Step]) -> list[_Sent]:
                 for check in awaited:
                     _note(current, check, None)
                 awaited.clear()
+        elif isinstance(step, RanAlone):
+            last = None
         elif isinstance(step, Checked) and _counts(step):
             read = [tag for tag in step.tags if tag in sent]
             for tag in read:

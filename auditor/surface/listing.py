@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass, field
 
 from auditor.languages.base import HOLE
-from auditor.model.surface import ANY_METHOD, Gap, Operation, Shape
+from auditor.model import facts as f
+from auditor.model.surface import ANY_METHOD, Gap, Holder, Operation, Shape
 from auditor.model.symbols import At
 from auditor.project.files import Project
 from auditor.surface import guards, options, shapes
@@ -122,7 +123,7 @@ class Listing:
             self._open.append(root)
             self._declared = [(0, options.counts(self.project, root))]
             for child in children:
-                self._add_commands(child, (), False, _is_default(root, child))
+                self._add_commands(child, (), (), False, _is_default(root, child))
             self._open.pop()
         elif root.is_group:
             self.note(root.at, "the commands of this group cannot be read")
@@ -142,7 +143,12 @@ class Listing:
         self.operations.append(Operation(self.entrypoint, "command", "", name, self.project.place(at)))
 
     def _add_commands(
-        self, branch: Branch, above: tuple[tuple[str, ...], ...], is_replaced: bool, is_default: bool = False
+        self,
+        branch: Branch,
+        above: tuple[tuple[str, ...], ...],
+        holders: tuple[tuple[Holder, int], ...],
+        is_replaced: bool,
+        is_default: bool,
     ) -> None:
         if not self._enter(branch):
             return
@@ -151,6 +157,7 @@ class Listing:
         spellings = [each for each in spellings if each not in _DEFAULT_COMMANDS]
         words = (*above, tuple(spellings)) if spellings else above
         name = " ".join(each[0] for each in words)
+        holders = (*holders, *[(each, len(words)) for each in self._holders_of(branch)])
         if branch.gap or HOLE in name:
             self.note(branch.at, branch.gap or "the name that is registered here is computed", name.partition(HOLE)[0])
         elif branch.children:
@@ -158,7 +165,9 @@ class Listing:
             self._open.append(branch)
             self._declared.append((len(words), options.counts(self.project, branch)))
             for child in branch.children:
-                self._add_commands(child, words, branch.replaces_path, _is_default(branch, child) or is_passed_on)
+                self._add_commands(
+                    child, words, holders, branch.replaces_path, _is_default(branch, child) or is_passed_on
+                )
             self._declared.pop()
             self._open.pop()
         elif branch.is_group:
@@ -166,10 +175,18 @@ class Listing:
         elif spellings or is_default or is_replaced:
             place = self.project.place(branch.at)
             operation = Operation(self.entrypoint, "command", "", name or self.entrypoint, place, words=words)
-            operation = operation._replace(options=self._options())
+            operation = operation._replace(options=self._options(), holders=holders)
             self.operations.append(operation._replace(is_default=is_default and bool(spellings)))
         elif branch.registration is not None and branch.registration.path and not branch.registration.replaces_path:
             self.note(branch.at, "the name of this command cannot be read", name)
+
+    def _holders_of(self, branch: Branch) -> list[Holder]:
+        """The top-level function that a command's call decorates, or the variable that it is assigned to."""
+        path, start = branch.at.path, branch.at.start
+        nodes = [node for node in self.project.facts(path).body if node.start <= start < node.end] if path else []
+        names: list[f.Node | None] = [node.target for node in nodes if isinstance(node, f.Assign)]
+        names += [node.name for node in nodes if isinstance(node, f.Function)]
+        return [(path, name.id) for name in names if isinstance(name, f.Name)]
 
 
 def _is_default(group: Branch, command: Branch) -> bool:

@@ -46,7 +46,11 @@ def surface_of(table: Table, tests: Iterable[tuple[TestReport, Sequence[Drive]]]
             ]
             if drive.kind == "command":
                 for name in names:
-                    _record(traffic, commands.match(by_entrypoint[name], drive.texts), test, drive)
+                    if drive.holder is None:
+                        match = commands.match(by_entrypoint[name], drive.texts)
+                    else:
+                        match = commands.match_below(by_entrypoint[name], drive.holder, drive.texts)
+                    _record(traffic, match, test, drive)
                 continue
             for method, url in [(method, url) for method in drive.methods or [""] for url in drive.texts]:
                 matches = [routers[name].match(method, url, drive.over_network, drive.follows) for name in names]

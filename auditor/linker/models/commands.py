@@ -9,7 +9,7 @@ from auditor.linker.interp.operations import options
 from auditor.linker.interp.texts import text
 from auditor.linker.interp.values import Closure, Invocation, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.model.symbols import Tag, Tags, without
-from auditor.model.timeline import Commanded
+from auditor.model.timeline import Commanded, RanAlone
 
 _ARGUMENTS = "<arguments of the process>"
 _MOST_LINES = 64
@@ -76,11 +76,14 @@ def _after_program(line: Line, unit: Unit) -> Line:
 
 def in_process(host: Host, call: Invocation, result: Opaque) -> None:
     """A library's runner or parser is given a program's arguments."""
+    stated = call.given("command-line.arguments")
+    given = [stated] if stated else [value for value in call.args if _is_list(value)][:1]
     if programs := _programs(host, call.tags):
-        stated = call.given("command-line.arguments")
-        lists = [value for value in call.args if _is_list(value)]
-        if lines := _lines([stated] if stated else lists[:1]) if stated or lists else _unstated(host, call):
+        if lines := _lines(given) if given else _unstated(host, call):
             _record(host, call, result, lines, programs)
+    elif result.origin != "product" and (command := call.given("command-line.command")) is not None:
+        for symbol in [option.symbol for option in options(command) if option.symbol is not None]:
+            host.emit(RanAlone(call.at, host.when(), symbol, tuple(_lines(given or call.args[1:2]))))
 
 
 def whole_line(host: Host, call: Invocation, result: Opaque) -> None:

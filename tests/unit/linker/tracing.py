@@ -50,7 +50,7 @@ class Trace:
         self.lines.append((test.at, said + "".join(f" cites {each.id}" for each in test.cited.citations)))
         found = Counter()
         for step in test.timeline.steps:
-            if isinstance(step, t.Commanded | t.Excused):
+            if isinstance(step, t.Commanded | t.RanAlone | t.Excused):
                 continue  # tests/unit/surface and tests/integration/history have these.
             if isinstance(step, t.Moved) and step.suspect:
                 continue  # The fixtures of `source-read` have these.
