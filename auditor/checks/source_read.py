@@ -8,7 +8,7 @@ from auditor.checks.context import Context
 from auditor.model.findings import Finding, Severity
 from auditor.model.linked import LinkedTest
 from auditor.model.symbols import has
-from auditor.model.timeline import Moved, Read, Step, outward
+from auditor.model.timeline import ChangedFolder, Read, Step, outward
 
 _DECLARATION = re.compile(r"@source-inspection\b\W*\w")
 
@@ -49,7 +49,7 @@ class _Folder(NamedTuple):
     path: str | None = None
     suspect: str = ""
 
-    def resolve(self, step: Read | Moved) -> "_Folder":
+    def resolve(self, step: Read | ChangedFolder) -> "_Folder":
         """Where a step's path leads from here."""
         if not step.written:
             return _Folder(step.path)
@@ -57,7 +57,7 @@ class _Folder(NamedTuple):
             return self._replace(path=step.path)
         return self._replace(path=self.path and f"{self.path}/{step.written}")
 
-    def after(self, step: Moved) -> "_Folder":
+    def after(self, step: ChangedFolder) -> "_Folder":
         return self._replace(suspect=self.suspect or step.suspect) if step.suspect else self.resolve(step)
 
 
@@ -69,7 +69,7 @@ def _reads(test: LinkedTest) -> Iterator[tuple[Read, str, str]]:
     for run in test.timeline.runs:
         folder = while_loading = _Folder()
         for step in run:
-            if isinstance(step, Moved):
+            if isinstance(step, ChangedFolder):
                 folder = folder.after(step)
                 if _is_loading(step) and not step.is_by_runner:
                     while_loading = while_loading.after(step)

@@ -142,7 +142,7 @@ def _action(step: t.Step) -> str:
         return f"{step.name.removeprefix('?.')}, with {listed(sorted(tag.name for tag in step.entries))} in hand"
     if isinstance(step, t.Read):
         return f"reads {step.path.removeprefix('./')}"
-    if isinstance(step, t.Moved):
+    if isinstance(step, t.ChangedFolder):
         return "" if step.suspect else "changes the working folder"
     if isinstance(step, t.Private):
         return f"touches the private name {step.name}"

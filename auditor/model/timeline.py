@@ -226,7 +226,7 @@ class Read(Step):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Moved(Step):
+class ChangedFolder(Step):
     """The working folder was changed. `path` and `written` are as for a read, and empty where the folder is unknown.
 
     With a `suspect`, it only may have been: that names code which is not read. One that `is_by_runner` is a fixture,

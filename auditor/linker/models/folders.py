@@ -10,7 +10,7 @@ from auditor.linker.models.files import located
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.symbols import At
-from auditor.model.timeline import Moved
+from auditor.model.timeline import ChangedFolder
 from auditor.project.idioms import Idioms, last_name
 
 
@@ -18,9 +18,9 @@ def change(host: Host, call: Invocation, result: Opaque) -> None:
     given = call.arg(0)
     folder = given.value if isinstance(given, Lit) and isinstance(given.value, str) else ""
     if not folder or HOLE in folder or host.is_conditional:
-        host.emit(Moved(call.at, host.when()))
+        host.emit(ChangedFolder(call.at, host.when()))
     else:
-        host.emit(Moved(call.at, host.when(), *located(folder, call)))
+        host.emit(ChangedFolder(call.at, host.when(), *located(folder, call)))
 
 
 def may_change(name: str, idioms: Idioms) -> bool:
@@ -45,13 +45,15 @@ def notice_wrappers(host: Host, wrappers: list[Value], at: At) -> None:
     idioms = host.index.unit(at.path).idioms
     for wrapper in wrappers:
         if name := unread(wrapper, idioms):
-            host.emit(Moved(at, host.when(), suspect=f"`{name}`"))
+            host.emit(ChangedFolder(at, host.when(), suspect=f"`{name}`"))
 
 
 def notice_call(host: Host, call: Invocation, is_named: bool) -> None:
     """A function that is not read counts if it `is_named` for the job, or is used as set-up is."""
     if is_named or _is_for_effect(host, call):
-        host.emit(Moved(call.at, host.when(), suspect=f"`{spelling(call.node.callee) or last_name(call.name)}`"))
+        host.emit(
+            ChangedFolder(call.at, host.when(), suspect=f"`{spelling(call.node.callee) or last_name(call.name)}`")
+        )
 
 
 def _is_for_effect(host: Host, call: Invocation) -> bool:

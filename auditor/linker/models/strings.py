@@ -10,7 +10,7 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import bounded, join, options, unknown
 from auditor.linker.interp.texts import concatenate, filled, joined_path, may_be_text, text, texts
 from auditor.linker.interp.values import NONE, Invocation, Lit, Mod, Opaque, Seq, Value
-from auditor.model.timeline import Moved
+from auditor.model.timeline import ChangedFolder
 
 
 def _parent(value: Value) -> Value:
@@ -38,7 +38,7 @@ def member(value: Lit, name: str, unit: Unit) -> Value:
 def working_folder(host: Host, call: Invocation) -> Value:
     unit = call.unit
     is_known = unit.language.test_folder == "folder" and host.index.layout.role(unit.path) == "test"
-    is_known = is_known and not any(type(event) is Moved for event in host.events)
+    is_known = is_known and not any(type(event) is ChangedFolder for event in host.events)
     return _parent(Lit(f"{ROOT}/{unit.path}")) if is_known else Lit(HERE)
 
 

@@ -23,7 +23,7 @@ from auditor.linker.runners.suites import Suite
 from auditor.model import facts as f
 from auditor.model.nodes import defines, spelling
 from auditor.model.symbols import At
-from auditor.model.timeline import Mocked, Moved, Skipped
+from auditor.model.timeline import ChangedFolder, Mocked, Skipped
 
 _HOOK_ROLES = ("setup", "teardown")
 
@@ -65,7 +65,7 @@ def _suspect(m: Machine, values: list[Value], at: At) -> None:
     """A library's hook or base class may change the working folder."""
     for value in values:
         if name := folders.unread(value, m.index.unit(at.path).idioms):
-            m.emit(Moved(at, m.when(), suspect=f"`{name}`", is_by_runner=True))
+            m.emit(ChangedFolder(at, m.when(), suspect=f"`{name}`", is_by_runner=True))
 
 
 def load(m: Machine, unit: Unit) -> Summary:

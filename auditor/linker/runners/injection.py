@@ -19,7 +19,7 @@ from auditor.linker.runners.fixtures import Fixture, Fixtures
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.symbols import ACTED, MOCK, At, Tag
-from auditor.model.timeline import Mocked, Moved, When
+from auditor.model.timeline import ChangedFolder, Mocked, When
 
 
 class Injector:
@@ -101,7 +101,7 @@ class Injector:
         summary = Summary(_builtin(self._m, self._unit, name))
         if folders.may_change(f"<fixture>.{name}", self._unit.idioms):
             at, when = At(self._unit.path, 0, 0), When("set-up", None, True)
-            summary.events.append(Moved(at, when, suspect=f"the fixture `{name}`", is_by_runner=True))
+            summary.events.append(ChangedFolder(at, when, suspect=f"the fixture `{name}`", is_by_runner=True))
         self._builtins[summary] = name, summary.value.tags
         return summary
 

@@ -52,7 +52,7 @@ class Trace:
         for step in test.timeline.steps:
             if isinstance(step, t.Commanded | t.RanAlone | t.Excused):
                 continue  # tests/unit/surface and tests/integration/history have these.
-            if isinstance(step, t.Moved) and step.suspect:
+            if isinstance(step, t.ChangedFolder) and step.suspect:
                 continue  # The fixtures of `source-read` have these.
             whose = "" if is_alone or test.extent.holds(step.at) else f"({test.name}) "
             when = {"set-up": "before: ", "body": "", "clean-up": "after: "}[step.phase]
@@ -82,7 +82,7 @@ class Trace:
                 return said + flags(entry=step.is_entry, between=step.is_go_between)
             case t.Read():
                 return f"reads {step.path}"
-            case t.Moved():
+            case t.ChangedFolder():
                 return "changes folder"
             case t.Private():
                 return f"touches {symbol(step.owner) if step.owner else step.name}{flags(untraced=not step.traced)}"
