@@ -10,6 +10,7 @@ from auditor.languages.base import DoubleOption
 from auditor.linker.models.changes import (
     AUTOMOCK,
     BLANK,
+    GLOBALS,
     Change,
     Grip,
     Installed,
@@ -94,11 +95,13 @@ class Circumstances:
         ]
 
     def _reset_by_runner(self) -> list[Step]:
-        return [self._reset_by(option) for option in self._options if option.effect in ("restore", "blank", "unstub")]
+        return [self._reset_by(option) for option in self._options if option.effect != "automock"]
 
     def _reset_by(self, option: DoubleOption) -> Change:
         at, setting = At(option.config or self._unit.path, 0, 0), Setting(is_sure=option.certain)
         keepers: frozenset[object] = frozenset(self._unit.idioms.words("runner-keeper"))
+        if option.effect == "restore-globals":
+            return Undone(at, _BEFORE_ALL, setting, frozenset([GLOBALS]))
         if option.effect == "restore":
             return Undone(at, _BEFORE_ALL, setting, keepers)
         return Stubbed(at, _BEFORE_ALL, setting, keepers, BLANK if option.effect == "blank" else None)

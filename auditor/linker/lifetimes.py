@@ -21,6 +21,7 @@ from auditor.linker.models.changes import (
     Undone,
     Unstubbed,
 )
+from auditor.linker.models.senders import GLOBAL
 from auditor.model.symbols import At, Tag, has
 from auditor.model.timeline import (
     Called,
@@ -58,6 +59,12 @@ class Life:
         mock = self.installed.mock
         return bool(self.installed.grip.module and mock and mock.symbols and not (mock.symbols[0].name or mock.doubt))
 
+    def is_meant_by(self, keys: frozenset[object]) -> bool:
+        """A library's function is also known by its name, even where its whole module is replaced."""
+        library = self.installed.mock.name if self.installed.mock and self.installed.routes else None
+        is_named = any(isinstance(key, str) and f"{key}.".startswith(f"{library}.") for key in keys)
+        return is_named or not (keys.isdisjoint(self.keys) and keys.isdisjoint(self.installed.handles))
+
     def behaviour(self, stub: Stubbed | None) -> Behaviour:
         return (stub and stub.behaviour) or self.installed.behaviour
 
@@ -66,6 +73,8 @@ class Life:
         behaviour, real = self.behaviour(stub), self.installed.originals | {ORIGINAL}
         if self.installed.mock is None or not real.isdisjoint(behaviour.calls):
             return NOT
+        if not behaviour.is_made_up and any(route.startswith(GLOBAL) for route in self.installed.routes):
+            return POSSIBLE  # A call of a global is not among a behaviour's `calls`.
         return CERTAIN if real.isdisjoint(behaviour.may_call) else POSSIBLE
 
 
@@ -73,13 +82,13 @@ class Replay:
     """`steps` are those of the run, with `Mocked` and `Restored` steps for its changes.
 
     `lives` are its replacements, and `stubbed` has the certain fakes at each call of the product in its body.
-    `fakes_at_sending` has them at each request and program there.
+    `fake_senders` has the one that takes the place of each request and program there, if any does.
     """
 
     def __init__(self, recorded: list[Step], circumstances: Circumstances, boundaries: Boundaries) -> None:
         self.lives: list[Life] = []
         self.stubbed: dict[Called, list[Life]] = {}
-        self.fakes_at_sending: dict[Requested | Spawned, list[Life]] = {}
+        self.fake_senders: dict[Requested | Spawned, Life] = {}
         self.stubs: dict[Tag, list[Stubbed]] = {}
         self._circumstances = circumstances
         self._live: list[Life] = []
@@ -109,7 +118,9 @@ class Replay:
                     self.stubbed[step] = fakes
                     self._use_up(step)
                 elif isinstance(step, Requested | Spawned) and step.phase == "body":
-                    self.fakes_at_sending[step] = fakes
+                    in_place = [life for life in self._live if not life.installed.routes.isdisjoint(step.routes)]
+                    if in_place and in_place[-1] in fakes:
+                        self.fake_senders[step] = in_place[-1]
 
     def _use_up(self, call: Called) -> None:
         """The test's own call of a double takes the first behaviour that lasts for one call."""
@@ -148,6 +159,8 @@ class Replay:
                 return
         symbols = installed.mock.symbols if installed.mock else ()
         keys = {grip.handle, keeper, grip.module or None, *[(symbol.path, symbol.name) for symbol in symbols]} - {None}
+        if installed.mock is not None and installed.routes and grip.handle is not None:
+            keys.add(installed.mock.name)
         life = Life(installed, began, frozenset(keys))
         life.stubs = [stub for handle in sorted(installed.handles) for stub in self.stubs.get(handle, ())]
         if life.falseness(life.stubs[-1] if life.stubs else None):
@@ -160,7 +173,7 @@ class Replay:
             if isinstance(key, Tag):
                 self.stubs.setdefault(key, []).append(stub)
         for life in self._live:
-            if not (stub.keys.isdisjoint(life.keys) and stub.keys.isdisjoint(life.installed.handles)):
+            if life.is_meant_by(stub.keys):
                 was_fake = life.falseness(life.stubs[-1] if life.stubs else None)
                 life.stubs.append(stub)
                 if not was_fake and life.falseness(stub) and life.level == NOT:

@@ -11,9 +11,9 @@ from auditor.linker.interp.events import Check
 from auditor.linker.interp.operations import flatten
 from auditor.linker.interp.values import Cond, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.linker.lifetimes import Life, Replay
-from auditor.linker.models.changes import BLANK, Stubbed, handles
+from auditor.linker.models.changes import BLANK, THROUGH, Stubbed, handles
 from auditor.model.symbols import At, has, only
-from auditor.model.timeline import Called, Checked, Mocked, Requested, Step
+from auditor.model.timeline import Called, ChangedFolder, Checked, Mocked, Requested, Step
 
 READS_BACK = "only reads back what the test gave its own stub"
 OWN_STUB = "is on a mock that nothing but the test uses"
@@ -27,8 +27,8 @@ def judged(replay: Replay, checks: Mapping[Step, Check], index: Index) -> list[S
     }
     unsent = {
         step.reply if isinstance(step, Requested) else step.run
-        for step, lives in replay.fakes_at_sending.items()
-        if any(_replaces_sender(step, life, index) for life in lives)
+        for step, life in replay.fake_senders.items()
+        if _is_made_up(life)
     }
     changed: dict[Step, Step] = {}
     for step, check in checks.items():
@@ -52,7 +52,7 @@ def judged(replay: Replay, checks: Mapping[Step, Check], index: Index) -> list[S
 
 def of_idle_test(steps: list[Step], checks: Mapping[Step, Check], test: At, index: Index) -> list[Step]:
     """Where a test has nothing to do with the product or the outside, only the test itself can have used its mocks."""
-    if not all(isinstance(step, Checked | Stubbed) for step in steps):
+    if not all(isinstance(step, Checked | Stubbed | ChangedFolder) for step in steps):
         return steps
     idle = [step for step, check in checks.items() if _is_on_mocks(check, index) and not _is_on_shared_spy(check, test)]
     return [
@@ -91,16 +91,14 @@ def _is_called(call: Called, life: Life, index: Index) -> bool:
     return bool(installed.spelt) and f".{written}".endswith(f".{installed.spelt}")
 
 
-def _replaces_sender(step: Step, life: Life, index: Index) -> bool:
-    """Whether the library's function that would send a request or start a program is a plain stub, in every file."""
-    mock, behaviours = life.installed.mock, [life.behaviour(stub) for stub in (None, *life.stubs)]
-    if mock is None or mock.symbols or mock.doubt or life.installed.slot != (mock.name, "", ()):
+def _is_made_up(life: Life) -> bool:
+    """Whether a double answers every call with something that the test has invented."""
+    if any(stub.behaviour == THROUGH for stub in life.stubs):
+        return False  # It may be stubbed for other arguments only.
+    is_spy = not life.falseness(None)
+    if is_spy and all(stub.is_once or stub.phase == "clean-up" for stub in life.stubs):
         return False
-    if any(each.has_code or each.calls or each.may_call for each in behaviours):
-        return False
-    is_used_up = any(stub.is_once for stub in life.stubs)
-    written = index.project.source(step.at.path).text(step.at.start, step.at.end).partition("(")[0]
-    return written == mock.name and not is_used_up
+    return all(life.behaviour(stub).is_made_up for stub in (None, *life.stubs))
 
 
 def _vacuity(check: Check, stub_calls: set[At], replay: Replay, index: Index) -> str:

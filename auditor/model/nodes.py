@@ -78,3 +78,11 @@ def name_of(node: f.Node) -> str:
     if isinstance(node, f.Assign) and node.declares:
         return next(iter([name.id for name in names_in(node.target) if name.id != f.DISCARD]), "")
     return ""
+
+
+def written_as(node: f.Node) -> str:
+    """A name and its members as the source has them; empty for any other expression."""
+    if isinstance(node, f.Attr):
+        owner = written_as(node.target)
+        return f"{owner}.{node.name}" if owner else ""
+    return node.id if isinstance(node, f.Name) else ""

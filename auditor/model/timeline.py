@@ -102,7 +102,8 @@ class Requested(Step):
     """`methods` is empty where the method is unknown, and `urls` for a bare connection.
 
     The client `follows` redirects because the test `asked` for it, or by `default`. A later step with the same `reply`
-    changes the request before it is sent. One that `is_draft` is only built here.
+    changes the request before it is sent. One that `is_draft` is only built here. `routes` say which replacements
+    would take the place of the function that sends it.
     """
 
     methods: tuple[str, ...]
@@ -112,6 +113,7 @@ class Requested(Step):
     given: Tags = NO_TAGS
     follows: Follows = "no"
     is_draft: bool = False
+    routes: tuple[str, ...] = ()
 
     @property
     def sources(self) -> Tags:
@@ -174,7 +176,7 @@ class Spawned(Step):
     """A program was started. `builds` are the entrypoints whose program it only builds.
 
     One that `is_go_between`, such as `make` or `curl`, may reach the product in a way that cannot be read. One that
-    `is_draft` is built here, and started by a later call.
+    `is_draft` is built here, and started by a later call. `routes` are as for a request.
     """
 
     words: tuple[str, ...]
@@ -184,6 +186,7 @@ class Spawned(Step):
     run: Tag | None = None
     given: Tags = NO_TAGS
     is_draft: bool = False
+    routes: tuple[str, ...] = ()
 
     @property
     def sources(self) -> Tags:

@@ -27,6 +27,9 @@ ORIGINAL = "<original>"
 AUTOMOCK = "<automock>"
 """The keeper of a runner's replacement of every module."""
 
+GLOBALS = "<globals>"
+"""The keeper of the globals that a runner has replaced."""
+
 TEST_CASE = "<test case>"
 """The keeper of the clean-ups that a test can run before it is over."""
 
@@ -34,13 +37,15 @@ TEST_CASE = "<test case>"
 class Behaviour(NamedTuple):
     """What a double does when it is called: it `calls` these symbols or library names, or perhaps `may_call` them.
 
-    `canned` are the values that it gives. One that `has_code` runs a function of the test's own.
+    `canned` are the values that it gives. One that `has_code` runs a function of the test's own. One that
+    `is_made_up` gives and does nothing that could come from the product.
     """
 
     calls: Keys = frozenset()
     may_call: Keys = frozenset()
     canned: tuple[Value, ...] = ()
     has_code: bool = False
+    is_made_up: bool = True
 
 
 BLANK = Behaviour()
@@ -85,7 +90,8 @@ class Change(Step):
 class Installed(Change):
     """A double with some `handles` is put in a `slot`. `mock` is None where the original is put there.
 
-    `originals` are what it must call to be a spy. `spelt` is how a test would call the double itself.
+    `originals` are what it must call to be a spy. `spelt` is how a test would call the double itself. `routes` are
+    those of the calls for which it stands in a library's place, as `senders.py` has them.
     """
 
     slot: Hashable
@@ -95,6 +101,7 @@ class Installed(Change):
     behaviour: Behaviour = BLANK
     handles: Tags = NO_TAGS
     spelt: str = ""
+    routes: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True, eq=False)

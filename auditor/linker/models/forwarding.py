@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from auditor.index.units import Unit
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import is_none, options
 from auditor.linker.interp.values import ClassValue, Closure, Invocation, Lit, Mod, Obj, Opaque, Value
+from auditor.linker.models import senders
 from auditor.linker.models.changes import BLANK, ORIGINAL, Behaviour, Keys
 from auditor.model import facts as f
 from auditor.model.nodes import names_in, statements_in
@@ -34,8 +36,19 @@ def of(host: Host, value: Value | None) -> Behaviour:
     return _of(host, value, set())
 
 
+def of_stub(host: Host, value: Value | None, unit: Unit) -> Behaviour:
+    """The same, with whether it is made up."""
+    return of(host, value)._replace(is_made_up=senders.is_made_up(host, [value] if value else [], unit))
+
+
 def of_double(host: Host, call: Invocation) -> Behaviour:
-    return _of_double(host, call, set())
+    given = [call.given(role) for role in ("patch.effect", "double.result", "patch.wraps")]
+    values = [*filter(None, given), *(call.args if "wraps-argument" in call.kinds else ())]
+    return _of_double(host, call, set())._replace(is_made_up=senders.is_made_up(host, values, call.unit))
+
+
+def giving(host: Host, values: list[Value], unit: Unit) -> Behaviour:
+    return Behaviour(canned=tuple(values), is_made_up=senders.is_made_up(host, values, unit))
 
 
 def _of(host: Host, value: Value | None, seen: Seen) -> Behaviour:

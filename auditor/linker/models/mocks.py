@@ -8,7 +8,7 @@ from auditor.linker.interp.operations import entries, options
 from auditor.linker.interp.texts import text, texts
 from auditor.linker.interp.values import Invocation, Lit, Obj, Opaque, Value
 from auditor.linker.models import changes, forwarding
-from auditor.linker.models.changes import ASSIGNED, BLANK, THROUGH, Behaviour, Grip, keeper_of, new_handle
+from auditor.linker.models.changes import ASSIGNED, BLANK, THROUGH, Grip, keeper_of, new_handle
 from auditor.linker.models.forwarding import symbols_of
 from auditor.linker.models.replacing import (
     OVERRIDES,
@@ -18,14 +18,14 @@ from auditor.linker.models.replacing import (
     member_to_replace,
     override_key,
     replace,
+    replace_global,
     replace_named,
     replace_unknown,
     touch_along,
-    written_as,
 )
 from auditor.linker.models.undoing import doubles_meant
 from auditor.model import facts as f
-from auditor.model.nodes import spelling
+from auditor.model.nodes import spelling, written_as
 from auditor.model.symbols import MOCK, At, Tag, without
 
 
@@ -141,10 +141,19 @@ def stub(host: Host, call: Invocation, result: Opaque) -> None:
     if "calls-through" in call.kinds:
         behaviour = THROUGH
     elif "stub-with-code" in call.kinds:
-        behaviour = forwarding.of(host, call.arg(0))
+        behaviour = forwarding.of_stub(host, call.arg(0), call.unit)
     else:
-        behaviour = forwarding.of_double(host, call) if call.keywords else Behaviour(canned=tuple(call.args))
+        behaviour = forwarding.of_double(host, call) if call.keywords else forwarding.giving(host, call.args, call.unit)
     changes.stub(host, call.at, doubles_meant(call), behaviour, "stubs-once" in call.kinds)
+
+
+def stub_global(host: Host, call: Invocation, result: Opaque) -> None:
+    if name := text(call.arg(0)):
+        replace_global(host, name, Double(call.arg(1), Grip(host.serial("mock"), changes.GLOBALS)), call.at)
+
+
+def restore_globals(host: Host, call: Invocation, result: Opaque) -> None:
+    changes.undo(host, call.at, frozenset([changes.GLOBALS]))
 
 
 def replace_items(host: Host, call: Invocation, result: Opaque) -> None:

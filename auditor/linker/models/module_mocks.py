@@ -9,12 +9,12 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import external, options
 from auditor.linker.interp.texts import text, texts
 from auditor.linker.interp.values import BASE, Closure, Invocation, Lit, Mod, Obj, Opaque, Value, union
-from auditor.linker.models import changes, forwarding
-from auditor.linker.models.changes import THROUGH, Grip
+from auditor.linker.models import changes, forwarding, senders
+from auditor.linker.models.changes import THROUGH, Behaviour, Grip
 from auditor.linker.models.forwarding import symbols_of
-from auditor.linker.models.replacing import Double, along, replace, replace_unknown, written_as
+from auditor.linker.models.replacing import Double, along, replace, replace_unknown
 from auditor.model import facts as f
-from auditor.model.nodes import spelling
+from auditor.model.nodes import spelling, written_as
 from auditor.model.symbols import NO_TAGS, At, has
 from auditor.model.timeline import Mocked
 
@@ -42,8 +42,22 @@ def replace_module(host: Host, call: Invocation, result: Opaque) -> None:
                 replace_unknown(host, symbols_of(host, module), grip, call.at)
     elif factory is None and _has_partial_stand_in(host, call):
         replace_unknown(host, symbols_of(host, module), grip, call.at)
+    elif isinstance(module, Opaque):
+        _replace_library(host, module, grip, call)
     else:
         _replace_whole(host, module, {}, grip, call.at)
+
+
+def _replace_library(host: Host, module: Opaque, grip: Grip, call: Invocation) -> None:
+    """Its double is made up unless the factory, or a file that stands in for it, may bring in real code."""
+    factory = call.given("replace-module.factory")
+    if isinstance(factory, Closure):
+        is_made_up = not _loads_original(factory) and senders.is_made_up(host, [factory], call.unit)
+    else:
+        above = [f"./{'../' * depth}" for depth in range(call.unit.path.count("/") + 1)]
+        files = [f"{up}{word}/{module.name}" for up in above for word in call.unit.idioms.words("stand-in-folder")]
+        is_made_up = factory is None and not any(call.unit.resolve(file).module for file in files)
+    replace(host, module, Double(None, grip, Behaviour(is_made_up=is_made_up)), call.at)
 
 
 def _has_partial_stand_in(host: Host, call: Invocation) -> bool:

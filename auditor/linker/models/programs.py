@@ -12,7 +12,7 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import flatten, join, options, unknown, with_contents
 from auditor.linker.interp.texts import text, texts
 from auditor.linker.interp.values import UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Seq, Value
-from auditor.linker.models import commands, operating
+from auditor.linker.models import commands, operating, senders
 from auditor.linker.models.files import located
 from auditor.model import facts as f
 from auditor.model.symbols import ACTED, NO_TAGS, At, Tag, has, only, without
@@ -133,7 +133,10 @@ def _start(host: Host, call: Invocation, result: Opaque, arguments: list[Value])
     result.tags = without(result.tags, "direct") | runs | ACTED
     is_entry, run = bool(runs) or has(call.tags, "entry"), max(only(result.tags, "run"))
     is_draft, given = call.latest("drafts-program") is not None, call.tags | runs
-    host.emit(Spawned(call.at, host.when(), tuple(words), is_entry, builds, is_go_between, run, given, is_draft))
+    routes = senders.routes(host, call)
+    host.emit(
+        Spawned(call.at, host.when(), tuple(words), is_entry, builds, is_go_between, run, given, is_draft, routes)
+    )
     commands.started(host, call, arguments, runs | call.callee_tags, run)
     host.take(runs, call.at)
     call.tags = result.tags

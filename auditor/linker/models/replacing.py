@@ -12,10 +12,11 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import entries, external, is_none, options
 from auditor.linker.interp.texts import texts
 from auditor.linker.interp.values import ClassValue, Closure, Lit, Mod, Obj, Opaque, Scope, Value, place
-from auditor.linker.models import changes, doubles, forwarding, imitations, overrides
+from auditor.linker.models import changes, doubles, forwarding, imitations, overrides, senders
 from auditor.linker.models.changes import ASSIGNED, BLANK, THROUGH, Behaviour, Grip, Installed, handles, setting
 from auditor.linker.models.forwarding import symbols_of
 from auditor.model import facts as f
+from auditor.model.nodes import written_as
 from auditor.model.symbols import NO_TAGS, At, Symbol, has
 from auditor.model.timeline import Mocked
 from auditor.project.doubles import doubled_name
@@ -49,25 +50,39 @@ def replace(host: Host, old: Value, double: Double, at: At, owner: Value | None 
         symbols += tuple([symbol.child(name, "function") for symbol in symbols_of(host, owner)])
     declared = None if is_code else _declared_type(host, old)
     symbols = tuple(dict.fromkeys([*symbols, *(symbols_of(host, declared) if declared else ())]))
-    library = old.name if not symbols and isinstance(old, Opaque) and old.origin == "library" else ""
+    unit = host.index.unit(at.path)
+    is_global = senders.is_global(old, unit)
+    library = old.name if not symbols and isinstance(old, Opaque) and (old.origin == "library" or is_global) else ""
     if not symbols and not library:
         return
     holder = owner.files if isinstance(owner, Mod) and not grip.module else ()
     is_at_home = bool(symbols) and symbols[0].path in holder
     slot = (symbols or library, grip.module, () if is_at_home else holder)
     mock = Mocked(at, host.when(), symbols, library, is_code=is_own_code, is_at_home=is_at_home and is_code)
-    behaviour = double.behaviour or forwarding.of(host, new)
+    behaviour = double.behaviour or forwarding.of_stub(host, new, unit)
     if isinstance(old, Opaque) and old.type is not None and isinstance(new, Obj | Closure):
         behaviour = _AS_INSTANCE.get(imitations.judge(host, new), behaviour)
     own = handles(new.tags) if new is not None else NO_TAGS
     shown = None if is_original else mock
+    routes = _routes(library, grip, is_global)
     changes.record(
-        host, Installed(at, mock.when, setting(host, grip), slot, grip, shown, originals, behaviour, own, double.spelt)
+        host,
+        Installed(
+            at, mock.when, setting(host, grip), slot, grip, shown, originals, behaviour, own, double.spelt, routes
+        ),
     )
     is_held = not (is_original or is_code or grip.module) and (owner is None or bool(symbols_of(host, owner)))
     if is_held and new is not None and has(new.tags, "double"):
         for handed in doubles.stand_ins(host, new, old.type if isinstance(old, Opaque) else None, at):
             install(host, handed, grip, slot)
+
+
+def _routes(library: str, grip: Grip, is_global: bool) -> frozenset[str]:
+    """A module that is replaced after the file's imports has none. A runner that hoists all leaves `require` alone."""
+    ways = [senders.GLOBAL if is_global else senders.MEMBER]
+    if grip.module == library:
+        ways = {"hoisted": [senders.IMPORTED, senders.REQUIRED], "always": [senders.IMPORTED]}.get(grip.timing, [])
+    return frozenset([way + library for way in ways if library])
 
 
 def _declared_type(host: Host, variable: Value) -> ClassValue | None:
@@ -88,7 +103,8 @@ def _is_original(new: Value, old: Value, symbols: tuple[Symbol, ...]) -> bool:
         return True
     if isinstance(new, Opaque) and isinstance(old, Opaque) and new.type and old.type:
         return new.type.node is old.type.node
-    return isinstance(new, Opaque) and isinstance(old, Opaque) and new.origin == "library" and new.name == old.name
+    is_namesake = isinstance(new, Opaque) and isinstance(old, Opaque) and new.name == old.name
+    return isinstance(new, Opaque) and is_namesake and new.origin in ("", "library") and new.name[:1] != "?"
 
 
 def install(host: Host, mock: Mocked, grip: Grip, slot: object = None) -> None:
@@ -110,10 +126,14 @@ def assigned(host: Host, owner: Value, name: str, value: Value, node: f.Node, sc
                 _override(host, key, provider, at, OVERRIDES)
     if "stub-field" in kinds and not host.quiet and (meant := handles(owner.tags)):
         if "canned" in kinds:
-            changes.stub(host, at, frozenset(meant), Behaviour(canned=(value,)))
+            changes.stub(host, at, frozenset(meant), forwarding.giving(host, [value], scope.unit))
         else:
-            changes.stub(host, at, frozenset(meant), None if is_none(value) else forwarding.of(host, value))
+            changes.stub(
+                host, at, frozenset(meant), None if is_none(value) else forwarding.of_stub(host, value, scope.unit)
+            )
         return
+    if isinstance(owner, Opaque) and "globals" in scope.unit.idioms.kinds(owner.name):
+        replace_global(host, name, Double(value), at)
     is_product = symbols_of(host, owner) or (isinstance(owner, Opaque) and owner.origin == "product")
     if host.quiet or not is_product:
         if has(owner.tags, "entry"):
@@ -140,19 +160,20 @@ def assigned(host: Host, owner: Value, name: str, value: Value, node: f.Node, sc
         _fill_field(host, value, wanted, at)
 
 
+def replace_global(host: Host, name: str, double: Double, at: At) -> None:
+    """Only a sender counts. What is neither a mock nor a function of the test is taken for the real one."""
+    unit, new = host.index.unit(at.path), double.value
+    old = external(unit, name, imported=False)
+    if new is not None and senders.is_global(old, unit):
+        is_double = has(new.tags, "mock") or isinstance(new, Closure)
+        replace(host, old, double._replace(value=new if is_double else old), at)
+
+
 def _fill_field(host: Host, value: Value, wanted: ClassValue | None, at: At) -> None:
     for mock in doubles.stand_ins(host, value, wanted, at):
         host.emit(dataclasses.replace(mock, is_assigned=True))
     if wanted is not None and wanted.symbol is not None and imitations.judge(host, value) == "real":
         changes.record(host, changes.Refilled(at, host.when(), setting(host), wanted.symbol))
-
-
-def written_as(node: f.Node) -> str:
-    """A name and its members as the source has them; empty for any other expression."""
-    if isinstance(node, f.Attr):
-        owner = written_as(node.target)
-        return f"{owner}.{node.name}" if owner else ""
-    return node.id if isinstance(node, f.Name) else ""
 
 
 def assigned_item(

@@ -12,7 +12,7 @@ from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import deep_tags, flatten, join, options, with_contents
 from auditor.linker.interp.texts import constant_texts, text, texts
 from auditor.linker.interp.values import BASE, UNKNOWN, Closure, Invocation, Lit, Many, Obj, Opaque, Seq, Value
-from auditor.linker.models import overrides
+from auditor.linker.models import overrides, senders
 from auditor.linker.models.operating import is_tests_own
 from auditor.model import facts as f
 from auditor.model.nodes import spelling
@@ -305,7 +305,8 @@ def _send(
     reply = amended or host.serial("reply")
     over_network = not has(call.tags, "entry") and ("network" in call.kinds or _may_leave(call, urls))
     is_draft = "drafts-request" in call.kinds
-    host.emit(Requested(call.at, host.when(), methods, urls, over_network, reply, call.tags, _follows(call), is_draft))
+    follows, routes = _follows(call), senders.routes(host, call)
+    host.emit(Requested(call.at, host.when(), methods, urls, over_network, reply, call.tags, follows, is_draft, routes))
     if not is_draft and has(call.tags, "reply"):
         _note_sent(host, call)
     if over_network and "network" in call.kinds:

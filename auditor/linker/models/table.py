@@ -98,6 +98,8 @@ _MOCKS: dict[str, Effect] = {
     "keep-module": module_mocks.keep_module,
     "replace-all-modules": module_mocks.replace_all_modules,
     "keep-all-modules": module_mocks.keep_all_modules,
+    "stubs-global": mocks.stub_global,
+    "restores-globals": mocks.restore_globals,
     "replace-items": mocks.replace_items,
     "remove-items": mocks.remove_items,
     "expects-call": mocks.expect_call,

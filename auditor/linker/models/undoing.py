@@ -33,7 +33,11 @@ def doubles_meant(call: Invocation) -> Keys:
     """The doubles that a method is called on: by their handles, or by what they stand in the place of."""
     symbol = call.receiver.symbol if call.receiver is not None else None
     if symbol is None:
-        return frozenset(handles(call.callee_tags))
+        owner = call.receiver
+        is_named = isinstance(owner, Opaque) and owner.call is None and owner.name[:1] != "?"
+        return frozenset(
+            [*handles(call.callee_tags), *([owner.name] if isinstance(owner, Opaque) and is_named else ())]
+        )
     # `charge.mock.restore()` is about `charge`.
     names = {symbol.name, symbol.name.rpartition(".")[0] if symbol.kind == "variable" else symbol.name}
     return frozenset([(symbol.path, name) for name in names])
@@ -107,7 +111,8 @@ def stub_for_a_while(host: Host, call: Invocation) -> Value | None:
     """A double runs the first function while the second one runs."""
     if len(call.args) < 2 or host.quiet:
         return None
-    stub = Stubbed(call.at, host.when(), setting(host), doubles_meant(call), forwarding.of(host, call.args[0]))
+    behaviour = forwarding.of_stub(host, call.args[0], call.unit)
+    stub = Stubbed(call.at, host.when(), setting(host), doubles_meant(call), behaviour)
     changes.record(host, stub)
     host.run_callbacks(call.args, NO_TAGS, call)
     changes.record(host, Unstubbed(call.at, host.when(), setting(host), stub))
