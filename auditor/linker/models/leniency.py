@@ -104,7 +104,7 @@ def _may_come_late(frame: Frame, checks: list[Check]) -> bool:
     if any(outer.call is not None and "makes-promise" in outer.call.kinds for outer in frame.outward()):
         return False
     for check in checks:
-        is_inside = check.frame is not None and frame in check.frame.outward()
+        is_inside = check.frame is not None and any(outer is frame for outer in check.frame.outward())
         is_otherwise_failed = "catches" in call.kinds and not check.tags and not is_inside
         if "counts-checks" in check.kinds or ("needs-error" in check.kinds and is_inside) or is_otherwise_failed:
             return False
