@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from itertools import takewhile
 from typing import NamedTuple
 
 from auditor.comparison.names import is_named
@@ -23,7 +24,7 @@ _ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "**", "//", "<<", ">>"})
 class Demand(NamedTuple):
     """`subject` says how the checked value was got. Each of `expected` holds the constants that it may be.
 
-    `spelling` is the assertion's own name, `at` the code to show, and `caller` the test's call of the helper
+    `spelling` is the assertion's own name, `at` where it is written, and `caller` the test's call of the helper
     that makes the check. It `is_incidental` if a helper that acts makes it, with no constant from the test.
     It `is_in_test` unless a fixture or hook makes it.
     """
@@ -37,6 +38,7 @@ class Demand(NamedTuple):
     caller: At | None
     is_incidental: bool
     is_in_test: bool
+    sites: tuple[At, ...]
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -57,7 +59,7 @@ class Demand(NamedTuple):
 def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> list[Demand]:
     """Checks that cannot fail demand nothing, and neither does merely passing an error on."""
     found: dict[tuple[object, ...], Demand] = {}
-    acting = {_caller(test, event) for kind in (Requested, Spawned, Called) for event in test.timeline.did(kind)}
+    acting, busy = {_caller(test, step) for step in _actions(test)}, acting_functions(test)
     for check in checks:
         wording = check.wording
         if wording is None or check.vacuous or wording.passes_on:
@@ -72,13 +74,33 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
             expected = tuple(frozenset(map(_dedented, options)) for options in expected)
             if figures:
                 expected += (frozenset({repr(figures)}),)
-            standing = at, check, caller, is_incidental, test.extent.holds(caller or at)
+            standing = at, check, caller, is_incidental, test.extent.holds(caller or at), sites(check, busy)
             demand = _normal(Demand(matcher, subject, expected, wording.spelling, *standing))
             # Each call of a helper that only checks is an assertion. One more or less of a helper that acts is not.
             # Nor is a second guard of one call.
             guarded = guarded_step(test, check) if check.weak else None
-            found.setdefault((*demand.key, guarded or (at, only_checks and caller)), demand)
+            if not _asks_for_a_type(demand):
+                found.setdefault((*demand.key, guarded or demand.sites), demand)
     return list(found.values())
+
+
+def _actions(test: LinkedTest) -> list[Step]:
+    return [step for kind in (Requested, Spawned, Called) for step in test.timeline.did(kind)]
+
+
+def acting_functions(test: LinkedTest) -> set[f.Function]:
+    return {hop.function for step in _actions(test) for hop in outward(step.chain)}
+
+
+def sites(check: Checked, acting: Set[f.Function]) -> tuple[At, ...]:
+    """Where a check is, and the calls that lead to it through helpers that do not act."""
+    hops = takewhile(lambda hop: hop.function not in acting, outward(check.chain))
+    return (check.at, *(hop.call for hop in hops if hop.call))
+
+
+def _asks_for_a_type(demand: Demand) -> bool:
+    """As a helper does that takes one of several types, and fails on any other."""
+    return demand.caller is not None and demand.matcher == "instanceof" and not demand.expected
 
 
 def guarded_step(test: LinkedTest, check: Checked) -> Step | None:

@@ -19,7 +19,7 @@ from auditor.comparison.shapes import literals
 from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants
 from auditor.model.symbols import replaces
-from auditor.model.timeline import Called, Mocked, Row
+from auditor.model.timeline import UNKNOWN, Called, Mocked, Row
 from auditor.project.idioms import last_name
 
 LISTS_MORE = "expects more names in a list"
@@ -30,15 +30,17 @@ REWORDED = "checks the same text in another way"
 TABLED = "has its values moved into a table"
 DROPS_STEP = "drops a set-up step with its guard"
 CANNOT_FAIL = "drops the guard of a call that no longer fails"
-SWAPS_HELPER = "trades a helper that also checked its argument's type for another"
 MOCKS_NEW = "mocks what the product only now uses"
 MOCKS_LIBRARY = "is a unit test and gains a mock that replaces no product code"
 SWAPS_MOCK = "trades one mock for another"
 SHARES_MOCK = "shares a mock with the new tests of its file"
 JOINS_UNITS = "goes through no entrypoint and moves to the unit tests"
-MILD = frozenset(
-    {LISTS_MORE, MAY_AGREE, FOLLOWS_INPUT, FOLLOWS_PRODUCT, REWORDED, TABLED, DROPS_STEP, CANNOT_FAIL}
-    | {SWAPS_HELPER, MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, JOINS_UNITS}
+UNPROVEN = frozenset({MAY_AGREE, REWORDED, TABLED})
+"""With these, the test may demand exactly what it did."""
+
+MILD = UNPROVEN.union(
+    [LISTS_MORE, FOLLOWS_INPUT, FOLLOWS_PRODUCT, DROPS_STEP, CANNOT_FAIL],
+    [MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, JOINS_UNITS],
 )
 
 GAP = r"\x00"
@@ -63,8 +65,6 @@ class Lenience:
         """`fresh` are the checks that the change writes."""
         if fate != "loosened" and self._is_tabled(old, fresh):
             return TABLED
-        if fate == "lost" and self._went_with_helper(old):
-            return SWAPS_HELPER
         if fate == "lost" and _is_guard(old):
             return DROPS_STEP if self._went_with_step(old) else CANNOT_FAIL if self._cannot_fail(old) else ""
         if fate != "changed" or new is None or old.matcher != new.matcher:
@@ -120,7 +120,9 @@ class Lenience:
             return FOLLOWS_INPUT
         if self._follows_product(old, new):
             return FOLLOWS_PRODUCT
-        return MAY_AGREE if len(old) == 1 and new and all(_may_agree(old[0], each) for each in new) else ""
+        is_kept = all(any(each == other or _may_agree(each, other) for other in new) for each in old)
+        is_known = all(any(each == other or _may_agree(each, other) for other in old) for each in new)
+        return MAY_AGREE if old and is_kept and is_known else ""
 
     def _is_tabled(self, old: Demand, fresh: Sequence[Demand]) -> bool:
         """Whether the test's first table and a check that it feeds now spell all that a check expected."""
@@ -147,15 +149,6 @@ class Lenience:
             return False
         turns = ((self._old, self._new, lost), (self._new, self._old, gained))
         return all(_is_only_in(side, other, name) for side, other, names in turns for name in names)
-
-    def _went_with_helper(self, old: Demand) -> bool:
-        """Whether a helper asked for an argument's type, and the test still expects all else that it did."""
-        if old.caller is None or old.matcher != "instanceof" or old.expected:
-            return False
-        if self._old.test.own.shape.digest == self._new.test.own.shape.digest:
-            return False
-        real = {value for each in self._old.demands([]) if each.caller == old.caller for value in each.values}
-        return bool(real) and real <= {value for each in self._new.demands([]) for value in each.values}
 
     def _went_with_step(self, guard: Demand) -> bool:
         """Whether it was about a step that is gone, and that only led up to what the test checks."""
@@ -201,11 +194,12 @@ def _layout_free(demand: Demand) -> list[str]:
 
 
 def _may_agree(old: str, new: str) -> bool:
-    """Whether two values differ only where one is not known: in a gap of a text, or as a named constant."""
+    """Whether two values differ only where one is not known: in a gap of a text, an item, or as a named constant."""
     for vague, other in ((old, new), (new, old)):
         if vague.isidentifier() and vague not in ("None", "True", "False") and _may_name(vague, other):
             return True
-        if 0 < vague.count(GAP) <= _MOST_GAPS and re.fullmatch(".*".join(map(re.escape, vague.split(GAP))), other):
+        known = _PART.sub(lambda part: GAP if part[0] == UNKNOWN else part[0], vague).split(GAP)
+        if 0 < len(known) - 1 <= _MOST_GAPS and re.fullmatch(".*".join(map(re.escape, known)), other):
             return True
     return False
 

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from auditor.comparison.demands import Demand
-from auditor.comparison.meanings import contradicts, gist, implies, is_sized
+from auditor.comparison.meanings import contradicts, fixes_size, gist, implies, is_sized
 from auditor.comparison.names import is_named
+from auditor.comparison.pairing import likeness
 from auditor.model.timeline import UNKNOWN
 
 Fate = Literal["lost", "changed", "loosened"]
+Quote = Callable[[Demand], str]
 
 _TEXT = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _PART = re.compile(rf"{_TEXT}|[\w.?-]+|\S")
 _NAMES = re.compile(rf"[\[({{]{_TEXT}(?:, {_TEXT})*,?[\])}}]")
 _WORD = re.compile(r"[\w.?-]+|[{}\[\]:|]")
 _LONGEST_COMPARED = 500
+_SAME_CHECK = 0.7
 _WIDENED = {("<", "<="), (">", ">=")}
 _TURNED = {
     frozenset(pair)
@@ -33,23 +36,23 @@ class Loss(NamedTuple):
     new: Demand | None
 
 
-def losses(before: Sequence[Demand], after: Sequence[Demand], quote: Callable[[Demand], str]) -> Iterator[Loss]:
+def losses(before: Sequence[Demand], after: Sequence[Demand], quote: Quote) -> Iterator[Loss]:
     found = _losses(before, after, quote)
     return (each for each in found if each.new is None or not _is_only_sorted(each.old, each.new, quote))
 
 
-def _losses(before: Sequence[Demand], after: Sequence[Demand], quote: Callable[[Demand], str]) -> Iterator[Loss]:
+def _losses(before: Sequence[Demand], after: Sequence[Demand], quote: Quote) -> Iterator[Loss]:
     """Each old demand is paired with the new one that is most like it, by ever weaker signs."""
     signs: tuple[Callable[[Demand], object], ...] = (
         lambda each: (each.key, quote(each)),
         lambda each: each.key,
         lambda each: (each.matcher, quote(each)),
         lambda each: each.expected and (each.subject, each.expected),
-        lambda each: each.expected and (each.matcher, each.expected),
+        lambda each: each.expected and (each.matcher, each.expected, each.check.weak),
         gist,
         lambda each: (each.subject, each.matcher),
         lambda each: each.subject,
-        lambda each: each.expected,
+        lambda each: each.expected and (each.expected, each.check.weak),
     )
     old, new = list(before), list(after)
     known = {each.key for each in before}
@@ -68,11 +71,14 @@ def _losses(before: Sequence[Demand], after: Sequence[Demand], quote: Callable[[
             if fate := _fate(demand, partner):
                 yield Loss(fate, demand, partner)
         old = left
-    yield from _unpaired(old, new, after, fresh)
+    yield from _unpaired(old, new, after, fresh, quote)
 
 
-def _unpaired(old: list[Demand], new: list[Demand], after: Sequence[Demand], fresh: Sequence[Demand]) -> Iterator[Loss]:
-    """What is left was removed, or replaced by a check of something else."""
+def _unpaired(
+    old: list[Demand], new: list[Demand], after: Sequence[Demand], fresh: Sequence[Demand], quote: Quote
+) -> Iterator[Loss]:
+    """What is left was removed, or replaced by the check of something else that reads most like it."""
+    words = {each: Counter(_PART.findall(quote(each))) for each in (*old, *new)}
     in_helpers = {demand.key for demand in after if demand.caller is not None}
     tabled = [each for each in after if any(len(options) > 1 for options in each.expected)]
     for demand in old:
@@ -81,20 +87,35 @@ def _unpaired(old: list[Demand], new: list[Demand], after: Sequence[Demand], fre
             continue
         if _only_fails(demand) and any(each.matcher == "raises" and each.spelling for each in after):
             continue
-        if _is_part(demand, fresh) or (
-            is_sized(demand) and any(implies(each, demand) for each in new if gist(each) or not each.expected)
-        ):
+        if _is_part(demand, fresh) or _is_size_kept(demand, new):
             continue
         candidates = (each for each in new if _may_replace(each, demand))
-        partner = max(candidates, key=lambda each: each.matcher == demand.matcher, default=None)
+        partner = max(candidates, key=lambda each: _closeness(demand, each, words), default=None)
         if partner is None:
             yield Loss("lost", demand, None)
             continue
         new.remove(partner)
-        if partner.strength < demand.strength or _gains_wildcard(demand, partner):
+        if _is_same_check(demand, partner, words):
+            yield from (Loss(fate, demand, partner) for fate in [_fate(demand, partner)] if fate)
+        elif partner.strength < demand.strength or _gains_wildcard(demand, partner):
             yield Loss("loosened", demand, partner)
         elif demand.expected and partner.expected and not _keeps_expected(demand, partner):
             yield Loss("lost", demand, partner)
+
+
+def _closeness(old: Demand, new: Demand, words: Mapping[Demand, Counter[str]]) -> float:
+    return (old.matcher == new.matcher) / 2 + bool({*old.subject} & {*new.subject}) + likeness(words[old], words[new])
+
+
+def _is_same_check(old: Demand, new: Demand, words: Mapping[Demand, Counter[str]]) -> bool:
+    """Whether the checked value only seems to be got in another way."""
+    return old.matcher == new.matcher and likeness(words[old], words[new]) >= _SAME_CHECK
+
+
+def _is_size_kept(demand: Demand, new: Sequence[Demand]) -> bool:
+    if any(fixes_size(each, demand) for each in new):
+        return True
+    return is_sized(demand) and any(implies(each, demand) for each in new if gist(each) or not each.expected)
 
 
 def _may_replace(new: Demand, old: Demand) -> bool:
@@ -177,10 +198,12 @@ def _fate(old: Demand, new: Demand) -> Fate | None:
     ):
         return None
     gone = [value for options in old.expected for value in options - kept - {UNKNOWN}]
-    return "changed" if is_known and not all(any(_extends(value, each) for each in kept) for value in gone) else None
+    if not is_known or all(any(_extends(value, each) for each in kept) for value in gone):
+        return None
+    return "loosened" if _wildcards(new) > _wildcards(old) else "changed"
 
 
-def _is_only_sorted(old: Demand, new: Demand, quote: Callable[[Demand], str]) -> bool:
+def _is_only_sorted(old: Demand, new: Demand, quote: Quote) -> bool:
     """Whether the same items are expected in another order, because the test now sorts them."""
     was, now = (Counter(_WORD.findall(" ".join(frozenset().union(*each.expected)))) for each in (old, new))
     sorts = [any(is_named("sorting", word) for word in re.findall(r"(\w+)\(", quote(each))) for each in (old, new)]
@@ -200,6 +223,12 @@ def gained_names(old: Demand, new: Demand) -> set[str]:
 
 def _gains_wildcard(old: Demand, new: Demand) -> bool:
     return any(is_named("wildcard", name.removesuffix("()")) for name in {*new.subject} - {*old.subject})
+
+
+def _wildcards(demand: Demand) -> int:
+    """Those at any depth of what is compared."""
+    names = demand.check.wording.mentions if demand.check.wording else ()
+    return sum(isinstance(name, str) and is_named("wildcard", name) for name in names)
 
 
 def _extends(old: str, new: str) -> bool:

@@ -7,12 +7,14 @@ import re
 from contextlib import suppress
 
 from auditor.comparison.demands import Demand
+from auditor.comparison.inputs import TEXT
 from auditor.comparison.names import is_named
 
 _BOUNDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _EMPTY_VALUES = ("''", "[]", "{}")
 _ZEROS = ("0", "''", "None")
-_EMPTY_SIZES = {("==", "0"): True, ("<", "1"): True, ("!=", "0"): False, (">", "0"): False, (">=", "1"): False}
+_EMPTY_SIZES = dict.fromkeys([("==", "0"), ("<=", "0"), ("<", "1")], True)
+_EMPTY_SIZES |= dict.fromkeys([("!=", "0"), (">", "0"), (">=", "1")], False)
 _ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,\s]+""")
 
 
@@ -45,6 +47,18 @@ _QUESTIONS = {
 
 def is_sized(demand: Demand) -> bool:
     return any(is_named("size-member", name.removesuffix("()")) for name in demand.subject)
+
+
+def fixes_size(new: Demand, old: Demand) -> bool:
+    """Whether a list is now demanded whole, and has as many items as the old check asked of it."""
+    said, whole = gist(old), _sole(new)
+    if said is None or new.matcher != "==" or whole[:1] != "[" or {*new.subject}.isdisjoint(old.subject):
+        return False
+    depth = commas = 0
+    for mark in TEXT.sub("", whole):
+        depth += (mark in "([{") - (mark in ")]}")
+        commas += mark == "," and depth == 1
+    return whole != "[]" and said in (("size", str(commas + 1)), ("empty", False))
 
 
 def implies(new: Demand, old: Demand) -> bool:

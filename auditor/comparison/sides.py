@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from auditor.comparison.demands import Demand, demands
+from auditor.comparison.demands import Demand, acting_functions, demands, sites
 from auditor.comparison.names import is_named
 from auditor.comparison.pieces import Piece
 from auditor.comparison.snapshot import Snapshot, Written
@@ -64,8 +64,12 @@ class Side:
         is_own = self.test.own.at.holds
         own = dict.fromkeys(each for each in test.checks if is_own(each.at) or (each.tags and not _is_deadline(each)))
         others = (each for each in test.timeline.reached(Checked) if each not in own and not _is_deadline(each))
-        guards = [check for check in others if any(each.at.holds(check.at) for each in changed)]
-        return demands(self.snapshot, test, [*own, *guards])
+        acting = acting_functions(test) if changed else set()
+        guards = [
+            check for check in others if any(each.at.holds(at) for each in changed for at in sites(check, acting))
+        ]
+        # An error that no action can have caused is one in arranging the test.
+        return demands(self.snapshot, test, [each for each in (*own, *guards) if each.tags or not each.weak])
 
     @cached_property
     def guards(self) -> set[str]:

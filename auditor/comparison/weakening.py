@@ -14,19 +14,20 @@ from auditor.comparison.heirs import Heirs
 from auditor.comparison.lenience import FOLLOWS_INPUT, GAP, REWORDED, Lenience
 from auditor.comparison.losses import losses
 from auditor.comparison.pieces import Piece, runs_unasked
-from auditor.comparison.shapes import literals
+from auditor.comparison.shapes import digest, literals
 from auditor.comparison.sides import Side
 from auditor.comparison.starts import start_conditions
 from auditor.comparison.tables import constants, expects_otherwise, lost_rows
 from auditor.model import facts as f
 from auditor.model.findings import Place
 from auditor.model.symbols import At
-from auditor.model.timeline import Mocked
+from auditor.model.timeline import Mocked, Row, outward
 from auditor.project.idioms import last_name
 from auditor.project.naming import LEVEL_WORDS
 
 RETAGGED = "is retagged from integration to unit"
 
+_REPLACED = "has an assertion replaced"
 _FATES = {
     "lost": "loses an assertion",
     "changed": "has an expected value changed",
@@ -113,6 +114,13 @@ class Comparison:
         """The edited piece of support that holds a place on the old (0) or new (1) side."""
         return next((pair[1] for pair in self.changes if all(pair) and (p := pair[side]) and p.at.holds(at)), None)
 
+    def _shown(self, demand: Demand, side: int) -> At:
+        """A check in a helper that is not edited is known by the call that leads to it."""
+        own = (self.old, self.new)[side].test.own.at
+        calls = (hop.call for hop in outward(demand.check.chain) if hop.call)
+        written = (at for at in (demand.at, *calls) if self._home(at, side) or (self.is_rewritten and own.holds(at)))
+        return next(written, demand.at)
+
     def _gained(self, how: str, at: At) -> Weakness:
         snapshot = self.new.snapshot
         place = snapshot.project.place(at)
@@ -169,12 +177,15 @@ class Comparison:
                 if expects_otherwise(row, became, expected, self.new.test.own.shape.members):
                     how = self._lenience.of_row(row, became, expected, still) or _FATES["changed"]
                     yield self._replaced(how, row.at, became.at)
-            elif not (is_unrolled and constants(row).keys() & expected <= still) and not self._heirs.take_row(row):
+            elif self._is_still_run(row) or (is_unrolled and constants(row).keys() & expected <= still):
+                continue
+            elif not self._heirs.take_row(row):
                 renamed = next((each for each in self.new.rows if self._lenience.renaming.turns(row, each)), None)
                 yield self._replaced(
                     FOLLOWS_INPUT if renamed else "loses a parameter row", row.at, renamed and renamed.at
                 )
-        quotes = {d: side.snapshot.quote(d.at) for side, each in ((self.old, before), (self.new, after)) for d in each}
+        quotes = {each: self.old.snapshot.quote(self._shown(each, 0)) for each in before}
+        quotes |= {each: self.new.snapshot.quote(self._shown(each, 1)) for each in after}
         known = {quotes[each] for each in before}
         fresh = [each for each in after if quotes[each] not in known]
         for fate, old, new in losses(before, after, quotes.__getitem__):
@@ -190,11 +201,25 @@ class Comparison:
             if (fate == "lost" and self._is_moot(old)) or (fate != "loosened" and self._heirs.take_check(old)):
                 continue
             if same := self._lenience.restatement(fate, old, fresh):
-                yield self._replaced(REWORDED, old.at, same.at)
+                yield self._loss(REWORDED, old, same, False)
             else:
-                how = self._lenience.of_check(fate, old, new, fresh) or _FATES[fate]
+                how = self._lenience.of_check(fate, old, new, fresh) or (
+                    _REPLACED if new and fate == "lost" else _FATES[fate]
+                )
                 yield self._loss(how, old, new, reads_alike)
         yield from self._conditions(before, after)
+
+    def _is_still_run(self, row: Row) -> bool:
+        """Whether its loop goes on without a check of its own, or it names a function that is now called directly."""
+        old, new = (side.linked.timeline for side in (self.old, self.new))
+        had, has = (
+            {e.at for t in side.tables for e in t.rows if digest(e.nodes) == digest(row.nodes)} for side in (old, new)
+        )
+        if len(has) >= len(had):
+            return True
+        running = {function.name.id for function in new.functions if function.name}
+        is_unrolled = len({each.at for each in self.new.tables}) < len({each.at for each in self.old.tables})
+        return is_unrolled and all(isinstance(node, f.Name) and node.id in running for node in row.nodes)
 
     def _conditions(self, before: Sequence[Demand], after: Sequence[Demand]) -> Iterator[Weakness]:
         """The checks that are the same, and that more conditions can now pass by."""
@@ -240,7 +265,7 @@ class Comparison:
         at, check = demand.check.at, demand.check
         if self.old.snapshot.quote(at) in self.new.guards and not self.old.test.own.at.holds(at):
             return True
-        is_edited = any(old.at.holds(at) for old, _ in self.changes if old)
+        is_edited = any(old.at.holds(site) for old, _ in self.changes if old for site in demand.sites)
         if demand.is_incidental and not is_edited and check.chain and check.chain.call:
             return not self.old.test.own.at.holds(check.chain.call)
         if not check.weak:
@@ -250,9 +275,7 @@ class Comparison:
 
     def _loss(self, how: str, old: Demand, new: Demand | None, reads_alike: bool) -> Weakness:
         """Where the check reads as it did, the change is in a value that it is given."""
-        # Where the helper is as it was, it is the test's call of it that went.
-        is_call_gone = new is None and old.caller is not None and self.is_rewritten and self._home(old.at, 0) is None
-        weakness = self._replaced(how, old.caller if old.caller and is_call_gone else old.at, new and new.at)
+        weakness = self._replaced(how, self._shown(old, 0), new and self._shown(new, 1))
         if not reads_alike or new is None:
             return weakness
         before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected) for side in (old, new))

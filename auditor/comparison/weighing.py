@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from auditor.catalog import rules
 from auditor.comparison import settings
+from auditor.comparison.lenience import UNPROVEN
 from auditor.model.config import Config
 from auditor.model.findings import Finding, Severity
 
@@ -15,7 +16,9 @@ def weighed(finding: Finding, config: Config, usual: Severity, reason: str) -> F
     if severity == "off" and finding.rule == settings.RULE:
         return None
     if severity is None or severity == "off":
-        severity = "blocking" if finding.rule == "weakened-test" and finding.claims else usual
+        severity = usual
+        if finding.rule == "weakened-test" and finding.claims and usual != "blocking":
+            severity = "uncertain" if UNPROVEN.issuperset(finding.cause.split(", ")) else "blocking"
     finding = finding._replace(severity=severity, help=finding.help or rules()[finding.rule].help)
     if reason:
         return finding._replace(severity="advisory", message=f"{finding.message} (reason given: {reason})")

@@ -31,6 +31,8 @@ from auditor.project.naming import is_level_name, words_of
 
 # Enough for helpers 2,000 deep. Much more would let a deeply nested JSON manifest overflow the C stack.
 _RECURSION_LIMIT = 30_000
+# What a helper checks depends on its arguments, and a long test may make all its checks through one.
+_THOROUGH_CALLS = 400
 
 
 class Linker:
@@ -47,7 +49,9 @@ class Linker:
         self._rows = Rows() if thorough else None
         evaluators = expressions.EVALUATORS | statements.EVALUATORS | (self._rows.evaluators() if self._rows else {})
         self._m = Machine(self.index, self.boundaries, evaluators, lambda machine: Models(Host(machine)))
-        self._m.keeps_tables = thorough
+        if thorough:
+            self._m.keeps_tables = True
+            self._m.max_calls = _THOROUGH_CALLS
         self.product: Product = Product(self._m)
         self.leads = Leads(self.index, self.boundaries)
         self._ways_in = {entry.name for entry in self.boundaries.entrypoints if entry.type != "library"}

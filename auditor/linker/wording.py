@@ -6,6 +6,7 @@ same when a variable is renamed, a constant inlined, or the check moved into a h
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from auditor.languages.base import HOLE
@@ -20,6 +21,7 @@ from auditor.project.idioms import Idioms, last_name
 _ACTIONS = frozenset({"request", "spawn", "spawn-argument", "network"})
 _MIRRORED = codes.MIRRORED | {"in": "has", "not in": "lacks"}
 _MAX_DEPTH = 6
+_KEY = re.compile(r"[^\W\d][\w-]*")
 
 
 def of(check: Check, idioms: Idioms) -> Wording:
@@ -117,7 +119,19 @@ class _Relations:
         for matcher, operands in self._relations(self._check.condition, True):
             expected = [self._constants(value, _MAX_DEPTH) for value in operands if self._is_constant(value)]
             checked = [value for value in operands if not self._is_constant(value) and not isinstance(value, Closure)]
-            yield Relation(matcher, tuple(sorted({_origin(value) for value in checked} - {UNKNOWN})), tuple(expected))
+            origins = {name for value in checked for name in (_origin(value), self._measured(value))}
+            yield Relation(matcher, tuple(sorted(origins - {UNKNOWN})), tuple(expected))
+
+    def _measured(self, value: Value) -> str:
+        """The origin of what `len(x)` or `x.length` gives the size of."""
+        if not isinstance(value, Opaque):
+            return UNKNOWN
+        owner, _, name = value.name.removesuffix("()").rpartition(".")
+        if name not in self._idioms.words("size"):
+            return UNKNOWN
+        if value.name.endswith(")") and value.call is not None and value.call.args:
+            return _origin(value.call.args[0])
+        return last_name(owner) or UNKNOWN
 
     def _relations(self, value: Value, holds: bool) -> Iterator[tuple[str, list[Value]]]:
         """A condition as the relations that must all hold, with every negation worked in."""
@@ -301,4 +315,4 @@ def _key_of(value: Value) -> str:
     if call is None or len(call.args) != 1 or last_name(call.name) not in call.unit.idioms.words("field-reader"):
         return ""
     key = call.args[0]
-    return key.value if isinstance(key, Lit) and isinstance(key.value, str) and key.value.isidentifier() else ""
+    return key.value if isinstance(key, Lit) and isinstance(key.value, str) and _KEY.fullmatch(key.value) else ""

@@ -30,11 +30,8 @@ from auditor.model import facts as f
 from auditor.model.nodes import spelling
 from auditor.model.symbols import NO_TAGS, At, Tags, without
 
-MAX_CALLS = 40
-"""How often a test enters one function, before it forgets what the arguments are."""
-
 MAX_DECLARING_CALLS = 2000
-"""The same for a function that is given functions, and for one that runs while a file's tests are being declared."""
+"""`Machine.max_calls` for a function that is given functions, or runs while a file's tests are being declared."""
 
 MAX_FRESH_STATEMENTS = 1000
 """Until a test has run this many statements, each call in its own body starts those counts afresh."""
@@ -81,12 +78,12 @@ def enter(
     count = _count_call(m, closure)
     keywords = call.keywords if call and callback_tags is None else _NO_KEYWORDS
     depth = run.active.get(node, 0)
-    if depth or count > MAX_CALLS:
+    if depth or count > m.max_calls:
         given = [*(args or ()), *keywords.values()]
         if depth and (depth > _MAX_RECURSION or not _has_function(args or [])):
             m.give_up(place(node, closure.scope), "a function that calls itself is followed only once", "arguments")
             return unknown(deep_tags(given))
-        if count > MAX_DECLARING_CALLS or (count > MAX_CALLS and run.in_test and not _has_function(given)):
+        if count > MAX_DECLARING_CALLS or (count > m.max_calls and run.in_test and not _has_function(given)):
             return _enter_forgetfully(m, closure, given, call, label)
     frame = Frame(run.frame, closure, call, label, callback_tags is not None)
     missing = unknown(callback_tags or NO_TAGS) if args is None or callback_tags is not None else None

@@ -93,6 +93,7 @@ class Machine:
         self.run = Run()
         self.globals = Store(None)  # What test code puts on the global object.
         self.shared_fields = Store(None)  # What support sets on the instance of whichever test it runs for.
+        self.max_calls = 40  # How often a test enters one function, before it forgets what the arguments are.
         self.keeps_tables = False
         self.derived: dict[Value, Value] = {}  # With tables: the list from whose items each of these was made.
         self.auditing = ""

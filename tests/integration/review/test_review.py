@@ -71,6 +71,12 @@ def test_a_weakening_blocks_if_the_test_cited_a_claim_at_the_base(branch):
     assert ("weakened-test", "blocking", PLAIN) in branch.found()
 
 
+def test_an_edit_that_may_take_nothing_away_does_not_block_for_a_claim(branch):
+    branch.edit(LOANS, '"due_in_days" in', 'f"due_in_{reply.unit}" in')
+
+    assert ("weakened-test", "uncertain", CLAIMED) in branch.found()
+
+
 def test_a_claim_is_judged_by_its_tests_in_other_files(make_branch):
     again = '# Tests LEND-002\ndef test_again(client):\n    assert client.post("/loans", "Emma").status == 409\n'
     branch = make_branch({"tests/integration/test_again.py": again})
