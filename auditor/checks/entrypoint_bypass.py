@@ -41,9 +41,11 @@ def check(context: Context, test: LinkedTest) -> Iterator[Finding]:
             way_out = Related(context.place(test.passage.way_out.at), "this may reach the product")
             yield finding._replace(related=(*finding.related, way_out))
     elif (symbol := _only_subject(context, test)) is not None:
-        called = context.name_of(context.shown(symbol))
-        message = f"`{test.name}` asserts only on what `{called}` returns when it is called directly"
-        source = next((each for each in test.timeline.reached(Called) if each.symbol == symbol), None)
+        source = _last_direct_call(context, test, symbol)
+        called = context.name_of(context.shown(source.symbol if source else symbol))
+        is_read = source is None or any(source.gives(tag) for each in test.checks for tag in each.tags)
+        verb = "returns" if is_read and all(each.raises is None for each in test.checks) else "does"
+        message = f"`{test.name}` asserts only on what `{called}` {verb} when it is called directly"
         yield _finding(context, test, "uncertain", message, symbol, source)
 
 
@@ -68,6 +70,16 @@ def _subject(context: Context, test: LinkedTest) -> Called:
         return is_guarded, call.function is not None, call in earlier, call.symbol in checked, is_own
 
     return max(reversed(test.passage.bypassing_calls), key=likelihood)
+
+
+def _last_direct_call(context: Context, test: LinkedTest, checked: Symbol) -> Called | None:
+    """What arranges a test is called before what it is about, although both may flow into its checks."""
+    own = [each for each in test.timeline.did(Called) if each.function and context.boundaries.is_guarded(each.symbol)]
+    steps, last = test.timeline.steps, test.checks[-1]
+    earlier = [each for each in own if last.raises is not None or steps.index(each) < steps.index(last)]
+    return next(
+        iter([*earlier[-1:], *(each for each in test.timeline.reached(Called) if each.symbol == checked)]), None
+    )
 
 
 def _only_subject(context: Context, test: LinkedTest) -> Symbol | None:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from auditor.checks.context import Context, documented, listed
+from auditor.model.documents import Entrypoint
 from auditor.model.findings import Finding, Severity
 from auditor.model.linked import Brought, LinkedFile
+from auditor.model.symbols import Symbol
 
 
 def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
@@ -24,8 +26,7 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
             severity,
             context.place(statement.at),
             f"imports {names} from behind `{entry.name}`{remark}",
-            f"reach it with `{entry.test_via}`; if tests only arrange and observe with it, "
-            f"add `{shown[0].symbol.path}` to `allow`",
+            _repair(context, entry, shown[0].symbol),
             subject="import",
             cause=statement.module,
             entrypoint=entry.name,
@@ -34,6 +35,15 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
             users=tuple(statement.users),
             names=tuple(each.symbol.name for each in behind),
         )
+
+
+def _repair(context: Context, entry: Entrypoint, symbol: Symbol) -> str:
+    for target in entry.allow:
+        if symbol.name and target.symbol == symbol.root and not context.boundaries.files_of(target):
+            return f"`allow` has it in `{target.path}`, which is gone; if it has moved, write `{symbol.path}` there"
+    return (
+        f"reach it with `{entry.test_via}`; if tests only arrange and observe with it, add `{symbol.path}` to `allow`"
+    )
 
 
 def _weight(behind: list[Brought], proven: list[Brought]) -> tuple[Severity, str]:

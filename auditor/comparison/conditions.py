@@ -57,7 +57,7 @@ class Conditions:
             if check.at.path == path and check.at.end <= test.start:
                 nodes = list(f.walk(*self._snapshot.chain(check.at)[-1:]))
                 owners = {node.target for node in nodes if isinstance(node, f.Attr)}
-                if asked <= {digest(node) for node in nodes if node not in owners}:
+                if asked <= {digest(node) for node in (*nodes, *_fields_asked(nodes)) if node not in owners}:
                     return True
         return False
 
@@ -98,6 +98,16 @@ class Conditions:
         return bool(block) and any(map(At(path, block[0].start, block[-1].end).holds, self._checking))
 
 
+def _fields_asked(nodes: Sequence[f.Node]) -> Iterator[f.Node]:
+    """A check that holds a value against a record is one of each field that the record has."""
+    keys = [
+        key.value for node in nodes if isinstance(node, f.Record) for key, _ in node.fields if isinstance(key, f.Const)
+    ]
+    for node in nodes:
+        if isinstance(node, f.Name | f.Attr | f.Index):
+            yield from (f.Attr(node.start, node.end, node, str(key)) for key in keys)
+
+
 def exits_well(node: f.Node) -> bool:
     """Whether it ends the process with the status of success."""
     if not isinstance(node, f.Call) or not is_named("exiting-call", spelling(node.callee)):
@@ -109,7 +119,10 @@ def _is_definite(wording: Wording) -> bool:
     """Whether a check leaves its subject one value, or settles whether it is there."""
     matchers = [relation.matcher for relation in wording.relations]
     return all(
-        each in ("==", "true", "false", "instanceof") or is_named("null-matcher", each) for each in matchers
+        each in ("==", "true", "false", "instanceof")
+        or is_named("null-matcher", each)
+        or is_named("record-matcher", each)
+        for each in matchers
     ) or ([(each.matcher, each.expected) for each in wording.relations] == [("!=", (frozenset({"None"}),))])
 
 

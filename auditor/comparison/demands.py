@@ -79,7 +79,7 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
             # Each call of a helper that only checks is an assertion. One more or less of a helper that acts is not.
             # Nor is a second guard of one call.
             guarded = guarded_step(test, check) if check.weak else None
-            if not _asks_for_a_type(demand):
+            if not _validates_argument(demand):
                 found.setdefault((*demand.key, guarded or demand.sites), demand)
     return list(found.values())
 
@@ -98,9 +98,11 @@ def sites(check: Checked, acting: Set[f.Function]) -> tuple[At, ...]:
     return (check.at, *(hop.call for hop in hops if hop.call))
 
 
-def _asks_for_a_type(demand: Demand) -> bool:
-    """As a helper does that takes one of several types, and fails on any other."""
-    return demand.caller is not None and demand.matcher == "instanceof" and not demand.expected
+def _validates_argument(demand: Demand) -> bool:
+    """As a helper does that takes one of several types or constants, and fails on any other."""
+    is_about_constants = len(demand.expected) > 1 and not demand.subject and not demand.check.tags
+    is_about_type = demand.matcher == "instanceof" and not demand.expected
+    return demand.caller is not None and (is_about_type or (is_about_constants and demand.matcher == "in"))
 
 
 def guarded_step(test: LinkedTest, check: Checked) -> Step | None:
@@ -122,12 +124,19 @@ def _is_circular(snapshot: Snapshot, check: Checked) -> bool:
     """Whether a call's result is only compared with that of the same call."""
     if check.wording is None or [(each.matcher, each.expected) for each in check.wording.relations] != [("==", ())]:
         return False
-    node = next(iter(snapshot.chain(check.at)[-1:]), None)
-    node = node.test if isinstance(node, f.Assert) else node
-    operands = node.operands if isinstance(node, f.Op) else []
+    given = [each for node in snapshot.chain(check.at)[-1:] for each in operands(node)]
+    return len(given) > len(set(map(digest, given)))
+
+
+def operands(check: f.Node) -> list[f.Node]:
+    """What the code of a check compares, or gives to each call of its chain."""
+    node = check.test if isinstance(check, f.Assert) else check
+    while isinstance(node, f.Op) and node.operator == "not":
+        node = node.operands[0]
+    found = node.operands if isinstance(node, f.Op) else []
     while isinstance(node, f.Call | f.Attr):
-        operands, node = (operands + node.args, node.callee) if isinstance(node, f.Call) else (operands, node.target)
-    return len(operands) > len(set(map(digest, operands)))
+        found, node = (found + node.args, node.callee) if isinstance(node, f.Call) else (found, node.target)
+    return found
 
 
 def _caller(test: LinkedTest, step: Step) -> At | None:

@@ -73,16 +73,28 @@ def by_home(side: Side) -> tuple[list[str], list[str]]:
 
 
 class Renaming:
-    """The words that the texts of a test's inputs lose and gain."""
+    """What a test's inputs lose and gain."""
 
     def __init__(self, old: Side, new: Side) -> None:
         self._lost: set[str] = set()
         self._gained: set[str] = set()
+        self._supplied: set[str] = set()
         # A word may leave the test and come to its set-up for another reason.
         for before, after in zip(by_home(old), by_home(new), strict=True):
             was, now = Counter(words(before)), Counter(words(after))
             self._lost.update(was - now)
             self._gained.update(now - was)
+            # A row's numbers cannot be told apart into those that are given and those that are expected.
+            self._supplied.update(() if new.rows else Counter(after) - Counter(before))
+
+    @property
+    def adds_words(self) -> bool:
+        return bool(self._gained)
+
+    def supplies(self, old: Iterable[str], new: Iterable[str]) -> bool:
+        """Whether all that is newly expected are texts and numbers that the test newly acts or arranges with."""
+        gained = {*new} - {*old}
+        return bool(gained) and gained <= self._supplied - {"None", "True", "False", "0", "''"}
 
     def explains(self, old: Iterable[str], new: Iterable[str]) -> bool:
         """Whether expected values differ only in texts, and there only by those words."""

@@ -10,23 +10,27 @@ from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 
-from auditor.comparison.demands import Demand, guarded_step
+from auditor.comparison.demands import Demand, guarded_step, operands
 from auditor.comparison.heirs import inputs_of
 from auditor.comparison.inputs import TEXT, Renaming, action, actions, words
-from auditor.comparison.losses import Fate, gained_names
+from auditor.comparison.losses import Fate
+from auditor.comparison.meanings import gist
 from auditor.comparison.names import is_named
-from auditor.comparison.shapes import literals
+from auditor.comparison.shapes import digest, literals
 from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants
+from auditor.comparison.values import GAP, gained_items, may_agree
+from auditor.model import facts as f
 from auditor.model.symbols import replaces
-from auditor.model.timeline import UNKNOWN, Called, Mocked, Row
+from auditor.model.timeline import Called, Mocked, Row
 from auditor.project.idioms import last_name
 
 LISTS_MORE = "expects more names in a list"
 MAY_AGREE = "expects a value that may be the same"
 FOLLOWS_INPUT = "has an expected value changed as its own inputs are"
 FOLLOWS_PRODUCT = "expects a name that the product renames"
-REWORDED = "checks the same text in another way"
+REWORDED = "checks the same in another way"
+NEEDLESS = "drops the check that a value is there but still checks the value"
 TABLED = "has its values moved into a table"
 DROPS_STEP = "drops a set-up step with its guard"
 CANNOT_FAIL = "drops the guard of a call that no longer fails"
@@ -35,7 +39,7 @@ MOCKS_LIBRARY = "is a unit test and gains a mock that replaces no product code"
 SWAPS_MOCK = "trades one mock for another"
 SHARES_MOCK = "shares a mock with the new tests of its file"
 JOINS_UNITS = "goes through no entrypoint and moves to the unit tests"
-UNPROVEN = frozenset({MAY_AGREE, REWORDED, TABLED})
+UNPROVEN = frozenset({MAY_AGREE, REWORDED, NEEDLESS, TABLED})
 """With these, the test may demand exactly what it did."""
 
 MILD = UNPROVEN.union(
@@ -43,10 +47,6 @@ MILD = UNPROVEN.union(
     [MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, JOINS_UNITS],
 )
 
-GAP = r"\x00"
-"""How an expected text spells a part that is not known."""
-
-_MOST_GAPS = 6
 _SUCCESSES = {"status": {*range(200, 300)}, "exit": {0}}
 _PLACEHOLDER = re.compile(r"\{\w*\}")
 _PART = re.compile(rf"{TEXT.pattern}|\w+|\S")
@@ -65,18 +65,28 @@ class Lenience:
         """`fresh` are the checks that the change writes."""
         if fate != "loosened" and self._is_tabled(old, fresh):
             return TABLED
+        if fate == "lost" and new is None and self._is_looked_into(old):
+            return NEEDLESS
         if fate == "lost" and _is_guard(old):
             return DROPS_STEP if self._went_with_step(old) else CANNOT_FAIL if self._cannot_fail(old) else ""
         if fate != "changed" or new is None or old.matcher != new.matcher:
             return ""
-        if self._lists_more(old, new):
-            return LISTS_MORE
+        if gained := _gained(old, new):
+            if self._lists_more({*gained}, new):
+                return LISTS_MORE
+            if self.renaming.adds_words:
+                return FOLLOWS_INPUT
         return self._of_values(old.values, new.values)
 
     def of_row(self, old: Row, new: Row, expected: Set[str], still: Set[str]) -> str:
         """`expected` and `still` are the values that the test's checks expect before and after."""
         was, now = constants(old).keys() & expected, constants(new).keys() & still
         return self._of_values(sorted(was - now), sorted(now - was))
+
+    def of_replaced_row(self, old: Row, new: Row) -> str:
+        """A row may spell the name of a field or a command."""
+        was, now = ([*map(_unquoted, constants(row))] for row in (old, new))
+        return FOLLOWS_PRODUCT if self._follows_product(was, now) else ""
 
     def of_mock(self, mock: Mocked, replaces_another: bool) -> str:
         """An integration test has to run new product code too."""
@@ -97,7 +107,9 @@ class Lenience:
         return JOINS_UNITS if only_calls and old.at.path != new.at.path and new.cited.tagged != "unit" else ""
 
     def restatement(self, fate: Fate, old: Demand, fresh: Sequence[Demand]) -> Demand | None:
-        """The new check that demands the whole of an old one's text in whatever layout, or still looks for it."""
+        """The new check that waits for what an old one asked, demands its whole text in any layout, or looks for it."""
+        if fate == "lost" and (waiting := next((each for each in fresh if self._waits_for(each, old)), None)):
+            return waiting
         text = _layout_free(old)
         if fate == "changed" or not text or old.matcher == "==" or old.matcher.startswith(("not", "lacks", "!=")):
             return None
@@ -108,6 +120,14 @@ class Lenience:
                 return new
         return None
 
+    def _waits_for(self, new: Demand, old: Demand) -> bool:
+        """Whether a check is given a function that holds all the operands of the old one."""
+        if not is_named("polling-matcher", new.matcher):
+            return False
+        given = _operands(self._new, new)
+        inside = {digest(node) for node in f.walk(*(each for each in given if isinstance(each, f.Function)))}
+        return {*map(digest, _operands(self._old, old))} <= inside.union(map(digest, given))
+
     def _is_for_others(self, mock: Mocked) -> bool:
         """Whether it is set up for a whole file that gains tests, and this test stays as it is."""
         old, new = self._old, self._new
@@ -116,12 +136,12 @@ class Lenience:
         return has > had and is_same and mock.at.path == new.test.own.at.path
 
     def _of_values(self, old: Sequence[str], new: Sequence[str]) -> str:
-        if self.renaming.explains(old, new):
+        if self.renaming.explains(old, new) or self.renaming.supplies(old, new):
             return FOLLOWS_INPUT
         if self._follows_product(old, new):
             return FOLLOWS_PRODUCT
-        is_kept = all(any(each == other or _may_agree(each, other) for other in new) for each in old)
-        is_known = all(any(each == other or _may_agree(each, other) for other in old) for each in new)
+        is_kept = all(any(may_agree(each, other) for other in new) for each in old)
+        is_known = all(any(may_agree(each, other) for other in old) for each in new)
         return MAY_AGREE if old and is_kept and is_known else ""
 
     def _is_tabled(self, old: Demand, fresh: Sequence[Demand]) -> bool:
@@ -131,10 +151,10 @@ class Lenience:
         owed = _parts(old.values)
         return not self._old.rows and bool(owed & tabled) and any(owed <= tabled | each for each in alike)
 
-    def _lists_more(self, old: Demand, new: Demand) -> bool:
+    def _lists_more(self, gained: Set[str], new: Demand) -> bool:
         """Whether a list of the product's own names grew: the test asks with no text, and supplies none of the new."""
-        gained, side = gained_names(old, new), self._new
-        if not gained:
+        side = self._new
+        if not all(map(TEXT.fullmatch, gained)) or any(new.values[0].count(each) > 1 for each in gained):
             return False
         listed = Counter(literals(*side.snapshot.chain(new.check.at)[-1:]))
         written = Counter(literals(*(piece.node for piece in (side.test.own, *side.reach)))) - listed
@@ -149,6 +169,16 @@ class Lenience:
             return False
         turns = ((self._old, self._new, lost), (self._new, self._old, gained))
         return all(_is_only_in(side, other, name) for side, other, names in turns for name in names)
+
+    def _is_looked_into(self, old: Demand) -> bool:
+        """Whether it asked only that a value be there, and a part of that value must still equal something."""
+        if gist(old) != ("absent", False) or not old.check.when.certain:
+            return False
+        asked = {digest(node) for node in _operands(self._old, old) if not isinstance(node, f.Const)}
+        sure = (each for each in self._new.demands([]) if each.check.when.certain and each.matcher == "==")
+        firm = (each for each in sure if each.values and "None" not in each.values)
+        nodes = (node for each in firm for node in f.walk(*_operands(self._new, each)))
+        return any(isinstance(node, f.Attr | f.Index) and digest(node.target) in asked for node in nodes)
 
     def _went_with_step(self, guard: Demand) -> bool:
         """Whether it was about a step that is gone, and that only led up to what the test checks."""
@@ -167,6 +197,20 @@ class Lenience:
             return False
         later = self._new.linked.timeline.reached(Called)
         return any(_may_fail(self._new, each) is False for each in later if each.symbol == step.symbol)
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1] if value[1:-1].isidentifier() and TEXT.fullmatch(value) else value
+
+
+def _operands(side: Side, demand: Demand) -> list[f.Node]:
+    return [node for written in side.snapshot.chain(demand.check.at)[-1:] for node in operands(written)]
+
+
+def _gained(old: Demand, new: Demand) -> list[str]:
+    """The items that an expected list gains, if the check is otherwise the same."""
+    is_alike = (old.matcher, old.subject) == ("==", new.subject) and len(old.values) == len(new.values) == 1
+    return gained_items(old.values[0], new.values[0]) if is_alike else []
 
 
 def _is_guard(demand: Demand) -> bool:
@@ -191,24 +235,6 @@ def _parts(values: Iterable[str]) -> set[str]:
 
 def _layout_free(demand: Demand) -> list[str]:
     return list(words(_PLACEHOLDER.sub(" ", value) for value in demand.values))
-
-
-def _may_agree(old: str, new: str) -> bool:
-    """Whether two values differ only where one is not known: in a gap of a text, an item, or as a named constant."""
-    for vague, other in ((old, new), (new, old)):
-        if vague.isidentifier() and vague not in ("None", "True", "False") and _may_name(vague, other):
-            return True
-        known = _PART.sub(lambda part: GAP if part[0] == UNKNOWN else part[0], vague).split(GAP)
-        if 0 < len(known) - 1 <= _MOST_GAPS and re.fullmatch(".*".join(map(re.escape, known)), other):
-            return True
-    return False
-
-
-def _may_name(name: str, value: str) -> bool:
-    """A text lends its words to its name. Zero is too often the opposite of a named code."""
-    if TEXT.fullmatch(value):
-        return bool(spelt := [*words([value])]) and all(word.lower() in name.lower() for word in spelt)
-    return value.isdigit() and value != "0"
 
 
 def _may_fail(side: Side, call: Called) -> bool | None:

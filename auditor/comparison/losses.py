@@ -5,23 +5,19 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
+from itertools import repeat
 from typing import Literal, NamedTuple
 
 from auditor.comparison.demands import Demand
-from auditor.comparison.meanings import contradicts, fixes_size, gist, implies, is_sized
+from auditor.comparison.meanings import contradicts, fixes_size, gist, implies, is_sized, names_field
 from auditor.comparison.names import is_named
 from auditor.comparison.pairing import likeness
+from auditor.comparison.values import PART, WORD, extends, holds
 from auditor.model.timeline import UNKNOWN
 
 Fate = Literal["lost", "changed", "loosened"]
 Quote = Callable[[Demand], str]
 
-_TEXT = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-_PART = re.compile(rf"{_TEXT}|[\w.?-]+|\S")
-_NAMES = re.compile(rf"[\[({{]{_TEXT}(?:, {_TEXT})*,?[\])}}]")
-_WORD = re.compile(r"[\w.?-]+|[{}\[\]:|]")
-_LONGEST_COMPARED = 500
 _SAME_CHECK = 0.7
 _WIDENED = {("<", "<="), (">", ">=")}
 _TURNED = {
@@ -78,7 +74,7 @@ def _unpaired(
     old: list[Demand], new: list[Demand], after: Sequence[Demand], fresh: Sequence[Demand], quote: Quote
 ) -> Iterator[Loss]:
     """What is left was removed, or replaced by the check of something else that reads most like it."""
-    words = {each: Counter(_PART.findall(quote(each))) for each in (*old, *new)}
+    words = {each: Counter(PART.findall(quote(each))) for each in (*old, *new)}
     in_helpers = {demand.key for demand in after if demand.caller is not None}
     tabled = [each for each in after if any(len(options) > 1 for options in each.expected)]
     for demand in old:
@@ -87,9 +83,9 @@ def _unpaired(
             continue
         if _only_fails(demand) and any(each.matcher == "raises" and each.spelling for each in after):
             continue
-        if _is_part(demand, fresh) or _is_size_kept(demand, new):
+        if _is_part(demand, fresh) or _is_size_kept(demand, new) or any(names_field(each, demand) for each in new):
             continue
-        candidates = (each for each in new if _may_replace(each, demand))
+        candidates = (each for each in new if _may_replace(each, demand, words))
         partner = max(candidates, key=lambda each: _closeness(demand, each, words), default=None)
         if partner is None:
             yield Loss("lost", demand, None)
@@ -97,6 +93,8 @@ def _unpaired(
         new.remove(partner)
         if _is_same_check(demand, partner, words):
             yield from (Loss(fate, demand, partner) for fate in [_fate(demand, partner)] if fate)
+        elif demand.values and any(f"{name}: " in each for name in demand.subject for each in partner.values):
+            yield Loss("changed", demand, partner)
         elif partner.strength < demand.strength or _gains_wildcard(demand, partner):
             yield Loss("loosened", demand, partner)
         elif demand.expected and partner.expected and not _keeps_expected(demand, partner):
@@ -118,8 +116,14 @@ def _is_size_kept(demand: Demand, new: Sequence[Demand]) -> bool:
     return is_sized(demand) and any(implies(each, demand) for each in new if gist(each) or not each.expected)
 
 
-def _may_replace(new: Demand, old: Demand) -> bool:
-    is_related = new.strength >= old.strength or new.subject == old.subject or bool({*new.subject} & {*old.subject})
+def _may_replace(new: Demand, old: Demand, words: Mapping[Demand, Counter[str]]) -> bool:
+    is_related = (
+        new.strength >= old.strength
+        or new.subject == old.subject
+        or bool({*new.subject} & {*old.subject})
+        or likeness(words[old], words[new]) >= _SAME_CHECK
+        or _is_part(new, [old])
+    )
     return is_related and new.check.weak <= old.check.weak and new.is_in_test == old.is_in_test
 
 
@@ -127,7 +131,7 @@ def _keeps_expected(old: Demand, new: Demand) -> bool:
     """Whether the same or more is expected, of something that is now got in another way."""
     kept = frozenset().union(*new.expected)
     values = frozenset().union(*old.expected)
-    return old.matcher == new.matcher and all(any(_extends(value, each) for each in kept) for value in values - kept)
+    return old.matcher == new.matcher and all(any(extends(value, each) for each in kept) for value in values - kept)
 
 
 def _only_fails(demand: Demand) -> bool:
@@ -147,13 +151,9 @@ def _is_part(demand: Demand, fresh: Sequence[Demand]) -> bool:
 
 def _is_covered(demand: Demand, new: Sequence[Demand]) -> bool:
     """Whether a new check expects the same among other things, as when checks become a loop or one record."""
-    values = demand.values
+    values = demand.values[is_named("ordinal-matcher", demand.matcher) :]
     wider = (" ".join(value for options in each.expected for value in options) for each in new if each.strength > 1)
-    return bool(values) and any(all(_holds(text, value) for value in values) for text in wider)
-
-
-def _holds(text: str, value: str) -> bool:
-    return any(f"{left}{value}{right}" in f" {text} " for left in " [(|" for right in " ,])}|")
+    return bool(values) and any(all(holds(text, value) for value in values) for text in wider)
 
 
 def _fate(old: Demand, new: Demand) -> Fate | None:
@@ -192,33 +192,28 @@ def _fate(old: Demand, new: Demand) -> Fate | None:
         # A constant may have given way to a value that is computed, and that cannot be compared.
         return "loosened" if len(new.subject) <= len(old.subject) and old.matcher != "==" else None
     kept = frozenset().union(*new.expected)
-    is_known = not any(value == UNKNOWN for value in kept)
     if any(
         value.startswith("and(") and any(part in value for part in frozenset().union(*old.expected)) for value in kept
     ):
         return None
-    gone = [value for options in old.expected for value in options - kept - {UNKNOWN}]
-    if not is_known or all(any(_extends(value, each) for each in kept) for value in gone):
+    # An operand that may now be anything says nothing about the others.
+    is_aligned = len(old.expected) == len(new.expected)
+    known = (
+        was
+        for was, now in zip(old.expected, new.expected if is_aligned else repeat(kept), strict=False)
+        if UNKNOWN not in now
+    )
+    gone = [value for options in known for value in options - kept - {UNKNOWN}]
+    if all(any(extends(value, each) for each in kept) for value in gone):
         return None
     return "loosened" if _wildcards(new) > _wildcards(old) else "changed"
 
 
 def _is_only_sorted(old: Demand, new: Demand, quote: Quote) -> bool:
     """Whether the same items are expected in another order, because the test now sorts them."""
-    was, now = (Counter(_WORD.findall(" ".join(frozenset().union(*each.expected)))) for each in (old, new))
+    was, now = (Counter(WORD.findall(" ".join(frozenset().union(*each.expected)))) for each in (old, new))
     sorts = [any(is_named("sorting", word) for word in re.findall(r"(\w+)\(", quote(each))) for each in (old, new)]
     return old.matcher == new.matcher and was == now and sorts == [False, True]
-
-
-def gained_names(old: Demand, new: Demand) -> set[str]:
-    """The texts that an expected list of texts gains, if it had some, keeps them in order and is otherwise the same."""
-    values = [old.values, new.values]
-    if (old.matcher, old.subject) != ("==", new.subject) or new.matcher != "==" or [*map(len, values)] != [1, 1]:
-        return set()
-    if not all(_NAMES.fullmatch(each) for (each,) in values):
-        return set()
-    was, now = (re.findall(_TEXT, each) for (each,) in values)
-    return {*now} - {*was} if [each for each in now if each in was] == was else set()
 
 
 def _gains_wildcard(old: Demand, new: Demand) -> bool:
@@ -229,27 +224,3 @@ def _wildcards(demand: Demand) -> int:
     """Those at any depth of what is compared."""
     names = demand.check.wording.mentions if demand.check.wording else ()
     return sum(isinstance(name, str) and is_named("wildcard", name) for name in names)
-
-
-def _extends(old: str, new: str) -> bool:
-    return _has_more_rows(old, new) or _has_more_fields(old, new)
-
-
-def _has_more_fields(old: str, new: str) -> bool:
-    """Whether a record, or the text of one, keeps all its fields and gains others. It then demands no less."""
-    was, now = (_WORD.findall(value) for value in (old, new))
-    if "{" not in was or ":" not in was or not len(was) < len(now) <= _LONGEST_COMPARED:
-        return False
-    edits = [(how, now[start:end]) for how, _, _, start, end in SequenceMatcher(None, was, now, False).get_opcodes()]
-    return all(how == "equal" or (how == "insert" and _is_fields(words)) for how, words in edits)
-
-
-def _is_fields(words: list[str]) -> bool:
-    """A whole record is one more item, and no field."""
-    return ":" in words and "{" not in words[: words.index(":")] and "}" not in words[: words.index(":")]
-
-
-def _has_more_rows(old: str, new: str) -> bool:
-    """Whether a value is the old one with more alternatives inside it, as when a table that fills it grows."""
-    was, now = (Counter(_PART.findall(value)) for value in (old, new))
-    return not was - now and now["|"] - was["|"] == (now - was).total() / 2 > 0

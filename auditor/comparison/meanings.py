@@ -7,15 +7,14 @@ import re
 from contextlib import suppress
 
 from auditor.comparison.demands import Demand
-from auditor.comparison.inputs import TEXT
 from auditor.comparison.names import is_named
+from auditor.comparison.values import items
 
 _BOUNDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _EMPTY_VALUES = ("''", "[]", "{}")
 _ZEROS = ("0", "''", "None")
 _EMPTY_SIZES = dict.fromkeys([("==", "0"), ("<=", "0"), ("<", "1")], True)
 _EMPTY_SIZES |= dict.fromkeys([("!=", "0"), (">", "0"), (">=", "1")], False)
-_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,\s]+""")
 
 
 def gist(demand: Demand) -> tuple[str, object] | None:
@@ -51,14 +50,20 @@ def is_sized(demand: Demand) -> bool:
 
 def fixes_size(new: Demand, old: Demand) -> bool:
     """Whether a list is now demanded whole, and has as many items as the old check asked of it."""
-    said, whole = gist(old), _sole(new)
-    if said is None or new.matcher != "==" or whole[:1] != "[" or {*new.subject}.isdisjoint(old.subject):
+    whole = items(_sole(new))
+    is_same = any(name in old.subject or is_named("call-list", name) for name in new.subject)
+    if not whole or new.matcher != "==" or not is_same:
         return False
-    depth = commas = 0
-    for mark in TEXT.sub("", whole):
-        depth += (mark in "([{") - (mark in ")]}")
-        commas += mark == "," and depth == 1
-    return whole != "[]" and said in (("size", str(commas + 1)), ("empty", False))
+    return gist(old) in (("size", str(len(whole))), ("empty", False))
+
+
+def names_field(first: Demand, second: Demand) -> bool:
+    """Whether one check is given a field's name and its value, and the other reads that field and expects the same."""
+    for given, read in ((first, second), (second, first)):
+        if len(given.expected) == 2 and read.matcher == "==" and is_named("field-matcher", given.matcher):
+            name = min(given.expected[0]).strip("'\"").rpartition(".")[2].lower()
+            return given.expected[1:] == read.expected and name in map(str.lower, read.subject)
+    return False
 
 
 def implies(new: Demand, old: Demand) -> bool:
@@ -78,12 +83,8 @@ def implies(new: Demand, old: Demand) -> bool:
     if old.matcher in _BOUNDS and new.matcher in (old.matcher, "=="):
         with suppress(ValueError):
             return _BOUNDS[old.matcher](float(now), float(was)) or (new.matcher != "==" and float(now) == float(was))
-    if (
-        old.matcher == new.matcher in ("in", "not in")
-        and was[0] == now[0] == "["
-        and not re.search(r"[(\[{?]", now[1:])
-    ):
-        choices = [set(_ITEM.findall(each[1:-1])) for each in (now, was)]
+    choices = [set(items(each) or ()) for each in (now, was)]
+    if old.matcher == new.matcher in ("in", "not in") and all(choices) and not re.search(r"[(\[{?]", now[1:]):
         return choices[0] <= choices[1] if old.matcher == "in" else choices[0] >= choices[1]
     if old.matcher == new.matcher in ("has", "lacks", "raises") and was[0] in "'\"" and now[0] in "'\"":
         part, whole = (now, was) if old.matcher == "lacks" else (was, now)

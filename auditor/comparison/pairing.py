@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from difflib import SequenceMatcher
+from functools import partial
 from typing import NamedTuple
 
 from auditor.comparison.shapes import literals
@@ -23,9 +24,15 @@ _KEYS: tuple[Callable[[Written], Hashable], ...] = (
     lambda test: (test.own.at.path, test.own.shape.digest),
     lambda test: test.own.shape.digest,
     lambda test: test.linked.id.partition("::")[2],
+)
+# Groups often share the names of their tests, so these count only after similar code.
+_NAME_KEYS: tuple[Callable[[Written], Hashable], ...] = (
     lambda test: (test.own.at.path, test.linked.name),
     lambda test: test.linked.name,
 )
+
+
+_Sign = Callable[[Sequence[Written], Sequence[Written]], list[tuple[Written, Written]]]
 
 
 class Pairing(NamedTuple):
@@ -36,22 +43,24 @@ class Pairing(NamedTuple):
 
 def pair(before: Sequence[Written], after: Sequence[Written]) -> Pairing:
     partners: dict[Written, Written] = {}
-    gone, added = list(before), dict.fromkeys(after)
-    for key in _KEYS:
-        waiting: dict[Hashable, list[Written]] = {}
-        for test in reversed(added):
-            waiting.setdefault(key(test), []).append(test)
-        for test in gone:
-            if options := waiting.get(key(test)):
-                partners[test] = options.pop()
-                del added[partners[test]]
-        gone = [test for test in gone if test not in partners]
-    for old, new in _alike(gone, list(added)):
-        if old not in partners and new in added:
-            partners[old] = new
-            del added[new]
+    added = dict.fromkeys(after)
+    signs: list[_Sign] = [*(partial(_same, key) for key in _KEYS), _alike, *(partial(_same, key) for key in _NAME_KEYS)]
+    for sign in signs:
+        for old, new in sign([test for test in before if test not in partners], list(added)):
+            if old not in partners and new in added:
+                partners[old] = new
+                del added[new]
     pairs = [(test, partners[test]) for test in before if test in partners]
-    return Pairing(pairs, [test for test in gone if test not in partners], list(added))
+    return Pairing(pairs, [test for test in before if test not in partners], list(added))
+
+
+def _same(
+    key: Callable[[Written], Hashable], gone: Sequence[Written], added: Sequence[Written]
+) -> list[tuple[Written, Written]]:
+    waiting: dict[Hashable, list[Written]] = {}
+    for test in reversed(added):
+        waiting.setdefault(key(test), []).append(test)
+    return [(test, options.pop()) for test in gone if (options := waiting.get(key(test)))]
 
 
 def _alike(gone: Sequence[Written], added: Sequence[Written]) -> list[tuple[Written, Written]]:

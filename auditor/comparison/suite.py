@@ -242,10 +242,17 @@ class SuiteChange:
     def _is_broken(self, path: str) -> bool:
         return path in self.after.project.code and self.after.project.problem(path) is not None
 
+    def _is_used(self, path: str) -> bool:
+        """Whether a file holds tests or is loaded by one, and so is more than their data."""
+        users, layout = self.after.dependents.of({path}), self.after.linker.layout
+        if users is None or layout.role(path) == "test" or layout.is_product(path) or self.before.tests(path):
+            return True
+        return any(map(self.after.tests, users - {path}))
+
     def unparsed(self) -> Iterator[Finding]:
         for path in filter(self._is_broken, self.files):
             problem = self.after.project.problem(path)
-            if problem and self.before.tree.digest(path) != self.after.tree.digest(path):
+            if problem and self._is_used(path) and self.before.tree.digest(path) != self.after.tree.digest(path):
                 place = self.after.project.source(path).place(problem.start, problem.end)
                 message = f"the file cannot be compared in full: {problem.reason}"
                 yield Finding("unparsed-file", "uncertain", place, message, subject=path)

@@ -36,15 +36,19 @@ def constants(row: Row) -> Counter[str]:
     return Counter(row.constants) | Counter(literals(*row.nodes))
 
 
-def expects_otherwise(old: Row, new: Row, expected: Set[str], read: Set[str]) -> bool:
-    """Whether an expected value of a row is replaced, or left out although the test still has its field `read`."""
+def expects_otherwise(old: Row, new: Row, expected: Set[str], still: Set[str], read: Set[str]) -> bool:
+    """Whether an expected value of a row is replaced, or left out although the test still has its field `read`.
+
+    `expected` and `still` are the values that the test's checks expect before and after.
+    """
     was, now = constants(old), constants(new)
     gone = (was - now).keys()
     fields = (field for node in f.walk(*old.nodes) if isinstance(node, f.Record) for field in node.fields)
     named = [(str(key.value), gone & literals(value)) for key, value in fields if isinstance(key, f.Const)]
     wanted = [(name, values) for name, values in named if values and is_named("expected-field", name)]
     if now - was:
-        return bool(wanted or gone & expected)
+        # A row that comes to name its fields may leave out those that are zero.
+        return bool(wanted or (gone if (now - was).keys() & still else gone - _DEFAULTS) & expected)
     return any(name in read and values - _DEFAULTS for name, values in wanted)
 
 
@@ -63,6 +67,12 @@ def lost_rows(before: Sequence[Row], after: Sequence[Row]) -> Iterator[tuple[Row
             yield row, partners[row]
         elif row not in partners and not any(other.at != row.at and other.at.holds(row.at) for other in gone):
             yield row, None
+
+
+def in_place_of(row: Row, before: Sequence[Row], after: Sequence[Row]) -> Row | None:
+    """The new row that stands where one stood, if there are as many as before."""
+    other = after[before.index(row)] if len(before) == len(after) else None
+    return next(_without([other], before), None) if other else None
 
 
 def _without(rows: Sequence[Row], others: Sequence[Row]) -> Iterator[Row]:

@@ -11,13 +11,14 @@ from auditor.comparison.contracts import renumbered
 from auditor.comparison.demands import Demand
 from auditor.comparison.edits import Change, changed_pieces, only_adds
 from auditor.comparison.heirs import Heirs
-from auditor.comparison.lenience import FOLLOWS_INPUT, GAP, REWORDED, Lenience
+from auditor.comparison.lenience import FOLLOWS_INPUT, REWORDED, Lenience
 from auditor.comparison.losses import losses
 from auditor.comparison.pieces import Piece, runs_unasked
 from auditor.comparison.shapes import digest, literals
 from auditor.comparison.sides import Side
 from auditor.comparison.starts import start_conditions
-from auditor.comparison.tables import constants, expects_otherwise, lost_rows
+from auditor.comparison.tables import constants, expects_otherwise, in_place_of, lost_rows
+from auditor.comparison.values import readable
 from auditor.model import facts as f
 from auditor.model.findings import Place
 from auditor.model.symbols import At
@@ -94,11 +95,11 @@ class Comparison:
         if old.reason and not new.reason and not self._is_outvoted() and not self.old.linked.starts_suite:
             tag = "tagged `[unit]`" if new.cited.tagged == "unit" else "no sign of an integration test"
             yield Weakness(self._lenience.of_retagging() or RETAGGED, old.reason.replace("`", ""), tag.replace("`", ""))
+        yield from self._selection()
         if is_changed:
             yield from self._checks()
             yield from self._mocks()
             yield from self._start()
-        yield from self._selection()
         yield from self._citations()
         yield from self._suppressions()
 
@@ -174,16 +175,13 @@ class Comparison:
         is_unrolled = has > had and len({each.at for each in self.new.tables}) < len({e.at for e in self.old.tables})
         for row, became in lost_rows(self.old.rows, self.new.rows):
             if became is not None:
-                if expects_otherwise(row, became, expected, self.new.test.own.shape.members):
+                if expects_otherwise(row, became, expected, still, self.new.test.own.shape.members):
                     how = self._lenience.of_row(row, became, expected, still) or _FATES["changed"]
                     yield self._replaced(how, row.at, became.at)
             elif self._is_still_run(row) or (is_unrolled and constants(row).keys() & expected <= still):
                 continue
             elif not self._heirs.take_row(row):
-                renamed = next((each for each in self.new.rows if self._lenience.renaming.turns(row, each)), None)
-                yield self._replaced(
-                    FOLLOWS_INPUT if renamed else "loses a parameter row", row.at, renamed and renamed.at
-                )
+                yield self._row_gone(row)
         quotes = {each: self.old.snapshot.quote(self._shown(each, 0)) for each in before}
         quotes |= {each: self.new.snapshot.quote(self._shown(each, 1)) for each in after}
         known = {quotes[each] for each in before}
@@ -208,6 +206,13 @@ class Comparison:
                 )
                 yield self._loss(how, old, new, reads_alike)
         yield from self._conditions(before, after)
+
+    def _row_gone(self, row: Row) -> Weakness:
+        if renamed := next((each for each in self.new.rows if self._lenience.renaming.turns(row, each)), None):
+            return self._replaced(FOLLOWS_INPUT, row.at, renamed.at)
+        instead = in_place_of(row, self.old.rows, self.new.rows)
+        how = self._lenience.of_replaced_row(row, instead) if instead else ""
+        return self._replaced(how or "loses a parameter row", row.at, instead and instead.at)
 
     def _is_still_run(self, row: Row) -> bool:
         """Whether its loop goes on without a check of its own, or it names a function that is now called directly."""
@@ -280,7 +285,7 @@ class Comparison:
             return weakness
         before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected) for side in (old, new))
         home = None if self.is_rewritten else next((now for was, now in self.changes if was and now), None)
-        return weakness._replace(before=before.replace(GAP, "…"), after=after.replace(GAP, "…"), home=home)
+        return weakness._replace(before=readable(before), after=readable(after), home=home)
 
     def _mocks(self) -> Iterator[Weakness]:
         old, new = self.old.mocks, self.new.mocks

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import partial
 from posixpath import basename, split
 from typing import Protocol
@@ -153,7 +153,7 @@ class Boundaries:
         named = [name for name in self._allowed_symbols.matching(symbol.path) if _names(symbol, name)]
         if exactly:
             return any(f".{symbol.name}".endswith(f".{name}") for name in named)
-        return bool(named) or (symbol.path, symbol.root) in self._allowed_by_reexport()
+        return bool(named) or self._is_among(symbol, self._allowed_by_reexport())
 
     def _allowed_by_reexport(self) -> set[Key]:
         """`allow` may name a symbol by the file that re-exports it."""
@@ -246,7 +246,7 @@ class Boundaries:
         if name is None:
             if self._exports_symbol(entry, path, symbol) and not self._only_assists(entry, path, symbol):
                 return True
-        elif (path == symbol.path and _names(symbol, name)) or (symbol.path, symbol.root) in self._named(path, name):
+        elif (path == symbol.path and _names(symbol, name)) or self._is_among(symbol, self._named(path, name)):
             return True
         found = self._delegates(entry, path, name)
         return (symbol.path, symbol.name) in found or (symbol.path, symbol.root) in found
@@ -287,11 +287,16 @@ class Boundaries:
         if self._project.code.get(symbol.path) != self._project.code[path]:
             return False
         exported = self._exported(entry, path)
-        if (symbol.path, symbol.root) in exported or (symbol.kind == "unshown" and (symbol.path, ANY) in exported):
+        return self._is_among(symbol, exported) or (symbol.kind == "unshown" and (symbol.path, ANY) in exported)
+
+    def _is_among(self, symbol: Symbol, homes: Set[Key]) -> bool:
+        """A method goes with its type, in whichever file of the package it is written."""
+        if (symbol.path, symbol.root) in homes:
             return True
-        # A method is exported with its type, in whichever file of the package it is written.
-        siblings = self._project.resolver_for(symbol.path).module_of(symbol.path).files if "." in symbol.name else ()
-        return any((file, symbol.root) in exported for file in siblings)
+        if not homes or "." not in symbol.name:
+            return False
+        siblings = self._project.resolver_for(symbol.path).module_of(symbol.path).files
+        return any((file, symbol.root) in homes for file in siblings)
 
     def _delegates(self, entry: Entrypoint, path: str, name: str | None) -> frozenset[Key]:
         if (name or "main").lower() != "main" or (name is None and entry.type == "library"):

@@ -23,7 +23,7 @@ from auditor.linker.product import Product
 from auditor.linker.runners import collection, hooks
 from auditor.linker.runners.found import Found
 from auditor.linker.tables import Rows
-from auditor.model.linked import LinkedFile, LinkedTest
+from auditor.model.linked import DRAWN_IN, LinkedFile, LinkedTest
 from auditor.model.symbols import At
 from auditor.project.files import Project
 from auditor.project.layout import Layout
@@ -162,9 +162,7 @@ class Linker:
         driving = {test for test in candidates if self.drives(test)}
         reasons = dict.fromkeys(driving, "in `mixed`, and drives an entrypoint")
         if 2 * len(driving) >= len(candidates):
-            reasons = (
-                dict.fromkeys(candidates, "in `mixed`, and half of its file or more drives an entrypoint") | reasons
-            )
+            reasons = dict.fromkeys(candidates, DRAWN_IN) | reasons
         apart = _in_suites_apart(candidates, driving)
         apart.update([test for test in candidates if test not in driving and self._is_written_as_unit(test)])
         return {

@@ -119,8 +119,16 @@ class _Relations:
         for matcher, operands in self._relations(self._check.condition, True):
             expected = [self._constants(value, _MAX_DEPTH) for value in operands if self._is_constant(value)]
             checked = [value for value in operands if not self._is_constant(value) and not isinstance(value, Closure)]
+            expected += [self._constants(text, _MAX_DEPTH) for value in checked for text in self._sought(value)]
             origins = {name for value in checked for name in (_origin(value), self._measured(value))}
             yield Relation(matcher, tuple(sorted(origins - {UNKNOWN})), tuple(expected))
+
+    def _sought(self, value: Value) -> list[Value]:
+        """The text by which a part of a page was found. A check of that part expects it."""
+        call = value.call if isinstance(value, Opaque) else None
+        if call is None or last_name(call.name) not in self._idioms.words("finds-text"):
+            return []
+        return [text for text in call.args[:1] if self._is_constant(text)]
 
     def _measured(self, value: Value) -> str:
         """The origin of what `len(x)` or `x.length` gives the size of."""
@@ -193,15 +201,17 @@ class _Relations:
         return isinstance(value, Lit | ClassValue) or (isinstance(value, Seq) and value.exact)
 
     def _is_built(self, value: Opaque) -> bool:
-        """As `Some(2)` and `approx(1.5)` are: by a function that only wraps the constants that it is given."""
+        """As `Some(2)` and `approx(1.5)` are, by a function that only wraps constants, or as a record that has some."""
         call = value.call
         if call is None or not value.name.endswith(")") or not _given(call):
             return False
         if "builds-predicate" in call.kinds:
             return all(self._is_constant(given) for given in _given(call))
-        is_wrapper = value.origin in ("", "library") and not has(value.tags, "acted", "reply", "run", "entry")
+        is_function = value.origin in ("", "library") and call.earlier is None
+        is_wrapper = is_function and not has(value.tags, "acted", "reply", "run", "entry")
         is_instance = value.type is not None and value.type.name == last_name(call.name)
-        return (is_wrapper or is_instance) and all(self._is_constant(given) for given in call.values)
+        is_record = is_instance and not has(value.tags, "reply", "run") and any(map(self._is_constant, call.values))
+        return is_record or (is_wrapper and all(self._is_constant(given) for given in call.values))
 
     def _laid_out(self, value: Opaque) -> Lit | None:
         """The text that a value is, apart from its case, its margins or its division into lines."""

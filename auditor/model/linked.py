@@ -57,6 +57,9 @@ class TestGroup:
             group = group.parent
 
 
+DRAWN_IN = "in `mixed`, and half of its file or more drives an entrypoint"
+"""The reason of a test that is an integration test only by its neighbours."""
+
 CONDITIONAL = "a condition around it"
 """The name of the mark of a test or group that is declared only under a condition."""
 

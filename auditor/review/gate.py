@@ -12,7 +12,6 @@ from auditor.comparison import settings
 from auditor.comparison.contracts import successors
 from auditor.comparison.snapshot import Snapshot, Snapshots
 from auditor.comparison.suite import SuiteChange, is_mild
-from auditor.comparison.weakening import RETAGGED
 from auditor.comparison.weighing import weighed
 from auditor.engine.baseline import BASELINE, fingerprinted
 from auditor.engine.pipeline import Engine
@@ -24,6 +23,7 @@ from auditor.model.findings import Finding, Severity
 from auditor.model.report import ClaimReport, Report, Request, Summary
 from auditor.review.grouping import grouped
 from auditor.review.idle import idle_tests
+from auditor.review.levels import sparing_bystanders, without_echoes
 from auditor.review.linking import Audits, Sides, concerns
 from auditor.review.reasons import Reasons
 from auditor.review.span import Span, differing, from_old_root
@@ -79,11 +79,15 @@ def review(engine: Engine, span: Span, request: Request, draft: str = "", focus:
     origins = {new.linked.id: old.linked.id for old, new in pairs}
     audits = sides.compare(both, origins, focus)
     weakenings = [each for each in change.findings() if each.rule == "weakened-test"]
-    weakenings = _without_echoes(weakenings, change, audits.brought)
+    weakenings = without_echoes(weakenings, change.pairing, audits.brought)
     if not is_adoption:
         weakenings += settings.weakened_audit(before, after)
     reasons = Reasons(engine.root, span, snapshots, draft)
-    found = [*audits.brought, *idle_tests(change, rules), *_unread(change, audits, rules)]
+    found = [
+        *sparing_bystanders(audits.brought, change.pairing),
+        *idle_tests(change, rules),
+        *_unread(change, audits, rules),
+    ]
     for finding in (each for each in weakenings if each.rule in rules):
         usual: Severity = "uncertain" if finding.rule == "weakened-test" else "blocking"
         if is_mild(finding):
@@ -146,17 +150,6 @@ def _near(sides: Sides, after: Snapshot, paths: Set[str], focus: Set[str]) -> se
         return sides.affected(paths)
     found = after.dependents.of(focus - product)
     return None if found is None else found | product
-
-
-def _without_echoes(weakenings: list[Finding], change: SuiteChange, brought: Sequence[Finding]) -> list[Finding]:
-    """An entrypoint that goes stale takes the tests of `mixed` files off their level, until it is mended."""
-    stale = {each.entrypoint for each in brought if (each.rule, each.severity) == ("stale-entrypoint", "blocking")}
-    stranded = {
-        new.linked.id
-        for old, new in change.pairing.pairs
-        if "`mixed`" in old.linked.reason and not stale.isdisjoint(old.linked.entrypoints)
-    }
-    return [each for each in weakenings if each.claims or each.cause != RETAGGED or not stranded >= {*each.users}]
 
 
 def _unread(change: SuiteChange, audits: Audits, rules: Sequence[str]) -> list[Finding]:

@@ -1,4 +1,4 @@
-"""One finding for the tests that a change deletes together, or edits in one way."""
+"""One finding for the tests that a change deletes together or edits in one way, and for a file's private names."""
 
 from __future__ import annotations
 
@@ -11,12 +11,10 @@ _GROUP_FROM = 4
 
 
 def grouped(findings: Sequence[Finding]) -> list[Finding]:
-    """A test that cites a claim, or whose finding blocks, keeps a finding of its own."""
     groups: list[list[Finding]] = []
     homes: dict[Hashable, list[Finding]] = {}
     for finding in findings:
-        may_join = finding.rule == "weakened-test" and finding.severity != "blocking" and not finding.claims
-        keys = [(finding.severity, finding.cause, name) for name in finding.names if may_join]
+        keys = _causes(finding)
         group = next((homes[key] for key in keys if key in homes), [])
         if not group:
             groups.append(group)
@@ -25,10 +23,20 @@ def grouped(findings: Sequence[Finding]) -> list[Finding]:
     return [each for group in groups for each in (group if len(group) < _GROUP_FROM else [_joined(*group)])]
 
 
+def _causes(finding: Finding) -> list[Hashable]:
+    """A weakened test that cites a claim, or whose finding blocks, shares none."""
+    if finding.rule == "private-access":
+        return [(finding.severity, finding.place.path)]
+    if finding.rule == "weakened-test" and finding.severity != "blocking" and not finding.claims:
+        return [(finding.severity, finding.cause, name) for name in finding.names]
+    return []
+
+
 def _joined(first: Finding, *others: Finding) -> Finding:
     users = tuple(dict.fromkeys(user for each in (first, *others) for user in each.users))
+    more = counted(len(others), "other test" if first.rule == "weakened-test" else "other use")
     return first._replace(
-        message=f"{first.message}; likewise {counted(len(others), 'other test')}",
+        message=f"{first.message}; likewise {more}",
         related=(*(Related(each.place, each.message) for each in others), *first.related),
         users=users,
     )

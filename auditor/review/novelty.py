@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
+from auditor.checks.context import listed
 from auditor.model.findings import RANK, Finding
 
 
@@ -27,10 +28,10 @@ def brought(before: Sequence[Finding], after: Sequence[Finding], origins: Mappin
     for position, sign in enumerate(signs):
         waiting: dict[Hashable, list[int]] = {}
         for index, finding in enumerate(old):
-            waiting.setdefault((finding.rule, sign(finding, False)), []).append(index)
+            waiting.setdefault((_kind(finding), sign(finding, False)), []).append(index)
         taken, left = set(), []
         for finding in new:
-            options = waiting.get((finding.rule, key), []) if (key := sign(finding, True)) else []
+            options = waiting.get((_kind(finding), key), []) if (key := sign(finding, True)) else []
             fitting = (at for at in options if _takes_in(old[at], finding, users(finding, True), position < 4))
             if (partner := next(fitting, None)) is None:
                 left.append(finding)
@@ -41,7 +42,22 @@ def brought(before: Sequence[Finding], after: Sequence[Finding], origins: Mappin
     shared: dict[tuple[str, str], list[Finding]] = {}
     for finding in before:
         shared.setdefault((finding.rule, finding.cause), []).append(finding)
-    return [each for each in new if not _came_along(each, users(each, True), shared.get((each.rule, each.cause), []))]
+    new = [each for each in new if not _came_along(each, users(each, True), shared.get((each.rule, each.cause), []))]
+    return [_with_new_names(each, shared.get((each.rule, each.cause), [])) for each in new]
+
+
+def _kind(finding: Finding) -> str:
+    """A package that comes to list its exports gives an old import the other of these rules."""
+    return "internal-import" if finding.rule == "source-import" else finding.rule
+
+
+def _with_new_names(finding: Finding, alike: Sequence[Finding]) -> Finding:
+    """An import that takes another name is reported whole, and a long list of names is cut short."""
+    known = {name for each in alike if each.place.path == finding.place.path for name in each.names}
+    added = [name for name in finding.names if name not in known]
+    if finding.subject != "import" or not known or not added:
+        return finding
+    return finding._replace(message=f"{finding.message}; the change adds {listed(added)}")
 
 
 def _without_path(finding: Finding, text: str) -> str:

@@ -10,6 +10,7 @@ from auditor.languages.typescript.lowering import ScriptLowering
 from auditor.languages.typescript.modules import exported_as, exported_value, makes_require
 from auditor.languages.typescript.rephrasing import chained_subject, known_early, plain_call
 from auditor.model import facts as f
+from auditor.model.nodes import dotted
 
 # `/` and `%` are only arithmetic here; under their own names they would join paths and format strings.
 _BINARY = {"===": "==", "!==": "!=", "&&": "and", "||": "or", "??": "or", "/": "divide", "%": "remainder"}
@@ -40,6 +41,8 @@ def _call(cx: ScriptLowering, node: Syntax) -> f.Node:
     arguments: list[f.Node] = []
     if written is not None:
         arguments = cx.each(written) if written.type == "arguments" else [cx.lower(written)]
+        if written.type == "template_string" and type(arguments[0]) is f.Const and dotted(callee) == "String.raw":
+            return f.Const(start, end, cx.text(written)[1:-1])
     if node.child_count > 2:
         note_types(cx, node, "type_arguments")
     if arguments and _loads(cx, callee):

@@ -36,6 +36,48 @@ def test_only_the_findings_that_the_change_brings_are_reported(make_branch):
     assert report == branch.report("--no-cache")
 
 
+def test_an_import_that_takes_another_name_says_which(make_branch):
+    test = (
+        "from lend.fees import late_fee\n\n\ndef test_it(client):\n    assert client.get(late_fee(1)).status == 404\n"
+    )
+    branch = make_branch({"tests/integration/test_old.py": test})
+    branch.edit("src/lend/fees.py", "", "\n\ndef grace():\n    return 1\n")
+    branch.edit("tests/integration/test_old.py", "import late_fee", "import grace, late_fee")
+    branch.edit("tests/integration/test_old.py", "late_fee(1)", "late_fee(grace())")
+
+    (finding,) = branch.report("--select", "internal-import")["findings"]
+
+    assert finding["message"].endswith("from behind `web`; the change adds `grace`")
+
+
+def test_an_allowed_name_that_moves_says_which_line_to_mend(make_branch, make_project):
+    test = "from lend.days import today\n\n\ndef test_it(client):\n    assert client.get(today()).status == 404\n"
+    allowing = (
+        make_project(git=False, clean="python")
+        .read("ARCHITECTURE.md")
+        .replace("allow: [", 'allow: ["src/lend/days.py:today", ', 1)
+    )
+    code = "def today():\n    return str(1)\n"
+    branch = make_branch({"tests/integration/test_day.py": test, "src/lend/days.py": code, "ARCHITECTURE.md": allowing})
+    branch.project.write({"src/lend/days.py": None, "src/lend/dates.py": code})
+    branch.edit("tests/integration/test_day.py", "lend.days", "lend.dates")
+
+    (finding,) = branch.report()["findings"]
+
+    assert finding["help"].startswith("`allow` has it in `src/lend/days.py`, which is gone")
+
+
+def test_a_changed_file_that_cannot_be_read_matters_only_if_a_test_loads_it(branch):
+    branch.project.write({"tests/unit/samples/broken.py": "def (:\n", "tests/unit/tools.py": "def (:\n"})
+    branch.edit(
+        "tests/unit/test_tools.py", "", "from tests.unit.tools import saw\n\n\ndef test_it():\n    assert saw()\n"
+    )
+
+    unread = [each["path"] for each in branch.report()["findings"] if each["rule"] == "unparsed-file"]
+
+    assert unread == ["tests/unit/tools.py"]
+
+
 def test_a_finding_in_a_file_that_the_change_leaves_alone(make_branch):
     helper = "def fee(days):\n    return days * 25\n"
     test = "from tests.sums import fee\n\n\ndef test_sum():\n    assert fee(2) == 50\n"
@@ -198,6 +240,28 @@ def test_a_partial_clone_needs_only_the_files_that_are_read(make_branch):
     result = project.audit("review", "origin/main", cwd="../partial")
 
     assert (result.returncode, result.stderr) == (0, "") and "the body is going away" in result.stdout
+
+
+def test_a_good_test_does_not_answer_for_the_unit_tests_that_it_joins(make_branch):
+    branch = make_branch({"tests/test_both.py": DIRECT, "audit.toml": 'mixed = ["tests/test_*"]\n'})
+    driving = "\n\ndef test_{}():\n    assert run_lend('3').stdout == '75 cents'\n"
+    branch.edit("tests/test_both.py", "", "\n\nfrom tests.support import run_lend\n" + driving.format("a"))
+    assert branch.found() == [("entrypoint-bypass", "advisory", "test_direct")]
+
+    branch.edit("tests/test_both.py", "late_fee(2) == 50", "late_fee(2) + 0 == 50")
+    assert ("entrypoint-bypass", "blocking", "test_direct") in branch.found()
+
+
+def test_the_private_names_of_one_file_are_one_finding(branch):
+    branch.edit("src/lend/fees.py", "", "\n\nclass Till:\n    def fill(self):\n        self._coins = 1\n")
+    reads = "".join(f"    assert Till()._coins > {each}\n" for each in range(5))
+    branch.edit("tests/integration/test_inside.py", "", f"from lend.fees import Till\n\n\ndef test_it():\n{reads}")
+
+    (finding,) = branch.report("--select", "private-access")["findings"]
+
+    assert (finding["severity"], finding["line"]) == ("blocking", 5)
+    assert finding["message"].endswith("; likewise 4 other uses")
+    assert [each["line"] for each in finding["related"][:4]] == [6, 7, 8, 9]
 
 
 def test_new_unit_tests_do_not_retag_the_others_of_a_mixed_file(make_branch):

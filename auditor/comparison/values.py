@@ -1,0 +1,100 @@
+"""How two expected values relate, going by how a `Relation` spells them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from difflib import SequenceMatcher
+
+from auditor.comparison.inputs import TEXT, words
+from auditor.languages.base import ROOT
+from auditor.model.timeline import UNKNOWN
+
+GAP = r"\x00"
+"""How an expected text spells a part that is not known."""
+
+PART = re.compile(rf"{TEXT.pattern}|[\w.?-]+|\S")
+WORD = re.compile(r"[\w.?-]+|[{}\[\]:|]")
+
+_MOST_GAPS = 6
+_LONGEST_COMPARED = 500
+
+
+def readable(value: str) -> str:
+    return value.replace(GAP, "…").replace(repr(ROOT)[1:-1], "…")
+
+
+def may_agree(old: str, new: str) -> bool:
+    """Whether two values differ only where one is not known: in a gap of a text, an item, or as a named constant."""
+    was, now = PART.findall(old), PART.findall(new)
+    if len(was) == len(now) > 1 and all(map(may_agree, was, now)):
+        return True
+    return old == new or _may_be(old, new) or _may_be(new, old)
+
+
+def _may_be(vague: str, other: str) -> bool:
+    if vague.isidentifier():
+        return vague not in ("None", "True", "False") and _may_name(vague, other)
+    known = PART.sub(lambda part: GAP if part[0] == UNKNOWN else part[0], vague).split(GAP)
+    return 1 < len(known) <= _MOST_GAPS + 1 and re.fullmatch(".*".join(map(re.escape, known)), other) is not None
+
+
+def _may_name(name: str, value: str) -> bool:
+    """A text lends its words to its name. Zero is too often the opposite of a named code."""
+    if TEXT.fullmatch(value):
+        return bool(spelt := [*words([value])]) and all(word.lower() in name.lower() for word in spelt)
+    return value.isdigit() and value != "0"
+
+
+def items(value: str) -> list[str] | None:
+    """Those of a list. None for any other value."""
+    if value[:1] != "[":
+        return None
+    found, depth = [""], 0
+    for part in PART.findall(value[1:-1]):
+        depth += (part in "([{") - (part in ")]}")
+        if part == "," and not depth:
+            found.append("")
+        else:
+            found[-1] += part
+    return [each for each in found if each]
+
+
+def gained_items(old: str, new: str) -> list[str]:
+    """What a list gains, if it had items and keeps them in order."""
+    owed, gained = items(old) or [], []
+    for each in (items(new) or []) if owed else ():
+        if owed and each == owed[0]:
+            owed.pop(0)
+        else:
+            gained.append(each)
+    return [] if owed else gained
+
+
+def holds(whole: str, value: str) -> bool:
+    """Whether a value is an item, a field or an alternative in another."""
+    return any(f"{left}{value}{right}" in f" {whole} " for left in " [(|" for right in " ,])}|")
+
+
+def extends(old: str, new: str) -> bool:
+    return _has_more_rows(old, new) or _has_more_fields(old, new)
+
+
+def _has_more_fields(old: str, new: str) -> bool:
+    """Whether a record, or the text of one, keeps all its fields and gains others. It then demands no less."""
+    was, now = (WORD.findall(value) for value in (old, new))
+    if "{" not in was or ":" not in was or not len(was) < len(now) <= _LONGEST_COMPARED:
+        return False
+    edits = [(how, now[start:end]) for how, _, _, start, end in SequenceMatcher(None, was, now, False).get_opcodes()]
+    return all(how == "equal" or (how == "insert" and _is_fields(added)) for how, added in edits)
+
+
+def _is_fields(added: list[str]) -> bool:
+    """A whole record is one more item, and no field."""
+    return ":" in added and "{" not in added[: added.index(":")] and "}" not in added[: added.index(":")]
+
+
+def _has_more_rows(old: str, new: str) -> bool:
+    """Whether a value is the old one with more alternatives inside it, as when a table that fills it grows."""
+    was, now = (Counter(PART.findall(value)) for value in (old, new))
+    return not was - now and now["|"] > was["|"]
