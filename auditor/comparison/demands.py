@@ -26,7 +26,7 @@ class Demand(NamedTuple):
 
     `spelling` is the assertion's own name, `at` where it is written, and `caller` the test's call of the helper
     that makes the check. It `is_incidental` if a helper that acts makes it, with no constant from the test.
-    It `is_in_test` unless a fixture or hook makes it.
+    It `is_in_test` unless a fixture or hook makes it. `callers` are all the calls for which it stands.
     """
 
     matcher: str
@@ -39,6 +39,7 @@ class Demand(NamedTuple):
     is_incidental: bool
     is_in_test: bool
     sites: tuple[At, ...]
+    callers: frozenset[At | None] = frozenset()
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -80,7 +81,9 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
             # Nor is a second guard of one call.
             guarded = guarded_step(test, check) if check.weak else None
             if not _validates_argument(demand):
-                found.setdefault((*demand.key, guarded or demand.sites), demand)
+                identity = (*demand.key, guarded or demand.sites)
+                first = found.get(identity, demand)
+                found[identity] = first._replace(callers=first.callers | {caller})
     return list(found.values())
 
 

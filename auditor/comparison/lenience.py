@@ -33,6 +33,7 @@ REWORDED = "checks the same in another way"
 NEEDLESS = "drops the check that a value is there but still checks the value"
 TABLED = "has its values moved into a table"
 DROPS_STEP = "drops a set-up step with its guard"
+UNGUARDS = "drops the guard of a step that is not known to touch the product"
 CANNOT_FAIL = "drops the guard of a call that no longer fails"
 MOCKS_NEW = "mocks what the product only now uses"
 MOCKS_LIBRARY = "is a unit test and gains a mock that replaces no product code"
@@ -43,7 +44,7 @@ UNPROVEN = frozenset({MAY_AGREE, REWORDED, NEEDLESS, TABLED})
 """With these, the test may demand exactly what it did."""
 
 MILD = UNPROVEN.union(
-    [LISTS_MORE, FOLLOWS_INPUT, FOLLOWS_PRODUCT, DROPS_STEP, CANNOT_FAIL],
+    [LISTS_MORE, FOLLOWS_INPUT, FOLLOWS_PRODUCT, DROPS_STEP, UNGUARDS, CANNOT_FAIL],
     [MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, JOINS_UNITS],
 )
 
@@ -67,6 +68,8 @@ class Lenience:
             return TABLED
         if fate == "lost" and new is None and self._is_looked_into(old):
             return NEEDLESS
+        if fate == "lost" and old.check.weak and not old.check.tags:
+            return UNGUARDS
         if fate == "lost" and _is_guard(old):
             return DROPS_STEP if self._went_with_step(old) else CANNOT_FAIL if self._cannot_fail(old) else ""
         if fate != "changed" or new is None or old.matcher != new.matcher:

@@ -67,7 +67,14 @@ def _losses(before: Sequence[Demand], after: Sequence[Demand], quote: Quote) -> 
             if fate := _fate(demand, partner):
                 yield Loss(fate, demand, partner)
         old = left
+    # Several copies of a check may have become one helper.
+    in_helpers = _in_helpers(after) - _in_helpers(before)
+    old = [each for each in old if each.caller is not None or each.key not in in_helpers]
     yield from _unpaired(old, new, after, fresh, quote)
+
+
+def _in_helpers(demands: Sequence[Demand]) -> Counter[object]:
+    return Counter(each.key for each in demands for caller in each.callers if caller)
 
 
 def _unpaired(
@@ -75,11 +82,9 @@ def _unpaired(
 ) -> Iterator[Loss]:
     """What is left was removed, or replaced by the check of something else that reads most like it."""
     words = {each: Counter(PART.findall(quote(each))) for each in (*old, *new)}
-    in_helpers = {demand.key for demand in after if demand.caller is not None}
-    tabled = [each for each in after if any(len(options) > 1 for options in each.expected)]
+    tabled = [each for each in fresh if any(len(options) > 1 for options in each.expected)]
     for demand in old:
-        # Several copies of a check may have become one helper.
-        if (demand.caller is None and demand.key in in_helpers) or _is_covered(demand, [*new, *tabled]):
+        if _is_covered(demand, [*new, *tabled]):
             continue
         if _only_fails(demand) and any(each.matcher == "raises" and each.spelling for each in after):
             continue

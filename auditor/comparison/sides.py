@@ -68,8 +68,7 @@ class Side:
         guards = [
             check for check in others if any(each.at.holds(at) for each in changed for at in sites(check, acting))
         ]
-        # An error that no action can have caused is one in arranging the test.
-        return demands(self.snapshot, test, [each for each in (*own, *guards) if each.tags or not each.weak])
+        return demands(self.snapshot, test, [*own, *guards])
 
     @cached_property
     def guards(self) -> set[str]:

@@ -23,10 +23,11 @@ from auditor.comparison.lenience import MILD
 from auditor.comparison.pairing import Pairing, pair
 from auditor.comparison.pieces import Piece
 from auditor.comparison.reach import Reach
+from auditor.comparison.revision import Weakness
 from auditor.comparison.sides import Side
 from auditor.comparison.snapshot import Snapshot, Written
 from auditor.comparison.twins import twin_of
-from auditor.comparison.weakening import Comparison, Weakness
+from auditor.comparison.weakening import Comparison
 from auditor.model.facts import Function
 from auditor.model.findings import Finding, Place, Related
 from auditor.model.symbols import Symbol

@@ -75,6 +75,10 @@ def in_place_of(row: Row, before: Sequence[Row], after: Sequence[Row]) -> Row | 
     return next(_without([other], before), None) if other else None
 
 
+def is_same(first: Row, second: Row) -> bool:
+    return first.constants == second.constants and digest(first.nodes) == digest(second.nodes)
+
+
 def _without(rows: Sequence[Row], others: Sequence[Row]) -> Iterator[Row]:
     """A row that was there twice is still there."""
     known = {(digest(row.nodes), row.constants) for row in others}

@@ -3,51 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from auditor.comparison.conditions import Conditions
+from auditor.comparison.checks import Checks
 from auditor.comparison.contracts import renumbered
-from auditor.comparison.demands import Demand
-from auditor.comparison.edits import Change, changed_pieces, only_adds
+from auditor.comparison.edits import only_adds
 from auditor.comparison.heirs import Heirs
-from auditor.comparison.lenience import FOLLOWS_INPUT, REWORDED, Lenience
-from auditor.comparison.losses import losses
+from auditor.comparison.lenience import Lenience
 from auditor.comparison.pieces import Piece, runs_unasked
-from auditor.comparison.shapes import digest, literals
+from auditor.comparison.revision import Revision, Weakness
 from auditor.comparison.sides import Side
 from auditor.comparison.starts import start_conditions
-from auditor.comparison.tables import constants, expects_otherwise, in_place_of, lost_rows
-from auditor.comparison.values import readable
 from auditor.model import facts as f
 from auditor.model.findings import Place
-from auditor.model.symbols import At
-from auditor.model.timeline import Mocked, Row, outward
+from auditor.model.timeline import Mocked
 from auditor.project.idioms import last_name
 from auditor.project.naming import LEVEL_WORDS
 
 RETAGGED = "is retagged from integration to unit"
-
-_REPLACED = "has an assertion replaced"
-_FATES = {
-    "lost": "loses an assertion",
-    "changed": "has an expected value changed",
-    "loosened": "has a matcher loosened",
-}
-
-
-class Weakness(NamedTuple):
-    """`how` completes "the test …". It stands on `home`, if that is not the test: a piece of support or a line.
-
-    `mocked` names what a new mock replaces.
-    """
-
-    how: str
-    before: str = ""
-    after: str = ""
-    place: Place | None = None
-    home: Piece | Place | None = None
-    mocked: str = ""
 
 
 def _is_spare(added: Piece | None) -> bool:
@@ -55,14 +28,11 @@ def _is_spare(added: Piece | None) -> bool:
     return added is not None and bool(added.owner) and not runs_unasked(added.node)
 
 
-class Comparison:
+class Comparison(Revision):
     def __init__(self, old: Side, new: Side, heirs: Heirs) -> None:
+        super().__init__(old, new)
         self._heirs = heirs
         self._lenience = Lenience(old, new)
-        self.old = old
-        self.new = new
-        self.is_rewritten = old.test.own.shape.digest != new.test.own.shape.digest
-        self.changes: list[Change] = changed_pieces(old.reach, new.reach)
 
     def edit(self) -> Piece | None:
         """The test, or else the piece of its support, that was edited."""
@@ -97,7 +67,7 @@ class Comparison:
             yield Weakness(self._lenience.of_retagging() or RETAGGED, old.reason.replace("`", ""), tag.replace("`", ""))
         yield from self._selection()
         if is_changed:
-            yield from self._checks()
+            yield from Checks(self, self._lenience, self._heirs).weaknesses()
             yield from self._mocks()
             yield from self._start()
         yield from self._citations()
@@ -111,37 +81,13 @@ class Comparison:
         was_drawn_in = "`mixed`" in self.old.test.linked.reason and not self.old.snapshot.linker.drives(self.old.linked)
         return was_drawn_in and self.new.test.linked.cited.tagged != "unit"
 
-    def _home(self, at: At, side: int) -> Piece | None:
-        """The edited piece of support that holds a place on the old (0) or new (1) side."""
-        return next((pair[1] for pair in self.changes if all(pair) and (p := pair[side]) and p.at.holds(at)), None)
-
-    def _shown(self, demand: Demand, side: int) -> At:
-        """A check in a helper that is not edited is known by the call that leads to it."""
-        own = (self.old, self.new)[side].test.own.at
-        calls = (hop.call for hop in outward(demand.check.chain) if hop.call)
-        written = (at for at in (demand.at, *calls) if self._home(at, side) or (self.is_rewritten and own.holds(at)))
-        return next(written, demand.at)
-
-    def _gained(self, how: str, at: At) -> Weakness:
-        snapshot = self.new.snapshot
-        place = snapshot.project.place(at)
-        is_shared = not self.is_rewritten and not self.new.test.own.at.holds(at)
-        return Weakness(how, "", snapshot.quote(at), place, self._home(at, 1) or (place if is_shared else None))
-
-    def _replaced(self, how: str, old: At, new: At | None) -> Weakness:
-        after = self.new.snapshot
-        before = self.old.snapshot.quote(old)
-        return Weakness(
-            how, before, after.quote(new) if new else "", new and after.project.place(new), self._home(old, 0)
-        )
-
     def _excuses(self) -> Iterator[Weakness]:
         old, new = self.old.excuses(), self.new.excuses()
         known = {text for text, _ in old}
         fresh = [(text, at) for text, at in new if text not in known]
         if len(new) > len(old) and fresh:
             text, at = fresh[0]
-            yield self._gained("may now be skipped or fail unnoticed", at)._replace(after=text)
+            yield self.gained("may now be skipped or fail unnoticed", at)._replace(after=text)
 
     def _selection(self) -> Iterator[Weakness]:
         """What keeps a runner from choosing this test, or the others."""
@@ -165,79 +111,6 @@ class Comparison:
             home = Place(self.new.test.own.at.path, 1)
             yield Weakness("is compiled only under a new condition", "", min(has - had), home=home)
 
-    def _checks(self) -> Iterator[Weakness]:
-        before = self.old.demands([old for old, new in self.changes if old and new])
-        after = self.new.demands([new for _, new in self.changes if new])
-        expected = {value for demand in before for options in demand.expected for value in options}
-        still = {value for demand in after for options in demand.expected for value in options}
-        # A table may have been unrolled into checks of the test's own.
-        had, has = (sum(each.check.phase == "body" for each in side) for side in (before, after))
-        is_unrolled = has > had and len({each.at for each in self.new.tables}) < len({e.at for e in self.old.tables})
-        for row, became in lost_rows(self.old.rows, self.new.rows):
-            if became is not None:
-                if expects_otherwise(row, became, expected, still, self.new.test.own.shape.members):
-                    how = self._lenience.of_row(row, became, expected, still) or _FATES["changed"]
-                    yield self._replaced(how, row.at, became.at)
-            elif self._is_still_run(row) or (is_unrolled and constants(row).keys() & expected <= still):
-                continue
-            elif not self._heirs.take_row(row):
-                yield self._row_gone(row)
-        quotes = {each: self.old.snapshot.quote(self._shown(each, 0)) for each in before}
-        quotes |= {each: self.new.snapshot.quote(self._shown(each, 1)) for each in after}
-        known = {quotes[each] for each in before}
-        fresh = [each for each in after if quotes[each] not in known]
-        for fate, old, new in losses(before, after, quotes.__getitem__):
-            reads_alike = new is not None and quotes[old] == quotes[new]
-            is_from_row = any(len(each) > 1 or "|" in min(each) for each in old.expected)
-            is_kept = frozenset().union(*old.expected) <= still
-            if fate == "changed" and is_from_row and self.old.rows and (reads_alike or is_kept):
-                continue
-            if fate != "changed" and self._stands(old, before, after):
-                continue
-            if fate == "lost" and self._is_rolled_up(old, after):
-                continue
-            if (fate == "lost" and self._is_moot(old)) or (fate != "loosened" and self._heirs.take_check(old)):
-                continue
-            if same := self._lenience.restatement(fate, old, fresh):
-                yield self._loss(REWORDED, old, same, False)
-            else:
-                how = self._lenience.of_check(fate, old, new, fresh) or (
-                    _REPLACED if new and fate == "lost" else _FATES[fate]
-                )
-                yield self._loss(how, old, new, reads_alike)
-        yield from self._conditions(before, after)
-
-    def _row_gone(self, row: Row) -> Weakness:
-        if renamed := next((each for each in self.new.rows if self._lenience.renaming.turns(row, each)), None):
-            return self._replaced(FOLLOWS_INPUT, row.at, renamed.at)
-        instead = in_place_of(row, self.old.rows, self.new.rows)
-        how = self._lenience.of_replaced_row(row, instead) if instead else ""
-        return self._replaced(how or "loses a parameter row", row.at, instead and instead.at)
-
-    def _is_still_run(self, row: Row) -> bool:
-        """Whether its loop goes on without a check of its own, or it names a function that is now called directly."""
-        old, new = (side.linked.timeline for side in (self.old, self.new))
-        had, has = (
-            {e.at for t in side.tables for e in t.rows if digest(e.nodes) == digest(row.nodes)} for side in (old, new)
-        )
-        if len(has) >= len(had):
-            return True
-        running = {function.name.id for function in new.functions if function.name}
-        is_unrolled = len({each.at for each in self.new.tables}) < len({each.at for each in self.old.tables})
-        return is_unrolled and all(isinstance(node, f.Name) and node.id in running for node in row.nodes)
-
-    def _conditions(self, before: Sequence[Demand], after: Sequence[Demand]) -> Iterator[Weakness]:
-        """The checks that are the same, and that more conditions can now pass by."""
-        was, now = (Conditions(side.snapshot, side.snapshot.run(side.test)) for side in (self.old, self.new))
-        for key in dict.fromkeys(each.key for each in after if not each.check.when.certain):
-            old = [was.of(each.check) for each in before if each.key == key and not each.is_incidental]
-            new = [now.of(each.check) for each in after if each.key == key]
-            known = {self.old.snapshot.quote(at) for each in old for at in each}
-            for earlier, later in zip(sorted(old, key=len), sorted(new, key=len), strict=False):
-                fresh = [at for at in later if self.new.snapshot.quote(at) not in known]
-                if len(later) > len(earlier) and fresh:
-                    yield self._gained("has a check put behind a condition", fresh[0])
-
     def _start(self) -> Iterator[Weakness]:
         """A hook that has to start the tests may now end without doing so."""
         old, new = (start_conditions(side.snapshot, side.reach) for side in (self.old, self.new))
@@ -245,47 +118,8 @@ class Comparison:
         fresh = [at for at in new if self.new.snapshot.quote(at) not in known]
         # A condition may have been lifted from each test to the hook.
         if fresh and len(new) + len(self.new.excuses()) > len(old) + len(self.old.excuses()):
-            weakness = self._gained("is started only under a new condition", fresh[0])
+            weakness = self.gained("is started only under a new condition", fresh[0])
             yield weakness._replace(home=weakness.home or weakness.place)
-
-    def _stands(self, demand: Demand, before: Sequence[Demand], after: Sequence[Demand]) -> bool:
-        """Whether a check that spells out what it expects is still made as written, and is only understood less."""
-        old, new = self.old.snapshot, self.new.snapshot
-        if not demand.values or not {*demand.values} <= {*literals(*old.chain(demand.check.at)[-1:])}:
-            return False
-        quote = old.quote(demand.at)
-        was = [each for each in before if old.quote(each.at) == quote]
-        now = [each for each in after if new.quote(each.at) == quote]
-        return len(now) >= len(was) and all(not each.expected and each.matcher in ("true", "false") for each in now)
-
-    def _is_rolled_up(self, demand: Demand, after: Sequence[Demand]) -> bool:
-        """Whether copies of a check became one, which is made for each row of a new table."""
-        if len(self.new.tables) <= len(self.old.tables):
-            return False
-        places = [each.caller or each.at for each in after if each.key == demand.key]
-        return any(not table.is_loop or table.at.holds(at) for table in self.new.tables for at in places)
-
-    def _is_moot(self, demand: Demand) -> bool:
-        """Whether an unchanged helper is only used otherwise, or a guard went with the call that it guarded."""
-        at, check = demand.check.at, demand.check
-        if self.old.snapshot.quote(at) in self.new.guards and not self.old.test.own.at.holds(at):
-            return True
-        is_edited = any(old.at.holds(site) for old, _ in self.changes if old for site in demand.sites)
-        if demand.is_incidental and not is_edited and check.chain and check.chain.call:
-            return not self.old.test.own.at.holds(check.chain.call)
-        if not check.weak:
-            return False
-        spelt = {name for p in (self.new.test.own, *self.new.reach) for name in (*p.shape.names, *p.shape.members)}
-        return not any(name.rstrip("()[]") in spelt for name in demand.subject)
-
-    def _loss(self, how: str, old: Demand, new: Demand | None, reads_alike: bool) -> Weakness:
-        """Where the check reads as it did, the change is in a value that it is given."""
-        weakness = self._replaced(how, self._shown(old, 0), new and self._shown(new, 1))
-        if not reads_alike or new is None:
-            return weakness
-        before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected) for side in (old, new))
-        home = None if self.is_rewritten else next((now for was, now in self.changes if was and now), None)
-        return weakness._replace(before=readable(before), after=readable(after), home=home)
 
     def _mocks(self) -> Iterator[Weakness]:
         old, new = self.old.mocks, self.new.mocks
@@ -299,7 +133,7 @@ class Comparison:
         is_swap = len({each.at for each in dropped.values()}) >= len(gained)
         for name, event in gained[renamed:]:
             how = self._lenience.of_mock(event, is_swap) or "gains a mock"
-            yield self._gained(how, event.at)._replace(before=instead, mocked=name)
+            yield self.gained(how, event.at)._replace(before=instead, mocked=name)
 
     def _is_gone(self, name: str, mock: Mocked) -> bool:
         """Whether the product no longer has what was mocked, so that the mock had to follow it."""

@@ -1,0 +1,152 @@
+"""What a change takes from the checks of one test, and from the rows that feed them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from auditor.comparison.conditions import Conditions
+from auditor.comparison.demands import Demand
+from auditor.comparison.heirs import Heirs
+from auditor.comparison.lenience import FOLLOWS_INPUT, REWORDED, Lenience
+from auditor.comparison.losses import Fate, losses
+from auditor.comparison.revision import Revision, Weakness
+from auditor.comparison.shapes import literals
+from auditor.comparison.tables import constants, expects_otherwise, in_place_of, is_same, lost_rows
+from auditor.comparison.values import readable
+from auditor.model import facts as f
+from auditor.model.timeline import Row
+
+_REPLACED = "has an assertion replaced"
+_FATES = {
+    "lost": "loses an assertion",
+    "changed": "has an expected value changed",
+    "loosened": "has a matcher loosened",
+}
+
+
+class Checks:
+    def __init__(self, revision: Revision, lenience: Lenience, heirs: Heirs) -> None:
+        self._revision = revision
+        self._lenience = lenience
+        self._heirs = heirs
+        self.old, self.new = revision.old, revision.new
+        self._before = self.old.demands([old for old, new in revision.changes if old and new])
+        self._after = self.new.demands([new for _, new in revision.changes if new])
+        self._expected = {value for demand in self._before for value in demand.values}
+        self._still = {value for demand in self._after for value in demand.values}
+
+    def weaknesses(self) -> Iterator[Weakness]:
+        yield from self._of_rows()
+        yield from self._of_demands()
+        yield from self._of_conditions()
+
+    def _of_rows(self) -> Iterator[Weakness]:
+        expected, still = self._expected, self._still
+        for row, became in lost_rows(self.old.rows, self.new.rows):
+            if became is None:
+                if not (self._is_still_looped(row) or self._is_unrolled(row) or self._heirs.take_row(row)):
+                    yield self._row_gone(row)
+            elif expects_otherwise(row, became, expected, still, self.new.test.own.shape.members):
+                how = self._lenience.of_row(row, became, expected, still) or _FATES["changed"]
+                yield self._revision.replaced(how, row.at, became.at)
+
+    def _row_gone(self, row: Row) -> Weakness:
+        if renamed := next((each for each in self.new.rows if self._lenience.renaming.turns(row, each)), None):
+            return self._revision.replaced(FOLLOWS_INPUT, row.at, renamed.at)
+        instead = in_place_of(row, self.old.rows, self.new.rows)
+        how = self._lenience.of_replaced_row(row, instead) if instead else ""
+        return self._revision.replaced(how or "loses a parameter row", row.at, instead and instead.at)
+
+    def _is_still_looped(self, row: Row) -> bool:
+        """As it is when its loop goes on without a check of its own."""
+        tables = (side.linked.timeline.tables for side in (self.old, self.new))
+        had, has = ({each.at for table in side for each in table.rows if is_same(each, row)} for side in tables)
+        return len(has) >= len(had)
+
+    def _is_unrolled(self, row: Row) -> bool:
+        """Whether a table is gone, and the row lives on as checks of the test's own or as a call of its function."""
+        if len({each.at for each in self.new.tables}) >= len({each.at for each in self.old.tables}):
+            return False
+        running = {function.name.id for function in self.new.linked.timeline.functions if function.name}
+        if all(isinstance(node, f.Name) and node.id in running for node in row.nodes):
+            return True
+        had, has = (sum(each.check.phase == "body" for each in side) for side in (self._before, self._after))
+        return has > had and constants(row).keys() & self._expected <= self._still
+
+    def _of_demands(self) -> Iterator[Weakness]:
+        quotes = {each: self.old.snapshot.quote(self._revision.shown(each, 0)) for each in self._before}
+        known = {*quotes.values()}
+        quotes |= {each: self.new.snapshot.quote(self._revision.shown(each, 1)) for each in self._after}
+        fresh = [each for each in self._after if quotes[each] not in known]
+        for fate, old, new in losses(self._before, self._after, quotes.__getitem__):
+            reads_alike = new is not None and quotes[old] == quotes[new]
+            if self._is_no_loss(fate, old, reads_alike):
+                continue
+            if same := self._lenience.restatement(fate, old, fresh):
+                yield self._loss(REWORDED, old, same, False)
+            else:
+                usual = _REPLACED if new and fate == "lost" else _FATES[fate]
+                yield self._loss(self._lenience.of_check(fate, old, new, fresh) or usual, old, new, reads_alike)
+
+    def _is_no_loss(self, fate: Fate, old: Demand, reads_alike: bool) -> bool:
+        """A value that comes from a table is judged with its row."""
+        is_from_row = bool(self.old.rows) and any(len(each) > 1 or "|" in min(each) for each in old.expected)
+        if fate == "changed" and is_from_row and (reads_alike or self._still.issuperset(old.values)):
+            return True
+        if fate != "changed" and self._stands(old):
+            return True
+        if fate == "lost" and (self._is_rolled_up(old) or self._is_moot(old)):
+            return True
+        return fate != "loosened" and self._heirs.take_check(old)
+
+    def _of_conditions(self) -> Iterator[Weakness]:
+        """The checks that are the same, and that more conditions can now pass by."""
+        was, now = (Conditions(side.snapshot, side.snapshot.run(side.test)) for side in (self.old, self.new))
+        for key in dict.fromkeys(each.key for each in self._after if not each.check.when.certain):
+            old = [was.of(each.check) for each in self._before if each.key == key and not each.is_incidental]
+            new = [now.of(each.check) for each in self._after if each.key == key]
+            known = {self.old.snapshot.quote(at) for each in old for at in each}
+            for earlier, later in zip(sorted(old, key=len), sorted(new, key=len), strict=False):
+                fresh = [at for at in later if self.new.snapshot.quote(at) not in known]
+                if len(later) > len(earlier) and fresh:
+                    yield self._revision.gained("has a check put behind a condition", fresh[0])
+
+    def _stands(self, demand: Demand) -> bool:
+        """Whether a check that spells out what it expects is still made as written, and is only understood less."""
+        old, new = self.old.snapshot, self.new.snapshot
+        if not demand.values or not {*demand.values} <= {*literals(*old.chain(demand.check.at)[-1:])}:
+            return False
+        quote = old.quote(demand.at)
+        was = [each for each in self._before if old.quote(each.at) == quote]
+        now = [each for each in self._after if new.quote(each.at) == quote]
+        return len(now) >= len(was) and all(not each.expected and each.matcher in ("true", "false") for each in now)
+
+    def _is_rolled_up(self, demand: Demand) -> bool:
+        """Whether copies of a check became one, which is made for each row of a new table."""
+        if len(self.new.tables) <= len(self.old.tables):
+            return False
+        places = [each.caller or each.at for each in self._after if each.key == demand.key]
+        return any(not table.is_loop or table.at.holds(at) for table in self.new.tables for at in places)
+
+    def _is_moot(self, demand: Demand) -> bool:
+        """Whether an unchanged helper is only used otherwise, or a guard went with the call that it guarded."""
+        at, check = demand.check.at, demand.check
+        if self.old.snapshot.quote(at) in self.new.guards and not self.old.test.own.at.holds(at):
+            return True
+        is_edited = any(old.at.holds(site) for old, _ in self._revision.changes if old for site in demand.sites)
+        if demand.is_incidental and not is_edited and check.chain and check.chain.call:
+            return not self.old.test.own.at.holds(check.chain.call)
+        if not check.weak:
+            return False
+        spelt = {name for p in (self.new.test.own, *self.new.reach) for name in (*p.shape.names, *p.shape.members)}
+        return not any(name.rstrip("()[]") in spelt for name in demand.subject)
+
+    def _loss(self, how: str, old: Demand, new: Demand | None, reads_alike: bool) -> Weakness:
+        """Where the check reads as it did, the change is in a value that it is given."""
+        weakness = self._revision.replaced(how, self._revision.shown(old, 0), new and self._revision.shown(new, 1))
+        if not reads_alike or new is None:
+            return weakness
+        before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected) for side in (old, new))
+        edited = (now for was, now in self._revision.changes if was and now)
+        home = None if self._revision.is_rewritten else next(edited, None)
+        return weakness._replace(before=readable(before), after=readable(after), home=home)

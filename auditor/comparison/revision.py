@@ -1,0 +1,61 @@
+"""One test before and after a change, and where a weakness of it stands."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from auditor.comparison.demands import Demand
+from auditor.comparison.edits import Change, changed_pieces
+from auditor.comparison.pieces import Piece
+from auditor.comparison.sides import Side
+from auditor.model.findings import Place
+from auditor.model.symbols import At
+from auditor.model.timeline import outward
+
+
+class Weakness(NamedTuple):
+    """`how` completes "the test …". It stands on `home`, if that is not the test: a piece of support or a line.
+
+    `mocked` names what a new mock replaces.
+    """
+
+    how: str
+    before: str = ""
+    after: str = ""
+    place: Place | None = None
+    home: Piece | Place | None = None
+    mocked: str = ""
+
+
+class Revision:
+    """`changes` are those of the support that the test reaches."""
+
+    def __init__(self, old: Side, new: Side) -> None:
+        self.old = old
+        self.new = new
+        self.is_rewritten = old.test.own.shape.digest != new.test.own.shape.digest
+        self.changes: list[Change] = changed_pieces(old.reach, new.reach)
+
+    def home(self, at: At, side: int) -> Piece | None:
+        """The edited piece of support that holds a place on the old (0) or new (1) side."""
+        return next((pair[1] for pair in self.changes if all(pair) and (p := pair[side]) and p.at.holds(at)), None)
+
+    def shown(self, demand: Demand, side: int) -> At:
+        """A check in a helper that is not edited is known by the call that leads to it."""
+        own = (self.old, self.new)[side].test.own.at
+        calls = (hop.call for hop in outward(demand.check.chain) if hop.call)
+        written = (at for at in (demand.at, *calls) if self.home(at, side) or (self.is_rewritten and own.holds(at)))
+        return next(written, demand.at)
+
+    def gained(self, how: str, at: At) -> Weakness:
+        snapshot = self.new.snapshot
+        place = snapshot.project.place(at)
+        is_shared = not self.is_rewritten and not self.new.test.own.at.holds(at)
+        return Weakness(how, "", snapshot.quote(at), place, self.home(at, 1) or (place if is_shared else None))
+
+    def replaced(self, how: str, old: At, new: At | None) -> Weakness:
+        after = self.new.snapshot
+        before = self.old.snapshot.quote(old)
+        return Weakness(
+            how, before, after.quote(new) if new else "", new and after.project.place(new), self.home(old, 0)
+        )
