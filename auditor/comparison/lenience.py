@@ -68,7 +68,7 @@ class Lenience:
             return TABLED
         if fate == "lost" and new is None and self._is_looked_into(old):
             return NEEDLESS
-        if fate == "lost" and old.check.weak and not old.check.tags:
+        if fate == "lost" and old.check.weak and all(tag.kind == "acted" for tag in old.check.tags):
             return UNGUARDS
         if fate == "lost" and _is_guard(old):
             return DROPS_STEP if self._went_with_step(old) else CANNOT_FAIL if self._cannot_fail(old) else ""
