@@ -27,6 +27,7 @@ class Demand(NamedTuple):
     `spelling` is the assertion's own name, `at` where it is written, and `caller` the test's call of the helper
     that makes the check. It `is_incidental` if a helper that acts makes it, with no constant from the test.
     It `is_in_test` unless a fixture or hook makes it. `callers` are all the calls for which it stands.
+    `arity` counts the operands in its code.
     """
 
     matcher: str
@@ -39,6 +40,7 @@ class Demand(NamedTuple):
     is_incidental: bool
     is_in_test: bool
     sites: tuple[At, ...]
+    arity: int
     callers: frozenset[At | None] = frozenset()
 
     @property
@@ -66,7 +68,8 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
         if wording is None or check.vacuous or wording.passes_on:
             continue
         at, figures = _written(snapshot, check)
-        if _is_circular(snapshot, check) or is_named("ending-call", snapshot.quote(at)):
+        given = operands(snapshot, check)
+        if _is_circular(check, given) or is_named("ending-call", snapshot.quote(at)):
             continue
         caller = _caller(test, check)
         only_checks = caller not in acting and _is_purpose(check, caller)
@@ -75,7 +78,7 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
             expected = tuple(frozenset(map(_dedented, options)) for options in expected)
             if figures:
                 expected += (frozenset({repr(figures)}),)
-            standing = at, check, caller, is_incidental, test.extent.holds(caller or at), sites(check, busy)
+            standing = at, check, caller, is_incidental, test.extent.holds(caller or at), sites(check, busy), len(given)
             demand = _normal(Demand(matcher, subject, expected, wording.spelling, *standing))
             # Each call of a helper that only checks is an assertion. One more or less of a helper that acts is not.
             # Nor is a second guard of one call.
@@ -123,17 +126,17 @@ def _dedented(spelt: str) -> str:
     return spelt[:-1].replace(f"\\n{margin[1]}", "\\n").rstrip() + spelt[-1] if margin else spelt
 
 
-def _is_circular(snapshot: Snapshot, check: Checked) -> bool:
+def _is_circular(check: Checked, given: Sequence[f.Node]) -> bool:
     """Whether a call's result is only compared with that of the same call."""
     if check.wording is None or [(each.matcher, each.expected) for each in check.wording.relations] != [("==", ())]:
         return False
-    given = [each for node in snapshot.chain(check.at)[-1:] for each in operands(node)]
     return len(given) > len(set(map(digest, given)))
 
 
-def operands(check: f.Node) -> list[f.Node]:
+def operands(snapshot: Snapshot, check: Checked) -> list[f.Node]:
     """What the code of a check compares, or gives to each call of its chain."""
-    node = check.test if isinstance(check, f.Assert) else check
+    node = next(iter(snapshot.chain(check.at)[-1:]), None)
+    node = node.test if isinstance(node, f.Assert) else node
     while isinstance(node, f.Op) and node.operator == "not":
         node = node.operands[0]
     found = node.operands if isinstance(node, f.Op) else []

@@ -30,7 +30,7 @@ MAY_AGREE = "expects a value that may be the same"
 FOLLOWS_INPUT = "has an expected value changed as its own inputs are"
 FOLLOWS_PRODUCT = "expects a name that the product renames"
 REWORDED = "checks the same in another way"
-NEEDLESS = "drops the check that a value is there but still checks the value"
+NEEDLESS = "drops a check of a value that it still checks more closely"
 TABLED = "has its values moved into a table"
 DROPS_STEP = "drops a set-up step with its guard"
 UNGUARDS = "drops the guard of a step that is not known to touch the product"
@@ -127,9 +127,9 @@ class Lenience:
         """Whether a check is given a function that holds all the operands of the old one."""
         if not is_named("polling-matcher", new.matcher):
             return False
-        given = _operands(self._new, new)
+        given = operands(self._new.snapshot, new.check)
         inside = {digest(node) for node in f.walk(*(each for each in given if isinstance(each, f.Function)))}
-        return {*map(digest, _operands(self._old, old))} <= inside.union(map(digest, given))
+        return {*map(digest, operands(self._old.snapshot, old.check))} <= inside.union(map(digest, given))
 
     def _is_for_others(self, mock: Mocked) -> bool:
         """Whether it is set up for a whole file that gains tests, and this test stays as it is."""
@@ -174,14 +174,15 @@ class Lenience:
         return all(_is_only_in(side, other, name) for side, other, names in turns for name in names)
 
     def _is_looked_into(self, old: Demand) -> bool:
-        """Whether it asked only that a value be there, and a part of that value must still equal something."""
-        if gist(old) != ("absent", False) or not old.check.when.certain:
+        """Whether it asked only for a value or its type, and that value or a part of it must still equal something."""
+        if not old.check.when.certain or not (old.matcher == "instanceof" or gist(old) == ("absent", False)):
             return False
-        asked = {digest(node) for node in _operands(self._old, old) if not isinstance(node, f.Const)}
+        asked = {digest(node) for node in operands(self._old.snapshot, old.check) if not isinstance(node, f.Const)}
         sure = (each for each in self._new.demands([]) if each.check.when.certain and each.matcher == "==")
         firm = (each for each in sure if each.values and "None" not in each.values)
-        nodes = (node for each in firm for node in f.walk(*_operands(self._new, each)))
-        return any(isinstance(node, f.Attr | f.Index) and digest(node.target) in asked for node in nodes)
+        compared = [node for each in firm for node in operands(self._new.snapshot, each.check)]
+        owners = (node.target for node in f.walk(*compared) if isinstance(node, f.Attr | f.Index))
+        return not asked.isdisjoint(map(digest, compared if old.matcher == "instanceof" else [*compared, *owners]))
 
     def _went_with_step(self, guard: Demand) -> bool:
         """Whether it was about a step that is gone, and that only led up to what the test checks."""
@@ -204,10 +205,6 @@ class Lenience:
 
 def _unquoted(value: str) -> str:
     return value[1:-1] if value[1:-1].isidentifier() and TEXT.fullmatch(value) else value
-
-
-def _operands(side: Side, demand: Demand) -> list[f.Node]:
-    return [node for written in side.snapshot.chain(demand.check.at)[-1:] for node in operands(written)]
 
 
 def _gained(old: Demand, new: Demand) -> list[str]:

@@ -86,6 +86,8 @@ def _unpaired(
     for demand in old:
         if _is_covered(demand, [*new, *tabled]):
             continue
+        if not demand.values and demand.matcher == "==" and any(_is_field(demand, each) for each in new):
+            continue
         if _only_fails(demand) and any(each.matcher == "raises" and each.spelling for each in after):
             continue
         if _is_part(demand, fresh) or _is_size_kept(demand, new) or any(names_field(each, demand) for each in new):
@@ -98,7 +100,7 @@ def _unpaired(
         new.remove(partner)
         if _is_same_check(demand, partner, words):
             yield from (Loss(fate, demand, partner) for fate in [_fate(demand, partner)] if fate)
-        elif demand.values and any(f"{name}: " in each for name in demand.subject for each in partner.values):
+        elif _is_field(demand, partner):
             yield Loss("changed", demand, partner)
         elif partner.strength < demand.strength or _gains_wildcard(demand, partner):
             yield Loss("loosened", demand, partner)
@@ -113,6 +115,11 @@ def _closeness(old: Demand, new: Demand, words: Mapping[Demand, Counter[str]]) -
 def _is_same_check(old: Demand, new: Demand, words: Mapping[Demand, Counter[str]]) -> bool:
     """Whether the checked value only seems to be got in another way."""
     return old.matcher == new.matcher and likeness(words[old], words[new]) >= _SAME_CHECK
+
+
+def _is_field(old: Demand, new: Demand) -> bool:
+    """Whether what was checked by itself is now a field of an expected record."""
+    return any(f"{left}{name}: " in each for name in old.subject for left in "{ " for each in new.values)
 
 
 def _is_size_kept(demand: Demand, new: Sequence[Demand]) -> bool:
@@ -222,7 +229,9 @@ def _is_only_sorted(old: Demand, new: Demand, quote: Quote) -> bool:
 
 
 def _gains_wildcard(old: Demand, new: Demand) -> bool:
-    return any(is_named("wildcard", name.removesuffix("()")) for name in {*new.subject} - {*old.subject})
+    """One that stands for a further argument replaces nothing."""
+    gained = {*new.subject} - {*old.subject}
+    return new.arity <= old.arity and any(is_named("wildcard", name.removesuffix("()")) for name in gained)
 
 
 def _wildcards(demand: Demand) -> int:

@@ -33,6 +33,7 @@ from auditor.model.findings import Finding, Place, Related
 from auditor.model.symbols import Symbol
 from auditor.model.timeline import Called
 from auditor.project.idioms import last_name
+from auditor.project.naming import SAMPLE_FOLDERS
 
 DELETED = "is deleted"
 DELETED_SPARE = "is deleted and was spare"
@@ -243,17 +244,11 @@ class SuiteChange:
     def _is_broken(self, path: str) -> bool:
         return path in self.after.project.code and self.after.project.problem(path) is not None
 
-    def _is_used(self, path: str) -> bool:
-        """Whether a file holds tests or is loaded by one, and so is more than their data."""
-        users, layout = self.after.dependents.of({path}), self.after.linker.layout
-        if users is None or layout.role(path) == "test" or layout.is_product(path) or self.before.tests(path):
-            return True
-        return any(map(self.after.tests, users - {path}))
-
     def unparsed(self) -> Iterator[Finding]:
-        for path in filter(self._is_broken, self.files):
+        code = (path for path in self.files if SAMPLE_FOLDERS.isdisjoint(path.split("/")) or self.before.tests(path))
+        for path in filter(self._is_broken, code):
             problem = self.after.project.problem(path)
-            if problem and self._is_used(path) and self.before.tree.digest(path) != self.after.tree.digest(path):
+            if problem and self.before.tree.digest(path) != self.after.tree.digest(path):
                 place = self.after.project.source(path).place(problem.start, problem.end)
                 message = f"the file cannot be compared in full: {problem.reason}"
                 yield Finding("unparsed-file", "uncertain", place, message, subject=path)

@@ -119,6 +119,8 @@ class _Relations:
         for matcher, operands in self._relations(self._check.condition, True):
             expected = [self._constants(value, _MAX_DEPTH) for value in operands if self._is_constant(value)]
             checked = [value for value in operands if not self._is_constant(value) and not isinstance(value, Closure)]
+            if not checked and len(expected) == 2:
+                expected = _without_result(expected)
             expected += [self._constants(text, _MAX_DEPTH) for value in checked for text in self._sought(value)]
             origins = {name for value in checked for name in (_origin(value), self._measured(value))}
             yield Relation(matcher, tuple(sorted(origins - {UNKNOWN})), tuple(expected))
@@ -253,6 +255,12 @@ class _Relations:
         if value.symbol is not None:
             return last_name(value.symbol.name)
         return last_name(value.name) if isinstance(value, Opaque | ClassValue) else UNKNOWN
+
+
+def _without_result(operands: list[frozenset[str]]) -> list[frozenset[str]]:
+    """A helper may gather its results in a record, which is then known less well than the one that is expected."""
+    unknowns = [sum([spelt.count(f": {UNKNOWN}") for spelt in operand]) for operand in operands]
+    return [operand for operand, count in zip(operands, unknowns, strict=True) if count == min(unknowns)]
 
 
 def _stated_truth(operands: list[Value]) -> tuple[Value, bool] | None:

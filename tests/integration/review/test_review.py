@@ -67,8 +67,8 @@ def test_an_allowed_name_that_moves_says_which_line_to_mend(make_branch, make_pr
     assert finding["help"].startswith("`allow` has it in `src/lend/days.py`, which is gone")
 
 
-def test_a_changed_file_that_cannot_be_read_matters_only_if_a_test_loads_it(branch):
-    branch.project.write({"tests/unit/samples/broken.py": "def (:\n", "tests/unit/tools.py": "def (:\n"})
+def test_a_changed_file_that_cannot_be_read_is_reported_unless_it_is_data(branch):
+    branch.project.write({"tests/unit/testdata/broken.py": "def (:\n", "tests/unit/tools.py": "def (:\n"})
     branch.edit(
         "tests/unit/test_tools.py", "", "from tests.unit.tools import saw\n\n\ndef test_it():\n    assert saw()\n"
     )
