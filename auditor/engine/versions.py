@@ -14,6 +14,9 @@ from auditor.model.tree import Tree
 from auditor.project.files import Project
 from auditor.project.idioms import Idioms
 
+# What a helper checks depends on its arguments, and a long test may make all its checks through one.
+_MAX_CALLS = 400
+
 
 class Version(NamedTuple):
     """With a `fault`, the config or a document is invalid, and the project has only what could be read."""
@@ -45,7 +48,7 @@ class Versions:
             fault = error
         project = Project(tree, config, documents, self._updater.facts.extract)
         project.known_idioms = self._idioms.setdefault(repr((config.idioms, config.assertions)), {})
-        return Version(Linker(project, thorough=True), fault)
+        return Version(Linker(project, thorough=True, max_calls=_MAX_CALLS), fault)
 
     def _inputs(self, tree: Tree) -> Inputs:
         memory = self._updater.memory

@@ -15,7 +15,7 @@ from auditor.linker.imports import ImportLedger
 from auditor.linker.interp import expressions, statements
 from auditor.linker.interp.events import Imported, Summary
 from auditor.linker.interp.host import Host
-from auditor.linker.interp.machine import Machine
+from auditor.linker.interp.machine import MAX_CALLS, Machine
 from auditor.linker.leads import Leads
 from auditor.linker.models.declarations import SuiteStarted
 from auditor.linker.models.dispatch import Models
@@ -31,14 +31,12 @@ from auditor.project.naming import is_level_name, words_of
 
 # Enough for helpers 2,000 deep. Much more would let a deeply nested JSON manifest overflow the C stack.
 _RECURSION_LIMIT = 30_000
-# What a helper checks depends on its arguments, and a long test may make all its checks through one.
-_THOROUGH_CALLS = 400
 
 
 class Linker:
     """A `thorough` one works out the wording of every check, and the tables of every test."""
 
-    def __init__(self, project: Project, thorough: bool = False) -> None:
+    def __init__(self, project: Project, thorough: bool = False, max_calls: int = MAX_CALLS) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         self.project = project
         self.layout = Layout(project)
@@ -49,9 +47,8 @@ class Linker:
         self._rows = Rows() if thorough else None
         evaluators = expressions.EVALUATORS | statements.EVALUATORS | (self._rows.evaluators() if self._rows else {})
         self._m = Machine(self.index, self.boundaries, evaluators, lambda machine: Models(Host(machine)))
-        if thorough:
-            self._m.keeps_tables = True
-            self._m.max_calls = _THOROUGH_CALLS
+        self._m.keeps_tables = thorough
+        self._m.max_calls = max_calls
         self.product: Product = Product(self._m)
         self.leads = Leads(self.index, self.boundaries)
         self._ways_in = {entry.name for entry in self.boundaries.entrypoints if entry.type != "library"}

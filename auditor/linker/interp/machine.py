@@ -22,6 +22,9 @@ Evaluator = Callable[["Machine", Any, Scope], Value]
 HAND_OVER = "<hand over>"
 """The operator, in code that a runner supplies, that lets the tests run."""
 
+MAX_CALLS = 40
+"""How often a test enters one function, before it forgets what the arguments are."""
+
 
 class Forgotten(NamedTuple):
     """A call of which only this much is heeded."""
@@ -93,7 +96,7 @@ class Machine:
         self.run = Run()
         self.globals = Store(None)  # What test code puts on the global object.
         self.shared_fields = Store(None)  # What support sets on the instance of whichever test it runs for.
-        self.max_calls = 40  # How often a test enters one function, before it forgets what the arguments are.
+        self.max_calls = MAX_CALLS
         self.keeps_tables = False
         self.derived: dict[Value, Value] = {}  # With tables: the list from whose items each of these was made.
         self.auditing = ""

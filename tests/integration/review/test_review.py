@@ -308,6 +308,17 @@ def test_a_test_that_the_runner_is_told_to_deselect(branch, options, tests):
     assert [test for _, _, test in branch.found("HEAD")] == tests
 
 
+def test_a_helper_that_makes_all_the_checks_of_a_long_test_is_followed_to_the_last(make_branch):
+    checks = "".join(f"    same(late_fee({days}), {25 * days})\n" for days in range(60))
+    test = f"def same(got, want):\n    assert got == want\ndef fees():\n{checks}def test_fees():\n    fees()\n"
+    branch = make_branch({"tests/unit/test_all.py": "from lend.fees import late_fee\n" + test})
+    branch.edit("tests/unit/test_all.py", "1475", "1470")
+
+    (finding,) = branch.report()["findings"]
+
+    assert finding["message"].endswith("before `same(late_fee(59), 1475)`, after `same(late_fee(59), 1470)`")
+
+
 def test_a_list_of_the_products_own_names_may_grow(make_branch):
     tests = {
         "names": ("assert fees.kinds() == {}", '["late", "lost"]', '["late", "torn", "lost"]'),
