@@ -12,7 +12,6 @@ from auditor.model.documents import Documents
 from auditor.model.errors import AuditError
 from auditor.model.tree import Tree
 from auditor.project.files import Project
-from auditor.project.idioms import Idioms
 
 # What a helper checks depends on its arguments, and a long test may make all its checks through one.
 _MAX_CALLS = 400
@@ -37,7 +36,6 @@ class Versions:
     def __init__(self, updater: Updater) -> None:
         self._updater = updater
         self._last: _Reading | None = None
-        self._idioms: dict[str, dict[str, Idioms]] = {}
 
     def of(self, tree: Tree) -> Version:
         config, documents, fault = Config(), Documents(), None
@@ -47,7 +45,6 @@ class Versions:
         except AuditError as error:
             fault = error
         project = Project(tree, config, documents, self._updater.facts.extract)
-        project.known_idioms = self._idioms.setdefault(repr((config.idioms, config.assertions)), {})
         return Version(Linker(project, thorough=True, max_calls=_MAX_CALLS), fault)
 
     def _inputs(self, tree: Tree) -> Inputs:

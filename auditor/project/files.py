@@ -15,7 +15,7 @@ from auditor.model.findings import Place
 from auditor.model.symbols import At
 from auditor.model.text import Source, decode
 from auditor.model.tree import MAX_BYTES, Tree
-from auditor.project.idioms import Idioms
+from auditor.project.idioms import Idioms, idioms_of
 
 Extractor = Callable[[Language, bytes, str], FileFacts]
 
@@ -39,7 +39,7 @@ class Project:
         self._problems: dict[str, Problem] = {}
         self._facts: dict[str, FileFacts] = {}
         self._resolvers: dict[str, Resolver] = {}
-        self.known_idioms: dict[str, Idioms] = {}
+        self._idioms: dict[str, Idioms] = {}
 
     @cached_property
     def code(self) -> dict[str, str]:
@@ -114,9 +114,9 @@ class Project:
         return self.resolver(self.code[path])
 
     def idioms(self, language: str) -> Idioms:
-        if language not in self.known_idioms:
-            self.known_idioms[language] = Idioms(language, self.config)
-        return self.known_idioms[language]
+        if language not in self._idioms:
+            self._idioms[language] = idioms_of(language, self.config)
+        return self._idioms[language]
 
 
 class _ResolverFiles:

@@ -137,6 +137,17 @@ class Idioms:
         return [spot.removeprefix(".") for spot in self.arguments.get(role, ()) if isinstance(spot, str)]
 
 
+_made: dict[str, Idioms] = {}
+
+
+def idioms_of(language: str, config: Config) -> Idioms:
+    """They are a quarter of a small audit's work, so the audits of one process share them."""
+    key = repr((language, config.idioms.get(language), config.assertions))
+    if key not in _made:
+        _made[key] = Idioms(language, config)
+    return _made[key]
+
+
 def _fits(name: str, pattern: str) -> bool:
     """Compiling the patterns would cost a short run more than all its matching."""
     first, *middle, last = pattern.split("*")
