@@ -6,19 +6,69 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import threading
+from collections import deque
+from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
 LEFT_BY_TOOLS = shutil.ignore_patterns("__pycache__", ".pytest_cache", "node_modules", "target")
+SECONDS = 300
+
+
+class Forks:
+    """Starts the command by way of `forking.py`, which saves its imports.
+
+    Two such processes take turns, so that a cache is read under another hash seed than it was written under.
+    """
+
+    def __init__(self, folder):
+        self._streams = [folder / name for name in ("stdin", "stdout", "stderr")]
+        self._servers = deque()
+        self._started = set()
+
+    def can_run(self, arguments, env):
+        """Not the first time that a command has an option, so that its own imports are tried too.
+
+        Nor with a setting that Python reads as it starts, for a test's threads, or if AUDIT_TEST_NO_FORK is set.
+        """
+        words = [str(word).partition("=")[0] for word in arguments]
+        values = [value for option, value in pairwise(words) if option == "--format"]
+        used = {(*words[:1], word) for word in ("", *values, *(word for word in words if word.startswith("-")))}
+        is_new = not used <= self._started
+        self._started |= used
+        changed = [name for name in env if env[name] != os.environ.get(name)]
+        is_special = any(name.startswith(("PYTHON", "LC_", "LANG")) for name in changed)
+        is_special |= threading.current_thread() is not threading.main_thread()
+        return hasattr(os, "fork") and not (is_new or is_special or os.environ.get("AUDIT_TEST_NO_FORK"))
+
+    def run(self, arguments, stdin, cwd, env):
+        if len(self._servers) < 2:
+            command = [sys.executable, "-P", Path(__file__).with_name("forking.py")]
+            self._servers.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
+        self._servers.rotate()
+        server = self._servers[0]
+        for stream, text in zip(self._streams, (stdin, "", ""), strict=True):
+            stream.write_bytes(text.encode())
+        request = {"arguments": arguments, "cwd": cwd, "env": env, "streams": self._streams, "seconds": SECONDS}
+        print(json.dumps(request, default=os.fspath), file=server.stdin, flush=True)
+        status = int(server.stdout.readline())
+        return subprocess.CompletedProcess(arguments, status, *(each.read_text("utf-8") for each in self._streams[1:]))
+
+    def close(self):
+        for server in self._servers:
+            server.communicate()
 
 
 class Project:
     """A folder, with a cache and git settings of its own."""
 
-    def __init__(self, root, cache):
+    def __init__(self, root, cache, forks):
         self.root = root
+        self._forks = forks
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {
             "XDG_CACHE_HOME": str(cache),
             "GIT_CONFIG_GLOBAL": os.devnull,
@@ -58,7 +108,7 @@ class Project:
             input=stdin,
             capture_output=True,
             encoding="utf-8",
-            timeout=300,
+            timeout=SECONDS,
         )
 
     def git(self, *arguments):
@@ -73,9 +123,12 @@ class Project:
         self.git("commit", "-q", "--allow-empty", "-m", message)
         return self.git("rev-parse", "HEAD")
 
-    def audit(self, *arguments, **options):
+    def audit(self, *arguments, stdin="", cwd=".", env=None):
         """The finished process, with `returncode`, `stdout` and `stderr`."""
-        return self.run(sys.executable, "-P", "-m", "auditor", *arguments, **options)
+        env = self.env | (env or {})
+        if self._forks.can_run(arguments, env):
+            return self._forks.run(arguments, stdin, self.root / cwd, env)
+        return self.run(sys.executable, "-P", "-m", "auditor", *arguments, stdin=stdin, cwd=cwd, env=env)
 
     def check(self, *arguments, **options):
         """The JSON report of an `audit check` that could be done."""
@@ -89,12 +142,18 @@ class Project:
         return [(finding["rule"], finding["severity"], finding["path"], finding["line"]) for finding in found]
 
 
+@pytest.fixture(scope="session")
+def forks(tmp_path_factory):
+    with closing(Forks(tmp_path_factory.mktemp("streams"))) as started:
+        yield started
+
+
 @pytest.fixture
-def make_project(tmp_path_factory):
+def make_project(tmp_path_factory, forks):
     """`make_project(files, clean="go", git=False)`: the files, over a copy of that language's clean fixture."""
 
     def make(files=None, *, clean=None, git=True):
-        project = Project(tmp_path_factory.mktemp("project"), tmp_path_factory.mktemp("cache"))
+        project = Project(tmp_path_factory.mktemp("project"), tmp_path_factory.mktemp("cache"), forks)
         if clean:
             project.copy(f"fixtures/{clean}/clean")
         if git and shutil.which("git"):

@@ -1,5 +1,6 @@
 """The self-test notices a rule that has stopped working: with its check silenced, every language has a miss."""
 
+from functools import cache
 from importlib import import_module
 
 import pytest
@@ -9,6 +10,9 @@ from auditor.catalog import rules
 from auditor.cli import main
 from auditor.engine.sifting import Suppressor
 from auditor.history import selftest as history
+from auditor.mutation import fixtures
+
+load_once = cache(fixtures.load)
 
 
 @pytest.fixture
@@ -28,11 +32,13 @@ def silence(monkeypatch):
 
 
 @pytest.mark.parametrize("rule", rules())
-def test_the_self_test_fails_without_the_rule(rule, silence, capsys):
+def test_the_self_test_fails_without_the_rule(rule, silence, capsys, monkeypatch):
+    monkeypatch.setattr(fixtures, "load", load_once)
     silence(rule)
 
-    status = main(["selftest", "-k", f"/planted/{rule}/"])
+    for language in rules()[rule].languages:
+        status = main(["selftest", "-k", f"{language}/planted/{rule}/", "--fail-fast"])
 
-    printed = capsys.readouterr().out
-    assert status == 1
-    assert all(f"\nmiss: {language}/planted/{rule}/" in printed for language in rules()[rule].languages), printed
+        printed = capsys.readouterr().out
+        assert status == 1
+        assert f"\nmiss: {language}/planted/{rule}/" in printed, printed
