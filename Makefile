@@ -25,9 +25,9 @@ wheel: .venv/.installed-dev
 
 # The self-test holds the compiled modules to the results that the pure ones recorded.
 test-wheel: .venv/.installed-dev
-	$(PYTHON) -m venv --clear .venv/wheel
+	$(PYTHON) -m venv --clear --without-pip .venv/wheel
 	MYPYC_OPT_LEVEL=0 $(MAKE) wheel WHEELS=.venv/wheel
-	.venv/wheel/bin/python -m pip install -q --disable-pip-version-check .venv/wheel/*.whl
+	$(BIN)/python -m pip --python .venv/wheel/bin/python install -q --disable-pip-version-check --no-compile .venv/wheel/*.whl
 	.venv/wheel/bin/audit --version | grep compiled
 	.venv/wheel/bin/audit selftest
 

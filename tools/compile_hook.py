@@ -27,9 +27,9 @@ class CompileHook(BuildHookInterface):
             target_dir=str(work / "c"),
             group_name="auditor_compiled",
         )
-        if os.name == "posix":  # GCC spends minutes on this one warning in so long a file.
+        if os.name == "posix":  # GCC spends minutes on warnings in so long a file, and nobody wrote its code.
             for extension in extensions:
-                extension.extra_compile_args.append("-Wno-misleading-indentation")
+                extension.extra_compile_args += ["-w", "-Wno-misleading-indentation", "-pipe"]
         build = Distribution({"ext_modules": extensions}).get_command_obj("build_ext")
         build.build_lib, build.build_temp = str(work / "lib"), str(work / "objects")
         build.ensure_finalized()
