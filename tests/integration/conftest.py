@@ -64,10 +64,11 @@ class Forks:
 
 
 class Project:
-    """A folder, with a cache and git settings of its own."""
+    """A folder, with a cache and git settings of its own. `wrapper` is a command under which `audit` runs."""
 
     def __init__(self, root, cache, forks):
         self.root = root
+        self.wrapper = ()
         self._forks = forks
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {
             "XDG_CACHE_HOME": str(cache),
@@ -126,9 +127,10 @@ class Project:
     def audit(self, *arguments, stdin="", cwd=".", env=None):
         """The finished process, with `returncode`, `stdout` and `stderr`."""
         env = self.env | (env or {})
-        if self._forks.can_run(arguments, env):
+        if not self.wrapper and self._forks.can_run(arguments, env):
             return self._forks.run(arguments, stdin, self.root / cwd, env)
-        return self.run(sys.executable, "-P", "-m", "auditor", *arguments, stdin=stdin, cwd=cwd, env=env)
+        command = (*self.wrapper, sys.executable, "-P", "-m", "auditor", *arguments)
+        return self.run(*command, stdin=stdin, cwd=cwd, env=env)
 
     def check(self, *arguments, **options):
         """The JSON report of an `audit check` that could be done."""

@@ -164,8 +164,7 @@ def test_a_test_folder_that_cannot_be_opened(lending, bypass, state):
     if os.geteuid() == 0:
         if not shutil.which("setpriv"):
             pytest.skip("permissions do not bind root")
-        run = lending.run
-        lending.run = lambda *command: run("setpriv", "--bounding-set=-dac_override,-dac_read_search", *command)
+        lending.wrapper = ("setpriv", "--bounding-set=-dac_override,-dac_read_search")
     (lending.root / "tests/e2e").chmod(0)
     try:
         assert "cannot be read, and it may hold integration tests" in refusal(lending)
