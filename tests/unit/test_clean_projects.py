@@ -24,7 +24,7 @@ def test_its_own_tests_pass(language, tmp_path):
     if not shutil.which(command[0]):
         pytest.skip(f"{command[0]} is not installed")
     root = shutil.copytree(data_folder("fixtures") / language / "clean", tmp_path / "project")
-    env = os.environ | {"GOTOOLCHAIN": "local", "GOPROXY": "off", "CGO_ENABLED": "0"}
+    env = os.environ | {"GOTOOLCHAIN": "local", "GOPROXY": "off", "CGO_ENABLED": "0", "GOGC": "400"}
 
     result = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True, timeout=600)
 
