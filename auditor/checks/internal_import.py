@@ -1,6 +1,7 @@
 """An import that resolves into an entrypoint's scope."""
 
 from collections.abc import Iterator
+from posixpath import basename
 
 from auditor.checks.context import Context, documented, listed
 from auditor.model.documents import Entrypoint
@@ -63,5 +64,12 @@ def _is_internal(context: Context, brought: Brought) -> bool:
     boundaries, symbol = context.boundaries, brought.symbol
     if brought.type_only or not symbol.path or not boundaries.covering(symbol.path):
         return False
+    if not symbol.name and _is_empty_package(context, symbol.path):
+        return False
     is_excused = boundaries.is_handler_file(symbol.path) or context.layout.is_importable(symbol.path)
     return not is_excused and boundaries.is_guarded(symbol) and not boundaries.is_mockable(symbol)
+
+
+def _is_empty_package(context: Context, path: str) -> bool:
+    unit = context.index.unit(path)
+    return not unit.body and basename(path).partition(".")[0] in unit.language.folder_files

@@ -106,9 +106,12 @@ def sites(check: Checked, acting: Set[f.Function]) -> tuple[At, ...]:
 
 def _validates_argument(demand: Demand) -> bool:
     """As a helper does that takes one of several types or constants, and fails on any other."""
-    is_about_constants = len(demand.expected) > 1 and not demand.subject and not demand.check.tags
-    is_about_type = demand.matcher == "instanceof" and not demand.expected
-    return demand.caller is not None and (is_about_type or (is_about_constants and demand.matcher == "in"))
+    if demand.caller is None:
+        return False
+    if demand.matcher == "instanceof" and not demand.expected:
+        return True
+    is_about_nothing = not demand.subject and not demand.check.tags
+    return is_about_nothing and (demand.matcher == "in" or not demand.expected)
 
 
 def guarded_step(test: LinkedTest, check: Checked) -> Step | None:
@@ -158,8 +161,10 @@ def _is_purpose(check: Checked, caller: At | None) -> bool:
 
 
 def is_failure(check: Checked, node: f.Node) -> bool:
-    """Whether the code of a check only fails, as `raise` and `t.Fatal` do."""
-    return not (check.wording and check.wording.spelling) and not isinstance(node, f.Assert)
+    """Whether the code of a check only fails, as `raise`, `t.Fatal` and `assert False` do."""
+    if isinstance(node, f.Assert):
+        return isinstance(node.test, f.Const) and not node.test.value
+    return not (check.wording and check.wording.spelling)
 
 
 def _written(snapshot: Snapshot, check: Checked) -> tuple[At, list[object]]:

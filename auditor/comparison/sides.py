@@ -60,11 +60,17 @@ class Side:
     def demands(self, changed: Sequence[Piece]) -> list[Demand]:
         """Guards count only in the `changed` support: a test may stop using a fixture, or call a helper otherwise."""
         test = self.linked
-        # A helper's check of something that no action produced only validates its arguments.
-        is_own = self.test.own.at.holds
-        own = dict.fromkeys(each for each in test.checks if is_own(each.at) or (each.tags and not _is_deadline(each)))
+        acting = acting_functions(test)
+
+        def is_asked_for(check: Checked) -> bool:
+            """Any other check in a helper that acts only validates its arguments, or gives up on waiting."""
+            if self.test.own.at.holds(check.at):
+                return True
+            is_called_to_check = not check.weak and any(map(self.test.own.at.holds, sites(check, acting)))
+            return (bool(check.tags) or is_called_to_check) and not _is_deadline(check)
+
+        own = dict.fromkeys(filter(is_asked_for, test.checks))
         others = (each for each in test.timeline.reached(Checked) if each not in own and not _is_deadline(each))
-        acting = acting_functions(test) if changed else set()
         guards = [
             check for check in others if any(each.at.holds(at) for each in changed for at in sites(check, acting))
         ]

@@ -14,6 +14,7 @@ from auditor.linker.interp.events import Check
 from auditor.linker.interp.operations import contents, flatten
 from auditor.linker.interp.values import ClassValue, Closure, Cond, Invocation, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.linker.models import codes
+from auditor.model.nodes import spelling
 from auditor.model.symbols import has
 from auditor.model.timeline import UNKNOWN, Relation, Wording
 from auditor.project.idioms import Idioms, last_name
@@ -27,11 +28,13 @@ _KEY = re.compile(r"[^\W\d][\w-]*")
 def of(check: Check, idioms: Idioms) -> Wording:
     condition = check.condition
     parts = _observations(condition) if check.raises is None else [condition]
+    relations = _Relations(check, idioms)
+    compared = flatten([condition, *relations.handed()])
     return Wording(
         spelling=last_name(check.call.name) if check.call else "",
-        relations=tuple(_Relations(check, idioms).all()),
+        relations=tuple(relations.all()),
         mentions=tuple(_mentions(condition, idioms)),
-        constants=tuple([value.at for value in flatten([condition]) if isinstance(value, Lit) and value.at]),
+        constants=tuple([value.at for value in compared if isinstance(value, Lit) and value.at]),
         possible=tuple(codes.possible(check, idioms)),
         passes_on=check.weak and check.call is None and isinstance(condition, Cond) and condition.operator != "not",
         observed=tuple([each for part in parts for each in _mentions(part, idioms)]),
@@ -116,14 +119,30 @@ class _Relations:
         self._idioms = idioms
 
     def all(self) -> Iterator[Relation]:
-        for matcher, operands in self._relations(self._check.condition, True):
+        condition, guards = self._check.condition, self._check.guards
+        if guards and isinstance(condition, Lit) and not condition.value:
+            condition = Cond("not", [guards[-1]])  # As `assert False` does under an `if`.
+        for matcher, operands in self._relations(condition, True):
             expected = [self._constants(value, _MAX_DEPTH) for value in operands if self._is_constant(value)]
             checked = [value for value in operands if not self._is_constant(value) and not isinstance(value, Closure)]
             if not checked and len(expected) == 2:
                 expected = _without_result(expected)
             expected += [self._constants(text, _MAX_DEPTH) for value in checked for text in self._sought(value)]
             origins = {name for value in checked for name in (_origin(value), self._measured(value))}
-            yield Relation(matcher, tuple(sorted(origins - {UNKNOWN})), tuple(expected))
+            subject = tuple(sorted(origins - {UNKNOWN}))
+            if subject and set(expected) <= {frozenset({"None"})}:
+                expected = [self._constants(value, _MAX_DEPTH) for value in self.handed()] or expected
+            yield Relation(matcher, subject, tuple(expected))
+
+    def handed(self) -> list[Value]:
+        """What a helper is told to expect, where that is lost on its way to the check, and so is the result."""
+        frame = self._check.frame
+        if frame is None or frame.call is None or frame.is_callback or self._check.tags:
+            return []
+        names = [spelling(param.target) for param in frame.function.params]
+        given = [*zip(names, frame.call.args, strict=False), *frame.call.keywords.items()]
+        wanted = self._idioms.words("expected-parameter")
+        return [value for name, value in given if name in wanted and self._is_constant(value)]
 
     def _sought(self, value: Value) -> list[Value]:
         """The text by which a part of a page was found. A check of that part expects it."""
@@ -209,7 +228,7 @@ class _Relations:
             return False
         if "builds-predicate" in call.kinds:
             return all(self._is_constant(given) for given in _given(call))
-        is_function = value.origin in ("", "library") and call.earlier is None
+        is_function = value.origin in ("", "library") and (call.earlier is None or "expected-call" in call.kinds)
         is_wrapper = is_function and not has(value.tags, "acted", "reply", "run", "entry")
         is_instance = value.type is not None and value.type.name == last_name(call.name)
         is_record = is_instance and not has(value.tags, "reply", "run") and any(map(self._is_constant, call.values))
