@@ -123,8 +123,8 @@ class _Relations:
         if guards and isinstance(condition, Lit) and not condition.value:
             condition = Cond("not", [guards[-1]])  # As `assert False` does under an `if`.
         for matcher, operands in self._relations(condition, True):
-            expected = [self._constants(value, _MAX_DEPTH) for value in operands if self._is_constant(value)]
-            checked = [value for value in operands if not self._is_constant(value) and not isinstance(value, Closure)]
+            written, checked = self._parted(operands)
+            expected = [self._constants(value, _MAX_DEPTH) for value in written]
             if not checked and len(expected) == 2:
                 expected = _without_result(expected)
             expected += [self._constants(text, _MAX_DEPTH) for value in checked for text in self._sought(value)]
@@ -133,6 +133,15 @@ class _Relations:
             if subject and set(expected) <= {frozenset({"None"})}:
                 expected = [self._constants(value, _MAX_DEPTH) for value in self.handed()] or expected
             yield Relation(matcher, subject, tuple(expected))
+
+    def _parted(self, operands: list[Value]) -> tuple[list[Value], list[Value]]:
+        """What is expected, and what is checked. A struct that is held against no result is there to be filled."""
+        written = [value for value in operands if self._is_constant(value)]
+        checked = [value for value in operands if not self._is_constant(value) and not isinstance(value, Closure)]
+        structs = [value for value in written if isinstance(value, Opaque) and _literal(value) is not None]
+        if checked or len(structs) != 1:
+            return written, checked
+        return [value for value in written if value is not structs[0]], [structs[0]]
 
     def handed(self) -> list[Value]:
         """What a helper is told to expect, where that is lost on its way to the check, and so is the result."""
@@ -215,6 +224,8 @@ class _Relations:
             is_filled = bool(value.tags) and all(isinstance(option, Lit) and not option.value for option in written)
             return bool(written) and not is_filled and not has(value.tags, "reply", "run", "direct")
         if isinstance(value, Opaque):
+            if (fields := _literal(value)) is not None:
+                return any(map(self._is_constant, fields.store.vars.values()))
             is_written = _is_named_constant(value) or self._is_built(value) or self._laid_out(value) is not None
             return is_written or codes.number(value, self._idioms) is not None
         if isinstance(value, Obj):
@@ -258,6 +269,8 @@ class _Relations:
             return repr(value.value)
         if isinstance(value, Opaque) and (written := self._laid_out(value)) is not None:
             return repr(written.value)
+        if isinstance(value, Opaque) and (literal := _literal(value)) is not None:
+            return last_name(value.name).removesuffix("()") + self._spelt(literal, depth)
         if isinstance(value, Seq):
             return f"[{', '.join(map(inner, value.items))}]"
         if isinstance(value, Obj):
@@ -274,6 +287,11 @@ class _Relations:
         if value.symbol is not None:
             return last_name(value.symbol.name)
         return last_name(value.name) if isinstance(value, Opaque | ClassValue) else UNKNOWN
+
+
+def _literal(value: Opaque) -> Obj | None:
+    """The fields of a product's struct, if the test wrote it out."""
+    return value.inner if value.call is None and value.type is not None and isinstance(value.inner, Obj) else None
 
 
 def _without_result(operands: list[frozenset[str]]) -> list[frozenset[str]]:
