@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from auditor.linker import wording
+from auditor.linker.constants import constants_in
 from auditor.linker.interp import expressions, members
 from auditor.linker.interp.events import Iterated, Summary
 from auditor.linker.interp.machine import Evaluator, Machine
@@ -113,7 +113,7 @@ def _wrapped(result: Value, call: Invocation) -> list[Value]:
 
 
 def _row(m: Machine, at: At, node: f.Node, value: Value) -> Row:
-    return Row(at, (node,), tuple(wording.constants_in(value, m.index.unit(at.path).idioms)))
+    return Row(at, (node,), tuple(constants_in(value, m.index.unit(at.path).idioms)))
 
 
 def _lines(m: Machine, path: str, table: f.Text) -> Iterator[Row]:

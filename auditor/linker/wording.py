@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 
 from auditor.languages.base import HOLE
+from auditor.linker.constants import Constants, struct_fields
 from auditor.linker.interp.events import Check
 from auditor.linker.interp.operations import contents, flatten
 from auditor.linker.interp.values import ClassValue, Closure, Cond, Invocation, Lit, Many, Obj, Opaque, Seq, Value
@@ -65,22 +66,6 @@ def _is_own_data(whole: Value, depth: int) -> bool:
     return True
 
 
-def constants_in(whole: Value, idioms: Idioms, depth: int = _MAX_DEPTH) -> Iterator[str]:
-    """The constants in a value and in the calls that built it, each spelt as in a relation."""
-    for value in flatten([whole]):
-        if isinstance(value, Lit):
-            yield repr(value.value)
-        elif (number := codes.number(value, idioms)) is not None:
-            yield repr(number)
-        elif value.symbol is not None:
-            yield last_name(value.symbol.name)
-        elif isinstance(value, Opaque) and _is_named_constant(value):
-            yield last_name(value.name)
-        elif isinstance(value, Opaque) and value.call and depth > 1 and not has(value.tags, "reply", "run"):
-            for given in value.call.values:
-                yield from constants_in(given, idioms, depth // 2)
-
-
 def _mentions(condition: Value, idioms: Idioms) -> Iterator[str | int]:
     """Failure messages are not among them."""
     for value in flatten([condition]):
@@ -117,6 +102,7 @@ class _Relations:
     def __init__(self, check: Check, idioms: Idioms) -> None:
         self._check = check
         self._idioms = idioms
+        self._constants = Constants(idioms)
 
     def all(self) -> Iterator[Relation]:
         condition, guards = self._check.condition, self._check.guards
@@ -124,21 +110,21 @@ class _Relations:
             condition = Cond("not", [guards[-1]])  # As `assert False` does under an `if`.
         for matcher, operands in self._relations(condition, True):
             written, checked = self._parted(operands)
-            expected = [self._constants(value, _MAX_DEPTH) for value in written]
+            expected = [self._constants.spellings(value) for value in written]
             if not checked and len(expected) == 2:
                 expected = _without_result(expected)
-            expected += [self._constants(text, _MAX_DEPTH) for value in checked for text in self._sought(value)]
+            expected += [self._constants.spellings(text) for value in checked for text in self._sought(value)]
             origins = {name for value in checked for name in (_origin(value), self._measured(value))}
             subject = tuple(sorted(origins - {UNKNOWN}))
             if subject and set(expected) <= {frozenset({"None"})}:
-                expected = [self._constants(value, _MAX_DEPTH) for value in self.handed()] or expected
+                expected = [self._constants.spellings(value) for value in self.handed()] or expected
             yield Relation(matcher, subject, tuple(expected))
 
     def _parted(self, operands: list[Value]) -> tuple[list[Value], list[Value]]:
         """What is expected, and what is checked. A struct that is held against no result is there to be filled."""
-        written = [value for value in operands if self._is_constant(value)]
-        checked = [value for value in operands if not self._is_constant(value) and not isinstance(value, Closure)]
-        structs = [value for value in written if isinstance(value, Opaque) and _literal(value) is not None]
+        written = [value for value in operands if self._constants.is_one(value)]
+        checked = [value for value in operands if not self._constants.is_one(value) and not isinstance(value, Closure)]
+        structs = [value for value in written if isinstance(value, Opaque) and struct_fields(value) is not None]
         if checked or len(structs) != 1:
             return written, checked
         return [value for value in written if value is not structs[0]], [structs[0]]
@@ -151,14 +137,14 @@ class _Relations:
         names = [spelling(param.target) for param in frame.function.params]
         given = [*zip(names, frame.call.args, strict=False), *frame.call.keywords.items()]
         wanted = self._idioms.words("expected-parameter")
-        return [value for name, value in given if name in wanted and self._is_constant(value)]
+        return [value for name, value in given if name in wanted and self._constants.is_one(value)]
 
     def _sought(self, value: Value) -> list[Value]:
         """The text by which a part of a page was found. A check of that part expects it."""
         call = value.call if isinstance(value, Opaque) else None
         if call is None or last_name(call.name) not in self._idioms.words("finds-text"):
             return []
-        return [text for text in call.args[:1] if self._is_constant(text)]
+        return [text for text in call.args[:1] if self._constants.is_one(text)]
 
     def _measured(self, value: Value) -> str:
         """The origin of what `len(x)` or `x.length` gives the size of."""
@@ -178,8 +164,12 @@ class _Relations:
             yield from self._relations(each, True)
         elif not isinstance(value, Cond):
             call = value.call if isinstance(value, Opaque) and value.name.endswith(")") else None
-            if call is not None and any(self._is_constant(arg) for arg in call.args) and _is_predicate(value, call):
-                receiver = [call.receiver] if call.receiver and not self._is_constant(call.receiver) else []
+            if (
+                call is not None
+                and any(self._constants.is_one(arg) for arg in call.args)
+                and _is_predicate(value, call)
+            ):
+                receiver = [call.receiver] if call.receiver and not self._constants.is_one(call.receiver) else []
                 yield negation + last_name(call.name).lower(), [value, *receiver, *call.args]
             else:
                 yield "true" if holds else "false", [value]
@@ -200,7 +190,9 @@ class _Relations:
             yield "or", value.operands
         elif value.operator in codes.OPPOSITE:
             operator, operands = value.operator if holds else codes.OPPOSITE[value.operator], value.operands
-            is_reversed = len(operands) == 2 and self._is_constant(operands[0]) and not self._is_constant(operands[1])
+            is_reversed = (
+                len(operands) == 2 and self._constants.is_one(operands[0]) and not self._constants.is_one(operands[1])
+            )
             yield _MIRRORED.get(operator, operator) if is_reversed else operator, operands
         elif check.raises is not None:
             yield negation + "raises", _without_arguments(value.operands)
@@ -212,86 +204,9 @@ class _Relations:
         lists = [value.items for value in operands if isinstance(value, Seq) and value.exact]
         if len(lists) != 2 or len(lists[0]) != len(lists[1]):
             return []
-        if not any(items and not any(map(self._is_constant, items)) for items in lists):
+        if not any(items and not any(map(self._constants.is_one, items)) for items in lists):
             return []
         return [[first, second] for first, second in zip(lists[0], lists[1], strict=True)]
-
-    def _is_constant(self, value: Value) -> bool:
-        """Whether the test wrote the value down, and did not get it by acting."""
-        if isinstance(value, Many):
-            written = [option for option in value.options if self._is_constant(option)]
-            # A variable may start out empty, and then be given what the product gave.
-            is_filled = bool(value.tags) and all(isinstance(option, Lit) and not option.value for option in written)
-            return bool(written) and not is_filled and not has(value.tags, "reply", "run", "direct")
-        if isinstance(value, Opaque):
-            if (fields := _literal(value)) is not None:
-                return any(map(self._is_constant, fields.store.vars.values()))
-            is_written = _is_named_constant(value) or self._is_built(value) or self._laid_out(value) is not None
-            return is_written or codes.number(value, self._idioms) is not None
-        if isinstance(value, Obj):
-            return value.cls is None
-        return isinstance(value, Lit | ClassValue) or (isinstance(value, Seq) and value.exact)
-
-    def _is_built(self, value: Opaque) -> bool:
-        """As `Some(2)` and `approx(1.5)` are, by a function that only wraps constants, or as a record that has some."""
-        call = value.call
-        if call is None or not value.name.endswith(")") or not _given(call):
-            return False
-        if "builds-predicate" in call.kinds:
-            return all(self._is_constant(given) for given in _given(call))
-        is_function = value.origin in ("", "library") and (call.earlier is None or "expected-call" in call.kinds)
-        is_wrapper = is_function and not has(value.tags, "acted", "reply", "run", "entry")
-        is_instance = value.type is not None and value.type.name == last_name(call.name)
-        is_record = is_instance and not has(value.tags, "reply", "run") and any(map(self._is_constant, call.values))
-        return is_record or (is_wrapper and all(self._is_constant(given) for given in call.values))
-
-    def _laid_out(self, value: Opaque) -> Lit | None:
-        """The text that a value is, apart from its case, its margins or its division into lines."""
-        call = value.call
-        if call is None or value.tags or last_name(call.name) not in self._idioms.words("lays-out"):
-            return None
-        if isinstance(call.receiver, Opaque):
-            return self._laid_out(call.receiver)
-        return call.receiver if isinstance(call.receiver, Lit) else None
-
-    def _constants(self, value: Value, depth: int) -> frozenset[str]:
-        if isinstance(value, Many):
-            return frozenset([spelt for option in value.options for spelt in self._constants(option, depth)])
-        return frozenset({self._spelt(value, depth)})
-
-    def _spelt(self, value: Value, depth: int) -> str:
-        def inner(part: Value) -> str:
-            return "|".join(sorted(self._constants(part, depth - 1)))
-
-        if not depth or not self._is_constant(value):
-            return UNKNOWN
-        if isinstance(value, Lit):
-            return repr(value.value)
-        if isinstance(value, Opaque) and (written := self._laid_out(value)) is not None:
-            return repr(written.value)
-        if isinstance(value, Opaque) and (literal := _literal(value)) is not None:
-            return last_name(value.name).removesuffix("()") + self._spelt(literal, depth)
-        if isinstance(value, Seq):
-            return f"[{', '.join(map(inner, value.items))}]"
-        if isinstance(value, Obj):
-            fields = [
-                f"{UNKNOWN if key[:1] == '<' else key}: {inner(field)}" for key, field in value.store.vars.items()
-            ]
-            return f"{{{', '.join(sorted(fields))}}}"
-        if isinstance(value, Opaque) and (call := value.call) is not None and self._is_built(value):
-            if "keyword-record" in call.kinds and not call.args:
-                return f"{{{', '.join(sorted([f'{key}: {inner(field)}' for key, field in call.keywords.items()]))}}}"
-            return f"{last_name(call.name)}({', '.join(map(inner, _given(call)))})"
-        if (number := codes.number(value, self._idioms)) is not None:
-            return repr(number)
-        if value.symbol is not None:
-            return last_name(value.symbol.name)
-        return last_name(value.name) if isinstance(value, Opaque | ClassValue) else UNKNOWN
-
-
-def _literal(value: Opaque) -> Obj | None:
-    """The fields of a product's struct, if the test wrote it out."""
-    return value.inner if value.call is None and value.type is not None and isinstance(value.inner, Obj) else None
 
 
 def _without_result(operands: list[frozenset[str]]) -> list[frozenset[str]]:
@@ -307,12 +222,6 @@ def _stated_truth(operands: list[Value]) -> tuple[Value, bool] | None:
     if len(conditions) == 1 and len(stated) == 1 and (isinstance(stated[0], bool) or stated[0] == ""):
         return conditions[0], stated[0] is True
     return None
-
-
-def _given(call: Invocation) -> list[Value]:
-    """A predicate may be built on another."""
-    is_joined = "builds-predicate" in call.kinds and call.earlier is not None and call.receiver is not None
-    return [call.receiver, *call.values] if is_joined and call.receiver is not None else call.values
 
 
 def _without_arguments(operands: list[Value]) -> list[Value]:
@@ -347,13 +256,6 @@ def _is_predicate(value: Value, call: Invocation) -> bool:
         return False
     given = [call.receiver, *call.args] if call.receiver else call.args
     return any(has(operand.tags, "acted", "reply", "run") for operand in given)
-
-
-def _is_named_constant(value: Opaque) -> bool:
-    if value.symbol is not None:
-        return value.symbol.kind in ("constant", "enum", "exception") or last_name(value.symbol.name)[:1].isupper()
-    is_plain = value.call is None and not has(value.tags, "acted") and "(" not in value.name
-    return is_plain and value.name[:1] not in ("?", "<") and last_name(value.name)[:1].isupper()
 
 
 def _origin(value: Value) -> str:
