@@ -106,7 +106,7 @@ class _Relations:
 
     def all(self) -> Iterator[Relation]:
         condition, guards = self._check.condition, self._check.guards
-        if guards and isinstance(condition, Lit) and not condition.value:
+        if guards and isinstance(condition, Lit) and not condition.value and not self._check.vacuous:
             condition = Cond("not", [guards[-1]])  # As `assert False` does under an `if`.
         for matcher, operands in self._relations(condition, True):
             written, checked = self._parted(operands)
