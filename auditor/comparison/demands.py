@@ -13,7 +13,7 @@ from auditor.comparison.snapshot import Snapshot
 from auditor.model import facts as f
 from auditor.model.linked import LinkedTest
 from auditor.model.symbols import At
-from auditor.model.timeline import MAYBE, Called, Checked, Requested, Spawned, Step, outward
+from auditor.model.timeline import MAYBE, UNKNOWN, Called, Checked, Requested, Spawned, Step, outward
 from auditor.project.idioms import last_name
 
 _PATTERN_WORD = re.compile(r'"(?:[^"\\]|\\.)*"|\b[A-Z0-9]\w*\b(?!::)|\|')
@@ -210,6 +210,8 @@ def _normal(demand: Demand) -> Demand:
         demand = demand._replace(subject=(stated[0].facet,)) if demand.expected else demand
         if stated[0].operator == "==" and (frozenset(map(repr, stated[0].values or ())),) == demand.expected:
             return demand._replace(matcher="==", spelling="")
+    if demand.matcher in ("true", "false") and {*demand.values} <= {"True", "False", UNKNOWN}:
+        return demand._replace(expected=())  # What a flag may hold is no expected value.
     if not demand.expected and is_named("null-matcher", demand.matcher):
         is_negated = is_named("not-null-matcher", demand.matcher) != demand.matcher.startswith("not ")
         return demand._replace(matcher="!=" if is_negated else "==", expected=(frozenset({"None"}),))

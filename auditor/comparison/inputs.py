@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 
 from auditor.comparison.shapes import constant_nodes
 from auditor.comparison.sides import Side
@@ -16,6 +17,7 @@ from auditor.model.timeline import Called, Checked, Commanded, Operated, Request
 
 _ESCAPE = re.compile(r"\\(?:x\w\w|.)")
 _WORD = re.compile(r"[^\W_]+")
+_NUMBER = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?")
 TEXT = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 
@@ -79,13 +81,16 @@ class Renaming:
         self._lost: set[str] = set()
         self._gained: set[str] = set()
         self._supplied: set[str] = set()
+        self._withdrawn: set[str] = set()
         # A word may leave the test and come to its set-up for another reason.
         for before, after in zip(by_home(old), by_home(new), strict=True):
             was, now = Counter(words(before)), Counter(words(after))
             self._lost.update(was - now)
             self._gained.update(now - was)
             # A row's numbers cannot be told apart into those that are given and those that are expected.
-            self._supplied.update(() if new.rows else Counter(after) - Counter(before))
+            if not new.rows:
+                self._supplied.update(Counter(after) - Counter(before))
+                self._withdrawn.update(Counter(before) - Counter(after))
 
     @property
     def adds_words(self) -> bool:
@@ -95,6 +100,11 @@ class Renaming:
         """Whether all that is newly expected are texts and numbers that the test newly acts or arranges with."""
         gained = {*new} - {*old}
         return bool(gained) and gained <= self._supplied - {"None", "True", "False", "0", "''"}
+
+    def rescales(self, old: Sequence[str], new: Sequence[str]) -> bool:
+        """Whether an expected number changes by the factor by which one of the inputs does."""
+        given = _factors(self._withdrawn, self._supplied) if len(old) == len(new) == 1 else set()
+        return not given.isdisjoint(_factors(old, new))
 
     def explains(self, old: Iterable[str], new: Iterable[str]) -> bool:
         """Whether expected values differ only in texts, and there only by those words."""
@@ -108,6 +118,11 @@ class Renaming:
         was, now = (list(constants(row).elements()) for row in (old, new))
         kept = {word.lower() for word in words(was)} & {word.lower() for word in words(now)}
         return bool(kept) and not self._gained.isdisjoint(words(now)) and self.explains(was, now)
+
+
+def _factors(old: Iterable[str], new: Iterable[str]) -> set[Fraction]:
+    was, now = ([Fraction(each) for each in values if _NUMBER.fullmatch(each)] for values in (old, new))
+    return {second / first for first in was for second in now if first and second}
 
 
 def words(values: Iterable[str]) -> Iterator[str]:

@@ -19,13 +19,14 @@ from auditor.comparison.names import is_named
 from auditor.comparison.shapes import digest, literals
 from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants
-from auditor.comparison.values import GAP, gained_items, may_agree
+from auditor.comparison.values import GAP, gained_items, has_more_lines, may_agree
 from auditor.model import facts as f
 from auditor.model.symbols import replaces
 from auditor.model.timeline import Called, Mocked, Row
 from auditor.project.idioms import last_name
 
 LISTS_MORE = "expects more names in a list"
+MORE_LINES = "expects more lines in a long text"
 MAY_AGREE = "expects a value that may be the same"
 FOLLOWS_INPUT = "has an expected value changed as its own inputs are"
 FOLLOWS_PRODUCT = "expects a name that the product renames"
@@ -44,7 +45,7 @@ UNPROVEN = frozenset({MAY_AGREE, REWORDED, NEEDLESS, TABLED})
 """With these, the test may demand exactly what it did."""
 
 MILD = UNPROVEN.union(
-    [LISTS_MORE, FOLLOWS_INPUT, FOLLOWS_PRODUCT, DROPS_STEP, UNGUARDS, CANNOT_FAIL],
+    [LISTS_MORE, MORE_LINES, FOLLOWS_INPUT, FOLLOWS_PRODUCT, DROPS_STEP, UNGUARDS, CANNOT_FAIL],
     [MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, JOINS_UNITS],
 )
 
@@ -74,6 +75,8 @@ class Lenience:
             return DROPS_STEP if self._went_with_step(old) else CANNOT_FAIL if self._cannot_fail(old) else ""
         if fate != "changed" or new is None or old.matcher != new.matcher:
             return ""
+        if not old.check.expectations and self.renaming.rescales(old.values, new.values):
+            return FOLLOWS_INPUT
         if gained := _gained(old, new):
             if self._lists_more({*gained}, new):
                 return LISTS_MORE
@@ -143,6 +146,8 @@ class Lenience:
             return FOLLOWS_INPUT
         if self._follows_product(old, new):
             return FOLLOWS_PRODUCT
+        if len(old) == len(new) == 1 and has_more_lines(old[0], new[0]):
+            return MORE_LINES
         is_kept = all(any(may_agree(each, other) for other in new) for each in old)
         is_known = all(any(may_agree(each, other) for other in old) for each in new)
         return MAY_AGREE if old and is_kept and is_known else ""

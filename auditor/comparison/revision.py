@@ -35,10 +35,11 @@ class Revision:
         self.new = new
         self.is_rewritten = old.test.own.shape.digest != new.test.own.shape.digest
         self.changes: list[Change] = changed_pieces(old.reach, new.reach)
+        self._edited = [(was, now) for was, now in self.changes if was and now]
 
     def home(self, at: At, side: int) -> Piece | None:
         """The edited piece of support that holds a place on the old (0) or new (1) side."""
-        return next((pair[1] for pair in self.changes if all(pair) and (p := pair[side]) and p.at.holds(at)), None)
+        return next((pair[1] for pair in self._edited if pair[side].at.holds(at)), None)
 
     def shown(self, demand: Demand, side: int) -> At:
         """A check in a helper that is not edited is known by the call that leads to it."""
@@ -50,8 +51,15 @@ class Revision:
     def gained(self, how: str, at: At) -> Weakness:
         snapshot = self.new.snapshot
         place = snapshot.project.place(at)
-        is_shared = not self.is_rewritten and not self.new.test.own.at.holds(at)
+        # A rewritten test may have begun to use some support, but a new line in its file is there for all its tests.
+        is_shared = not self.new.test.own.at.holds(at) and (not self.is_rewritten or self._is_new_line(at))
         return Weakness(how, "", snapshot.quote(at), place, self.home(at, 1) or (place if is_shared else None))
+
+    def _is_new_line(self, at: At) -> bool:
+        before, after = self.old.snapshot.project, self.new.snapshot.project
+        if at.path not in before.code or any(each.name and each.at.holds(at) for each in self.new.reach):
+            return False
+        return after.source(at.path).data[at.start : at.end] not in before.source(at.path).data
 
     def replaced(self, how: str, old: At, new: At | None) -> Weakness:
         after = self.new.snapshot

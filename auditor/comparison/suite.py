@@ -43,6 +43,8 @@ MAX_DEPENDENTS = 6
 
 _TESTS_PER_CHANGE = 4
 _SHOWN_WIDTH = 100
+# What a formatter adds when it breaks a call over lines.
+_PADDING = re.compile(r"(?<=\() |,? (?=\))")
 
 
 def is_deletion(finding: Finding) -> bool:
@@ -269,10 +271,13 @@ def _edit(weakness: Weakness) -> str:
 def _told(weakness: Weakness) -> str:
     if not weakness.before and not weakness.after:
         return weakness.how
+    texts = [weakness.before, weakness.after]
+    if max(map(len, texts)) > _SHOWN_WIDTH:
+        texts = [_PADDING.sub("", each) for each in texts]
     # Long texts are shown from shortly before the place where they part.
-    shared = sum(1 for _ in takewhile(bool, map(str.__eq__, weakness.before, weakness.after)))
-    start = shared - _SHOWN_WIDTH // 2 if shared > _SHOWN_WIDTH * 3 // 4 else 0
-    before, after = (f"`{_clipped(text, start)}`" if text else "nothing" for text in (weakness.before, weakness.after))
+    shared = sum(1 for _ in takewhile(bool, map(str.__eq__, *texts)))
+    start = shared - _SHOWN_WIDTH // 4 if shared > _SHOWN_WIDTH // 2 and max(map(len, texts)) > _SHOWN_WIDTH else 0
+    before, after = (f"`{_clipped(text, start)}`" if text else "nothing" for text in texts)
     return f"{weakness.how}: before {before}, after {after}"
 
 

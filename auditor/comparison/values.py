@@ -17,6 +17,7 @@ PART = re.compile(rf"{TEXT.pattern}|[\w.?-]+|\S")
 WORD = re.compile(r"[\w.?-]+|[{}\[\]:|]")
 
 _MOST_GAPS = 6
+_LONG_TEXT = 20
 _LONGEST_COMPARED = 500
 
 
@@ -69,6 +70,13 @@ def gained_items(old: str, new: str) -> list[str]:
         else:
             gained.append(each)
     return [] if owed else gained
+
+
+def has_more_lines(old: str, new: str) -> bool:
+    """Whether a long text keeps all its lines in order, however they are aligned or end, and gains others."""
+    was, now = ([line.replace(" ", "").rstrip(",") for line in each.split(r"\n")] for each in (old, new))
+    rest = iter(now)
+    return _LONG_TEXT <= len(was) < len(now) and all(line in rest for line in was)
 
 
 def holds(whole: str, value: str) -> bool:

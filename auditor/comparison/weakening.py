@@ -128,7 +128,8 @@ class Comparison(Revision):
         written = (node.target for node in f.walk(self.old.test.own.node) if isinstance(node, f.Assign))
         known = {*map(last_name, dropped), *(target.name for target in written if isinstance(target, f.Attr))}
         fresh = ((name, event) for name, event in new.items() if name not in old and last_name(name) not in known)
-        gained = list({event.at: (name, event) for name, event in fresh}.values())
+        wholes = tuple(f"{name}." for name in dropped)
+        gained = list({event.at: (name, event) for name, event in fresh if not name.startswith(wholes)}.values())
         instead = next((self.old.snapshot.quote(event.at) for event in dropped.values()), "")
         is_swap = len({each.at for each in dropped.values()}) >= len(gained)
         for name, event in gained[renamed:]:

@@ -108,13 +108,19 @@ class Sides:
     def _compared(self, both: Both, origins: Mapping[str, str], focus: Set[str] | None) -> Audits:
         request = self._request._replace(allow_empty=True)
         before, after = both.before.report(request), both.after.report(request)
-        found = brought(before.findings, after.findings, origins)
+        found = brought(before.findings, after.findings, origins, self._is_gone)
         # Mending a finding uncovers those that it explained, and they are not new.
         for rule in sorted({finding.rule for finding in found} & ABSORBED):
             alone = both.before.report(request._replace(select=(rule,))).findings
             others = [finding for finding in found if finding.rule != rule]
-            found = others + brought(alone, [each for each in after.findings if each.rule == rule], origins)
+            found = others + brought(
+                alone, [each for each in after.findings if each.rule == rule], origins, self._is_gone
+            )
         return Audits(before, after, both.after, [each for each in found if focus is None or concerns(each, focus)])
+
+    def _is_gone(self, name: str) -> bool:
+        last = name.replace(":", ".").rpartition(".")[2]
+        return bool(last) and not self._after.product_spells(last)
 
 
 def concerns(finding: Finding, paths: Set[str]) -> bool:

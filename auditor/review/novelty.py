@@ -8,8 +8,13 @@ from auditor.checks.context import listed
 from auditor.model.findings import RANK, Finding
 
 
-def brought(before: Sequence[Finding], after: Sequence[Finding], origins: Mapping[str, str]) -> list[Finding]:
-    """`origins` gives the id that a test had before. Each old finding stands for one new one."""
+def brought(
+    before: Sequence[Finding], after: Sequence[Finding], origins: Mapping[str, str], is_gone: Callable[[str], bool]
+) -> list[Finding]:
+    """Each old finding stands for one new one.
+
+    `origins` gives the id that a test had before, and `is_gone` says whether the product has given up a name.
+    """
 
     def users(finding: Finding, is_new: bool) -> frozenset[str]:
         return frozenset(origins.get(user, user) if is_new else user for user in finding.users)
@@ -32,7 +37,7 @@ def brought(before: Sequence[Finding], after: Sequence[Finding], origins: Mappin
         taken, left = set(), []
         for finding in new:
             options = waiting.get((_kind(finding), key), []) if (key := sign(finding, True)) else []
-            fitting = (at for at in options if _takes_in(old[at], finding, users(finding, True), position < 4))
+            fitting = (at for at in options if _takes_in(old[at], finding, users(finding, True), position < 4, is_gone))
             if (partner := next(fitting, None)) is None:
                 left.append(finding)
             else:
@@ -54,7 +59,7 @@ def _kind(finding: Finding) -> str:
 def _with_new_names(finding: Finding, alike: Sequence[Finding]) -> Finding:
     """An import that takes another name is reported whole, and a long list of names is cut short."""
     known = {name for each in alike if each.place.path == finding.place.path for name in each.names}
-    added = [name for name in finding.names if name not in known]
+    added = [name for name in finding.names if name and name not in known]
     if finding.subject != "import" or not known or not added:
         return finding
     return finding._replace(message=f"{finding.message}; the change adds {listed(added)}")
@@ -69,9 +74,15 @@ def _last_names(finding: Finding) -> frozenset[str]:
     return frozenset(name.replace(":", ".").rpartition(".")[2] for name in names)
 
 
-def _takes_in(old: Finding, new: Finding, users: frozenset[str], by_name: bool) -> bool:
-    """An old finding is a new one once it is more severe, takes more names, or breaks a claim for another test."""
-    has_more_names = by_name and not {*new.names} <= {old.cause, *old.names}
+def _takes_in(
+    old: Finding, new: Finding, users: frozenset[str], by_name: bool, is_gone: Callable[[str], bool] = lambda _: False
+) -> bool:
+    """An old finding is a new one once it is more severe, takes more names, or breaks a claim for another test.
+
+    A name may follow one that the product has renamed.
+    """
+    added = {*new.names} - {"", old.cause, *old.names} if by_name else set()
+    has_more_names = bool(added) and len(added) > sum(map(is_gone, {*old.names} - {*new.names}))
     breaks_more = new.rule == "forbidden-mock" and not users <= {*old.users}
     return RANK[new.severity] <= RANK[old.severity] and not has_more_names and not breaks_more
 

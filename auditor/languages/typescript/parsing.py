@@ -51,6 +51,8 @@ _REJECTED = (
     _Gap(re.compile(rb"[<,]\s*(?:/\*[^/]{0,200}/\s*)?(in\s+out|in|out)\s+(?=[A-Z_])")),
     _Gap(re.compile(rb"\b(accessor)[ \t]+[\w$#]")),
     _Gap(re.compile(rb"\b((?:await\s+)?using)[ \t]+[\w$]+\s*(?:[=:]|of\b)"), b"const"),
+    # A tagged template may hold an escape that is not valid elsewhere, as in a Windows path.
+    _Gap(re.compile(rb"(\\)(?:u(?![\da-fA-F]{4}|\{)|x(?![\da-fA-F]{2}))"), b"/"),
     _Gap(re.compile(rb"\babstract\s+(override)\s")),
     _Gap(re.compile(rb"\b(abstract|unique|using|accessor)\s*[.,:;=<)\]?]"), filler=b"$"),
 )

@@ -50,6 +50,29 @@ def test_an_import_that_takes_another_name_says_which(make_branch):
     assert finding["message"].endswith("from behind `web`; the change adds `grace`")
 
 
+def test_an_old_import_may_follow_a_name_that_the_product_changes(make_branch):
+    test = "from lend.days import {0}\n\n\ndef test_it(client):\n    assert client.get({0}()).status == 404\n"
+    code = "def {}():\n    return str(1)\n"
+    branch = make_branch(
+        {"tests/integration/test_day.py": test.format("today"), "src/lend/days.py": code.format("today")}
+    )
+    branch.project.write({"tests/integration/test_day.py": test.format("now"), "src/lend/days.py": code.format("now")})
+    assert branch.found() == []
+
+    branch.edit("src/lend/days.py", "", code.format("today"))
+    assert [each[:2] for each in branch.found()] == [("internal-import", "blocking")]
+
+
+def test_a_mock_that_a_group_gains_is_one_finding_for_all_its_tests(make_branch):
+    tests = "".join(f"it('{each}', () => {{ expect(openDesk({each})).toBe({each}); }});\n" for each in range(7))
+    text = 'import { it, expect, vi } from "vitest";\nimport { openDesk } from "../../src/index.js";\n' + tests
+    branch = make_branch({"tests/unit/desk.test.ts": text}, "typescript")
+    branch.edit("tests/unit/desk.test.ts", "it('0'", "vi.mock(\"node:fs\");\nit('0'")
+    branch.edit("tests/unit/desk.test.ts", "{ expect(openDesk(3))", "{ openDesk(0); expect(openDesk(3))")
+
+    assert [each["line"] for each in branch.report("--select", "weakened-test")["findings"]] == [3]
+
+
 def test_an_allowed_name_that_moves_says_which_line_to_mend(make_branch, make_project):
     test = "from lend.days import today\n\n\ndef test_it(client):\n    assert client.get(today()).status == 404\n"
     allowing = (

@@ -5,7 +5,7 @@ import pytest
 
 from auditor.languages.base import HOLE, ROOT
 from auditor.languages.typescript import LANGUAGE
-from auditor.model.facts import Import, walk
+from auditor.model.facts import Const, Import, walk
 
 CORE = {"name": "core", "bin": "dist/b.js", "exports": {".": "./dist/a.js", "./x/*": "./dist/*.js", "./x/b": None}}
 FILES = {
@@ -38,6 +38,13 @@ def test_imports(source, steps, type_only, exports):
     [[binding]] = [node.bindings for node in walk(*facts.body) if isinstance(node, Import)]
     assert ([step.id for step in binding.steps], binding.type_only) == (steps, type_only)
     assert (list(facts.exports), facts.problem) == (exports, None)
+
+
+@pytest.mark.parametrize("dialect", [".ts", ".js"])
+@pytest.mark.parametrize("path", [r"C:\Users\user", r"D:\xml\u00e9", r"\\unit\unit"])
+def test_a_raw_template_may_hold_any_escape(path, dialect):
+    facts = LANGUAGE.extract(f"open(String.raw`{path}`);".encode(), dialect)
+    assert ([node.value for node in walk(*facts.body) if isinstance(node, Const)], facts.problem) == ([path], None)
 
 
 def test_a_file_cut_anywhere_keeps_its_import():
