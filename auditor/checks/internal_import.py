@@ -34,7 +34,7 @@ def check(context: Context, file: LinkedFile) -> Iterator[Finding]:
             ways_in=context.ways_in(shown[0].symbol),
             related=(*context.chain(statement.chain), documented(entry)),
             users=tuple(statement.users),
-            names=tuple(each.symbol.name for each in behind),
+            names=tuple(each.symbol.name for each in shown if severity == "advisory" or not _are_inert([each])),
         )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from auditor.comparison.conditions import Conditions
 from auditor.comparison.demands import Demand
 from auditor.comparison.heirs import Heirs
+from auditor.comparison.inputs import TEXT
 from auditor.comparison.lenience import FOLLOWS_INPUT, REWORDED, Lenience
 from auditor.comparison.losses import Fate, losses
 from auditor.comparison.revision import Revision, Weakness
@@ -16,6 +17,7 @@ from auditor.comparison.values import readable
 from auditor.model import facts as f
 from auditor.model.timeline import Row
 
+_MOST_CODE = 120
 _REPLACED = "has an assertion replaced"
 _FATES = {
     "lost": "loses an assertion",
@@ -142,11 +144,16 @@ class Checks:
         return not any(name.rstrip("()[]") in spelt for name in demand.subject)
 
     def _loss(self, how: str, old: Demand, new: Demand | None, reads_alike: bool) -> Weakness:
-        """Where the check reads as it did, the change is in a value that it is given."""
+        """Where the check reads as it did, the change is in a value that it is given. Long code would bury a text."""
         weakness = self._revision.replaced(how, self._revision.shown(old, 0), new and self._revision.shown(new, 1))
-        if not reads_alike or new is None:
+        if new is None:
+            return weakness
+        are_texts = len(old.values) == len(new.values) == 1 and all(map(TEXT.fullmatch, old.values + new.values))
+        is_buried = are_texts and how == _FATES["changed"] and len(weakness.before) > len(old.values[0]) + _MOST_CODE
+        if not reads_alike and not is_buried:
             return weakness
         before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected) for side in (old, new))
-        edited = (now for was, now in self._revision.changes if was and now)
-        home = None if self._revision.is_rewritten else next(edited, None)
-        return weakness._replace(before=readable(before), after=readable(after), home=home)
+        if reads_alike:
+            edited = (now for was, now in self._revision.changes if was and now)
+            weakness = weakness._replace(home=None if self._revision.is_rewritten else next(edited, None))
+        return weakness._replace(before=readable(before), after=readable(after))

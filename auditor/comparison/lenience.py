@@ -19,7 +19,7 @@ from auditor.comparison.names import is_named
 from auditor.comparison.shapes import digest, literals
 from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants
-from auditor.comparison.values import GAP, gained_items, has_more_lines, may_agree
+from auditor.comparison.values import GAP, gained_items, has_more_lines, may_agree, renames_fields
 from auditor.model import facts as f
 from auditor.model.symbols import replaces
 from auditor.model.timeline import Called, Mocked, Row
@@ -144,7 +144,7 @@ class Lenience:
     def _of_values(self, old: Sequence[str], new: Sequence[str]) -> str:
         if self.renaming.explains(old, new) or self.renaming.supplies(old, new):
             return FOLLOWS_INPUT
-        if self._follows_product(old, new):
+        if self._follows_product(old, new) or renames_fields(" ".join(old), " ".join(new)):
             return FOLLOWS_PRODUCT
         if len(old) == len(new) == 1 and has_more_lines(old[0], new[0]):
             return MORE_LINES

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import repeat
+from itertools import product, repeat
 from typing import Literal, NamedTuple
 
 from auditor.comparison.demands import Demand
@@ -17,8 +17,10 @@ from auditor.model.timeline import UNKNOWN
 
 Fate = Literal["lost", "changed", "loosened"]
 Quote = Callable[[Demand], str]
+Words = Mapping[Demand, Counter[str]]
 
 _SAME_CHECK = 0.7
+_MOST_PAIRS = 400
 _WIDENED = {("<", "<="), (">", ">=")}
 _TURNED = {
     frozenset(pair)
@@ -53,24 +55,36 @@ def _losses(before: Sequence[Demand], after: Sequence[Demand], quote: Quote) -> 
     old, new = list(before), list(after)
     known = {each.key for each in before}
     fresh = [each for each in after if each.key not in known]
+    words = {each: Counter(PART.findall(quote(each))) for each in (*old, *new)}
     for sign in signs:
-        waiting: dict[object, list[Demand]] = {}
-        for demand in reversed(new):
-            waiting.setdefault(sign(demand), []).append(demand)
-        left = []
-        for demand in old:
-            if not sign(demand) or not (options := waiting.get(sign(demand))):
-                left.append(demand)
-                continue
-            partner = options.pop()
+        for demand, partner in _pairs(old, new, sign, words):
+            old.remove(demand)
             new.remove(partner)
             if fate := _fate(demand, partner):
                 yield Loss(fate, demand, partner)
-        old = left
     # Several copies of a check may have become one helper.
     in_helpers = _in_helpers(after) - _in_helpers(before)
     old = [each for each in old if each.caller is not None or each.key not in in_helpers]
-    yield from _unpaired(old, new, after, fresh, quote)
+    yield from _unpaired(old, new, after, fresh, words)
+
+
+def _pairs(
+    old: Sequence[Demand], new: Sequence[Demand], sign: Callable[[Demand], object], words: Words
+) -> list[tuple[Demand, Demand]]:
+    """Of those that share a sign, the ones that read most alike go together, and else the ones that come first."""
+    groups: dict[object, tuple[list[Demand], list[Demand]]] = {}
+    for side, demands in enumerate((old, new)):
+        for demand in filter(sign, demands):
+            groups.setdefault(sign(demand), ([], []))[side].append(demand)
+    partners: dict[Demand, Demand] = {}
+    for was, now in groups.values():
+        options = list(product(was, now) if len(was) * len(now) <= _MOST_PAIRS else zip(was, now, strict=False))
+        taken = set()
+        for first, second in sorted(options, key=lambda pair: -likeness(words[pair[0]], words[pair[1]])):
+            if first not in partners and second not in taken:
+                partners[first] = second
+                taken.add(second)
+    return [(each, partners[each]) for each in old if each in partners]
 
 
 def _in_helpers(demands: Sequence[Demand]) -> Counter[object]:
@@ -78,10 +92,9 @@ def _in_helpers(demands: Sequence[Demand]) -> Counter[object]:
 
 
 def _unpaired(
-    old: list[Demand], new: list[Demand], after: Sequence[Demand], fresh: Sequence[Demand], quote: Quote
+    old: list[Demand], new: list[Demand], after: Sequence[Demand], fresh: Sequence[Demand], words: Words
 ) -> Iterator[Loss]:
     """What is left was removed, or replaced by the check of something else that reads most like it."""
-    words = {each: Counter(PART.findall(quote(each))) for each in (*old, *new)}
     tabled = [each for each in fresh if any(len(options) > 1 for options in each.expected)]
     for demand in old:
         if _is_covered(demand, [*new, *tabled]):
@@ -108,11 +121,11 @@ def _unpaired(
             yield Loss("lost", demand, partner)
 
 
-def _closeness(old: Demand, new: Demand, words: Mapping[Demand, Counter[str]]) -> float:
+def _closeness(old: Demand, new: Demand, words: Words) -> float:
     return (old.matcher == new.matcher) / 2 + bool({*old.subject} & {*new.subject}) + likeness(words[old], words[new])
 
 
-def _is_same_check(old: Demand, new: Demand, words: Mapping[Demand, Counter[str]]) -> bool:
+def _is_same_check(old: Demand, new: Demand, words: Words) -> bool:
     """Whether the checked value only seems to be got in another way."""
     return old.matcher == new.matcher and likeness(words[old], words[new]) >= _SAME_CHECK
 
@@ -128,7 +141,7 @@ def _is_size_kept(demand: Demand, new: Sequence[Demand]) -> bool:
     return is_sized(demand) and any(implies(each, demand) for each in new if gist(each) or not each.expected)
 
 
-def _may_replace(new: Demand, old: Demand, words: Mapping[Demand, Counter[str]]) -> bool:
+def _may_replace(new: Demand, old: Demand, words: Words) -> bool:
     is_related = (
         new.strength >= old.strength
         or new.subject == old.subject

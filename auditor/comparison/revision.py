@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import NamedTuple
 
 from auditor.comparison.demands import Demand
 from auditor.comparison.edits import Change, changed_pieces
 from auditor.comparison.pieces import Piece
+from auditor.comparison.shapes import digest
 from auditor.comparison.sides import Side
+from auditor.model import facts as f
 from auditor.model.findings import Place
 from auditor.model.symbols import At
 from auditor.model.timeline import outward
@@ -41,12 +44,25 @@ class Revision:
         """The edited piece of support that holds a place on the old (0) or new (1) side."""
         return next((pair[1] for pair in self._edited if pair[side].at.holds(at)), None)
 
+    @cached_property
+    def _inner_helpers(self) -> set[f.Function]:
+        """The functions that both versions of the test declare inside themselves, and that are the same."""
+        roots = (side.test.own.node for side in (self.old, self.new))
+        old, new = (
+            {n: digest(n) for n in f.walk(root) if isinstance(n, f.Function) and n is not root} for root in roots
+        )
+        shared = {*old.values()} & {*new.values()}
+        return {function for function, shape in (old | new).items() if shape in shared}
+
     def shown(self, demand: Demand, side: int) -> At:
         """A check in a helper that is not edited is known by the call that leads to it."""
-        own = (self.old, self.new)[side].test.own.at
-        calls = (hop.call for hop in outward(demand.check.chain) if hop.call)
-        written = (at for at in (demand.at, *calls) if self.home(at, side) or (self.is_rewritten and own.holds(at)))
-        return next(written, demand.at)
+        own, at = (self.old, self.new)[side].test.own, demand.at
+        for hop in outward(demand.check.chain):
+            is_inner_helper = not hop.is_callback and hop.function in self._inner_helpers
+            if self.home(at, side) or (self.is_rewritten and own.at.holds(at) and not is_inner_helper):
+                return at
+            at = hop.call or at
+        return demand.at
 
     def gained(self, how: str, at: At) -> Weakness:
         snapshot = self.new.snapshot

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from auditor.comparison.inputs import TEXT, words
 from auditor.languages.base import ROOT
@@ -77,6 +78,14 @@ def has_more_lines(old: str, new: str) -> bool:
     was, now = ([line.replace(" ", "").rstrip(",") for line in each.split(r"\n")] for each in (old, new))
     rest = iter(now)
     return _LONG_TEXT <= len(was) < len(now) and all(line in rest for line in was)
+
+
+def renames_fields(old: str, new: str) -> bool:
+    """Whether structs hold the same values under other names, as they must once their type has changed."""
+    was, now = (PART.findall(each) for each in (old, new))
+    held = [Counter(part for part, after in pairwise(parts) if after != ":") for parts in (was, now)]
+    is_struct = any(part.isidentifier() and after == "{" for part, after in pairwise(was))
+    return is_struct and held[0] == held[1] and Counter(was) != Counter(now)
 
 
 def holds(whole: str, value: str) -> bool:

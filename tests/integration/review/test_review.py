@@ -50,6 +50,39 @@ def test_an_import_that_takes_another_name_says_which(make_branch):
     assert finding["message"].endswith("from behind `web`; the change adds `grace`")
 
 
+def test_an_old_import_may_take_a_name_that_would_not_block_by_itself(make_branch):
+    test = (
+        "from lend.fees import late_fee\n\n\ndef test_it(client):\n    assert client.get(late_fee(1)).status == 404\n"
+    )
+    branch = make_branch({"tests/integration/test_old.py": test})
+    branch.edit("src/lend/fees.py", "", "\n\nGRACE = 1\n")
+    branch.edit("tests/integration/test_old.py", "import late_fee", "import GRACE, late_fee")
+    branch.edit("tests/integration/test_old.py", "late_fee(1)", "late_fee(GRACE)")
+
+    assert branch.found("--select", "internal-import") == []
+
+
+def test_a_check_in_an_inner_helper_is_shown_by_its_call(make_branch):
+    test = "from lend.fees import late_fee\ndef test_it():\n"
+    test += "    def case(days, fee):\n        assert late_fee(days) == fee\n"
+    branch = make_branch({"tests/unit/test_fees.py": test + "    case(1, 25)\n    case(2, 50)\n"})
+    branch.project.write({"tests/unit/test_fees.py": test + "    case(9, 225)\n    case(1, 20)\n    case(2, 50)\n"})
+
+    (finding,) = branch.report()["findings"]
+
+    assert finding["message"].endswith("before `case(1, 25)`, after `case(1, 20)`")
+
+
+def test_a_changed_text_is_shown_without_the_long_code_before_it(make_branch):
+    test = "from lend.fees import late_fee\ndef test_it():\n    assert late_fee({}=1, days={}) == {!r}\n"
+    branch = make_branch({"tests/unit/test_fees.py": test.format("old", [*range(40)], "due")})
+    branch.project.write({"tests/unit/test_fees.py": test.format("new", [*range(40)], "paid")})
+
+    (finding,) = branch.report()["findings"]
+
+    assert finding["message"].endswith("before `'due'`, after `'paid'`")
+
+
 def test_an_old_import_may_follow_a_name_that_the_product_changes(make_branch):
     test = "from lend.days import {0}\n\n\ndef test_it(client):\n    assert client.get({0}()).status == 404\n"
     code = "def {}():\n    return str(1)\n"
