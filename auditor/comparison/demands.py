@@ -27,7 +27,7 @@ class Demand(NamedTuple):
     `spelling` is the assertion's own name, `at` where it is written, and `caller` the test's call of the helper
     that makes the check. It `is_incidental` if a helper that acts makes it, with no constant from the test.
     It `is_in_test` unless a fixture or hook makes it. `callers` are all the calls for which it stands.
-    `arity` counts the operands in its code.
+    `operands` are those in its code.
     """
 
     matcher: str
@@ -40,7 +40,7 @@ class Demand(NamedTuple):
     is_incidental: bool
     is_in_test: bool
     sites: tuple[At, ...]
-    arity: int
+    operands: tuple[f.Node, ...]
     callers: frozenset[At | None] = frozenset()
 
     @property
@@ -50,6 +50,12 @@ class Demand(NamedTuple):
     @property
     def values(self) -> list[str]:
         return [value for options in self.expected for value in options]
+
+    @property
+    def asked(self) -> tuple[int, ...]:
+        """The shapes of the operands that are more than constants. A helper's parameters say nothing."""
+        named = (each for each in self.operands if any(isinstance(node, f.Name) for node in f.walk(each)))
+        return tuple(map(digest, named)) if len(self.sites) == 1 else ()
 
     @property
     def strength(self) -> int:
@@ -78,7 +84,7 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
             expected = tuple(frozenset(map(_dedented, options)) for options in expected)
             if figures:
                 expected += (frozenset({repr(figures)}),)
-            standing = at, check, caller, is_incidental, test.extent.holds(caller or at), sites(check, busy), len(given)
+            standing = at, check, caller, is_incidental, test.extent.holds(caller or at), sites(check, busy), (*given,)
             demand = _normal(Demand(matcher, subject, expected, wording.spelling, *standing))
             # Each call of a helper that only checks is an assertion. One more or less of a helper that acts is not.
             # Nor is a second guard of one call.

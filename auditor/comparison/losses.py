@@ -21,6 +21,8 @@ Words = Mapping[Demand, Counter[str]]
 
 _SAME_CHECK = 0.7
 _MOST_PAIRS = 400
+_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+_FIELD_VALUES = {"==": "", "true": "True", "false": "False"}
 _WIDENED = {("<", "<="), (">", ">=")}
 _TURNED = {
     frozenset(pair)
@@ -43,6 +45,7 @@ def _losses(before: Sequence[Demand], after: Sequence[Demand], quote: Quote) -> 
     """Each old demand is paired with the new one that is most like it, by ever weaker signs."""
     signs: tuple[Callable[[Demand], object], ...] = (
         lambda each: (each.key, quote(each)),
+        lambda each: each.asked and each.expected and (each.matcher, each.subject, each.asked),
         lambda each: each.key,
         lambda each: (each.matcher, quote(each)),
         lambda each: each.expected and (each.subject, each.expected),
@@ -99,7 +102,8 @@ def _unpaired(
     for demand in old:
         if _is_covered(demand, [*new, *tabled]):
             continue
-        if not demand.values and demand.matcher == "==" and any(_is_field(demand, each) for each in new):
+        value = _FIELD_VALUES.get(demand.matcher)
+        if not demand.values and value is not None and any(_is_field(demand, each, value) for each in new):
             continue
         if _only_fails(demand) and any(each.matcher == "raises" and each.spelling for each in after):
             continue
@@ -117,7 +121,7 @@ def _unpaired(
             yield Loss("changed", demand, partner)
         elif partner.strength < demand.strength or _gains_wildcard(demand, partner):
             yield Loss("loosened", demand, partner)
-        elif demand.expected and partner.expected and not _keeps_expected(demand, partner):
+        elif _is_another(demand, partner):
             yield Loss("lost", demand, partner)
 
 
@@ -130,9 +134,9 @@ def _is_same_check(old: Demand, new: Demand, words: Words) -> bool:
     return old.matcher == new.matcher and likeness(words[old], words[new]) >= _SAME_CHECK
 
 
-def _is_field(old: Demand, new: Demand) -> bool:
+def _is_field(old: Demand, new: Demand, value: str = "") -> bool:
     """Whether what was checked by itself is now a field of an expected record."""
-    return any(f"{left}{name}: " in each for name in old.subject for left in "{ " for each in new.values)
+    return any(f"{left}{name}: {value}" in each for name in old.subject for left in "{ " for each in new.values)
 
 
 def _is_size_kept(demand: Demand, new: Sequence[Demand]) -> bool:
@@ -149,7 +153,18 @@ def _may_replace(new: Demand, old: Demand, words: Words) -> bool:
         or likeness(words[old], words[new]) >= _SAME_CHECK
         or _is_part(new, [old])
     )
-    return is_related and new.check.weak <= old.check.weak and new.is_in_test == old.is_in_test
+    if old.check.expectations and not new.check.expectations:
+        return False  # Only a check of a status or an exit code takes the place of one.
+    is_as_direct = new.check.weak <= old.check.weak and new.is_incidental <= old.is_incidental
+    return is_related and is_as_direct and new.is_in_test == old.is_in_test
+
+
+def _is_another(old: Demand, new: Demand) -> bool:
+    """Without constants on both sides, a check may well be the old one rewritten, unless the two share nothing."""
+    if old.expected and new.expected:
+        return not _keeps_expected(old, new)
+    is_firm = old.strength > 1 and bool(old.subject) and new.strength <= old.strength
+    return is_firm and old.matcher != new.matcher and {*old.subject}.isdisjoint(new.subject)
 
 
 def _keeps_expected(old: Demand, new: Demand) -> bool:
@@ -184,6 +199,8 @@ def _is_covered(demand: Demand, new: Sequence[Demand]) -> bool:
 def _fate(old: Demand, new: Demand) -> Fate | None:
     if old.key != new.key and new.check.loose <= old.check.loose and implies(new, old):
         return None
+    if old.matcher in _MIRRORED and len({*old.asked}) == 2 and old.asked == new.asked[::-1]:
+        return None if new.matcher == _MIRRORED[old.matcher] else "changed"
     if contradicts(new, old):
         return "changed"
     if _gains_wildcard(old, new):
@@ -215,7 +232,9 @@ def _fate(old: Demand, new: Demand) -> Fate | None:
         return "loosened" if new.strength < old.strength else None
     if len(new.expected) < len(old.expected):
         # A constant may have given way to a value that is computed, and that cannot be compared.
-        return "loosened" if len(new.subject) <= len(old.subject) and old.matcher != "==" else None
+        if len(new.subject) > len(old.subject) or old.matcher == "==":
+            return None
+        return "changed" if len(new.operands) == len(old.operands) else "loosened"
     kept = frozenset().union(*new.expected)
     if any(
         value.startswith("and(") and any(part in value for part in frozenset().union(*old.expected)) for value in kept
@@ -244,7 +263,9 @@ def _is_only_sorted(old: Demand, new: Demand, quote: Quote) -> bool:
 def _gains_wildcard(old: Demand, new: Demand) -> bool:
     """One that stands for a further argument replaces nothing."""
     gained = {*new.subject} - {*old.subject}
-    return new.arity <= old.arity and any(is_named("wildcard", name.removesuffix("()")) for name in gained)
+    return len(new.operands) <= len(old.operands) and any(
+        is_named("wildcard", name.removesuffix("()")) for name in gained
+    )
 
 
 def _wildcards(demand: Demand) -> int:

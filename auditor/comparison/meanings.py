@@ -12,6 +12,7 @@ from auditor.comparison.values import items
 
 _BOUNDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _EMPTY_VALUES = ("''", "[]", "{}")
+_ESCAPE = re.compile(r"\\\\(?=[.?*+])")  # In a pattern that is spelt as in Python.
 _ZEROS = ("0", "''", "None")
 _EMPTY_SIZES = dict.fromkeys([("==", "0"), ("<=", "0"), ("<", "1")], True)
 _EMPTY_SIZES |= dict.fromkeys([("!=", "0"), (">", "0"), (">=", "1")], False)
@@ -73,6 +74,9 @@ def implies(new: Demand, old: Demand) -> bool:
         return True
     if said is not None and said[0] == "empty" and is_sized(old) and not new.expected and not gist(new):
         return new.matcher == ("false" if said[1] else "true")
+    is_pattern = old.matcher == new.matcher == "raises"
+    if is_pattern and old.values == [_ESCAPE.sub("", each) for each in new.values]:
+        return True
     was, now = _sole(old), _sole(new)
     if old.matcher == "==" and was in _ZEROS and is_named("zero-matcher", new.matcher):
         return True

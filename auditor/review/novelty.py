@@ -62,7 +62,7 @@ def _with_new_names(finding: Finding, alike: Sequence[Finding]) -> Finding:
     added = [name for name in finding.names if name and name not in known]
     if finding.subject != "import" or not known or not added:
         return finding
-    return finding._replace(message=f"{finding.message}; the change adds {listed(added)}")
+    return finding._replace(message=f"{finding.message}; newly imported: {listed(added)}")
 
 
 def _without_path(finding: Finding, text: str) -> str:

@@ -47,7 +47,7 @@ def test_an_import_that_takes_another_name_says_which(make_branch):
 
     (finding,) = branch.report("--select", "internal-import")["findings"]
 
-    assert finding["message"].endswith("from behind `web`; the change adds `grace`")
+    assert finding["message"].endswith("from behind `web`; newly imported: `grace`")
 
 
 def test_an_old_import_may_take_a_name_that_would_not_block_by_itself(make_branch):
