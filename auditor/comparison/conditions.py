@@ -42,6 +42,8 @@ class Conditions:
                 # A bare failure checks the condition that leads to it.
                 if not (check and at == check.at and inner is chain[-1] and is_failure(check, inner)):
                     tests += self._around(at.path, outer, inner)
+                # As in `if (then) then()`, around a function that is seen to run.
+                tests = [test for test in tests if not _is_callee(test, chain[-1])]
                 found += [At(at.path, test.start, test.end) for test in tests if not self._is_settled(at.path, test)]
         return list(dict.fromkeys(found))
 
@@ -96,6 +98,10 @@ class Conditions:
 
     def _checks(self, path: str, block: Sequence[f.Node]) -> bool:
         return bool(block) and any(map(At(path, block[0].start, block[-1].end).holds, self._checking))
+
+
+def _is_callee(test: f.Node, call: f.Node) -> bool:
+    return isinstance(call, f.Call) and isinstance(test, f.Name) and digest(test) == digest(call.callee)
 
 
 def _fields_asked(nodes: Sequence[f.Node]) -> Iterator[f.Node]:

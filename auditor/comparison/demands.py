@@ -225,7 +225,7 @@ def _normal(demand: Demand) -> Demand:
         return demand._replace(matcher=min(demand.expected[0]).lower(), expected=())
     if not demand.expected and is_named("once-matcher", demand.matcher):
         return demand._replace(matcher=demand.matcher.replace("once", "times"), expected=(frozenset({"1"}),))
-    if is_named("locating-matcher", demand.spelling):
+    if is_named("locating-matcher", demand.spelling) or is_named("polling-matcher", demand.spelling):
         return demand._replace(expected=())
     if is_named("equality-matcher", demand.matcher):
         return demand._replace(matcher="==")

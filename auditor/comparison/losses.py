@@ -9,7 +9,7 @@ from itertools import product, repeat
 from typing import Literal, NamedTuple
 
 from auditor.comparison.demands import Demand
-from auditor.comparison.meanings import contradicts, fixes_size, gist, implies, is_sized, names_field
+from auditor.comparison.meanings import contradicts, fixes_size, gist, implies, is_one_choice, is_sized, names_field
 from auditor.comparison.names import is_named
 from auditor.comparison.pairing import likeness
 from auditor.comparison.values import PART, WORD, extends, holds
@@ -107,7 +107,9 @@ def _unpaired(
             continue
         if _only_fails(demand) and any(each.matcher == "raises" and each.spelling for each in after):
             continue
-        if _is_part(demand, fresh) or _is_size_kept(demand, new) or any(names_field(each, demand) for each in new):
+        if _is_part(demand, fresh) or _is_size_kept(demand, new):
+            continue
+        if any(names_field(each, demand) or is_one_choice(each, demand) for each in new):
             continue
         candidates = (each for each in new if _may_replace(each, demand, words))
         partner = max(candidates, key=lambda each: _closeness(demand, each, words), default=None)

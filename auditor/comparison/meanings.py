@@ -67,6 +67,12 @@ def names_field(first: Demand, second: Demand) -> bool:
     return False
 
 
+def is_one_choice(new: Demand, old: Demand) -> bool:
+    """Whether one thing had to be this or that, and must now be one of those."""
+    is_narrowed = (old.matcher, new.matcher) == ("or", "==") and len(old.subject) == 1
+    return is_narrowed and bool(new.values) and {*new.values} < {*old.values}
+
+
 def implies(new: Demand, old: Demand) -> bool:
     """Whether all that passes the new check passes the old one. It takes both to be about one thing."""
     said = gist(old)
@@ -74,6 +80,8 @@ def implies(new: Demand, old: Demand) -> bool:
         return True
     if said is not None and said[0] == "empty" and is_sized(old) and not new.expected and not gist(new):
         return new.matcher == ("false" if said[1] else "true")
+    if is_one_choice(new, old):
+        return True
     is_pattern = old.matcher == new.matcher == "raises"
     if is_pattern and old.values == [_ESCAPE.sub("", each) for each in new.values]:
         return True

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from auditor.linker.interp.operations import flatten
+from auditor.linker.interp.operations import contents, flatten
 from auditor.linker.interp.values import ClassValue, Invocation, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.linker.models import codes
 from auditor.model.symbols import has
@@ -54,6 +54,8 @@ class Constants:
         """As `Some(2)` and `approx(1.5)` are, by a function that only wraps constants, or as a record that has some."""
         call = value.call
         if call is None or not value.name.endswith(")") or not _given(call):
+            return False
+        if last_name(call.name) in self._idioms.words("size") and any(map(is_empty, call.values)):
             return False
         if "builds-predicate" in call.kinds:
             return all(self.is_one(given) for given in _given(call))
@@ -105,6 +107,10 @@ class Constants:
         if value.symbol is not None:
             return last_name(value.symbol.name)
         return last_name(value.name) if isinstance(value, Opaque | ClassValue) else UNKNOWN
+
+
+def is_empty(value: Value) -> bool:
+    return isinstance(value, Obj | Seq) and not contents(value)
 
 
 def struct_fields(value: Opaque) -> Obj | None:

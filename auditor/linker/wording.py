@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterator
 
 from auditor.languages.base import HOLE
-from auditor.linker.constants import Constants, struct_fields
+from auditor.linker.constants import Constants, is_empty, struct_fields
 from auditor.linker.interp.events import Check
-from auditor.linker.interp.operations import contents, flatten
+from auditor.linker.interp.operations import flatten
 from auditor.linker.interp.values import ClassValue, Closure, Cond, Invocation, Lit, Many, Obj, Opaque, Seq, Value
 from auditor.linker.models import codes
 from auditor.model.nodes import spelling
@@ -54,7 +54,7 @@ def _is_own_data(whole: Value, depth: int) -> bool:
     for value in flatten([whole]):
         if value.tags or isinstance(value, Closure) or (isinstance(value, Lit) and HOLE in str(value.value)):
             return False
-        if isinstance(value, Obj | Seq) and not contents(value):
+        if is_empty(value):
             return False
         if isinstance(value, Opaque):
             call = value.call
@@ -121,13 +121,13 @@ class _Relations:
             yield Relation(matcher, subject, tuple(expected))
 
     def _parted(self, operands: list[Value]) -> tuple[list[Value], list[Value]]:
-        """What is expected, and what is checked. A struct that is held against no result is there to be filled."""
+        """What is expected, and what is checked. A struct or empty list that meets no result is to be filled."""
         written = [value for value in operands if self._constants.is_one(value)]
         checked = [value for value in operands if not self._constants.is_one(value) and not isinstance(value, Closure)]
-        structs = [value for value in written if isinstance(value, Opaque) and struct_fields(value) is not None]
-        if checked or len(structs) != 1:
+        filled = [value for value in written if _may_be_filled(value)]
+        if checked or len(filled) != 1:
             return written, checked
-        return [value for value in written if value is not structs[0]], [structs[0]]
+        return [value for value in written if value is not filled[0]], [filled[0]]
 
     def handed(self) -> list[Value]:
         """What a helper is told to expect, where that is lost on its way to the check, and so is the result."""
@@ -207,6 +207,10 @@ class _Relations:
         if not any(items and not any(map(self._constants.is_one, items)) for items in lists):
             return []
         return [[first, second] for first, second in zip(lists[0], lists[1], strict=True)]
+
+
+def _may_be_filled(value: Value) -> bool:
+    return struct_fields(value) is not None if isinstance(value, Opaque) else is_empty(value)
 
 
 def _without_result(operands: list[frozenset[str]]) -> list[frozenset[str]]:

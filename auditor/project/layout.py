@@ -110,7 +110,7 @@ class Layout:
         if sources and any(self._handler(path) for path in sources) and not words <= TEST_WORDS:
             return False
         if words <= TEST_WORDS | LEVEL_WORDS and words & (TEST_WORDS - {"e2e"}):
-            return bool(tests) or at_top or not code or "tests" in words
+            return bool(tests) or at_top or not code or "tests" in words or self._holds_harness(code)
         stems = {words_of(base_name(path).rpartition(".")[0]) for path in sources}
         paired = sum(words_of(base_name(path).rpartition(".")[0]) - TEST_WORDS in stems for path in tests)
         is_in_scope = bool(sources) and all(self._scoped(path) for path in sources)
@@ -119,6 +119,12 @@ class Layout:
         if words & TEST_WORDS:
             return at_top or bool(tests)
         return bool(tests) and (at_top or len(tests) > len(sources))
+
+    def _holds_harness(self, code: list[str]) -> bool:
+        """Whether a runner loads one of some files, or one imports a test framework, and none is a way in."""
+        if any(map(self._handler, code)):
+            return False
+        return any(self.role(path) == "support" or self._imports_framework(path) for path in code)
 
     def in_test_folder(self, path: str) -> bool:
         return "/" in path and self._is_test_folder(path.rpartition("/")[0])

@@ -1,4 +1,4 @@
-"""One finding for the tests that a change deletes together or edits in one way, and for a file's private names."""
+"""One finding for one cause, such as the tests that a change deletes together or edits in one way."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from auditor.model.findings import Finding, Related
 from auditor.output.words import counted
 
 _GROUP_FROM = 4
+_MEMBERS = {"weakened-test": "other test", "private-access": "other use", "stale-entrypoint": "other target"}
 
 
 def grouped(findings: Sequence[Finding]) -> list[Finding]:
@@ -27,6 +28,8 @@ def _causes(finding: Finding) -> list[Hashable]:
     """A weakened test that cites a claim, or whose finding blocks, shares none."""
     if finding.rule == "private-access":
         return [(finding.severity, finding.place.path)]
+    if finding.rule == "stale-entrypoint":
+        return [(finding.severity, finding.rule, finding.entrypoint)]
     if finding.rule == "weakened-test" and finding.severity != "blocking" and not finding.claims:
         return [(finding.severity, finding.cause, name) for name in finding.names]
     return []
@@ -34,7 +37,7 @@ def _causes(finding: Finding) -> list[Hashable]:
 
 def _joined(first: Finding, *others: Finding) -> Finding:
     users = tuple(dict.fromkeys(user for each in (first, *others) for user in each.users))
-    more = counted(len(others), "other test" if first.rule == "weakened-test" else "other use")
+    more = counted(len(others), _MEMBERS[first.rule])
     return first._replace(
         message=f"{first.message}; likewise {more}",
         related=(*(Related(each.place, each.message) for each in others), *first.related),
