@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from auditor.comparison.conditions import Conditions
 from auditor.comparison.demands import Demand
+from auditor.comparison.fates import Fate
 from auditor.comparison.heirs import Heirs
 from auditor.comparison.inputs import TEXT
 from auditor.comparison.lenience import FOLLOWS_INPUT, REWORDED, Lenience
-from auditor.comparison.losses import Fate, losses
+from auditor.comparison.losses import losses
 from auditor.comparison.revision import Revision, Weakness
 from auditor.comparison.shapes import literals
 from auditor.comparison.tables import constants, expects_otherwise, in_place_of, is_same, lost_rows

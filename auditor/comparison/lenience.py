@@ -11,9 +11,9 @@ from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 
 from auditor.comparison.demands import Demand, guarded_step, operands
+from auditor.comparison.fates import Fate
 from auditor.comparison.heirs import inputs_of
 from auditor.comparison.inputs import TEXT, Renaming, action, actions, words
-from auditor.comparison.losses import Fate
 from auditor.comparison.meanings import gist
 from auditor.comparison.names import is_named
 from auditor.comparison.shapes import digest, literals

@@ -5,29 +5,22 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import product, repeat
-from typing import Literal, NamedTuple
+from itertools import product
+from typing import NamedTuple
 
 from auditor.comparison.demands import Demand
-from auditor.comparison.meanings import contradicts, fixes_size, gist, implies, is_one_choice, is_sized, names_field
+from auditor.comparison.fates import Fate, fate_of, gains_wildcard
+from auditor.comparison.meanings import fixes_size, gist, implies, is_one_choice, is_sized, names_field
 from auditor.comparison.names import is_named
 from auditor.comparison.pairing import likeness
 from auditor.comparison.values import PART, WORD, extends, holds
-from auditor.model.timeline import UNKNOWN
 
-Fate = Literal["lost", "changed", "loosened"]
 Quote = Callable[[Demand], str]
 Words = Mapping[Demand, Counter[str]]
 
 _SAME_CHECK = 0.7
 _MOST_PAIRS = 400
-_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _FIELD_VALUES = {"==": "", "true": "True", "false": "False"}
-_WIDENED = {("<", "<="), (">", ">=")}
-_TURNED = {
-    frozenset(pair)
-    for pair in (("true", "false"), ("has", "lacks"), ("in", "not in"), ("==", "!="), ("<", ">"), ("<=", ">="))
-}
 
 
 class Loss(NamedTuple):
@@ -63,7 +56,7 @@ def _losses(before: Sequence[Demand], after: Sequence[Demand], quote: Quote) -> 
         for demand, partner in _pairs(old, new, sign, words):
             old.remove(demand)
             new.remove(partner)
-            if fate := _fate(demand, partner):
+            if fate := fate_of(demand, partner):
                 yield Loss(fate, demand, partner)
     # Several copies of a check may have become one helper.
     in_helpers = _in_helpers(after) - _in_helpers(before)
@@ -100,16 +93,9 @@ def _unpaired(
     """What is left was removed, or replaced by the check of something else that reads most like it."""
     tabled = [each for each in fresh if any(len(options) > 1 for options in each.expected)]
     for demand in old:
-        if _is_covered(demand, [*new, *tabled]):
-            continue
-        value = _FIELD_VALUES.get(demand.matcher)
-        if not demand.values and value is not None and any(_is_field(demand, each, value) for each in new):
+        if _lives_on(demand, new, tabled, fresh):
             continue
         if _only_fails(demand) and any(each.matcher == "raises" and each.spelling for each in after):
-            continue
-        if _is_part(demand, fresh) or _is_size_kept(demand, new):
-            continue
-        if any(names_field(each, demand) or is_one_choice(each, demand) for each in new):
             continue
         candidates = (each for each in new if _may_replace(each, demand, words))
         partner = max(candidates, key=lambda each: _closeness(demand, each, words), default=None)
@@ -117,23 +103,32 @@ def _unpaired(
             yield Loss("lost", demand, None)
             continue
         new.remove(partner)
-        if _is_same_check(demand, partner, words):
-            yield from (Loss(fate, demand, partner) for fate in [_fate(demand, partner)] if fate)
-        elif _is_field(demand, partner):
-            yield Loss("changed", demand, partner)
-        elif partner.strength < demand.strength or _gains_wildcard(demand, partner):
-            yield Loss("loosened", demand, partner)
-        elif _is_another(demand, partner):
-            yield Loss("lost", demand, partner)
+        if fate := _fate_of_replaced(demand, partner, words):
+            yield Loss(fate, demand, partner)
+
+
+def _lives_on(demand: Demand, new: Sequence[Demand], tabled: Sequence[Demand], fresh: Sequence[Demand]) -> bool:
+    """Whether a check of another form demands the same, perhaps among other things."""
+    if _is_covered(demand, [*new, *tabled]) or _is_part(demand, fresh) or _is_size_kept(demand, new):
+        return True
+    value = None if demand.values else _FIELD_VALUES.get(demand.matcher)
+    if value is not None and any(_is_field(demand, each, value) for each in new):
+        return True
+    return any(names_field(each, demand) or is_one_choice(each, demand) for each in new)
+
+
+def _fate_of_replaced(old: Demand, new: Demand, words: Words) -> Fate | None:
+    if old.matcher == new.matcher and likeness(words[old], words[new]) >= _SAME_CHECK:
+        return fate_of(old, new)  # The checked value only seems to be got in another way.
+    if _is_field(old, new):
+        return "changed"
+    if new.strength < old.strength or gains_wildcard(old, new):
+        return "loosened"
+    return "lost" if _is_another(old, new) else None
 
 
 def _closeness(old: Demand, new: Demand, words: Words) -> float:
     return (old.matcher == new.matcher) / 2 + bool({*old.subject} & {*new.subject}) + likeness(words[old], words[new])
-
-
-def _is_same_check(old: Demand, new: Demand, words: Words) -> bool:
-    """Whether the checked value only seems to be got in another way."""
-    return old.matcher == new.matcher and likeness(words[old], words[new]) >= _SAME_CHECK
 
 
 def _is_field(old: Demand, new: Demand, value: str = "") -> bool:
@@ -198,79 +193,8 @@ def _is_covered(demand: Demand, new: Sequence[Demand]) -> bool:
     return bool(values) and any(all(holds(text, value) for value in values) for text in wider)
 
 
-def _fate(old: Demand, new: Demand) -> Fate | None:
-    if old.key != new.key and new.check.loose <= old.check.loose and implies(new, old):
-        return None
-    if old.matcher in _MIRRORED and len({*old.asked}) == 2 and old.asked == new.asked[::-1]:
-        return None if new.matcher == _MIRRORED[old.matcher] else "changed"
-    if contradicts(new, old):
-        return "changed"
-    if _gains_wildcard(old, new):
-        return "loosened"
-    if old.matcher in ("true", "false") and not gist(old) and gist(new) == ("absent", False):
-        return "loosened"
-    if frozenset((old.matcher, new.matcher)) in _TURNED and old.expected == new.expected:
-        return "changed"
-    if {old.matcher, new.matcher} == {old.matcher.removeprefix("not "), "not " + old.matcher.removeprefix("not ")}:
-        return "changed"
-    if new.check.loose and not old.check.loose and old.key != new.key:
-        return "loosened"
-    was_strict = is_named("strict-matcher", old.spelling)
-    is_strict = is_named("strict-matcher", new.spelling) or is_named("identity-matcher", new.spelling)
-    is_partial = (
-        old.matcher == new.matcher == "=="
-        and is_named("partial-matcher", new.spelling)
-        and old.spelling != new.spelling
-    )
-    admits_equal = new.matcher in (f"{old.matcher}orequal", f"{old.matcher}equal")
-    if (
-        is_partial
-        or admits_equal
-        or (old.matcher, new.matcher) in _WIDENED
-        or (was_strict and not is_strict and new.spelling)
-    ):
-        return "loosened"
-    if old.matcher != new.matcher and new.strength != old.strength:
-        return "loosened" if new.strength < old.strength else None
-    if len(new.expected) < len(old.expected):
-        # A constant may have given way to a value that is computed, and that cannot be compared.
-        if len(new.subject) > len(old.subject) or old.matcher == "==":
-            return None
-        return "changed" if len(new.operands) == len(old.operands) else "loosened"
-    kept = frozenset().union(*new.expected)
-    if any(
-        value.startswith("and(") and any(part in value for part in frozenset().union(*old.expected)) for value in kept
-    ):
-        return None
-    # An operand that may now be anything says nothing about the others.
-    is_aligned = len(old.expected) == len(new.expected)
-    known = (
-        was
-        for was, now in zip(old.expected, new.expected if is_aligned else repeat(kept), strict=False)
-        if UNKNOWN not in now
-    )
-    gone = [value for options in known for value in options - kept - {UNKNOWN}]
-    if all(any(extends(value, each) for each in kept) for value in gone):
-        return None
-    return "loosened" if _wildcards(new) > _wildcards(old) else "changed"
-
-
 def _is_only_sorted(old: Demand, new: Demand, quote: Quote) -> bool:
     """Whether the same items are expected in another order, because the test now sorts them."""
     was, now = (Counter(WORD.findall(" ".join(frozenset().union(*each.expected)))) for each in (old, new))
     sorts = [any(is_named("sorting", word) for word in re.findall(r"(\w+)\(", quote(each))) for each in (old, new)]
     return old.matcher == new.matcher and was == now and sorts == [False, True]
-
-
-def _gains_wildcard(old: Demand, new: Demand) -> bool:
-    """One that stands for a further argument replaces nothing."""
-    gained = {*new.subject} - {*old.subject}
-    return len(new.operands) <= len(old.operands) and any(
-        is_named("wildcard", name.removesuffix("()")) for name in gained
-    )
-
-
-def _wildcards(demand: Demand) -> int:
-    """Those at any depth of what is compared."""
-    names = demand.check.wording.mentions if demand.check.wording else ()
-    return sum(isinstance(name, str) and is_named("wildcard", name) for name in names)
