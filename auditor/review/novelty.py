@@ -48,12 +48,20 @@ def brought(
     for finding in before:
         shared.setdefault((finding.rule, finding.cause), []).append(finding)
     new = [each for each in new if not _came_along(each, users(each, True), shared.get((each.rule, each.cause), []))]
+    new = [each for each in new if not _is_repeated(each, shared.get((each.rule, each.cause), []))]
     return [_with_new_names(each, shared.get((each.rule, each.cause), [])) for each in new]
 
 
 def _kind(finding: Finding) -> str:
     """A package that comes to list its exports gives an old import the other of these rules."""
     return "internal-import" if finding.rule == "source-import" else finding.rule
+
+
+def _is_repeated(finding: Finding, alike: Sequence[Finding]) -> bool:
+    """Whether it imports, in one more function, only what its file already did."""
+    here = (each for each in alike if each.place.path == finding.place.path)
+    known = {name for each in here if RANK[each.severity] >= RANK[finding.severity] for name in each.names}
+    return finding.subject == "import" and bool(finding.names) and known.issuperset(finding.names)
 
 
 def _with_new_names(finding: Finding, alike: Sequence[Finding]) -> Finding:

@@ -83,6 +83,19 @@ def test_a_changed_text_is_shown_without_the_long_code_before_it(make_branch):
     assert finding["message"].endswith("before `'due'`, after `'paid'`")
 
 
+def test_the_imports_of_one_name_in_several_tests_are_one_finding(branch):
+    test = (
+        "def test_{}(client):\n    from lend.fees import late_fee\n    assert client.get(late_fee(1)).status == 404\n"
+    )
+    branch.edit("tests/integration/test_local.py", "", test.format("a") + test.format("b"))
+    (finding,) = branch.report()["findings"]
+    assert finding["message"].endswith("; likewise 1 other import")
+
+    branch.project.commit()
+    branch.edit("tests/integration/test_local.py", "", test.format("c"))
+    assert branch.found("HEAD") == []
+
+
 def test_an_old_import_may_follow_a_name_that_the_product_changes(make_branch):
     test = "from lend.days import {0}\n\n\ndef test_it(client):\n    assert client.get({0}()).status == 404\n"
     code = "def {}():\n    return str(1)\n"
