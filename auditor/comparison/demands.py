@@ -18,6 +18,7 @@ from auditor.project.idioms import last_name
 
 _PATTERN_WORD = re.compile(r'"(?:[^"\\]|\\.)*"|\b[A-Z0-9]\w*\b(?!::)|\|')
 _MARGIN = re.compile(r"""['"]\\n((?: |\\t)+)""")
+_ORDERINGS = frozenset({"<", "<=", ">", ">="})
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "**", "//", "<<", ">>"})
 
 
@@ -151,7 +152,8 @@ def operands(snapshot: Snapshot, check: Checked) -> list[f.Node]:
     found = node.operands if isinstance(node, f.Op) else []
     while isinstance(node, f.Call | f.Attr):
         found, node = (found + node.args, node.callee) if isinstance(node, f.Call) else (found, node.target)
-    return found
+    compared = (each.operands for each in found if isinstance(each, f.Op) and each.operator in _ORDERINGS)
+    return next(compared, found)
 
 
 def _caller(test: LinkedTest, step: Step) -> At | None:

@@ -36,6 +36,8 @@ def fate_of(old: Demand, new: Demand) -> Fate | None:
         return "changed"
     if _admits_more(old, new):
         return "loosened"
+    if is_same_question(old, new):
+        return "changed"
     if old.matcher != new.matcher and new.strength != old.strength:
         return "loosened" if new.strength < old.strength else None
     return _fate_of_values(old, new)
@@ -45,6 +47,14 @@ def gains_wildcard(old: Demand, new: Demand) -> bool:
     """One that stands for a further argument replaces nothing."""
     gained = (name.removesuffix("()") for name in {*new.subject} - {*old.subject})
     return len(new.operands) <= len(old.operands) and any(is_named("wildcard", name) for name in gained)
+
+
+def is_same_question(old: Demand, new: Demand) -> bool:
+    """Whether a method such as `contains` is still asked, about a value that is no longer a constant."""
+    asked = (name.removesuffix("()") for name in new.subject)
+    return (old.matcher, new.matcher) == ("has", "true") and any(
+        is_named("containment-matcher", each) for each in asked
+    )
 
 
 def _is_turned(old: Demand, new: Demand) -> bool:

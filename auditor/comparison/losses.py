@@ -9,7 +9,7 @@ from itertools import product
 from typing import NamedTuple
 
 from auditor.comparison.demands import Demand
-from auditor.comparison.fates import Fate, fate_of, gains_wildcard
+from auditor.comparison.fates import Fate, fate_of, gains_wildcard, is_same_question
 from auditor.comparison.meanings import fixes_size, gist, implies, is_one_choice, is_sized, names_field
 from auditor.comparison.names import is_named
 from auditor.comparison.pairing import likeness
@@ -120,7 +120,7 @@ def _lives_on(demand: Demand, new: Sequence[Demand], tabled: Sequence[Demand], f
 def _fate_of_replaced(old: Demand, new: Demand, words: Words) -> Fate | None:
     if old.matcher == new.matcher and likeness(words[old], words[new]) >= _SAME_CHECK:
         return fate_of(old, new)  # The checked value only seems to be got in another way.
-    if _is_field(old, new):
+    if _is_field(old, new) or is_same_question(old, new):
         return "changed"
     if new.strength < old.strength or gains_wildcard(old, new):
         return "loosened"

@@ -65,12 +65,12 @@ def _is_repeated(finding: Finding, alike: Sequence[Finding]) -> bool:
 
 
 def _with_new_names(finding: Finding, alike: Sequence[Finding]) -> Finding:
-    """An import that takes another name is reported whole, and a long list of names is cut short."""
+    """An import that takes or comes to use another name is reported whole, and a long list of names is cut short."""
     known = {name for each in alike if each.place.path == finding.place.path for name in each.names}
     added = [name for name in finding.names if name and name not in known]
     if finding.subject != "import" or not 0 < len(added) < len(finding.names):
         return finding
-    return finding._replace(message=f"{finding.message}; newly imported: {listed(added)}")
+    return finding._replace(message=f"{finding.message}; the base had no such finding on {listed(added)}")
 
 
 def _without_path(finding: Finding, text: str) -> str:

@@ -47,7 +47,7 @@ def test_an_import_that_takes_another_name_says_which(make_branch):
 
     (finding,) = branch.report("--select", "internal-import")["findings"]
 
-    assert finding["message"].endswith("from behind `web`; newly imported: `grace`")
+    assert finding["message"].endswith("from behind `web`; the base had no such finding on `grace`")
 
 
 def test_an_old_import_may_take_a_name_that_would_not_block_by_itself(make_branch):
@@ -94,6 +94,16 @@ def test_the_imports_of_one_name_in_several_tests_are_one_finding(branch):
     branch.project.commit()
     branch.edit("tests/integration/test_local.py", "", test.format("c"))
     assert branch.found("HEAD") == []
+
+
+def test_a_text_that_gives_way_to_a_computed_one_is_no_looser_matcher(make_branch):
+    test = "from lend.fees import late_fee\ndef test_it(tmp_path):\n    assert late_fee(1).contains({})\n"
+    branch = make_branch({"tests/unit/test_fees.py": test.format("'fees.txt'")})
+    branch.project.write({"tests/unit/test_fees.py": test.format("tmp_path.resolve()")})
+
+    (finding,) = branch.report()["findings"]
+
+    assert "has an expected value changed" in finding["message"]
 
 
 def test_an_old_import_may_follow_a_name_that_the_product_changes(make_branch):
