@@ -96,7 +96,7 @@ class Checks:
         is_from_row = bool(self.old.rows) and any(len(each) > 1 or "|" in min(each) for each in old.expected)
         if fate == "changed" and is_from_row and (reads_alike or self._still.issuperset(old.values)):
             return True
-        if fate != "changed" and self._stands(old):
+        if self._stands(old):
             return True
         if fate == "lost" and (self._is_rolled_up(old) or self._is_moot(old)):
             return True
