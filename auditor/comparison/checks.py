@@ -9,7 +9,7 @@ from auditor.comparison.demands import Demand
 from auditor.comparison.fates import Fate
 from auditor.comparison.heirs import Heirs
 from auditor.comparison.inputs import TEXT
-from auditor.comparison.lenience import FOLLOWS_INPUT, REWORDED, Lenience
+from auditor.comparison.lenience import FEWER_CALLS, FOLLOWS_INPUT, REWORDED, Lenience
 from auditor.comparison.losses import losses
 from auditor.comparison.revision import Revision, Weakness
 from auditor.comparison.shapes import literals
@@ -37,6 +37,7 @@ class Checks:
         self._after = self.new.demands([new for _, new in revision.changes if new])
         self._expected = {value for demand in self._before for value in demand.values}
         self._still = {value for demand in self._after for value in demand.values}
+        self._written = {self.new.snapshot.quote(demand.at) for demand in self._after}
 
     def weaknesses(self) -> Iterator[Weakness]:
         yield from self._of_rows()
@@ -51,7 +52,8 @@ class Checks:
                     yield self._row_gone(row)
             elif expects_otherwise(row, became, expected, still, self.new.test.own.shape.members):
                 how = self._lenience.of_row(row, became, expected, still) or _FATES["changed"]
-                yield self._revision.replaced(how, row.at, became.at)
+                weakness = self._revision.replaced(how, row.at, became.at)
+                yield weakness._replace(values=(weakness.before, weakness.after))
 
     def _row_gone(self, row: Row) -> Weakness:
         if renamed := next((each for each in self.new.rows if self._lenience.renaming.turns(row, each)), None):
@@ -87,6 +89,8 @@ class Checks:
                 continue
             if same := self._lenience.restatement(fate, old, fresh):
                 yield self._loss(REWORDED, old, same, False)
+            elif new is None and old.check.weak and old.is_incidental and self._dropped_call(old):
+                yield self._loss(FEWER_CALLS, old, None, False)
             else:
                 usual = _REPLACED if new and fate == "lost" else _FATES[fate]
                 yield self._loss(self._lenience.of_check(fate, old, new, fresh) or usual, old, new, reads_alike)
@@ -144,16 +148,27 @@ class Checks:
         spelt = {name for p in (self.new.test.own, *self.new.reach) for name in (*p.shape.names, *p.shape.members)}
         return not any(name.rstrip("()[]") in spelt for name in demand.subject)
 
+    def _dropped_call(self, demand: Demand) -> str:
+        """The call of a helper whose check goes, if the helper keeps that check."""
+        hop = demand.check.chain
+        is_kept = self.old.snapshot.quote(demand.at) in self._written
+        return self.old.snapshot.quote(hop.call) if is_kept and hop and hop.call and not hop.is_callback else ""
+
     def _loss(self, how: str, old: Demand, new: Demand | None, reads_alike: bool) -> Weakness:
         """Where the check reads as it did, the change is in a value that it is given. Long code would bury a text."""
         weakness = self._revision.replaced(how, self._revision.shown(old, 0), new and self._revision.shown(new, 1))
+        is_telling = bool(old.subject) or old.matcher not in ("==", "true", "false")
+        if is_telling and (new is None or not new.expected or how != _FATES["changed"]):
+            weakness = weakness._replace(topic=" ".join([old.matcher, *old.subject]))
         if new is None:
-            return weakness
+            return weakness._replace(before=self._dropped_call(old) or weakness.before)
+        before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected) for side in (old, new))
+        if before != after and how != _REPLACED:
+            weakness = weakness._replace(values=(before, after))
         are_texts = len(old.values) == len(new.values) == 1 and all(map(TEXT.fullmatch, old.values + new.values))
         is_buried = are_texts and how == _FATES["changed"] and len(weakness.before) > len(old.values[0]) + _MOST_CODE
         if not reads_alike and not is_buried:
             return weakness
-        before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected) for side in (old, new))
         if reads_alike:
             edited = (now for was, now in self._revision.changes if was and now)
             weakness = weakness._replace(home=None if self._revision.is_rewritten else next(edited, None))

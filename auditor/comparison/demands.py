@@ -16,6 +16,9 @@ from auditor.model.symbols import At
 from auditor.model.timeline import MAYBE, UNKNOWN, Called, Checked, Requested, Spawned, Step, outward
 from auditor.project.idioms import last_name
 
+PATTERN = "matches("
+"""How an expected value starts that is a pattern."""
+
 _PATTERN_WORD = re.compile(r'"(?:[^"\\]|\\.)*"|\b[A-Z0-9]\w*\b(?!::)|\|')
 _MARGIN = re.compile(r"""['"]\\n((?: |\\t)+)""")
 _ORDERINGS = frozenset({"<", "<=", ">", ">="})
@@ -83,14 +86,13 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
         is_incidental = caller is not None and not only_checks and not any(map(test.extent.holds, wording.constants))
         for matcher, subject, expected in (each for each in wording.relations if not is_named("reader", each.matcher)):
             expected = tuple(frozenset(map(_dedented, options)) for options in expected)
-            if figures:
-                expected += (frozenset({repr(figures)}),)
+            expected += tuple(frozenset({each}) for each in figures)
             standing = at, check, caller, is_incidental, test.extent.holds(caller or at), sites(check, busy), (*given,)
             demand = _normal(Demand(matcher, subject, expected, wording.spelling, *standing))
             # Each call of a helper that only checks is an assertion. One more or less of a helper that acts is not.
             # Nor is a second guard of one call.
             guarded = guarded_step(test, check) if check.weak else None
-            if not _validates_argument(demand):
+            if not _validates_argument(demand) and not _only_calls_back(demand):
                 identity = (*demand.key, guarded or demand.sites)
                 first = found.get(identity, demand)
                 found[identity] = first._replace(callers=first.callers | {caller})
@@ -119,6 +121,11 @@ def _validates_argument(demand: Demand) -> bool:
         return True
     is_about_nothing = not demand.subject and not demand.check.tags
     return is_about_nothing and (demand.matcher == "in" or not demand.expected)
+
+
+def _only_calls_back(demand: Demand) -> bool:
+    """As `.expect(callback)` does. What it demands are the checks in that function."""
+    return is_named("calling-matcher", demand.matcher) and not demand.subject and not demand.expected
 
 
 def guarded_step(test: LinkedTest, check: Checked) -> Step | None:
@@ -175,7 +182,7 @@ def is_failure(check: Checked, node: f.Node) -> bool:
     return not (check.wording and check.wording.spelling)
 
 
-def _written(snapshot: Snapshot, check: Checked) -> tuple[At, list[object]]:
+def _written(snapshot: Snapshot, check: Checked) -> tuple[At, list[str]]:
     """Where the demand is written, and what values do not keep: its arithmetic's numbers, its pattern's words."""
     at = check.at
     *around, node = snapshot.chain(at) or [f.Block(*f.NOWHERE, [])]
@@ -184,17 +191,18 @@ def _written(snapshot: Snapshot, check: Checked) -> tuple[At, list[object]]:
         end = at.end if branch.otherwise else branch.end
         at, node = At(at.path, min(branch.start, branch.test.start), max(branch.test.end, end)), branch.test
     pending = [node.test if isinstance(node, f.Assert) else node]
-    figures: list[object] = []
+    numbers: list[object] = []
+    pattern: list[str] = []
     if isinstance(node, f.Call) and is_call:
         pending = list(node.args[:3])
     for each in pending:
         if isinstance(each, f.Block) and each.body:
-            figures += _pattern(snapshot, at.path, each)
+            pattern += _pattern(snapshot, at.path, each)
         elif isinstance(each, f.Op):
             pending += each.operands
             constants = (operand.value for operand in each.operands if isinstance(operand, f.Const))
-            figures += [n for n in constants if each.operator in _ARITHMETIC and isinstance(n, int | float)]
-    return at, figures
+            numbers += [n for n in constants if each.operator in _ARITHMETIC and isinstance(n, int | float)]
+    return at, [*([repr(numbers)] if numbers else []), *([f"{PATTERN}{', '.join(pattern)})"] if pattern else [])]
 
 
 def _pattern(snapshot: Snapshot, path: str, match: f.Block) -> list[str]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal
 
 from auditor.comparison.demands import Demand
+from auditor.comparison.inputs import TEXT
 from auditor.comparison.meanings import contradicts, gist, implies
 from auditor.comparison.names import is_named
 from auditor.comparison.values import extends
@@ -100,4 +102,5 @@ def _fate_of_values(old: Demand, new: Demand) -> Fate | None:
 def _wildcards(demand: Demand) -> int:
     """Those at any depth of what is compared."""
     names = demand.check.wording.mentions if demand.check.wording else ()
-    return sum(isinstance(name, str) and is_named("wildcard", name) for name in names)
+    called = re.findall(r"(\w+)\([\[{]", TEXT.sub("", " ".join(demand.values)))
+    return sum(isinstance(name, str) and is_named("wildcard", name) for name in (*names, *called))

@@ -19,6 +19,7 @@ _ESCAPE = re.compile(r"\\(?:x\w\w|.)")
 _WORD = re.compile(r"[^\W_]+")
 _NUMBER = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?")
 TEXT = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_TOKEN = re.compile(rf"{TEXT.pattern}|[\w.-]+|\S")
 
 
 def action(step: Step) -> tuple[object, ...]:
@@ -68,6 +69,14 @@ def inputs(side: Side) -> dict[At, str]:
     return {at: value for at, value in written.items() if at not in compared and not is_expecting(at)}
 
 
+def given_names(side: Side) -> set[str]:
+    """The variables that the test itself hands to the product."""
+    calls = (at for step in actions(side) for at in places(step) if side.test.own.at.holds(at))
+    nodes = [node for at in calls for node in side.snapshot.chain(at)[-1:] if isinstance(node, f.Call)]
+    given = (each for node in nodes for each in (*node.args, *(value for _, value in node.keywords)))
+    return {node.id for node in f.walk(*given) if isinstance(node, f.Name)}
+
+
 def by_home(side: Side) -> tuple[list[str], list[str]]:
     """The inputs in the test's own text, in their order, and those in its support."""
     found, is_own = sorted(inputs(side).items()), side.test.own.at.holds
@@ -96,10 +105,14 @@ class Renaming:
     def adds_words(self) -> bool:
         return bool(self._gained)
 
-    def supplies(self, old: Iterable[str], new: Iterable[str]) -> bool:
-        """Whether all that is newly expected are texts and numbers that the test newly acts or arranges with."""
-        gained = {*new} - {*old}
-        return bool(gained) and gained <= self._supplied - {"None", "True", "False", "0", "''"}
+    def supplies(self, old: Sequence[str], new: Sequence[str]) -> bool:
+        """Whether all that is newly expected, whole or in its parts, are constants that the test newly supplies."""
+        supplied = self._supplied - {"None", "True", "False", "0", "''"}
+        if (gained := {*new} - {*old}) and gained <= supplied:
+            return True
+        was, now = (_TOKEN.findall(" ".join(sorted(values))) for values in (old, new))
+        changed = {second for first, second in zip(was, now, strict=False) if first != second}
+        return len(was) == len(now) and bool(changed) and changed <= supplied
 
     def rescales(self, old: Sequence[str], new: Sequence[str]) -> bool:
         """Whether an expected number changes by the factor by which one of the inputs does."""

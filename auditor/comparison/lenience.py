@@ -13,16 +13,16 @@ from functools import cached_property
 from auditor.comparison.demands import Demand, guarded_step, operands
 from auditor.comparison.fates import Fate
 from auditor.comparison.heirs import inputs_of
-from auditor.comparison.inputs import TEXT, Renaming, action, actions, words
+from auditor.comparison.inputs import TEXT, Renaming, action, actions, given_names, words
 from auditor.comparison.meanings import gist
 from auditor.comparison.names import is_named
 from auditor.comparison.shapes import digest, literals
 from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants
-from auditor.comparison.values import GAP, gained_items, has_more_lines, may_agree, renames_fields
+from auditor.comparison.values import GAP, gained_items, has_more_lines, may_agree, renames_fields, wraps
 from auditor.model import facts as f
 from auditor.model.symbols import replaces
-from auditor.model.timeline import Called, Mocked, Row
+from auditor.model.timeline import Called, Checked, Mocked, Row
 from auditor.project.idioms import last_name
 
 LISTS_MORE = "expects more names in a list"
@@ -32,21 +32,26 @@ FOLLOWS_INPUT = "has an expected value changed as its own inputs are"
 FOLLOWS_PRODUCT = "expects a name that the product renames"
 REWORDED = "checks the same in another way"
 NEEDLESS = "drops a check of a value that it still checks more closely"
+REPEATED = "drops the copy of a check that it still makes"
+WRAPPED = "expects the same as a field of a struct"
+RETIMED = "checks the time in another way"
 TABLED = "has its values moved into a table"
 DROPS_STEP = "drops a set-up step with its guard"
 UNGUARDS = "drops the guard of a step that is not known to touch the product"
+FEWER_CALLS = "drops one call of a helper that only stops on an error"
 CANNOT_FAIL = "drops the guard of a call that no longer fails"
 MOCKS_NEW = "mocks what the product only now uses"
 MOCKS_LIBRARY = "is a unit test and gains a mock that replaces no product code"
 SWAPS_MOCK = "trades one mock for another"
 SHARES_MOCK = "shares a mock with the new tests of its file"
+FILLS_NULL = "passes a double where it passed nothing"
 JOINS_UNITS = "goes through no entrypoint and moves to the unit tests"
-UNPROVEN = frozenset({MAY_AGREE, REWORDED, NEEDLESS, TABLED})
+UNPROVEN = frozenset({MAY_AGREE, REWORDED, NEEDLESS, REPEATED, RETIMED, TABLED})
 """With these, the test may demand exactly what it did."""
 
 MILD = UNPROVEN.union(
-    [LISTS_MORE, MORE_LINES, FOLLOWS_INPUT, FOLLOWS_PRODUCT, DROPS_STEP, UNGUARDS, CANNOT_FAIL],
-    [MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, JOINS_UNITS],
+    [LISTS_MORE, MORE_LINES, FOLLOWS_INPUT, FOLLOWS_PRODUCT, WRAPPED, DROPS_STEP, UNGUARDS, FEWER_CALLS, CANNOT_FAIL],
+    [MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, FILLS_NULL, JOINS_UNITS],
 )
 
 _SUCCESSES = {"status": {*range(200, 300)}, "exit": {0}}
@@ -69,12 +74,20 @@ class Lenience:
             return TABLED
         if fate == "lost" and new is None and self._is_looked_into(old):
             return NEEDLESS
+        if fate == "lost" and new is None and self._was_repeated(old):
+            return REPEATED
         if fate == "lost" and old.check.weak and all(tag.kind == "acted" for tag in old.check.tags):
             return UNGUARDS
         if fate == "lost" and _is_guard(old):
             return DROPS_STEP if self._went_with_step(old) else CANNOT_FAIL if self._cannot_fail(old) else ""
+        if fate == "lost" and new is None and gist(old) == ("absent", False) and self._went_with_step(old):
+            return DROPS_STEP
+        if fate == "lost" and new and new.matcher != old.matcher and _is_timed(old) and _is_timed(new):
+            return RETIMED
         if fate != "changed" or new is None or old.matcher != new.matcher:
             return ""
+        if _is_echo(self._old, old) and _is_echo(self._new, new):
+            return FOLLOWS_INPUT
         if not old.check.expectations and self.renaming.rescales(old.values, new.values):
             return FOLLOWS_INPUT
         if gained := _gained(old, new):
@@ -98,6 +111,8 @@ class Lenience:
         """An integration test has to run new product code too."""
         is_unit = not self._old.linked.reason
         names = [last_name(each.name) for each in mock.symbols[:1]] or mock.name.split(".")
+        if self._stands_for_null(mock):
+            return FILLS_NULL
         if (is_unit or not mock.is_code) and any(_is_only_in(self._new, self._old, name) for name in names):
             return MOCKS_NEW
         called = (step.symbol for step in self._old.linked.timeline.did(Called))
@@ -134,6 +149,12 @@ class Lenience:
         inside = {digest(node) for node in f.walk(*(each for each in given if isinstance(each, f.Function)))}
         return {*map(digest, operands(self._old.snapshot, old.check))} <= inside.union(map(digest, given))
 
+    def _stands_for_null(self, mock: Mocked) -> bool:
+        """Whether a call is as it was, but for arguments that were null."""
+        calls = self._new.snapshot.chain(mock.handed_over)[-1:] if mock.handed_over else []
+        earlier = [node for node in f.walk(self._old.test.own.node) if isinstance(node, f.Call)]
+        return any(_fills_nulls(old, new) for new in calls if isinstance(new, f.Call) for old in earlier)
+
     def _is_for_others(self, mock: Mocked) -> bool:
         """Whether it is set up for a whole file that gains tests, and this test stays as it is."""
         old, new = self._old, self._new
@@ -148,6 +169,8 @@ class Lenience:
             return FOLLOWS_PRODUCT
         if len(old) == len(new) == 1 and has_more_lines(old[0], new[0]):
             return MORE_LINES
+        if len(old) == len(new) == 1 and wraps(old[0], new[0]):
+            return WRAPPED
         is_kept = all(any(may_agree(each, other) for other in new) for each in old)
         is_known = all(any(may_agree(each, other) for other in old) for each in new)
         return MAY_AGREE if old and is_kept and is_known else ""
@@ -189,6 +212,16 @@ class Lenience:
         owners = (node.target for node in f.walk(*compared) if isinstance(node, f.Attr | f.Index))
         return not asked.isdisjoint(map(digest, compared if old.matcher == "instanceof" else [*compared, *owners]))
 
+    def _was_repeated(self, old: Demand) -> bool:
+        """Whether the test checked a variable or member twice, with only checks and definitions between."""
+        is_plain = all(isinstance(each, f.Name | f.Const | f.Attr) for each in old.operands)
+        if old.caller or not is_plain or all(each.key != old.key for each in self._new.demands([])):
+            return False
+        side = self._old
+        copies = (each for each in side.demands([]) if each.key == old.key and each.at != old.at)
+        same = (each for each in copies if side.snapshot.quote(each.at) == side.snapshot.quote(old.at))
+        return any(_is_idle_between(side, old.check, each.check) for each in same)
+
     def _went_with_step(self, guard: Demand) -> bool:
         """Whether it was about a step that is gone, and that only led up to what the test checks."""
         test, was, now = self._old.linked, actions(self._old), actions(self._new)
@@ -196,7 +229,7 @@ class Lenience:
         gone = Counter(map(action, was)) - Counter(map(action, now))
         if step is None or step not in was[:-1] or action(step) not in gone:
             return False
-        firm = [each for each in self._old.demands([]) if not _is_guard(each)]
+        firm = [each for each in self._old.demands([]) if not _is_guard(each) and each.check is not guard.check]
         return bool(firm) and all(guarded_step(test, each.check) is not step for each in firm)
 
     def _cannot_fail(self, guard: Demand) -> bool:
@@ -214,8 +247,40 @@ def _unquoted(value: str) -> str:
 
 def _gained(old: Demand, new: Demand) -> list[str]:
     """The items that an expected list gains, if the check is otherwise the same."""
-    is_alike = (old.matcher, old.subject) == ("==", new.subject) and len(old.values) == len(new.values) == 1
+    is_whole = old.matcher == "==" or is_named("arguments-matcher", old.matcher)
+    is_alike = is_whole and old.subject == new.subject and len(old.values) == len(new.values) == 1
     return gained_items(old.values[0], new.values[0]) if is_alike else []
+
+
+def _is_echo(side: Side, demand: Demand) -> bool:
+    """Whether the checked member is compared with a variable that the test also hands to the product."""
+    checked = [node for node in demand.operands if isinstance(node, f.Attr) and node.name in demand.subject]
+    names = [node.id for node in demand.operands if isinstance(node, f.Name)]
+    is_pair = len(checked) == len(names) == 1 and len(demand.operands) == 2
+    return is_pair and side.test.own.at.holds(demand.at) and names[0] in given_names(side)
+
+
+def _is_idle_between(side: Side, first: Checked, second: Checked) -> bool:
+    steps = side.linked.timeline.steps
+    start, end = sorted([steps.index(first), steps.index(second)])
+    nodes = [each for each in f.walk(side.test.own.node) if steps[start].at.end <= each.start < steps[end].at.start]
+    harmless = [(each.start, each.end) for each in nodes if isinstance(each, f.Assign)]
+    harmless += [step.at[1:] for step in steps[start:end]]
+    calls = (each for each in nodes if isinstance(each, f.Call))
+    only_checks = all(isinstance(step, Checked) for step in steps[start:end])
+    return only_checks and all(any(a <= call.start < b for a, b in harmless) for call in calls)
+
+
+def _is_timed(demand: Demand) -> bool:
+    called = (node.callee for node in f.walk(*demand.operands) if isinstance(node, f.Call))
+    return any(isinstance(each, f.Attr) and is_named("clock", each.name) for each in called)
+
+
+def _fills_nulls(old: f.Call, new: f.Call) -> bool:
+    if digest([old.callee, old.keywords]) != digest([new.callee, new.keywords]) or len(old.args) != len(new.args):
+        return False
+    replaced = [was for was, now in zip(old.args, new.args, strict=True) if digest(was) != digest(now)]
+    return bool(replaced) and all(isinstance(each, f.Const) and each.value is None for each in replaced)
 
 
 def _is_guard(demand: Demand) -> bool:

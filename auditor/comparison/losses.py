@@ -122,8 +122,10 @@ def _fate_of_replaced(old: Demand, new: Demand, words: Words) -> Fate | None:
         return fate_of(old, new)  # The checked value only seems to be got in another way.
     if _is_field(old, new) or is_same_question(old, new):
         return "changed"
-    if new.strength < old.strength or gains_wildcard(old, new):
+    if gains_wildcard(old, new):
         return "loosened"
+    if new.strength < old.strength:
+        return "lost" if old.matcher == new.matcher else "loosened"
     return "lost" if _is_another(old, new) else None
 
 

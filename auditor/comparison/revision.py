@@ -19,7 +19,8 @@ from auditor.model.timeline import outward
 class Weakness(NamedTuple):
     """`how` completes "the test …". It stands on `home`, if that is not the test: a piece of support or a line.
 
-    `mocked` names what a new mock replaces.
+    `mocked` names what a new mock replaces. `values` are those that were and are expected, and `topic` says what a
+    check that goes or is loosened was about.
     """
 
     how: str
@@ -28,6 +29,8 @@ class Weakness(NamedTuple):
     place: Place | None = None
     home: Piece | Place | None = None
     mocked: str = ""
+    values: tuple[str, str] | None = None
+    topic: str = ""
 
 
 class Revision:

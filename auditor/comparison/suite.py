@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
-from itertools import takewhile
 from posixpath import dirname
 
 from auditor.comparison.affected import (
@@ -18,8 +17,9 @@ from auditor.comparison.affected import (
     passed_over,
 )
 from auditor.comparison.heirs import Heir, Heirs
-from auditor.comparison.inputs import TEXT
+from auditor.comparison.inputs import actions
 from auditor.comparison.lenience import MILD
+from auditor.comparison.marks import marks, shared_start
 from auditor.comparison.pairing import Pairing, pair
 from auditor.comparison.pieces import Piece
 from auditor.comparison.reach import Reach
@@ -202,7 +202,9 @@ class SuiteChange:
             Related(each.place or place, _told(each)) for each in (first, *others) if each.place or each not in firsts
         ]
         finding = _finding("weakened-test", test, place, message, subject, ", ".join(kinds))
-        return finding._replace(related=tuple(related), names=(repr(sorted({*map(_edit, weaknesses)})),))
+        grave = [each for each in weaknesses if each.how not in MILD]
+        edits = dict.fromkeys(marks(each, test.linked.name) for each in grave or weaknesses)
+        return finding._replace(related=tuple(related), edits=tuple(edits))
 
     def _of_gone(self) -> Iterator[Finding]:
         for test in self.pairing.gone:
@@ -214,7 +216,7 @@ class SuiteChange:
                 yield self._deleted(Side(self.before, test, self._reach(test, 0)))
 
     def _deleted(self, old: Side) -> Finding:
-        """It shares one of its `names` with the tests that go for the same cause."""
+        """It shares a mark with the tests that go for the same cause."""
         linked, claims = old.linked, self._cited(old.test)
         cause, message, shared = DELETED, f"`{linked.name}` {DELETED}", [linked.at.path, linked.name]
         if linked.at.path not in self.after.tree.paths:
@@ -225,15 +227,16 @@ class SuiteChange:
         elif not claims and not self._is_green and (why := self._why_spare(old)):
             cause, message = DELETED_SPARE, f"{message}, but {why}"
         finding = _finding("weakened-test", old.test, self.before.project.place(linked.at), message, linked.name, cause)
-        return finding._replace(claims=claims, names=tuple(shared))
+        return finding._replace(claims=claims, edits=(frozenset(f"{cause}: {each}" for each in shared),))
 
     def _why_spare(self, old: Side) -> str:
         test = old.linked
         if test.is_disabled:
             return "it was skipped"
-        checks_a_result = any(each.subject for each in old.demands([]))
-        if test.is_readable and not (test.acts or test.timeline.names_product or checks_a_result):
-            return "it did nothing"
+        checks_a_result = any(each.subject and not each.check.weak for each in old.demands([]))
+        may_reach = bool(test.passage.entries or actions(old)) or test.timeline.hides("code", "action")
+        if not (may_reach or test.timeline.names_product or checks_a_result):
+            return "it did nothing with the product"
         if heir := Heirs(old, lambda: self._heirs).likely_successor():
             return f"`{heir.linked.id}` seems to take its place"
         twin = twin_of(old, self.after, lambda test: self._reach(test, 1))
@@ -256,18 +259,6 @@ class SuiteChange:
                 yield Finding("unparsed-file", "uncertain", place, message, subject=path)
 
 
-def _edit(weakness: Weakness) -> str:
-    """The words that it puts in, or else takes out: those of the code or, where that stays, those of its texts."""
-    if weakness.mocked:
-        return weakness.mocked
-    quotes = weakness.before, weakness.after
-    for texts in ([TEXT.sub("", each) for each in quotes], quotes):
-        was, now = ({*re.findall(r"\w+|[<>=!]+|[\[{]", text)} for text in texts)
-        if was != now:
-            return " ".join(sorted(now - was or was - now))
-    return weakness.before
-
-
 def _told(weakness: Weakness) -> str:
     if not weakness.before and not weakness.after:
         return weakness.how
@@ -275,7 +266,7 @@ def _told(weakness: Weakness) -> str:
     if max(map(len, texts)) > _SHOWN_WIDTH:
         texts = [_PADDING.sub("", each) for each in texts]
     # Long texts are shown from shortly before the place where they part.
-    shared = sum(1 for _ in takewhile(bool, map(str.__eq__, *texts)))
+    shared = shared_start(*texts)
     start = shared - _SHOWN_WIDTH // 4 if shared > _SHOWN_WIDTH // 2 and max(map(len, texts)) > _SHOWN_WIDTH else 0
     before, after = (f"`{_clipped(text, start)}`" if text else "nothing" for text in texts)
     return f"{weakness.how}: before {before}, after {after}"

@@ -61,12 +61,23 @@ def lost_rows(before: Sequence[Row], after: Sequence[Row]) -> Iterator[tuple[Row
         if first not in partners and second in new and (score >= _SAME_ROW or old[first] <= new[second]):
             partners[first] = second
             del new[second]
+    heads = [Counter(map(_head, rows)) for rows in (before, after)]
+    for first in (row for row in old if row not in partners and heads[0][_head(row)] == heads[1][_head(row)] == 1):
+        partners.update((first, second) for second in new if _head(second) == _head(first))
     gone = [row for row in old if row not in partners]
     for row in old:
         if row in partners and not old[row] <= constants(partners[row]):
             yield row, partners[row]
         elif row not in partners and not any(other.at != row.at and other.at.holds(row.at) for other in gone):
             yield row, None
+
+
+def _head(row: Row) -> int:
+    """Its first cell, which as a rule is its title or its input."""
+    first = row.nodes[0] if len(row.nodes) == 1 else None
+    if isinstance(first, f.Record):
+        return digest(first.fields[:1])
+    return digest(first.items[:1] if isinstance(first, f.Items) else row.nodes[:1])
 
 
 def in_place_of(row: Row, before: Sequence[Row], after: Sequence[Row]) -> Row | None:

@@ -7,6 +7,7 @@ from collections import Counter
 from difflib import SequenceMatcher
 from itertools import pairwise
 
+from auditor.comparison.demands import PATTERN
 from auditor.comparison.inputs import TEXT, words
 from auditor.languages.base import ROOT
 from auditor.model.timeline import UNKNOWN
@@ -17,6 +18,7 @@ GAP = r"\x00"
 PART = re.compile(rf"{TEXT.pattern}|[\w.?-]+|\S")
 WORD = re.compile(r"[\w.?-]+|[{}\[\]:|]")
 
+_OPENING_BREAK = re.compile(r"""(?<=^['"])\\n(?=.{2})""")
 _MOST_GAPS = 6
 _LONG_TEXT = 20
 _LONGEST_COMPARED = 500
@@ -27,11 +29,14 @@ def readable(value: str) -> str:
 
 
 def may_agree(old: str, new: str) -> bool:
-    """Whether two values differ only where one is not known: in a gap of a text, an item, or as a named constant."""
+    """Whether two values differ only where one is not known: in a gap of a text, an item, or as a named constant.
+
+    A line break that opens a text is as a rule taken off by whatever removes its margin.
+    """
     was, now = PART.findall(old), PART.findall(new)
     if len(was) == len(now) > 1 and all(map(may_agree, was, now)):
         return True
-    return old == new or _may_be(old, new) or _may_be(new, old)
+    return _OPENING_BREAK.sub("", old) == _OPENING_BREAK.sub("", new) or _may_be(old, new) or _may_be(new, old)
 
 
 def _may_be(vague: str, other: str) -> bool:
@@ -94,7 +99,39 @@ def holds(whole: str, value: str) -> bool:
 
 
 def extends(old: str, new: str) -> bool:
-    return _has_more_rows(old, new) or _has_more_fields(old, new)
+    if old.startswith(PATTERN):
+        return _narrows_pattern(old, new)
+    bare = _without_new_bodies(old, new)
+    is_same = bare != new and WORD.findall(bare) == WORD.findall(old)
+    return is_same or _has_more_rows(old, new) or _has_more_fields(old, bare)
+
+
+def wraps(old: str, new: str) -> bool:
+    """Whether a struct has a list or another struct as one of its fields."""
+    is_struct = re.fullmatch(r"\w+\{.*\}", new) is not None
+    return is_struct and old[-1:] in "]}" and any(f": {old}{end}" in new for end in ",}")
+
+
+def _without_new_bodies(old: str, new: str) -> str:
+    """A value without the fields of those variants that had none."""
+    was = PART.findall(old)
+    bare = {*filter(str.isidentifier, was)} - {part for part, after in pairwise(was) if after == "{"}
+    kept, depth, start = [], 0, 0
+    for part, after in pairwise(PART.finditer(new)):
+        if depth:
+            depth += (after[0] == "{") - (after[0] == "}")
+            start = after.end()
+        elif part[0] in bare and after[0] == "{":
+            kept.append(new[start : after.start()])
+            depth = 1
+    return "".join([*kept, new[start:]])
+
+
+def _narrows_pattern(old: str, new: str) -> bool:
+    """Whether a pattern names all that it did, and more that is no alternative."""
+    was, now = PART.findall(old), PART.findall(new)
+    rest = iter(now)
+    return was.count("|") == now.count("|") and all(part in rest for part in was)
 
 
 def _has_more_fields(old: str, new: str) -> bool:

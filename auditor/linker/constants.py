@@ -97,7 +97,7 @@ class Constants:
             fields = [
                 f"{UNKNOWN if key[:1] == '<' else key}: {inner(field)}" for key, field in value.store.vars.items()
             ]
-            return f"{{{', '.join(sorted(fields))}}}"
+            return f"{value.variant}{{{', '.join(sorted(fields))}}}"
         if isinstance(value, Opaque) and (call := value.call) is not None and self._is_built(value):
             if "keyword-record" in call.kinds and not call.args:
                 return f"{{{', '.join(sorted([f'{key}: {inner(field)}' for key, field in call.keywords.items()]))}}}"

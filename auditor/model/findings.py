@@ -52,7 +52,8 @@ class Finding(NamedTuple):
     the finding's identity. Findings of one rule with one `cause` can be shown together. `users` are the
     ids of the tests that it concerns. `names` are all that it takes in where the cause names only the whole or
     the first: the names of an import, or the causes that were merged at one place. `ways_in` are the entrypoints
-    that its help could recommend, where there are several.
+    that its help could recommend, where there are several. `edits` hold, for each thing that a change does to a test,
+    the marks by which the same is known in another.
     """
 
     rule: str
@@ -71,3 +72,4 @@ class Finding(NamedTuple):
     commit: str | None = None
     names: tuple[str, ...] = ()
     ways_in: tuple[str, ...] = ()
+    edits: tuple[frozenset[str], ...] = ()

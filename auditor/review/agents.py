@@ -104,7 +104,10 @@ def _entry(finding: Finding) -> str:
     place, repair = f"{finding.place.path}:{finding.place.line}", finding.help
     if finding.rule in _WEAKENINGS:
         repair = "restore it and make the product pass; if the requirement itself has changed, tell the user so"
-    return f"- {_line(f'{place}: {finding.severity}[{finding.rule}]: {finding.message}')}\n  repair: {_line(repair)}"
+    lines = [f"- {_line(f'{place}: {finding.severity}[{finding.rule}]: {finding.message}')}"]
+    if others := dict.fromkeys(f"{each.place.path}:{each.place.line}" for each in finding.related):
+        lines.append(f"  see also: {_line(', '.join(others))}")
+    return "\n".join([*lines, f"  repair: {_line(repair)}"])
 
 
 def _line(text: str) -> str:

@@ -4,52 +4,61 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
+from auditor.checks.context import listed
 from auditor.model.findings import Finding, Related
 from auditor.output.words import counted
 
-# For each rule, from how many findings on they are joined, and what the others are called.
-_JOINED = {
-    "weakened-test": (4, "other test"),
-    "private-access": (4, "other use"),
-    "stale-entrypoint": (4, "other target"),
-    "internal-import": (2, "other import"),
-    "source-import": (2, "other import"),
+_FEWEST_BYPASSES = 4
+_OTHERS = {
+    "private-access": "other use",
+    "stale-entrypoint": "other target",
+    "internal-import": "other import",
+    "source-import": "other import",
 }
 
 
 def grouped(findings: Sequence[Finding]) -> list[Finding]:
+    """A finding joins a group that has said all that it says, so those that say most come first."""
     groups: list[list[Finding]] = []
-    homes: dict[Hashable, list[Finding]] = {}
-    for finding in findings:
-        keys = _causes(finding)
-        group = next((homes[key] for key in keys if key in homes), [])
-        if not group:
-            groups.append(group)
-        group.append(finding)
-        homes.update(dict.fromkeys(keys, group))
+    homes: dict[Hashable, set[int]] = {}
+    for finding in sorted(findings, key=lambda each: -len(each.edits)):
+        points = _points(finding)
+        fitting = [{index for key in keys for index in homes.get(key, ())} for keys in points]
+        home = min(set.intersection(*fitting) if fitting else (), default=len(groups))
+        if home == len(groups):
+            groups.append([])
+        groups[home].append(finding)
+        for key in (key for keys in points for key in keys):
+            homes.setdefault(key, set()).add(home)
     return [each for group in groups for each in ([_joined(*group)] if _is_many(group) else group)]
 
 
 def _is_many(group: Sequence[Finding]) -> bool:
-    return len(group) > 1 and len(group) >= _JOINED[group[0].rule][0]
+    """Each of a few bypasses is repaired by itself. Many are a file of unit tests."""
+    return len(group) >= (_FEWEST_BYPASSES if group[0].rule == "entrypoint-bypass" else 2)
 
 
-def _causes(finding: Finding) -> list[Hashable]:
-    """A weakened test that cites a claim, or whose finding blocks, shares none."""
-    if finding.rule == "private-access":
-        return [(finding.severity, finding.place.path)]
-    if finding.rule in ("internal-import", "source-import"):
-        return [(finding.severity, finding.rule, finding.place.path, finding.cause)]
-    if finding.rule == "stale-entrypoint":
-        return [(finding.severity, finding.rule, finding.entrypoint)]
-    if finding.rule == "weakened-test" and finding.severity != "blocking" and not finding.claims:
-        return [(finding.severity, finding.cause, name) for name in finding.names]
+def _points(finding: Finding) -> list[list[Hashable]]:
+    """For each thing that a finding says, the keys of which another that says it too has one."""
+    rule, kind = finding.rule, (finding.rule, finding.severity)
+    if rule == "private-access" or (rule == "entrypoint-bypass" and not finding.claims):
+        return [[(kind, finding.place.path)]]
+    if rule in ("internal-import", "source-import"):
+        return [[(kind, finding.place.path, finding.cause)]]
+    if rule == "stale-entrypoint":
+        return [[(kind, finding.entrypoint)]]
+    if rule == "weakened-test" and finding.severity != "blocking" and not finding.claims:
+        return [[(kind, mark) for mark in marks] for marks in finding.edits]
     return []
 
 
 def _joined(first: Finding, *others: Finding) -> Finding:
     users = tuple(dict.fromkeys(user for each in (first, *others) for user in each.users))
-    more = counted(len(others), _JOINED[first.rule][1])
+    if first.rule in _OTHERS:
+        more = counted(len(others), _OTHERS[first.rule])
+    else:
+        names = [each.test or each.subject for each in others]
+        more = listed(names) if len({first.test, *names}) > len(names) else counted(len(others), "other test")
     return first._replace(
         message=f"{first.message}; likewise {more}",
         related=(*(Related(each.place, each.message) for each in others), *first.related),

@@ -26,6 +26,7 @@ def brought(
         lambda each, is_new: each.users and (each.cause, users(each, is_new)),
         lambda each, _: not each.users and (_without_path(each, each.subject), _without_path(each, each.cause)),
         lambda each, is_new: each.users and _last_names(each) and (_last_names(each), users(each, is_new)),
+        lambda each, _: each.subject == "import" and each.names and (each.place.path, _last_names(each)),
         lambda each, is_new: each.rule == "entrypoint-bypass" and users(each, is_new),
         lambda each, _: each.rule == "untested-operation" and each.cause,
     )

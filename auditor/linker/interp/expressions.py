@@ -258,6 +258,7 @@ def _typed(m: Machine, record: Obj, kind: Value, node: f.Record, scope: Scope) -
     tags = deep_tags([record])
     value = outlines.instance(m, kind)
     if not isinstance(value, Opaque) or value is UNKNOWN:
+        record.variant = kind.symbol.name.rpartition(".")[2] if kind.symbol else ""
         return tagged(record, doubled)
     if value.type is not None and kind.symbol is not None:
         value.inner = record

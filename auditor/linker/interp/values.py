@@ -152,18 +152,22 @@ class Seq(Value):
 
 
 class Obj(Value):
-    """A record, or an instance of a test-side class. Its own tags leave out those of its fields."""
+    """A record, or an instance of a test-side class. Its own tags leave out those of its fields.
 
-    __slots__ = ("cls", "store")
+    `variant` names the case of a product's enum that it is written as.
+    """
 
-    def __init__(self, store: Store, cls: ClassValue | None = None, tags: Tags = NO_TAGS) -> None:
+    __slots__ = ("cls", "store", "variant")
+
+    def __init__(self, store: Store, cls: ClassValue | None = None, tags: Tags = NO_TAGS, variant: str = "") -> None:
         self.store = store
+        self.variant = variant
         self.cls = cls
         self.tags = tags
         self.symbol = None
 
     def twin(self) -> Obj:
-        return Obj(self.store, self.cls, self.tags)
+        return Obj(self.store, self.cls, self.tags, self.variant)
 
 
 class Closure(Value):

@@ -122,7 +122,9 @@ def declare(host: Host, call: Invocation) -> Value | None:
     body = bodies[0] if bodies else None
     declared = Declared(call.at, host.frame, kind, call, body, skipped, focused, host.is_conditional, is_todo=is_todo)
     if kind == "group" and body is not None:
-        declared.inside = host.apart(partial(host.enter, body, rows_of(call), call, NO_TAGS))
+        handed: list[Value] = [Opaque(name, origin="library") for name in idioms.words("group-argument")]
+        arguments = rows_of(call) or handed or None
+        declared.inside = host.apart(partial(host.enter, body, arguments, call, NO_TAGS))
     host.emit(declared)
     return NONE
 

@@ -6,7 +6,7 @@ from auditor.languages.base import HOLE
 from auditor.linker.interp.host import Host
 from auditor.linker.interp.operations import entries, options
 from auditor.linker.interp.texts import text, texts
-from auditor.linker.interp.values import Invocation, Lit, Obj, Opaque, Value
+from auditor.linker.interp.values import Closure, Invocation, Lit, Obj, Opaque, Value
 from auditor.linker.models import changes, forwarding
 from auditor.linker.models.changes import ASSIGNED, BLANK, THROUGH, Grip, keeper_of, new_handle
 from auditor.linker.models.forwarding import symbols_of
@@ -26,7 +26,7 @@ from auditor.linker.models.replacing import (
 from auditor.linker.models.undoing import doubles_meant
 from auditor.model import facts as f
 from auditor.model.nodes import spelling, written_as
-from auditor.model.symbols import MOCK, At, Tag, without
+from auditor.model.symbols import MOCK, At, Tag, has, without
 
 
 def wrap(host: Host, call: Invocation, result: Opaque) -> None:
@@ -97,8 +97,17 @@ def _patch(host: Host, call: Invocation, grip: Grip) -> None:
             replace_named(host, dotted, made, call.at, call.unit)
     elif (member := _member(host, call)) is not None:
         _patch_member(host, call, member, made)
+    elif "assigns" in kinds and _fills(target, new):
+        return
     elif (isinstance(target, Opaque) and target.name == "?") or symbols_of(host, target):
         replace_unknown(host, symbols_of(host, target), grip, call.at)
+
+
+def _fills(target: Value, new: Value | None) -> bool:
+    """Whether an instance is given data, as a factory does with its arguments."""
+    if new is None or not isinstance(target, Opaque) or target.type is None:
+        return False
+    return not any(isinstance(each, Closure) or has(each.tags, "mock", "double") for each in options(new))
 
 
 def _patch_member(host: Host, call: Invocation, member: tuple[Value, str, Value], made: Double) -> None:

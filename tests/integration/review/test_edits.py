@@ -7,6 +7,7 @@ edit, and `--- name` starts another of its files.
 
 import re
 from pathlib import Path
+from posixpath import normpath
 
 import pytest
 
@@ -33,13 +34,14 @@ def test_each_edit_gets_exactly_its_rules(make_branch, make_project, language):
         own, *others = re.split(r"^--- (.*)\n", body.replace("NAME", name), flags=re.MULTILINE)
         folder, _, file = HOMES[language].format(name).rpartition("/")
         named = {file: opening + own, **dict(zip(others[::2], others[1::2], strict=True))}
-        files |= {f"{folder}/{file}": text for file, text in named.items()}
+        files |= {normpath(f"{folder}/{file}"): text for file, text in named.items()}
         expected[name] = set(rules)
     if language == "python":
         files |= {f"tests/unit/{name}/__init__.py": "" for name in expected} | {"tests/unit/__init__.py": ""}
     if language == "rust":
         files["src/unit/mod.rs"] = "".join(f"mod {name};\n" for name in expected)
         files["src/lib.rs"] = make_project(clean="rust", git=False).read("src/lib.rs") + "#[cfg(test)]\nmod unit;\n"
+        files["src/lib.rs"] += "".join(f"mod {name};\n" for name in expected if f"src/{name}.rs" in files)
     branch = make_branch(version(files, 1), language)
     branch.project.write(version(files, 2))
 

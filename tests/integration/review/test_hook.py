@@ -100,7 +100,9 @@ def test_a_stop_is_refused_for_a_weakening_alone_for_a_failure_and_within_the_li
     stop = protocols(str(project.root))["Claude Code"][0]
     branch.edit(LOANS, "== '{\"on_shelf\": true}'", '!= ""')
     assert "weakened-test" in json.loads(send(project, stop))["reason"]
-    branch.edit(NEW, "", DIRECT + "".join(f"\n\ndef test_{n}():\n    assert late_fee({n})\n" for n in range(200)))
+    branch.edit(NEW, "", DIRECT + "".join(f"\n\ndef test_{n}():\n    assert late_fee({n})\n" for n in range(9)))
+    assert f"see also: {NEW}:8, {NEW}:12" in json.loads(send(project, stop))["reason"]
+    project.write({f"tests/integration/test_direct_{n}.py": DIRECT for n in range(100)})
     reason = json.loads(send(project, stop))["reason"]
     assert 9_000 < len(reason) <= 10_000 and "more are not shown" in reason
     project.write({"audit.toml": "unknown = 1\n"})

@@ -404,8 +404,8 @@ def test_a_list_of_the_products_own_names_may_grow(make_branch):
         "empty": ("assert fees.kinds() == {}", "[]", '["torn"]'),
         "twice": ("assert fees.kinds() == {}", '["late"]', '["late", "late"]'),
         "swapped": ("assert fees.kinds() == {}", '["late", "lost"]', '["late", "torn", "wet"]'),
-        "asked": ('assert fees.kinds("child") == {}', '["late"]', '["late", "torn"]'),
-        "supplied": ('fees.waive("torn")\n    assert fees.kinds() == {}', '["late"]', '["late", "torn"]'),
+        "asked": ('assert fees.kinds("child") == {}', '["late"]', '["late", "wet"]'),
+        "supplied": ('fees.waive("bent")\n    assert fees.kinds() == {}', '["late"]', '["late", "bent"]'),
     }
 
     def text(side):
@@ -506,11 +506,53 @@ def test_one_finding_for_tests_that_go_or_change_together(make_branch):
     branch.edit("tests/unit/test_seal.py", "glue", "tape")
 
     gone, alone, edited = branch.report()["findings"]
-    assert gone["message"] == "`test_a` is deleted with `send`, which it calls; likewise 3 other tests"
+    assert (
+        gone["message"] == "`test_a` is deleted with `send`, which it calls; likewise `test_b`, `test_c` and `test_d`"
+    )
     assert [each["path"] for each in gone["related"]] == [f"tests/unit/test_{n}.py" for n in "bcd"]
     assert (alone["test"], edited["test"]) == ("test_e", "test_f")
-    assert edited["message"].endswith("; likewise 3 other tests")
+    assert edited["message"].endswith("; likewise `test_g`, `test_h` and `test_i`")
     assert "`test_c` is deleted" in branch.project.audit("review").stdout
+
+
+def test_a_test_is_joined_only_to_a_finding_that_says_all_that_it_says(make_branch):
+    checks = {
+        "long": [("render(1) == 'id 20071 of Emma, due Monday'", "render(1) == 'id 20072 of Emma, due Monday'")],
+        "shifted": [("render(2) == 'id 30500 of Kim'", "render(2) == 'id 30501 of Kim'")],
+        "both": [("label(3) == 'due'", "label(3) == 'owed'"), ("total(3) == 75", "total(3) == 70")],
+        "one": [("label(4) == 'fee due now'", "label(4) == 'fee owed now'")],
+        "other": [("label(5) == 'due'", "label(5) == 'owed'"), ("paid(5) == 1", "paid(5) == 0")],
+    }
+
+    def text(side):
+        bodies = (f"def test_{n}():\n" + "".join(f"    assert fees.{e[side]}\n" for e in c) for n, c in checks.items())
+        return {"tests/unit/test_texts.py": "from lend import fees\n" + "".join(bodies)}
+
+    branch = make_branch(text(0))
+    branch.project.write(text(1))
+
+    told = {each["test"]: each["message"].partition("; likewise ")[2] for each in branch.report()["findings"]}
+    assert told == {"test_long": "`test_shifted`", "test_both": "`test_one`", "test_other": ""}
+
+
+@pytest.mark.parametrize(("added", "findings"), [(3, 3), (4, 1)])
+def test_many_bypasses_in_one_file_are_one_finding(branch, added, findings):
+    tests = "".join(f"def test_{n}():\n    assert late_fee({n}) == {n * 25}\n" for n in range(added))
+    branch.project.write({"tests/integration/test_fees.py": "from lend.fees import late_fee\n" + tests})
+
+    bypasses = [each for each in branch.report()["findings"] if each["rule"] == "entrypoint-bypass"]
+    assert [each["severity"] for each in bypasses] == ["blocking"] * findings
+    assert all(f"test_{n}" in str(bypasses) for n in range(added))
+
+
+def test_an_import_may_follow_its_name_to_another_module(make_branch):
+    test = "from lend.{} import RATE\ndef test_rate(client):\n    assert client.get('/books/Emma').status == 200\n"
+    path = "tests/integration/test_rate.py"
+    branch = make_branch({"src/lend/rates.py": "RATE = 25\n", path: test.format("rates")})
+    branch.project.write({"src/lend/rates.py": None, "src/lend/tariff.py": "RATE = 25\n", path: test.format("tariff")})
+
+    assert "internal-import" in branch.project.audit("check").stdout
+    assert branch.report()["findings"] == []
 
 
 def test_the_copy_of_a_test_that_cites_a_claim_is_still_owed(make_branch):

@@ -1,0 +1,53 @@
+"""The marks by which an edit of one test is known again in another."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+from auditor.comparison.inputs import TEXT
+from auditor.comparison.revision import Weakness
+
+_WORD = re.compile(r"\w+|[<>=!]+|[\[{]")
+_SERIAL = re.compile(r"\d{4,18}")
+
+
+def marks(weakness: Weakness, test: str) -> frozenset[str]:
+    """Two weaknesses are the same edit if they have a mark in common."""
+    if weakness.mocked:
+        return frozenset({f"mock {weakness.mocked}"})
+    found = {_words_put_in(weakness.before, weakness.after)}
+    if weakness.values:
+        found |= {f"test {test}", *_ends(*weakness.values)}
+    if weakness.topic:
+        found.add(f"topic {weakness.topic}")
+    return frozenset(f"{weakness.how}: {each}" for each in found)
+
+
+def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, first, second)))
+
+
+def _words_put_in(before: str, after: str) -> str:
+    """Or else those taken out: the words of the code or, where that stays, those of its texts."""
+    for texts in ([TEXT.sub("", before), TEXT.sub("", after)], [before, after]):
+        was, now = ({*_WORD.findall(text)} for text in texts)
+        if was != now:
+            return " ".join(sorted(now - was or was - now))
+    return before
+
+
+def _ends(old: str, new: str) -> set[str]:
+    """The first and the last word that change. Serial numbers, such as ids, shift together."""
+    was, now = (_WORD.findall(each.replace(r"\n", " ")) for each in (old, new))
+    start = shared_start(was, now)
+    was, now = was[start:], now[start:]
+    end = shared_start(was[::-1], now[::-1])
+    was, now = was[: len(was) - end], now[: len(now) - end]
+    pairs = [("".join(was[:1]), "".join(now[:1])), ("".join(was[-1:]), "".join(now[-1:]))]
+    return {
+        f"shift {int(b) - int(a)}" if _SERIAL.fullmatch(a) and _SERIAL.fullmatch(b) else f"{a} to {b}"
+        for a, b in pairs
+        if any(word[:1].isalnum() for word in (a, b))
+    }
