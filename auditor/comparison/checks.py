@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from auditor.comparison.conditions import Conditions
 from auditor.comparison.demands import Demand
 from auditor.comparison.fates import Fate
 from auditor.comparison.heirs import Heirs
-from auditor.comparison.inputs import TEXT
-from auditor.comparison.lenience import FEWER_CALLS, FOLLOWS_INPUT, REWORDED, Lenience
+from auditor.comparison.inputs import TEXT, places
+from auditor.comparison.lenience import Lenience
 from auditor.comparison.losses import losses
+from auditor.comparison.mildness import FEWER_CALLS, FOLLOWS_INPUT, MAY_AGREE, REWORDED
+from auditor.comparison.names import is_named
 from auditor.comparison.revision import Revision, Weakness
 from auditor.comparison.shapes import literals
+from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants, expects_otherwise, in_place_of, is_same, lost_rows
 from auditor.comparison.values import readable
 from auditor.model import facts as f
-from auditor.model.timeline import Row
+from auditor.model.timeline import Checked, Row
 
 _MOST_CODE = 120
 _REPLACED = "has an assertion replaced"
@@ -85,22 +89,26 @@ class Checks:
         fresh = [each for each in self._after if quotes[each] not in known]
         for fate, old, new in losses(self._before, self._after, quotes.__getitem__):
             reads_alike = new is not None and quotes[old] == quotes[new]
-            if self._is_no_loss(fate, old, reads_alike):
+            if self._is_no_loss(fate, old, new, reads_alike):
                 continue
             if same := self._lenience.restatement(fate, old, fresh):
                 yield self._loss(REWORDED, old, same, False)
-            elif new is None and old.check.weak and old.is_incidental and self._dropped_call(old):
+            elif reads_alike and new and new.matcher != old.matcher and old.values and not new.values:
+                yield self._loss(MAY_AGREE, old, new, reads_alike)
+            elif new is None and self._went_with_call(old):
                 yield self._loss(FEWER_CALLS, old, None, False)
             else:
                 usual = _REPLACED if new and fate == "lost" else _FATES[fate]
                 yield self._loss(self._lenience.of_check(fate, old, new, fresh) or usual, old, new, reads_alike)
 
-    def _is_no_loss(self, fate: Fate, old: Demand, reads_alike: bool) -> bool:
+    def _is_no_loss(self, fate: Fate, old: Demand, new: Demand | None, reads_alike: bool) -> bool:
         """A value that comes from a table is judged with its row."""
         is_from_row = bool(self.old.rows) and any(len(each) > 1 or "|" in min(each) for each in old.expected)
         if fate == "changed" and is_from_row and (reads_alike or self._still.issuperset(old.values)):
             return True
-        if self._stands(old):
+        if self._stands(old) or (is_named("counting-matcher", old.matcher) and self._needs_no_count(old, new)):
+            return True
+        if new is None and self._is_made_as_often(old):
             return True
         if fate == "lost" and (self._is_rolled_up(old) or self._is_moot(old)):
             return True
@@ -110,13 +118,20 @@ class Checks:
         """The checks that are the same, and that more conditions can now pass by."""
         was, now = (Conditions(side.snapshot, side.snapshot.run(side.test)) for side in (self.old, self.new))
         for key in dict.fromkeys(each.key for each in self._after if not each.check.when.certain):
-            old = [was.of(each.check) for each in self._before if each.key == key and not each.is_incidental]
+            old = [was.of(each.check) for each in self._before if each.key == key and not self._is_aside(each)]
             new = [now.of(each.check) for each in self._after if each.key == key]
             known = {self.old.snapshot.quote(at) for each in old for at in each}
             for earlier, later in zip(sorted(old, key=len), sorted(new, key=len), strict=False):
                 fresh = [at for at in later if self.new.snapshot.quote(at) not in known]
                 if len(later) > len(earlier) and fresh:
                     yield self._revision.gained("has a check put behind a condition", fresh[0])
+
+    def _is_aside(self, demand: Demand) -> bool:
+        """Whether support makes it for its own sake, and not of what the product gave."""
+        check = demand.check
+        is_private = not check.tags and not demand.expected
+        is_guard = check.weak and all(tag.kind == "acted" for tag in check.tags)
+        return demand.is_incidental or ((is_private or is_guard) and not self.old.test.own.at.holds(demand.at))
 
     def _stands(self, demand: Demand) -> bool:
         """Whether a check that spells out what it expects is still made as written, and is only understood less."""
@@ -127,6 +142,28 @@ class Checks:
         was = [each for each in self._before if old.quote(each.at) == quote]
         now = [each for each in self._after if new.quote(each.at) == quote]
         return len(now) >= len(was) and all(not each.expected and each.matcher in ("true", "false") for each in now)
+
+    def _needs_no_count(self, old: Demand, new: Demand | None) -> bool:
+        """Whether the number of checks that are to run follows the checks, or all of them run for certain."""
+        if new is not None and new.matcher == old.matcher:
+            was, now = (sum(map(int, re.findall(r"\d{1,9}", " ".join(each.values)))) for each in (old, new))
+            if now >= was or len(self._after) < len(self._before):
+                return True
+        return all(each.check.when.certain for each in self._after)
+
+    def _is_made_as_often(self, demand: Demand) -> bool:
+        """Whether a helper's check and the calls to it read as they did, and are only understood otherwise."""
+
+        def ways(side: Side, check: Checked) -> tuple[str, ...]:
+            return tuple(map(side.snapshot.quote, places(check)))
+
+        way = ways(self.old, demand.check)
+        had, has = (
+            sum(ways(side, each) == way for each in side.linked.timeline.reached(Checked) if not each.vacuous)
+            for side in (self.old, self.new)
+        )
+        helper = self._revision.home(demand.check.at, 0)
+        return demand.caller is not None and helper is None and has >= had
 
     def _is_rolled_up(self, demand: Demand) -> bool:
         """Whether copies of a check became one, which is made for each row of a new table."""
@@ -147,6 +184,12 @@ class Checks:
             return False
         spelt = {name for p in (self.new.test.own, *self.new.reach) for name in (*p.shape.names, *p.shape.members)}
         return not any(name.rstrip("()[]") in spelt for name in demand.subject)
+
+    def _went_with_call(self, demand: Demand) -> bool:
+        """Whether a helper that acts only stops on an error there, and the test calls it less often."""
+        if not demand.is_incidental or not (demand.check.weak or not (demand.subject or demand.expected)):
+            return False
+        return bool(self._dropped_call(demand)) or self._revision.home(demand.at, 0) is None
 
     def _dropped_call(self, demand: Demand) -> str:
         """The call of a helper whose check goes, if the helper keeps that check."""

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from auditor.comparison.demands import is_failure
+from auditor.comparison.demands import is_failure, is_idle
 from auditor.comparison.names import is_named
 from auditor.comparison.shapes import digest
 from auditor.comparison.snapshot import Snapshot
@@ -25,7 +25,7 @@ class Conditions:
         """`starts` are the places where a hook starts the tests, which count as checks."""
         self._snapshot = snapshot
         self._returns_status = bool(starts)
-        checks = [check for check in test.timeline.reached(Checked) if not check.vacuous] if test else []
+        checks = [check for check in test.timeline.reached(Checked) if not is_idle(check)] if test else []
         self._sure = [check for check in checks if check.wording and _is_definite(check.wording)]
         self._checking = {at for check in checks for at in _places(check)} | {*starts}
 

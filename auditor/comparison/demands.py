@@ -68,6 +68,11 @@ class Demand(NamedTuple):
             return 3
         return 2 if self.matcher not in ("!=", "true", "or") and (self.expected or self.subject[1:]) else 1
 
+    def reads(self, operand: f.Node) -> bool:
+        """Whether it is the member or the call that gives the checked value."""
+        member = operand.callee if isinstance(operand, f.Call) else operand
+        return isinstance(member, f.Attr) and any(member.name == name.removesuffix("()") for name in self.subject)
+
 
 def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> list[Demand]:
     """Checks that cannot fail demand nothing, and neither does merely passing an error on."""
@@ -75,7 +80,7 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
     acting, busy = {_caller(test, step) for step in _actions(test)}, acting_functions(test)
     for check in checks:
         wording = check.wording
-        if wording is None or check.vacuous or wording.passes_on:
+        if wording is None or is_idle(check) or wording.passes_on:
             continue
         at, figures = _written(snapshot, check)
         given = operands(snapshot, check)
@@ -99,8 +104,19 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
     return list(found.values())
 
 
+def is_idle(check: Checked) -> bool:
+    """One that always holds may still show that a callback ran."""
+    always_holds = check.wording is not None and is_named("idle-matcher", check.wording.spelling)
+    return bool(check.vacuous) or (always_holds and not any(hop.is_callback for hop in outward(check.chain)))
+
+
 def _actions(test: LinkedTest) -> list[Step]:
-    return [step for kind in (Requested, Spawned, Called) for step in test.timeline.did(kind)]
+    """A helper that asserts may use the product to do so."""
+    timeline = test.timeline
+    calls = (
+        c for c in timeline.did(Called) if not any(is_named("asserting-helper", h.label) for h in outward(c.chain))
+    )
+    return [*timeline.did(Requested), *timeline.did(Spawned), *calls]
 
 
 def acting_functions(test: LinkedTest) -> set[f.Function]:

@@ -84,6 +84,8 @@ def _admits_more(old: Demand, new: Demand) -> bool:
 def _fate_of_values(old: Demand, new: Demand) -> Fate | None:
     if len(new.expected) < len(old.expected):
         # A constant may have given way to a value that is computed, and that cannot be compared.
+        if old.matcher == new.matcher == "==" and not new.expected:
+            return "changed"
         if len(new.subject) > len(old.subject) or old.matcher == "==":
             return None
         return "changed" if len(new.operands) == len(old.operands) else "loosened"

@@ -11,6 +11,7 @@ from auditor.comparison.shapes import constant_nodes
 from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants
 from auditor.model import facts as f
+from auditor.model.linked import LinkedTest
 from auditor.model.nodes import spelling
 from auditor.model.symbols import At
 from auditor.model.timeline import Called, Checked, Commanded, Operated, Requested, Row, Spawned, Step, outward
@@ -35,6 +36,13 @@ def action(step: Step) -> tuple[object, ...]:
 
 def actions(side: Side) -> list[Step]:
     return [step for step in side.linked.timeline.steps if action(step) and step.phase != "clean-up"]
+
+
+def is_aloof(test: LinkedTest) -> bool:
+    """Whether it is seen to do nothing with the product."""
+    timeline = test.timeline
+    may_reach = bool(test.passage.entries) or timeline.names_product or timeline.hides("code", "action")
+    return not may_reach and not any(map(action, timeline.steps))
 
 
 def places(step: Step) -> list[At]:
@@ -94,8 +102,8 @@ class Renaming:
         # A word may leave the test and come to its set-up for another reason.
         for before, after in zip(by_home(old), by_home(new), strict=True):
             was, now = Counter(words(before)), Counter(words(after))
-            self._lost.update(was - now)
-            self._gained.update(now - was)
+            self._lost.update(map(str.lower, was - now))
+            self._gained.update(map(str.lower, now - was))
             # A row's numbers cannot be told apart into those that are given and those that are expected.
             if not new.rows:
                 self._supplied.update(Counter(after) - Counter(before))
@@ -124,13 +132,14 @@ class Renaming:
         old, new = sorted(old), sorted(new)
         was, now = Counter(words(old)), Counter(words(new))
         is_built_alike = sorted(TEXT.sub("", each) for each in old) == sorted(TEXT.sub("", each) for each in new)
-        return is_built_alike and was != now and (was - now).keys() <= self._lost and (now - was).keys() <= self._gained
+        lost, gained = ({word.lower() for word in each} for each in (was - now, now - was))
+        return is_built_alike and was != now and lost <= self._lost and gained <= self._gained
 
     def turns(self, old: Row, new: Row) -> bool:
         """Whether a row is another under a new name: the renaming explains it, and they keep a word in common."""
         was, now = (list(constants(row).elements()) for row in (old, new))
         kept = {word.lower() for word in words(was)} & {word.lower() for word in words(now)}
-        return bool(kept) and not self._gained.isdisjoint(words(now)) and self.explains(was, now)
+        return bool(kept) and not self._gained.isdisjoint(map(str.lower, words(now))) and self.explains(was, now)
 
 
 def _factors(old: Iterable[str], new: Iterable[str]) -> set[Fraction]:

@@ -120,7 +120,8 @@ def _lives_on(demand: Demand, new: Sequence[Demand], tabled: Sequence[Demand], f
 def _fate_of_replaced(old: Demand, new: Demand, words: Words) -> Fate | None:
     if old.matcher == new.matcher and likeness(words[old], words[new]) >= _SAME_CHECK:
         return fate_of(old, new)  # The checked value only seems to be got in another way.
-    if _is_field(old, new) or is_same_question(old, new):
+    is_computed = old.matcher == new.matcher == "==" and bool(old.expected) and not new.expected
+    if _is_field(old, new) or is_same_question(old, new) or (is_computed and {*old.subject} < {*new.subject}):
         return "changed"
     if gains_wildcard(old, new):
         return "loosened"

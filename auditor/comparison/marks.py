@@ -10,6 +10,7 @@ from auditor.comparison.inputs import TEXT
 from auditor.comparison.revision import Weakness
 
 _WORD = re.compile(r"\w+|[<>=!]+|[\[{]")
+_LONGEST_WORD = 24
 _SERIAL = re.compile(r"\d{4,18}")
 
 
@@ -39,15 +40,19 @@ def _words_put_in(before: str, after: str) -> str:
 
 
 def _ends(old: str, new: str) -> set[str]:
-    """The first and the last word that change. Serial numbers, such as ids, shift together."""
+    """The first and the last word that change."""
     was, now = (_WORD.findall(each.replace(r"\n", " ")) for each in (old, new))
     start = shared_start(was, now)
     was, now = was[start:], now[start:]
     end = shared_start(was[::-1], now[::-1])
     was, now = was[: len(was) - end], now[: len(now) - end]
     pairs = [("".join(was[:1]), "".join(now[:1])), ("".join(was[-1:]), "".join(now[-1:]))]
-    return {
-        f"shift {int(b) - int(a)}" if _SERIAL.fullmatch(a) and _SERIAL.fullmatch(b) else f"{a} to {b}"
-        for a, b in pairs
-        if any(word[:1].isalnum() for word in (a, b))
-    }
+    return {_step(*pair) for pair in pairs if any(word[:1].isalnum() for word in pair)}
+
+
+def _step(old: str, new: str) -> str:
+    """Serial numbers, such as ids, shift together. One long word, such as an encoding, may lie within another."""
+    if _SERIAL.fullmatch(old) and _SERIAL.fullmatch(new):
+        return f"shift {int(new) - int(old)}"
+    start = shared_start(old, new) if len(old) > _LONGEST_WORD else 0
+    return f"{old[start:][:_LONGEST_WORD]} to {new[start:][:_LONGEST_WORD]}"

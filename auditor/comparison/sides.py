@@ -104,6 +104,10 @@ class Side:
         cited, citing = ({citation.id for citation in each.linked.cited.citations} for each in (old, self))
         return cited <= citing
 
+    def alone_spells(self, name: str, other: Side) -> bool:
+        """Whether the product has a name on this side, and not on the other."""
+        return self.snapshot.product_spells(name) and not other.snapshot.product_spells(name)
+
     def suppressions(self) -> Iterator[tuple[str, Place, bool]]:
         """Each suppressed rule, where the directive is, and whether it is the test's own."""
         for piece in (self.test.own, *self.reach):

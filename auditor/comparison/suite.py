@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
-from posixpath import dirname
+from pathlib import PurePosixPath
 
 from auditor.comparison.affected import (
     changed_support,
@@ -16,22 +15,24 @@ from auditor.comparison.affected import (
     outside_tests,
     passed_over,
 )
+from auditor.comparison.demands import is_idle
 from auditor.comparison.heirs import Heir, Heirs
-from auditor.comparison.inputs import actions
-from auditor.comparison.lenience import MILD
-from auditor.comparison.marks import marks, shared_start
+from auditor.comparison.inputs import is_aloof
+from auditor.comparison.marks import marks
+from auditor.comparison.mildness import MILD
 from auditor.comparison.pairing import Pairing, pair
 from auditor.comparison.pieces import Piece
 from auditor.comparison.reach import Reach
 from auditor.comparison.revision import Weakness
 from auditor.comparison.sides import Side
 from auditor.comparison.snapshot import Snapshot, Written
+from auditor.comparison.telling import told
 from auditor.comparison.twins import twin_of
 from auditor.comparison.weakening import Comparison
 from auditor.model.facts import Function
 from auditor.model.findings import Finding, Place, Related
 from auditor.model.symbols import Symbol
-from auditor.model.timeline import Called
+from auditor.model.timeline import Called, Checked
 from auditor.project.idioms import last_name
 from auditor.project.naming import SAMPLE_FOLDERS
 
@@ -42,9 +43,6 @@ MAX_DEPENDENTS = 6
 """Outside GREEN, how many untouched files are linked in search of a test that reaches changed support."""
 
 _TESTS_PER_CHANGE = 4
-_SHOWN_WIDTH = 100
-# What a formatter adds when it breaks a call over lines.
-_PADDING = re.compile(r"(?<=\() |,? (?=\))")
 
 
 def is_deletion(finding: Finding) -> bool:
@@ -140,6 +138,11 @@ class SuiteChange:
             for old, new in (*((None, test) for test in added), *rewritten)
         ]
 
+    @cached_property
+    def _folders(self) -> set[str]:
+        """Those that still hold code, at any depth."""
+        return {f"{folder}/" for path in self.after.project.code for folder in PurePosixPath(path).parents}
+
     def findings(self) -> list[Finding]:
         found: dict[tuple[str, Place], Finding] = {}
         for finding in sorted([*self._of_pairs(), *self._of_gone()], key=lambda each: (not each.claims, is_mild(each))):
@@ -197,9 +200,9 @@ class SuiteChange:
         kinds = dict.fromkeys(each.how for each in weaknesses)
         firsts = [next(each for each in weaknesses if each.how == how) for how in kinds]
         more = f" (and {len(others) + 1 - len(firsts)} more)" if len(others) >= len(firsts) else ""
-        message = f"{who} {'; '.join(map(_told, firsts))}{more}"
+        message = f"{who} {'; '.join(map(told, firsts))}{more}"
         related = [
-            Related(each.place or place, _told(each)) for each in (first, *others) if each.place or each not in firsts
+            Related(each.place or place, told(each)) for each in (first, *others) if each.place or each not in firsts
         ]
         finding = _finding("weakened-test", test, place, message, subject, ", ".join(kinds))
         grave = [each for each in weaknesses if each.how not in MILD]
@@ -220,7 +223,8 @@ class SuiteChange:
         linked, claims = old.linked, self._cited(old.test)
         cause, message, shared = DELETED, f"`{linked.name}` {DELETED}", [linked.at.path, linked.name]
         if linked.at.path not in self.after.tree.paths:
-            shared.append(f"{dirname(linked.at.path)}/")
+            folders = [f"{each}/" for each in PurePosixPath(linked.at.path).parents]
+            shared += [folders[0], *(each for each in folders[1:-1] if each not in self._folders)]
         if removed := next(filter(self._is_removed, (step.symbol for step in linked.timeline.did(Called))), None):
             message += f" with `{removed.name}`, which it calls"
             shared.append(removed.path)
@@ -234,9 +238,10 @@ class SuiteChange:
         if test.is_disabled:
             return "it was skipped"
         checks_a_result = any(each.subject and not each.check.weak for each in old.demands([]))
-        may_reach = bool(test.passage.entries or actions(old)) or test.timeline.hides("code", "action")
-        if not (may_reach or test.timeline.names_product or checks_a_result):
+        if is_aloof(test) and not checks_a_result:
             return "it did nothing with the product"
+        if test.is_readable and test.timeline.did(Checked) and all(map(is_idle, test.timeline.reached(Checked))):
+            return "none of its checks could fail"
         if heir := Heirs(old, lambda: self._heirs).likely_successor():
             return f"`{heir.linked.id}` seems to take its place"
         twin = twin_of(old, self.after, lambda test: self._reach(test, 1))
@@ -257,24 +262,6 @@ class SuiteChange:
                 place = self.after.project.source(path).place(problem.start, problem.end)
                 message = f"the file cannot be compared in full: {problem.reason}"
                 yield Finding("unparsed-file", "uncertain", place, message, subject=path)
-
-
-def _told(weakness: Weakness) -> str:
-    if not weakness.before and not weakness.after:
-        return weakness.how
-    texts = [weakness.before, weakness.after]
-    if max(map(len, texts)) > _SHOWN_WIDTH:
-        texts = [_PADDING.sub("", each) for each in texts]
-    # Long texts are shown from shortly before the place where they part.
-    shared = shared_start(*texts)
-    start = shared - _SHOWN_WIDTH // 4 if shared > _SHOWN_WIDTH // 2 and max(map(len, texts)) > _SHOWN_WIDTH else 0
-    before, after = (f"`{_clipped(text, start)}`" if text else "nothing" for text in texts)
-    return f"{weakness.how}: before {before}, after {after}"
-
-
-def _clipped(text: str, start: int) -> str:
-    end = start + _SHOWN_WIDTH
-    return ("..." if start else "") + text[start:end] + ("..." if len(text) > end else "")
 
 
 def _finding(rule: str, test: Written, place: Place, message: str, subject: str, cause: str) -> Finding:

@@ -10,6 +10,7 @@ from auditor.comparison.contracts import renumbered
 from auditor.comparison.edits import only_adds
 from auditor.comparison.heirs import Heirs
 from auditor.comparison.lenience import Lenience
+from auditor.comparison.mocking import Mocking
 from auditor.comparison.pieces import Piece, runs_unasked
 from auditor.comparison.revision import Revision, Weakness
 from auditor.comparison.sides import Side
@@ -133,7 +134,7 @@ class Comparison(Revision):
         instead = next((self.old.snapshot.quote(event.at) for event in dropped.values()), "")
         is_swap = len({each.at for each in dropped.values()}) >= len(gained)
         for name, event in gained[renamed:]:
-            how = self._lenience.of_mock(event, is_swap) or "gains a mock"
+            how = Mocking(self.old, self.new).of(event, is_swap) or "gains a mock"
             yield self.gained(how, event.at)._replace(before=instead, mocked=name)
 
     def _is_gone(self, name: str, mock: Mocked) -> bool:

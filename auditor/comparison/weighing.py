@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from auditor.catalog import rules
 from auditor.comparison import settings
-from auditor.comparison.lenience import UNPROVEN
+from auditor.comparison.mildness import UNPROVEN
 from auditor.model.config import Config
 from auditor.model.findings import Finding, Severity
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator
 
 from auditor.checks import never_run
 from auditor.checks.context import Context
+from auditor.comparison.names import is_named
 from auditor.comparison.suite import SuiteChange
 from auditor.engine import sifting
 from auditor.engine.audits import judge
 from auditor.model.findings import Finding
-
-_SAMPLES = re.compile(r"(?:^|/)(?:examples?|samples?|templates?)/")
 
 
 def idle_tests(change: SuiteChange, rules: Collection[str]) -> list[Finding]:
@@ -34,7 +32,8 @@ def _raised(change: SuiteChange) -> Iterator[Finding]:
     for linked in map(after.run, changed):
         path = linked.id.partition("::")[0]
         # Such a file may be a sample that other tests, or the product's users, are given.
-        is_sample = not linked.timeline.names_product and (after.is_passed_over(path) or _SAMPLES.search(path))
+        is_apart = after.is_passed_over(path) or any(is_named("sample-folder", each) for each in path.split("/")[:-1])
+        is_sample = is_apart and not linked.timeline.names_product
         if not linked.skipped and not linked.starts_suite and not is_sample:
             found = judge("vacuous-assertion", context, linked)
             # A shared helper's idle check is not this test's doing, unless the test has no other.

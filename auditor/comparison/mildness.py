@@ -1,0 +1,33 @@
+"""The weaknesses that as a rule take nothing from a test, and so weigh less.
+
+Each is known by the words that complete "the test …". What gives such words gives none for any other weakness.
+"""
+
+LISTS_MORE = "expects more names in a list"
+MORE_LINES = "expects more lines in a long text"
+MAY_AGREE = "expects a value that may be the same"
+FOLLOWS_INPUT = "has an expected value changed as its own inputs are"
+FOLLOWS_PRODUCT = "expects a name that the product renames"
+REWORDED = "checks the same in another way"
+NEEDLESS = "drops a check of a value that it still checks more closely"
+REPEATED = "drops the copy of a check that it still makes"
+WRAPPED = "expects the same as a field of a struct"
+RETIMED = "checks the time in another way"
+TABLED = "has its values moved into a table"
+DROPS_STEP = "drops a set-up step with its guard"
+UNGUARDS = "drops the guard of a step that is not known to touch the product"
+FEWER_CALLS = "drops one call of a helper that only stops on an error"
+CANNOT_FAIL = "drops the guard of a call that no longer fails"
+MOCKS_NEW = "mocks what the product only now uses"
+MOCKS_LIBRARY = "is a unit test and gains a mock that replaces no product code"
+SWAPS_MOCK = "trades one mock for another"
+SHARES_MOCK = "shares a mock with the new tests of its file"
+FILLS_NULL = "passes a double where it passed nothing"
+JOINS_UNITS = "goes through no entrypoint and moves to the unit tests"
+UNPROVEN = frozenset({MAY_AGREE, REWORDED, NEEDLESS, REPEATED, RETIMED, TABLED})
+"""With these, the test may demand exactly what it did."""
+
+MILD = UNPROVEN.union(
+    [LISTS_MORE, MORE_LINES, FOLLOWS_INPUT, FOLLOWS_PRODUCT, WRAPPED, DROPS_STEP, UNGUARDS, FEWER_CALLS, CANNOT_FAIL],
+    [MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, FILLS_NULL, JOINS_UNITS],
+)

@@ -1,0 +1,58 @@
+"""The mocks that a test can gain without testing less of the product."""
+
+from __future__ import annotations
+
+from auditor.comparison.mildness import (
+    FILLS_NULL,
+    MOCKS_LIBRARY,
+    MOCKS_NEW,
+    SHARES_MOCK,
+    SWAPS_MOCK,
+)
+from auditor.comparison.shapes import digest
+from auditor.comparison.sides import Side
+from auditor.model import facts as f
+from auditor.model.symbols import replaces
+from auditor.model.timeline import Called, Mocked
+from auditor.project.idioms import last_name
+
+
+class Mocking:
+    def __init__(self, old: Side, new: Side) -> None:
+        self._old = old
+        self._new = new
+
+    def of(self, mock: Mocked, replaces_another: bool) -> str:
+        """An integration test has to run new product code too."""
+        is_unit = not self._old.linked.reason
+        names = [last_name(each.name) for each in mock.symbols[:1]] or mock.name.split(".")
+        if self._stands_for_null(mock):
+            return FILLS_NULL
+        if (is_unit or not mock.is_code) and any(self._new.alone_spells(name, self._old) for name in names):
+            return MOCKS_NEW
+        called = (step.symbol for step in self._old.linked.timeline.did(Called))
+        if not is_unit or any(replaces(mocked, symbol) for symbol in called for mocked in mock.symbols):
+            return ""
+        if not mock.symbols:
+            return MOCKS_LIBRARY
+        return SWAPS_MOCK if replaces_another else SHARES_MOCK if self._is_for_others(mock) else ""
+
+    def _stands_for_null(self, mock: Mocked) -> bool:
+        """Whether a call is as it was, but for arguments that were null."""
+        calls = self._new.snapshot.chain(mock.handed_over)[-1:] if mock.handed_over else []
+        earlier = [node for node in f.walk(self._old.test.own.node) if isinstance(node, f.Call)]
+        return any(_fills_nulls(old, new) for new in calls if isinstance(new, f.Call) for old in earlier)
+
+    def _is_for_others(self, mock: Mocked) -> bool:
+        """Whether it is set up for a whole file that gains tests, and this test stays as it is."""
+        old, new = self._old, self._new
+        had, has = (len(side.snapshot.tests(side.test.own.at.path)) for side in (old, new))
+        is_same = old.test.own.shape.digest == new.test.own.shape.digest
+        return has > had and is_same and mock.at.path == new.test.own.at.path
+
+
+def _fills_nulls(old: f.Call, new: f.Call) -> bool:
+    if digest([old.callee, old.keywords]) != digest([new.callee, new.keywords]) or len(old.args) != len(new.args):
+        return False
+    replaced = [was for was, now in zip(old.args, new.args, strict=True) if digest(was) != digest(now)]
+    return bool(replaced) and all(isinstance(each, f.Const) and each.value is None for each in replaced)
