@@ -16,7 +16,6 @@ from auditor.comparison.mildness import FEWER_CALLS, FOLLOWS_INPUT, MAY_AGREE, R
 from auditor.comparison.names import is_named
 from auditor.comparison.revision import Revision, Weakness
 from auditor.comparison.shapes import literals
-from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants, expects_otherwise, in_place_of, is_same, lost_rows
 from auditor.comparison.values import readable
 from auditor.model import facts as f
@@ -130,7 +129,7 @@ class Checks:
         """Whether support makes it for its own sake, and not of what the product gave."""
         check = demand.check
         is_private = not check.tags and not demand.expected
-        is_guard = check.weak and all(tag.kind == "acted" for tag in check.tags)
+        is_guard = check.weak and (demand.caller is None or all(tag.kind == "acted" for tag in check.tags))
         return demand.is_incidental or ((is_private or is_guard) and not self.old.test.own.at.holds(demand.at))
 
     def _stands(self, demand: Demand) -> bool:
@@ -152,18 +151,21 @@ class Checks:
         return all(each.check.when.certain for each in self._after)
 
     def _is_made_as_often(self, demand: Demand) -> bool:
-        """Whether a helper's check and the calls to it read as they did, and are only understood otherwise."""
+        """Whether a helper's check is only counted or understood otherwise.
 
-        def ways(side: Side, check: Checked) -> tuple[str, ...]:
-            return tuple(map(side.snapshot.quote, places(check)))
-
-        way = ways(self.old, demand.check)
-        had, has = (
-            sum(ways(side, each) == way for each in side.linked.timeline.reached(Checked) if not each.vacuous)
-            for side in (self.old, self.new)
-        )
-        helper = self._revision.home(demand.check.at, 0)
-        return demand.caller is not None and helper is None and has >= had
+        It then says the same as often as it did, or it and the calls that lead to it read as they did.
+        """
+        check, sides = demand.check, (self.old, self.new)
+        if len(places(check)) == 1 or check.wording is None:
+            return False
+        made = [[each for each in side.linked.timeline.reached(Checked) if not each.vacuous] for side in sides]
+        had, has = ([each.wording.relations for each in checks if each.wording] for checks in made)
+        if has.count(check.wording.relations) >= had.count(check.wording.relations):
+            return True
+        was, now = ([[*map(s.snapshot.quote, places(c))] for c in each] for s, each in zip(sides, made, strict=True))
+        way = [*map(self.old.snapshot.quote, places(check))]
+        is_unedited = demand.caller is not None and self._revision.home(check.at, 0) is None
+        return is_unedited and now.count(way) >= was.count(way)
 
     def _is_rolled_up(self, demand: Demand) -> bool:
         """Whether copies of a check became one, which is made for each row of a new table."""

@@ -98,7 +98,8 @@ def _fate_of_values(old: Demand, new: Demand) -> Fate | None:
     gone = [value for options in known for value in options - kept - {UNKNOWN}]
     if all(any(extends(value, each) for each in kept) for value in gone):
         return None
-    return "loosened" if _wildcards(new) > _wildcards(old) else "changed"
+    had, has = ({*re.findall(r"(\w+): ", " ".join(each.values))} for each in (old, new))
+    return "loosened" if _wildcards(new) > _wildcards(old) and has <= had else "changed"
 
 
 def _wildcards(demand: Demand) -> int:
