@@ -12,11 +12,11 @@ from auditor.comparison.heirs import Heirs
 from auditor.comparison.inputs import TEXT, places
 from auditor.comparison.lenience import Lenience
 from auditor.comparison.losses import losses
-from auditor.comparison.mildness import FEWER_CALLS, FOLLOWS_INPUT, MAY_AGREE, REWORDED
+from auditor.comparison.mildness import FEWER_CALLS, FOLLOWS_INPUT, FORKS_ROWS, MAY_AGREE, REWORDED
 from auditor.comparison.names import is_named
 from auditor.comparison.revision import Revision, Weakness
 from auditor.comparison.shapes import literals
-from auditor.comparison.tables import constants, expects_otherwise, in_place_of, is_same, lost_rows
+from auditor.comparison.tables import constants, expects_otherwise, in_place_of, is_same, lost_rows, sets_apart
 from auditor.comparison.values import readable
 from auditor.model import facts as f
 from auditor.model.timeline import Checked, Row
@@ -107,7 +107,7 @@ class Checks:
             return True
         if self._stands(old) or (is_named("counting-matcher", old.matcher) and self._needs_no_count(old, new)):
             return True
-        if new is None and self._is_made_as_often(old):
+        if new is None and (self._is_made_as_often(old) or self._is_left_to_rows(old)):
             return True
         if fate == "lost" and (self._is_rolled_up(old) or self._is_moot(old)):
             return True
@@ -116,14 +116,20 @@ class Checks:
     def _of_conditions(self) -> Iterator[Weakness]:
         """The checks that are the same, and that more conditions can now pass by."""
         was, now = (Conditions(side.snapshot, side.snapshot.run(side.test)) for side in (self.old, self.new))
-        for key in dict.fromkeys(each.key for each in self._after if not each.check.when.certain):
-            old = [was.of(each.check) for each in self._before if each.key == key and not self._is_aside(each)]
-            new = [now.of(each.check) for each in self._after if each.key == key]
+
+        def identity(demand: Demand) -> object:
+            return (demand.matcher, demand.asked) if demand.asked and self.old.rows else demand.key
+
+        for key in dict.fromkeys(identity(each) for each in self._after if not each.check.when.certain):
+            old = [was.of(each.check) for each in self._before if identity(each) == key and not self._is_aside(each)]
+            new = [now.of(each.check) for each in self._after if identity(each) == key]
             known = {self.old.snapshot.quote(at) for each in old for at in each}
             for earlier, later in zip(sorted(old, key=len), sorted(new, key=len), strict=False):
                 fresh = [at for at in later if self.new.snapshot.quote(at) not in known]
                 if len(later) > len(earlier) and fresh:
-                    yield self._revision.gained("has a check put behind a condition", fresh[0])
+                    nodes = [node for at in fresh for node in self.new.snapshot.chain(at)[-1:]]
+                    forks = bool(nodes) and all(sets_apart(node, self.old.rows, self.new.rows) for node in nodes)
+                    yield self._revision.gained(FORKS_ROWS if forks else "has a check put behind a condition", fresh[0])
 
     def _is_aside(self, demand: Demand) -> bool:
         """Whether support makes it for its own sake, and not of what the product gave."""
@@ -167,6 +173,12 @@ class Checks:
         is_unedited = demand.caller is not None and self._revision.home(check.at, 0) is None
         return is_unedited and now.count(way) >= was.count(way)
 
+    def _is_left_to_rows(self, demand: Demand) -> bool:
+        """Whether a check that a table feeds still compares the same things, in as many places."""
+        sides = (self._before, self._after)
+        had, has = ({d.at for d in each if (d.matcher, d.asked) == (demand.matcher, demand.asked)} for each in sides)
+        return bool(demand.asked and self.old.rows and self.new.rows) and len(has) >= len(had)
+
     def _is_rolled_up(self, demand: Demand) -> bool:
         """Whether copies of a check became one, which is made for each row of a new table."""
         if len(self.new.tables) <= len(self.old.tables):
@@ -191,7 +203,9 @@ class Checks:
         """Whether a helper that acts only stops on an error there, and the test calls it less often."""
         if not demand.is_incidental or not (demand.check.weak or not (demand.subject or demand.expected)):
             return False
-        return bool(self._dropped_call(demand)) or self._revision.home(demand.at, 0) is None
+        is_still_made = any(each.key == demand.key and each.is_incidental for each in self._after)
+        is_moved = is_still_made and not demand.check.weak and self._revision.is_rewritten
+        return is_moved or bool(self._dropped_call(demand)) or self._revision.home(demand.at, 0) is None
 
     def _dropped_call(self, demand: Demand) -> str:
         """The call of a helper whose check goes, if the helper keeps that check."""

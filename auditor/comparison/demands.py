@@ -95,10 +95,10 @@ def demands(snapshot: Snapshot, test: LinkedTest, checks: Sequence[Checked]) -> 
             standing = at, check, caller, is_incidental, test.extent.holds(caller or at), sites(check, busy), (*given,)
             demand = _normal(Demand(matcher, subject, expected, wording.spelling, *standing))
             # Each call of a helper that only checks is an assertion. One more or less of a helper that acts is not.
-            # Nor is a second guard of one call.
+            # Nor is a second guard of one call, or a second failure under one condition.
             guarded = guarded_step(test, check) if check.weak else None
             if not _validates_argument(demand) and not _only_calls_back(demand):
-                identity = (*demand.key, guarded or demand.sites)
+                identity = (*demand.key, guarded or (at, *demand.sites[1:]))
                 first = found.get(identity, demand)
                 found[identity] = first._replace(callers=first.callers | {caller})
     return list(found.values())
@@ -242,6 +242,9 @@ def _normal(demand: Demand) -> Demand:
         demand = demand._replace(subject=(stated[0].facet,)) if demand.expected else demand
         if stated[0].operator == "==" and (frozenset(map(repr, stated[0].values or ())),) == demand.expected:
             return demand._replace(matcher="==", spelling="")
+    methods = [name.removesuffix("()") for name in demand.subject]
+    if demand.matcher == "true" and len(methods) == 1 and is_named("equality-method", methods[0]):
+        return demand._replace(matcher="==", expected=())
     if demand.matcher in ("true", "false") and {*demand.values} <= {"True", "False", UNKNOWN}:
         return demand._replace(expected=())  # What a flag may hold is no expected value.
     if not demand.expected and is_named("null-matcher", demand.matcher):

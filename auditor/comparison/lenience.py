@@ -15,10 +15,12 @@ from auditor.comparison.mildness import (
     FOLLOWS_INPUT,
     FOLLOWS_PRODUCT,
     JOINS_UNITS,
+    LATER_VERSION,
     LISTS_MORE,
     MAY_AGREE,
     MORE_LINES,
     RETIMED,
+    REWORDED,
     TABLED,
     WRAPPED,
 )
@@ -27,7 +29,16 @@ from auditor.comparison.shapes import digest, literals
 from auditor.comparison.sides import Side
 from auditor.comparison.spares import Spares
 from auditor.comparison.tables import constants
-from auditor.comparison.values import GAP, gained_items, has_more_lines, may_agree, renames_fields, wraps
+from auditor.comparison.values import (
+    GAP,
+    gained_items,
+    has_more_lines,
+    holds,
+    may_agree,
+    raises_versions,
+    renames_fields,
+    wraps,
+)
 from auditor.model import facts as f
 from auditor.model.timeline import Called, Row
 
@@ -56,6 +67,8 @@ class Lenience:
             return ""
         if old.matcher == "==" and not new.expected:
             return "" if self._asks_product(old, new) else MAY_AGREE
+        if old.matcher == "raises" and len(old.values) == len(new.values) == 1 and holds(new.values[0], old.values[0]):
+            return REWORDED if new.values[0].startswith("{") else ""
         if _is_echo(self._old, old) and _is_echo(self._new, new):
             return FOLLOWS_INPUT
         if not old.check.expectations and self.renaming.rescales(old.values, new.values):
@@ -113,6 +126,8 @@ class Lenience:
             return MORE_LINES
         if len(old) == len(new) == 1 and wraps(old[0], new[0]):
             return WRAPPED
+        if len(old) == len(new) == 1 and raises_versions(old[0], new[0]):
+            return LATER_VERSION
         is_kept = all(any(may_agree(each, other) for other in new) for each in old)
         is_known = all(any(may_agree(each, other) for other in old) for each in new)
         return MAY_AGREE if old and is_kept and is_known else ""

@@ -5,6 +5,7 @@ Each is known by the words that complete "the test …". What gives such words g
 
 LISTS_MORE = "expects more names in a list"
 MORE_LINES = "expects more lines in a long text"
+LATER_VERSION = "expects a later version"
 MAY_AGREE = "expects a value that may be the same"
 FOLLOWS_INPUT = "has an expected value changed as its own inputs are"
 FOLLOWS_PRODUCT = "expects a name that the product renames"
@@ -13,6 +14,7 @@ NEEDLESS = "drops a check of a value that it still checks more closely"
 REPEATED = "drops the copy of a check that it still makes"
 WRAPPED = "expects the same as a field of a struct"
 RETIMED = "checks the time in another way"
+FORKS_ROWS = "has a check put behind a condition that sets its new rows apart"
 TABLED = "has its values moved into a table"
 DROPS_STEP = "drops a set-up step with its guard"
 UNGUARDS = "drops the guard of a step that is not known to touch the product"
@@ -23,11 +25,13 @@ MOCKS_LIBRARY = "is a unit test and gains a mock that replaces no product code"
 SWAPS_MOCK = "trades one mock for another"
 SHARES_MOCK = "shares a mock with the new tests of its file"
 FILLS_NULL = "passes a double where it passed nothing"
+NAMED_ONLY = "passes a plain record that is named like a double"
 JOINS_UNITS = "goes through no entrypoint and moves to the unit tests"
-UNPROVEN = frozenset({MAY_AGREE, REWORDED, NEEDLESS, REPEATED, RETIMED, TABLED})
+UNPROVEN = frozenset({MAY_AGREE, REWORDED, NEEDLESS, REPEATED, RETIMED, FORKS_ROWS, TABLED})
 """With these, the test may demand exactly what it did."""
 
 MILD = UNPROVEN.union(
-    [LISTS_MORE, MORE_LINES, FOLLOWS_INPUT, FOLLOWS_PRODUCT, WRAPPED, DROPS_STEP, UNGUARDS, FEWER_CALLS, CANNOT_FAIL],
-    [MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, FILLS_NULL, JOINS_UNITS],
+    [LISTS_MORE, MORE_LINES, FOLLOWS_INPUT, FOLLOWS_PRODUCT, LATER_VERSION, WRAPPED],
+    [DROPS_STEP, UNGUARDS, FEWER_CALLS, CANNOT_FAIL],
+    [MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, FILLS_NULL, NAMED_ONLY, JOINS_UNITS],
 )

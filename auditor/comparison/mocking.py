@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from posixpath import dirname
+
 from auditor.comparison.mildness import (
     FILLS_NULL,
     MOCKS_LIBRARY,
     MOCKS_NEW,
+    NAMED_ONLY,
     SHARES_MOCK,
     SWAPS_MOCK,
 )
 from auditor.comparison.shapes import digest
 from auditor.comparison.sides import Side
 from auditor.model import facts as f
+from auditor.model.nodes import spelling
 from auditor.model.symbols import replaces
 from auditor.model.timeline import Called, Mocked
 from auditor.project.idioms import last_name
@@ -28,6 +32,10 @@ class Mocking:
         names = [last_name(each.name) for each in mock.symbols[:1]] or mock.name.split(".")
         if self._stands_for_null(mock):
             return FILLS_NULL
+        if self._is_plain_record(mock):
+            return NAMED_ONLY
+        if self._follows_library(mock):
+            return SWAPS_MOCK
         if (is_unit or not mock.is_code) and any(self._new.alone_spells(name, self._old) for name in names):
             return MOCKS_NEW
         called = (step.symbol for step in self._old.linked.timeline.did(Called))
@@ -36,6 +44,29 @@ class Mocking:
         if not mock.symbols:
             return MOCKS_LIBRARY
         return SWAPS_MOCK if replaces_another else SHARES_MOCK if self._is_for_others(mock) else ""
+
+    def _is_plain_record(self, mock: Mocked) -> bool:
+        """Whether it is a record, or comes from a helper that makes one, with no function in it and no method."""
+        side = self._new
+        if mock.symbols or not mock.name or not mock.handed_over:
+            return False
+        made = side.snapshot.chain(mock.at)[-1:]
+        called = {spelling(each.callee) for each in made if isinstance(each, f.Call)}
+        helpers = [piece.node for piece in side.reach if piece.name in called and isinstance(piece.node, f.Function)]
+        if called and not helpers:
+            return False
+        nodes = list(f.walk(*made, *(node for helper in helpers for node in helper.body)))
+        near = (path for path in side.snapshot.project.code if dirname(path) == dirname(mock.at.path))
+        pieces = (piece for path in filter(side.snapshot.is_test_side, near) for piece in side.snapshot.pieces(path))
+        owners = {piece.owner for piece in (*pieces, *side.reach) if isinstance(piece.node, f.Function)}
+        acts = (isinstance(n, f.Function) or (isinstance(n, f.Name) and n.id in owners) for n in nodes)
+        return any(isinstance(node, f.Record) for node in nodes) and not any(acts)
+
+    def _follows_library(self, mock: Mocked) -> bool:
+        """Whether it takes the place of a mock of another name in the same module of a library."""
+        module = mock.name.rpartition(".")[0]
+        dropped = (each for name, each in self._old.mocks.items() if name not in self._new.mocks and not each.symbols)
+        return bool(module) and not mock.symbols and any(each.name.rpartition(".")[0] == module for each in dropped)
 
     def _stands_for_null(self, mock: Mocked) -> bool:
         """Whether a call is as it was, but for arguments that were null."""

@@ -21,7 +21,7 @@ from auditor.comparison.shapes import digest
 from auditor.comparison.sides import Side
 from auditor.model import facts as f
 from auditor.model.symbols import At
-from auditor.model.timeline import Called, Checked
+from auditor.model.timeline import Called, Checked, Requested
 
 _SUCCESSES = {"status": {*range(200, 300)}, "exit": {0}}
 
@@ -36,7 +36,7 @@ class Spares:
             return NEEDLESS
         if not is_replaced and self._was_repeated(lost):
             return REPEATED
-        if lost.check.weak and all(tag.kind == "acted" for tag in lost.check.tags):
+        if lost.check.weak and (all(tag.kind == "acted" for tag in lost.check.tags) or self._only_drafts(lost)):
             return UNGUARDS
         if _is_guard(lost):
             return DROPS_STEP if self._went_with_step(lost) else CANNOT_FAIL if self._cannot_fail(lost) else ""
@@ -52,6 +52,11 @@ class Spares:
         compared = [node for each in firm for node in operands(self._new.snapshot, each.check)]
         owners = (node.target for node in f.walk(*compared) if isinstance(node, f.Attr | f.Index))
         return not asked.isdisjoint(map(digest, compared if old.matcher == "instanceof" else [*compared, *owners]))
+
+    def _only_drafts(self, guard: Demand) -> bool:
+        """Whether the guarded step builds a request, and does not send it."""
+        origins = self._old.linked.timeline.origins(guard.check)
+        return bool(origins) and all(isinstance(step, Requested) and step.is_draft for step in origins)
 
     def _was_repeated(self, old: Demand) -> bool:
         """Whether the test checked one thing twice, with only checks and definitions between."""

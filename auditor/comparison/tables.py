@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from auditor.comparison.names import is_named
 from auditor.comparison.pairing import likeness
@@ -78,6 +78,19 @@ def _head(row: Row) -> int:
     if isinstance(first, f.Record):
         return digest(first.fields[:1])
     return digest(first.items[:1] if isinstance(first, f.Items) else row.nodes[:1])
+
+
+def sets_apart(condition: f.Node, before: Sequence[Row], after: Sequence[Row]) -> bool:
+    """Whether it reads a new column, in which the old rows are all alike and some new row differs from them."""
+    read = {node.name for node in f.walk(condition) if isinstance(node, f.Attr)}
+    heads = {*map(_head, before)}
+
+    def cells(rows: Iterable[Row]) -> set[int]:
+        records = (node for row in rows for node in row.nodes if isinstance(node, f.Record))
+        return {digest([value for key, value in each.fields if getattr(key, "value", "") in read]) for each in records}
+
+    kept, added = (cells(row for row in after if (_head(row) in heads) == is_old) for is_old in (True, False))
+    return cells(before) == {digest([])} and len(kept) == 1 and bool(added - kept)
 
 
 def in_place_of(row: Row, before: Sequence[Row], after: Sequence[Row]) -> Row | None:

@@ -19,6 +19,7 @@ PART = re.compile(rf"{TEXT.pattern}|[\w.?-]+|\S")
 WORD = re.compile(r"[\w.?-]+|[{}\[\]:|]")
 
 _OPENING_BREAK = re.compile(r"""(?<=^['"])\\n(?=.{2})""")
+_VERSION = re.compile(r"(?<![\d.])\d{1,9}\.\d{1,9}\.\d{1,9}(?!\.?\d)")
 _MOST_GAPS = 6
 _LONG_TEXT = 20
 _LONGEST_COMPARED = 500
@@ -83,6 +84,12 @@ def has_more_lines(old: str, new: str) -> bool:
     was, now = ([line.replace(" ", "").rstrip(",") for line in each.split(r"\n")] for each in (old, new))
     rest = iter(now)
     return _LONG_TEXT <= len(was) < len(now) and all(line in rest for line in was)
+
+
+def raises_versions(old: str, new: str) -> bool:
+    """Whether two values differ only in version numbers, each of which goes up."""
+    was, now = ([[*map(int, each.split("."))] for each in _VERSION.findall(value)] for value in (old, new))
+    return _VERSION.split(old) == _VERSION.split(new) and was != now and all(map(list.__le__, was, now))
 
 
 def renames_fields(old: str, new: str) -> bool:

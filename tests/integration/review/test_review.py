@@ -555,6 +555,21 @@ def test_an_import_may_follow_its_name_to_another_module(make_branch):
     assert branch.report()["findings"] == []
 
 
+@pytest.mark.parametrize(
+    ("methods", "severity"), [("", "advisory"), ("func (fakeClock) Now() int { return 0 }\n", "uncertain")]
+)
+def test_a_struct_is_a_double_by_more_than_its_name(make_branch, methods, severity):
+    test = (
+        'package a\nimport ("testing"; "example.com/lending/internal/loans")\ntype fakeClock struct{{ day int }}\n{}'
+        "func TestFine(t *testing.T) {{ if loans.Fine({}) != 25 {{ t.Fail() }} }}\n"
+    )
+    path = "test/integration/clock/clock_test.go"
+    branch = make_branch({path: test.format(methods, "1")}, "go")
+    branch.project.write({path: test.format(methods, "fakeClock{day: 1}")})
+
+    assert [each[1] for each in branch.found() if each[0] == "weakened-test"] == [severity]
+
+
 def test_the_copy_of_a_test_that_cites_a_claim_is_still_owed(make_branch):
     test = '# Tests LEND-002\ndef test_again(client):\n    assert client.post("/loans", "Emma").status == 409\n'
     copies = {f"tests/integration/test_{name}.py": test for name in "abcde"}
