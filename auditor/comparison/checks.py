@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from auditor.comparison.conditions import Conditions
 from auditor.comparison.demands import Demand
 from auditor.comparison.fates import Fate
 from auditor.comparison.heirs import Heirs
-from auditor.comparison.inputs import TEXT, places
+from auditor.comparison.inputs import TEXT
 from auditor.comparison.lenience import Lenience
 from auditor.comparison.losses import losses
 from auditor.comparison.mildness import FEWER_CALLS, FOLLOWS_INPUT, FORKS_ROWS, MAY_AGREE, REWORDED
 from auditor.comparison.names import is_named
 from auditor.comparison.revision import Revision, Weakness
-from auditor.comparison.shapes import literals
+from auditor.comparison.survivals import Survivals
 from auditor.comparison.tables import constants, expects_otherwise, in_place_of, is_same, lost_rows, sets_apart
 from auditor.comparison.values import readable
 from auditor.model import facts as f
-from auditor.model.timeline import Checked, Row
+from auditor.model.timeline import Row, outward
 
 _MOST_CODE = 120
 _REPLACED = "has an assertion replaced"
@@ -105,11 +104,7 @@ class Checks:
         is_from_row = bool(self.old.rows) and any(len(each) > 1 or "|" in min(each) for each in old.expected)
         if fate == "changed" and is_from_row and (reads_alike or self._still.issuperset(old.values)):
             return True
-        if self._stands(old) or (is_named("counting-matcher", old.matcher) and self._needs_no_count(old, new)):
-            return True
-        if new is None and (self._is_made_as_often(old) or self._is_left_to_rows(old)):
-            return True
-        if fate == "lost" and (self._is_rolled_up(old) or self._is_moot(old)):
+        if Survivals(self._revision, self._before, self._after).include(fate, old, new):
             return True
         return fate != "loosened" and self._heirs.take_check(old)
 
@@ -134,70 +129,11 @@ class Checks:
     def _is_aside(self, demand: Demand) -> bool:
         """Whether support makes it for its own sake, and not of what the product gave."""
         check = demand.check
-        is_private = not check.tags and not demand.expected
+        helpers = [hop.label for hop in outward(check.chain) if hop.call]
+        is_inner = len(helpers) > 1 and not any(is_named("checking-helper", each) for each in helpers)
+        is_private = is_inner and not check.tags and not demand.expected
         is_guard = check.weak and (demand.caller is None or all(tag.kind == "acted" for tag in check.tags))
         return demand.is_incidental or ((is_private or is_guard) and not self.old.test.own.at.holds(demand.at))
-
-    def _stands(self, demand: Demand) -> bool:
-        """Whether a check that spells out what it expects is still made as written, and is only understood less."""
-        old, new = self.old.snapshot, self.new.snapshot
-        if not demand.values or not {*demand.values} <= {*literals(*old.chain(demand.check.at)[-1:])}:
-            return False
-        quote = old.quote(demand.at)
-        was = [each for each in self._before if old.quote(each.at) == quote]
-        now = [each for each in self._after if new.quote(each.at) == quote]
-        return len(now) >= len(was) and all(not each.expected and each.matcher in ("true", "false") for each in now)
-
-    def _needs_no_count(self, old: Demand, new: Demand | None) -> bool:
-        """Whether the number of checks that are to run follows the checks, or all of them run for certain."""
-        if new is not None and new.matcher == old.matcher:
-            was, now = (sum(map(int, re.findall(r"\d{1,9}", " ".join(each.values)))) for each in (old, new))
-            if now >= was or len(self._after) < len(self._before):
-                return True
-        return all(each.check.when.certain for each in self._after)
-
-    def _is_made_as_often(self, demand: Demand) -> bool:
-        """Whether a helper's check is only counted or understood otherwise.
-
-        It then says the same as often as it did, or it and the calls that lead to it read as they did.
-        """
-        check, sides = demand.check, (self.old, self.new)
-        if len(places(check)) == 1 or check.wording is None:
-            return False
-        made = [[each for each in side.linked.timeline.reached(Checked) if not each.vacuous] for side in sides]
-        had, has = ([each.wording.relations for each in checks if each.wording] for checks in made)
-        if has.count(check.wording.relations) >= had.count(check.wording.relations):
-            return True
-        was, now = ([[*map(s.snapshot.quote, places(c))] for c in each] for s, each in zip(sides, made, strict=True))
-        way = [*map(self.old.snapshot.quote, places(check))]
-        is_unedited = demand.caller is not None and self._revision.home(check.at, 0) is None
-        return is_unedited and now.count(way) >= was.count(way)
-
-    def _is_left_to_rows(self, demand: Demand) -> bool:
-        """Whether a check that a table feeds still compares the same things, in as many places."""
-        sides = (self._before, self._after)
-        had, has = ({d.at for d in each if (d.matcher, d.asked) == (demand.matcher, demand.asked)} for each in sides)
-        return bool(demand.asked and self.old.rows and self.new.rows) and len(has) >= len(had)
-
-    def _is_rolled_up(self, demand: Demand) -> bool:
-        """Whether copies of a check became one, which is made for each row of a new table."""
-        if len(self.new.tables) <= len(self.old.tables):
-            return False
-        places = [each.caller or each.at for each in self._after if each.key == demand.key]
-        return any(not table.is_loop or table.at.holds(at) for table in self.new.tables for at in places)
-
-    def _is_moot(self, demand: Demand) -> bool:
-        """Whether an unchanged helper is only used otherwise, or a guard went with the call that it guarded."""
-        at, check = demand.check.at, demand.check
-        if self.old.snapshot.quote(at) in self.new.guards and not self.old.test.own.at.holds(at):
-            return True
-        is_edited = any(old.at.holds(site) for old, _ in self._revision.changes if old for site in demand.sites)
-        if demand.is_incidental and not is_edited and check.chain and check.chain.call:
-            return not self.old.test.own.at.holds(check.chain.call)
-        if not check.weak:
-            return False
-        spelt = {name for p in (self.new.test.own, *self.new.reach) for name in (*p.shape.names, *p.shape.members)}
-        return not any(name.rstrip("()[]") in spelt for name in demand.subject)
 
     def _went_with_call(self, demand: Demand) -> bool:
         """Whether a helper that acts only stops on an error there, and the test calls it less often."""

@@ -94,8 +94,10 @@ def _fate_of_values(old: Demand, new: Demand) -> Fate | None:
         return None
     # An operand that may now be anything says nothing about the others.
     opposite = new.expected if len(old.expected) == len(new.expected) else (kept,) * len(old.expected)
-    known = (was for was, now in zip(old.expected, opposite, strict=True) if UNKNOWN not in now)
-    gone = [value for options in known for value in options - kept - {UNKNOWN}]
+    known = [(was, now) for was, now in zip(old.expected, opposite, strict=True) if UNKNOWN not in now]
+    # Operands may have changed places, unless one stays in its own. That may be a result which the test supplied.
+    is_in_order = any(map(frozenset.__eq__, old.expected, opposite))
+    gone = [value for was, now in known for value in was - (now if is_in_order else kept) - {UNKNOWN}]
     if all(any(extends(value, each) for each in kept) for value in gone):
         return None
     had, has = ({*re.findall(r"(\w+): ", " ".join(each.values))} for each in (old, new))

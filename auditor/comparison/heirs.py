@@ -81,8 +81,8 @@ class Heirs:
         """Each row of a table may have gone to another test."""
         inputs = inputs_of(self._old, demand) - frozenset().union(*demand.expected)
         found = [new for heir in self._holding(inputs) for new in heir.gained if self._is_alike(demand, heir, new)]
-        offered = {value for new in found for options in new.expected for value in options}
-        return bool(found) and all(options <= offered for options in demand.expected)
+        offered = (frozenset().union(*column) for column in zip(*(new.expected for new in found), strict=True))
+        return bool(found) and all(map(frozenset.__le__, demand.expected, offered))
 
     def take_row(self, row: Row) -> bool:
         old = self._old.demands([])

@@ -78,7 +78,10 @@ class Lenience:
                 return LISTS_MORE
             if self.renaming.adds_words:
                 return FOLLOWS_INPUT
-        return self._of_values(old.values, new.values)
+        if len(old.expected) != len(new.expected):
+            return self._of_values(old.values, new.values)
+        edited = [pair for pair in zip(old.expected, new.expected, strict=True) if pair[0] != pair[1]]
+        return self._of_values(*([value for pair in edited for value in pair[side]] for side in (0, 1)))
 
     def of_row(self, old: Row, new: Row, expected: Set[str], still: Set[str]) -> str:
         """`expected` and `still` are the values that the test's checks expect before and after."""

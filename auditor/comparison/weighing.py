@@ -21,5 +21,7 @@ def weighed(finding: Finding, config: Config, usual: Severity, reason: str) -> F
             severity = "uncertain" if UNPROVEN.issuperset(finding.cause.split(", ")) else "blocking"
     finding = finding._replace(severity=severity, help=finding.help or rules()[finding.rule].help)
     if reason:
-        return finding._replace(severity="advisory", message=f"{finding.message} (reason given: {reason})")
+        # Edits for different reasons are not joined, so that each reason is shown.
+        edits = tuple(frozenset(f"{mark}, since {reason}" for mark in marks) for marks in finding.edits)
+        return finding._replace(severity="advisory", message=f"{finding.message} (reason given: {reason})", edits=edits)
     return finding

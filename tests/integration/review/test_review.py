@@ -570,6 +570,17 @@ def test_a_struct_is_a_double_by_more_than_its_name(make_branch, methods, severi
     assert [each[1] for each in branch.found() if each[0] == "weakened-test"] == [severity]
 
 
+def test_each_reason_for_one_kind_of_edit_is_shown(make_branch):
+    test = "from lend import fees\ndef test_{0}():\n    assert fees.label({0!r}) == {1!r}\n"
+    branch = make_branch({f"tests/unit/test_{name}.py": test.format(name, "due") for name in "ab"})
+    for name in "ab":
+        branch.project.write({f"tests/unit/test_{name}.py": test.format(name, "owed")})
+        branch.project.commit(f"Reword\n\nTest-Edit: branch {name} asked")
+
+    shown = branch.project.audit("review", "--format", "markdown").stdout
+    assert "branch a asked" in shown and "branch b asked" in shown
+
+
 def test_the_copy_of_a_test_that_cites_a_claim_is_still_owed(make_branch):
     test = '# Tests LEND-002\ndef test_again(client):\n    assert client.post("/loans", "Emma").status == 409\n'
     copies = {f"tests/integration/test_{name}.py": test for name in "abcde"}
