@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 
 from auditor.comparison.conditions import Conditions
 from auditor.comparison.demands import Demand
@@ -21,12 +22,21 @@ from auditor.model import facts as f
 from auditor.model.timeline import Row, outward
 
 _MOST_CODE = 120
+_MOSTLY = 0.6
+_WORD = re.compile(r"\w{2,}")
 _REPLACED = "has an assertion replaced"
 _FATES = {
     "lost": "loses an assertion",
     "changed": "has an expected value changed",
     "loosened": "has a matcher loosened",
 }
+
+
+def _most_alike(lost: str, fresh: Mapping[Demand, str]) -> Demand | None:
+    """The new check that has most of the words of a lost one, and may stand in its place."""
+    owed = {*_WORD.findall(lost)}
+    kept = {demand: len(owed.intersection(_WORD.findall(quote))) for demand, quote in fresh.items()}
+    return max((each for each in kept if kept[each] > _MOSTLY * len(owed)), key=kept.__getitem__, default=None)
 
 
 class Checks:
@@ -97,7 +107,10 @@ class Checks:
                 yield self._loss(FEWER_CALLS, old, None, False)
             else:
                 usual = _REPLACED if new and fate == "lost" else _FATES[fate]
-                yield self._loss(self._lenience.of_check(fate, old, new, fresh) or usual, old, new, reads_alike)
+                how = self._lenience.of_check(fate, old, new, fresh)
+                if not how and new is None and (alike := _most_alike(quotes[old], {d: quotes[d] for d in fresh})):
+                    how, new = _REPLACED, alike
+                yield self._loss(how or usual, old, new, reads_alike)
 
     def _is_no_loss(self, fate: Fate, old: Demand, new: Demand | None, reads_alike: bool) -> bool:
         """A value that comes from a table is judged with its row."""

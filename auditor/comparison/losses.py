@@ -163,8 +163,8 @@ def _is_another(old: Demand, new: Demand) -> bool:
     """Without constants on both sides, a check may well be the old one rewritten, unless the two share nothing."""
     if old.expected and new.expected:
         return not _keeps_expected(old, new)
-    is_firm = old.strength > 1 and bool(old.subject) and new.strength <= old.strength
-    return is_firm and old.matcher != new.matcher and {*old.subject}.isdisjoint(new.subject)
+    is_firm = (old.strength > 1 and new.strength <= old.strength) or old.matcher in ("<", "<=", ">", ">=")
+    return is_firm and bool(old.subject) and old.matcher != new.matcher and {*old.subject}.isdisjoint(new.subject)
 
 
 def _keeps_expected(old: Demand, new: Demand) -> bool:

@@ -51,11 +51,13 @@ class Mocking:
         if mock.symbols or not mock.name or not mock.handed_over:
             return False
         made = side.snapshot.chain(mock.at)[-1:]
-        called = {spelling(each.callee) for each in made if isinstance(each, f.Call)}
-        helpers = [piece.node for piece in side.reach if piece.name in called and isinstance(piece.node, f.Function)]
-        if called and not helpers:
+        helpers = {piece.name: piece.node for piece in side.reach if isinstance(piece.node, f.Function)}
+        if any(isinstance(each, f.Call) and spelling(each.callee) not in helpers for each in made):
             return False
-        nodes = list(f.walk(*made, *(node for helper in helpers for node in helper.body)))
+        nodes = list(f.walk(*made))
+        for node in nodes:
+            if isinstance(node, f.Call) and (helper := helpers.pop(spelling(node.callee), None)):
+                nodes += f.walk(*helper.body)
         near = (path for path in side.snapshot.project.code if dirname(path) == dirname(mock.at.path))
         pieces = (piece for path in filter(side.snapshot.is_test_side, near) for piece in side.snapshot.pieces(path))
         owners = {piece.owner for piece in (*pieces, *side.reach) if isinstance(piece.node, f.Function)}

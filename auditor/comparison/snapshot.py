@@ -99,6 +99,12 @@ class Snapshot:
         holding = (path for path in product if has_word(self.project.source(path).data, word))
         return bool(name) and any(has_word(self._without_comments(path), word) for path in holding)
 
+    def shipped_text(self, path: str) -> str:
+        """That of a product file, without its comments and what is compiled only for tests. Empty if it is gone."""
+        if path not in self.project.code:
+            return ""
+        return languages.load(self.project.code[path]).shipped(self._without_comments(path)).decode(errors="replace")
+
     def _without_comments(self, path: str) -> bytes:
         data = bytearray(self.project.source(path).data)
         for each in self.project.facts(path).comments:

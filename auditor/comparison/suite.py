@@ -20,9 +20,11 @@ from auditor.comparison.heirs import Heir, Heirs
 from auditor.comparison.inputs import is_aloof
 from auditor.comparison.marks import marks
 from auditor.comparison.mildness import MILD
+from auditor.comparison.names import is_named
 from auditor.comparison.pairing import Pairing, pair
 from auditor.comparison.pieces import Piece
 from auditor.comparison.reach import Reach
+from auditor.comparison.removals import Removals
 from auditor.comparison.revision import Weakness
 from auditor.comparison.sides import Side
 from auditor.comparison.snapshot import Snapshot, Written
@@ -31,9 +33,7 @@ from auditor.comparison.twins import twin_of
 from auditor.comparison.weakening import Comparison
 from auditor.model.facts import Function
 from auditor.model.findings import Finding, Place, Related
-from auditor.model.symbols import Symbol
 from auditor.model.timeline import Called, Checked
-from auditor.project.idioms import last_name
 from auditor.project.naming import SAMPLE_FOLDERS
 
 DELETED = "is deleted"
@@ -65,6 +65,7 @@ class SuiteChange:
     ) -> None:
         self.before, self.after = before, after
         self.is_cut_short = False
+        self._removals = Removals(before, after, paths)
         self._is_green = is_green
         self._is_exhaustive = is_exhaustive
         self._reaches: dict[Written, list[Piece]] = {}
@@ -206,7 +207,10 @@ class SuiteChange:
         ]
         finding = _finding("weakened-test", test, place, message, subject, ", ".join(kinds))
         grave = [each for each in weaknesses if each.how not in MILD]
-        edits = dict.fromkeys(marks(each, test.linked.name) for each in grave or weaknesses)
+        edits = dict.fromkeys(
+            marks(each, test.linked.name) | (frozenset() if each.after else self._removals.marks(each.before))
+            for each in grave or weaknesses
+        )
         return finding._replace(related=tuple(related), edits=tuple(edits))
 
     def _of_gone(self) -> Iterator[Finding]:
@@ -225,18 +229,21 @@ class SuiteChange:
         if linked.at.path not in self.after.tree.paths:
             folders = [f"{each}/" for each in PurePosixPath(linked.at.path).parents]
             shared += [folders[0], *(each for each in folders[1:-1] if each not in self._folders)]
-        if removed := next(filter(self._is_removed, (step.symbol for step in linked.timeline.did(Called))), None):
+        if removed := next(filter(self._removals.include, (step.symbol for step in linked.timeline.did(Called))), None):
             message += f" with `{removed.name}`, which it calls"
             shared.append(removed.path)
         elif not claims and not self._is_green and (why := self._why_spare(old)):
             cause, message = DELETED_SPARE, f"{message}, but {why}"
         finding = _finding("weakened-test", old.test, self.before.project.place(linked.at), message, linked.name, cause)
-        return finding._replace(claims=claims, edits=(frozenset(f"{cause}: {each}" for each in shared),))
+        its = frozenset(f"{cause}: {each}" for each in shared)
+        return finding._replace(claims=claims, edits=(its | self._removals.marks(self.before.quote(old.test.own.at)),))
 
     def _why_spare(self, old: Side) -> str:
         test = old.linked
         if test.is_disabled:
             return "it was skipped"
+        if any(is_named("failing-mark", mark.name) for mark in test.marks):
+            return "it was expected to fail"
         checks_a_result = any(each.subject and not each.check.weak for each in old.demands([]))
         if is_aloof(test) and not checks_a_result:
             return "it did nothing with the product"
@@ -246,10 +253,6 @@ class SuiteChange:
             return f"`{heir.linked.id}` seems to take its place"
         twin = twin_of(old, self.after, lambda test: self._reach(test, 1))
         return f"`{twin.linked.id}` does the same" if twin else ""
-
-    def _is_removed(self, symbol: Symbol) -> bool:
-        had, has = (side.product_spells(last_name(symbol.name), symbol.path) for side in (self.before, self.after))
-        return had and not has
 
     def _is_broken(self, path: str) -> bool:
         return path in self.after.project.code and self.after.project.problem(path) is not None

@@ -8,7 +8,6 @@ from auditor.checks.context import listed
 from auditor.model.findings import Finding, Related
 from auditor.output.words import counted
 
-_FEWEST_BYPASSES = 4
 _OTHERS = {
     "private-access": "other use",
     "stale-entrypoint": "other target",
@@ -30,12 +29,7 @@ def grouped(findings: Sequence[Finding]) -> list[Finding]:
         groups[home].append(finding)
         for key in (key for keys in points for key in keys):
             homes.setdefault(key, set()).add(home)
-    return [each for group in groups for each in ([_joined(*group)] if _is_many(group) else group)]
-
-
-def _is_many(group: Sequence[Finding]) -> bool:
-    """Each of a few bypasses is repaired by itself. Many are a file of unit tests."""
-    return len(group) >= (_FEWEST_BYPASSES if group[0].rule == "entrypoint-bypass" else 2)
+    return [_joined(*group) if len(group) > 1 else group[0] for group in groups]
 
 
 def _points(finding: Finding) -> list[list[Hashable]]:

@@ -71,7 +71,7 @@ def _with_new_names(finding: Finding, alike: Sequence[Finding]) -> Finding:
     added = [name for name in finding.names if name and name not in known]
     if finding.subject != "import" or not 0 < len(added) < len(finding.names):
         return finding
-    return finding._replace(message=f"{finding.message}; the base had no such finding on {listed(added)}")
+    return finding._replace(message=f"an old finding now takes in {listed(added)}: {finding.message}")
 
 
 def _without_path(finding: Finding, text: str) -> str:

@@ -47,7 +47,7 @@ def test_an_import_that_takes_another_name_says_which(make_branch):
 
     (finding,) = branch.report("--select", "internal-import")["findings"]
 
-    assert finding["message"].endswith("from behind `web`; the base had no such finding on `grace`")
+    assert finding["message"].startswith("an old finding now takes in `grace`: imports `lend.fees.late_fee` and")
 
 
 def test_an_old_import_may_take_a_name_that_would_not_block_by_itself(make_branch):
@@ -535,13 +535,43 @@ def test_a_test_is_joined_only_to_a_finding_that_says_all_that_it_says(make_bran
     assert told == {"test_long": "`test_shifted`", "test_both": "`test_one`", "test_other": ""}
 
 
-@pytest.mark.parametrize(("added", "findings"), [(3, 3), (4, 1)])
-def test_many_bypasses_in_one_file_are_one_finding(branch, added, findings):
+def test_what_goes_with_one_feature_is_one_finding_and_the_rest_stands_apart(make_branch):
+    opening = "from lend import post\n"
+    stamp = "def test_stamp():\n    assert post.send(franked=True) == 1\n"
+    send = "def test_send():\n    assert post.send().days == 2\n{}"
+    files = {
+        "src/lend/post.py": "def send(franked=False): ...\n",
+        "tests/unit/test_stamp.py": opening + stamp,
+        "tests/unit/test_send.py": opening + send.format("    assert post.send().franked == 0\n"),
+        "tests/unit/other/test_price.py": opening + "def test_price():\n    assert post.send().price == 9\n",
+    }
+    branch = make_branch(files)
+    branch.project.write(dict.fromkeys(files))
+    branch.project.write(
+        {"src/lend/post.py": "def send(): ...\n", "tests/unit/test_send.py": opening + send.format("")}
+    )
+
+    told = {each["test"]: each["message"].partition("; likewise ")[2] for each in branch.report()["findings"]}
+    assert told == {"test_price": "", "test_send": "`test_stamp`"}
+
+
+def test_a_lost_check_is_shown_with_the_one_that_seems_to_replace_it(make_branch):
+    test = "from lend import post\ndef test_lines():\n    lines = post.send().lines\n    {}\n"
+    path = "tests/unit/test_lines.py"
+    branch = make_branch({path: test.format("assert lines == ['sent by second class post']")})
+    branch.project.write({path: test.format("assert any(map('sent by second class post'.count, lines))")})
+
+    (finding,) = branch.report()["findings"]
+    assert finding["severity"] == "uncertain" and "after `assert any(map(" in finding["message"]
+
+
+def test_the_bypasses_in_one_file_are_one_finding(branch):
+    added = 3
     tests = "".join(f"def test_{n}():\n    assert late_fee({n}) == {n * 25}\n" for n in range(added))
     branch.project.write({"tests/integration/test_fees.py": "from lend.fees import late_fee\n" + tests})
 
     bypasses = [each for each in branch.report()["findings"] if each["rule"] == "entrypoint-bypass"]
-    assert [each["severity"] for each in bypasses] == ["blocking"] * findings
+    assert [each["severity"] for each in bypasses] == ["blocking"]
     assert all(f"test_{n}" in str(bypasses) for n in range(added))
 
 
