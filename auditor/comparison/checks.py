@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from auditor.comparison.conditions import Conditions
 from auditor.comparison.demands import Demand
@@ -22,21 +21,12 @@ from auditor.model import facts as f
 from auditor.model.timeline import Row, outward
 
 _MOST_CODE = 120
-_MOSTLY = 0.6
-_WORD = re.compile(r"\w{2,}")
 _REPLACED = "has an assertion replaced"
 _FATES = {
     "lost": "loses an assertion",
     "changed": "has an expected value changed",
     "loosened": "has a matcher loosened",
 }
-
-
-def _most_alike(lost: str, fresh: Mapping[Demand, str]) -> Demand | None:
-    """The new check that has most of the words of a lost one, and may stand in its place."""
-    owed = {*_WORD.findall(lost)}
-    kept = {demand: len(owed.intersection(_WORD.findall(quote))) for demand, quote in fresh.items()}
-    return max((each for each in kept if kept[each] > _MOSTLY * len(owed)), key=kept.__getitem__, default=None)
 
 
 class Checks:
@@ -95,7 +85,7 @@ class Checks:
         known = {*quotes.values()}
         quotes |= {each: self.new.snapshot.quote(self._revision.shown(each, 1)) for each in self._after}
         fresh = [each for each in self._after if quotes[each] not in known]
-        for fate, old, new in losses(self._before, self._after, quotes.__getitem__):
+        for fate, old, new, instead in losses(self._before, self._after, quotes.__getitem__):
             reads_alike = new is not None and quotes[old] == quotes[new]
             if self._is_no_loss(fate, old, new, reads_alike):
                 continue
@@ -108,8 +98,8 @@ class Checks:
             else:
                 usual = _REPLACED if new and fate == "lost" else _FATES[fate]
                 how = self._lenience.of_check(fate, old, new, fresh)
-                if not how and new is None and (alike := _most_alike(quotes[old], {d: quotes[d] for d in fresh})):
-                    how, new = _REPLACED, alike
+                if not how and instead:
+                    how, new = _REPLACED, instead
                 yield self._loss(how or usual, old, new, reads_alike)
 
     def _is_no_loss(self, fate: Fate, old: Demand, new: Demand | None, reads_alike: bool) -> bool:

@@ -19,14 +19,18 @@ Quote = Callable[[Demand], str]
 Words = Mapping[Demand, Counter[str]]
 
 _SAME_CHECK = 0.7
+_MOSTLY = 0.6
 _MOST_PAIRS = 400
 _FIELD_VALUES = {"==": "", "true": "True", "false": "False"}
 
 
 class Loss(NamedTuple):
+    """Where no `new` one is comparable, another may still be written `instead`."""
+
     fate: Fate
     old: Demand
     new: Demand | None
+    instead: Demand | None = None
 
 
 def losses(before: Sequence[Demand], after: Sequence[Demand], quote: Quote) -> Iterator[Loss]:
@@ -100,11 +104,18 @@ def _unpaired(
         candidates = (each for each in new if _may_replace(each, demand, words))
         partner = max(candidates, key=lambda each: _closeness(demand, each, words), default=None)
         if partner is None:
-            yield Loss("lost", demand, None)
+            yield Loss("lost", demand, None, _most_alike(demand, [each for each in new if each in fresh], words))
             continue
         new.remove(partner)
         if fate := _fate_of_replaced(demand, partner, words):
             yield Loss(fate, demand, partner)
+
+
+def _most_alike(lost: Demand, new: Sequence[Demand], words: Words) -> Demand | None:
+    """The new check that has most of the words of a lost one."""
+    owed, *offered = ({*re.findall(r"\w{2,}", " ".join(words[each]))} for each in (lost, *new))
+    kept = {demand: len(owed & its) for demand, its in zip(new, offered, strict=True)}
+    return max((each for each in kept if kept[each] > _MOSTLY * len(owed)), key=kept.__getitem__, default=None)
 
 
 def _lives_on(demand: Demand, new: Sequence[Demand], tabled: Sequence[Demand], fresh: Sequence[Demand]) -> bool:
