@@ -102,7 +102,7 @@ class Lenience:
         """The new check that waits for what an old one asked, demands its whole text in any layout, or looks for it."""
         if fate == "lost" and (waiting := next((each for each in fresh if self._waits_for(each, old)), None)):
             return waiting
-        if fate == "lost" and old.matcher == "has" and not old.values:
+        if fate == "lost" and old.matcher in ("has", "in") and not old.values:
             # What was computed and looked for may have become a part of a longer text.
             longer = (each for each in fresh if each.matcher == "has" and any(GAP in text for text in each.values))
             return next((each for each in longer if {*each.asked} & {*old.asked}), None)
