@@ -12,6 +12,7 @@ from auditor.comparison.mildness import (
     SHARES_MOCK,
     SWAPS_MOCK,
 )
+from auditor.comparison.names import is_named
 from auditor.comparison.shapes import digest
 from auditor.comparison.sides import Side
 from auditor.model import facts as f
@@ -55,9 +56,14 @@ class Mocking:
         if any(isinstance(each, f.Call) and spelling(each.callee) not in helpers for each in made):
             return False
         nodes = list(f.walk(*made))
+        unread = dict(helpers)
         for node in nodes:
-            if isinstance(node, f.Call) and (helper := helpers.pop(spelling(node.callee), None)):
+            if isinstance(node, f.Call) and (helper := unread.pop(spelling(node.callee), None)):
                 nodes += f.walk(*helper.body)
+        called = {spelling(node.callee) for node in nodes if isinstance(node, f.Call)} - helpers.keys()
+        held = {spelling(value) for node in nodes if isinstance(node, f.Record) for _, value in node.fields}
+        if not held.isdisjoint(helpers) or any(is_named("double-maker", name) for name in (*called, *held)):
+            return False
         near = (path for path in side.snapshot.project.code if dirname(path) == dirname(mock.at.path))
         pieces = (piece for path in filter(side.snapshot.is_test_side, near) for piece in side.snapshot.pieces(path))
         owners = {piece.owner for piece in (*pieces, *side.reach) if isinstance(piece.node, f.Function)}

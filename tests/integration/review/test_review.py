@@ -586,18 +586,37 @@ def test_an_import_may_follow_its_name_to_another_module(make_branch):
 
 
 @pytest.mark.parametrize(
-    ("methods", "severity"), [("", "advisory"), ("func (fakeClock) Now() int { return 0 }\n", "uncertain")]
+    ("methods", "field", "severity"),
+    [
+        ("", "day: 1", "advisory"),
+        ("func (fakeClock) Now() int { return 0 }\n", "day: 1", "uncertain"),
+        ("func noon() int { return 12 }\n", "now: noon", "uncertain"),
+    ],
 )
-def test_a_struct_is_a_double_by_more_than_its_name(make_branch, methods, severity):
+def test_a_struct_is_a_double_by_more_than_its_name(make_branch, methods, field, severity):
     test = (
-        'package a\nimport ("testing"; "example.com/lending/internal/loans")\ntype fakeClock struct{{ day int }}\n{}'
+        'package a\nimport ("testing"; "example.com/lending/internal/loans")\n'
+        "type fakeClock struct{{ day int; now func() int }}\n{}"
         "func TestFine(t *testing.T) {{ if loans.Fine({}) != 25 {{ t.Fail() }} }}\n"
     )
     path = "test/integration/clock/clock_test.go"
     branch = make_branch({path: test.format(methods, "1")}, "go")
-    branch.project.write({path: test.format(methods, "fakeClock{day: 1}")})
+    branch.project.write({path: test.format(methods, f"fakeClock{{{field}}}")})
 
     assert [each[1] for each in branch.found() if each[0] == "weakened-test"] == [severity]
+
+
+def test_a_record_that_holds_doubles_is_one(make_branch):
+    test = (
+        'import {{ it, expect, vi }} from "vitest";\nimport {{ openDesk }} from "../../src/index.js";\n'
+        "function fakeShelf() {{ return {{ take: vi.fn() }}; }}\n"
+        'it("lends", () => {{ expect(openDesk({}).size).toBe(1); }});\n'
+    )
+    path = "tests/integration/shelf.test.ts"
+    branch = make_branch({path: test.format("1")}, "typescript")
+    branch.project.write({path: test.format("fakeShelf()")})
+
+    assert ("weakened-test", "uncertain", "lends") in branch.found()
 
 
 def test_each_reason_for_one_kind_of_edit_is_shown(make_branch):
