@@ -155,6 +155,7 @@ class Checks:
     def _loss(self, how: str, old: Demand, new: Demand | None, reads_alike: bool) -> Weakness:
         """Where the check reads as it did, the change is in a value that it is given. Long code would bury a text."""
         weakness = self._revision.replaced(how, self._revision.shown(old, 0), new and self._revision.shown(new, 1))
+        weakness = weakness._replace(is_looser=how == _FATES["loosened"])
         is_telling = bool(old.subject) or old.matcher not in ("==", "true", "false")
         if is_telling and (new is None or not new.expected or how != _FATES["changed"]):
             weakness = weakness._replace(topic=" ".join([old.matcher, *old.subject]))

@@ -45,6 +45,7 @@ def _losses(before: Sequence[Demand], after: Sequence[Demand], quote: Quote) -> 
         lambda each: each.asked and each.expected and (each.matcher, each.subject, each.asked),
         lambda each: each.key,
         lambda each: (each.matcher, quote(each)),
+        lambda each: each.caller is None and quote(each),
         lambda each: each.expected and (each.subject, each.expected),
         lambda each: each.expected and (each.matcher, each.expected, each.check.weak),
         gist,

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 
 from auditor.comparison.inputs import TEXT
 from auditor.comparison.revision import Weakness
+
+ESCAPED_SPACE = re.compile(r"\\+[nrt]")
 
 _WORD = re.compile(r"\w+|[<>=!]+|[\[{]")
 _LONGEST_WORD = 24
@@ -31,17 +34,23 @@ def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
 
 
 def _words_put_in(before: str, after: str) -> str:
-    """Or else those taken out: the words of the code or, where that stays, those of its texts."""
-    for texts in ([TEXT.sub("", before), TEXT.sub("", after)], [before, after]):
-        was, now = ({*_WORD.findall(text)} for text in texts)
+    """Or else those taken out: the words of the code or, where that stays, those of its texts, new or more frequent."""
+    code, whole = (
+        [_words(text) for text in pair] for pair in ([TEXT.sub("", before), TEXT.sub("", after)], [before, after])
+    )
+    for was, now in (map(Counter, map(set, code)), map(Counter, map(set, whole)), map(Counter, whole)):
         if was != now:
             return " ".join(sorted(now - was or was - now))
     return before
 
 
+def _words(text: str) -> list[str]:
+    return _WORD.findall(ESCAPED_SPACE.sub(" ", text))
+
+
 def _ends(old: str, new: str) -> set[str]:
     """The first and the last word that change."""
-    was, now = (_WORD.findall(each.replace(r"\n", " ")) for each in (old, new))
+    was, now = _words(old), _words(new)
     start = shared_start(was, now)
     was, now = was[start:], now[start:]
     end = shared_start(was[::-1], now[::-1])

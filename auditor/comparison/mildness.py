@@ -24,6 +24,8 @@ MOCKS_NEW = "mocks what the product only now uses"
 MOCKS_LIBRARY = "is a unit test and gains a mock that replaces no product code"
 SWAPS_MOCK = "trades one mock for another"
 SHARES_MOCK = "shares a mock with the new tests of its file"
+USUAL_MOCK = "shares a mock of a kind that its file already had"
+FIXES_TIME = "fixes the time"
 FILLS_NULL = "passes a double where it passed nothing"
 NAMED_ONLY = "passes a plain record that is named like a double"
 JOINS_UNITS = "goes through no entrypoint and moves to the unit tests"
@@ -33,5 +35,5 @@ UNPROVEN = frozenset({MAY_AGREE, REWORDED, NEEDLESS, REPEATED, RETIMED, FORKS_RO
 MILD = UNPROVEN.union(
     [LISTS_MORE, MORE_LINES, FOLLOWS_INPUT, FOLLOWS_PRODUCT, LATER_VERSION, WRAPPED],
     [DROPS_STEP, UNGUARDS, FEWER_CALLS, CANNOT_FAIL],
-    [MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, FILLS_NULL, NAMED_ONLY, JOINS_UNITS],
+    [MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, USUAL_MOCK, FIXES_TIME, FILLS_NULL, NAMED_ONLY, JOINS_UNITS],
 )

@@ -6,11 +6,13 @@ from posixpath import dirname
 
 from auditor.comparison.mildness import (
     FILLS_NULL,
+    FIXES_TIME,
     MOCKS_LIBRARY,
     MOCKS_NEW,
     NAMED_ONLY,
     SHARES_MOCK,
     SWAPS_MOCK,
+    USUAL_MOCK,
 )
 from auditor.comparison.names import is_named
 from auditor.comparison.shapes import digest
@@ -35,12 +37,18 @@ class Mocking:
             return FILLS_NULL
         if self._is_plain_record(mock):
             return NAMED_ONLY
+        if not mock.symbols and is_named("clock-double", last_name(mock.name)):
+            return FIXES_TIME
         if self._follows_library(mock):
             return SWAPS_MOCK
         if (is_unit or not mock.is_code) and any(self._new.alone_spells(name, self._old) for name in names):
             return MOCKS_NEW
         called = (step.symbol for step in self._old.linked.timeline.did(Called))
-        if not is_unit or any(replaces(mocked, symbol) for symbol in called for mocked in mock.symbols):
+        if any(replaces(mocked, symbol) for symbol in called for mocked in mock.symbols):
+            return ""
+        if (is_unit or not mock.symbols) and self._is_usual(mock):
+            return USUAL_MOCK
+        if not is_unit:
             return ""
         if not mock.symbols:
             return MOCKS_LIBRARY
@@ -68,13 +76,13 @@ class Mocking:
         pieces = (piece for path in filter(side.snapshot.is_test_side, near) for piece in side.snapshot.pieces(path))
         owners = {piece.owner for piece in (*pieces, *side.reach) if isinstance(piece.node, f.Function)}
         acts = (isinstance(n, f.Function) or (isinstance(n, f.Name) and n.id in owners) for n in nodes)
-        return any(isinstance(node, f.Record) for node in nodes) and not any(acts)
+        is_made = any(isinstance(n, f.Record) or (isinstance(n, f.Assign) and n.value is None) for n in nodes)
+        return is_made and not any(acts)
 
     def _follows_library(self, mock: Mocked) -> bool:
         """Whether it takes the place of a mock of another name in the same module of a library."""
-        module = mock.name.rpartition(".")[0]
-        dropped = (each for name, each in self._old.mocks.items() if name not in self._new.mocks and not each.symbols)
-        return bool(module) and not mock.symbols and any(each.name.rpartition(".")[0] == module for each in dropped)
+        dropped = (each for name, each in self._old.mocks.items() if name not in self._new.mocks)
+        return bool(module := _library_module(mock)) and any(_library_module(each) == module for each in dropped)
 
     def _stands_for_null(self, mock: Mocked) -> bool:
         """Whether a call is as it was, but for arguments that were null."""
@@ -82,12 +90,27 @@ class Mocking:
         earlier = [node for node in f.walk(self._old.test.own.node) if isinstance(node, f.Call)]
         return any(_fills_nulls(old, new) for new in calls if isinstance(new, f.Call) for old in earlier)
 
+    def _is_usual(self, mock: Mocked) -> bool:
+        """Whether the test stays as it is, and its file already mocked the same or a name beside it in a library."""
+        old, new = self._old, self._new
+        if old.test.own.shape.digest != new.test.own.shape.digest or mock.at.path != new.test.own.at.path:
+            return False
+        if _library_module(mock) and _library_module(mock) in map(_library_module, old.mocks.values()):
+            return True
+        neighbours = (Side(old.snapshot, test, ()) for test in old.snapshot.tests(old.test.own.at.path))
+        known = ((each.symbols, each.name) for side in neighbours for each in side.mocks.values())
+        return any(each == (mock.symbols, mock.name) for each in known)
+
     def _is_for_others(self, mock: Mocked) -> bool:
         """Whether it is set up for a whole file that gains tests, and this test stays as it is."""
         old, new = self._old, self._new
         had, has = (len(side.snapshot.tests(side.test.own.at.path)) for side in (old, new))
         is_same = old.test.own.shape.digest == new.test.own.shape.digest
         return has > had and is_same and mock.at.path == new.test.own.at.path
+
+
+def _library_module(mock: Mocked) -> str:
+    return "" if mock.symbols else mock.name.rpartition(".")[0]
 
 
 def _fills_nulls(old: f.Call, new: f.Call) -> bool:

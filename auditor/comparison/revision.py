@@ -31,6 +31,7 @@ class Weakness(NamedTuple):
     mocked: str = ""
     values: tuple[str, str] | None = None
     topic: str = ""
+    is_looser: bool = False
 
 
 class Revision:

@@ -24,12 +24,12 @@ from auditor.comparison.names import is_named
 from auditor.comparison.pairing import Pairing, pair
 from auditor.comparison.pieces import Piece
 from auditor.comparison.reach import Reach
-from auditor.comparison.removals import Removals
 from auditor.comparison.revision import Weakness
 from auditor.comparison.sides import Side
 from auditor.comparison.snapshot import Snapshot, Written
 from auditor.comparison.telling import told
 from auditor.comparison.twins import twin_of
+from auditor.comparison.vocabulary import Vocabulary
 from auditor.comparison.weakening import Comparison
 from auditor.model.facts import Function
 from auditor.model.findings import Finding, Place, Related
@@ -65,7 +65,7 @@ class SuiteChange:
     ) -> None:
         self.before, self.after = before, after
         self.is_cut_short = False
-        self._removals = Removals(before, after, paths)
+        self._vocabulary = Vocabulary(before, after, paths)
         self._is_green = is_green
         self._is_exhaustive = is_exhaustive
         self._reaches: dict[Written, list[Piece]] = {}
@@ -208,8 +208,7 @@ class SuiteChange:
         finding = _finding("weakened-test", test, place, message, subject, ", ".join(kinds))
         grave = [each for each in weaknesses if each.how not in MILD]
         edits = dict.fromkeys(
-            marks(each, test.linked.name) | (frozenset() if each.after else self._removals.marks(each.before))
-            for each in grave or weaknesses
+            marks(each, test.linked.name) | self._vocabulary.of_edit(each, place.path) for each in grave or weaknesses
         )
         return finding._replace(related=tuple(related), edits=tuple(edits))
 
@@ -229,14 +228,15 @@ class SuiteChange:
         if linked.at.path not in self.after.tree.paths:
             folders = [f"{each}/" for each in PurePosixPath(linked.at.path).parents]
             shared += [folders[0], *(each for each in folders[1:-1] if each not in self._folders)]
-        if removed := next(filter(self._removals.include, (step.symbol for step in linked.timeline.did(Called))), None):
+        called = (step.symbol for step in linked.timeline.did(Called))
+        if removed := next(filter(self._vocabulary.gives_up, called), None):
             message += f" with `{removed.name}`, which it calls"
             shared.append(removed.path)
         elif not claims and not self._is_green and (why := self._why_spare(old)):
             cause, message = DELETED_SPARE, f"{message}, but {why}"
         finding = _finding("weakened-test", old.test, self.before.project.place(linked.at), message, linked.name, cause)
-        its = frozenset(f"{cause}: {each}" for each in shared)
-        return finding._replace(claims=claims, edits=(its | self._removals.marks(self.before.quote(old.test.own.at)),))
+        its = self._vocabulary.of_deletion(linked.name, self.before.quote(old.test.own.at))
+        return finding._replace(claims=claims, edits=(its.union(f"{cause}: {each}" for each in shared),))
 
     def _why_spare(self, old: Side) -> str:
         test = old.linked

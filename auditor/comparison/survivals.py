@@ -64,9 +64,14 @@ class Survivals:
 
     def _is_left_to_rows(self, demand: Demand) -> bool:
         """Whether a check that a table feeds still compares the same things, in as many places."""
-        sides = (self._before, self._after)
-        had, has = ({d.at for d in each if (d.matcher, d.asked) == (demand.matcher, demand.asked)} for each in sides)
-        return bool(demand.asked and self.old.rows and self.new.rows) and len(has) >= len(had)
+        if not (demand.asked and self.old.rows and self.new.rows):
+            return False
+        sides = ((self.old, self._before), (self.new, self._after))
+        was, now = ({d.at: side.snapshot.quote(d.at) for d in each} for side, each in sides)
+        had, has = ({d.at for d in each if (d.matcher, d.asked) == (demand.matcher, demand.asked)} for _, each in sides)
+        # A check that reads as it did, and was understood otherwise, stands in for no other.
+        others = {was[at] for at in was.keys() - had} - {was[at] for at in had}
+        return sum(now[at] not in others for at in has) >= len(had)
 
     def _is_rolled_up(self, demand: Demand) -> bool:
         """Whether copies of a check became one, which is made for each row of a new table."""

@@ -84,7 +84,7 @@ def review(engine: Engine, span: Span, request: Request, draft: str = "", focus:
         weakenings += settings.weakened_audit(before, after)
     reasons = Reasons(engine.root, span, snapshots, draft)
     found = [
-        *sparing_bystanders(audits.brought, change.pairing),
+        *sparing_bystanders(audits.brought, change),
         *idle_tests(change, rules),
         *_unread(change, audits, rules),
     ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 
 from auditor.checks.context import listed
+from auditor.comparison.suite import is_deletion
 from auditor.model.findings import Finding, Related
 from auditor.output.words import counted
 
@@ -35,10 +36,10 @@ def grouped(findings: Sequence[Finding]) -> list[Finding]:
 def _points(finding: Finding) -> list[list[Hashable]]:
     """For each thing that a finding says, the keys of which another that says it too has one."""
     rule, kind = finding.rule, (finding.rule, finding.severity)
-    if rule == "private-access" or (rule == "entrypoint-bypass" and not finding.claims):
+    if rule == "entrypoint-bypass" and not finding.claims:
         return [[(kind, finding.place.path)]]
-    if rule in ("internal-import", "source-import"):
-        return [[(kind, finding.place.path, finding.cause)]]
+    if rule in ("private-access", "internal-import", "source-import"):
+        return [[(kind, finding.place.path), (kind, "of", finding.cause)]]
     if rule == "stale-entrypoint":
         return [[(kind, finding.entrypoint)]]
     if rule == "weakened-test" and finding.severity != "blocking" and not finding.claims:
@@ -51,10 +52,20 @@ def _joined(first: Finding, *others: Finding) -> Finding:
     if first.rule in _OTHERS:
         more = counted(len(others), _OTHERS[first.rule])
     else:
-        names = [each.test or each.subject for each in others]
-        more = listed(names) if len({first.test, *names}) > len(names) else counted(len(others), "other test")
+        alike = [each for each in others if is_deletion(each) == is_deletion(first)]
+        unlike = [each for each in others if is_deletion(each) != is_deletion(first)]
+        more = _tests(first, alike) if alike else ""
+        if unlike:
+            verb = f"{'is' if len(unlike) == 1 else 'are'} {'edited' if is_deletion(first) else 'deleted'}"
+            more += f"{', and ' if alike else ''}{_tests(first, unlike)} {verb}"
     return first._replace(
         message=f"{first.message}; likewise {more}",
         related=(*(Related(each.place, each.message) for each in others), *first.related),
         users=users,
     )
+
+
+def _tests(first: Finding, others: Sequence[Finding]) -> str:
+    """Their names, if those tell them apart."""
+    names = [each.test or each.subject for each in others]
+    return listed(names) if len({first.test, *names}) > len(names) else counted(len(others), "other test")

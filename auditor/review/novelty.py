@@ -49,7 +49,7 @@ def brought(
     for finding in before:
         shared.setdefault((finding.rule, finding.cause), []).append(finding)
     new = [each for each in new if not _came_along(each, users(each, True), shared.get((each.rule, each.cause), []))]
-    new = [each for each in new if not _is_repeated(each, shared.get((each.rule, each.cause), []))]
+    new = [each for each in new if not _is_repeated(each, shared.get((each.rule, each.cause), []), new)]
     return [_with_new_names(each, shared.get((each.rule, each.cause), [])) for each in new]
 
 
@@ -58,11 +58,17 @@ def _kind(finding: Finding) -> str:
     return "internal-import" if finding.rule == "source-import" else finding.rule
 
 
-def _is_repeated(finding: Finding, alike: Sequence[Finding]) -> bool:
-    """Whether it imports, in one more function, only what its file already did."""
-    here = (each for each in alike if each.place.path == finding.place.path)
-    known = {name for each in here if RANK[each.severity] >= RANK[finding.severity] for name in each.names}
-    return finding.subject == "import" and bool(finding.names) and known.issuperset(finding.names)
+def _is_repeated(finding: Finding, alike: Sequence[Finding], new: Sequence[Finding]) -> bool:
+    """Whether it takes from a module only what its file already did, and private names whose use is reported."""
+
+    def is_here(other: Finding) -> bool:
+        return other.place.path == finding.place.path and RANK[other.severity] >= RANK[finding.severity]
+
+    earlier = list(filter(is_here, alike))
+    if finding.subject != "import" or not finding.names or not earlier:
+        return False
+    private = {_last_name(each.cause) for each in new if each.rule == "private-access" and is_here(each)}
+    return private.issuperset(map(_last_name, {*finding.names}.difference(*(each.names for each in earlier))))
 
 
 def _with_new_names(finding: Finding, alike: Sequence[Finding]) -> Finding:
@@ -80,7 +86,11 @@ def _without_path(finding: Finding, text: str) -> str:
 
 def _last_names(finding: Finding) -> frozenset[str]:
     names = {*finding.names} - {finding.cause} or {finding.cause}
-    return frozenset(name.replace(":", ".").rpartition(".")[2] for name in names)
+    return frozenset(map(_last_name, names))
+
+
+def _last_name(name: str) -> str:
+    return name.replace(":", ".").rpartition(".")[2]
 
 
 def _takes_in(

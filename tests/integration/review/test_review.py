@@ -401,9 +401,9 @@ def test_a_helper_that_makes_all_the_checks_of_a_long_test_is_followed_to_the_la
 def test_a_list_of_the_products_own_names_may_grow(make_branch):
     tests = {
         "names": ("assert fees.kinds() == {}", '["late", "lost"]', '["late", "torn", "lost"]'),
-        "empty": ("assert fees.kinds() == {}", "[]", '["torn"]'),
+        "empty": ("assert fees.kinds() == {}", "[]", '["burnt"]'),
         "twice": ("assert fees.kinds() == {}", '["late"]', '["late", "late"]'),
-        "swapped": ("assert fees.kinds() == {}", '["late", "lost"]', '["late", "torn", "wet"]'),
+        "swapped": ("assert fees.kinds() == {}", '["late", "lost"]', '["late", "stained", "marked"]'),
         "asked": ('assert fees.kinds("child") == {}', '["late"]', '["late", "wet"]'),
         "supplied": ('fees.waive("bent")\n    assert fees.kinds() == {}', '["late"]', '["late", "bent"]'),
     }
@@ -417,6 +417,19 @@ def test_a_list_of_the_products_own_names_may_grow(make_branch):
     assert {test: severity for _, severity, test in branch.found()} == {
         f"test_{name}": "advisory" if name == "names" else "uncertain" for name in tests
     }
+
+
+@pytest.mark.parametrize(
+    ("target", "severity"), [("time.time", "advisory"), ("shutil.move", "advisory"), ("smtplib.SMTP", "uncertain")]
+)
+def test_the_set_up_of_an_integration_test_may_fix_the_time_or_mock_more_of_one_library(make_branch, target, severity):
+    path, mock = "tests/integration/test_shelf.py", "    monkeypatch.setattr({!r}, lambda: 0)\n"
+    fixture = "import pytest\n@pytest.fixture\ndef still(monkeypatch):\n" + mock.format("shutil.copy")
+    test = "def test_it(client, still):\n    assert client.get('/shelf').status == 404\n"
+    branch = make_branch({path: fixture + test})
+    branch.project.write({path: fixture + mock.format(target) + test})
+
+    assert branch.found() == [("weakened-test", severity, "test_it")]
 
 
 def test_a_mock_of_what_the_product_only_now_uses(make_branch):
@@ -552,7 +565,92 @@ def test_what_goes_with_one_feature_is_one_finding_and_the_rest_stands_apart(mak
     )
 
     told = {each["test"]: each["message"].partition("; likewise ")[2] for each in branch.report()["findings"]}
-    assert told == {"test_price": "", "test_send": "`test_stamp`"}
+    assert told == {"test_price": "", "test_send": "`test_stamp` is deleted"}
+
+
+def test_edits_are_joined_by_a_word_that_comes_or_goes_with_them(make_branch):
+    checks = {
+        "help": ("post.usage() == 'post --to NAME'", "post.usage() == 'post --dry-run --to NAME'"),
+        "plan": ("post.plan() == ['stamp', 'send']", "post.plan() == ['dry-run: nothing is sent']"),
+        "count": ("post.error() == '1 fault occurred: no stamp'", "post.error() == 'no stamp'"),
+        "faults": ("post.errors() == 'it occurred twice'", "post.errors() == 'twice'"),
+        "common": ("post.state() == 'late'", "post.state() == 'stamp'"),
+        "loosened": ("post.summary() == 'one letter'", "'dry-run' in post.summary()"),
+    }
+
+    def text(side):
+        tests = (f"def test_{name}():\n    assert {each[side]}\n" for name, each in checks.items())
+        return {"tests/unit/test_post.py": "from lend import post\n" + "".join(tests)}
+
+    branch = make_branch(text(0))
+    branch.project.write(text(1))
+
+    told = {each["test"]: each["message"].partition("; likewise ")[2] for each in branch.report()["findings"]}
+    assert told == {"test_help": "`test_plan`", "test_count": "`test_faults`", "test_common": "", "test_loosened": ""}
+
+
+def test_deleted_tests_are_joined_by_a_word_of_their_titles_that_the_product_gives_up(make_branch):
+    test = "from lend import post\ndef test_{}():\n    assert post.send({!r}).text == {!r}\n"
+    kept = "def test_kept_{}():\n    assert post.send().days == 2\n"
+    gone = {"a": "airmail_is_quick", "b": "price_of_airmail", "c": "send_twice"}
+    files = {f"tests/unit/test_{n}.py": test.format(title, n, n) + kept.format(n) for n, title in gone.items()}
+    files["tests/unit/test_modes.py"] = test.format("modes", "modes", "by land or airmail")
+    branch = make_branch({"src/lend/post.py": "def send(to=''):\n    return isAirmail(to)\n", **files})
+    branch.project.write({f"tests/unit/test_{n}.py": "from lend import post\n" + kept.format(n) for n in gone})
+    branch.edit("src/lend/post.py", "isAirmail(to)", "to").edit("tests/unit/test_modes.py", " or airmail", "")
+
+    told = {each["test"]: each["message"].partition("; likewise ")[2] for each in branch.report()["findings"]}
+    assert told == {
+        "test_airmail_is_quick": "`test_price_of_airmail`, and `test_modes` is edited",
+        "test_send_twice": "",
+    }
+
+
+def test_imports_that_share_a_file_or_a_module_are_one_finding(branch):
+    test = "from lend.{0} import {1}\ndef test_{1}(client):\n    assert client.get(str({1}(1))).status == 404\n"
+    branch.project.write(
+        {
+            "src/lend/post.py": "def send(to): ...\n",
+            "src/lend/stamps.py": "def price(to): ...\n",
+            "tests/integration/test_a.py": test.format("fees", "late_fee") + test.format("post", "send"),
+            "tests/integration/test_b.py": test.format("fees", "late_fee"),
+            "tests/integration/test_c.py": test.format("stamps", "price"),
+        }
+    )
+
+    told = {each["path"][-4]: each["message"].partition("; likewise ")[2] for each in branch.report()["findings"]}
+    assert told == {"a": "2 other imports", "c": ""}
+
+
+def test_an_old_import_is_not_reported_again_for_a_private_name(make_branch):
+    test = "from lend import post\ndef test_it(client):\n    assert client.get(post.{}()).status == 404\n"
+    path = "tests/integration/test_post.py"
+    branch = make_branch({"src/lend/post.py": "def url(): ...\ndef _url(): ...\n", path: test.format("url")})
+    branch.project.write({path: test.format("url() + post._url")})
+
+    assert branch.found() == [("private-access", "blocking", "test_it")]
+
+
+def test_the_old_imports_of_a_file_that_becomes_support_do_not_block(make_branch):
+    path = "internal/shelves/shelves.go"
+    helper = """package shelves
+import (
+{}    "example.com/lending/internal/loans"
+)
+func Fine({}) int {{ return loans.Fine(1) }}
+"""
+    test = """package integration
+import ("testing"; "example.com/lending/internal/shelves")
+func TestShelves(t *testing.T) {{ if shelves.Fine({}) != 25 {{ t.Fail() }} }}
+"""
+    files = {path: helper.format("", ""), "test/integration/shelves_test.go": test.format("")}
+    branch = make_branch(files, "go")
+    branch.project.write(
+        dict(zip(files, [helper.format('    "testing"\n', "t *testing.T"), test.format("t")], strict=True))
+    )
+
+    (finding,) = (each for each in branch.report("--select", "internal-import")["findings"] if each["path"] == path)
+    assert finding["severity"] == "advisory" and finding["message"].endswith("now that its file supports tests")
 
 
 def test_a_lost_check_is_shown_with_the_one_that_seems_to_replace_it(make_branch):
@@ -589,19 +687,19 @@ def test_an_import_may_follow_its_name_to_another_module(make_branch):
     ("methods", "field", "severity"),
     [
         ("", "day: 1", "advisory"),
-        ("func (fakeClock) Now() int { return 0 }\n", "day: 1", "uncertain"),
+        ("func (fakeDesk) Now() int { return 0 }\n", "day: 1", "uncertain"),
         ("func noon() int { return 12 }\n", "now: noon", "uncertain"),
     ],
 )
 def test_a_struct_is_a_double_by_more_than_its_name(make_branch, methods, field, severity):
     test = (
         'package a\nimport ("testing"; "example.com/lending/internal/loans")\n'
-        "type fakeClock struct{{ day int; now func() int }}\n{}"
+        "type fakeDesk struct{{ day int; now func() int }}\n{}"
         "func TestFine(t *testing.T) {{ if loans.Fine({}) != 25 {{ t.Fail() }} }}\n"
     )
     path = "test/integration/clock/clock_test.go"
     branch = make_branch({path: test.format(methods, "1")}, "go")
-    branch.project.write({path: test.format(methods, f"fakeClock{{{field}}}")})
+    branch.project.write({path: test.format(methods, f"fakeDesk{{{field}}}")})
 
     assert [each[1] for each in branch.found() if each[0] == "weakened-test"] == [severity]
 
