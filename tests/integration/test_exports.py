@@ -223,3 +223,22 @@ def test_a_loop_pairs_each_module_with_its_own_name(make_project):
         "imports `loom.flax.spin_flax` from behind `e0`",
         "imports `loom.silk.spin_silk` from behind `e0`",
     ]
+
+
+def test_a_constant_that_is_built_from_constants_is_one_too(make_project):
+    values = [
+        "[*KINDS]",
+        "KINDS + ['torn']",
+        "(*KINDS, 'torn')",
+        "FEES | {'torn': 2}",
+        "KINDS + SEEN",
+        "[*KINDS, load()]",
+    ]
+    product = "KINDS = ['late']\nFEES = {'late': 1}\nSEEN = []\ndef load(): ...\n"
+    files = {"src/lend/kinds.py": product + "".join(f"V{at} = {value}\n" for at, value in enumerate(values))}
+    test = "from lend.kinds import V{0}\ndef test_it(client):\n    assert client.get('/kinds').json() == V{0}\n"
+    files |= {f"tests/integration/test_v{at}.py": test.format(at) for at in range(len(values))}
+
+    found = make_project(files, clean="python").findings("--select", "internal-import")
+
+    assert [severity for _, severity, _, _ in found] == ["advisory"] * 4 + ["blocking"] * 2

@@ -47,8 +47,25 @@ def bound_by(m: Machine, node: f.Assign, scope: Scope, earlier: dict[str, Value]
     """A record of the names that an assignment binds."""
     inner = m.scope(scope)
     inner.vars.update(earlier)
+    is_derived = scope.unit.is_product and isinstance(node.value, f.Items | f.Op) and _is_derived(m, node.value, inner)
     m.eval(node, inner)
+    if (
+        is_derived
+        and isinstance(node.target, f.Name)
+        and not _is_constant(value := inner.vars.get(node.target.id, UNKNOWN))
+    ):
+        inner.vars[node.target.id] = named(value, Symbol(scope.unit.path, node.target.id, "constant"), scope.unit)
     return Obj(inner)
+
+
+def _is_derived(m: Machine, node: f.Node, scope: Scope) -> bool:
+    """Whether it only puts literals and other constants together, whose contents the linker does not look into."""
+    if isinstance(node, f.Name):
+        return _is_constant(m.eval(node, scope), 1)
+    parts = node.items if isinstance(node, f.Items) else node.operands if isinstance(node, f.Op) else []
+    if isinstance(node, f.Record) and node.type is None:
+        parts = [value for _, value in node.fields]
+    return isinstance(node, f.Const) or (bool(parts) and all(_is_derived(m, part, scope) for part in parts))
 
 
 def variable(unit: Unit, name: str, node: f.Assign, bound: Value) -> Value:
