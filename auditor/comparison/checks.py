@@ -2,28 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from auditor.comparison.conditions import Conditions
-from auditor.comparison.demands import Demand
+from auditor.comparison.demands import Demand, guarded_step, is_idle
 from auditor.comparison.fates import Fate
 from auditor.comparison.heirs import Heirs
-from auditor.comparison.inputs import TEXT
+from auditor.comparison.inputs import TEXT, actions, places
 from auditor.comparison.lenience import Lenience
 from auditor.comparison.losses import losses
-from auditor.comparison.mildness import FEWER_CALLS, FOLLOWS_INPUT, FORKS_ROWS, MAY_AGREE, REWORDED
+from auditor.comparison.marks import LOST, REPLACED
+from auditor.comparison.mildness import FEWER_CALLS, FOLLOWS_INPUT, FORKS_ROWS, MAY_AGREE, REWORDED, STEP_BY_CASE
 from auditor.comparison.names import is_named
 from auditor.comparison.revision import Revision, Weakness
 from auditor.comparison.survivals import Survivals
-from auditor.comparison.tables import constants, expects_otherwise, in_place_of, is_same, lost_rows, sets_apart
+from auditor.comparison.tables import (
+    constants,
+    expected_values,
+    expects_otherwise,
+    in_place_of,
+    is_same,
+    lost_rows,
+    sets_apart,
+    varies,
+)
 from auditor.comparison.values import readable
 from auditor.model import facts as f
-from auditor.model.timeline import Row, outward
+from auditor.model.symbols import At
+from auditor.model.timeline import Checked, Row, outward
 
 _MOST_CODE = 120
-_REPLACED = "has an assertion replaced"
+_LAST = "loses an assertion and now checks only that nothing fails"
+_CONDITIONAL = "has a check put behind a condition"
 _FATES = {
-    "lost": "loses an assertion",
+    "lost": LOST,
     "changed": "has an expected value changed",
     "loosened": "has a matcher loosened",
 }
@@ -37,8 +49,8 @@ class Checks:
         self.old, self.new = revision.old, revision.new
         self._before = self.old.demands([old for old, new in revision.changes if old and new])
         self._after = self.new.demands([new for _, new in revision.changes if new])
-        self._expected = {value for demand in self._before for value in demand.values}
-        self._still = {value for demand in self._after for value in demand.values}
+        self._expected = expected_values(self._before, self.old.rows)
+        self._still = expected_values(self._after, self.new.rows)
         self._written = {self.new.snapshot.quote(demand.at) for demand in self._after}
 
     def weaknesses(self) -> Iterator[Weakness]:
@@ -96,15 +108,20 @@ class Checks:
             elif new is None and self._went_with_call(old):
                 yield self._loss(FEWER_CALLS, old, None, False)
             else:
-                usual = _REPLACED if new and fate == "lost" else _FATES[fate]
+                usual = REPLACED if new and fate == "lost" else _FATES[fate]
                 how = self._lenience.of_check(fate, old, new, fresh)
                 if not how and instead:
-                    how, new = _REPLACED, instead
+                    how, new = REPLACED, instead
+                if not how and new is None and not old.check.weak and not self._checks_a_result():
+                    how = _LAST
                 yield self._loss(how or usual, old, new, reads_alike)
+
+    def _checks_a_result(self) -> bool:
+        return any(not each.weak and not is_idle(each) for each in self.new.linked.timeline.reached(Checked))
 
     def _is_no_loss(self, fate: Fate, old: Demand, new: Demand | None, reads_alike: bool) -> bool:
         """A value that comes from a table is judged with its row."""
-        is_from_row = bool(self.old.rows) and any(len(each) > 1 or "|" in min(each) for each in old.expected)
+        is_from_row = bool(self.old.rows) and any(map(varies, old.expected))
         if fate == "changed" and is_from_row and (reads_alike or self._still.issuperset(old.values)):
             return True
         if Survivals(self._revision, self._before, self._after).include(fate, old, new):
@@ -120,14 +137,25 @@ class Checks:
 
         for key in dict.fromkeys(identity(each) for each in self._after if not each.check.when.certain):
             old = [was.of(each.check) for each in self._before if identity(each) == key and not self._is_aside(each)]
-            new = [now.of(each.check) for each in self._after if identity(each) == key]
+            demands = [each for each in self._after if identity(each) == key]
+            new = [now.of(each.check) for each in demands]
             known = {self.old.snapshot.quote(at) for each in old for at in each}
             for earlier, later in zip(sorted(old, key=len), sorted(new, key=len), strict=False):
                 fresh = [at for at in later if self.new.snapshot.quote(at) not in known]
                 if len(later) > len(earlier) and fresh:
                     nodes = [node for at in fresh for node in self.new.snapshot.chain(at)[-1:]]
                     forks = bool(nodes) and all(sets_apart(node, self.old.rows, self.new.rows) for node in nodes)
-                    yield self._revision.gained(FORKS_ROWS if forks else "has a check put behind a condition", fresh[0])
+                    how = FORKS_ROWS if forks else STEP_BY_CASE if self._go_with_steps(demands, fresh) else _CONDITIONAL
+                    yield self._revision.gained(how, fresh[0])
+
+    def _go_with_steps(self, demands: Sequence[Demand], conditions: Sequence[At]) -> bool:
+        """Whether the checks only guard steps that lead up to a later one, and that the same conditions pass by."""
+        steps, now = actions(self.new), Conditions(self.new.snapshot, self.new.linked)
+        behind = [each for each in demands if not {*conditions}.isdisjoint(now.of(each.check))]
+        if not all(each.check.weak for each in behind) or all(each.check.weak for each in self._after):
+            return False
+        guarded = (guarded_step(self.new.linked, each.check) for each in behind)
+        return all(step and step in steps[:-1] and {*conditions} <= {*now.leading_to(places(step))} for step in guarded)
 
     def _is_aside(self, demand: Demand) -> bool:
         """Whether support makes it for its own sake, and not of what the product gave."""
@@ -155,16 +183,18 @@ class Checks:
     def _loss(self, how: str, old: Demand, new: Demand | None, reads_alike: bool) -> Weakness:
         """Where the check reads as it did, the change is in a value that it is given. Long code would bury a text."""
         weakness = self._revision.replaced(how, self._revision.shown(old, 0), new and self._revision.shown(new, 1))
-        weakness = weakness._replace(is_looser=how == _FATES["loosened"])
+        weakness = weakness._replace(is_looser=how in (_FATES["loosened"], _LAST))
         is_telling = bool(old.subject) or old.matcher not in ("==", "true", "false")
         if is_telling and (new is None or not new.expected or how != _FATES["changed"]):
-            weakness = weakness._replace(topic=" ".join([old.matcher, *old.subject]))
+            weakness = weakness._replace(topic=" ".join(old.subject or [old.matcher]))
+        if new and how == _FATES["loosened"] and new.matcher != old.matcher:
+            weakness = weakness._replace(topic=f"to {new.matcher}")
         if new is None:
             return weakness._replace(before=self._dropped_call(old) or weakness.before)
         before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected) for side in (old, new))
-        if before != after and how != _REPLACED:
+        if before != after and how != REPLACED:
             weakness = weakness._replace(values=(before, after))
-        are_texts = len(old.values) == len(new.values) == 1 and all(map(TEXT.fullmatch, old.values + new.values))
+        are_texts = len(old.values) == len(new.values) == 1 and all(map(TEXT.search, old.values + new.values))
         is_buried = are_texts and how == _FATES["changed"] and len(weakness.before) > len(old.values[0]) + _MOST_CODE
         if not reads_alike and not is_buried:
             return weakness

@@ -133,7 +133,7 @@ def _validates_argument(demand: Demand) -> bool:
     """As a helper does that takes one of several types or constants, and fails on any other."""
     if demand.caller is None:
         return False
-    if demand.matcher == "instanceof" and not demand.expected:
+    if demand.matcher == "instanceof" and not (demand.expected and demand.check.tags):
         return True
     is_about_nothing = not demand.subject and not demand.check.tags
     return is_about_nothing and (demand.matcher == "in" or not demand.expected)

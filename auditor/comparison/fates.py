@@ -62,6 +62,8 @@ def is_same_question(old: Demand, new: Demand) -> bool:
 def _is_turned(old: Demand, new: Demand) -> bool:
     if frozenset((old.matcher, new.matcher)) in _TURNED and old.expected == new.expected:
         return True
+    if old.check.weak and is_named("error-matcher", new.spelling):
+        return True
     plain = old.matcher.removeprefix("not ")
     return {old.matcher, new.matcher} == {plain, f"not {plain}"}
 

@@ -118,6 +118,8 @@ class Renaming:
         supplied = self._supplied - {"None", "True", "False", "0", "''"}
         if (gained := {*new} - {*old}) and gained <= supplied:
             return True
+        if len(old) == len(new) == 1 and _is_cut_from(old[0], self._withdrawn) and _is_cut_from(new[0], supplied):
+            return True
         was, now = (_TOKEN.findall(" ".join(sorted(values))) for values in (old, new))
         changed = {second for first, second in zip(was, now, strict=False) if first != second}
         return len(was) == len(now) and bool(changed) and changed <= supplied
@@ -140,6 +142,11 @@ class Renaming:
         was, now = (list(constants(row).elements()) for row in (old, new))
         kept = {word.lower() for word in words(was)} & {word.lower() for word in words(now)}
         return bool(kept) and not self._gained.isdisjoint(map(str.lower, words(now))) and self.explains(was, now)
+
+
+def _is_cut_from(value: str, wholes: Iterable[str]) -> bool:
+    """Whether it is a text of several words that one of these holds."""
+    return bool(TEXT.fullmatch(value)) and len([*words([value])]) > 1 and any(value[1:-1] in each for each in wholes)
 
 
 def _factors(old: Iterable[str], new: Iterable[str]) -> set[Fraction]:

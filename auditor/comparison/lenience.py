@@ -6,12 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
+from posixpath import dirname
 
 from auditor.comparison.demands import Demand, operands
 from auditor.comparison.fates import Fate
 from auditor.comparison.heirs import inputs_of
 from auditor.comparison.inputs import TEXT, Renaming, given_names, words
 from auditor.comparison.mildness import (
+    COUNTS_FILES,
     FOLLOWS_INPUT,
     FOLLOWS_PRODUCT,
     JOINS_UNITS,
@@ -19,9 +21,11 @@ from auditor.comparison.mildness import (
     LISTS_MORE,
     MAY_AGREE,
     MORE_LINES,
+    OTHER_ORDER,
     RETIMED,
     REWORDED,
     TABLED,
+    UNTIMED,
     WRAPPED,
 )
 from auditor.comparison.names import is_named
@@ -35,10 +39,13 @@ from auditor.comparison.values import (
     has_more_lines,
     holds,
     may_agree,
+    only_brackets,
     raises_versions,
     renames_fields,
+    reorders,
     wraps,
 )
+from auditor.languages import language_of
 from auditor.model import facts as f
 from auditor.model.timeline import Called, Row
 
@@ -61,8 +68,8 @@ class Lenience:
             return TABLED
         if fate == "lost" and (how := Spares(self._old, self._new).of(old, new is not None)):
             return how
-        if fate == "lost" and new and new.matcher != old.matcher and _is_timed(old) and _is_timed(new):
-            return RETIMED
+        if fate == "lost" and new and _is_timed(old):
+            return UNTIMED if not _is_timed(new) else RETIMED if new.matcher != old.matcher else ""
         if fate != "changed" or new is None or old.matcher != new.matcher:
             return ""
         if old.matcher == "==" and not new.expected:
@@ -73,6 +80,8 @@ class Lenience:
             return FOLLOWS_INPUT
         if not old.check.expectations and self.renaming.rescales(old.values, new.values):
             return FOLLOWS_INPUT
+        if len(old.values) == len(new.values) == 1 and (how := self._of_whole(old, new)):
+            return how
         if gained := _gained(old, new):
             if self._lists_more({*gained}, new):
                 return LISTS_MORE
@@ -83,13 +92,34 @@ class Lenience:
         edited = [pair for pair in zip(old.expected, new.expected, strict=True) if pair[0] != pair[1]]
         return self._of_values(*([value for pair in edited for value in pair[side]] for side in (0, 1)))
 
+    def _of_whole(self, old: Demand, new: Demand) -> str:
+        """How one expected value follows from another. What an integration test expects has a shape that users see."""
+        was, now = old.values[0], new.values[0]
+        if any(is_named("call-list", name) for name in old.subject) and reorders(was, now):
+            return OTHER_ORDER
+        if not self._old.linked.reason and only_brackets(was, now):
+            return WRAPPED
+        is_count = was.isdecimal() and now.isdecimal() and not old.check.expectations
+        return COUNTS_FILES if is_count and 0 < int(now) - int(was) == self._new_data_files() else ""
+
+    def _new_data_files(self) -> int:
+        """How many more files, other than code, lie in the folders below the test's."""
+        folder = dirname(self._new.test.own.at.path)
+        had, has = (
+            sum(dirname(path).startswith(f"{folder}/") and not language_of(path) for path in side.snapshot.tree.paths)
+            for side in (self._old, self._new)
+        )
+        return has - had
+
     def of_row(self, old: Row, new: Row, expected: Set[str], still: Set[str]) -> str:
         """`expected` and `still` are the values that the test's checks expect before and after."""
         was, now = constants(old).keys() & expected, constants(new).keys() & still
         return self._of_values(sorted(was - now), sorted(now - was))
 
     def of_replaced_row(self, old: Row, new: Row) -> str:
-        """A row may spell the name of a field or a command."""
+        """A row may spell the name of a field or a command, or have its texts joined."""
+        if all(map(TEXT.fullmatch, (*old.constants, *new.constants))) and _spelt(old) == _spelt(new) != []:
+            return REWORDED
         was, now = ([*map(_unquoted, constants(row))] for row in (old, new))
         return FOLLOWS_PRODUCT if self._follows_product(was, now) else ""
 
@@ -172,6 +202,10 @@ class Lenience:
             return False
         turns = ((self._old, self._new, lost), (self._new, self._old, gained))
         return all(side.alone_spells(name, other) for side, other, names in turns for name in names)
+
+
+def _spelt(row: Row) -> list[str]:
+    return [word for text in row.constants for word in text[1:-1].split()]
 
 
 def _unquoted(value: str) -> str:

@@ -13,7 +13,9 @@ from auditor.comparison.fates import Fate, fate_of, gains_wildcard, is_same_ques
 from auditor.comparison.meanings import fixes_size, gist, implies, is_one_choice, is_sized, names_field
 from auditor.comparison.names import is_named
 from auditor.comparison.pairing import likeness
+from auditor.comparison.shapes import digest
 from auditor.comparison.values import PART, WORD, extends, holds
+from auditor.model import facts as f
 
 Quote = Callable[[Demand], str]
 Words = Mapping[Demand, Counter[str]]
@@ -113,10 +115,17 @@ def _unpaired(
 
 
 def _most_alike(lost: Demand, new: Sequence[Demand], words: Words) -> Demand | None:
-    """The new check that has most of the words of a lost one."""
+    """The new check that has most of the words of a lost one, or reads the same."""
     owed, *offered = ({*re.findall(r"\w{2,}", " ".join(words[each]))} for each in (lost, *new))
     kept = {demand: len(owed & its) for demand, its in zip(new, offered, strict=True)}
-    return max((each for each in kept if kept[each] > _MOSTLY * len(owed)), key=kept.__getitem__, default=None)
+    alike = (each for each in kept if kept[each] > _MOSTLY * len(owed) or _reads_same(each, lost))
+    return max(alike, key=kept.__getitem__, default=None)
+
+
+def _reads_same(first: Demand, second: Demand) -> bool:
+    """Whether their code has a member in common, as `result.output`."""
+    was, now = ({digest(n) for n in f.walk(*each.operands) if isinstance(n, f.Attr)} for each in (first, second))
+    return not was.isdisjoint(now)
 
 
 def _lives_on(demand: Demand, new: Sequence[Demand], tabled: Sequence[Demand], fresh: Sequence[Demand]) -> bool:

@@ -10,6 +10,8 @@ from itertools import takewhile
 from auditor.comparison.inputs import TEXT
 from auditor.comparison.revision import Weakness
 
+LOST = "loses an assertion"
+REPLACED = "has an assertion replaced"
 ESCAPED_SPACE = re.compile(r"\\+[nrt]")
 
 _WORD = re.compile(r"\w+|[<>=!]+|[\[{]")
@@ -26,7 +28,8 @@ def marks(weakness: Weakness, test: str) -> frozenset[str]:
         found |= {f"test {test}", *_ends(*weakness.values)}
     if weakness.topic:
         found.add(f"topic {weakness.topic}")
-    return frozenset(f"{weakness.how}: {each}" for each in found)
+    kind = LOST if weakness.how == REPLACED else weakness.how
+    return frozenset(f"{kind}: {each}" for each in found)
 
 
 def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
@@ -34,14 +37,17 @@ def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
 
 
 def _words_put_in(before: str, after: str) -> str:
-    """Or else those taken out: the words of the code or, where that stays, those of its texts, new or more frequent."""
+    """Or else those taken out: the words of the code or, where that stays, those of its texts, new or more frequent.
+
+    Where no word changes, the signs put in.
+    """
     code, whole = (
         [_words(text) for text in pair] for pair in ([TEXT.sub("", before), TEXT.sub("", after)], [before, after])
     )
     for was, now in (map(Counter, map(set, code)), map(Counter, map(set, whole)), map(Counter, whole)):
         if was != now:
             return " ".join(sorted(now - was or was - now))
-    return before
+    return "".join(sorted(Counter(after) - Counter(before))) or before
 
 
 def _words(text: str) -> list[str]:

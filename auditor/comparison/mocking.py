@@ -10,6 +10,7 @@ from auditor.comparison.mildness import (
     MOCKS_LIBRARY,
     MOCKS_NEW,
     NAMED_ONLY,
+    SETS_DOUBLE,
     SHARES_MOCK,
     SWAPS_MOCK,
     USUAL_MOCK,
@@ -37,6 +38,8 @@ class Mocking:
             return FILLS_NULL
         if self._is_plain_record(mock):
             return NAMED_ONLY
+        if mock.symbols and all("." in each.name and is_named("double-class", each.root) for each in mock.symbols):
+            return SETS_DOUBLE
         if not mock.symbols and is_named("clock-double", last_name(mock.name)):
             return FIXES_TIME
         if self._follows_library(mock):

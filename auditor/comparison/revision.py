@@ -20,7 +20,7 @@ class Weakness(NamedTuple):
     """`how` completes "the test …". It stands on `home`, if that is not the test: a piece of support or a line.
 
     `mocked` names what a new mock replaces. `values` are those that were and are expected, and `topic` says what a
-    check that goes or is loosened was about.
+    check that goes was about, or what it is loosened to. One that `is_looser` follows no new wording of the product.
     """
 
     how: str

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 
+from auditor.comparison.demands import Demand
 from auditor.comparison.names import is_named
 from auditor.comparison.pairing import likeness
 from auditor.comparison.shapes import digest, literals
@@ -12,6 +14,7 @@ from auditor.model import facts as f
 from auditor.model.linked import LinkedTest
 from auditor.model.timeline import Checked, Row, Table, outward
 
+_AROUND = ((" ", ","), ("[", "]"), ("(", ")"), ("|", "|"), ("{", "}"))
 _SAME_ROW = 0.3
 _DEFAULTS = {"False", "None", "0", "''"}
 
@@ -36,6 +39,31 @@ def constants(row: Row) -> Counter[str]:
     return Counter(row.constants) | Counter(literals(*row.nodes))
 
 
+def varies(options: Set[str]) -> bool:
+    """Whether an expected value, or a part of it, is one of several."""
+    return len(options) > 1 or "|" in min(options)
+
+
+def expected_values(demands: Iterable[Demand], rows: Iterable[Row]) -> set[str]:
+    """What some checks expect, with the cells of a table that they build a list, a record or a text from."""
+    operands = [options for demand in demands for options in demand.expected]
+    found = {value for options in operands for value in options}
+    cells = {cell for row in rows for cell in row.constants} - found
+    for options in filter(varies, operands):
+        found.update(cell for cell in cells if _tells_apart(cell, options))
+    return found
+
+
+def _tells_apart(cell: str, options: Set[str]) -> bool:
+    """Whether it is an alternative inside a value, or stands in some of several texts and not in all."""
+    if any(f"|{cell}{end}" in each or f"{start}{cell}|" in each for each in options for start, end in _AROUND):
+        return True
+    spelt = cell[1:-1] if cell[0] in "'\"" else cell
+    is_held = re.compile(rf"(?<![\w.]){re.escape(spelt)}(?!\w)").search
+    holding = [each for each in options if each[0] in "'\"" and spelt and is_held(each[1:-1])]
+    return 0 < len(holding) < len(options)
+
+
 def expects_otherwise(old: Row, new: Row, expected: Set[str], still: Set[str], read: Set[str]) -> bool:
     """Whether an expected value of a row is replaced, or left out although the test still has its field `read`.
 
@@ -56,14 +84,17 @@ def lost_rows(before: Sequence[Row], after: Sequence[Row]) -> Iterator[tuple[Row
     """Each row that is gone or has lost a constant, with what it became. A new column loses nothing."""
     old, new = ({row: constants(row) for row in rows} for rows in (_without(before, after), _without(after, before)))
     partners: dict[Row, Row] = {}
-    scored = ((likeness(old[first], new[second]), first, second) for first in old for second in new)
+    heads = [Counter(map(_head, rows)) for rows in (before, after)]
+    sole = {row: head for row in (*old, *new) if heads[0][head := _head(row)] == heads[1][head] == 1}
+
+    def closeness(first: Row, second: Row) -> float:
+        return likeness(old[first], new[second]) + (first in sole and sole[first] == sole.get(second))
+
+    scored = [(closeness(first, second), first, second) for first in old for second in new]
     for score, first, second in sorted(scored, key=lambda each: -each[0]):
         if first not in partners and second in new and (score >= _SAME_ROW or old[first] <= new[second]):
             partners[first] = second
             del new[second]
-    heads = [Counter(map(_head, rows)) for rows in (before, after)]
-    for first in (row for row in old if row not in partners and heads[0][_head(row)] == heads[1][_head(row)] == 1):
-        partners.update((first, second) for second in new if _head(second) == _head(first))
     gone = [row for row in old if row not in partners]
     for row in old:
         if row in partners and not old[row] <= constants(partners[row]):

@@ -79,6 +79,17 @@ def gained_items(old: str, new: str) -> list[str]:
     return [] if owed else gained
 
 
+def reorders(old: str, new: str) -> bool:
+    was, now = items(old) or [], items(new) or []
+    return was != now and sorted(was) == sorted(now)
+
+
+def only_brackets(old: str, new: str) -> bool:
+    """Whether a value keeps its parts in their order, and has them inside a further list."""
+    was, now = ([part for part in PART.findall(each) if part not in ("[", "]")] for each in (old, new))
+    return was == now and len(old) < len(new) and any(part[0].isalnum() or TEXT.match(part) for part in was)
+
+
 def has_more_lines(old: str, new: str) -> bool:
     """Whether a long text keeps all its lines in order, however they are aligned or end, and gains others."""
     was, now = ([line.replace(" ", "").rstrip(",") for line in each.split(r"\n")] for each in (old, new))

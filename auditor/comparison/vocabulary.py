@@ -35,7 +35,7 @@ class Vocabulary:
     def of_edit(self, weakness: Weakness, path: str) -> frozenset[str]:
         """A word marks an edit if it is new to the test's file or to the changed product, or gone from either.
 
-        Edits that put different words in the place of the same one are not alike.
+        Edits that put different words in the place of the same one are alike only if the product gives that up.
         """
         names = frozenset() if weakness.after else self._names_given_up(weakness.before)
         texts = (" ".join(TEXT.findall(each)) for each in (weakness.before, weakness.after))
@@ -43,9 +43,9 @@ class Vocabulary:
         if weakness.is_looser or was == now:
             return names
         had, has = self._of_file(path)
-        if now - was:
-            return names.union(f"with {word}" for word in now - was if word not in had or word in self._new_words)
-        return names.union(f"without {word}" for word in was - now if word not in has or word in self._dropped_words)
+        gained = (word for word in now - was if word not in had or word in self._new_words)
+        lost = (word for word in was - now if (now <= was and word not in has) or word in self._dropped_words)
+        return names.union((f"with {word}" for word in gained), (f"without {word}" for word in lost))
 
     def _names_given_up(self, code: str) -> frozenset[str]:
         names = self._dropped_names.intersection(_NAME.findall(code))

@@ -22,6 +22,7 @@ from auditor.project.idioms import last_name
 from auditor.project.naming import LEVEL_WORDS
 
 RETAGGED = "is retagged from integration to unit"
+_MOCKED = "gains a mock"
 
 
 def _is_spare(added: Piece | None) -> bool:
@@ -131,10 +132,11 @@ class Comparison(Revision):
         fresh = ((name, event) for name, event in new.items() if name not in old and last_name(name) not in known)
         wholes = tuple(f"{name}." for name in dropped)
         gained = list({event.at: (name, event) for name, event in fresh if not name.startswith(wholes)}.values())
-        instead = next((self.old.snapshot.quote(event.at) for event in dropped.values()), "")
         is_swap = len({each.at for each in dropped.values()}) >= len(gained)
         for name, event in gained[renamed:]:
-            how = Mocking(self.old, self.new).of(event, is_swap) or "gains a mock"
+            how = Mocking(self.old, self.new).of(event, is_swap) or _MOCKED
+            alike = (each for each in dropped.values() if how != _MOCKED or bool(each.symbols) == bool(event.symbols))
+            instead = next((self.old.snapshot.quote(each.at) for each in alike), "")
             yield self.gained(how, event.at)._replace(before=instead, mocked=name)
 
     def _is_gone(self, name: str, mock: Mocked) -> bool:

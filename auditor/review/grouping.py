@@ -18,10 +18,13 @@ _OTHERS = {
 
 
 def grouped(findings: Sequence[Finding]) -> list[Finding]:
-    """A finding joins a group that has said all that it says, so those that say most come first."""
+    """A finding joins a group that has said all that it says, so those that say most come first.
+
+    No deletion is told under an edit.
+    """
     groups: list[list[Finding]] = []
     homes: dict[Hashable, set[int]] = {}
-    for finding in sorted(findings, key=lambda each: -len(each.edits)):
+    for finding in sorted(findings, key=lambda each: (not is_deletion(each), -len(each.edits))):
         points = _points(finding)
         fitting = [{index for key in keys for index in homes.get(key, ())} for keys in points]
         home = min(set.intersection(*fitting) if fitting else (), default=len(groups))
@@ -52,12 +55,12 @@ def _joined(first: Finding, *others: Finding) -> Finding:
     if first.rule in _OTHERS:
         more = counted(len(others), _OTHERS[first.rule])
     else:
-        alike = [each for each in others if is_deletion(each) == is_deletion(first)]
-        unlike = [each for each in others if is_deletion(each) != is_deletion(first)]
-        more = _tests(first, alike) if alike else ""
-        if unlike:
-            verb = f"{'is' if len(unlike) == 1 else 'are'} {'edited' if is_deletion(first) else 'deleted'}"
-            more += f"{', and ' if alike else ''}{_tests(first, unlike)} {verb}"
+        edited = [each for each in others if is_deletion(first) and not is_deletion(each)]
+        alike = others[: len(others) - len(edited)]
+        parts = [_tests(first, alike)] if alike else []
+        if edited:
+            parts.append(f"{_tests(first, edited)} {'is' if len(edited) == 1 else 'are'} edited")
+        more = ", and ".join(parts)
     return first._replace(
         message=f"{first.message}; likewise {more}",
         related=(*(Related(each.place, each.message) for each in others), *first.related),

@@ -565,7 +565,7 @@ def test_what_goes_with_one_feature_is_one_finding_and_the_rest_stands_apart(mak
     )
 
     told = {each["test"]: each["message"].partition("; likewise ")[2] for each in branch.report()["findings"]}
-    assert told == {"test_price": "", "test_send": "`test_stamp` is deleted"}
+    assert told == {"test_price": "", "test_stamp": "`test_send` is edited"}
 
 
 def test_edits_are_joined_by_a_word_that_comes_or_goes_with_them(make_branch):
@@ -651,6 +651,54 @@ func TestShelves(t *testing.T) {{ if shelves.Fine({}) != 25 {{ t.Fail() }} }}
 
     (finding,) = (each for each in branch.report("--select", "internal-import")["findings"] if each["path"] == path)
     assert finding["severity"] == "advisory" and finding["message"].endswith("now that its file supports tests")
+
+
+def test_a_test_that_loses_its_last_check_is_told_apart(make_branch):
+    test = "def test_{}():\n    sent = post.send()\n    {}\n    {}\n"
+    tests = {"a": "assert sent.price == 9", "b": "assert sent.price == 8", "c": "pass"}
+
+    def text(check):
+        bodies = (test.format(name, check, other) for name, other in tests.items())
+        return {"tests/unit/test_post.py": "from lend import post\n" + "".join(bodies)}
+
+    branch = make_branch(text("assert sent.days == 2"))
+    branch.project.write(text("pass"))
+
+    told = {each["test"]: each["message"] for each in branch.report()["findings"] if each["rule"] == "weakened-test"}
+    assert told["test_a"].endswith("; likewise `test_b`")
+    assert "loses an assertion and now checks only that nothing fails" in told["test_c"]
+
+
+@pytest.mark.parametrize(("added", "severity"), [("ab", "advisory"), ("a", "uncertain"), ("", "uncertain")])
+def test_an_expected_size_may_follow_the_data_files_below_its_folder(make_branch, added, severity):
+    test = "from lend import post\ndef test_it():\n    assert len(post.forms()) == {}\n"
+    branch = make_branch({"tests/unit/test_forms.py": test.format(1), "tests/unit/forms/old.txt": "Dear"})
+    forms = {f"tests/unit/forms/{name}.txt": "Dear" for name in added}
+    branch.project.write({"tests/unit/test_forms.py": test.format(3), "docs/forms.txt": "Forms", **forms})
+
+    assert branch.found() == [("weakened-test", severity, "test_it")]
+
+
+def test_an_integration_test_that_expects_a_further_list_is_changed(make_branch):
+    path, test = "tests/integration/test_shape.py", "def test_it(client):\n    assert client.get('/x').json() == {}\n"
+    branch = make_branch({path: test.format("{'id': 7}")})
+    branch.project.write({path: test.format("[{'id': 7}]")})
+
+    assert branch.found() == [("weakened-test", "uncertain", "test_it")]
+
+
+def test_a_row_is_paired_by_its_first_cell_before_its_likeness(make_branch):
+    test = (
+        "import pytest\nfrom lend import post\n@pytest.mark.parametrize('size, kind, days', {})\n"
+        "def test_it(size, kind, days):\n    assert post.send(size) == (kind, days)\n"
+    )
+    path = "tests/unit/test_sizes.py"
+    branch = make_branch({path: test.format([(60, "letter", 2), (70, "packet", 3)])})
+    branch.project.write({path: test.format([(60, "packet", 3), (70, "parcel", 4)])})
+
+    (finding,) = branch.report()["findings"]
+    assert "has an expected value changed: before `(60, 'letter', 2)`, after `(60, 'packet', 3)`" in finding["message"]
+    assert "loses" not in finding["message"]
 
 
 def test_a_lost_check_is_shown_with_the_one_that_seems_to_replace_it(make_branch):
