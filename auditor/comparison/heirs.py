@@ -144,7 +144,14 @@ def inputs_of(side: Side, demand: Demand) -> set[str]:
     innermost = (
         at for at in own if not any(other != at and at.holds(other) and at != demand.check.at for other in own)
     )
-    return set(literals(*(node for at in innermost for node in side.snapshot.chain(at)[-1:]))) - messages(side)
+    return set(literals(*(node for at in innermost for node in _with_arguments(side, at)))) - messages(side)
+
+
+def _with_arguments(side: Side, at: At) -> list[f.Node]:
+    """The code at a place. For a name that a call is given, as a test runner is given the program, that call."""
+    chain = side.snapshot.chain(at)
+    is_given = len(chain) > 1 and isinstance(chain[-1], f.Name | f.Attr) and isinstance(chain[-2], f.Call)
+    return chain[-2:-1] if is_given else chain[-1:]
 
 
 def messages(side: Side) -> set[str]:

@@ -59,7 +59,9 @@ class Cutter:
             owner = node.owner or owner
         if isinstance(node, f.Class):
             node = replace(node, body=[])
-        key = (source.path.rpartition(".")[2], type(node), name, source.data[at.start : at.end])
+        # The arms of a macro all span its whole text.
+        arm = node.body[0].start - node.start if isinstance(node, f.Function) and node.body else 0
+        key = (source.path.rpartition(".")[2], type(node), name, arm, source.data[at.start : at.end])
         if key not in self._shapes:
             if len(self._shapes) > _REMEMBERED:
                 self._shapes.clear()

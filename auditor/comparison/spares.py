@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 
 from auditor.comparison.demands import Demand, guarded_step, operands
 from auditor.comparison.inputs import action, actions
@@ -66,7 +67,8 @@ class Spares:
         read = {digest(each) for each in old.operands if old.reads(each)}
         copies = (each for each in side.demands([]) if each.key == old.key and each.at != old.at)
         same = (each for each in copies if quote(each.at) == quote(old.at) or read & {*map(digest, each.operands)})
-        return any(_is_idle_between(side, old.check, each.check) for each in same)
+        made = (each.check for each in same if not _are_alternatives(side, old.check, each.check))
+        return any(_is_idle_between(side, old.check, each) for each in made)
 
     def _went_with_variable(self, old: Demand) -> bool:
         """Whether it asked only for a variable or its type before a step used it, and the test has it no more."""
@@ -105,6 +107,13 @@ class Spares:
 
 def _names(nodes: Iterable[f.Node]) -> set[str]:
     return {node.id for node in nodes if isinstance(node, f.Name)}
+
+
+def _are_alternatives(side: Side, first: Checked, second: Checked) -> bool:
+    """Whether they stand on either side of one choice."""
+    chains = ([*pairwise(side.snapshot.chain(each.at))] for each in (first, second))
+    one, other = ({outer: inner in outer.then for outer, inner in each if isinstance(outer, f.If)} for each in chains)
+    return any(one[choice] != other[choice] for choice in one.keys() & other.keys())
 
 
 def _is_idle_between(side: Side, first: Checked, second: Checked) -> bool:

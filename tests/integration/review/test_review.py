@@ -701,6 +701,16 @@ def test_a_row_is_paired_by_its_first_cell_before_its_likeness(make_branch):
     assert "loses" not in finding["message"]
 
 
+def test_a_check_does_not_move_to_a_test_that_runs_another_command(make_branch):
+    opening = "from click.testing import CliRunner\nfrom lend.cli import main\n"
+    test = "def test_{0}():\n    result = CliRunner().invoke(main, [{0!r}])\n    assert result.output == {0!r}\n{1}"
+    path, check = "tests/integration/test_commands.py", "    assert result.exit_code == 1\n"
+    branch = make_branch({path: opening + test.format("fees", check)})
+    branch.project.write({path: opening + test.format("fees", "") + test.format("loans", check)})
+
+    assert branch.found() == [("weakened-test", "uncertain", "test_fees")]
+
+
 def test_a_lost_check_is_shown_with_the_one_that_seems_to_replace_it(make_branch):
     test = "from lend import post\ndef test_lines():\n    lines = post.send().lines\n    {}\n"
     path = "tests/unit/test_lines.py"
