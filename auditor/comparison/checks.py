@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from auditor.comparison.builds import built, expected_values, rebuilt
 from auditor.comparison.conditions import Conditions
 from auditor.comparison.demands import Demand, guarded_step, is_idle
 from auditor.comparison.fates import Fate
@@ -16,16 +17,7 @@ from auditor.comparison.mildness import FEWER_CALLS, FOLLOWS_INPUT, FORKS_ROWS, 
 from auditor.comparison.names import is_named
 from auditor.comparison.revision import Revision, Weakness
 from auditor.comparison.survivals import Survivals
-from auditor.comparison.tables import (
-    constants,
-    expected_values,
-    expects_otherwise,
-    in_place_of,
-    is_same,
-    lost_rows,
-    sets_apart,
-    varies,
-)
+from auditor.comparison.tables import constants, expects_otherwise, in_place_of, is_same, lost_rows, sets_apart
 from auditor.comparison.values import readable
 from auditor.model import facts as f
 from auditor.model.symbols import At
@@ -49,13 +41,14 @@ class Checks:
         self.old, self.new = revision.old, revision.new
         self._before = self.old.demands([old for old, new in revision.changes if old and new])
         self._after = self.new.demands([new for _, new in revision.changes if new])
-        self._expected = expected_values(self._before, self.old.rows)
-        self._still = expected_values(self._after, self.new.rows)
+        self._expected = expected_values(self.old, self._before, self._after)
+        self._still = expected_values(self.new, self._after, self._before)
         self._written = {self.new.snapshot.quote(demand.at) for demand in self._after}
 
     def weaknesses(self) -> Iterator[Weakness]:
         yield from self._of_rows()
         yield from self._of_demands()
+        yield from self._of_built_values()
         yield from self._of_conditions()
 
     def _of_rows(self) -> Iterator[Weakness]:
@@ -116,12 +109,18 @@ class Checks:
                     how = _LAST
                 yield self._loss(how or usual, old, new, reads_alike)
 
+    def _of_built_values(self) -> Iterator[Weakness]:
+        for old, new in rebuilt(self.old, self._before, self.new, self._after):
+            was, now = (", ".join(built(each)) for each in (old, new))
+            how = self._lenience.of_built(old, new) or _FATES["changed"]
+            yield self._revision.replaced(how, old.at, new.at)._replace(values=(was, now))
+
     def _checks_a_result(self) -> bool:
         return any(not each.weak and not is_idle(each) for each in self.new.linked.timeline.reached(Checked))
 
     def _is_no_loss(self, fate: Fate, old: Demand, new: Demand | None, reads_alike: bool) -> bool:
         """A value that comes from a table is judged with its row."""
-        is_from_row = bool(self.old.rows) and any(map(varies, old.expected))
+        is_from_row = bool(self.old.rows) and any(len(each) > 1 or "|" in min(each) for each in old.expected)
         if fate == "changed" and is_from_row and (reads_alike or self._still.issuperset(old.values)):
             return True
         if Survivals(self._revision, self._before, self._after).include(fate, old, new):

@@ -34,6 +34,16 @@ class Heir:
         conditions = Conditions(self.side.snapshot, self.side.linked)
         return [each for each in self.side.demands([]) if each.key not in known and not conditions.of(each.check)]
 
+    def checking(self, row: Row) -> list[Demand]:
+        """Its checks that may be about another's row. One that it already made is so only for a new row like that."""
+        if self._earlier is None:
+            return self.gained
+        known = {each.constants for each in self._earlier.rows}
+        if any(each.constants not in known and {*constants(row)} <= {*constants(each)} for each in self.side.rows):
+            return self.gained
+        written = {self._earlier.snapshot.quote(each.caller or each.at) for each in self._earlier.demands([])}
+        return [each for each in self.gained if self.side.snapshot.quote(each.caller or each.at) not in written]
+
     @cached_property
     def _spelt(self) -> set[str]:
         """Its constants, with those of the hooks and helpers that it runs, and the values that it expects."""
@@ -87,7 +97,7 @@ class Heirs:
     def take_row(self, row: Row) -> bool:
         old = self._old.demands([])
         return any(
-            any(self._is_alike(demand, heir, new) for demand in old for new in heir.gained)
+            any(self._is_alike(demand, heir, new) for demand in old for new in heir.checking(row))
             for heir in self._holding(set(constants(row)))
         )
 

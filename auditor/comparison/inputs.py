@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
+from auditor.comparison.demands import Demand
 from auditor.comparison.shapes import constant_nodes
 from auditor.comparison.sides import Side
 from auditor.comparison.tables import constants
@@ -74,7 +75,14 @@ def inputs(side: Side) -> dict[At, str]:
     compared = {at for check in checks if check.wording for at in check.wording.constants} - named
     pieces = (side.test.own, *side.reach)
     written = {At(p.at.path, n.start, n.end): repr(n.value) for p in pieces for n in constant_nodes(p.node)}
+    # The product may build what is expected, as the constructor of a record does.
+    for demand in (each for each in side.demands([]) if not each.is_incidental):
+        compared.update(at for at, value in written.items() if demand.at.holds(at) and _is_in_record(value, demand))
     return {at: value for at, value in written.items() if at not in compared and not is_expecting(at)}
+
+
+def _is_in_record(constant: str, demand: Demand) -> bool:
+    return any("(" in each and constant in _TOKEN.findall(each) for each in demand.values)
 
 
 def given_names(side: Side) -> set[str]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 from posixpath import dirname
 
+from auditor.comparison.builds import is_echoed
 from auditor.comparison.demands import Demand, operands
 from auditor.comparison.fates import Fate
 from auditor.comparison.heirs import inputs_of
@@ -110,6 +111,9 @@ class Lenience:
             for side in (self._old, self._new)
         )
         return has - had
+
+    def of_built(self, old: Demand, new: Demand) -> str:
+        return FOLLOWS_INPUT if is_echoed(self._old, old, new) and is_echoed(self._new, new, old) else ""
 
     def of_row(self, old: Row, new: Row, expected: Set[str], still: Set[str]) -> str:
         """`expected` and `still` are the values that the test's checks expect before and after."""

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 
-from auditor.comparison.demands import Demand
 from auditor.comparison.names import is_named
 from auditor.comparison.pairing import likeness
 from auditor.comparison.shapes import digest, literals
@@ -14,7 +12,6 @@ from auditor.model import facts as f
 from auditor.model.linked import LinkedTest
 from auditor.model.timeline import Checked, Row, Table, outward
 
-_AROUND = ((" ", ","), ("[", "]"), ("(", ")"), ("|", "|"), ("{", "}"))
 _SAME_ROW = 0.3
 _DEFAULTS = {"False", "None", "0", "''"}
 
@@ -37,31 +34,6 @@ def tables_of(test: LinkedTest) -> list[Table]:
 
 def constants(row: Row) -> Counter[str]:
     return Counter(row.constants) | Counter(literals(*row.nodes))
-
-
-def varies(options: Set[str]) -> bool:
-    """Whether an expected value, or a part of it, is one of several."""
-    return len(options) > 1 or "|" in min(options)
-
-
-def expected_values(demands: Iterable[Demand], rows: Iterable[Row]) -> set[str]:
-    """What some checks expect, with the cells of a table that they build a list, a record or a text from."""
-    operands = [options for demand in demands for options in demand.expected]
-    found = {value for options in operands for value in options}
-    cells = {cell for row in rows for cell in row.constants} - found
-    for options in filter(varies, operands):
-        found.update(cell for cell in cells if _tells_apart(cell, options))
-    return found
-
-
-def _tells_apart(cell: str, options: Set[str]) -> bool:
-    """Whether it is an alternative inside a value, or stands in some of several texts and not in all."""
-    if any(f"|{cell}{end}" in each or f"{start}{cell}|" in each for each in options for start, end in _AROUND):
-        return True
-    spelt = cell[1:-1] if cell[0] in "'\"" else cell
-    is_held = re.compile(rf"(?<![\w.]){re.escape(spelt)}(?!\w)").search
-    holding = [each for each in options if each[0] in "'\"" and spelt and is_held(each[1:-1])]
-    return 0 < len(holding) < len(options)
 
 
 def expects_otherwise(old: Row, new: Row, expected: Set[str], still: Set[str], read: Set[str]) -> bool:
