@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from auditor.comparison.builds import built, expected_values, rebuilt
@@ -24,6 +25,7 @@ from auditor.model.symbols import At
 from auditor.model.timeline import Checked, Row, outward
 
 _MOST_CODE = 120
+_ONE_TEXT = re.compile(rf"(?:\w+\()*(?:{TEXT.pattern})\)*")
 _LAST = "loses an assertion and now checks only that nothing fails"
 _CONDITIONAL = "has a check put behind a condition"
 _FATES = {
@@ -193,7 +195,7 @@ class Checks:
         before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected) for side in (old, new))
         if before != after and how != REPLACED:
             weakness = weakness._replace(values=(before, after))
-        are_texts = len(old.values) == len(new.values) == 1 and all(map(TEXT.search, old.values + new.values))
+        are_texts = len(old.values) == len(new.values) == 1 and all(map(_ONE_TEXT.fullmatch, old.values + new.values))
         is_buried = are_texts and how == _FATES["changed"] and len(weakness.before) > len(old.values[0]) + _MOST_CODE
         if not reads_alike and not is_buried:
             return weakness

@@ -6,7 +6,7 @@ import os
 import posixpath
 from collections.abc import Mapping, Set
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from subprocess import Popen
 from typing import NamedTuple
 
@@ -101,16 +101,37 @@ def _files_of(root: Path, commit: str, listing: Popen[bytes], changed: Set[str])
             raise AuditError("the submodule has changed and is not checked out", "check it out", path)
     files.paths.update(blobs, links)
     wanted = {path: blobs[path] for path in without_foreign(set(blobs)) & changed}
+    targets = _targets(root, links)
+    for path in links:
+        way = _way(path, targets)
+        if changed.isdisjoint(way):
+            continue
+        if way[-1] in blobs:
+            wanted[path] = blobs[way[-1]]
+        elif path in changed:
+            files.paths.remove(path)  # It led to a folder, out of the project or nowhere, and so was no file.
+    files.changed.update(_contents(root, wanted))
+    return files
+
+
+def _targets(root: Path, links: dict[str, str]) -> dict[str, str]:
+    found = {}
     for path, text in _contents(root, links).items():
         if text is None:
             raise AuditError(*_LACKING, path)
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(text)))
-        if target in blobs and (path in changed or target in changed):
-            wanted[path] = blobs[target]
-        elif path in changed or target in links:
-            raise AuditError("it is not known what this link led to", "audit the whole project", path)
-    files.changed.update(_contents(root, wanted))
-    return files
+        found[path] = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(text)))
+    return found
+
+
+def _way(path: str, targets: Mapping[str, str]) -> list[str]:
+    """The links that a path leads through, also those to folders, and last where it ends."""
+    way: list[str] = []
+    while link := next((each for each in map(str, (*PurePosixPath(path).parents, path)) if each in targets), ""):
+        if link in way:
+            break
+        way.append(link)
+        path = targets[link] + path.removeprefix(link)
+    return [*way, path]
 
 
 def _contents(root: Path, blobs: dict[str, str]) -> dict[str, bytes | None]:

@@ -711,6 +711,30 @@ def test_a_check_does_not_move_to_a_test_that_runs_another_command(make_branch):
     assert branch.found() == [("weakened-test", "uncertain", "test_fees")]
 
 
+@pytest.mark.parametrize("target", ["nowhere", "../src", "../../outside", "link"])
+def test_a_link_that_was_no_file_may_go(make_project, target):
+    project = make_project(clean="python")
+    (project.root / "tests/link").symlink_to(target)
+    project.commit()
+    (project.root / "tests/link").unlink()
+
+    result = project.audit("review", "HEAD")
+
+    assert result.returncode == 0 and "no findings" in result.stdout
+
+
+def test_a_test_is_compared_through_a_chain_of_links(make_project):
+    test = "from lend.fees import late_fee\ndef test_it():\n    assert late_fee(1) == {}\n"
+    project = make_project({"shared/fee.txt": test.format(25)}, clean="python")
+    links = {"common": "shared", "tests/fee": "../common/fee.txt", "tests/test_fee.py": "fee"}
+    for path, target in links.items():
+        (project.root / path).symlink_to(target)
+    project.commit()
+    project.write({"shared/fee.txt": test.format(20)})
+
+    assert "before `assert late_fee(1) == 25`" in project.audit("review", "HEAD").stdout
+
+
 def test_a_lost_check_is_shown_with_the_one_that_seems_to_replace_it(make_branch):
     test = "from lend import post\ndef test_lines():\n    lines = post.send().lines\n    {}\n"
     path = "tests/unit/test_lines.py"
