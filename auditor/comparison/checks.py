@@ -13,7 +13,7 @@ from auditor.comparison.heirs import Heirs
 from auditor.comparison.inputs import TEXT, actions, places
 from auditor.comparison.lenience import Lenience
 from auditor.comparison.losses import losses
-from auditor.comparison.marks import LOST, REPLACED
+from auditor.comparison.marks import LAST, LOST, REPLACED
 from auditor.comparison.mildness import FEWER_CALLS, FOLLOWS_INPUT, FORKS_ROWS, MAY_AGREE, REWORDED, STEP_BY_CASE
 from auditor.comparison.names import is_named
 from auditor.comparison.revision import Revision, Weakness
@@ -26,7 +26,6 @@ from auditor.model.timeline import Checked, Row, outward
 
 _MOST_CODE = 120
 _ONE_TEXT = re.compile(rf"(?:\w+\()*(?:{TEXT.pattern})\)*")
-_LAST = "loses an assertion and now checks only that nothing fails"
 _CONDITIONAL = "has a check put behind a condition"
 _FATES = {
     "lost": LOST,
@@ -106,9 +105,10 @@ class Checks:
                 usual = REPLACED if new and fate == "lost" else _FATES[fate]
                 how = self._lenience.of_check(fate, old, new, fresh)
                 if not how and instead:
-                    how, new = REPLACED, instead
+                    is_looser = old.matcher == "==" and instead.matcher in ("has", "in")
+                    how, new = _FATES["loosened"] if is_looser else REPLACED, instead
                 if not how and new is None and not old.check.weak and not self._checks_a_result():
-                    how = _LAST
+                    how = LAST
                 yield self._loss(how or usual, old, new, reads_alike)
 
     def _of_built_values(self) -> Iterator[Weakness]:
@@ -184,12 +184,12 @@ class Checks:
     def _loss(self, how: str, old: Demand, new: Demand | None, reads_alike: bool) -> Weakness:
         """Where the check reads as it did, the change is in a value that it is given. Long code would bury a text."""
         weakness = self._revision.replaced(how, self._revision.shown(old, 0), new and self._revision.shown(new, 1))
-        weakness = weakness._replace(is_looser=how in (_FATES["loosened"], _LAST))
+        weakness = weakness._replace(is_looser=how in (_FATES["loosened"], LAST))
         is_telling = bool(old.subject) or old.matcher not in ("==", "true", "false")
         if is_telling and (new is None or not new.expected or how != _FATES["changed"]):
             weakness = weakness._replace(topic=" ".join(old.subject or [old.matcher]))
         if new and how == _FATES["loosened"] and new.matcher != old.matcher:
-            weakness = weakness._replace(topic=f"to {new.matcher}")
+            weakness = weakness._replace(topic=f"to {'has' if new.matcher == 'in' else new.matcher}")
         if new is None:
             return weakness._replace(before=self._dropped_call(old) or weakness.before)
         before, after = (", ".join(" or ".join(sorted(each)) for each in side.expected) for side in (old, new))

@@ -11,6 +11,7 @@ from auditor.comparison.inputs import TEXT
 from auditor.comparison.revision import Weakness
 
 LOST = "loses an assertion"
+LAST = "loses an assertion and now checks only that nothing fails"
 REPLACED = "has an assertion replaced"
 ESCAPED_SPACE = re.compile(r"\\+[nrt]")
 
@@ -28,7 +29,7 @@ def marks(weakness: Weakness, test: str) -> frozenset[str]:
         found |= {f"test {test}", *_ends(*weakness.values)}
     if weakness.topic:
         found.add(f"topic {weakness.topic}")
-    kind = LOST if weakness.how == REPLACED else weakness.how
+    kind = LOST if weakness.how in (REPLACED, LAST) else weakness.how
     return frozenset(f"{kind}: {each}" for each in found)
 
 
@@ -55,14 +56,15 @@ def _words(text: str) -> list[str]:
 
 
 def _ends(old: str, new: str) -> set[str]:
-    """The first and the last word that change."""
+    """The first and the last word that change, and the last two that are put in."""
     was, now = _words(old), _words(new)
     start = shared_start(was, now)
     was, now = was[start:], now[start:]
     end = shared_start(was[::-1], now[::-1])
     was, now = was[: len(was) - end], now[: len(now) - end]
     pairs = [("".join(was[:1]), "".join(now[:1])), ("".join(was[-1:]), "".join(now[-1:]))]
-    return {_step(*pair) for pair in pairs if any(word[:1].isalnum() for word in pair)}
+    steps = {_step(*pair) for pair in pairs if any(word[:1].isalnum() for word in pair)}
+    return steps | {f"to {' '.join(now[-2:])}"} if len(now) > 1 else steps
 
 
 def _step(old: str, new: str) -> str:

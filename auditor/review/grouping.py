@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 
 from auditor.checks.context import listed
+from auditor.comparison.marks import LAST
 from auditor.comparison.suite import is_deletion
 from auditor.model.findings import Finding, Related
 from auditor.output.words import counted
@@ -20,11 +21,11 @@ _OTHERS = {
 def grouped(findings: Sequence[Finding]) -> list[Finding]:
     """A finding joins a group that has said all that it says, so those that say most come first.
 
-    No deletion is told under an edit.
+    None is told under a lesser kind, as a deletion under an edit.
     """
     groups: list[list[Finding]] = []
     homes: dict[Hashable, set[int]] = {}
-    for finding in sorted(findings, key=lambda each: (not is_deletion(each), -len(each.edits))):
+    for finding in sorted(findings, key=lambda each: (-_loss(each), -len(each.edits))):
         points = _points(finding)
         fitting = [{index for key in keys for index in homes.get(key, ())} for keys in points]
         home = min(set.intersection(*fitting) if fitting else (), default=len(groups))
@@ -34,6 +35,11 @@ def grouped(findings: Sequence[Finding]) -> list[Finding]:
         for key in (key for keys in points for key in keys):
             homes.setdefault(key, set()).add(home)
     return [_joined(*group) if len(group) > 1 else group[0] for group in groups]
+
+
+def _loss(finding: Finding) -> int:
+    """How much of a test is gone: all of it, its last check, or less."""
+    return 2 if is_deletion(finding) else int(LAST in finding.cause)
 
 
 def _points(finding: Finding) -> list[list[Hashable]]:
@@ -55,7 +61,7 @@ def _joined(first: Finding, *others: Finding) -> Finding:
     if first.rule in _OTHERS:
         more = counted(len(others), _OTHERS[first.rule])
     else:
-        edited = [each for each in others if is_deletion(first) and not is_deletion(each)]
+        edited = [each for each in others if _loss(each) < _loss(first)]
         alike = others[: len(others) - len(edited)]
         parts = [_tests(first, alike)] if alike else []
         if edited:

@@ -653,7 +653,7 @@ func TestShelves(t *testing.T) {{ if shelves.Fine({}) != 25 {{ t.Fail() }} }}
     assert finding["severity"] == "advisory" and finding["message"].endswith("now that its file supports tests")
 
 
-def test_a_test_that_loses_its_last_check_is_told_apart(make_branch):
+def test_a_test_that_loses_its_last_check_is_told_first(make_branch):
     test = "def test_{}():\n    sent = post.send()\n    {}\n    {}\n"
     tests = {"a": "assert sent.price == 9", "b": "assert sent.price == 8", "c": "pass"}
 
@@ -664,9 +664,9 @@ def test_a_test_that_loses_its_last_check_is_told_apart(make_branch):
     branch = make_branch(text("assert sent.days == 2"))
     branch.project.write(text("pass"))
 
-    told = {each["test"]: each["message"] for each in branch.report()["findings"] if each["rule"] == "weakened-test"}
-    assert told["test_a"].endswith("; likewise `test_b`")
-    assert "loses an assertion and now checks only that nothing fails" in told["test_c"]
+    (message,) = (each["message"] for each in branch.report()["findings"] if each["rule"] == "weakened-test")
+    assert message.startswith("`test_c` loses an assertion and now checks only that nothing fails")
+    assert message.endswith("; likewise `test_a` and `test_b` are edited")
 
 
 @pytest.mark.parametrize(("added", "severity"), [("ab", "advisory"), ("a", "uncertain"), ("", "uncertain")])
@@ -733,6 +733,27 @@ def test_a_test_is_compared_through_a_chain_of_links(make_project):
     project.write({"shared/fee.txt": test.format(20)})
 
     assert "before `assert late_fee(1) == 25`" in project.audit("review", "HEAD").stdout
+
+
+def test_edits_are_joined_by_what_they_end_in(make_branch):
+    checks = {
+        "whole": ("sent.text == 'posted'", "'posted' in sent.text"),
+        "lines": ("set(sent.log.split()) == set(words)", "words[0] in sent.log"),
+        "stamp": ("sent.stamp == 'stamp.png'", "sent.stamp == 'second class'"),
+        "label": ("sent.label == 'label.svg'", "sent.label == 'red second class'"),
+        "price": ("sent.price == 'first class'", "sent.price == 'second'"),
+    }
+    test = "def test_{}(words):\n    sent = post.send('red second class')\n    assert {}\n"
+
+    def text(side):
+        tests = (test.format(name, each[side]) for name, each in checks.items())
+        return {"tests/unit/test_post.py": "from lend import post\n" + "".join(tests)}
+
+    branch = make_branch(text(0))
+    branch.project.write(text(1))
+
+    told = {each["test"]: each["message"].partition("; likewise ")[2] for each in branch.report()["findings"]}
+    assert told == {"test_whole": "`test_lines`", "test_stamp": "`test_label`", "test_price": ""}
 
 
 def test_a_lost_check_is_shown_with_the_one_that_seems_to_replace_it(make_branch):
