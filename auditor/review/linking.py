@@ -9,10 +9,11 @@ from auditor.comparison.snapshot import Snapshot
 from auditor.engine.assembly import Audited
 from auditor.engine.pipeline import Both, Engine
 from auditor.engine.sifting import ABSORBED
+from auditor.index.mentions import has_word
 from auditor.model.documents import Claim
 from auditor.model.findings import Finding
 from auditor.model.report import Report, Request
-from auditor.review.novelty import brought
+from auditor.review.novelty import brought, short_name
 from auditor.review.outlines import changed_names
 
 
@@ -108,18 +109,34 @@ class Sides:
     def _compared(self, both: Both, origins: Mapping[str, str], focus: Set[str] | None) -> Audits:
         request = self._request._replace(allow_empty=True)
         before, after = both.before.report(request), both.after.report(request)
-        found = brought(before.findings, after.findings, origins, self._is_gone)
+        found = self._brought(before.findings, after.findings, origins)
         # Mending a finding uncovers those that it explained, and they are not new.
         for rule in sorted({finding.rule for finding in found} & ABSORBED):
             alone = both.before.report(request._replace(select=(rule,))).findings
             others = [finding for finding in found if finding.rule != rule]
-            found = others + brought(
-                alone, [each for each in after.findings if each.rule == rule], origins, self._is_gone
-            )
+            found = others + self._brought(alone, [each for each in after.findings if each.rule == rule], origins)
         return Audits(before, after, both.after, [each for each in found if focus is None or concerns(each, focus)])
 
+    def _brought(self, old: Sequence[Finding], new: Sequence[Finding], origins: Mapping[str, str]) -> list[Finding]:
+        imports = {(each.place.path, each.cause): each for each in new if each.subject == "import"}
+        known = [self._with_spelt_names(each, imports.get((each.place.path, each.cause))) for each in old]
+        return brought(known, new, origins, self._is_gone)
+
+    def _with_spelt_names(self, old: Finding, new: Finding | None) -> Finding:
+        """A name that the file already spelt is no new part of an import, though a test may use it otherwise now."""
+        if new is None or new.names == old.names:
+            return old
+        had, has = (side.project.source(old.place.path).data for side in (self._before, self._after))
+        module = short_name(old.cause.rpartition("/")[2])
+
+        def was_spelt(name: str) -> bool:
+            bare, whole = (each.encode("utf-8", "replace") for each in (name, f"{module}.{name}"))
+            return has_word(had, whole if has_word(has, whole) else bare)
+
+        return old._replace(names=(*old.names, *(each for each in new.names if each and was_spelt(short_name(each)))))
+
     def _is_gone(self, name: str) -> bool:
-        last = name.replace(":", ".").rpartition(".")[2]
+        last = short_name(name)
         return bool(last) and not self._after.product_spells(last)
 
 

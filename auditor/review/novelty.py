@@ -67,8 +67,8 @@ def _is_repeated(finding: Finding, alike: Sequence[Finding], new: Sequence[Findi
     earlier = list(filter(is_here, alike))
     if finding.subject != "import" or not finding.names or not earlier:
         return False
-    private = {_last_name(each.cause) for each in new if each.rule == "private-access" and is_here(each)}
-    return private.issuperset(map(_last_name, {*finding.names}.difference(*(each.names for each in earlier))))
+    private = {short_name(each.cause) for each in new if each.rule == "private-access" and is_here(each)}
+    return private.issuperset(map(short_name, {*finding.names}.difference(*(each.names for each in earlier))))
 
 
 def _with_new_names(finding: Finding, alike: Sequence[Finding]) -> Finding:
@@ -86,10 +86,10 @@ def _without_path(finding: Finding, text: str) -> str:
 
 def _last_names(finding: Finding) -> frozenset[str]:
     names = {*finding.names} - {finding.cause} or {finding.cause}
-    return frozenset(map(_last_name, names))
+    return frozenset(map(short_name, names))
 
 
-def _last_name(name: str) -> str:
+def short_name(name: str) -> str:
     return name.replace(":", ".").rpartition(".")[2]
 
 

@@ -58,14 +58,15 @@ def bound_by(m: Machine, node: f.Assign, scope: Scope, earlier: dict[str, Value]
     return Obj(inner)
 
 
-def _is_derived(m: Machine, node: f.Node, scope: Scope) -> bool:
+def _is_derived(m: Machine, node: f.Node, scope: Scope, depth: int = 0) -> bool:
     """Whether it only puts literals and other constants together, whose contents the linker does not look into."""
     if isinstance(node, f.Name):
         return _is_constant(m.eval(node, scope), 1)
     parts = node.items if isinstance(node, f.Items) else node.operands if isinstance(node, f.Op) else []
     if isinstance(node, f.Record) and node.type is None:
         parts = [value for _, value in node.fields]
-    return isinstance(node, f.Const) or (bool(parts) and all(_is_derived(m, part, scope) for part in parts))
+    is_built = bool(parts) and depth < _DEEPEST_CONSTANT
+    return isinstance(node, f.Const) or (is_built and all(_is_derived(m, part, scope, depth + 1) for part in parts))
 
 
 def variable(unit: Unit, name: str, node: f.Assign, bound: Value) -> Value:

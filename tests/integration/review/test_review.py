@@ -631,6 +631,20 @@ def test_an_old_import_is_not_reported_again_for_a_private_name(make_branch):
     assert branch.found() == [("private-access", "blocking", "test_it")]
 
 
+@pytest.mark.parametrize(("used", "rules"), [("Stamp(2)", []), ("Seal(2)", ["internal-import"])])
+def test_a_name_that_a_file_already_spelt_is_no_new_part_of_its_import(make_branch, used, rules):
+    product = "def url(): ...\nclass Stamp:\n    def __init__(self, price): ...\nclass Seal(Stamp): ...\n"
+    test = (
+        "from lend import post\ndef test_it(client):\n    reply = client.get(post.url(){})\n"
+        "    assert reply.status == 404 and not isinstance(reply.body, post.Stamp)\n"
+    )
+    path = "tests/integration/test_post.py"
+    branch = make_branch({"src/lend/post.py": product, path: test.format("")})
+    branch.project.write({path: test.format(f" + str(post.{used})")})
+
+    assert [rule for rule, _, _ in branch.found()] == rules
+
+
 def test_the_old_imports_of_a_file_that_becomes_support_do_not_block(make_branch):
     path = "internal/shelves/shelves.go"
     helper = """package shelves
