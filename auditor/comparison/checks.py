@@ -107,7 +107,7 @@ class Checks:
                 if not how and instead:
                     is_looser = old.matcher == "==" and instead.matcher in ("has", "in")
                     how, new = _FATES["loosened"] if is_looser else REPLACED, instead
-                if not how and new is None and not old.check.weak and not self._checks_a_result():
+                if not how and new is None and not old.check.weak and not self._may_check_a_result():
                     how = LAST
                 yield self._loss(how or usual, old, new, reads_alike)
 
@@ -117,8 +117,9 @@ class Checks:
             how = self._lenience.of_built(old, new) or _FATES["changed"]
             yield self._revision.replaced(how, old.at, new.at)._replace(values=(was, now))
 
-    def _checks_a_result(self) -> bool:
-        return any(not each.weak and not is_idle(each) for each in self.new.linked.timeline.reached(Checked))
+    def _may_check_a_result(self) -> bool:
+        timeline = self.new.linked.timeline
+        return timeline.hides("check") or any(not each.weak and not is_idle(each) for each in timeline.reached(Checked))
 
     def _is_no_loss(self, fate: Fate, old: Demand, new: Demand | None, reads_alike: bool) -> bool:
         """A value that comes from a table is judged with its row."""

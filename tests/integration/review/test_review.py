@@ -770,6 +770,14 @@ def test_edits_are_joined_by_what_they_end_in(make_branch):
     assert told == {"test_whole": "`test_lines`", "test_stamp": "`test_label`", "test_price": ""}
 
 
+def test_a_test_is_not_said_to_check_nothing_where_a_check_may_be_hidden(make_branch):
+    test = "from lend import post\nfrom .missing import verify\ndef test_it():\n    sent = post.send()\n    {}\n"
+    branch = make_branch({"tests/unit/test_post.py": test.format("assert sent.days == 2")})
+    branch.project.write({"tests/unit/test_post.py": test.format("verify(sent)")})
+
+    assert "`test_it` loses an assertion: before" in branch.project.audit("review").stdout
+
+
 def test_a_lost_check_is_shown_with_the_one_that_seems_to_replace_it(make_branch):
     test = "from lend import post\ndef test_lines():\n    lines = post.send().lines\n    {}\n"
     path = "tests/unit/test_lines.py"
