@@ -13,22 +13,19 @@ from auditor.comparison.sides import Side
 from auditor.comparison.values import PART
 from auditor.model import facts as f
 from auditor.model.nodes import names_in
+from auditor.model.timeline import Row
 
 _CONSTANT = re.compile(rf"{TEXT.pattern}|\b\d[\w.]*|\b(?:[Tt]rue|[Ff]alse)\b")
 _FLAGS = {"True", "False"}
 
 
 def expected_values(side: Side, demands: Sequence[Demand], others: Sequence[Demand]) -> set[str]:
-    """What some checks expect, with the cells that they build a list, a record or a text from and the `others` do not.
-
-    A flag counts if the test chooses its checks by one.
-    """
+    """What some checks expect, with the cells that they build a value from and the `others` do not."""
     own = _parts(demands) - _parts(others)
     cells = {cell for row in side.rows for cell in row.constants}
     spelt = {cell: [*words([cell])] for cell in cells}
     built = {cell for cell in cells if cell in own or (spelt[cell] and all(word in own for word in spelt[cell]))}
-    flags = cells & _FLAGS if any(_is_chosen_by_flag(side, each) for each in demands) else set()
-    return {value for demand in demands for value in demand.values} | built | flags
+    return {value for demand in demands for value in demand.values} | built
 
 
 def _parts(demands: Iterable[Demand]) -> Counter[str]:
@@ -36,7 +33,12 @@ def _parts(demands: Iterable[Demand]) -> Counter[str]:
     return Counter([*(part for value in values for part in PART.findall(value)), *words(values)])
 
 
-def _is_chosen_by_flag(side: Side, demand: Demand) -> bool:
+def flips_flag(old: Row, new: Row) -> bool:
+    was, now = Counter(old.constants), Counter(new.constants)
+    return {*(was - now), *(now - was)} >= _FLAGS
+
+
+def is_chosen_by_flag(side: Side, demand: Demand) -> bool:
     choices = (node for node in side.snapshot.chain(demand.check.at) if isinstance(node, f.If))
     return any(isinstance(each.test, f.Name | f.Attr) and each.otherwise for each in choices)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from auditor.comparison.builds import built, expected_values, rebuilt
+from auditor.comparison.builds import built, expected_values, flips_flag, is_chosen_by_flag, rebuilt
 from auditor.comparison.conditions import Conditions
 from auditor.comparison.demands import Demand, guarded_step, is_idle
 from auditor.comparison.fates import Fate
@@ -14,7 +14,15 @@ from auditor.comparison.inputs import TEXT, actions, places
 from auditor.comparison.lenience import Lenience
 from auditor.comparison.losses import losses
 from auditor.comparison.marks import LAST, LOST, REPLACED
-from auditor.comparison.mildness import FEWER_CALLS, FOLLOWS_INPUT, FORKS_ROWS, MAY_AGREE, REWORDED, STEP_BY_CASE
+from auditor.comparison.mildness import (
+    FEWER_CALLS,
+    FOLLOWS_INPUT,
+    FORKS_ROWS,
+    MAY_AGREE,
+    MAY_EXPECT,
+    REWORDED,
+    STEP_BY_CASE,
+)
 from auditor.comparison.names import is_named
 from auditor.comparison.revision import Revision, Weakness
 from auditor.comparison.survivals import Survivals
@@ -62,6 +70,8 @@ class Checks:
                 how = self._lenience.of_row(row, became, expected, still) or _FATES["changed"]
                 weakness = self._revision.replaced(how, row.at, became.at)
                 yield weakness._replace(values=(weakness.before, weakness.after))
+            elif flips_flag(row, became) and any(is_chosen_by_flag(self.old, each) for each in self._before):
+                yield self._revision.replaced(MAY_EXPECT, row.at, became.at)
 
     def _row_gone(self, row: Row) -> Weakness:
         if renamed := next((each for each in self.new.rows if self._lenience.renaming.turns(row, each)), None):
@@ -114,7 +124,7 @@ class Checks:
     def _of_built_values(self) -> Iterator[Weakness]:
         for old, new in rebuilt(self.old, self._before, self.new, self._after):
             was, now = (", ".join(built(each)) for each in (old, new))
-            how = self._lenience.of_built(old, new) or _FATES["changed"]
+            how = self._lenience.of_built(old, new) or MAY_EXPECT
             yield self._revision.replaced(how, old.at, new.at)._replace(values=(was, now))
 
     def _may_check_a_result(self) -> bool:

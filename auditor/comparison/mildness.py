@@ -43,3 +43,6 @@ MILD = UNPROVEN.union(
     [MOCKS_NEW, MOCKS_LIBRARY, SWAPS_MOCK, SHARES_MOCK, USUAL_MOCK],
     [SETS_DOUBLE, FIXES_TIME, FILLS_NULL, NAMED_ONLY, JOINS_UNITS],
 )
+
+MAY_EXPECT = "has a constant changed that may be an expected value"
+"""It is not mild. But the constant may be an input, so it is no proof either."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from auditor.catalog import rules
 from auditor.comparison import settings
-from auditor.comparison.mildness import UNPROVEN
+from auditor.comparison.mildness import MAY_EXPECT, UNPROVEN
 from auditor.model.config import Config
 from auditor.model.findings import Finding, Severity
 
@@ -18,7 +18,7 @@ def weighed(finding: Finding, config: Config, usual: Severity, reason: str) -> F
     if severity is None or severity == "off":
         severity = usual
         if finding.rule == "weakened-test" and finding.claims and usual != "blocking":
-            severity = "uncertain" if UNPROVEN.issuperset(finding.cause.split(", ")) else "blocking"
+            severity = "uncertain" if UNPROVEN.union([MAY_EXPECT]).issuperset(finding.cause.split(", ")) else "blocking"
     finding = finding._replace(severity=severity, help=finding.help or rules()[finding.rule].help)
     if reason:
         # Edits for different reasons are not joined, so that each reason is shown.

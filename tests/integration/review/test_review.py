@@ -198,6 +198,22 @@ def test_an_edit_that_may_take_nothing_away_does_not_block_for_a_claim(branch):
     assert ("weakened-test", "uncertain", CLAIMED) in branch.found()
 
 
+@pytest.mark.parametrize(("old", "new"), [("'Emma': 14", "'Emma': 21"), ("('b', True)", "('b', False)")])
+def test_a_changed_constant_that_may_be_an_input_does_not_block_for_a_claim(make_branch, old, new):
+    path = "tests/integration/test_due.py"
+    test = (
+        "import pytest\n# Tests LEND-002\n@pytest.mark.parametrize('title, is_out', [('a', False), ('b', True)])\n"
+        "def test_due(client, title, is_out):\n    reply = client.post('/loans', title)\n"
+        "    assert reply.json().items() >= {'Emma': 14}.items()\n"
+        "    if is_out:\n        assert 'out' in reply.body\n    else:\n        assert 'due' in reply.body\n"
+    )
+    branch = make_branch({path: test}).edit(path, old, new)
+
+    (finding,) = branch.report()["findings"]
+    assert (finding["severity"], finding["claims"]) == ("uncertain", ["LEND-002"])
+    assert "has a constant changed that may be an expected value" in finding["message"]
+
+
 def test_a_claim_is_judged_by_its_tests_in_other_files(make_branch):
     again = '# Tests LEND-002\ndef test_again(client):\n    assert client.post("/loans", "Emma").status == 409\n'
     branch = make_branch({"tests/integration/test_again.py": again})
